@@ -1,0 +1,51 @@
+package learn
+
+import (
+	"math/rand/v2"
+
+	"github.com/psimesh/psimesh/internal/random"
+)
+
+// Step is one agent's turn in one round. It is valid only during the call that
+// it is passed to.
+type Step struct {
+	Seed  uint64
+	Agent int
+	Round int // from 1
+	Lanes int
+	// Draw tells apart the gradients that an agent takes within one round, so
+	// that each sees fresh data. The first is 0.
+	Draw int
+
+	scratch []float64
+	used    int
+}
+
+// Reset frees all scratch memory for the next turn.
+func (s *Step) Reset() { s.used = 0 }
+
+// Scratch returns working memory with arbitrary contents. It is shared between
+// agents in turn, so it is usually still in the processor's cache.
+func (s *Step) Scratch(dim int) Mat {
+	size := dim * s.Lanes
+	if s.used+size > len(s.scratch) {
+		s.scratch, s.used = make([]float64, 2*len(s.scratch)+size), 0
+	}
+	m := Mat{Dim: dim, Lanes: s.Lanes, V: s.scratch[s.used : s.used+size : s.used+size]}
+	s.used += size
+	return m
+}
+
+// Normals fills out with standard normal numbers. They depend only on the seed,
+// agent, round and draw, so ask once for all that a gradient needs.
+func (s *Step) Normals(out []float64) { s.key("data.normal").Normals(out) }
+
+// Uniforms is like Normals, for numbers uniform on (0, 1).
+func (s *Step) Uniforms(out []float64) { s.key("data.uniform").Uniforms(out) }
+
+// Rand returns a generator for any other distribution, keyed like Normals.
+func (s *Step) Rand() *rand.Rand { return s.key("data.other").Rand() }
+
+func (s *Step) key(purpose string) random.Key {
+	return random.NewKey(s.Seed, purpose).At(s.Agent, s.Draw, s.Round)
+}

@@ -1,0 +1,40 @@
+// Package plan holds what agents and the observer are told. It is plain data:
+// the coordinator makes it, stores it in the run folder, and ships each role
+// its own part and no more.
+package plan
+
+// Agent is all that one agent knows when the run starts.
+type Agent struct {
+	Index int
+	Shard Shard
+
+	// Neighbours are the agents that it hears, in rising order, and
+	// NeighbourDims their sizes.
+	Neighbours    []int
+	NeighbourDims []int
+	// Listeners hear this agent without being heard by it. Only a directed
+	// graph has any. Lockstep awaits their frames as receipts, unread.
+	Listeners []int
+	Row       Row
+
+	// Optimum is this agent's part of w*, or nil where there is none. It
+	// serves to measure the error, and a strategy never sees it.
+	Optimum []float64
+	Tapped  bool
+}
+
+// Shard is one agent's share of a task.
+type Shard struct {
+	Dim    int       // M_k, the size of the agent's estimate
+	Values []float64 // its data, laid out as its task likes
+	Target []float64 // w°_k, or nil where the task has none
+}
+
+// Row is the row of the weight matrix that one agent applies: its own weight
+// first, then one for each of its neighbours in order.
+type Row struct {
+	// Blocks says that each weight is an M_k × M_l block, stored by rows.
+	// Otherwise each is one number, which stands for that multiple of I.
+	Blocks bool
+	Values []float64
+}
