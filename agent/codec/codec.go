@@ -1,0 +1,31 @@
+// Package codec compresses what agents send.
+package codec
+
+import (
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// Kinds lists the codecs.
+var Kinds = section.Table[Codec]{}
+
+// Codec is a scenario's compression section. Both ends keep their state in the
+// arena that they are given. The widths are the strategy's, and the Mats below
+// hold all those vectors, stacked.
+type Codec interface {
+	Encoder(widths []int, arena learn.Arena) Encoder
+	Decoder(widths []int, arena learn.Arena) Decoder
+}
+
+// Encoder is the sender's end.
+type Encoder interface {
+	// Encode appends at least one byte to payload. It replaces v by what the
+	// neighbours will decode.
+	Encode(s *learn.Step, v learn.Mat, payload []byte) []byte
+}
+
+// Decoder is one receiver's end. It sees every payload of its sender, in order.
+type Decoder interface {
+	// Decode returns a Mat that is valid until the next call.
+	Decode(payload []byte) (learn.Mat, error)
+}

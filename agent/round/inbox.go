@@ -1,0 +1,142 @@
+package round
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/psimesh/psimesh/agent/codec"
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// inbox implements learn.Inbox.
+type inbox struct {
+	dim, lanes int
+	own        []learn.Mat
+	links      []link
+
+	// Mix sums the agent's own vector and those of the weighted links. With
+	// blocks, weights has a row for each coordinate of the result.
+	weighted []int
+	weights  []float64
+	blocks   bool
+	inputs   [][]float64
+}
+
+type link struct {
+	from    int
+	dim     int
+	widths  []int
+	decoder codec.Decoder
+	values  []float64 // this round's vectors, stacked
+}
+
+func (in *inbox) init(p *Program, spec plan.Agent, a *arena) {
+	in.dim, in.lanes = spec.Shard.Dim, p.Trials
+	in.links = make([]link, len(spec.Neighbours))
+	ownWidths := p.strategy.Widths(in.dim)
+	for i := range in.links {
+		l := &in.links[i]
+		l.from, l.dim, l.widths = spec.Neighbours[i], spec.NeighbourDims[i], ownWidths
+		if l.dim != in.dim {
+			l.widths = p.strategy.Widths(l.dim)
+		}
+		if p.codec != nil {
+			l.decoder = p.codec.Decoder(l.widths, a.within("decoder "+strconv.Itoa(l.from)))
+		}
+	}
+}
+
+// weigh lays a row out for Mix, leaving out the links that it gives no weight.
+func (in *inbox) weigh(row plan.Row) {
+	in.blocks, in.weighted, in.weights = row.Blocks, in.weighted[:0], in.weights[:0]
+	rows, columns := 1, func(int) int { return 1 }
+	if row.Blocks {
+		rows, columns = in.dim, func(dim int) int { return dim }
+	}
+	blocks := [][]float64{row.Values[:rows*columns(in.dim)]}
+	rest := row.Values[len(blocks[0]):]
+	for i, l := range in.links {
+		size := rows * columns(l.dim)
+		if !allZero(rest[:size]) {
+			in.weighted, blocks = append(in.weighted, i), append(blocks, rest[:size])
+		}
+		rest = rest[size:]
+	}
+	for d := range rows {
+		for _, block := range blocks {
+			width := len(block) / rows
+			in.weights = append(in.weights, block[d*width:(d+1)*width]...)
+		}
+	}
+	in.inputs = make([][]float64, len(in.weights)/rows)
+}
+
+func allZero(values []float64) bool {
+	for _, v := range values {
+		if v != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (in *inbox) fill(own []learn.Mat, payloads [][]byte) error {
+	in.own = own
+	for i := range in.links {
+		l := &in.links[i]
+		if l.decoder != nil {
+			decoded, err := l.decoder.Decode(payloads[i])
+			if err != nil {
+				return fmt.Errorf("the frame of agent %d: %w", l.from, err)
+			}
+			l.values = decoded.V
+			continue
+		}
+		if want := 8 * total(l.widths) * in.lanes; len(payloads[i]) != want {
+			return fmt.Errorf("the frame of agent %d has %d bytes, not %d", l.from, len(payloads[i]), want)
+		}
+		l.values = kernel.Floats(payloads[i])
+	}
+	return nil
+}
+
+func (l *link) slot(slot, lanes int) []float64 {
+	from := total(l.widths[:slot]) * lanes
+	return l.values[from : from+l.widths[slot]*lanes]
+}
+
+func (in *inbox) Own(slot int) learn.Mat { return in.own[slot] }
+
+func (in *inbox) Len() int { return len(in.links) }
+
+func (in *inbox) From(neighbour, slot int) (learn.Mat, []int32) {
+	l := &in.links[neighbour]
+	return learn.Mat{Dim: l.widths[slot], Lanes: in.lanes, V: l.slot(slot, in.lanes)}, nil
+}
+
+func (in *inbox) Mix(slot int, out learn.Mat) {
+	if !in.blocks {
+		in.inputs[0] = in.own[slot].V
+		for j, i := range in.weighted {
+			in.inputs[j+1] = in.links[i].slot(slot, in.lanes)
+		}
+		kernel.Mix(out.V, in.weights, in.inputs)
+		return
+	}
+	rows := in.appendRows(in.inputs[:0], in.own[slot].V)
+	for _, i := range in.weighted {
+		rows = in.appendRows(rows, in.links[i].slot(slot, in.lanes))
+	}
+	for d := range out.Dim {
+		kernel.Mix(out.Row(d), in.weights[d*len(rows):(d+1)*len(rows)], rows)
+	}
+}
+
+func (in *inbox) appendRows(rows [][]float64, values []float64) [][]float64 {
+	for ; len(values) > 0; values = values[in.lanes:] {
+		rows = append(rows, values[:in.lanes])
+	}
+	return rows
+}

@@ -1,0 +1,71 @@
+package round
+
+import (
+	"slices"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// meter sums an agent's squared errors over the curve's current window. It is
+// the experimenter's probe: nothing in it reaches the learner.
+type meter struct {
+	optimum, target []float64
+	same            bool
+	tracker         learn.Tracker
+	sample          plan.Sample
+}
+
+func (m *meter) init(spec plan.Agent, cost learn.Cost, a *arena) {
+	m.target = spec.Shard.Target
+	if tracker, ok := cost.(learn.Tracker); ok {
+		m.tracker, m.target = tracker, make([]float64, spec.Shard.Dim)
+	}
+	m.sample = make(plan.Sample, plan.SampleSize(a.lanes))
+	m.sample[plan.SampleAgent] = float64(spec.Index)
+	a.keep("meter", m.sample)
+}
+
+func (m *meter) aim(optimum []float64) {
+	m.optimum = optimum
+	m.same = m.tracker == nil && slices.Equal(optimum, m.target)
+}
+
+func (m *meter) add(round int, w learn.Mat) {
+	if m.optimum == nil {
+		// The estimate's own size still shows divergence.
+		m.optimum, m.same = make([]float64, w.Dim), false
+	}
+	fromOptimum, fromTarget := m.sample.Sums()
+	var sums [kernel.Groups]float64
+	kernel.AddSquaredDistances(&sums, w.V, m.optimum, w.Lanes)
+	for g := range fromOptimum {
+		fromOptimum[g] += sums[g]
+	}
+	m.sample[plan.SampleOptimumRounds]++
+
+	if m.target == nil || m.tracker != nil && !m.tracker.Target(round, m.target) {
+		return
+	}
+	if !m.same {
+		sums = [kernel.Groups]float64{}
+		kernel.AddSquaredDistances(&sums, w.V, m.target, w.Lanes)
+	}
+	for g := range fromTarget {
+		fromTarget[g] += sums[g]
+	}
+	m.sample[plan.SampleTargetRounds]++
+}
+
+// AppendSample appends the errors summed up to round, which was just combined.
+// Where round ends its window, the next window starts.
+func (m *Machine) AppendSample(samples []float64, round int) []float64 {
+	sample := m.meter.sample
+	sample[plan.SampleRound] = float64(round)
+	samples = append(samples, sample...)
+	if round%plan.Window(round) == 0 {
+		clear(sample[plan.SampleOptimumRounds:])
+	}
+	return samples
+}

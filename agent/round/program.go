@@ -1,0 +1,61 @@
+// Package round is one agent's state machine: frames in, frames out, and no I/O.
+// Every clock and every transport drives this same machine.
+package round
+
+import (
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/psimesh/psimesh/agent/codec"
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/proto/plan"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// Kinds are the tables that a host can build agents from.
+type Kinds struct {
+	Tasks      section.Table[learn.Task]
+	Strategies section.Table[learn.Strategy]
+}
+
+// Program is a plan.Program unpacked. All machines of a host share one.
+type Program struct {
+	plan.Program
+	task     learn.Task
+	strategy learn.Strategy
+	codec    codec.Codec
+	steps    sync.Pool
+}
+
+// Unpack builds the sections of p.
+func Unpack(p plan.Program, kinds Kinds) (*Program, error) {
+	program := &Program{Program: p}
+	program.steps.New = func() any { return &learn.Step{Seed: p.Seed, Lanes: p.Trials} }
+	var errs [3]error
+	program.task, errs[0] = kinds.Tasks.Unpack(p.Task)
+	program.strategy, errs[1] = kinds.Strategies.Unpack(p.Strategy)
+	if p.Compression.Kind != "" {
+		program.codec, errs[2] = codec.Kinds.Unpack(p.Compression)
+	}
+	return program, errors.Join(errs[:]...)
+}
+
+// Close releases whatever the task and the strategy hold, such as a user's process.
+func (p *Program) Close() error {
+	var err error
+	for _, part := range []any{p.task, p.strategy} {
+		if closer, ok := part.(io.Closer); ok {
+			err = errors.Join(err, closer.Close())
+		}
+	}
+	return err
+}
+
+// step lends a Step; hand it back to p.steps.
+func (p *Program) step(agent, round int) *learn.Step {
+	s := p.steps.Get().(*learn.Step)
+	s.Agent, s.Round, s.Draw = agent, round, 0
+	s.Reset()
+	return s
+}

@@ -1,0 +1,34 @@
+package strategy
+
+import "github.com/psimesh/psimesh/agent/learn"
+
+// ATC is adapt-then-combine, recursion (7) of Nassif, Vlaski and Sayed:
+//
+//	ψ_k = w_k − μ ∇J_k(w_k)
+//	w_k = Σ_l A_kl ψ_l
+type ATC struct{ learn.Options }
+
+// Widths implements learn.Strategy.
+func (*ATC) Widths(dim int) []int { return []int{dim} }
+
+// Learner implements learn.Strategy.
+func (a *ATC) Learner(agent learn.Agent) (learn.Learner, error) { return &atcLearner{a, agent}, nil }
+
+type atcLearner struct {
+	*ATC
+	learn.Agent
+}
+
+func (l *atcLearner) Send(s *learn.Step, out []learn.Mat) error {
+	gradient := s.Scratch(l.W.Dim)
+	if err := l.Cost.Gradient(s, l.W, gradient); err != nil {
+		return err
+	}
+	out[0].AddScaled(l.W, -l.StepSize, gradient)
+	return nil
+}
+
+func (l *atcLearner) Combine(_ *learn.Step, in learn.Inbox) error {
+	in.Mix(0, l.W)
+	return nil
+}
