@@ -7,6 +7,7 @@ import (
 	_ "codeberg.org/sbinet/npyio"
 	_ "github.com/chromedp/chromedp"
 	_ "github.com/goccy/go-yaml"
+	_ "github.com/gofrs/flock"
 	_ "github.com/nats-io/nats-server/v2/server"
 	_ "github.com/nats-io/nats.go"
 	_ "github.com/prometheus/client_golang/prometheus/promhttp"
