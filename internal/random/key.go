@@ -10,57 +10,42 @@ import (
 	"math/rand/v2"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/psimesh/psimesh/internal/kernel/isa"
 )
+
+// instructions chooses the loops. Only tests change it.
+var instructions = isa.Best()
 
 // Key names an endless sequence of random numbers.
 type Key struct {
-	key   [2]uint32
-	place [3]uint32
+	// With no array and at most four fields, a Key stays in registers.
+	hash        uint64
+	a, b, round uint32
 }
 
 // NewKey returns the key for one purpose, such as "loss".
 func NewKey(seed uint64, purpose string) Key {
-	h := xxh3.HashStringSeed(purpose, seed)
-	return Key{key: [2]uint32{uint32(h), uint32(h >> 32)}}
+	return Key{hash: xxh3.HashStringSeed(purpose, seed)}
 }
 
 // At narrows k to one round of one place: an agent and a draw, or the two ends of a link.
 func (k Key) At(a, b, round int) Key {
-	k.place = [3]uint32{uint32(a), uint32(b), uint32(round)}
-	return k
+	return Key{k.hash, uint32(a), uint32(b), uint32(round)}
 }
 
 // Uniforms fills out with the sequence's first numbers, uniform on (0, 1) in steps of 2⁻³².
-func (k Key) Uniforms(out []float64) {
-	for i := 0; i < len(out); i += 4 {
-		words := k.block(uint32(i / 4))
-		for j := range min(4, len(out)-i) {
-			out[i+j] = (float64(words[j]) + 0.5) * 0x1p-32
-		}
-	}
-}
+func (k Key) Uniforms(out []float64) { uniforms(out, k) }
+
+// Normals fills out with the sequence's first standard normal numbers.
+//
+// They come from the Box–Muller transform in single precision, with its own
+// polynomials so that every machine gets the same bits. Each has 24 significant
+// bits, and none is beyond ±6.7.
+func (k Key) Normals(out []float64) { normals(out, k) }
 
 // Rand returns a general generator that is seeded by k.
 func (k Key) Rand() *rand.Rand {
-	w := k.block(0)
-	return rand.New(rand.NewPCG(uint64(w[0])<<32|uint64(w[1]), uint64(w[2])<<32|uint64(w[3])))
-}
-
-const (
-	philoxRounds = 7
-	philoxMul0   = 0xD2511F53
-	philoxMul1   = 0xCD9E8D57
-	philoxStep0  = 0x9E3779B9
-	philoxStep1  = 0xBB67AE85
-)
-
-func (k Key) block(index uint32) [4]uint32 {
-	x0, x1, x2, x3 := index, k.place[0], k.place[1], k.place[2]
-	k0, k1 := k.key[0], k.key[1]
-	for range philoxRounds {
-		p0, p1 := uint64(x0)*philoxMul0, uint64(x2)*philoxMul1
-		x0, x1, x2, x3 = uint32(p1>>32)^x1^k0, uint32(p1), uint32(p0>>32)^x3^k1, uint32(p0)
-		k0, k1 = k0+philoxStep0, k1+philoxStep1
-	}
-	return [4]uint32{x0, x1, x2, x3}
+	w0, w1, w2, w3 := k.block(0)
+	return rand.New(rand.NewPCG(uint64(w0)<<32|uint64(w1), uint64(w2)<<32|uint64(w3)))
 }
