@@ -47,21 +47,6 @@ GLOBL masks<>(SB), RODATA|NOPTR, $128
 // The eight groups of a reduction take two registers.
 #define LOAD_MASKED_HIGH(from, v) VMASKMOVPD from, Y14, v
 
-#define EACH_GROUP(STEP) \
-	STEP(0, Y0, LOAD) \
-	STEP(32, Y1, LOAD)
-
-// The lanes outside the mask add −0, which changes no number, not even −0.
-#define ADD_SOME_GROUPS(TERM) \
-	VPCMPEQQ  Y12, Y12, Y12     \
-	VPSLLQ    $63, Y12, Y12     \
-	TERM(0, LOAD_MASKED)        \
-	VBLENDVPD Y15, V8, Y12, V8  \
-	VADDPD    V8, Y0, Y0        \
-	TERM(32, LOAD_MASKED_HIGH)  \
-	VBLENDVPD Y14, V8, Y12, V8  \
-	VADDPD    V8, Y1, Y1
-
 // A tile is 2 × 3. Its groups 0–3 are in Y0–Y5, and its groups 4–7 in Y6–Y11.
 #define EACH_SUM(STEP) \
 	STEP(Y0); STEP(Y1); STEP(Y2); STEP(Y3); STEP(Y4); STEP(Y5) \
@@ -119,8 +104,53 @@ TEXT ·mixAVX2(SB), NOSPLIT, $0-72
 TEXT ·regressAVX2(SB), NOSPLIT, $0-136
 #include "regress_amd64.h"
 
-TEXT ·addSquaredDistancesAVX2(SB), NOSPLIT, $0-64
-#include "distances_amd64.h"
-
 TEXT ·tileProductsAVX2(SB), NOSPLIT, $0-64
 #include "products_amd64.h"
+
+#define SQUARED_DISTANCE(GET, offset, v) \
+	GET(offset(SI)(BX*8), v) \
+	VSUBPD Y9, v, v          \
+	VMULPD v, v, v
+
+#define ADD_DISTANCES \
+	SQUARED_DISTANCE(LOAD, 0, Y2)  \
+	SQUARED_DISTANCE(LOAD, 32, Y3) \
+	VADDPD Y2, Y0, Y0              \
+	VADDPD Y3, Y1, Y1
+
+// The lanes outside the mask add −0, which changes no number, not even −0.
+#define ADD_MASKED_DISTANCES \
+	SQUARED_DISTANCE(LOAD_MASKED, 0, Y2)       \
+	SQUARED_DISTANCE(LOAD_MASKED_HIGH, 32, Y3) \
+	VBLENDVPD Y15, Y2, Y12, Y2                 \
+	VBLENDVPD Y14, Y3, Y12, Y3                 \
+	VADDPD    Y2, Y0, Y0                       \
+	VADDPD    Y3, Y1, Y1
+
+// The sums stay in Y0 and Y1. SI points to a row, and R10 to its coordinate of the point.
+TEXT ·addSquaredDistancesAVX2(SB), NOSPLIT, $0-64
+	MOVQ     sums+0(FP), DI
+	MOVQ     w_base+8(FP), SI
+	MOVQ     point_base+32(FP), R10
+	MOVQ     point_len+40(FP), R11
+	MOVQ     lanes+56(FP), R9
+	VMOVUPD  (DI), Y0
+	VMOVUPD  32(DI), Y1
+	VPCMPEQQ Y12, Y12, Y12
+	VPSLLQ   $63, Y12, Y12 // −0
+
+row:
+	VBROADCASTSD (R10), Y9
+	MOVQ         R9, CX
+	XORL         BX, BX
+	REPEAT(2, ADD_DISTANCES, groups, groupsDone)
+	FINISH(ADD_MASKED_DISTANCES)
+	LEAQ         (SI)(R9*8), SI
+	ADDQ         $8, R10
+	DECQ         R11
+	JNZ          row
+
+	VMOVUPD Y0, (DI)
+	VMOVUPD Y1, 32(DI)
+	VZEROUPPER
+	RET

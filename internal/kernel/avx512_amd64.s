@@ -31,13 +31,6 @@
 #define LOAD_MASKED(from, v) VMOVUPD.Z from, K1, v
 #define STORE_MASKED(v, to) VMOVUPD v, K1, to
 
-// The eight groups of a reduction take one register.
-#define EACH_GROUP(STEP) STEP(0, Z0, LOAD)
-
-#define ADD_SOME_GROUPS(TERM) \
-	TERM(0, LOAD_MASKED) \
-	VADDPD V8, Z0, K1, Z0
-
 // A tile is 4 × 4, in Z16–Z31.
 #define EACH_SUM(STEP) \
 	STEP(Z16); STEP(Z17); STEP(Z18); STEP(Z19); STEP(Z20); STEP(Z21); STEP(Z22); STEP(Z23) \
@@ -89,9 +82,6 @@ TEXT ·mixAVX512(SB), NOSPLIT, $0-72
 
 TEXT ·regressAVX512(SB), NOSPLIT, $0-136
 #include "regress_amd64.h"
-
-TEXT ·addSquaredDistancesAVX512(SB), NOSPLIT, $0-64
-#include "distances_amd64.h"
 
 TEXT ·tileProductsAVX512(SB), NOSPLIT, $0-64
 #include "products_amd64.h"

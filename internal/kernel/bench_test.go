@@ -55,14 +55,14 @@ func BenchmarkMix(b *testing.B) {
 }
 
 func BenchmarkRegress(b *testing.B) {
-	for _, lanes := range []int{1, 2, 3, 200} {
+	for _, lanes := range []int{1, 3, 200} {
 		v, noise, target := aligned(3, 5*lanes), ordinary().vector(lanes), ordinary().vector(5)
 		bench(b, fmt.Sprint("5x", lanes), func() { Regress(v[0], v[1], v[2], noise, target, 1.1, 0.3) })
 	}
 }
 
 func BenchmarkAddSquaredDistances(b *testing.B) {
-	for _, lanes := range []int{1, 2, 3, 200} {
+	for _, lanes := range []int{1, 3, 200} {
 		var sums [Groups]float64
 		w, point := aligned(1, 5*lanes)[0], ordinary().vector(5)
 		bench(b, fmt.Sprint("5x", lanes), func() { AddSquaredDistances(&sums, w, point, lanes) })

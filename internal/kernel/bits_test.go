@@ -83,7 +83,7 @@ func TestAddScaledBits(t *testing.T) {
 
 func TestMixBits(t *testing.T) {
 	eachCase(t, func(t *testing.T, s source, n int) {
-		for _, count := range []int{1, 2, 3, 4, 5, 6, 9, 17, 18 + s.IntN(70)} {
+		for _, count := range []int{1, 2, 3, 4, 5, 6, 10, 11, 17, 20, 21, 22 + s.IntN(100)} {
 			weights, in := s.vector(count), s.vectors(count, n)
 			s.sameEffect(t, n, func(o []float64) { Mix(o, weights, in) }, func(o []float64) { referenceMix(o, weights, in) })
 		}

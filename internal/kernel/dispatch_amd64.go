@@ -15,7 +15,28 @@ func addScaled(out, x []float64, a float64, y []float64) {
 	}
 }
 
+// mix takes many long inputs in several passes, because the prefetcher follows
+// only so many at once. A later pass starts from 1·out, which is exact.
 func mix(out, weights []float64, in [][]float64) {
+	const longInput, mostPerPass = 512, 10
+	if len(out) < longInput || len(in) <= mostPerPass || instructions == isa.Portable {
+		mixPass(out, weights, in)
+		return
+	}
+	passes := (len(in) + mostPerPass - 1) / mostPerPass
+	size := (len(in) + passes - 1) / passes
+	mixPass(out, weights[:size], in[:size])
+	passWeights, passIn := [1 + mostPerPass]float64{1}, [1 + mostPerPass][]float64{out}
+	for j := size; j < len(in); j += size {
+		n := min(size, len(in)-j)
+		for i := range n { // copy would make the inputs escape to the heap
+			passWeights[1+i], passIn[1+i] = weights[j+i], in[j+i]
+		}
+		mixPass(out, passWeights[:1+n], passIn[:1+n])
+	}
+}
+
+func mixPass(out, weights []float64, in [][]float64) {
 	switch instructions {
 	case isa.AVX512:
 		mixAVX512(out, weights, in)
@@ -27,24 +48,21 @@ func mix(out, weights []float64, in [][]float64) {
 }
 
 func regress(out, w, z, noise, target []float64, su, sv float64) {
-	switch instructions {
-	case isa.AVX512:
-		regressAVX512(out, w, z, noise, target, su, sv)
-	case isa.AVX2:
+	switch {
+	case instructions == isa.Portable || len(noise) == 1: // one lane gains nothing from a vector
+		regressPortable(out, w, z, noise, target, su, sv)
+	case instructions == isa.AVX2:
 		regressAVX2(out, w, z, noise, target, su, sv)
 	default:
-		regressPortable(out, w, z, noise, target, su, sv)
+		regressAVX512(out, w, z, noise, target, su, sv)
 	}
 }
 
 func addSquaredDistances(sums *[Groups]float64, w, point []float64, lanes int) {
-	switch instructions {
-	case isa.AVX512:
-		addSquaredDistancesAVX512(sums, w, point, lanes)
-	case isa.AVX2:
-		addSquaredDistancesAVX2(sums, w, point, lanes)
-	default:
+	if instructions == isa.Portable || lanes == 1 {
 		addSquaredDistancesPortable(sums, w, point, lanes)
+	} else {
+		addSquaredDistancesAVX2(sums, w, point, lanes) // each sum waits on itself, so wider is no faster
 	}
 }
 
@@ -66,6 +84,8 @@ func tileShape() (height, width int) {
 	return maxTile, maxTile
 }
 
+// The assembly needs at least one input, row or vector, and checks no length.
+
 //go:noescape
 func addScaledAVX2(out, x []float64, a float64, y []float64)
 
@@ -86,9 +106,6 @@ func regressAVX512(out, w, z, noise, target []float64, su, sv float64)
 
 //go:noescape
 func addSquaredDistancesAVX2(sums *[Groups]float64, w, point []float64, lanes int)
-
-//go:noescape
-func addSquaredDistancesAVX512(sums *[Groups]float64, w, point []float64, lanes int)
 
 //go:noescape
 func tileProductsAVX2(sums *[maxTile * maxTile]float64, x, y [][]float64, n int)

@@ -27,7 +27,7 @@ func Mix(out, weights []float64, in [][]float64) {
 	if len(out) == 0 {
 		return
 	}
-	_ = in[len(weights)-1]
+	_ = in[len(weights)-1] // there is a weight, and an input for each
 	in = in[:len(weights)]
 	needEach(in, len(out))
 	mix(out, weights, in)

@@ -14,7 +14,8 @@ type operandTable struct {
 	uniformBase, uniformOffset               [4]float64
 }
 
-//nolint:unused // The assembly reads it.
+var _ = &operands // Linters cannot see that the assembly reads it.
+
 var operands = operandTable{
 	four: words(4), eight: words(8), mul0: words(philoxMul0), mul1: words(philoxMul1),
 	octaveOrigin: words(octaveOrigin), fractionMask: words(fractionMask), sqrtHalfBits: words(sqrtHalfBits),

@@ -20,7 +20,7 @@ func EachSet[T interface{ Run(string, func(T)) bool }](t T, chosen *isa.Set, f f
 
 // Lengths returns every short length, and long ones around the loops' strides.
 func Lengths() []int {
-	lengths := []int{95, 96, 97, 127, 128, 129, 160, 161, 200, 255, 256, 257, 1000, 1200, 4099}
+	lengths := []int{95, 96, 97, 127, 128, 129, 160, 161, 200, 255, 256, 257, 511, 512, 1000, 1200, 4099}
 	for n := range 71 {
 		lengths = append(lengths, n)
 	}
