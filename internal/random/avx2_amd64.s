@@ -56,20 +56,8 @@ GLOBL laneNumbers<>(SB), RODATA|NOPTR, $4
 
 // func uniformsAVX2(out []float64, k Key)
 TEXT ·uniformsAVX2(SB), NOSPLIT, $72-48
-	MOVQ out_base+0(FP), DI
-	MOVQ out_len+8(FP), CX
-	MOVQ k_hash+24(FP), AX
-	MOVL k_a+32(FP), R8
-	MOVL k_b+36(FP), R9
-	MOVL k_round+40(FP), R10
 	GENERATE(UNIFORMS)
 
 // func normalsAVX2(out []float64, k Key)
 TEXT ·normalsAVX2(SB), NOSPLIT, $72-48
-	MOVQ out_base+0(FP), DI
-	MOVQ out_len+8(FP), CX
-	MOVQ k_hash+24(FP), AX
-	MOVL k_a+32(FP), R8
-	MOVL k_b+36(FP), R9
-	MOVL k_round+40(FP), R10
 	GENERATE(NORMALS)

@@ -55,20 +55,8 @@ GLOBL firstIndices<>(SB), RODATA|NOPTR, $8
 
 // func uniformsAVX512(out []float64, k Key)
 TEXT ·uniformsAVX512(SB), NOSPLIT, $72-48
-	MOVQ out_base+0(FP), DI
-	MOVQ out_len+8(FP), CX
-	MOVQ k_hash+24(FP), AX
-	MOVL k_a+32(FP), R8
-	MOVL k_b+36(FP), R9
-	MOVL k_round+40(FP), R10
 	GENERATE(UNIFORMS)
 
 // func normalsAVX512(out []float64, k Key)
 TEXT ·normalsAVX512(SB), NOSPLIT, $72-48
-	MOVQ out_base+0(FP), DI
-	MOVQ out_len+8(FP), CX
-	MOVQ k_hash+24(FP), AX
-	MOVL k_a+32(FP), R8
-	MOVL k_b+36(FP), R9
-	MOVL k_round+40(FP), R10
 	GENERATE(NORMALS)

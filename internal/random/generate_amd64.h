@@ -23,11 +23,16 @@
 	ADDL $const_philoxStep0, AX        \
 	ADDL $const_philoxStep1, BX
 
-// SET_UP takes the key's hash in AX and its place in R8, R9 and R10.
 #define SET_UP \
-	MOVL R8, (PLACE+0)(SP)  \
-	MOVL R9, (PLACE+4)(SP)  \
-	MOVL R10, (PLACE+8)(SP) \
+	MOVQ out_base+0(FP), DI \
+	MOVQ out_len+8(FP), CX  \
+	MOVL k_a+32(FP), AX     \
+	MOVL AX, (PLACE+0)(SP)  \
+	MOVL k_b+36(FP), AX     \
+	MOVL AX, (PLACE+4)(SP)  \
+	MOVL k_round+40(FP), AX \
+	MOVL AX, (PLACE+8)(SP)  \
+	MOVQ k_hash+24(FP), AX  \
 	MOVQ AX, BX             \
 	SHRQ $32, BX            \
 	SAVE_ROUND_KEYS(0)      \
@@ -195,7 +200,7 @@
 	EACH(POINT)  \
 	EACH(PUT_NORMALS)
 
-// GENERATE is the body of a function that fills DI with CX NUMBERS.
+// GENERATE is the body of a func(out []float64, k Key) that fills out with NUMBERS.
 #define GENERATE(NUMBERS) \
 	SET_UP              \
 more:                   \
