@@ -2,12 +2,12 @@
 package weights
 
 import (
-	"context"
+	"slices"
 
 	"github.com/psimesh/psimesh/coordinator/graph"
+	"github.com/psimesh/psimesh/coordinator/linalg"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/proto/plan"
-	"github.com/psimesh/psimesh/proto/section"
 )
 
 // Matrix is a combination matrix A, stored on its graph, so that condition (6)
@@ -16,21 +16,101 @@ type Matrix struct {
 	Graph *graph.Graph
 	Dims  []int
 	Rows  []plan.Row
+	// Notes tell the user of anything that was assumed or repaired.
+	Notes []string
 }
 
 // Blocks reports whether the weights are full blocks rather than multiples of I.
 func (m *Matrix) Blocks() bool { return m.Rows[0].Blocks }
 
-// Rule is a scenario's weights section.
-type Rule interface {
-	Build(context.Context, Setting) (*Matrix, error)
+// layout says which rows and columns of a stored matrix are each agent's:
+// one for multiples of I, and M_k for blocks.
+type layout struct {
+	offsets []int
+	blocks  bool
 }
 
-// Setting is what a Rule may use.
-type Setting struct {
-	Graph    *graph.Graph
-	Subspace *subspace.Subspace
-	Files    section.Files
-	// Progress, if set, hears of a long solve's best gap so far.
-	Progress func(iteration int, gap float64)
+func newLayout(dims []int, blocks bool) layout {
+	if !blocks {
+		dims = slices.Repeat([]int{1}, len(dims))
+	}
+	return layout{offsets: subspace.Offsets(dims), blocks: blocks}
 }
+
+func (l layout) size() int     { return l.offsets[len(l.offsets)-1] }
+func (l layout) dim(k int) int { return l.offsets[k+1] - l.offsets[k] }
+
+// agent returns the owner of row i.
+func (l layout) agent(i int) int {
+	k, _ := slices.BinarySearch(l.offsets, i+1)
+	return k - 1
+}
+
+// Sparse returns the non-zero entries of A: N × N for multiples of I, and M × M for blocks.
+func (m *Matrix) Sparse() *linalg.Sparse { return m.sparse(m.Blocks()) }
+
+// Full returns the non-zero entries of the M × M matrix, even for multiples of I.
+func (m *Matrix) Full() *linalg.Sparse { return m.sparse(true) }
+
+func (m *Matrix) sparse(blocks bool) *linalg.Sparse {
+	entries := 0
+	for _, row := range m.Rows {
+		entries += len(row.Values)
+	}
+	lay, s := newLayout(m.Dims, blocks), linalg.NewSparse(entries)
+	for k, row := range m.Rows {
+		for i := range lay.dim(k) {
+			// add appends row i of the weight that k gives l, which starts at row.Values[at].
+			add := func(l, at int) (next int) {
+				first, width, size := lay.offsets[l]+i, 1, 1
+				if row.Blocks {
+					first, width, size = lay.offsets[l], lay.dim(l), lay.dim(k)*lay.dim(l)
+				}
+				from := at + (i*width)%size
+				for j, v := range row.Values[from : from+width] {
+					if v != 0 {
+						s.Append(first+j, v)
+					}
+				}
+				return at + size
+			}
+			neighbours, at := m.Graph.Neighbours[k], 1
+			if row.Blocks {
+				at = lay.dim(k) * lay.dim(k)
+			}
+			below, _ := slices.BinarySearch(neighbours, k)
+			for _, l := range neighbours[:below] {
+				at = add(l, at)
+			}
+			add(k, 0)
+			for _, l := range neighbours[below:] {
+				at = add(l, at)
+			}
+			s.EndRow()
+		}
+	}
+	return s
+}
+
+// fromEntries stores on the graph the matrix with the given entries.
+func fromEntries(g *graph.Graph, dims []int, blocks bool, at func(i, j int) float64) *Matrix {
+	lay, m := newLayout(dims, blocks), &Matrix{Graph: g, Dims: dims, Rows: make([]plan.Row, g.Agents())}
+	for k, neighbours := range g.Neighbours {
+		values := make([]float64, 0, (1+len(neighbours))*lay.dim(k)*lay.dim(k))
+		add := func(l int) {
+			for i := lay.offsets[k]; i < lay.offsets[k+1]; i++ {
+				for j := lay.offsets[l]; j < lay.offsets[l+1]; j++ {
+					values = append(values, at(i, j))
+				}
+			}
+		}
+		add(k)
+		for _, l := range neighbours {
+			add(l)
+		}
+		m.Rows[k] = plan.Row{Blocks: blocks, Values: values}
+	}
+	return m
+}
+
+func oneSize(dims []int) bool { return slices.Min(dims) == slices.Max(dims) }

@@ -1,0 +1,72 @@
+package subspace
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// Clusters is consensus within each of several groups of agents.
+type Clusters struct {
+	Clusters [][]section.Name `json:"clusters" doc:"the agents of each cluster, such as [[0, 1, 2], [3, 4]]; an agent in none learns alone" required:"true"`
+}
+
+// Build implements Source.
+func (c *Clusters) Build(s Setting) (*Subspace, error) {
+	index := newIndex(s.Graph.Names)
+	groups := newGroups(s.Graph.Agents())
+	for i, names := range c.Clusters {
+		key := fmt.Sprintf("clusters.%d", i)
+		if len(names) == 0 {
+			return nil, section.Errorf(key, "the cluster is empty; list its agents or take it out")
+		}
+		groups.open()
+		for _, name := range names {
+			k, err := index.find(name)
+			if err != nil {
+				return nil, section.Within(key, err)
+			}
+			if dim := s.Dims[index.at[names[0]]]; s.Dims[k] != dim {
+				return nil, section.Errorf(key, "agent %q has %d entries and agent %q has %d, so they cannot estimate one vector", names[0], dim, name, s.Dims[k])
+			}
+			if !groups.join(k) {
+				return nil, section.Errorf(key, "agent %q is listed twice; for agents that share only some entries, use the kind overlapping", name)
+			}
+		}
+	}
+	var notes []string
+	if first, count := groups.closeSingly(); count > 0 {
+		notes = append(notes, fmt.Sprintf("agents in no cluster learn alone: %d of them, starting with %q", count, s.Graph.Names[first]))
+	}
+	if slices.Min(s.Dims) != slices.Max(s.Dims) {
+		groups = groups.perEntry(s.Dims)
+	}
+	u, err := groups.subspace(s.Dims)
+	if err == nil {
+		u.Notes = notes
+	}
+	return u, err
+}
+
+// index finds agents by name.
+type index struct {
+	names []string
+	at    map[section.Name]int
+}
+
+func newIndex(names []string) index {
+	x := index{names: names, at: make(map[section.Name]int, len(names))}
+	for k, name := range names {
+		x.at[section.Name(name)] = k
+	}
+	return x
+}
+
+func (x index) find(name section.Name) (int, error) {
+	k, found := x.at[name]
+	if !found {
+		return 0, section.Unknown("agent", string(name), x.names)
+	}
+	return k, nil
+}

@@ -1,0 +1,71 @@
+package subspace
+
+import (
+	"slices"
+
+	"github.com/psimesh/psimesh/coordinator/linalg"
+)
+
+// groups sorts the rows of a basis into sets that must be equal.
+type groups struct {
+	of    []int // each row's group, or -1
+	count int
+}
+
+func newGroups(rows int) *groups { return &groups{of: slices.Repeat([]int{-1}, rows)} }
+
+// open starts a group.
+func (g *groups) open() { g.count++ }
+
+// join puts a row in the latest group, unless it is in a group already.
+func (g *groups) join(row int) bool {
+	if g.of[row] >= 0 {
+		return false
+	}
+	g.of[row] = g.count - 1
+	return true
+}
+
+// closeSingly gives each remaining row a group of its own, and returns the first and their number.
+func (g *groups) closeSingly() (first, count int) {
+	first = slices.Index(g.of, -1)
+	for row, group := range g.of {
+		if group < 0 {
+			g.open()
+			g.join(row)
+			count++
+		}
+	}
+	return first, count
+}
+
+// perEntry turns groups of agents into groups of their entries.
+func (g *groups) perEntry(dims []int) *groups {
+	sizes := make([]int, g.count)
+	for k, group := range g.of {
+		sizes[group] = dims[k]
+	}
+	first := Offsets(sizes)
+	entries := &groups{count: first[g.count]}
+	for k, group := range g.of {
+		for d := range dims[k] {
+			entries.of = append(entries.of, first[group]+d)
+		}
+	}
+	return entries
+}
+
+// subspace returns the span of the groups' indicators. The rows are all agents or all entries.
+func (g *groups) subspace(dims []int) (*Subspace, error) {
+	columns, err := zeros(len(g.of), g.count)
+	if err != nil {
+		return nil, err
+	}
+	for row, group := range g.of {
+		columns[group][row] = 1
+	}
+	for _, column := range columns {
+		linalg.Normalise(column)
+	}
+	return &Subspace{Dims: dims, Basis: linalg.FromColumns(columns), Blocks: len(g.of) != len(dims)}, nil
+}

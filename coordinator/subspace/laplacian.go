@@ -1,0 +1,90 @@
+package subspace
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/psimesh/psimesh/coordinator/graph"
+	"github.com/psimesh/psimesh/coordinator/linalg"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// Laplacian is the span of the smoothest eigenvectors of the graph's Laplacian.
+// A directed link counts as one both ways.
+type Laplacian struct {
+	Rank int `json:"rank" doc:"how many eigenvectors; 1 is consensus" min:"1" required:"true"`
+}
+
+// maxLaplacianWork bounds agents × rank², the cost of keeping the eigenvectors orthogonal.
+const maxLaplacianWork = 1e9
+
+// Build implements Source.
+func (l *Laplacian) Build(s Setting) (*Subspace, error) {
+	n := s.Graph.Agents()
+	if l.Rank < 1 || l.Rank > n {
+		return nil, section.Errorf("rank", "the rank is %d, but must be from 1 to the number of agents, %d", l.Rank, n)
+	}
+	if float64(n)*float64(l.Rank)*float64(l.Rank) > maxLaplacianWork {
+		return nil, section.Errorf("rank", "rank %d on %d agents is past the limit of %g for agents × rank²; use a lower rank", l.Rank, n, maxLaplacianWork)
+	}
+	matrix := laplacianOf(s.Graph)
+	_, parts := matrix.Parts()
+	if parts == 1 && l.Rank == 1 {
+		return (&Consensus{}).Build(s)
+	}
+	values, vectors, converged := linalg.Lowest(matrix, min(l.Rank+1, n))
+	if !converged {
+		return nil, section.Errorf("rank", "the Laplacian's first eigenvectors did not converge on this graph of %d agents; give the subspace as a file", n)
+	}
+	if l.Rank < n && tied(values[l.Rank-1], values[l.Rank]) {
+		return nil, section.Within("rank", ambiguous(matrix, l.Rank))
+	}
+	if parts == 1 {
+		vectors[0] = constant(n)
+	}
+	basis, _ := linalg.Orthonormalise(vectors[:l.Rank], 0)
+	u, err := s.perAgent(basis)
+	if err == nil {
+		u.Nested = true
+	}
+	return u, err
+}
+
+func tied(low, high float64) bool { return high-low <= 1e-8*high+1e-12 }
+
+// ambiguous explains a rank that cuts between equal eigenvalues.
+func ambiguous(matrix *linalg.Sparse, rank int) error {
+	n := matrix.Size()
+	values, _, _ := linalg.Lowest(matrix, min(rank+12, n))
+	var ranks []int
+	for r := 1; r < len(values); r++ {
+		if !tied(values[r-1], values[r]) {
+			ranks = append(ranks, r)
+		}
+	}
+	if len(values) == n || len(ranks) == 0 {
+		ranks = append(ranks, n)
+	}
+	next, _ := slices.BinarySearch(ranks, rank)
+	return fmt.Errorf("rank %d defines no one subspace, because eigenvalues %d and %d of this graph's Laplacian are equal; the nearest ranks that do are %v",
+		rank, rank, rank+1, ranks[max(0, next-3):min(next+3, len(ranks))])
+}
+
+func laplacianOf(g *graph.Graph) *linalg.Sparse {
+	if g.Directed {
+		g = graph.New(g.Names, g.Links(), false)
+	}
+	matrix := linalg.NewSparse(0)
+	for k, neighbours := range g.Neighbours {
+		below, _ := slices.BinarySearch(neighbours, k)
+		for _, l := range neighbours[:below] {
+			matrix.Append(l, -1)
+		}
+		matrix.Append(k, float64(len(neighbours)))
+		for _, l := range neighbours[below:] {
+			matrix.Append(l, -1)
+		}
+		matrix.EndRow()
+	}
+	return matrix
+}

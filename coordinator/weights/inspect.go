@@ -1,0 +1,169 @@
+package weights
+
+import (
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/coordinator/linalg"
+	"github.com/psimesh/psimesh/coordinator/subspace"
+)
+
+// Properties describe a combination matrix in relation to a subspace.
+type Properties struct {
+	// Contraction is ‖A − P_U‖₂ and Radius is ρ(A − P_U). They are equal for a
+	// symmetric A. Without a subspace they are those of A itself.
+	Contraction, Radius float64
+	// Estimated says that the matrix was too large to find them to full accuracy.
+	Estimated bool
+
+	Symmetric bool
+	Signed    bool // some weight is negative
+	Identity  bool
+	// The stochastic flags need weights that are not negative, and rows or columns that sum to 1.
+	RowStochastic, ColumnStochastic bool
+
+	right, left, spectral error
+}
+
+// Err names the first of conditions (12), (13) and (10) that fails. The identity
+// passes wherever there is a subspace, as the baseline without cooperation.
+func (p Properties) Err() error {
+	if p.right != nil {
+		return p.right
+	}
+	return p.PushSumErr()
+}
+
+// PushSumErr is like Err without condition (12), which push-sum does not need.
+func (p Properties) PushSumErr() error {
+	if p.left != nil {
+		return p.left
+	}
+	return p.spectral
+}
+
+const (
+	// exact is the miss in an equality that is put down to rounding in arithmetic.
+	exact = 1e-10
+	// minGap is the least 1 − ρ that is told from 0.
+	minGap = 1e-11
+)
+
+// Inspect measures m against the subspace u, or by itself if u is nil.
+func Inspect(m *Matrix, u *subspace.Subspace) Properties {
+	v := newView(m, u)
+	p := Properties{Symmetric: v.symmetric(), Signed: slices.ContainsFunc(v.a.Values, func(x float64) bool { return x < 0 })}
+	p.Identity = len(v.a.Values) == v.a.Size()
+	for i := 0; i < v.a.Size() && p.Identity; i++ {
+		p.Identity = v.a.At(i, i) == 1
+	}
+	ones := [][]float64{slices.Repeat([]float64{1}, v.a.Size())}
+	p.RowStochastic = !p.Signed && worstMiss(v.a, ones).size <= exact
+	p.ColumnStochastic = !p.Signed && worstMiss(v.transpose, ones).size <= exact
+
+	p.right, p.left = v.equality(rightCondition), v.equality(leftCondition)
+	p.Contraction, p.Radius, p.Estimated = v.spectrum(p.Symmetric)
+	if u == nil && p.Estimated && !p.Signed {
+		// The radius of such a matrix is at least its least row sum.
+		sums := make([]float64, v.a.Size())
+		v.a.Apply(sums, ones[0])
+		p.Radius = max(p.Radius, slices.Min(sums))
+	}
+	apart := -1
+	if p.right == nil || p.left == nil {
+		if apart = v.cutOff(); apart >= 0 {
+			p.Radius = max(p.Radius, 1)
+		}
+	}
+	p.Contraction = max(p.Contraction, p.Radius)
+	if !(p.Radius < 1-minGap) && (u == nil || !p.Identity) {
+		p.spectral = v.unstable(p.Radius, apart)
+	}
+	return p
+}
+
+// view is a matrix and a basis in one layout.
+type view struct {
+	layout
+	names        []string
+	u            *subspace.Subspace
+	a, transpose *linalg.Sparse
+	basis        [][]float64
+}
+
+func newView(m *Matrix, u *subspace.Subspace) view {
+	blocks := m.Blocks() || u != nil && u.Blocks
+	v := view{layout: newLayout(m.Dims, blocks), names: m.Graph.Names, u: u, a: m.sparse(blocks)}
+	v.transpose = v.a.Transpose()
+	if u != nil && u.Rank() > 0 {
+		if blocks {
+			u = u.InBlocks()
+		}
+		v.basis = linalg.Columns(u.Basis)
+	}
+	return v
+}
+
+func (v view) symmetric() bool {
+	same := slices.Equal(v.a.Columns, v.transpose.Columns) && slices.Equal(v.a.Start, v.transpose.Start)
+	for i := range v.a.Size() {
+		columns, values := v.a.Row(i)
+		for at, j := range columns {
+			mirror := v.transpose.Values[v.a.Start[i]+at]
+			if !same {
+				mirror = v.transpose.At(i, int(j))
+			}
+			if math.Abs(values[at]-mirror) > 1e-13 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// lessProjection returns the operator a − P_U.
+func (v view) lessProjection(a *linalg.Sparse) linalg.Operator {
+	return func(out, x []float64) {
+		a.Apply(out, x)
+		for _, b := range v.basis {
+			linalg.AddScaled(out, -linalg.Dot(b, x), b)
+		}
+	}
+}
+
+const (
+	maxDenseSpectrum = 200
+	// spectrumWork is the number of multiplications to spend on the spectrum of a large matrix.
+	spectrumWork = 2.5e8
+)
+
+func (v view) spectrum(symmetric bool) (norm, radius float64, estimated bool) {
+	n := v.a.Size()
+	if n <= maxDenseSpectrum {
+		rest := v.a.Dense()
+		if v.basis != nil {
+			u := linalg.FromColumns(v.basis)
+			rest.Sub(rest, linalg.Product(u, u.T()))
+		}
+		if symmetric {
+			values := linalg.Eigenvalues(rest)
+			norm = max(-values[0], values[n-1])
+			return norm, norm, false
+		}
+		norm = math.Sqrt(linalg.Eigenvalues(linalg.Product(rest.T(), rest))[n-1])
+		return norm, min(norm, linalg.DenseRadius(rest)), false
+	}
+	products := min(max(int(spectrumWork)/(len(v.a.Values)+n*(4+2*len(v.basis))), 100), 3000)
+	forward, back := v.lessProjection(v.a), v.lessProjection(v.transpose)
+	if symmetric {
+		low, high, settled := linalg.Extremes(forward, n, products)
+		return max(-low, high), max(-low, high), !settled
+	}
+	between := make([]float64, n)
+	_, high, _ := linalg.Extremes(func(out, x []float64) {
+		forward(between, x)
+		back(out, between)
+	}, n, products/4)
+	norm = math.Sqrt(high)
+	return norm, min(norm, linalg.Radius(forward, n, products)), true
+}
