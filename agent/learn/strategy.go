@@ -49,6 +49,7 @@ type Checker interface {
 // Network describes a graph and its weights.
 type Network struct {
 	Directed         bool
+	OneWay           bool // some agent cannot reach some other along the links
 	FewestNeighbours int
 	Consensus        bool // the subspace is that of agreement
 	Blocks           bool // weights are not all multiples of I
@@ -57,3 +58,28 @@ type Network struct {
 	RowStochastic    bool
 	ColumnStochastic bool
 }
+
+// PushesMass is a Strategy that needs only each column of the weights to sum to
+// one. The usual conditions on the weights do not apply to it, only its Check.
+type PushesMass interface {
+	PushesMass()
+}
+
+// Fragile is a Strategy with an invariant that some faults break.
+type Fragile interface {
+	// BrokenBy returns a sentence for the summary that says what the
+	// disturbance breaks, or "" if the strategy bears it.
+	BrokenBy(Disturbance) string
+}
+
+// Disturbance is what a fault does, as a strategy sees it.
+type Disturbance int
+
+// The disturbances.
+const (
+	Staleness Disturbance = iota + 1 // a frame is lost or late
+	Noise                            // a frame is altered by noise
+	Lies                             // an agent sends what it likes
+	Departure                        // an agent leaves, or the network splits
+	Rewiring                         // links come and go, and the weights are repaired
+)

@@ -20,12 +20,7 @@ type atcLearner struct {
 }
 
 func (l *atcLearner) Send(s *learn.Step, out []learn.Mat) error {
-	gradient := s.Scratch(l.W.Dim)
-	if err := l.Cost.Gradient(s, l.W, gradient); err != nil {
-		return err
-	}
-	out[0].AddScaled(l.W, -l.StepSize, gradient)
-	return nil
+	return l.Adapt(s, l.Cost, l.W, out[0])
 }
 
 func (l *atcLearner) Combine(_ *learn.Step, in learn.Inbox) error {

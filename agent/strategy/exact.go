@@ -1,0 +1,57 @@
+package strategy
+
+import (
+	"errors"
+
+	"github.com/psimesh/psimesh/agent/learn"
+)
+
+// ExactDiffusion removes the bias of diffusion, under any subspace:
+//
+//	ψ_k(i) = w_k(i−1) − μ ∇J_k(w_k(i−1))
+//	φ_k(i) = ψ_k(i) + w_k(i−1) − ψ_k(i−1)
+//	w_k(i) = (φ_k(i) + Σ_l A_kl φ_l(i)) / 2
+//
+// It is computed as φ_k = w_k − μ (∇J_k(w_k) + c_k), and then c_k += (φ_k − w_k)/μ.
+type ExactDiffusion struct{ learn.Options }
+
+// Widths implements learn.Strategy.
+func (*ExactDiffusion) Widths(dim int) []int { return []int{dim} }
+
+// Check implements learn.Checker.
+func (*ExactDiffusion) Check(n learn.Network) error {
+	if !n.Symmetric {
+		return errors.New("exact-diffusion needs symmetric weights; use the metropolis or optimal rule " +
+			"on an undirected graph, or else gradient-tracking or push-sum")
+	}
+	return nil
+}
+
+// BrokenBy implements learn.Fragile.
+func (*ExactDiffusion) BrokenBy(d learn.Disturbance) string {
+	return conserves("exact-diffusion's corrections no longer cancel over the network", d)
+}
+
+// Learner implements learn.Strategy.
+func (e *ExactDiffusion) Learner(agent learn.Agent) (learn.Learner, error) {
+	return &exactLearner{e, agent.W, correct(agent)}, nil
+}
+
+type exactLearner struct {
+	*ExactDiffusion
+	w    learn.Mat
+	cost *corrected
+}
+
+func (l *exactLearner) Send(s *learn.Step, out []learn.Mat) error {
+	return l.Adapt(s, l.cost, l.w, out[0])
+}
+
+func (l *exactLearner) Combine(s *learn.Step, in learn.Inbox) error {
+	pull := s.Scratch(l.w.Dim)
+	in.Mix(0, pull)
+	pull.AddScaled(pull, -1, in.Own(0))
+	l.w.AddScaled(in.Own(0), 0.5, pull)
+	l.cost.correction.AddScaled(l.cost.correction, -0.5/(l.StepSizeAt(s.Round)*float64(l.Steps())), pull)
+	return nil
+}

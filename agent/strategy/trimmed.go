@@ -1,0 +1,26 @@
+package strategy
+
+import (
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// TrimmedMean adapts, and then averages each coordinate over the agent and its
+// neighbours, without the ⌊trim·n⌋ lowest and highest of those n values.
+type TrimmedMean struct {
+	robust
+	Trim float64 `json:"trim" min:"0" doc:"the share of values dropped from each end, below 0.5; it must exceed the share of liars among any agent's neighbours"`
+}
+
+// Validate implements section.Validator.
+func (t *TrimmedMean) Validate() error {
+	if t.Trim >= 0.5 {
+		return section.Errorf("trim", "dropping %v from each end leaves nothing; use less than 0.5, or the median strategy", t.Trim)
+	}
+	return nil
+}
+
+// Learner implements learn.Strategy.
+func (t *TrimmedMean) Learner(agent learn.Agent) (learn.Learner, error) {
+	return &robustLearner{&t.Options, agent, t.Trim}, nil
+}
