@@ -1,0 +1,118 @@
+package agent
+
+import (
+	"fmt"
+	"runtime/debug"
+	"sync/atomic"
+
+	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// actor is one agent's goroutine. The host hands it a turn, and touches nothing
+// of it but its progress until the turn is done.
+type actor struct {
+	index    int
+	name     string
+	subject  string
+	machine  *round.Machine
+	turns    chan turn
+	heard    []*source
+	payloads [][]byte
+	watches  []proto.Watch // the scenario's own observer has the ID 0
+	traced   atomic.Bool
+
+	progress // the host's
+	output   // the actor's during a turn, and the host's between turns
+}
+
+// turn is what an actor does on one waking, in this order.
+type turn struct {
+	round   int
+	combine bool   // round
+	agenda  []item // what is due after round
+	send    bool   // round+1
+}
+
+// item is something to do after a round. One of its pointers is set.
+type item struct {
+	after  int
+	mark   *proto.Mark
+	change *plan.Change
+	watch  *proto.Watch
+}
+
+type output struct {
+	frame   []byte
+	samples []float64
+	taps    [][]float64 // a batch for each of the watches
+	saves   []proto.Save
+	err     error
+}
+
+func (a *actor) run(h *host) {
+	for t := range a.turns {
+		a.err = a.take(h, t)
+		h.finished.add(a)
+	}
+}
+
+func (a *actor) take(h *host, t turn) (err error) {
+	defer func() {
+		// A user's cost or strategy runs here; name the agent that it failed for.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if t.combine {
+		if err := a.combine(h, t.round); err != nil {
+			return err
+		}
+	}
+	for _, item := range t.agenda {
+		switch {
+		case item.mark != nil:
+			a.save(*item.mark)
+		case item.change != nil:
+			a.machine.Amend(*item.change)
+		default:
+			a.watch(*item.watch)
+		}
+	}
+	if t.send {
+		a.frame, err = a.machine.Send(t.round + 1)
+	}
+	return err
+}
+
+func (a *actor) combine(h *host, round int) error {
+	for i, s := range a.heard {
+		a.payloads[i] = s.slots[round&1].payload
+	}
+	if err := a.machine.Combine(round, a.payloads); err != nil {
+		return err
+	}
+	if round%plan.Window(round) == 0 {
+		a.samples = a.machine.AppendSample(a.samples, round)
+	}
+	a.tap(round)
+	if a.traced.Load() {
+		a.trace(h.Log, round)
+	}
+	return nil
+}
+
+func (a *actor) save(mark proto.Mark) {
+	save := proto.Save{Agent: a.index, Mark: mark}
+	if mark.Save {
+		save.State = a.machine.Save()
+	}
+	if mark.Stop {
+		if mark.Round > 0 && mark.Round%plan.Window(mark.Round) != 0 {
+			a.samples = a.machine.AppendSample(a.samples, mark.Round)
+		}
+		save.Final = &proto.Final{Hash: a.machine.Hash(), Estimate: a.machine.Estimate().V, Tally: a.machine.Tally()}
+	}
+	a.saves = append(a.saves, save)
+}

@@ -1,0 +1,133 @@
+// Package agent is the host: it runs some agents, a goroutine each, and carries
+// their frames to and from the bus.
+package agent
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/internal/stream"
+	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/session"
+)
+
+// Config is all that a host needs. The rest comes from the coordinator.
+type Config struct {
+	session.Config
+	Slot  proto.Member
+	Kinds round.Kinds
+	// Tick is how often the host reports, and asks for frames that are overdue.
+	// The default suits a network that seldom loses any.
+	Tick time.Duration
+}
+
+const defaultTick = 25 * time.Millisecond
+
+// Serve is a host until the coordinator announces an ending.
+func Serve(ctx context.Context, config Config) (*proto.Ending, error) {
+	if config.Tick == 0 {
+		config.Tick = defaultTick
+	}
+	return session.Serve(ctx, config.Config, config.Slot, func(ctx context.Context, epoch *session.Epoch) error {
+		return serveEpoch(ctx, config, epoch)
+	})
+}
+
+func serveEpoch(ctx context.Context, config Config, epoch *session.Epoch) error {
+	program, err := round.Unpack(epoch.Program, config.Kinds)
+	if err != nil {
+		return fmt.Errorf("this binary cannot run the scenario: %w", err)
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer program.Close() //nolint:errcheck // it only releases; closing first frees actors that wait on a user's process
+
+	h := newHost(config, epoch)
+	if err := h.build(program); err != nil {
+		return err
+	}
+	unsubscribe, err := h.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer unsubscribe()
+	for _, a := range h.actors {
+		running.Go(func() { a.run(h) })
+		defer close(a.turns)
+	}
+	h.Log.Info("hosting agents", zap.Int("agents", len(h.actors)), zap.String("first", h.actors[0].name),
+		zap.String("last", h.actors[len(h.actors)-1].name), zap.Int("round", epoch.Round))
+	return h.run(ctx)
+}
+
+// build makes the actors, as they were after the epoch's first round.
+func (h *host) build(program *round.Program) error {
+	for i, spec := range h.epoch.Agents {
+		machine, err := round.New(program, spec)
+		if err != nil {
+			return fmt.Errorf("agent %q: %w", h.epoch.Names[i], err)
+		}
+		a := &actor{
+			index: spec.Index, name: h.epoch.Names[i], subject: h.Subjects.Psi(spec.Index), machine: machine,
+			turns: make(chan turn, 1), payloads: make([][]byte, len(spec.Neighbours)),
+		}
+		for _, from := range slices.Concat(spec.Neighbours, spec.Listeners) {
+			if h.sources[from] == nil {
+				h.sources[from] = newSource(from, h.epoch.Round)
+			}
+			s := h.sources[from]
+			s.awaiters, a.heard = append(s.awaiters, a), append(a.heard, s)
+		}
+		a.progress = newProgress(h.epoch.Round, len(a.heard))
+		a.heard = a.heard[:len(spec.Neighbours)]
+		if spec.Tapped {
+			a.watch(proto.Watch{ID: observersWatch, From: h.epoch.TapFrom, To: math.MaxInt, State: h.epoch.TapState})
+		}
+		h.actors = append(h.actors, a)
+	}
+	for _, change := range h.epoch.Standing {
+		h.actor(change.Agent).machine.Amend(change)
+	}
+	for i, state := range h.epoch.States {
+		if err := h.actors[i].machine.Restore(state); err != nil {
+			return fmt.Errorf("agent %q: %w", h.actors[i].name, err)
+		}
+	}
+	h.epoch.Agents, h.epoch.States = nil, nil
+	return nil
+}
+
+// connect subscribes once to each subject that any of the actors needs.
+func (h *host) connect(ctx context.Context) (unsubscribe func(), err error) {
+	if slices.ContainsFunc(h.actors, func(a *actor) bool { return len(a.watches) > 0 }) {
+		h.observer, err = stream.Open(ctx, h.Bus, h.Subjects.Tap(h.Slot), h.Subjects.TapReceipt(h.Slot), uint64(h.epoch.Epoch))
+		if err != nil {
+			return nil, err
+		}
+	}
+	var subjects []string
+	for _, s := range h.sources {
+		if s != nil {
+			subjects = append(subjects, h.Subjects.Psi(s.index))
+		}
+	}
+	// Each source has at most two frames under way; the rest is for parts and repeats.
+	h.frames = make(chan *proto.Message, 2*len(subjects)+4096)
+	stopFrames, err := h.Bus.Subscribe(h.frames, subjects...)
+	if err != nil {
+		return nil, err
+	}
+	stopWants, err := h.Bus.Subscribe(h.wants, h.Subjects.Want(h.Slot))
+	if err != nil {
+		stopFrames()
+		return nil, err
+	}
+	return func() { stopFrames(); stopWants() }, nil
+}

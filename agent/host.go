@@ -1,0 +1,168 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/stream"
+	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/session"
+)
+
+// reportFloats is how many floats of samples make a report due before its time.
+const reportFloats = 64 << 10
+
+// host is the one goroutine that stands between the bus and the actors.
+type host struct {
+	Config
+	epoch    *session.Epoch
+	actors   []*actor
+	sources  []*source // by agent index; nil where no actor here awaits that agent
+	frames   chan *proto.Message
+	wants    chan *proto.Message
+	observer *stream.Conn
+
+	horizon  int
+	ready    []waking
+	finished finished
+	busy     int // actors in a turn
+	awaiting int // actors that have sent a round and not yet begun to combine it
+	resender
+
+	taps       []float64
+	samples    []float64
+	report     proto.Report
+	reported   int // the round of the latest report
+	overflowed int64
+	part       []byte
+}
+
+func newHost(config Config, epoch *session.Epoch) *host {
+	return &host{
+		Config: config, epoch: epoch, horizon: epoch.Round, reported: epoch.Round,
+		sources: make([]*source, epoch.Placement.Agents), wants: make(chan *proto.Message, 256),
+		finished: finished{signal: make(chan struct{}, 1)}, overflowed: config.Bus.Overflowed(),
+	}
+}
+
+// actor returns nil for an agent that lives elsewhere.
+func (h *host) actor(agent int) *actor {
+	if i := agent - h.actors[0].index; i >= 0 && i < len(h.actors) {
+		return h.actors[i]
+	}
+	return nil
+}
+
+// run goes on after the agents have stopped, since others may still want frames.
+func (h *host) run(ctx context.Context) error {
+	tick := time.NewTicker(h.Tick)
+	defer tick.Stop()
+	err := h.epoch.Report(ctx, proto.Report{Round: h.horizon})
+	for err == nil {
+		select {
+		case message := <-h.frames:
+			h.receive(message.Data)
+			for range len(h.frames) {
+				h.receive((<-h.frames).Data)
+			}
+		case <-h.finished.signal:
+			err = h.collect(ctx)
+		case order := <-h.epoch.Orders():
+			h.obey(order)
+		case message := <-h.wants:
+			err = h.resend(message.Data)
+		case <-tick.C:
+			err = h.tick(ctx)
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+		h.wake()
+	}
+	return err
+}
+
+func (h *host) tick(ctx context.Context) error {
+	// One slow actor must not keep back the frames of the others.
+	if err := h.collect(ctx); err != nil {
+		return err
+	}
+	if err := h.askForOverdue(); err != nil {
+		return err
+	}
+	return h.flush(ctx)
+}
+
+// collect publishes the frames of all finished actors back to back, so that
+// they leave in one write.
+func (h *host) collect(ctx context.Context) error {
+	for _, a := range h.finished.take() {
+		if a.err != nil {
+			return fmt.Errorf("agent %q, round %d: %w", a.name, a.sent, a.err)
+		}
+		if a.frame != nil {
+			a.held[a.sent&1], a.frame = a.frame, nil
+			if err := h.publish(a, a.sent); err != nil {
+				return err
+			}
+		}
+		if err := h.collectTaps(a); err != nil {
+			return err
+		}
+		h.samples, a.samples = append(h.samples, a.samples...), a.samples[:0]
+		h.report.Saves, a.saves = append(h.report.Saves, a.saves...), nil
+		h.endTurn(a)
+	}
+	switch {
+	case h.busy+h.awaiting == 0 || len(h.samples) >= reportFloats:
+		return h.flush(ctx)
+	case h.tapsAreDue():
+		return h.sendTaps(ctx)
+	}
+	return nil
+}
+
+func (h *host) publish(a *actor, round int) error {
+	const largestPart = 512 << 10
+	frame := a.held[round&1]
+	payload, partBytes := frame[proto.HeaderSize:], min(h.Bus.MaxPayload()-proto.HeaderSize, largestPart)
+	header := proto.Header{Epoch: h.epoch.Epoch, Agent: a.index, Round: round, Parts: 1, Size: len(payload)}
+	if h.epoch.Program.Compression.Kind != "" {
+		header.Encoding = proto.EncodingCompressed
+	}
+	if len(payload) <= partBytes {
+		header.Put(frame)
+		return h.Bus.Publish(a.subject, frame)
+	}
+	header.Parts = (len(payload) + partBytes - 1) / partBytes
+	for ; header.Part < header.Parts; header.Part++ {
+		header.Offset = header.Part * partBytes
+		h.part = append(append(h.part[:0], frame[:proto.HeaderSize]...), payload[header.Offset:min(header.Offset+partBytes, len(payload))]...)
+		header.Put(h.part)
+		if err := h.Bus.Publish(a.subject, h.part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// flush sends the taps and the report, if there is any news.
+func (h *host) flush(ctx context.Context) error {
+	if err := h.sendTaps(ctx); err != nil {
+		return err
+	}
+	h.report.Round = h.horizon
+	for _, a := range h.actors {
+		h.report.Round = min(h.report.Round, a.done)
+	}
+	if h.report.Round == h.reported && len(h.samples)+len(h.report.Saves) == 0 {
+		return nil
+	}
+	overflowed := h.Bus.Overflowed()
+	h.report.Samples, h.report.Traffic.Overflowed = kernel.Bytes(h.samples), overflowed-h.overflowed
+	err := h.epoch.Report(ctx, h.report)
+	h.reported, h.overflowed = h.report.Round, overflowed
+	h.report, h.samples = proto.Report{}, h.samples[:0]
+	return err
+}

@@ -1,0 +1,180 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/proto"
+)
+
+// A machine leaves exactly the header's room before its payload.
+const _ = uint(round.Headroom-proto.HeaderSize) + uint(proto.HeaderSize-round.Headroom)
+
+// progress is where one actor stands. There is no barrier: each waits only for
+// its own neighbours, and for the horizon.
+type progress struct {
+	sent     int  // the latest round that it was told to send
+	combined bool // it was also told to combine that round
+	done     int  // the latest round that it is known to have combined
+	inTurn   bool
+	stopped  bool
+
+	awaits  int    // frames in a round
+	missing [2]int // of those, by the round's parity
+	agenda  []item
+	held    [2][]byte // its latest frames, for resending
+}
+
+func newProgress(round, awaits int) progress {
+	return progress{sent: round, combined: true, done: round, awaits: awaits, missing: [2]int{awaits, awaits}}
+}
+
+type waking struct {
+	actor *actor
+	turn  turn
+}
+
+// receive counts a frame in for the sender's neighbours, and for no one else.
+func (h *host) receive(message []byte) {
+	var header proto.Header
+	if !header.Read(message) || header.Epoch != h.epoch.Epoch || header.Agent >= len(h.sources) || h.sources[header.Agent] == nil {
+		return
+	}
+	s := h.sources[header.Agent]
+	fresh, whole := s.accept(&header, message[proto.HeaderSize:])
+	h.heardAny = h.heardAny || fresh
+	if !whole {
+		return
+	}
+	for _, a := range s.awaiters {
+		if a.missing[header.Round&1]--; a.missing[header.Round&1] == 0 {
+			h.plan(a)
+		}
+	}
+}
+
+// plan gives an actor its next turn, if it can take one.
+func (h *host) plan(a *actor) {
+	if a.inTurn || a.stopped || !a.combined && a.missing[a.sent&1] > 0 {
+		return
+	}
+	t := turn{round: a.sent, combine: !a.combined}
+	if t.combine {
+		a.combined, a.missing[a.sent&1] = true, a.awaits
+		h.awaiting--
+	}
+	due := 0
+	for ; due < len(a.agenda) && a.agenda[due].after <= a.sent; due++ {
+		a.stopped = a.stopped || a.agenda[due].mark != nil && a.agenda[due].mark.Stop
+	}
+	t.agenda, a.agenda = a.agenda[:due], a.agenda[due:]
+	if t.send = a.sent < h.horizon && !a.stopped; t.send {
+		a.sent++
+		a.combined, a.held[a.sent&1] = false, nil
+		h.awaiting++
+	}
+	if t.combine || t.send || due > 0 {
+		a.inTurn = true
+		h.busy++
+		h.ready = append(h.ready, waking{a, t})
+	}
+}
+
+func (h *host) wake() {
+	if len(h.ready) == 0 {
+		return
+	}
+	h.finished.expect(len(h.ready))
+	for _, w := range h.ready {
+		w.actor.turns <- w.turn
+	}
+	h.ready = h.ready[:0]
+}
+
+func (h *host) endTurn(a *actor) {
+	a.inTurn, a.done = false, a.sent
+	if !a.combined {
+		a.done--
+	}
+	h.busy--
+	h.plan(a)
+}
+
+func (h *host) obey(order proto.Order) {
+	if trace := order.Trace; trace != nil {
+		h.actor(trace.Agent).traced.Store(trace.On)
+	}
+	advance := order.Advance
+	if advance == nil {
+		return
+	}
+	// New items go after the old, which an actor may be reading. A mark goes
+	// before the changes for the next round, which its checkpoint must not hold.
+	known := make([]int, len(h.actors))
+	for i, a := range h.actors {
+		if known[i] = len(a.agenda); advance.Mark != nil {
+			a.agenda = append(a.agenda, item{after: advance.Mark.Round, mark: advance.Mark})
+		}
+	}
+	for _, amendment := range advance.Amendments {
+		for i, change := range amendment.Changes {
+			a := h.actor(change.Agent)
+			a.agenda = append(a.agenda, item{after: amendment.Round - 1, change: &amendment.Changes[i]})
+		}
+	}
+	for i, watch := range advance.Watches {
+		for _, agent := range watch.Agents {
+			if a := h.actor(agent); a != nil {
+				a.agenda = append(a.agenda, item{after: watch.From - 1, watch: &advance.Watches[i]})
+			}
+		}
+	}
+	h.horizon = advance.Horizon
+	for i, a := range h.actors {
+		slices.SortStableFunc(a.agenda[known[i]:], func(x, y item) int { return cmp.Compare(x.after, y.after) })
+		h.plan(a)
+	}
+}
+
+// finished gathers actors whose turn is over. It signals the host when the last
+// is in, or when their frames would fill a write.
+type finished struct {
+	signal chan struct{}
+
+	mu            sync.Mutex
+	actors, spare []*actor
+	expected      int
+	bytes         int
+}
+
+func (f *finished) expect(actors int) {
+	f.mu.Lock()
+	f.expected += actors
+	f.mu.Unlock()
+}
+
+func (f *finished) add(a *actor) {
+	const writeBytes = 64 << 10
+	f.mu.Lock()
+	f.actors = append(f.actors, a)
+	f.expected--
+	f.bytes += len(a.frame)
+	due := f.expected == 0 || f.bytes >= writeBytes
+	f.mu.Unlock()
+	if due {
+		select {
+		case f.signal <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// take returns a list that is valid until the next take.
+func (f *finished) take() []*actor {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.actors, f.spare, f.bytes = f.spare[:0], f.actors, 0
+	return f.spare
+}

@@ -1,0 +1,135 @@
+// Package stream carries messages of any size over a bus that loses some:
+// each arrives once and in order, and a slow reader holds the writer back.
+package stream
+
+import (
+	"context"
+	"time"
+
+	"github.com/psimesh/psimesh/proto"
+)
+
+const (
+	firstPoll      = 20 * time.Millisecond
+	slowestPoll    = 500 * time.Millisecond
+	maxBacklogSize = window * maxPacketBytes
+)
+
+// Conn is one end of a two-way stream.
+type Conn struct {
+	bus      proto.Bus
+	subject  string
+	session  uint64
+	packets  chan *proto.Message
+	posts    chan []byte
+	sends    chan []byte
+	messages chan []byte
+	done     <-chan struct{}
+	buffer   []byte
+}
+
+// Open starts an end that lasts as long as ctx. The other end has the same
+// session, and the two subjects the other way round. Either may open first.
+func Open(ctx context.Context, bus proto.Bus, sendOn, receiveOn string, session uint64) (*Conn, error) {
+	c := &Conn{
+		bus: bus, subject: sendOn, session: session, done: ctx.Done(),
+		packets: make(chan *proto.Message, 8*window),
+		posts:   make(chan []byte), sends: make(chan []byte), messages: make(chan []byte),
+	}
+	unsubscribe, err := bus.Subscribe(c.packets, receiveOn)
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		defer unsubscribe()
+		c.run()
+	}()
+	return c, nil
+}
+
+// Messages delivers what the other end sent.
+func (c *Conn) Messages() <-chan []byte { return c.messages }
+
+// Send queues a message, once the backlog is short enough. The Conn keeps it.
+func (c *Conn) Send(ctx context.Context, message []byte) error {
+	select {
+	case c.sends <- message:
+		return nil
+	case <-c.done:
+		return context.Canceled
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Post is Send without the wait, for a writer whose own protocol bounds how
+// much it has under way.
+func (c *Conn) Post(message []byte) {
+	select {
+	case c.posts <- message:
+	case <-c.done:
+	}
+}
+
+func (c *Conn) run() {
+	var out sender
+	in := receiver{owesRewind: true} // whatever came before this end opened is lost
+	patience, polling := firstPoll, false
+	poll := time.NewTimer(time.Hour)
+	defer poll.Stop()
+	for {
+		in.assemble()
+		for p, ok := out.pop(); ok; p, ok = out.pop() {
+			c.publish(p)
+		}
+		if len(c.packets) == 0 {
+			if p, owed := in.answer(); owed {
+				c.publish(p)
+			}
+		}
+		if len(out.queue) > 0 && !polling {
+			poll.Reset(patience)
+			polling = true
+		}
+
+		sends, messages := c.sends, c.messages
+		if out.bytes >= maxBacklogSize {
+			sends = nil
+		}
+		if !in.whole {
+			messages = nil
+		}
+		select {
+		case message := <-sends:
+			out.push(message, c.packetBytes())
+		case message := <-c.posts:
+			out.push(message, c.packetBytes())
+		case messages <- in.message:
+			in.message, in.whole = nil, false
+		case message := <-c.packets:
+			p, ok := parse(message.Data, c.session)
+			switch {
+			case !ok:
+			case p.kind < kindAck:
+				in.accept(p)
+			case out.acknowledge(p):
+				patience, polling = firstPoll, false
+			}
+		case <-poll.C:
+			if polling = false; len(out.queue) > 0 {
+				c.publish(packet{kind: kindPoll})
+				patience = min(2*patience, slowestPoll)
+			}
+		case <-c.done:
+			return
+		}
+	}
+}
+
+func (c *Conn) packetBytes() int { return min(maxPacketBytes, c.bus.MaxPayload()-headerSize) }
+
+func (c *Conn) publish(p packet) {
+	c.buffer = p.appendTo(c.buffer[:0], c.session)
+	// A dead bus also fails the owner's heartbeat, which is where it is reported.
+	_ = c.bus.Publish(c.subject, c.buffer)
+}

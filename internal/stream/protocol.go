@@ -1,0 +1,137 @@
+package stream
+
+import "encoding/binary"
+
+// A packet is a kind, a session and two numbers, and then any data.
+const headerSize = 32
+
+const (
+	kindPart   = iota // numbers: sequence, 0
+	kindLast          // the same, and it ends a message
+	kindPoll          // "tell me what you have"
+	kindAck           // numbers: received, consumed
+	kindRewind        // the same, and everything after was lost
+)
+
+type packet struct {
+	kind          byte
+	first, second uint64
+	data          []byte
+}
+
+func (p packet) appendTo(buffer []byte, session uint64) []byte {
+	for _, word := range [...]uint64{uint64(p.kind), session, p.first, p.second} {
+		buffer = binary.LittleEndian.AppendUint64(buffer, word)
+	}
+	return append(buffer, p.data...)
+}
+
+func parse(message []byte, session uint64) (packet, bool) {
+	le := binary.LittleEndian
+	if len(message) < headerSize || le.Uint64(message[8:]) != session {
+		return packet{}, false
+	}
+	return packet{message[0], le.Uint64(message[16:]), le.Uint64(message[24:]), message[headerSize:]}, true
+}
+
+// window bounds the packets that are sent but not consumed, and with them the
+// memory at the receiver and in the broker.
+const (
+	window         = 32
+	maxPacketBytes = 128 << 10
+)
+
+// sender is go-back-N. It never resends on a timer: it polls, and resends what
+// the answer shows to be lost. A slow receiver so costs no extra traffic.
+type sender struct {
+	queue    []packet // from sequence `received` on
+	received uint64
+	consumed uint64
+	next     uint64
+	bytes    int
+}
+
+func (s *sender) push(message []byte, packetBytes int) {
+	s.bytes += len(message)
+	for kind := byte(kindPart); kind == kindPart; {
+		size := min(len(message), packetBytes)
+		if size == len(message) {
+			kind = kindLast
+		}
+		s.queue = append(s.queue, packet{kind: kind, first: s.received + uint64(len(s.queue)), data: message[:size]})
+		message = message[size:]
+	}
+}
+
+func (s *sender) pop() (packet, bool) {
+	if s.next-s.received >= uint64(len(s.queue)) || s.next >= s.consumed+window {
+		return packet{}, false
+	}
+	s.next++
+	return s.queue[s.next-1-s.received], true
+}
+
+// acknowledge reports whether the receiver has got further.
+func (s *sender) acknowledge(p packet) bool {
+	if p.first < s.received || p.first-s.received > uint64(len(s.queue)) {
+		return false
+	}
+	further := p.first > s.received || p.second > s.consumed
+	for ; s.received < p.first; s.received++ {
+		s.bytes -= len(s.queue[0].data)
+		s.queue[0], s.queue = packet{}, s.queue[1:]
+	}
+	s.consumed, s.next = max(s.consumed, p.second), max(s.next, s.received)
+	if p.kind == kindRewind {
+		s.next = s.received
+	}
+	return further
+}
+
+type receiver struct {
+	queue    []packet
+	received uint64
+	consumed uint64
+	message  []byte
+	whole    bool
+
+	owesAck, owesRewind bool
+	sawGap              bool
+}
+
+func (r *receiver) accept(p packet) {
+	switch {
+	case p.kind == kindPoll:
+		r.owesRewind = true
+	case p.first == r.received && len(r.queue) < window:
+		r.queue = append(r.queue, p)
+		r.received++
+		r.owesAck, r.sawGap = true, false
+	case p.first > r.received && !r.sawGap:
+		r.owesRewind, r.sawGap = true, true
+	}
+}
+
+// assemble consumes packets until a message is whole.
+func (r *receiver) assemble() {
+	for !r.whole && len(r.queue) > 0 {
+		p := r.queue[0]
+		r.queue[0], r.queue = packet{}, r.queue[1:]
+		if r.whole = p.kind == kindLast; r.whole && r.message == nil {
+			r.message = p.data
+		} else {
+			r.message = append(r.message, p.data...)
+		}
+		r.consumed++
+		r.owesAck = true
+	}
+}
+
+func (r *receiver) answer() (packet, bool) {
+	p, owed := packet{kind: kindAck, first: r.received, second: r.consumed}, r.owesAck || r.owesRewind
+	if r.owesRewind {
+		p.kind = kindRewind
+	}
+	r.owesAck, r.owesRewind = false, false
+	return p, owed
+}

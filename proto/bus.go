@@ -1,0 +1,28 @@
+// Package proto defines what crosses the bus: subjects, frames, taps and
+// control messages.
+package proto
+
+import "github.com/nats-io/nats.go"
+
+// Version changes whenever roles of two releases could no longer work together.
+const Version = 1
+
+// Message is what a subscription receives. Its Data is aligned to 8 bytes, and
+// may be shared between subscribers, so it must not be written to.
+type Message = nats.Msg
+
+// Bus carries messages at most once: any may be lost, and everything above it
+// also survives doubling and reordering. It is safe for concurrent use.
+type Bus interface {
+	// Publish copies data. It fails only if the bus is of no further use.
+	Publish(subject string, data []byte) error
+	// Subscribe feeds the subjects' messages to queue until cancel is called.
+	// What does not fit in the queue is dropped.
+	Subscribe(queue chan *Message, subjects ...string) (cancel func(), err error)
+	// MaxPayload is the size of the largest message.
+	MaxPayload() int
+	// Overflowed counts the messages dropped at a full queue.
+	Overflowed() int64
+	// Close sends what is still buffered, and disconnects.
+	Close()
+}

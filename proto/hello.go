@@ -1,0 +1,44 @@
+package proto
+
+import "time"
+
+const (
+	// HeartbeatPeriod is how often a member says Hello.
+	HeartbeatPeriod = 250 * time.Millisecond
+	// TakeoverBeats is how many heartbeats a process must have missed before
+	// another may take its place. Silence alone never ends a membership.
+	TakeoverBeats = 4
+)
+
+// Hello is a member's heartbeat. Like Welcome it travels as JSON, so that any
+// two versions can tell each other apart.
+type Hello struct {
+	Version  int    `json:"version"`
+	Member   Member `json:"member"`
+	Instance uint64 `json:"instance"` // drawn anew by each process
+	Process  string `json:"process"`  // its machine and id, for people
+	Session  uint64 `json:"session"`  // the one that it is in, or 0
+	Leaving  bool   `json:"leaving,omitempty"`
+	Waiting  []Wait `json:"waiting,omitempty"` // a few of its stuck agents
+}
+
+// Wait says that an agent lacks a neighbour's frame.
+type Wait struct {
+	Agent int `json:"agent"`
+	For   int `json:"for"`
+	Round int `json:"round"`
+}
+
+// Welcome answers a Hello with a session, a refusal or the ending.
+type Welcome struct {
+	Instance uint64  `json:"instance"`
+	Session  uint64  `json:"session,omitempty"`
+	Refusal  string  `json:"refusal,omitempty"`
+	Ending   *Ending `json:"ending,omitempty"`
+}
+
+// Ending tells members that the coordinator is done, and how it went.
+type Ending struct {
+	Status  string `json:"status"`
+	Message string `json:"message,omitempty"`
+}

@@ -1,0 +1,116 @@
+package proto
+
+import (
+	"bytes"
+	"encoding/gob"
+
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// Order is one message of the coordinator's stream to a member.
+type Order struct {
+	Start   *Start
+	Advance *Advance
+	Trace   *Trace
+}
+
+// Start begins an epoch, and ends the one before. A member that is ready sends
+// a Report, and then waits for an Advance.
+type Start struct {
+	Epoch     uint32
+	Round     int // the last round that is already done
+	Placement Placement
+
+	// For a host. States has one entry for each agent unless Round is 0.
+	Program  plan.Program
+	Agents   []plan.Agent
+	Names    []string
+	Standing []plan.Change
+	States   [][]byte
+	TapFrom  int
+	TapState bool
+
+	// For the observer.
+	Observer      *plan.Observer
+	ObserverState []byte
+}
+
+// Advance lets agents run through the round Horizon. All that it carries lies
+// at or past the previous horizon, so it finds no agent beyond it.
+type Advance struct {
+	Horizon    int
+	Amendments []plan.Amendment
+	Mark       *Mark
+	Watches    []Watch
+}
+
+// Mark asks everyone for their state as it is after a round.
+type Mark struct {
+	Round int
+	Save  bool // for a checkpoint
+	Stop  bool // for the result
+}
+
+// Watch is credit for an outside observer: taps of some rounds, published once
+// and never awaited.
+type Watch struct {
+	ID       uint64
+	Agents   []int
+	From, To int
+	State    bool
+}
+
+// Trace turns one agent's line per round on or off.
+type Trace struct {
+	Agent int
+	On    bool
+}
+
+// Report is one message of a member's stream to the coordinator.
+type Report struct {
+	Epoch   uint32 // 0 where it holds only logs
+	Round   int    // every agent of this host has combined it
+	Samples []byte // plan.Samples, end to end
+	Saves   []Save
+	Finding []byte // the observer's estimate so far, encoded
+	Traffic Traffic
+	Failure string
+	Logs    []byte // JSON lines
+}
+
+// Save answers a Mark, for one agent or for the observer.
+type Save struct {
+	Agent int
+	Mark  Mark
+	State []byte
+	Final *Final
+}
+
+// Final is what an agent or the observer ends with.
+type Final struct {
+	Hash     uint64
+	Estimate []float64
+	Tally    plan.Tally
+	Finding  []byte
+}
+
+// Traffic counts the transport's own troubles since the previous report.
+type Traffic struct {
+	Resent     int64
+	Overflowed int64
+}
+
+// Encode serialises a control message.
+func Encode(message any) []byte {
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(message); err != nil {
+		panic(err) // only a type that gob cannot carry gets here
+	}
+	return data.Bytes()
+}
+
+// Decode reads what Encode wrote.
+func Decode[T any](data []byte) (*T, error) {
+	message := new(T)
+	return message, gob.NewDecoder(bytes.NewReader(data)).Decode(message)
+}

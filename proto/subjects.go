@@ -1,0 +1,91 @@
+package proto
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+)
+
+// Member is a host's slot, from 0, or the Observer.
+type Member int
+
+// Observer is the one member that holds no agents.
+const Observer Member = -1
+
+func (m Member) String() string {
+	if m == Observer {
+		return "the observer"
+	}
+	return "host " + strconv.Itoa(int(m))
+}
+
+func (m Member) token() string {
+	if m == Observer {
+		return "observer"
+	}
+	return "host." + strconv.Itoa(int(m))
+}
+
+// Placement spreads agents over hosts, in runs of consecutive indices.
+type Placement struct{ Agents, Hosts int }
+
+// Range returns a host's agents: from first up to, but not including, end.
+func (p Placement) Range(host Member) (first, end int) {
+	bound := func(h int) int { return (h*p.Agents + p.Hosts - 1) / p.Hosts }
+	return bound(int(host)), bound(int(host) + 1)
+}
+
+// Host returns the host of an agent.
+func (p Placement) Host(agent int) Member { return Member(agent * p.Hosts / p.Agents) }
+
+// Subjects names the subjects of one run. They hold indices and never a user's
+// text, nor a round, which would defeat the broker's subject cache.
+type Subjects struct{ prefix string }
+
+var runName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+// NewSubjects returns the subjects under psimesh.<run>.
+func NewSubjects(run string) (Subjects, error) {
+	if !runName.MatchString(run) {
+		return Subjects{}, fmt.Errorf("the run name %q must be 1 to 64 letters, digits, - or _", run)
+	}
+	return Subjects{"psimesh." + run + "."}, nil
+}
+
+// Psi carries one agent's frames.
+func (s Subjects) Psi(agent int) string { return s.prefix + "psi." + strconv.Itoa(agent) }
+
+// Want asks a host to send frames again.
+func (s Subjects) Want(host Member) string { return s.prefix + "want." + host.token() }
+
+// Tap carries a host's stream of taps to the observer.
+func (s Subjects) Tap(host Member) string { return s.prefix + "tap." + host.token() }
+
+// TapReceipt carries the observer's side of that stream.
+func (s Subjects) TapReceipt(host Member) string { return s.prefix + "receipt." + host.token() }
+
+// Watch carries the taps of one Watch.
+func (s Subjects) Watch(id uint64) string { return s.prefix + "watch." + strconv.FormatUint(id, 16) }
+
+// Hello carries heartbeats. All hosts share one subject.
+func (s Subjects) Hello(m Member) string {
+	if m == Observer {
+		return s.prefix + "hello.observer"
+	}
+	return s.prefix + "hello.host"
+}
+
+// Welcome carries the coordinator's answers to a member's heartbeats.
+func (s Subjects) Welcome(m Member) string { return s.prefix + "welcome." + m.token() }
+
+// Orders carries the coordinator's stream to a member.
+func (s Subjects) Orders(m Member) string { return s.prefix + "orders." + m.token() }
+
+// Reports carries a member's stream to the coordinator.
+func (s Subjects) Reports(m Member) string { return s.prefix + "reports." + m.token() }
+
+// Command carries users' requests to a running job.
+func (s Subjects) Command() string { return s.prefix + "command" }
+
+// Reply carries the answers to one caller's requests.
+func (s Subjects) Reply(id uint64) string { return s.prefix + "reply." + strconv.FormatUint(id, 16) }
