@@ -7,7 +7,10 @@ import (
 )
 
 // Kinds lists the codecs.
-var Kinds = section.Table[Codec]{}
+var Kinds = section.Table[Codec]{
+	{Name: "quantise", Doc: "sends each coordinate's change in a few bits", New: func() Codec { return &Quantise{Bits: 4} }},
+	{Name: "top-k", Doc: "sends only the coordinates that changed most", New: func() Codec { return &TopK{Share: 0.1} }},
+}
 
 // Codec is a scenario's compression section. Both ends keep their state in the
 // arena that they are given. The widths are the strategy's, and the Mats below
@@ -22,6 +25,9 @@ type Encoder interface {
 	// Encode appends at least one byte to payload. It replaces v by what the
 	// neighbours will decode.
 	Encode(s *learn.Step, v learn.Mat, payload []byte) []byte
+	// Correct wraps the inbox of the round just encoded, so that what the
+	// encoding left out stays with the agent and is not lost to the network.
+	Correct(in learn.Inbox) learn.Inbox
 }
 
 // Decoder is one receiver's end. It sees every payload of its sender, in order.
