@@ -54,6 +54,9 @@ func (t Table[T]) Unpack(p Packed) (T, error) {
 	if err == nil {
 		err = json.Unmarshal(p.JSON, choice.Value)
 	}
+	if carrier, ok := any(choice.Value).(Carrier); ok {
+		carrier.Unload(p.Cargo)
+	}
 	return choice.Value, err
 }
 
@@ -65,17 +68,29 @@ type Choice[T any] struct {
 
 // Packed is a section on its way to a host.
 type Packed struct {
-	Kind string
-	JSON []byte
+	Kind  string
+	JSON  []byte
+	Cargo []byte // a Carrier's files
+}
+
+// Carrier is a section whose files must reach the hosts, which may share no disk.
+type Carrier interface {
+	// Load runs on the coordinator, and Unload on each host.
+	Load(Files) (cargo []byte, err error)
+	Unload(cargo []byte)
 }
 
 // Pack prepares the section for shipping.
-func (c Choice[T]) Pack() (Packed, error) {
+func (c Choice[T]) Pack(files Files) (Packed, error) {
 	data, err := json.Marshal(c.Value)
 	if err != nil {
 		return Packed{}, fmt.Errorf("packing the %s section: %w", c.Kind, err)
 	}
-	return Packed{Kind: c.Kind, JSON: data}, nil
+	packed := Packed{Kind: c.Kind, JSON: data}
+	if carrier, ok := any(c.Value).(Carrier); ok {
+		packed.Cargo, err = carrier.Load(files)
+	}
+	return packed, err
 }
 
 // Validator is implemented by sections with rules that tags cannot express.
