@@ -1,0 +1,85 @@
+package format
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+)
+
+// Limits on a matrix file.
+const (
+	MaxMatrixSide    = 100_000_000
+	MaxMatrixEntries = 200_000_000
+)
+
+// Matrix lists the entries that are not zero, each once, by row and then column.
+type Matrix struct {
+	Rows, Columns int
+	Entries       []Entry
+	// RowNames and ColumnNames are a CSV file's labels, or nil.
+	RowNames, ColumnNames []string
+}
+
+// Entry is one value of a matrix. Rows and columns count from 0.
+type Entry struct {
+	Row, Column int
+	Value       float64
+}
+
+// ReadMatrix reads a Matrix Market file, or a table of numbers whose rows and
+// columns may have labels. The name is for messages.
+func ReadMatrix(r io.Reader, name string) (*Matrix, error) {
+	text := bufio.NewReader(Decode(r))
+	opening, err := text.Peek(text.Size())
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, Errorf(name, 0, "%w", err)
+	}
+	if banner := marketBanner.FindSubmatch(opening); banner != nil {
+		return readMarket(text, name, strings.ToLower(string(banner[1])))
+	}
+	t, err := NewTable(text, name, Options{Header: WordHeader})
+	if err != nil {
+		return nil, err
+	}
+	return readDense(t)
+}
+
+func readDense(t *Table) (*Matrix, error) {
+	labels := 0
+	if t.Columns > 1 && (!t.Numeric(0) || t.Header != nil && isCorner(t.Header)) {
+		labels = 1
+	}
+	m := &Matrix{Columns: t.Columns - labels}
+	if t.Header != nil {
+		m.ColumnNames = t.Header[labels:]
+	}
+	for ; t.Next(); m.Rows++ {
+		if labels > 0 {
+			m.RowNames = append(m.RowNames, t.Text(0))
+		}
+		for column := range m.Columns {
+			value, err := t.Float(labels + column)
+			if err != nil {
+				return nil, err
+			}
+			if value != 0 {
+				m.Entries = append(m.Entries, Entry{Row: m.Rows, Column: column, Value: value})
+			}
+		}
+		if len(m.Entries) > MaxMatrixEntries {
+			return nil, t.Errorf(-1, "the matrix has more than the limit of %d entries", MaxMatrixEntries)
+		}
+	}
+	if t.Err() == nil && m.Rows == 0 {
+		return nil, Errorf(t.Name, 0, "the file has no rows of numbers")
+	}
+	return m, t.Err()
+}
+
+// isCorner reports whether a header's first cell stands above row labels.
+func isCorner(header []string) bool {
+	return header[0] == "" || !isNumber(header[0]) && isNumber(header[1]) ||
+		slices.Contains([]string{"agent", "node", "id", "name"}, strings.ToLower(header[0]))
+}

@@ -1,0 +1,91 @@
+// Package format reads and writes the tables and matrices that users bring and
+// take away. One reader, [Table], serves every tabular input.
+package format
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	readBytes      = 64 << 10
+	maxQuotedRunes = 60
+	maxListedNames = 8
+)
+
+// Decode returns r as UTF-8, following its byte-order mark if it has one.
+func Decode(r io.Reader) io.Reader {
+	return transform.NewReader(bufio.NewReaderSize(r, readBytes), encoding.BOMOverride(transform.Nop))
+}
+
+// Printable escapes whatever in s a terminal would act on instead of showing,
+// line ends included.
+func Printable(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// Quote returns a user's text for a message: quoted, printable and short.
+func Quote(s string) string {
+	short := fmt.Sprintf("%.*s", maxQuotedRunes, s)
+	if len(short) < len(s) {
+		short += "…"
+	}
+	return strconv.Quote(short)
+}
+
+// List quotes the first few names for a message, and counts the rest.
+func List(names []string) string {
+	quoted := make([]string, min(len(names), maxListedNames))
+	for i := range quoted {
+		quoted[i] = Quote(names[i])
+	}
+	list := strings.Join(quoted, ", ")
+	if rest := len(names) - len(quoted); rest > 0 {
+		list += fmt.Sprintf(" and %d more", rest)
+	}
+	return list
+}
+
+// Error is a fault at a place in a file.
+type Error struct {
+	File         string
+	Line, Column int    // from 1; 0 where the fault has none
+	Heading      string // the column's name, if it has one
+	Err          error
+}
+
+// Errorf blames a line of a file, or the whole file if line is 0.
+func Errorf(file string, line int, format string, args ...any) error {
+	return &Error{File: file, Line: line, Err: fmt.Errorf(format, args...)}
+}
+
+func (e *Error) Error() string {
+	place := Printable(e.File)
+	if e.Line > 0 {
+		place += fmt.Sprintf(", line %d", e.Line)
+	}
+	if e.Column > 0 {
+		place += fmt.Sprintf(", column %d", e.Column)
+	}
+	if e.Heading != "" {
+		place += " (" + Quote(e.Heading) + ")"
+	}
+	return place + ": " + e.Err.Error()
+}
+
+func (e *Error) Unwrap() error { return e.Err }
