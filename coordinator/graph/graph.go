@@ -2,9 +2,12 @@
 package graph
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
+	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -18,6 +21,8 @@ type Graph struct {
 	Positions [][]float64
 	// Notes tell the user of anything that was assumed or left out.
 	Notes []string
+
+	places atomic.Pointer[map[string]int] // of the names, made on first use
 }
 
 // Link carries estimates from From to To, and back unless the graph is directed.
@@ -32,6 +37,9 @@ type Source interface {
 type Setting struct {
 	Seed  uint64
 	Files section.Files
+	// Measured names the agents that the task has data for, or is nil. A graph
+	// made from coordinates links only those.
+	Measured []string
 }
 
 // New returns the graph of the links, leaving out self loops and repeats.
@@ -82,4 +90,54 @@ func (g *Graph) Links() []Link {
 		}
 	}
 	return links
+}
+
+// Index returns the place of the named agent.
+func (g *Graph) Index(name section.Name) (int, error) {
+	places := g.places.Load()
+	if places == nil {
+		made := make(map[string]int, len(g.Names))
+		for k, name := range g.Names {
+			made[name] = k
+		}
+		places = &made
+		g.places.Store(places)
+	}
+	if k, ok := (*places)[string(name)]; ok {
+		return k, nil
+	}
+	if last := len(g.Names) - 1; last > 0 && slices.Equal(g.Names, Numbered(last+1)) {
+		return 0, fmt.Errorf("unknown agent %s; the agents are numbered from 0 to %d", format.Quote(string(name)), last)
+	}
+	return 0, section.Unknown("agent", string(name), g.Names)
+}
+
+// Restrict returns the graph among some agents, which are given in rising
+// order. Agent i of the result is agents[i] of g.
+func (g *Graph) Restrict(agents []int) *Graph {
+	part := &Graph{Neighbours: make([][]int, len(agents)), Directed: g.Directed, Notes: slices.Clone(g.Notes)}
+	part.Names = g.namesOf(agents)
+	for i, k := range agents {
+		for _, l := range g.Neighbours[k] {
+			if j, kept := slices.BinarySearch(agents, l); kept {
+				part.Neighbours[i] = append(part.Neighbours[i], j)
+			}
+		}
+		if g.Positions != nil {
+			part.Positions = append(part.Positions, g.Positions[k])
+		}
+	}
+	return part
+}
+
+func (g *Graph) namesOf(agents []int) []string {
+	names := make([]string, len(agents))
+	for i, k := range agents {
+		names[i] = g.Names[k]
+	}
+	return names
+}
+
+func (g *Graph) notef(note string, args ...any) {
+	g.Notes = append(g.Notes, fmt.Sprintf(note, args...))
 }

@@ -29,13 +29,13 @@ func readMarket(r io.Reader, name, banner string) (*Matrix, error) {
 		words = make([]string, 4)
 	}
 	mirror, known := mirrors[words[3]]
-	m := market{array: words[1] == "array", pattern: words[2] == "pattern", mirror: mirror}
+	m := market{matrix: Matrix{Origin: 1}, array: words[1] == "array", pattern: words[2] == "pattern", mirror: mirror}
 	if !known || words[0] != "matrix" || !m.array && words[1] != "coordinate" || m.array && m.pattern ||
 		!slices.Contains([]string{"real", "double", "integer", "pattern"}, words[2]) {
 		return nil, Errorf(name, 1, "cannot read Matrix Market's %s; want matrix, then coordinate or array, "+
 			"then real, integer or pattern, then general, symmetric or skew-symmetric", Quote(strings.TrimSpace(banner)))
 	}
-	m.Table = &Table{Name: name, ragged: true, decimal: '.', source: chunks{r: r, name: name, separator: blanks, line: 1}}
+	m.Table = NewWords(r, name)
 	promised, err := m.readSize()
 	if err == nil {
 		err = m.readEntries(promised)

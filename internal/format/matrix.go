@@ -20,6 +20,8 @@ type Matrix struct {
 	Entries       []Entry
 	// RowNames and ColumnNames are a CSV file's labels, or nil.
 	RowNames, ColumnNames []string
+	// Origin is the number that the file gives its first row: 1 in Matrix Market, else 0.
+	Origin int
 }
 
 // Entry is one value of a matrix. Rows and columns count from 0.

@@ -62,7 +62,7 @@ func TestBadMatrices(t *testing.T) {
 }
 
 func TestWrittenMatrixReadsBack(t *testing.T) {
-	want := &Matrix{Rows: 2, Columns: 3, Entries: []Entry{{0, 2, 1.0 / 3}, {1, 0, -1e-300}}}
+	want := &Matrix{Rows: 2, Columns: 3, Origin: 1, Entries: []Entry{{0, 2, 1.0 / 3}, {1, 0, -1e-300}}}
 	var file bytes.Buffer
 	if err := WriteMatrixMarket(&file, want, "two\nlines"); err != nil {
 		t.Fatal(err)

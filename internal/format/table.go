@@ -85,6 +85,12 @@ func NewTable(r io.Reader, name string, options Options) (*Table, error) {
 	return t, nil
 }
 
+// NewWords returns a ragged table whose cells are parted by blanks, for formats
+// that have no title or header and leave nothing to guess.
+func NewWords(r io.Reader, name string) *Table {
+	return &Table{Name: name, ragged: true, decimal: '.', source: chunks{r: Decode(r), name: name, separator: blanks, line: 1}}
+}
+
 // opening returns enough whole lines to take a sample from.
 func (t *Table) opening() ([]byte, error) {
 	for size := chunkBytes; ; size *= 2 {

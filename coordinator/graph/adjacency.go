@@ -1,0 +1,117 @@
+package graph
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+// isAdjacencyMatrix tells a matrix from an edge list, which a small one may resemble.
+func isAdjacencyMatrix(text []byte) bool {
+	t, err := format.NewTable(bytes.NewReader(text), "", format.Options{Header: format.WordHeader})
+	if err != nil || t.Columns < 3 {
+		return false
+	}
+	rows := 0
+	for rows <= t.Columns+1 && t.Next() {
+		rows++
+	}
+	if t.Err() != nil || rows < t.Columns-1 || rows > t.Columns+1 {
+		return false
+	}
+	if t.Header != nil && findEnds(t.Header) != nil {
+		return false
+	}
+	if t.Columns > maxBareColumns {
+		return true
+	}
+	m, err := format.ReadMatrix(bytes.NewReader(text), "")
+	if err != nil || !squareUp(m) {
+		return false
+	}
+	labelled := m.ColumnNames != nil && slices.Equal(m.RowNames, m.ColumnNames)
+	loops := slices.ContainsFunc(m.Entries, func(e format.Entry) bool { return e.Row == e.Column })
+	large := slices.ContainsFunc(m.Entries, func(e format.Entry) bool { return e.Value > 1 })
+	return labelled || m.Rows > 2 && (!large || !loops && isSymmetric(m))
+}
+
+// squareUp reports whether m is square, once a first row that only numbers the columns is taken off.
+func squareUp(m *format.Matrix) bool {
+	if m.Rows != m.Columns+1 || m.ColumnNames != nil || m.RowNames != nil {
+		return m.Rows == m.Columns
+	}
+	names := slices.Repeat([]string{"0"}, m.Columns)
+	var entries []format.Entry
+	for _, e := range m.Entries {
+		if e.Row--; e.Row < 0 {
+			names[e.Column] = strconv.FormatFloat(e.Value, 'f', -1, 64)
+		} else {
+			entries = append(entries, e)
+		}
+	}
+	if numbers := Numbered(m.Columns + 1); !slices.Equal(names, numbers[1:]) && !slices.Equal(names, numbers[:m.Columns]) {
+		return false
+	}
+	m.Rows, m.ColumnNames, m.Entries = m.Columns, names, entries
+	return true
+}
+
+// isSymmetric looks only at which entries are zero.
+func isSymmetric(m *format.Matrix) bool {
+	links := make([]Link, len(m.Entries))
+	for i, e := range m.Entries {
+		links[i] = Link{From: e.Row, To: e.Column}
+	}
+	g := New(make([]string, m.Rows), links, true)
+	return !slices.ContainsFunc(links, func(l Link) bool { return l.From != l.To && !g.Hears(l.From, l.To) })
+}
+
+// readMatrix takes each entry that is not zero for a link from its row to its column.
+func (f *File) readMatrix(text []byte) (*draft, error) {
+	m, err := format.ReadMatrix(bytes.NewReader(text), string(f.File))
+	switch {
+	case err != nil:
+		return nil, err
+	case m.Columns > MaxAgents:
+		return nil, f.errorf(0, "%d agents are more than the limit of %d", m.Columns, MaxAgents)
+	case !squareUp(m):
+		return nil, f.errorf(0, "an adjacency matrix must be square, but this has %d rows and %d columns", m.Rows, m.Columns)
+	}
+	rows, columns := labels(m)
+	d := &draft{}
+	for _, name := range rows {
+		if err := d.declare(name, nil); err != nil {
+			return nil, f.errorf(0, "%w", err)
+		}
+	}
+	if !slices.Equal(slices.Sorted(slices.Values(rows)), slices.Sorted(slices.Values(columns))) {
+		return nil, f.errorf(0, "the rows are labelled %s, but the columns %s", format.List(rows), format.List(columns))
+	}
+	for _, e := range m.Entries {
+		if err := d.join(e.Row, d.places[columns[e.Column]]); err != nil {
+			return nil, f.errorf(0, "%w", err)
+		}
+	}
+	if f.Directed == nil && slices.Equal(rows, columns) && !isSymmetric(m) {
+		d.notes = append(d.notes, fmt.Sprintf("%s is not symmetric; its links go both ways unless you set directed: true", format.Printable(string(f.File))))
+	}
+	return d, nil
+}
+
+// labels names the rows and columns. Without labels they are numbered as the format numbers them.
+func labels(m *format.Matrix) (rows, columns []string) {
+	rows, columns = m.RowNames, m.ColumnNames
+	if rows == nil && columns == nil {
+		rows = Numbered(m.Rows + m.Origin)[m.Origin:]
+	}
+	if rows == nil {
+		return columns, columns
+	}
+	if columns == nil {
+		return rows, rows
+	}
+	return rows, columns
+}

@@ -1,0 +1,119 @@
+package graph
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+// MaxNameBytes bounds an agent's name.
+const MaxNameBytes = 1000
+
+// draft gathers a file's agents and links in the order in which they appear.
+type draft struct {
+	names     []string
+	places    map[string]int
+	positions [][]float64 // nil for an agent that has none
+	links     []Link
+	directed  bool
+	notes     []string
+}
+
+// agent returns the place of the named agent, and adds it if it is new.
+func (d *draft) agent(name string) (int, error) {
+	k, known := d.places[name]
+	switch {
+	case known:
+		return k, nil
+	case name == "":
+		return 0, errors.New("an agent's name is missing")
+	case len(name) > MaxNameBytes:
+		return 0, fmt.Errorf("the name %s is longer than the limit of %d bytes", format.Quote(name), MaxNameBytes)
+	case !utf8.ValidString(name):
+		return 0, fmt.Errorf("the name %s is not UTF-8; save the file as UTF-8", format.Quote(name))
+	case len(d.names) == MaxAgents:
+		return 0, fmt.Errorf("there are more than the limit of %d agents", MaxAgents)
+	case d.places == nil:
+		d.places = map[string]int{}
+	}
+	d.places[name] = len(d.names)
+	d.names, d.positions = append(d.names, name), append(d.positions, nil)
+	return len(d.names) - 1, nil
+}
+
+// declare adds an agent that must be new.
+func (d *draft) declare(name string, position []float64) error {
+	if _, known := d.places[name]; known {
+		return fmt.Errorf("two agents are named %s", format.Quote(name))
+	}
+	k, err := d.agent(name)
+	if err == nil {
+		d.positions[k] = position
+	}
+	return err
+}
+
+func (d *draft) link(from, to string) error {
+	l, fromErr := d.agent(from)
+	k, toErr := d.agent(to)
+	return cmp.Or(fromErr, toErr, d.join(l, k))
+}
+
+func (d *draft) join(from, to int) error {
+	if len(d.links) == 2*MaxLinks { // a file may list both directions
+		return fmt.Errorf("there are more than the limit of %d links", MaxLinks)
+	}
+	d.links = append(d.links, Link{From: from, To: to})
+	return nil
+}
+
+// graph orders the agents by number if all their names are integers.
+func (d *draft) graph() *Graph {
+	order := make([]int, len(d.names))
+	for k := range order {
+		order[k] = k
+	}
+	if !slices.ContainsFunc(d.names, func(name string) bool { return !isInteger(name) }) {
+		slices.SortStableFunc(order, func(a, b int) int { return compareIntegers(d.names[a], d.names[b]) })
+	}
+	names, positions, place := make([]string, len(order)), make([][]float64, len(order)), make([]int, len(order))
+	for k, old := range order {
+		names[k], positions[k], place[old] = d.names[old], d.positions[old], k
+	}
+	for i, link := range d.links {
+		d.links[i] = Link{From: place[link.From], To: place[link.To]}
+	}
+	g := New(names, d.links, d.directed)
+	if !slices.ContainsFunc(positions, func(p []float64) bool { return p == nil }) {
+		g.Positions = positions
+	}
+	g.Notes = d.notes
+	return g
+}
+
+func isInteger(name string) bool {
+	_, err := strconv.Atoi(name)
+	return err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+// compareIntegers works on the digits, since ids may be too long for an int.
+func compareIntegers(a, b string) int {
+	negativeA, negativeB := a[0] == '-', b[0] == '-'
+	a, b = strings.TrimLeft(a, "+-0"), strings.TrimLeft(b, "+-0")
+	switch size := cmp.Or(len(a)-len(b), strings.Compare(a, b)); {
+	case negativeA && negativeB:
+		return -size
+	case negativeA:
+		return -1
+	case negativeB:
+		return 1
+	default:
+		return size
+	}
+}
