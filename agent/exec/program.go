@@ -1,0 +1,161 @@
+package exec
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// maxCargoBytes bounds the files that travel to every host.
+const maxCargoBytes = 256 << 20
+
+var errNotAllowed = section.Errorf("kind", "exec runs a program that the scenario names; "+
+	"if you trust it, pass --allow-exec on each machine that runs it")
+
+// Program holds the keys that both kinds have, and the one process that serves
+// all agents of a host.
+type Program struct {
+	Command []string         `json:"command,omitempty" doc:"the program and its arguments, such as [python3]; no shell reads them"`
+	Script  section.File     `json:"script,omitempty" doc:"a file that is sent to each host and added to the command; with no command, it is run itself"`
+	Files   []section.File   `json:"files,omitempty" doc:"other files to put beside the script, in the program's working folder"`
+	Params  map[string]any   `json:"params,omitempty" doc:"your own keys, passed in every request"`
+	Timeout section.Duration `json:"timeout" doc:"how long the program may take to answer one batch"`
+
+	allowed bool
+	cargo   []byte // a zip archive of the script and the files
+
+	once  sync.Once
+	child *child
+	err   error
+}
+
+// Validate implements section.Validator.
+func (p *Program) Validate() error {
+	if len(p.Command) == 0 && p.Script == "" {
+		return section.Errorf("command", "name the program to run, as in `command: [python3], script: mine.py`")
+	}
+	if p.Timeout == 0 {
+		return section.Errorf("timeout", "want more than zero, such as 30s")
+	}
+	seen := map[string]section.File{}
+	for _, file := range p.carried() {
+		if other, ok := seen[baseName(file)]; ok {
+			return section.Errorf("files", "%q and %q would have the same name in the program's working folder", other, file)
+		}
+		seen[baseName(file)] = file
+	}
+	return nil
+}
+
+func (p *Program) carried() []section.File {
+	if p.Script == "" {
+		return p.Files
+	}
+	return append([]section.File{p.Script}, p.Files...)
+}
+
+func baseName(file section.File) string { return filepath.Base(string(file)) }
+
+// Load implements section.Carrier.
+func (p *Program) Load(files section.Files) ([]byte, error) {
+	if !p.allowed {
+		return nil, errNotAllowed
+	}
+	if p.cargo != nil {
+		return p.cargo, nil
+	}
+	if err := p.checkArguments(files); err != nil {
+		return nil, err
+	}
+	var cargo bytes.Buffer
+	archive, room := zip.NewWriter(&cargo), &io.LimitedReader{N: maxCargoBytes + 1}
+	for _, file := range p.carried() {
+		if err := addFile(archive, files, file, room); err != nil {
+			if file == p.Script {
+				return nil, section.Within("script", err)
+			}
+			return nil, section.Within("files", err)
+		}
+	}
+	if err := archive.Close(); err != nil {
+		return nil, err
+	}
+	p.cargo = cargo.Bytes()
+	return p.cargo, nil
+}
+
+// checkArguments catches `command: [python3, mine.py]`, whose file would stay behind.
+func (p *Program) checkArguments(files section.Files) error {
+	for _, word := range p.Command {
+		if filepath.IsAbs(word) || slices.ContainsFunc(p.carried(), func(f section.File) bool { return baseName(f) == filepath.Clean(word) }) {
+			continue
+		}
+		file, err := files.Open(section.File(word))
+		if err != nil {
+			continue
+		}
+		n, _ := file.Read(make([]byte, 1)) // a folder opens too, but gives nothing
+		file.Close()
+		if n > 0 {
+			return section.Errorf("command", "%q is beside the scenario, but the program runs in a folder of its own on each host; "+
+				"name it as `script` instead, or list it under `files`, or give an absolute path that every host has", word)
+		}
+	}
+	return nil
+}
+
+func addFile(archive *zip.Writer, files section.Files, name section.File, room *io.LimitedReader) error {
+	file, err := files.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	header := &zip.FileHeader{Name: baseName(name)}
+	header.SetMode(0o755)
+	entry, err := archive.CreateHeader(header)
+	if err != nil {
+		return err
+	}
+	room.R = file
+	if _, err = io.Copy(entry, room); err == nil && room.N == 0 {
+		err = fmt.Errorf("with %q the files pass %d MiB; keep large data on each host, and pass its path in `params`", name, maxCargoBytes>>20)
+	}
+	return err
+}
+
+// Unload implements section.Carrier.
+func (p *Program) Unload(cargo []byte) { p.cargo = cargo }
+
+// running starts the process on first use.
+func (p *Program) running() (*child, error) {
+	if !p.allowed {
+		return nil, errNotAllowed
+	}
+	p.once.Do(func() {
+		command := slices.Clone(p.Command)
+		if p.Script != "" {
+			command = append(command, "."+string(filepath.Separator)+baseName(p.Script))
+		}
+		p.child, p.err = start(command, p.cargo, time.Duration(p.Timeout))
+	})
+	return p.child, p.err
+}
+
+var errClosed = errors.New("was stopped with the run")
+
+// Close ends the process, and any call that waits for it.
+func (p *Program) Close() error {
+	p.once.Do(func() { p.err = fmt.Errorf("the program %w", errClosed) })
+	if p.child != nil {
+		_ = p.child.stop(errClosed) // whoever called the program has had its errors
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package exec
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+type task struct {
+	Program
+	Dim int `json:"dim" required:"true" min:"1" doc:"the size of each agent's estimate"`
+
+	// unreported is a failure within ExpectedGradient, which cannot return one.
+	unreported atomic.Pointer[error]
+}
+
+// The fields of a shard. The agent's name follows, a character to a value.
+const (
+	shardAgent = iota
+	shardAgents
+	shardExpects // 1 if the program knows its true gradient
+	shardName
+)
+
+const noOptimum = `the program's gradient depends on the seed even where a request says "expected": true, ` +
+	"so the optimum is unknown and the error from it cannot be shown"
+
+// Split tries the program, so that a broken one fails before the run starts.
+func (t *task) Split(setting learn.Setting) (*learn.Problem, error) {
+	if _, err := t.Load(setting.Files); err != nil {
+		return nil, err
+	}
+	problem, expects := &learn.Problem{}, true
+	for k, name := range setting.Names {
+		values := []float64{shardAgent: float64(k), shardAgents: float64(len(setting.Names)), shardExpects: 0}
+		for _, char := range name {
+			values = append(values, float64(char))
+		}
+		shard := learn.Shard{Dim: t.Dim, Values: values}
+		problem.Shards = append(problem.Shards, shard)
+		steady, err := t.cost(shard).ignoresSeed()
+		if err != nil {
+			return nil, section.Within("command", err)
+		}
+		expects = expects && steady
+	}
+	if !expects {
+		problem.Notes = []string{noOptimum}
+		return problem, nil
+	}
+	for _, shard := range problem.Shards {
+		shard.Values[shardExpects] = 1
+	}
+	return problem, nil
+}
+
+func (t *task) Cost(shard learn.Shard) (learn.Cost, error) {
+	if _, err := t.running(); err != nil {
+		return nil, err
+	}
+	if shard.Values[shardExpects] == 1 {
+		return expecter{t.cost(shard)}, nil
+	}
+	return t.cost(shard), nil
+}
+
+// Close implements io.Closer.
+func (t *task) Close() error {
+	err := t.Program.Close()
+	if unreported := t.unreported.Load(); unreported != nil {
+		err = errors.Join(err, *unreported)
+	}
+	return err
+}
+
+type cost struct {
+	task          *task
+	agent, agents int
+	name          string
+}
+
+func (t *task) cost(shard learn.Shard) *cost {
+	var name []rune
+	for _, char := range shard.Values[shardName:] {
+		name = append(name, rune(char))
+	}
+	return &cost{t, int(shard.Values[shardAgent]), int(shard.Values[shardAgents]), string(name)}
+}
+
+func (c *cost) Gradient(s *learn.Step, w, out learn.Mat) error { return c.gradient(s, w, out, false) }
+
+func (c *cost) gradient(s *learn.Step, w, out learn.Mat, expected bool) error {
+	return c.task.ask(s, "gradient", w.Dim,
+		func(r *request) { r.Name, r.Agents, r.Expected, r.W = c.name, c.agents, &expected, trialOf(w, r.Trial) },
+		func(trial int, a answer) error { return store(out, trial, "gradient", a.Gradient) })
+}
+
+// ignoresSeed asks for the true gradient at one point with several seeds. A
+// program that answers with samples would otherwise give a wrong optimum.
+func (c *cost) ignoresSeed() (bool, error) {
+	const seeds = 8
+	w, out := learn.NewMat(c.task.Dim, seeds), learn.NewMat(c.task.Dim, seeds)
+	for i := range w.V {
+		w.V[i] = 1 / float64(2+i/seeds) // at zero, multiplicative noise would not show
+	}
+	if err := c.gradient(&learn.Step{Agent: c.agent, Lanes: seeds}, w, out, true); err != nil {
+		return false, err
+	}
+	for d := range out.Dim {
+		if slices.Min(out.Row(d)) != slices.Max(out.Row(d)) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+type expecter struct{ *cost }
+
+func (e expecter) ExpectedGradient(w, out []float64) {
+	single := func(v []float64) learn.Mat { return learn.Mat{Dim: len(v), Lanes: 1, V: v} }
+	if err := e.gradient(&learn.Step{Agent: e.agent, Lanes: 1}, single(w), single(out), true); err != nil {
+		e.task.unreported.Store(&err)
+		for d := range out {
+			out[d] = math.NaN()
+		}
+	}
+}
