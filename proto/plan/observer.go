@@ -18,6 +18,7 @@ type Observer struct {
 	Estimator string
 	FromRound int     // earlier rounds are transient, and are left out
 	Level     float64 // the chance of any false link
+	Window    int     // the rounds by which the search for changes slides; 0 leaves it to the observer
 
 	Blocks   bool // weights are full blocks, so coordinates cannot be pooled
 	Directed bool // links are ordered pairs
@@ -27,4 +28,9 @@ type Observer struct {
 	// Adapts says that agents send ψ = w + their own step and then set w to a
 	// weighted sum of such ψ, as adapt-then-combine does.
 	Adapts bool
+	// Complete says that every agent is tapped, so that none is hidden.
+	Complete bool
+	// Recorded says that the series come from a file, and that nothing is known
+	// of the system: they may trend, and may mix faster than they were sampled.
+	Recorded bool
 }

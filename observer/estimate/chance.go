@@ -1,0 +1,42 @@
+package estimate
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// tail returns the chance that a standard normal number is beyond ±z.
+func tail(z float64) float64 { return math.Erfc(z / math.Sqrt2) }
+
+// critical is the inverse of tail.
+func critical(chance float64) float64 { return math.Abs(distuv.UnitNormal.Quantile(chance / 2)) }
+
+// Below this, chances are too near underflow to be turned into deviates.
+const leastChance = 1e-290
+
+// deviate returns the z whose tail is the chance of so large a Wald statistic
+// of so many terms, when the error's variance was estimated with so much freedom.
+func deviate(statistic float64, terms, freedom int) float64 {
+	n := float64(freedom)
+	if terms == 1 {
+		// Wallace's approximation of Student's t.
+		return math.Sqrt(n*math.Log1p(statistic/n)) * (8*n + 1) / (8*n + 3)
+	}
+	chance := mathext.RegIncBeta(n/2, float64(terms)/2, n/(n+statistic))
+	if chance < leastChance {
+		return max(critical(leastChance), math.Sqrt(n*math.Log1p(statistic/n))-math.Sqrt(float64(terms)))
+	}
+	return critical(chance)
+}
+
+// either joins the deviates of two independent tests: the sum of their squares
+// is χ² with two degrees of freedom.
+func either(a, b float64) float64 {
+	sum := a*a + b*b
+	if chance := math.Exp(-sum / 2); chance >= leastChance {
+		return critical(chance)
+	}
+	return math.Sqrt(sum - math.Log(math.Pi*sum/2))
+}

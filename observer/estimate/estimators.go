@@ -1,0 +1,107 @@
+package estimate
+
+import (
+	"slices"
+
+	"github.com/psimesh/psimesh/proto/plan"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// Auto names the choice of an estimator from what the observer knows.
+const Auto = "auto"
+
+// estimator turns moments into weights, and weights into links.
+type estimator struct {
+	name  string
+	lags  int
+	state bool // it needs w as well as ψ
+	trend bool // it works on series less their straight lines
+	// ordered says that a pair's two orders are estimated apart, and biased that
+	// hidden agents lift the weights of unlinked pairs.
+	ordered, biased bool
+	// fit returns the pair for each ordered pair of the view's taps.
+	fit    func(*view) fitted
+	decide func(*Estimate, plan.Observer)
+}
+
+// fitted gives the weight that the view's tap to gives its tap from.
+type fitted func(from, to int) Pair
+
+// withinSample marks the weights as having no lag.
+func (f fitted) withinSample() fitted {
+	return func(from, to int) Pair {
+		p := f(from, to)
+		p.SameSample = true
+		return p
+	}
+}
+
+var estimators = []*estimator{
+	granger,
+	grangerSymmetric,
+	oneLag,
+	residual,
+	lagDifference,
+	partialCorrelation,
+	regression,
+	innovation,
+}
+
+// Names lists the estimators, "auto" first.
+func Names() []string {
+	names := []string{Auto}
+	for _, e := range estimators {
+		names = append(names, e.name)
+	}
+	return names
+}
+
+// choose returns the estimator to use, and perhaps one to check it against.
+func choose(o plan.Observer) (first, second *estimator) {
+	if i := slices.IndexFunc(estimators, func(e *estimator) bool { return e.name == o.Estimator }); i >= 0 {
+		return estimators[i], nil
+	}
+	switch {
+	case o.Adapts && o.Taps == plan.TapsState:
+		return innovation, nil
+	case o.Complete && (o.Adapts || o.Autoregressive):
+		return regression, nil
+	case o.Directed || o.Blocks:
+		return granger, nil
+	case o.Autoregressive:
+		return grangerSymmetric, lagDifference
+	}
+	return grangerSymmetric, nil
+}
+
+// maxVariables bounds a window, and with it the moments (32 MiB a copy) and the
+// time of a solve.
+const maxVariables = 2048
+
+// Check reports why an observer cannot work, blaming a key of its section.
+func Check(o plan.Observer) error {
+	if !slices.Contains(Names(), o.Estimator) {
+		return section.Within("estimator", section.Unknown("estimator", o.Estimator, Names()))
+	}
+	first, _ := choose(o)
+	switch {
+	case len(o.Names) < 2:
+		return section.Errorf("agents", "a link needs two taps, and there are %d", len(o.Names))
+	case len(o.Dims) != len(o.Names) || slices.Min(o.Dims) < 1 || o.Trials < 1:
+		return section.Errorf("agents", "each tap needs a size, and at least one trial")
+	case !(o.Level > 0 && o.Level < 1):
+		return section.Errorf("level", "the chance of any false link must lie between 0 and 1, not %g", o.Level)
+	case o.Window < 0:
+		return section.Errorf("window", "the window cannot be %d rounds", o.Window)
+	case first.state && o.Taps != plan.TapsState:
+		return section.Errorf("estimator", "%s needs each agent's w as well as its ψ; use `taps: state`, or the estimator auto", first.name)
+	case first.state && !o.Adapts && !o.Autoregressive:
+		return section.Errorf("estimator", "%s needs agents that adapt and then combine; use the estimator auto", first.name)
+	}
+	if l := newLayout(o); l.Variables() > maxVariables {
+		fit := maxVariables * len(o.Names) / l.Variables()
+		return section.Errorf("agents", "%d taps are too many for %s, whose memory grows with their square; use at most %d",
+			len(o.Names), first.name, fit)
+	}
+	return nil
+}

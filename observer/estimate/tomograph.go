@@ -1,0 +1,215 @@
+package estimate
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/observer/moments"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// Tomograph estimates links from taps. Its memory depends on their number and
+// only on the logarithm of the rounds. It is not safe for concurrent use.
+type Tomograph struct {
+	taps plan.Observer
+	layout
+	first, second *estimator
+	window        int
+
+	state
+	heard  []bool
+	vector [1][]float64
+}
+
+// state is what a checkpoint holds.
+type state struct {
+	// Start is the first round of this run of the system, and Last the latest.
+	// Both mean something only once Offered, the rounds so far, is above 0.
+	Start, Last, Offered int
+	Restarted            bool
+	// Present marks the taps that were heard in the last round.
+	Present []bool
+	// Origins are the first values seen, by channel and group, or NaN.
+	Origins []float64
+
+	Stream *moments.Stream
+	// Block holds the drained windows since the round BlockFrom.
+	Block     *moments.Sums
+	BlockFrom int
+	Pools     []pool
+
+	Watch        watch
+	TapChanges   []Change
+	History      []Snapshot
+	Used         int // the windows in closed blocks
+	NextSnapshot int // in samples
+}
+
+const (
+	firstSnapshot = 500
+	maxTapChanges = 1000
+	// Squares of larger values could overflow once summed.
+	maxEnergy = 1e200
+)
+
+// NewTomograph returns a tomograph that has seen nothing.
+func NewTomograph(o plan.Observer) (*Tomograph, error) {
+	if err := Check(o); err != nil {
+		return nil, err
+	}
+	t := &Tomograph{taps: o, layout: newLayout(o), heard: make([]bool, len(o.Names))}
+	t.first, t.second = choose(o)
+	t.window = windowRounds(o, t.layout)
+	t.state = state{
+		Present:      slices.Repeat([]bool{true}, len(o.Names)),
+		Origins:      slices.Repeat([]float64{math.NaN()}, t.Channels*t.Groups),
+		Stream:       moments.NewStream(t.Shape),
+		Block:        moments.NewSums(t.Shape),
+		NextSnapshot: firstSnapshot,
+	}
+	return t, nil
+}
+
+// Add takes in one round: for each tap its ψ and, with state taps, its w, laid
+// out as V[d*Trials+trial]. A tap is silent if its slice is nil or holds a value
+// that is no number. Rounds must rise, but may have gaps; those before FromRound
+// are ignored. The slices are not kept.
+func (t *Tomograph) Add(round int, psi, w [][]float64) {
+	if round < t.taps.FromRound || t.Offered > 0 && round <= t.Last {
+		return
+	}
+	for tap := range t.heard {
+		t.heard[tap] = t.usable(tap, psi) && (!t.withW || t.usable(tap, w))
+	}
+	t.arrive(round)
+	for tap, heard := range t.heard {
+		t.put(tap, 0, psi, heard)
+		if t.withW {
+			t.put(tap, t.Channels/2, w, heard)
+		}
+	}
+	t.Stream.Advance(round - t.Start)
+
+	rounds := t.Block.Rounds() + t.Stream.Pending()
+	if samples := (t.Used + rounds) * t.Groups * t.Lanes; samples >= t.NextSnapshot {
+		r := t.estimate()
+		t.History = append(t.History, Snapshot{r.Samples, round, r.Verdict, r.Outline(), r.Granger.Outline()})
+		t.NextSnapshot = 2 * samples
+	}
+	if rounds >= t.window {
+		t.closeBlock(round + 1)
+	}
+}
+
+// Restart says that the rounds to come are another run of the same system, with
+// means and trends of their own. Their numbers must still rise.
+func (t *Tomograph) Restart() {
+	t.Stream.Break(t.Block)
+	t.closeBlock(t.Last + 1)
+	for _, p := range t.Pools {
+		p.Sums.Centre()
+	}
+	for i := range t.Origins {
+		t.Origins[i] = math.NaN()
+	}
+	t.Restarted = true
+}
+
+// arrive notes a gap before the round, or a change in who is heard.
+func (t *Tomograph) arrive(round int) {
+	switch {
+	case t.Offered == 0 || t.Restarted:
+		t.Start, t.BlockFrom, t.Restarted = round, round, false
+	case round > t.Last+1:
+		t.Stream.Break(t.Block)
+		t.Offered += round - t.Last - 1
+	}
+	t.Last = round
+	t.Offered++
+	if slices.Equal(t.heard, t.Present) {
+		return
+	}
+	t.Stream.Break(t.Block)
+	t.closeBlock(round)
+	for tap, heard := range t.heard {
+		if heard != t.Present[tap] && len(t.TapChanges) < maxTapChanges {
+			kind := Silent
+			if heard {
+				kind = Returned
+			}
+			t.TapChanges = append(t.TapChanges, Change{Kind: kind, From: tap, To: tap, Round: round})
+		}
+	}
+	copy(t.Present, t.heard)
+}
+
+func (t *Tomograph) usable(tap int, values [][]float64) bool {
+	if tap >= len(values) || len(values[tap]) != t.taps.Dims[tap]*t.Lanes {
+		return false
+	}
+	var energy [1]float64
+	if v := values[tap]; len(v) > kernel.Groups {
+		t.vector[0] = v
+		kernel.AddProducts(energy[:], t.vector[:], t.vector[:])
+	} else {
+		for _, x := range v {
+			energy[0] += x * x
+		}
+	}
+	return energy[0] < maxEnergy
+}
+
+func (t *Tomograph) put(tap, offset int, values [][]float64, heard bool) {
+	at := 0
+	for channel := offset + t.starts[tap]; channel < offset+t.starts[tap+1]; channel++ {
+		if !heard {
+			t.Stream.Omit(channel)
+			continue
+		}
+		for group := range t.Groups {
+			lanes, origin := values[tap][at:at+t.Lanes], &t.Origins[channel*t.Groups+group]
+			if math.IsNaN(*origin) {
+				*origin = lanes[0]
+			}
+			t.Stream.Put(group, channel, lanes, *origin)
+			at += t.Lanes
+		}
+	}
+}
+
+// closeBlock ends the block before the given round, and hands it to the watch and its pool.
+func (t *Tomograph) closeBlock(next int) {
+	t.Stream.Drain(t.Block)
+	if t.Block.Rounds() > 0 {
+		t.watchBlock(&t.Watch, t.Block)
+		t.Used += t.Block.Rounds()
+		t.Pools = deposit(t.Pools, t.Present, t.Block)
+		t.Block = moments.NewSums(t.Shape)
+	}
+	t.BlockFrom = next
+}
+
+// MarshalBinary returns a checkpoint. A tomograph of the same taps that is
+// restored from it goes on to the same bits.
+func (t *Tomograph) MarshalBinary() ([]byte, error) {
+	var b bytes.Buffer
+	err := gob.NewEncoder(&b).Encode(t.state)
+	return b.Bytes(), err
+}
+
+// UnmarshalBinary restores a checkpoint into a tomograph from NewTomograph.
+func (t *Tomograph) UnmarshalBinary(data []byte) error {
+	var s state
+	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&s); err != nil {
+		return fmt.Errorf("reading the observer's checkpoint: %w", err)
+	}
+	if s.Stream == nil || s.Block == nil || s.Stream.Shape != t.Shape || len(s.Present) != len(t.heard) {
+		return fmt.Errorf("the observer's checkpoint is of other taps than these %d", len(t.heard))
+	}
+	t.state = s
+	return nil
+}

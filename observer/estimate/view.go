@@ -1,0 +1,137 @@
+package estimate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/observer/moments"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// layout places the taps among the channels: every ψ, and then every w. Where
+// weights are multiples of I, a tap is one channel and its coordinates are groups.
+type layout struct {
+	moments.Shape
+	// starts[tap] is a tap's first channel, and the last entry that of the first w.
+	starts []int
+	withW  bool
+}
+
+func newLayout(o plan.Observer) layout {
+	first, second := choose(o)
+	l := layout{Shape: moments.Shape{Lags: first.lags, Groups: 1, Lanes: o.Trials, Trend: first.trend}, withW: first.state}
+	if second != nil {
+		l.Lags = max(l.Lags, second.lags)
+	}
+	if !o.Blocks && slices.Min(o.Dims) == slices.Max(o.Dims) {
+		l.Groups = o.Dims[0]
+	}
+	l.starts = []int{0}
+	for _, dim := range o.Dims {
+		l.Channels += dim / l.Groups
+		l.starts = append(l.starts, l.Channels)
+	}
+	if l.withW {
+		l.Channels *= 2
+	}
+	return l
+}
+
+// view is the covariance of some taps. Their channels, in order, are its series.
+type view struct {
+	layout
+	cov      *moments.Covariance
+	directed bool
+	members  []int // the taps
+	channels []int // the channel of each series' ψ
+	first    []int // each member's first series, and then their number
+}
+
+func newView(l layout, cov *moments.Covariance, taps []int, directed bool) *view {
+	v := &view{layout: l, cov: cov, directed: directed, members: taps, first: []int{0}}
+	for _, tap := range taps {
+		for channel := l.starts[tap]; channel < l.starts[tap+1]; channel++ {
+			v.channels = append(v.channels, channel)
+		}
+		v.first = append(v.first, len(v.channels))
+	}
+	return v
+}
+
+// psi returns the variables of every series' ψ, lag rounds ago.
+func (v *view) psi(lag int) []int { return v.shifted(lag * v.Channels) }
+
+// w returns the variables of every series' w, lag rounds ago.
+func (v *view) w(lag int) []int { return v.shifted(lag*v.Channels + v.Channels/2) }
+
+func (v *view) shifted(by int) []int {
+	variables := make([]int, len(v.channels))
+	for i, channel := range v.channels {
+		variables[i] = channel + by
+	}
+	return variables
+}
+
+// lagged returns R_lag[i][j], the covariance of series i with series j, lag rounds earlier.
+func (v *view) lagged(lag, i, j int) float64 {
+	return v.cov.At(v.channels[i], lag*v.Channels+v.channels[j])
+}
+
+// flaw is the reason why a tap's series can tell nothing.
+type flaw struct {
+	tap  int
+	what string
+}
+
+// screen returns the view without the taps that carry no noise of their own.
+func (v *view) screen() (*view, []flaw) {
+	n := len(v.channels)
+	t := v.cov.Of(slices.Concat(v.psi(1), v.psi(0)))
+	t.SweepFirst(n)
+	var sound []int
+	var flaws []flaw
+	for m, tap := range v.members {
+		what := ""
+		for i := v.first[m]; i < v.first[m+1] && what == ""; i++ {
+			switch {
+			case t.Variance(n+i) <= 0:
+				what = "is constant"
+			case !t.Sweep(n + i):
+				what = "has no noise of its own: it repeats, or follows exactly from, the other series and the past"
+			}
+		}
+		if what == "" {
+			sound = append(sound, tap)
+		} else {
+			flaws = append(flaws, flaw{tap, what})
+		}
+	}
+	return newView(v.layout, v.cov, sound, v.directed), flaws
+}
+
+// entrywise makes pairs from the weight, and its standard error, that series i gives series j.
+func (v *view) entrywise(entry func(i, j int) (weight, stdError float64)) fitted {
+	return func(from, to int) Pair {
+		var block, stdErrors []float64
+		statistic := 0.0
+		for i := v.first[to]; i < v.first[to+1]; i++ {
+			for j := v.first[from]; j < v.first[from+1]; j++ {
+				weight, stdError := entry(i, j)
+				block, stdErrors = append(block, weight), append(stdErrors, stdError)
+				statistic += (weight / stdError) * (weight / stdError)
+			}
+		}
+		return v.pair(from, to, block, stdErrors, statistic, v.cov.Freedom-len(v.channels))
+	}
+}
+
+// pair makes a pair from a block and its Wald statistic, whose error variance had so much freedom.
+func (v *view) pair(from, to int, block, stdErrors []float64, statistic float64, freedom int) Pair {
+	p := Pair{Samples: v.cov.Samples, StdError: stdErrors[0], Z: deviate(statistic, len(block), freedom)}
+	p.Weight = BlockWeight(block, v.first[to+1]-v.first[to])
+	if len(block) > 1 {
+		p.Block, p.BlockErrors = block, stdErrors
+		p.StdError = math.Sqrt(squares(stdErrors) / float64(len(block)))
+	}
+	return p
+}

@@ -1,0 +1,245 @@
+package estimate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/observer/moments"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// watch looks for weights that change. Each block of rounds is estimated by
+// itself, and a window of every length slides along behind the newest: a weight
+// has changed if its mean within some window differs from its mean before. Blocks
+// are merged as they age, so a strong change is dated finely and soon, a faint
+// one coarsely and late, and memory grows with the logarithm of the rounds.
+type watch struct {
+	Spans  []span
+	Blocks int
+	// Past holds each pair's finished stretches, and Since the start of its present one.
+	Past  [][]stretch
+	Since []int
+}
+
+// span is 2^Level neighbouring blocks, with the evidence for each pair.
+type span struct {
+	From, Level int
+	Pairs       []evidence
+}
+
+// evidence sums estimates, each weighted by its precision.
+type evidence struct{ Precision, Weighted float64 }
+
+func (e evidence) plus(f evidence) evidence {
+	return evidence{e.Precision + f.Precision, e.Weighted + f.Weighted}
+}
+
+func (e evidence) mean() float64 { return e.Weighted / e.Precision }
+
+// stretch is a time in which a weight stayed the same.
+type stretch struct {
+	From     int
+	Evidence evidence
+}
+
+const (
+	maxWatchedTaps = 100
+	spansPerLevel  = 8
+	maxStretches   = 64
+)
+
+// windowRounds returns the length of a block: long enough for an estimate of its
+// own, and for that to cost little beside gathering the moments.
+func windowRounds(o plan.Observer, l layout) int {
+	if o.Window > 0 {
+		return o.Window
+	}
+	samples := 8 * l.Variables()
+	if l.Trend {
+		samples *= 12
+	}
+	return roughly(max(20*float64(l.Lags), float64(samples)/float64(l.Groups*l.Lanes)))
+}
+
+func (t *Tomograph) watches() bool { return len(t.heard) <= maxWatchedTaps }
+
+// watchBlock estimates the block that began at BlockFrom, and shows it to w.
+func (t *Tomograph) watchBlock(w *watch, block *moments.Sums) {
+	if !t.watches() || 2*block.Rounds() < t.window {
+		return
+	}
+	v, _ := t.view(gather([]pool{{t.Present, block}}, t.Present))
+	if v == nil {
+		return
+	}
+	pairs := t.fit(t.first, []*view{v}).Pairs
+	newest := span{From: t.BlockFrom}
+	for _, p := range pairs {
+		if t.taps.Directed {
+			newest.Pairs = append(newest.Pairs, weigh(p))
+		} else if p.From < p.To {
+			e := weigh(p).plus(weigh(pairs[PairIndex(len(t.heard), p.To, p.From)]))
+			if !t.first.ordered {
+				e = weigh(p)
+			}
+			newest.Pairs = append(newest.Pairs, e)
+		}
+	}
+	w.add(newest, t.taps.Level)
+}
+
+func weigh(p Pair) evidence {
+	if p.Samples == 0 {
+		return evidence{}
+	}
+	weight := p.Weight
+	if p.Block != nil {
+		// Noise alone gives a block a norm, which is taken off here.
+		weight *= math.Sqrt(max(0, 1-squares(p.BlockErrors)/squares(p.Block)))
+	}
+	precision := 1 / (p.StdError * p.StdError)
+	return evidence{precision, precision * weight}
+}
+
+func (w *watch) clone() watch {
+	c := watch{Spans: slices.Clone(w.Spans), Blocks: w.Blocks, Past: slices.Clone(w.Past), Since: slices.Clone(w.Since)}
+	for i, past := range c.Past {
+		c.Past[i] = slices.Clone(past)
+	}
+	return c
+}
+
+func (w *watch) add(newest span, level float64) {
+	if w.Blocks == 0 {
+		w.Past, w.Since = make([][]stretch, len(newest.Pairs)), make([]int, len(newest.Pairs))
+	}
+	w.Spans = append(w.Spans, newest)
+	w.Blocks++
+	// The level is shared among pairs, windows and, as 1/(k(k+1)), all blocks to come.
+	k := float64(w.Blocks)
+	bar := critical(level / float64(len(newest.Pairs)*len(w.Spans)) / (k * (k + 1)))
+	after := make([]evidence, len(w.Spans)+1)
+	for pair := range newest.Pairs {
+		w.scan(pair, bar, after)
+	}
+	w.age()
+}
+
+// present returns the spans of a pair's present stretch.
+func (w *watch) present(pair int) []span {
+	first, _ := slices.BinarySearchFunc(w.Spans, w.Since[pair], func(s span, round int) int { return s.From - round })
+	return w.Spans[first:]
+}
+
+// scan ends a pair's stretch where its weights before and after differ most, if they differ enough.
+func (w *watch) scan(pair int, bar float64, after []evidence) {
+	spans := w.present(pair)
+	after[len(spans)] = evidence{}
+	for i, s := range slices.Backward(spans) {
+		after[i] = after[i+1].plus(s.Pairs[pair])
+	}
+	var before, ended evidence
+	cut, best := 0, bar*bar
+	for i, s := range spans {
+		if before.Precision > 0 && s.Pairs[pair].Precision > 0 {
+			step := after[i].mean() - before.mean()
+			if z2 := step * step / (1/before.Precision + 1/after[i].Precision); z2 > best {
+				cut, best, ended = i, z2, before
+			}
+		}
+		before = before.plus(s.Pairs[pair])
+	}
+	if cut == 0 {
+		return
+	}
+	past := append(w.Past[pair], stretch{w.Since[pair], ended})
+	w.Past[pair], w.Since[pair] = past[max(0, len(past)-maxStretches):], spans[cut].From
+}
+
+// age merges the two oldest spans of each level that has too many.
+func (w *watch) age() {
+	for level := 0; ; level++ {
+		first := slices.IndexFunc(w.Spans, func(s span) bool { return s.Level == level })
+		if last := first + 2*spansPerLevel; first < 0 || last >= len(w.Spans) || w.Spans[last].Level != level {
+			return
+		}
+		older, newer := w.Spans[first], w.Spans[first+1]
+		merged := span{From: older.From, Level: level + 1, Pairs: slices.Clone(older.Pairs)}
+		for pair, e := range newer.Pairs {
+			merged.Pairs[pair] = merged.Pairs[pair].plus(e)
+		}
+		w.Spans = slices.Replace(w.Spans, first, first+2, merged)
+	}
+}
+
+// linkChanges lists the changes of weight that amount to a link appearing or vanishing.
+func (t *Tomograph) linkChanges(w *watch, r *Result) (changes []Change) {
+	if w.Blocks == 0 {
+		return nil
+	}
+	// Hidden agents can lift the weight of every unlinked pair.
+	unlinked := 0.0
+	if t.first.biased {
+		unlinked = w.lowerClass()
+	}
+	pair := 0
+	for _, p := range r.Pairs {
+		if !r.Directed && p.From > p.To {
+			continue
+		}
+		last := stretch{From: w.Since[pair]}
+		for _, s := range w.present(pair) {
+			last.Evidence = last.Evidence.plus(s.Pairs[pair])
+		}
+		for _, c := range turns(append(w.Past[pair], last), unlinked) {
+			c.From, c.To = p.From, p.To
+			changes = append(changes, c)
+		}
+		pair++
+	}
+	return changes
+}
+
+// lowerClass returns the mean weight of the lower class, over all the blocks.
+func (w *watch) lowerClass() float64 {
+	var weights []float64
+	for pair := range w.Since {
+		var total evidence
+		for _, s := range w.Spans {
+			total = total.plus(s.Pairs[pair])
+		}
+		if total.Precision > 0 {
+			weights = append(weights, total.mean())
+		}
+	}
+	if len(weights) < minClassified {
+		return 0
+	}
+	return twoMeans(weights).lower.mean
+}
+
+// turns finds where a weight rose from, or fell to, a small part of itself.
+func turns(stretches []stretch, unlinked float64) (changes []Change) {
+	const smallPart, sure = 0.25, 5
+	stretches = slices.DeleteFunc(stretches, func(s stretch) bool { return s.Evidence.Precision == 0 })
+	size := func(s stretch) float64 { return math.Abs(s.Evidence.mean() - unlinked) }
+	peak := 0.0
+	for _, s := range stretches {
+		if size(s)*math.Sqrt(s.Evidence.Precision) > sure {
+			peak = max(peak, size(s))
+		}
+	}
+	on := func(s stretch) bool { return size(s) >= smallPart*peak }
+	for i := 1; i < len(stretches); i++ {
+		before, after := stretches[i-1], stretches[i]
+		if on(before) == on(after) {
+			continue
+		}
+		c := Change{Kind: Vanished, Round: after.From, Before: before.Evidence.mean(), After: after.Evidence.mean()}
+		if on(after) {
+			c.Kind = Appeared
+		}
+		changes = append(changes, c)
+	}
+	return changes
+}
