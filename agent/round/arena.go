@@ -1,13 +1,6 @@
 package round
 
-import (
-	"encoding/binary"
-	"errors"
-	"slices"
-
-	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/internal/kernel"
-)
+import "github.com/psimesh/psimesh/agent/learn"
 
 // arena holds all of an agent's numbers that outlast a round.
 type arena struct {
@@ -41,30 +34,3 @@ type prefixed struct {
 }
 
 func (p prefixed) Mat(name string, dim int) learn.Mat { return p.arena.Mat(p.prefix+"/"+name, dim) }
-
-func (b block) appendLabel(data []byte) []byte {
-	return binary.AppendUvarint(append(data, b.name...), uint64(len(b.values)))
-}
-
-func (a *arena) appendTo(data []byte) []byte {
-	for _, b := range a.blocks {
-		data = append(b.appendLabel(data), kernel.Bytes(b.values)...)
-	}
-	return data
-}
-
-var errOtherState = errors.New("the checkpoint is of an agent with other state")
-
-func (a *arena) restore(data []byte) error {
-	for _, b := range a.blocks {
-		label, values := b.appendLabel(nil), kernel.Bytes(b.values)
-		if len(data) < len(label)+len(values) || !slices.Equal(data[:len(label)], label) {
-			return errOtherState
-		}
-		data = data[len(label)+copy(values, data[len(label):]):]
-	}
-	if len(data) > 0 {
-		return errOtherState
-	}
-	return nil
-}

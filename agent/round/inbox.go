@@ -2,6 +2,7 @@ package round
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/psimesh/psimesh/agent/codec"
@@ -15,6 +16,7 @@ type inbox struct {
 	dim, lanes int
 	own        []learn.Mat
 	links      []link
+	faults     *faults // nil while none acts
 
 	// Mix sums the agent's own vector and those of the weighted links. With
 	// blocks, weights has a row for each coordinate of the result.
@@ -27,6 +29,7 @@ type inbox struct {
 type link struct {
 	from    int
 	dim     int
+	size    int // of values
 	widths  []int
 	decoder codec.Decoder
 	values  []float64 // this round's vectors, stacked
@@ -42,6 +45,7 @@ func (in *inbox) init(p *Program, spec plan.Agent, a *arena) {
 		if l.dim != in.dim {
 			l.widths = p.strategy.Widths(l.dim)
 		}
+		l.size = total(l.widths) * in.lanes
 		if p.codec != nil {
 			l.decoder = p.codec.Decoder(l.widths, a.within("decoder "+strconv.Itoa(l.from)))
 		}
@@ -70,7 +74,7 @@ func (in *inbox) weigh(row plan.Row) {
 			in.weights = append(in.weights, block[d*width:(d+1)*width]...)
 		}
 	}
-	in.inputs = make([][]float64, len(in.weights)/rows)
+	in.inputs = slices.Grow(in.inputs[:0], len(in.weights)/rows)[:len(in.weights)/rows]
 }
 
 func allZero(values []float64) bool {
@@ -86,19 +90,29 @@ func (in *inbox) fill(own []learn.Mat, payloads [][]byte) error {
 	in.own = own
 	for i := range in.links {
 		l := &in.links[i]
-		if l.decoder != nil {
-			decoded, err := l.decoder.Decode(payloads[i])
-			if err != nil {
-				return fmt.Errorf("the frame of agent %d: %w", l.from, err)
-			}
-			l.values = decoded.V
-			continue
+		if payload := payloads[i]; l.decoder == nil && len(payload) == 8*l.size {
+			l.values = kernel.Floats(payload)
+		} else if err := l.read(payload); err != nil {
+			return err
 		}
-		if want := 8 * total(l.widths) * in.lanes; len(payloads[i]) != want {
-			return fmt.Errorf("the frame of agent %d has %d bytes, not %d", l.from, len(payloads[i]), want)
-		}
-		l.values = kernel.Floats(payloads[i])
 	}
+	return nil
+}
+
+// read sets the link's values to those of a payload.
+func (l *link) read(payload []byte) error {
+	if l.decoder != nil {
+		decoded, err := l.decoder.Decode(payload)
+		if err != nil {
+			return fmt.Errorf("the frame of agent %d: %w", l.from, err)
+		}
+		l.values = decoded.V
+		return nil
+	}
+	if len(payload) != 8*l.size {
+		return fmt.Errorf("the frame of agent %d has %d bytes, not %d", l.from, len(payload), 8*l.size)
+	}
+	l.values = kernel.Floats(payload)
 	return nil
 }
 
@@ -109,11 +123,20 @@ func (l *link) slot(slot, lanes int) []float64 {
 
 func (in *inbox) Own(slot int) learn.Mat { return in.own[slot] }
 
-func (in *inbox) Len() int { return len(in.links) }
+func (in *inbox) Len() int {
+	if in.faults != nil {
+		return len(in.faults.heard)
+	}
+	return len(in.links)
+}
 
-func (in *inbox) From(neighbour, slot int) (learn.Mat, []int32) {
+func (in *inbox) From(neighbour, slot int) (v learn.Mat, ages []int32) {
+	if in.faults != nil {
+		neighbour = in.faults.heard[neighbour]
+		ages = in.faults.lines[neighbour].ages(in.faults.round)
+	}
 	l := &in.links[neighbour]
-	return learn.Mat{Dim: l.widths[slot], Lanes: in.lanes, V: l.slot(slot, in.lanes)}, nil
+	return learn.Mat{Dim: l.widths[slot], Lanes: in.lanes, V: l.slot(slot, in.lanes)}, ages
 }
 
 func (in *inbox) Mix(slot int, out learn.Mat) {

@@ -1,8 +1,8 @@
 package round
 
 import (
-	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -22,6 +22,7 @@ type Machine struct {
 	widths  []int
 	arena   arena
 	w       learn.Mat
+	cost    shiftedCost
 	learner learn.Learner
 	encoder codec.Encoder
 	inbox   inbox
@@ -34,21 +35,26 @@ type Machine struct {
 
 	hash  uint64
 	tally plan.Tally
+
+	// Which faults act is worked out afresh only in round rearrange. While none
+	// does, disturbed is false and a round never looks at them.
+	rearrange int
+	disturbed bool
+	faults    *faults // nil until one acts
+	row       plan.Row
+	optimum   []float64
+	standing  *plan.Change
 }
 
 // New builds an agent as it is before round 1.
 func New(p *Program, spec plan.Agent) (*Machine, error) {
 	m := &Machine{program: p, index: spec.Index, widths: p.strategy.Widths(spec.Shard.Dim), arena: arena{lanes: p.Trials}}
-	m.w = m.arena.Mat("w", spec.Shard.Dim)
-	if p.strategy.Common().Start == learn.StartOptimum {
-		m.w.Fill(spec.Optimum)
-	}
-	cost, err := p.task.Cost(spec.Shard)
-	if err != nil {
+	m.row, m.optimum, m.standing = spec.Row, spec.Optimum, &asPlanned
+	var err error
+	if m.cost.Cost, err = p.task.Cost(spec.Shard); err != nil {
 		return nil, err
 	}
-	agent := learn.Agent{Index: spec.Index, W: m.w, Cost: cost, Arena: m.arena.within("strategy")}
-	if m.learner, err = p.strategy.Learner(agent); err != nil {
+	if m.w, m.learner, err = m.start(&m.arena, spec.Shard.Dim); err != nil {
 		return nil, err
 	}
 
@@ -61,53 +67,97 @@ func New(p *Program, spec plan.Agent) (*Machine, error) {
 		m.frames[i] = make([]byte, Headroom+8*total(m.widths)*p.Trials)
 	}
 	m.inbox.init(p, spec, &m.arena)
-	m.meter.init(spec, cost, &m.arena)
-	m.Amend(plan.Change{Row: spec.Row, Optimum: spec.Optimum})
+	m.inbox.weigh(spec.Row)
+	m.meter.init(spec, m.cost.Cost, &m.arena)
+	m.meter.aim(spec.Optimum)
 	return m, nil
 }
 
+var asPlanned plan.Change
+
+// start builds in a all that the agent learns, as it is before it has learnt anything.
+func (m *Machine) start(a *arena, dim int) (learn.Mat, learn.Learner, error) {
+	w := a.Mat("w", dim)
+	if m.program.strategy.Common().Start == learn.StartOptimum {
+		w.Fill(m.optimum)
+	}
+	learner, err := m.program.strategy.Learner(learn.Agent{Index: m.index, W: w, Cost: &m.cost, Arena: a.within("strategy")})
+	return w, learner, err
+}
+
 // Amend applies a change, between one round's Combine and the next one's Send.
+// It keeps the change's slices, and never writes to them.
 func (m *Machine) Amend(change plan.Change) {
+	if change.Row.Values == nil {
+		change.Row = m.row
+	}
+	if change.Optimum == nil {
+		change.Optimum = m.optimum
+	}
 	m.inbox.weigh(change.Row)
 	m.meter.aim(change.Optimum)
+	m.standing, m.rearrange = &change, 0
 }
 
 // Send adapts and returns the round's frame: Headroom free bytes and then the
 // payload, which is empty if the agent is silent. The frame stays valid until
 // the Send after next.
 func (m *Machine) Send(round int) ([]byte, error) {
+	if round >= m.rearrange {
+		if err := m.arrange(round); err != nil {
+			return nil, err
+		}
+	}
 	s := m.program.step(m.index, round)
 	defer m.program.steps.Put(s)
 
 	frame := m.frames[round%2]
+	if m.disturbed && m.beginDisturbed(s) {
+		return m.publish(frame[:Headroom]), nil
+	}
 	if m.encoder == nil {
 		// The learner writes straight into the frame.
 		m.sent = learn.Mat{Dim: total(m.widths), Lanes: s.Lanes, V: kernel.Floats(frame[Headroom:])}
 	}
-	for slot := range m.slots {
-		m.slots[slot] = slotOf(m.sent, m.widths, slot)
-	}
+	m.point(m.sent)
 	if err := m.learner.Send(s, m.slots); err != nil {
 		return nil, err
+	}
+	if m.disturbed && !m.distort(s) {
+		return m.publish(frame[:Headroom]), nil
 	}
 	if m.encoder != nil {
 		frame = m.encoder.Encode(s, m.sent, frame[:Headroom])
 		m.frames[round%2] = frame
 	}
+	return m.publish(frame), nil
+}
 
+// point says where the agent's own vectors of this round are.
+func (m *Machine) point(stacked learn.Mat) {
+	for slot := range m.slots {
+		m.slots[slot] = slotOf(stacked, m.widths, slot)
+	}
+}
+
+func (m *Machine) publish(frame []byte) []byte {
 	const odd = 0x9E3779B97F4A7C15
 	m.hash = (bits.RotateLeft64(m.hash, 27) ^ xxh3.Hash(frame[Headroom:])) * odd
 	m.tally.Published++
 	m.tally.PayloadBytes += float64(len(frame) - Headroom)
-	return frame, nil
+	return frame
 }
 
 // Combine ends the round, given each neighbour's payload in order. It keeps no
-// reference to them.
+// reference to them. Where the Program has Deadlines, a nil payload is one that
+// came too late.
 func (m *Machine) Combine(round int, payloads [][]byte) error {
 	s := m.program.step(m.index, round)
 	defer m.program.steps.Put(s)
 
+	if m.disturbed {
+		return m.combineDisturbed(s, payloads)
+	}
 	if err := m.inbox.fill(m.slots, payloads); err != nil {
 		return err
 	}
@@ -121,7 +171,12 @@ func (m *Machine) Combine(round int, payloads [][]byte) error {
 
 // Psi returns the first vector of the latest frame as neighbours read it, or
 // nil if the agent was silent.
-func (m *Machine) Psi() []float64 { return slotOf(m.sent, m.widths, 0).V }
+func (m *Machine) Psi() []float64 {
+	if m.disturbed && m.faults.silent {
+		return nil
+	}
+	return slotOf(m.sent, m.widths, 0).V
+}
 
 // Estimate returns w.
 func (m *Machine) Estimate() learn.Mat { return m.w }
@@ -131,35 +186,10 @@ func (m *Machine) Estimate() learn.Mat { return m.w }
 func (m *Machine) Hash() uint64 { return m.hash }
 
 // Tally returns the agent's counts so far.
-func (m *Machine) Tally() plan.Tally { return m.tally }
-
-// Save returns the state between two rounds.
-func (m *Machine) Save() []byte {
-	data := binary.LittleEndian.AppendUint64(nil, m.hash)
-	for _, count := range m.counts() {
-		data = append(data, kernel.Bytes([]float64{*count})...)
-	}
-	return m.arena.appendTo(data)
-}
-
-// Restore takes a new machine to a saved state. Give it the Change that was in
-// force then first, if there was one.
-func (m *Machine) Restore(data []byte) error {
-	counts := m.counts()
-	if len(data) < 8*(1+len(counts)) {
-		return errOtherState
-	}
-	m.hash, data = binary.LittleEndian.Uint64(data), data[8:]
-	for _, count := range counts {
-		var value [1]float64
-		data = data[copy(kernel.Bytes(value[:]), data):]
-		*count = value[0]
-	}
-	return m.arena.restore(data)
-}
-
-func (m *Machine) counts() []*float64 {
-	return []*float64{&m.tally.Published, &m.tally.PayloadBytes, &m.tally.Delivered, &m.tally.Dropped}
+func (m *Machine) Tally() plan.Tally {
+	tally := m.tally
+	tally.Faults = slices.Clone(tally.Faults)
+	return tally
 }
 
 func total(widths []int) int {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/psimesh/psimesh/agent/codec"
+	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
@@ -26,12 +27,15 @@ type Program struct {
 	strategy learn.Strategy
 	codec    codec.Codec
 	steps    sync.Pool
+	benches  sync.Pool
+	sections sync.Map // of faults, by kind and JSON
 }
 
 // Unpack builds the sections of p.
 func Unpack(p plan.Program, kinds Kinds) (*Program, error) {
 	program := &Program{Program: p}
 	program.steps.New = func() any { return &learn.Step{Seed: p.Seed, Lanes: p.Trials} }
+	program.benches.New = func() any { return newBench(p.Trials) }
 	var errs [3]error
 	program.task, errs[0] = kinds.Tasks.Unpack(p.Task)
 	program.strategy, errs[1] = kinds.Strategies.Unpack(p.Strategy)
@@ -50,6 +54,19 @@ func (p *Program) Close() error {
 		}
 	}
 	return err
+}
+
+// fault unpacks a fault's section, once for all machines.
+func (p *Program) fault(packed section.Packed) (fault.Fault, error) {
+	key := packed.Kind + string(packed.JSON)
+	if known, ok := p.sections.Load(key); ok {
+		return known.(fault.Fault), nil
+	}
+	unpacked, err := fault.Kinds.Unpack(packed)
+	if err == nil {
+		p.sections.Store(key, unpacked)
+	}
+	return unpacked, err
 }
 
 // step lends a Step; hand it back to p.steps.

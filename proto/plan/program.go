@@ -1,6 +1,12 @@
 package plan
 
-import "github.com/psimesh/psimesh/proto/section"
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/proto/section"
+)
 
 // Program is what all agents of a run have in common.
 type Program struct {
@@ -9,6 +15,53 @@ type Program struct {
 	Task        section.Packed
 	Strategy    section.Packed
 	Compression section.Packed // its Kind is empty where frames are plain
+
+	// Faults are the scenario's, in its order.
+	Faults []Fault
+	// OwnForMissing puts the agent's own ψ in place of a missing one, rather
+	// than the last that it heard.
+	OwnForMissing bool
+	// Deadlines says that any frame may miss its round, as on the wall clock.
+	// Its payload is then nil.
+	Deadlines bool
+}
+
+// Forever is the last round of a fault that has no end.
+const Forever = math.MaxInt32
+
+// Fault is one of the scenario's faults, with names resolved.
+type Fault struct {
+	Index   int    // its place in the scenario's list
+	Name    string // which keys its randomness
+	Section section.Packed
+	// From and To are its first and last round. It never acts if To is below From.
+	From, To int
+
+	// Self says that it acts on every agent, and Links on every link. Otherwise
+	// Targets lists where it acts, in rising order of agent.
+	Self, Links bool
+	Targets     []Target
+}
+
+// Target is where a fault acts on one agent.
+type Target struct {
+	Agent   int
+	Self    bool  // on the agent itself
+	Senders []int // on what it hears from these neighbours, in rising order
+	// Basis is the agent's rows of the subspace within which a target drifts.
+	// Without it all agents' targets move alike.
+	Basis [][]float64
+}
+
+// For cuts f down to what one agent needs, and reports whether f acts on it at all.
+func (f Fault) For(agent int) (Fault, bool) {
+	i, found := slices.BinarySearchFunc(f.Targets, agent, func(t Target, k int) int { return cmp.Compare(t.Agent, k) })
+	if !found {
+		f.Targets = nil
+		return f, f.Self || f.Links
+	}
+	f.Targets = f.Targets[i : i+1]
+	return f, true
 }
 
 // Amendment changes some agents before they send in Round.
@@ -18,17 +71,54 @@ type Amendment struct {
 }
 
 // Change is one agent's whole standing from a round on. It replaces every
-// earlier Change, so the latest is all that a restored agent needs.
+// earlier Change, so the latest is all that a restored agent needs. Whatever it
+// leaves empty is as the plan had it.
 type Change struct {
 	Agent   int
 	Row     Row
 	Optimum []float64
+
+	// Down stops the agent from learning, and makes its payloads empty.
+	Down bool
+	// Unmeasured leaves a Byzantine agent's error out of the learning curve.
+	Unmeasured bool
+	// Restart is a round before which the agent forgets all that it has learnt.
+	Restart int
+	// Unheard are the neighbours that are down or cut off, in rising order. If
+	// Repaired, the agent does without them; otherwise their frames are missing.
+	Unheard  []int
+	Repaired bool
+
+	// Faults are those added or ended since the Program was made. Where both
+	// have a fault, the earlier end counts.
+	Faults []Fault
 }
 
 // Tally counts what one agent sent and received. A rollback takes it back too.
+// What differs between trials is their mean.
 type Tally struct {
 	Published    float64 // frames
 	PayloadBytes float64
-	Delivered    float64 // neighbours' frames used
-	Dropped      float64 // neighbours' frames that faults discarded, as a mean over trials
+	Delivered    float64 // neighbours' frames that reached the agent, on time or late
+	Dropped      float64 // neighbours' frames that faults discarded
+	Overtaken    float64 // delivered frames that came no sooner than a newer one
+	Missed       float64 // frames that missed a deadline, through no injected fault
+
+	Replaced float64 // times that the agent's own ψ stood in for a neighbour's
+	Stale    float64 // times that an earlier round's ψ did
+	AgeSum   float64 // the ages of those, in rounds
+	MaxAge   float64
+
+	// Faults is indexed by Fault.Index, and may be shorter than the list.
+	Faults []FaultTally
+}
+
+// FaultTally counts what one fault did at one agent, in frames.
+type FaultTally struct {
+	Seen     float64 // frames that it could have hit
+	Dropped  float64
+	Delayed  float64
+	DelaySum float64 // in rounds
+	Altered  float64
+	Stalled  float64 // rounds that the agent sat out
 }

@@ -1,0 +1,74 @@
+package fault
+
+import (
+	"math"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/random"
+)
+
+// The attacks of a Byzantine agent.
+const (
+	AttackSignFlip = "sign-flip"
+	AttackNoise    = "noise"
+	AttackConstant = "constant"
+	AttackNaN      = "nan"
+)
+
+// Byzantine agents learn like the others but send false values, the same to all
+// their neighbours. Their own errors are left out of the learning curve.
+type Byzantine struct {
+	Window
+	AgentScope
+	Attack string  `json:"attack" enum:"sign-flip,noise,constant,nan" doc:"what they send: −scale·ψ, Gaussian noise of deviation scale, scale in every coordinate, or NaN"`
+	Scale  float64 `json:"scale" doc:"the size of the attack"`
+}
+
+// Validate implements section.Validator.
+func (b *Byzantine) Validate() error { return b.required() }
+
+// Distort implements Distorter.
+func (b *Byzantine) Distort(_ *learn.Step, key random.Key, v learn.Mat) bool {
+	switch b.Attack {
+	case AttackSignFlip:
+		scale(v.V, -b.Scale)
+	case AttackNoise:
+		key.Normals(v.V)
+		scale(v.V, b.Scale)
+	case AttackConstant:
+		fill(v.V, b.Scale)
+	case AttackNaN:
+		fill(v.V, math.NaN())
+	}
+	return true
+}
+
+// Pass implements Passer. It is the honest receiver's defence: a frame that is
+// not finite counts as lost.
+func (*Byzantine) Pass(f *Frame) {
+	for d := range f.Values.Dim {
+		for lane, v := range f.Values.Row(d) {
+			f.Delay[lane] |= bit(!Finite(v)) << lostBit
+		}
+	}
+	losses := 0
+	for _, delay := range f.Delay {
+		losses += int(delay >> lostBit)
+	}
+	f.lostIn(losses)
+}
+
+// Finite reports whether v is neither infinite nor NaN.
+func Finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+func scale(values []float64, by float64) {
+	for i := range values {
+		values[i] *= by
+	}
+}
+
+func fill(values []float64, with float64) {
+	for i := range values {
+		values[i] = with
+	}
+}

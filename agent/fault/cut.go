@@ -1,0 +1,16 @@
+package fault
+
+import "github.com/psimesh/psimesh/proto/plan"
+
+// Cut takes links away.
+type Cut struct {
+	Window
+	LinkScope
+}
+
+// Timeline implements Outage.
+func (*Cut) Timeline(n Network) (Timeline, error) { return constant(n.Scope), nil }
+
+func constant(absent Absence) Timeline {
+	return func(int) (Absence, int) { return absent, plan.Forever }
+}

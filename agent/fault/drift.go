@@ -1,0 +1,20 @@
+package fault
+
+import "math"
+
+// Drift moves every agent's cost, and with it the target and the optimum, in a
+// random direction within the subspace. Each trial has its own path. The target
+// stays where the window's end leaves it.
+type Drift struct {
+	Window
+	Jump   float64 `json:"jump,omitempty" min:"0" doc:"how far the target jumps in from_round"`
+	Wander float64 `json:"wander,omitempty" min:"0" doc:"how far it moves in every round, as a random walk"`
+}
+
+// Distance implements Drifter.
+func (d *Drift) Distance(round int) float64 {
+	if round == d.FromRound {
+		return math.Sqrt(float64(d.Jump*d.Jump) + float64(d.Wander*d.Wander))
+	}
+	return d.Wander
+}

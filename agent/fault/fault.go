@@ -1,0 +1,113 @@
+// Package fault holds what can go wrong in a run, one file for each kind.
+//
+// A kind says what it does by the interfaces that it implements. Agents apply a
+// [Passer], [Distorter], [Staller] or [Drifter] themselves. An [Outage] goes
+// through the coordinator, which repairs the weights for it.
+package fault
+
+import (
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/random"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// Kinds lists the faults.
+var Kinds = section.Table[Fault]{
+	{Name: "loss", Doc: "links lose frames, one by one or in bursts", New: func() Fault { return &Loss{Window: always, LinkScope: everyLink, InBurst: 1} }},
+	{Name: "delay", Doc: "links deliver frames some rounds late", New: func() Fault { return &Delay{Window: always, LinkScope: everyLink} }},
+	{Name: "noise", Doc: "links add Gaussian noise", New: func() Fault { return &Noise{Window: always, LinkScope: everyLink} }},
+	{Name: "cut", Doc: "links carry nothing", New: func() Fault { return &Cut{Window: always, LinkScope: everyLink} }},
+	{Name: "partition", Doc: "the network splits, and heals after to_round", New: func() Fault { return &Partition{Window: always} }},
+	{Name: "time-varying", Doc: "links come and go, at random or in turns", New: func() Fault { return &TimeVarying{Window: always, LinkScope: everyLink, Every: 1} }},
+	{Name: "crash", Doc: "agents stop, and come back after to_round", New: func() Fault { return &Crash{Window: always, Return: Return{StateKeep}} }},
+	{Name: "join", Doc: "agents are absent until from_round", New: func() Fault { return &Join{Window: always} }},
+	{Name: "churn", Doc: "agents leave and come back at random", New: func() Fault { return &Churn{Window: always, Return: Return{StateKeep}, Downtime: 20} }},
+	{Name: "straggler", Doc: "agents take part in only some rounds", New: func() Fault { return &Straggler{Window: always, Every: 4} }},
+	{Name: "byzantine", Doc: "agents send false values", New: func() Fault { return &Byzantine{Window: always, Attack: AttackSignFlip, Scale: 1} }},
+	{Name: "privacy", Doc: "agents add noise to what they send", New: func() Fault { return &Privacy{Window: always, Distribution: Gaussian} }},
+	{Name: "drift", Doc: "the target jumps or wanders", New: func() Fault { return &Drift{Window: always} }},
+}
+
+// Fault is one entry of a scenario's faults. Its struct embeds [Window], and
+// [LinkScope] or [AgentScope] if it can be narrowed.
+type Fault interface {
+	Common() *Window
+	// Span returns the first and last round in which the fault acts.
+	Span() (from, to int)
+	// End makes sure that the fault does not act after round.
+	End(round int)
+}
+
+// Passer acts on frames as they reach a receiver, independently in each trial.
+// If it has an AgentScope, it acts on the frames of those agents.
+type Passer interface {
+	Pass(*Frame)
+}
+
+// Distorter changes what an agent sends. The agent itself keeps the true values.
+type Distorter interface {
+	// Distort reports whether it changed v. The key is the agent's and the round's.
+	Distort(s *learn.Step, key random.Key, v learn.Mat) bool
+}
+
+// Staller makes an agent sit out rounds: it neither adapts, sends nor combines.
+type Staller interface {
+	// Stalls takes the key of the agent alone, which is the same in every round.
+	Stalls(key random.Key, round int) bool
+}
+
+// Drifter moves the target.
+type Drifter interface {
+	// Distance returns how far the target moves before round, as a root mean
+	// square over agents.
+	Distance(round int) float64
+}
+
+// Lagger is a fault under which agents combine old estimates.
+type Lagger interface {
+	// Lag returns the age, in rounds, that signed weights must be damped for.
+	Lag() float64
+}
+
+// Outage takes agents or links away, in all trials alike.
+type Outage interface {
+	Timeline(Network) (Timeline, error)
+}
+
+// Restless is an Outage that changes too often for the weights to be designed
+// afresh each time, and whose agents still count towards the optimum.
+type Restless interface {
+	Restless()
+}
+
+// Timeline returns what is absent in a round of the fault's span, and the next
+// round in which that may differ. It is quickest when rounds are asked in order.
+type Timeline func(round int) (absent Absence, next int)
+
+// Absence lists agents that are down and links that are cut. It is read-only.
+type Absence struct {
+	Agents []int
+	Links  []Link
+}
+
+// Link is one direction of a link.
+type Link struct{ From, To int }
+
+// Network is what an Outage may know.
+type Network struct {
+	Key        random.Key
+	Neighbours [][]int
+	Find       func(section.Name) (int, error)
+	// Scope is what the fault's AgentScope or LinkScope chose.
+	Scope Absence
+}
+
+// Key returns the key from which the fault of that name draws.
+func Key(seed uint64, name string) random.Key { return random.NewKey(seed, "fault."+name) }
+
+// uniform returns the first uniform number of a key.
+func uniform(key random.Key) float64 {
+	var u [1]float64
+	key.Uniforms(u[:])
+	return u[0]
+}

@@ -1,0 +1,89 @@
+package fault
+
+import (
+	"slices"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/random"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// Lost is the bit of Frame.Delay that marks a trial whose frame never arrives.
+const Lost = 1 << lostBit
+
+const lostBit = 30
+
+// Frame is one round's frame on one link, on its way through the link's faults.
+// It owns its working memory, so use one for many frames.
+type Frame struct {
+	// Values is shared with other receivers until a fault calls Edit.
+	Values learn.Mat
+	// Delay says for each trial how many rounds late the frame is.
+	Delay []int32
+	// Losses counts the trials that lose the frame, and Late says that some
+	// trial has a delay.
+	Losses int
+	Late   bool
+
+	// These are set anew for each fault.
+	Key    random.Key
+	Memory []int32 // for a Rememberer: a number for each trial, at first 0, that stays with the link
+	Tally  *plan.FaultTally
+
+	edited, draws []float64
+	private       bool
+}
+
+// Rememberer is a Passer that may need Frame.Memory.
+type Rememberer interface{ Remembers() bool }
+
+// Reset starts a frame that no fault has touched.
+func (f *Frame) Reset(values learn.Mat) {
+	f.Values, f.Losses, f.Late, f.private = values, 0, false, false
+	f.Delay = resized(f.Delay, values.Lanes)
+	clear(f.Delay)
+}
+
+// Edit returns Values, having made sure that they may be written to.
+func (f *Frame) Edit() learn.Mat {
+	if !f.private {
+		f.edited = append(f.edited[:0], f.Values.V...)
+		f.Values.V, f.private = f.edited, true
+	}
+	return f.Values
+}
+
+// Uniforms returns the key's first n numbers on (0, 1), valid until the next draw.
+func (f *Frame) Uniforms(n int) []float64 {
+	f.draws = resized(f.draws, n)
+	f.Key.Uniforms(f.draws)
+	return f.draws
+}
+
+// Normals is like Uniforms, for standard normal numbers.
+func (f *Frame) Normals(n int) []float64 {
+	f.draws = resized(f.draws, n)
+	f.Key.Normals(f.draws)
+	return f.draws
+}
+
+// Alive returns the share of trials that have not lost the frame.
+func (f *Frame) Alive() float64 { return f.share(len(f.Delay) - f.Losses) }
+
+func (f *Frame) share(trials int) float64 { return float64(trials) / float64(len(f.Delay)) }
+
+// lostIn records that the frame is now lost in that many trials in all.
+func (f *Frame) lostIn(trials int) {
+	f.Tally.Dropped += f.share(trials - f.Losses)
+	f.Losses = trials
+}
+
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// bit compiles to no branch, which matters where the outcome is random.
+func bit(b bool) int32 {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,24 @@
+package fault
+
+import (
+	"math"
+
+	"github.com/psimesh/psimesh/internal/kernel"
+)
+
+// Noise adds white Gaussian noise on links, a different draw for each receiver.
+type Noise struct {
+	Window
+	LinkScope
+	Variance float64 `json:"variance" min:"0" required:"true" doc:"the variance of the noise on each coordinate"`
+}
+
+// Pass implements Passer.
+func (n *Noise) Pass(f *Frame) {
+	if n.Variance == 0 {
+		return
+	}
+	v := f.Edit().V
+	kernel.AddScaled(v, v, math.Sqrt(n.Variance), f.Normals(len(v)))
+	f.Tally.Altered += f.Alive()
+}

@@ -1,0 +1,44 @@
+package fault
+
+import (
+	"math"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/random"
+)
+
+// The distributions of privacy noise.
+const (
+	Gaussian = "gaussian"
+	Laplace  = "laplace"
+)
+
+// Privacy adds noise before sending, so all neighbours and any tap see the same draw.
+type Privacy struct {
+	Window
+	AgentScope
+	Variance     float64 `json:"variance" min:"0" required:"true" doc:"the variance of the noise on each coordinate"`
+	Distribution string  `json:"distribution" enum:"gaussian,laplace" doc:"the distribution of the noise"`
+}
+
+// Distort implements Distorter.
+func (p *Privacy) Distort(s *learn.Step, key random.Key, v learn.Mat) bool {
+	if p.Variance == 0 {
+		return false
+	}
+	if p.Distribution == Gaussian {
+		noise := s.Scratch(v.Dim)
+		key.Normals(noise.V)
+		v.AddScaled(v, math.Sqrt(p.Variance), noise)
+		return true
+	}
+	// For standard normals, ab + cd is Laplace with variance 2. This needs no
+	// logarithm, whose last bit differs between machines.
+	n, z := len(v.V), s.Scratch(4*v.Dim).V
+	key.Normals(z)
+	for i := range n {
+		z[i] = float64(z[i]*z[n+i]) + float64(z[2*n+i]*z[3*n+i])
+	}
+	v.AddScaled(v, math.Sqrt(p.Variance/2), learn.Mat{Dim: v.Dim, Lanes: v.Lanes, V: z[:n]})
+	return true
+}

@@ -1,0 +1,19 @@
+package fault
+
+import "github.com/psimesh/psimesh/internal/random"
+
+// Straggler is a slow agent: it takes part in one round of every few, and its
+// neighbours miss its frames in between. Stragglers are out of step with one another.
+type Straggler struct {
+	Window
+	AgentScope
+	Every int `json:"every" min:"1" max:"1000000000" doc:"the agent takes part in one round out of this many"`
+}
+
+// Validate implements section.Validator.
+func (s *Straggler) Validate() error { return s.required() }
+
+// Stalls implements Staller.
+func (s *Straggler) Stalls(key random.Key, round int) bool {
+	return round%s.Every != int(uniform(key)*float64(s.Every))
+}
