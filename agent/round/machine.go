@@ -162,11 +162,19 @@ func (m *Machine) Combine(round int, payloads [][]byte) error {
 		return err
 	}
 	m.tally.Delivered += float64(len(payloads))
-	if err := m.learner.Combine(s, &m.inbox); err != nil {
+	if err := m.learner.Combine(s, m.corrected()); err != nil {
 		return err
 	}
 	m.meter.add(round, m.w)
 	return nil
+}
+
+// corrected returns the inbox, with what the codec left out of the agent's own ψ put back.
+func (m *Machine) corrected() learn.Inbox {
+	if m.encoder == nil || m.disturbed && m.faults.distorted {
+		return &m.inbox
+	}
+	return m.encoder.Correct(&m.inbox)
 }
 
 // Psi returns the first vector of the latest frame as neighbours read it, or

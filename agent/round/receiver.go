@@ -29,7 +29,7 @@ func (m *Machine) combineDisturbed(s *learn.Step, payloads [][]byte) error {
 		}
 	}
 	if !m.faults.idle {
-		if err := m.learner.Combine(s, &m.inbox); err != nil {
+		if err := m.learner.Combine(s, m.corrected()); err != nil {
 			return err
 		}
 	}

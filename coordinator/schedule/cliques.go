@@ -1,0 +1,164 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/psimesh/psimesh/coordinator/linalg"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// overCliques returns weights that need no solver and are valid on any graph:
+//
+//	A = I − Σ_C (I − P_C) / m_C
+//
+// Each C is a clique, P_C projects on the subspace as C alone sees it, and m_C is
+// the most cliques that a member of C is in. So A is symmetric, AU = U, and its
+// eigenvalues lie in [0, 1]. Where cliques are small or overlap too little, A
+// keeps more than the subspace, and the agents share less than they could.
+func (s *Schedule) overCliques(links [][]int) []plan.Row {
+	g, basis := s.setting.Graph, s.basisRows()
+	cliques, memberships := cover(links), make([]int, len(links))
+	for _, clique := range cliques {
+		for _, k := range clique {
+			memberships[k]++
+		}
+	}
+	rows, starts := make([]plan.Row, len(links)), make([][]int, len(links))
+	for k := range rows {
+		height := len(basis[k])
+		starts[k] = append(make([]int, 0, 1+len(g.Neighbours[k])), height*height)
+		for i, l := range g.Neighbours[k] {
+			starts[k] = append(starts[k], starts[k][i]+height*len(basis[l]))
+		}
+		rows[k] = plan.Row{Blocks: s.setting.Subspace.Blocks, Values: make([]float64, starts[k][len(g.Neighbours[k])])}
+		for d := range height {
+			rows[k].Values[d*height+d] = 1
+		}
+	}
+	block := func(k, l int) []float64 {
+		if k == l {
+			return rows[k].Values
+		}
+		i, _ := slices.BinarySearch(g.Neighbours[k], l)
+		return rows[k].Values[starts[k][i]:]
+	}
+	for _, clique := range cliques {
+		most := 0
+		for _, k := range clique {
+			most = max(most, memberships[k])
+		}
+		basis.pull(clique, 1/float64(most), block)
+	}
+	return rows
+}
+
+// timesCovered is after how many cliques a link no longer starts one of its own.
+// Cliques must overlap in as many agents as the rank to act as one.
+const timesCovered = 3
+
+// cover returns maximal cliques that together hold every link.
+func cover(links [][]int) [][]int {
+	covered := make([][]int, len(links))
+	for k := range covered {
+		covered[k] = make([]int, len(links[k]))
+	}
+	var cliques [][]int
+	for k := range links {
+		for i, l := range links[k] {
+			if l < k || covered[k][i] >= timesCovered {
+				continue
+			}
+			clique := grow(links, k, l)
+			for j, a := range clique {
+				for _, b := range clique[j+1:] {
+					place, _ := slices.BinarySearch(links[a], b)
+					covered[a][place]++
+				}
+			}
+			cliques = append(cliques, clique)
+		}
+	}
+	slices.SortFunc(cliques, slices.Compare)
+	return slices.CompactFunc(cliques, slices.Equal)
+}
+
+// grow returns a maximal clique that holds a link, in rising order.
+func grow(links [][]int, k, l int) []int {
+	clique, candidates := []int{k}, slices.Clone(links[k])
+	for {
+		clique = append(clique, l)
+		candidates = slices.DeleteFunc(candidates, func(j int) bool {
+			_, linked := slices.BinarySearch(links[l], j)
+			return !linked
+		})
+		if len(candidates) == 0 {
+			slices.Sort(clique)
+			return clique
+		}
+		l = candidates[l%len(candidates)] // any will do, and varying the choice varies the cliques
+	}
+}
+
+// basisRows holds each agent's rows of the subspace's basis.
+type basisRows [][][]float64
+
+func (s *Schedule) basisRows() basisRows {
+	u := s.setting.Subspace
+	rows, next := make(basisRows, len(u.Dims)), 0
+	for k, dim := range u.Dims {
+		for range dim / u.Copies() {
+			rows[k], next = append(rows[k], u.Basis.RawRowView(next)), next+1
+		}
+	}
+	return rows
+}
+
+// span returns an orthonormal basis of the subspace as some agents alone see it.
+func (b basisRows) span(agents []int) [][]float64 {
+	height := 0
+	for _, k := range agents {
+		height += len(b[k])
+	}
+	if height == 0 {
+		return nil
+	}
+	columns := slices.Collect(slices.Chunk(make([]float64, height*len(b[0][0])), height))
+	i := 0
+	for _, k := range agents {
+		for _, row := range b[k] {
+			for j, u := range row {
+				columns[j][i] = u
+			}
+			i++
+		}
+	}
+	const rounding = 1e-13
+	basis, _ := linalg.Orthonormalise(columns, rounding)
+	return basis
+}
+
+func (b basisRows) rank(agents []int) int { return len(b.span(agents)) }
+
+// pull adds weight·(P_C − I) to the blocks of a clique.
+func (b basisRows) pull(clique []int, weight float64, block func(k, l int) []float64) {
+	span, top := b.span(clique), 0
+	for _, k := range clique {
+		left := 0
+		for _, l := range clique {
+			values, width := block(k, l), len(b[l])
+			for at := range len(b[k]) * width {
+				i, j := top+at/width, left+at%width
+				entry := 0.0
+				if i == j {
+					entry = -1
+				}
+				for _, q := range span {
+					entry += float64(q[i] * q[j])
+				}
+				values[at] += float64(weight * entry)
+			}
+			left += width
+		}
+		top += len(b[k])
+	}
+}

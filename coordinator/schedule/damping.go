@@ -1,0 +1,69 @@
+package schedule
+
+import (
+	"fmt"
+
+	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// damp sets the lag that the weights are damped for: the longest on any link.
+// All agents are damped alike, since only that keeps UᵀA = Uᵀ.
+func (s *Schedule) damp(round int) {
+	damping := s.setting.Coping.Damping
+	if damping == fault.Off || damping != fault.DampingAlways && (!s.setting.Properties.Signed || s.setting.Subspace == nil) {
+		return
+	}
+	everywhere, longest, lags := 0.0, 0.0, map[fault.Link]float64{}
+	for _, e := range s.entries {
+		lagger, ok := e.choice.Value.(fault.Lagger)
+		if !ok || !e.acts(round) {
+			continue
+		}
+		if e.Links {
+			everywhere += lagger.Lag()
+		}
+		for _, t := range e.Targets {
+			for _, l := range t.Senders {
+				link := fault.Link{From: l, To: t.Agent}
+				lags[link] += lagger.Lag()
+				longest = max(longest, lags[link])
+			}
+		}
+	}
+	if lag := everywhere + longest; lag != s.lag {
+		message := "the weights are no longer damped"
+		if s.lag = lag; lag > 0 {
+			message = fmt.Sprintf("the weights are damped to I + (A − I)/%.4g, to stay stable on old estimates", 1+lag)
+		}
+		s.act(round, EventDamping, message)
+	}
+}
+
+// row returns what agent k applies now, which is empty if it is the plan's row.
+func (s *Schedule) row(k int) plan.Row {
+	row := at(s.repair.rows, k)
+	if s.lag == 0 {
+		return row
+	}
+	if row.Values == nil {
+		row = s.setting.Weights.Rows[k]
+	}
+	damped := plan.Row{Blocks: row.Blocks, Values: make([]float64, len(row.Values))}
+	for i, v := range row.Values {
+		damped.Values[i] = v / (1 + s.lag)
+	}
+	size := s.size(row, k)
+	for d := range size {
+		damped.Values[d*size+d] += s.lag / (1 + s.lag)
+	}
+	return damped
+}
+
+// size returns how many rows or columns an agent has in the weights of a row.
+func (s *Schedule) size(row plan.Row, agent int) int {
+	if row.Blocks {
+		return s.setting.Weights.Dims[agent]
+	}
+	return 1
+}

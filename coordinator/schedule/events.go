@@ -1,0 +1,145 @@
+package schedule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/psimesh/psimesh/agent/fault"
+)
+
+// The kinds of Event.
+const (
+	EventStart   = "fault-start"
+	EventEnd     = "fault-end"
+	EventDown    = "down"
+	EventUp      = "up"
+	EventRepair  = "repair"
+	EventDamping = "damping"
+	EventOptimum = "optimum"
+)
+
+// Event is a line of events.jsonl. It holds from Round on.
+type Event struct {
+	Round   int    `json:"round"`
+	Kind    string `json:"kind"`
+	Fault   string `json:"fault,omitempty"`
+	Message string `json:"message"`
+	// Agents and Links are left out for a fault that acts on all of them. A link
+	// is its sender and its receiver.
+	Agents []string    `json:"agents,omitempty"`
+	Links  [][2]string `json:"links,omitempty"`
+}
+
+// Action is something that was done to cope, and when it was first done.
+type Action struct {
+	Round   int    `json:"round"`
+	Message string `json:"message"`
+}
+
+// maxActions bounds those kept for the summary; events.jsonl has them all.
+const maxActions = 100
+
+func (s *Schedule) act(round int, kind, message string) {
+	s.events = append(s.events, Event{Round: round, Kind: kind, Message: message})
+	if len(s.actions) < maxActions && !slices.ContainsFunc(s.actions, func(a Action) bool { return a.Message == message }) {
+		s.actions = append(s.actions, Action{round, message})
+	}
+}
+
+// announce tells of a fault that starts in round, or ended in the one before.
+func (s *Schedule) announce(e *entry, round int) {
+	if e.acts(round) == e.acts(round-1) {
+		return
+	}
+	if !e.acts(round) {
+		s.events = append(s.events, Event{Round: round, Kind: EventEnd, Fault: e.Name, Message: e.Name + " has ended"})
+		return
+	}
+	scope := e.reach()
+	event := Event{Round: round, Kind: EventStart, Fault: e.Name, Message: e.Name + " starts on " + s.where(e)}
+	if len(scope.Agents) < s.setting.Graph.Agents() {
+		event.Agents = s.names(scope.Agents)
+	}
+	if len(scope.Links) < s.directedLinks() {
+		for _, link := range scope.Links {
+			event.Links = append(event.Links, [2]string{s.setting.Graph.Names[link.From], s.setting.Graph.Names[link.To]})
+		}
+	}
+	s.events = append(s.events, event)
+}
+
+func (s *Schedule) announceMembers(round int, before outage) {
+	var left, came []int
+	for k := range max(len(before.down), len(s.outage.down)) {
+		switch was, is := at(before.down, k), at(s.outage.down, k); {
+		case is && !was:
+			left = append(left, k)
+		case was && !is:
+			came = append(came, k)
+		}
+	}
+	if left != nil {
+		s.events = append(s.events, Event{Round: round, Kind: EventDown, Message: s.list(left) + " went down", Agents: s.names(left)})
+	}
+	if came != nil {
+		s.events = append(s.events, Event{Round: round, Kind: EventUp, Message: s.list(came) + " came up", Agents: s.names(came)})
+	}
+}
+
+// reach returns the agents or links that a fault can touch.
+func (e *entry) reach() fault.Absence {
+	if is[*fault.Partition](e) {
+		return e.absentAt(e.From)
+	}
+	return e.network.Scope
+}
+
+// where says in a few words what a fault acts on.
+func (s *Schedule) where(e *entry) string {
+	switch scope := e.reach(); {
+	case is[fault.Drifter](e):
+		return "the target"
+	case is[fault.OnAgents](e) && len(scope.Agents) == s.setting.Graph.Agents():
+		return "all agents"
+	case is[fault.OnAgents](e):
+		return s.list(scope.Agents)
+	case len(scope.Links) == s.directedLinks():
+		return "all links"
+	default:
+		return count(len(scope.Links), "link direction")
+	}
+}
+
+func (s *Schedule) names(agents []int) []string {
+	var names []string
+	for _, k := range agents {
+		names = append(names, s.setting.Graph.Names[k])
+	}
+	return names
+}
+
+// list names a few agents. Quoting keeps a name from acting on a terminal.
+func (s *Schedule) list(agents []int) string {
+	const most = 8
+	var quoted []string
+	for _, name := range s.names(agents[:min(len(agents), most)]) {
+		quoted = append(quoted, fmt.Sprintf("%q", name))
+	}
+	switch {
+	case len(agents) == 0:
+		return "no agent"
+	case len(agents) == 1:
+		return "agent " + quoted[0]
+	case len(agents) > most:
+		return fmt.Sprintf("agents %s and %d more", strings.Join(quoted, ", "), len(agents)-most)
+	}
+	return "agents " + strings.Join(quoted, ", ")
+}
+
+func count(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}

@@ -1,0 +1,69 @@
+package schedule
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/coordinator/theory"
+)
+
+// optimum is the point that errors are measured from. Its lists are by agent.
+type optimum struct {
+	liars   []bool
+	leftOut []bool      // whose costs do not count
+	point   [][]float64 // nil where it is the plan's
+}
+
+// aim moves w* to the optimum of the agents that are honest and there to stay.
+func (s *Schedule) aim(round int) {
+	n := s.setting.Graph.Agents()
+	var liars, leftOut []bool
+	for _, e := range s.entries {
+		if is[*fault.Byzantine](e) && e.acts(round) {
+			liars, leftOut = marked(liars, n, e.network.Scope.Agents), marked(leftOut, n, e.network.Scope.Agents)
+		} else if !is[fault.Restless](e) {
+			leftOut = marked(leftOut, n, e.absent.Agents)
+		}
+	}
+	if s.optimum.liars = liars; slices.Equal(leftOut, s.optimum.leftOut) {
+		return
+	}
+	before := s.optimum.point
+	s.optimum.leftOut, s.optimum.point = leftOut, nil
+	if leftOut != nil && s.setting.Optimum != nil && slices.Contains(leftOut, false) {
+		s.solve(round)
+	}
+	if before != nil && s.optimum.point == nil {
+		s.act(round, EventOptimum, "errors are measured from the whole network's optimum again")
+	}
+}
+
+func (s *Schedule) solve(round int) {
+	var agents []int
+	var costs []learn.Cost
+	for k, out := range s.optimum.leftOut {
+		if !out {
+			agents, costs = append(agents, k), append(costs, s.setting.Costs[k])
+		}
+	}
+	solved, err := theory.Optimum(costs, s.setting.Subspace.Restrict(agents))
+	if err != nil || solved == nil {
+		s.act(round, EventOptimum, "the remaining agents have no one optimum, so errors are still measured from the whole network's")
+		return
+	}
+	point, moved, size := make([][]float64, len(s.setting.Optimum)), 0.0, 0.0
+	for i, k := range agents {
+		point[k] = solved[i]
+		for d, v := range s.setting.Optimum[k] {
+			moved, size = max(moved, math.Abs(v-solved[i][d])), max(size, math.Abs(v))
+		}
+	}
+	// With a common target the optimum moves only by rounding, and nobody need be told.
+	if moved > 1e-13*size {
+		s.optimum.point = point
+		s.act(round, EventOptimum, fmt.Sprintf("errors are measured from the optimum of the %d agents that are up and honest", len(agents)))
+	}
+}

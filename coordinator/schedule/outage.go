@@ -1,0 +1,61 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/psimesh/psimesh/agent/fault"
+)
+
+// outage is all that is absent in a round. Its lists are by agent, or nil if empty.
+type outage struct {
+	down     []bool
+	forgets  []bool  // those down that will come back without their state
+	unheard  [][]int // the neighbours that are down or cut off, in rising order
+	restless bool
+}
+
+func (s *Schedule) outageAt(round int) outage {
+	g := s.setting.Graph
+	n := g.Agents()
+	var o outage
+	miss := func(k, l int) {
+		if o.unheard == nil {
+			o.unheard = make([][]int, n)
+		}
+		o.unheard[k] = append(o.unheard[k], l)
+	}
+	for _, e := range s.entries {
+		o.restless = o.restless || e.acts(round) && is[fault.Restless](e)
+		o.down = marked(o.down, n, e.absent.Agents)
+		if f, ok := e.choice.Value.(fault.Forgetter); ok && f.Forgets() {
+			o.forgets = marked(o.forgets, n, e.absent.Agents)
+		}
+		for _, link := range e.absent.Links {
+			miss(link.To, link.From)
+		}
+	}
+	for k, down := range o.down {
+		// State that one outage lost stays lost while another keeps the agent down.
+		if down && at(s.outage.forgets, k) {
+			o.forgets = marked(o.forgets, n, []int{k})
+		}
+		for _, l := range g.Neighbours[k] {
+			if o.down[l] {
+				miss(k, l)
+			}
+		}
+	}
+	for k, unheard := range o.unheard {
+		slices.Sort(unheard)
+		o.unheard[k] = slices.Compact(unheard)
+	}
+	return o
+}
+
+// carries reports whether what l sends reaches k, given that the graph has that link.
+func (o outage) carries(l, k int) bool {
+	_, unheard := slices.BinarySearch(at(o.unheard, k), l)
+	return !unheard && !at(o.down, k)
+}
+
+func (o outage) none() bool { return o.down == nil && o.unheard == nil }

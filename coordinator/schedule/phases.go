@@ -1,0 +1,80 @@
+package schedule
+
+import (
+	"math"
+
+	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/coordinator/curve"
+)
+
+// Phases is the error around a fault. Before, During and After each average the
+// last fifth of their phase, as msd_db does of the run. The phase after lasts
+// until another fault starts. A value that does not apply is nil.
+type Phases struct {
+	Before *float64 `json:"before_db,omitempty"`
+	During *float64 `json:"during_db,omitempty"`
+	After  *float64 `json:"after_db,omitempty"`
+	Peak   *float64 `json:"peak_db,omitempty"` // during or after
+
+	// Recovery is how many rounds the error stayed more than 1 dB above its level
+	// before: from the fault's end or, for a lasting outage or jump, its start.
+	// Without a phase before, the level is that after.
+	Recovery  *int  `json:"recovery_rounds,omitempty"`
+	Recovered *bool `json:"recovered,omitempty"`
+}
+
+var recoveryMargin = math.Pow(10, 0.1)
+
+func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
+	last := c.Rounds()
+	if e.To < e.From || e.From > last {
+		return p
+	}
+	end, horizon := min(e.To, last), last
+	for _, other := range s.entries {
+		if other.From > end && other.From <= other.To {
+			horizon = min(horizon, other.From-1)
+		}
+	}
+	before, during, after := s.settled(c, 1, e.From-1), s.settled(c, e.From, end), s.settled(c, end+1, horizon)
+	p.Before, p.During, p.After = decibels(before), decibels(during), decibels(after)
+
+	level, origin := before, end+1
+	if math.IsNaN(level) {
+		level = after
+	}
+	if drift, ok := e.choice.Value.(*fault.Drift); ok && drift.Wander == 0 || end == last && is[fault.Outage](e) && !is[fault.Restless](e) {
+		origin = e.From
+	}
+	peak, recovered := 0.0, false
+	for _, point := range c {
+		msd := s.pick(point.MSD, point.MSDTarget)
+		if point.Round >= e.From && point.Round <= horizon && msd > peak {
+			peak = msd
+		}
+		// A lasting fault may take a while to show, so a low start is no recovery.
+		if !recovered && point.Round >= origin && msd <= recoveryMargin*level && (origin > end || during <= recoveryMargin*level) {
+			recovered, p.Recovery = true, new(max(point.Round-point.Rounds+1-origin, 0))
+		}
+	}
+	if p.Peak = decibels(peak); origin <= last && !math.IsNaN(level) {
+		p.Recovered = &recovered
+	}
+	return p
+}
+
+// settled averages the last fifth of some rounds. It is NaN if there are none.
+func (s *Schedule) settled(c curve.Curve, from, to int) float64 {
+	if to < from {
+		return math.NaN()
+	}
+	return s.pick(c.Mean(to-max((to-from+1)/5, 1)+1, to))
+}
+
+// pick chooses the error from the optimum where there is one, or else from the target.
+func (s *Schedule) pick(msd, msdTarget float64) float64 {
+	if s.setting.Optimum == nil {
+		return msdTarget
+	}
+	return msd
+}

@@ -1,0 +1,157 @@
+package schedule
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// Report is the faults object of summary.json. Counts of frames are means over trials.
+type Report struct {
+	Faults    []Effect     `json:"list"`
+	Staleness Staleness    `json:"staleness"`
+	Coping    fault.Coping `json:"coping"`
+	Actions   []Action     `json:"actions,omitempty"`
+	Notes     []string     `json:"notes,omitempty"`
+}
+
+// Effect is what one fault did.
+type Effect struct {
+	Window
+	Phases
+
+	Frames    float64 `json:"frames,omitempty"` // those that it could have hit
+	Dropped   float64 `json:"dropped,omitempty"`
+	Delayed   float64 `json:"delayed,omitempty"`
+	MeanDelay float64 `json:"mean_delay_rounds,omitempty"` // of the delayed
+	Altered   float64 `json:"altered,omitempty"`
+	// RoundsOut sums over agents the rounds that they were down or sat out.
+	RoundsOut float64 `json:"agent_rounds_out,omitempty"`
+}
+
+// Staleness counts what agents combined in place of a fresh ψ.
+type Staleness struct {
+	Stale   float64 `json:"stale"` // an earlier round's ψ
+	MeanAge float64 `json:"mean_age_rounds"`
+	MaxAge  float64 `json:"max_age_rounds"`
+	Own     float64 `json:"own"` // the agent's own ψ
+	// Overtaken frames came no sooner than a newer one, and Missed ones missed a deadline.
+	Overtaken float64 `json:"overtaken"`
+	Missed    float64 `json:"missed,omitempty"`
+}
+
+// Measure reports on the rounds that c covers. It returns nil for a run without faults.
+func (s *Schedule) Measure(c curve.Curve, tallies []plan.Tally) *Report {
+	notes := s.Notes()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.entries) == 0 {
+		return nil
+	}
+	r := &Report{Coping: s.setting.Coping, Staleness: staleness(tallies), Notes: notes}
+	for _, e := range s.entries {
+		effect := Effect{Window: s.window(e), Phases: s.phases(e, c)}
+		effect.addTallies(e.Index, tallies)
+		s.addOutage(&effect, e, c.Rounds())
+		r.Faults = append(r.Faults, effect)
+	}
+	r.Actions = slices.DeleteFunc(slices.Clone(s.actions), func(a Action) bool { return a.Round > c.Rounds() })
+	return r
+}
+
+func staleness(tallies []plan.Tally) Staleness {
+	var s Staleness
+	for _, t := range tallies {
+		s.Stale, s.MeanAge, s.MaxAge = s.Stale+t.Stale, s.MeanAge+t.AgeSum, max(s.MaxAge, t.MaxAge)
+		s.Own, s.Overtaken, s.Missed = s.Own+t.Replaced, s.Overtaken+t.Overtaken, s.Missed+t.Missed
+	}
+	if s.Stale > 0 {
+		s.MeanAge /= s.Stale
+	}
+	return s
+}
+
+func (e *Effect) addTallies(index int, tallies []plan.Tally) {
+	for _, t := range tallies {
+		if index < len(t.Faults) {
+			f := t.Faults[index]
+			e.Frames, e.Dropped, e.Altered = e.Frames+f.Seen, e.Dropped+f.Dropped, e.Altered+f.Altered
+			e.Delayed, e.MeanDelay, e.RoundsOut = e.Delayed+f.Delayed, e.MeanDelay+f.DelaySum, e.RoundsOut+f.Stalled
+		}
+	}
+	if e.Delayed > 0 {
+		e.MeanDelay /= e.Delayed
+	}
+}
+
+// addOutage counts what an outage took away, as if it were the only one.
+func (s *Schedule) addOutage(effect *Effect, e *entry, last int) {
+	g, last := s.setting.Graph, min(last, e.To)
+	for round := e.From; e.hindsight != nil && round <= last; {
+		absent, next := e.hindsight(round)
+		frames, down := len(absent.Links), marked(nil, g.Agents(), absent.Agents)
+		for _, k := range absent.Agents {
+			for _, l := range g.Neighbours[k] {
+				if !down[l] {
+					frames++
+				}
+			}
+		}
+		rounds := float64(min(next, last+1) - round)
+		effect.Dropped += rounds * float64(frames)
+		effect.RoundsOut += rounds * float64(len(absent.Agents))
+		round = next
+	}
+}
+
+// Notes says which faults never act, and which break the strategy's assumptions.
+func (s *Schedule) Notes() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var notes []string
+	fragile, _ := s.setting.Strategy.(learn.Fragile)
+	for _, e := range s.entries {
+		disturbance := s.disturbance(e)
+		switch {
+		case e.To < e.From:
+		case e.From > s.lastRound():
+			notes = append(notes, fmt.Sprintf("%s never acts: it starts in round %d, and the run has %d", e.Name, e.From, s.lastRound()))
+		case fragile != nil && disturbance != 0 && fragile.BrokenBy(disturbance) != "":
+			notes = append(notes, fmt.Sprintf("under %s, %s", e.Name, fragile.BrokenBy(disturbance)))
+		}
+	}
+	return notes
+}
+
+func (s *Schedule) disturbance(e *entry) learn.Disturbance {
+	if is[fault.Outage](e) && s.setting.Coping.Repair == fault.Off {
+		return learn.Staleness
+	}
+	switch e.choice.Value.(type) {
+	case *fault.Loss, *fault.Delay, *fault.Straggler:
+		return learn.Staleness
+	case *fault.Noise, *fault.Privacy:
+		return learn.Noise
+	case *fault.Byzantine:
+		return learn.Lies
+	case *fault.Crash, *fault.Churn, *fault.Partition:
+		return learn.Departure
+	case *fault.Cut, *fault.TimeVarying, *fault.Join:
+		return learn.Rewiring
+	}
+	return 0
+}
+
+// decibels returns nil for a value that JSON cannot hold.
+func decibels(msd float64) *float64 {
+	db := curve.Decibels(msd)
+	if math.IsNaN(db) || math.IsInf(db, 0) {
+		return nil
+	}
+	return &db
+}

@@ -1,0 +1,78 @@
+package schedule
+
+import (
+	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// Window is a fault and its rounds, for listing it or shading a curve.
+type Window struct {
+	Name  string `json:"name"`
+	Kind  string `json:"kind"`
+	Where string `json:"where"`
+	// From and To are its first and last round. To is 0 if it has no end.
+	From int `json:"from_round"`
+	To   int `json:"to_round,omitempty"`
+	// Disabled says that it acts in no round.
+	Disabled bool `json:"disabled,omitempty"`
+}
+
+// Covers reports whether the fault acts in a round.
+func (w Window) Covers(round int) bool {
+	return !w.Disabled && w.From <= round && (w.To == 0 || round <= w.To)
+}
+
+// List returns the faults in the scenario's order, live ones last.
+func (s *Schedule) List() []Window {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var windows []Window
+	for _, e := range s.entries {
+		windows = append(windows, s.window(e))
+	}
+	return windows
+}
+
+func (s *Schedule) window(e *entry) Window {
+	w := Window{Name: e.Name, Kind: e.choice.Kind, Where: s.where(e), From: e.From, Disabled: e.To < e.From}
+	if e.To != plan.Forever {
+		w.To = e.To
+	}
+	return w
+}
+
+// State is what is wrong in one round. Agents are indices into the graph.
+type State struct {
+	Active    []string // the names of the faults that act
+	Down      []int
+	Byzantine []int
+	Cut       []fault.Link // one for each direction and fault
+}
+
+// At returns the state in any round, past or to come.
+func (s *Schedule) At(round int) State {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var state State
+	var down, liars []bool
+	for _, e := range s.entries {
+		if !e.acts(round) {
+			continue
+		}
+		absent := e.absentAt(round)
+		state.Active, state.Cut = append(state.Active, e.Name), append(state.Cut, absent.Links...)
+		down = marked(down, s.setting.Graph.Agents(), absent.Agents)
+		if is[*fault.Byzantine](e) {
+			liars = marked(liars, s.setting.Graph.Agents(), e.network.Scope.Agents)
+		}
+	}
+	state.Down, state.Byzantine = members(down), members(liars)
+	return state
+}
+
+func (e *entry) absentAt(round int) (absent fault.Absence) {
+	if e.hindsight != nil {
+		absent, _ = e.hindsight(round)
+	}
+	return absent
+}
