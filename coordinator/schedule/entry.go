@@ -87,7 +87,7 @@ func (s *Schedule) resolve(choice section.Choice[fault.Fault]) (*entry, error) {
 }
 
 func clone(choice section.Choice[fault.Fault]) (section.Choice[fault.Fault], error) {
-	packed, err := choice.Pack()
+	packed, err := choice.Pack(nil)
 	if err == nil {
 		choice.Value, err = fault.Kinds.Unpack(packed)
 	}
@@ -225,6 +225,6 @@ func pack(e *entry) error {
 	if f, ok := bare.Value.(fault.OnAgents); ok {
 		*f.ChosenAgents() = fault.AgentScope{}
 	}
-	e.Section, err = bare.Pack()
+	e.Section, err = bare.Pack(nil)
 	return err
 }

@@ -43,7 +43,6 @@ type Setting struct {
 // Schedule is a run's faults over time. It is safe for concurrent use.
 type Schedule struct {
 	setting Setting
-	find    func(section.Name) (int, error)
 
 	mu      sync.Mutex
 	entries []*entry
@@ -63,7 +62,7 @@ type Schedule struct {
 
 // New checks the faults against the network. Its errors blame keys of the scenario.
 func New(setting Setting) (*Schedule, error) {
-	s := &Schedule{setting: setting, find: finder(setting.Graph), wake: 1}
+	s := &Schedule{setting: setting, wake: 1}
 	if len(setting.Faults) > maxFaults {
 		return nil, section.Within("faults", errTooMany)
 	}

@@ -5,22 +5,12 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/fault"
-	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-func finder(g *graph.Graph) func(section.Name) (int, error) {
-	return func(name section.Name) (int, error) {
-		if k := slices.Index(g.Names, string(name)); k >= 0 {
-			return k, nil
-		}
-		return 0, section.Unknown("agent", string(name), g.Names)
-	}
-}
-
 // scope finds the agents or links that a fault is narrowed to.
 func (s *Schedule) scope(e *entry) (err error) {
-	e.network = fault.Network{Key: fault.Key(s.setting.Seed, e.Name), Neighbours: s.setting.Graph.Neighbours, Find: s.find}
+	e.network = fault.Network{Key: fault.Key(s.setting.Seed, e.Name), Neighbours: s.setting.Graph.Neighbours, Find: s.setting.Graph.Index}
 	switch f := e.choice.Value.(type) {
 	case fault.OnAgents:
 		e.network.Scope.Agents, err = s.chooseAgents(f.ChosenAgents(), e)
@@ -51,7 +41,7 @@ func (s *Schedule) findAll(names []section.Name) ([]int, error) {
 	agents := make([]int, len(names))
 	for i, name := range names {
 		var err error
-		if agents[i], err = s.find(name); err != nil {
+		if agents[i], err = s.setting.Graph.Index(name); err != nil {
 			return nil, section.Within(fmt.Sprintf("agents.%d", i), err)
 		}
 	}
@@ -94,7 +84,7 @@ func (s *Schedule) findLinks(pair []section.Name, direction string) ([]fault.Lin
 	var ends [2]int
 	for i, name := range pair {
 		var err error
-		if ends[i], err = s.find(name); err != nil {
+		if ends[i], err = s.setting.Graph.Index(name); err != nil {
 			return nil, err
 		}
 	}

@@ -1,0 +1,290 @@
+package schedule_test
+
+import (
+	"bytes"
+	"encoding/gob"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/psimesh/psimesh/agent/codec"
+	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent/strategy"
+	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/coordinator/graph"
+	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/coordinator/subspace"
+	"github.com/psimesh/psimesh/coordinator/theory"
+	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/proto/plan"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// bowl is the cost ‖w − target‖²/2, with white noise on its gradient.
+type bowl struct {
+	Noise  float64
+	target []float64
+}
+
+func (*bowl) Split(learn.Setting) (*learn.Problem, error) { return nil, nil }
+
+func (b *bowl) Cost(s learn.Shard) (learn.Cost, error) { return &bowl{b.Noise, s.Target}, nil }
+
+func (b *bowl) Gradient(s *learn.Step, w, out learn.Mat) error {
+	s.Normals(out.V)
+	for i := range out.V {
+		out.V[i] = b.Noise*out.V[i] + w.V[i] - b.target[i/w.Lanes]
+	}
+	return nil
+}
+
+func (b *bowl) ExpectedGradient(w, out []float64) {
+	for d := range w {
+		out[d] = w[d] - b.target[d]
+	}
+}
+
+// world is a small scenario. What it leaves out has a default.
+type world struct {
+	graph    *graph.Graph
+	subspace subspace.Source
+	rule     weights.Rule
+	strategy string // JSON, like codec, coping and faults
+	codec    string
+	coping   string
+	faults   string
+	trials   int
+	rounds   int
+	dims     []int
+	noise    float64
+	target   func(agent, coordinate int) float64
+	deadline bool
+}
+
+const stepSize = 0.1
+
+// wheel is a ring on which each agent also hears the next but one.
+func wheel(n int) *graph.Graph {
+	var links []graph.Link
+	for k := range n {
+		links = append(links, graph.Link{From: k, To: (k + 1) % n}, graph.Link{From: k, To: (k + 2) % n})
+	}
+	return graph.New(graph.Numbered(n), links, false)
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func choose[T any](table section.Table[T], text string) section.Choice[T] {
+	var named struct{ Kind string }
+	must(0, json.Unmarshal([]byte(text), &named))
+	return section.Choice[T]{Kind: named.Kind, Value: must(table.Unpack(section.Packed{Kind: named.Kind, JSON: []byte(text)}))}
+}
+
+func parseFaults(text string) (faults []section.Choice[fault.Fault]) {
+	var items []json.RawMessage
+	must(0, json.Unmarshal([]byte("["+text+"]"), &items))
+	for _, item := range items {
+		faults = append(faults, choose(fault.Kinds, string(item)))
+	}
+	return faults
+}
+
+func or[T comparable](v, otherwise T) T {
+	if v == *new(T) {
+		return otherwise
+	}
+	return v
+}
+
+func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent) {
+	t.Helper()
+	g := or(w.graph, wheel(8))
+	if w.dims == nil {
+		w.dims = slices.Repeat([]int{2}, g.Agents())
+	}
+	if w.target == nil {
+		w.target = func(k, d int) float64 { return float64((k*k+3*d)%7) - 2.5 }
+	}
+	chosen := choose(append(slices.Clone(strategy.Kinds), spyKind), or(w.strategy, `{"kind":"atc"}`))
+	chosen.Value.Common().StepSize = stepSize
+	s := schedule.Setting{Seed: 7, Rounds: w.rounds, Trials: or(w.trials, 1), Graph: g, Strategy: chosen.Value,
+		Rule: or[weights.Rule](w.rule, &weights.Metropolis{Rho: 1}), Faults: parseFaults(w.faults), Coping: fault.DefaultCoping()}
+	check(t, json.Unmarshal([]byte(or(w.coping, "{}")), &s.Coping))
+	s.Subspace = must(or[subspace.Source](w.subspace, &subspace.Consensus{}).Build(subspace.Setting{Graph: g, Dims: w.dims}))
+	s.Weights = must(s.Rule.Build(t.Context(), weights.Setting{Graph: g, Subspace: s.Subspace}))
+	s.Properties = weights.Inspect(s.Weights, s.Subspace)
+
+	specs := make([]plan.Agent, g.Agents())
+	for k := range specs {
+		specs[k] = plan.Agent{Index: k, Shard: plan.Shard{Dim: w.dims[k]}, Neighbours: g.Neighbours[k], Row: s.Weights.Rows[k]}
+		for d := range w.dims[k] {
+			specs[k].Shard.Target = append(specs[k].Shard.Target, w.target(k, d))
+		}
+		for _, l := range g.Neighbours[k] {
+			specs[k].NeighbourDims = append(specs[k].NeighbourDims, w.dims[l])
+		}
+		s.Costs = append(s.Costs, &bowl{target: specs[k].Shard.Target})
+	}
+	s.Optimum = must(theory.Optimum(s.Costs, s.Subspace))
+	for k := range specs {
+		specs[k].Optimum = s.Optimum[k]
+	}
+	p := plan.Program{Seed: s.Seed, Trials: s.Trials, Strategy: must(chosen.Pack(nil)), Deadlines: w.deadline,
+		Task: section.Packed{Kind: "bowl", JSON: must(json.Marshal(bowl{Noise: w.noise}))}}
+	if w.codec != "" {
+		p.Compression = must(choose(codec.Kinds, w.codec).Pack(nil))
+	}
+	return s, p, specs
+}
+
+// run drives all machines in lockstep, as a host and a coordinator would.
+type run struct {
+	testing.TB
+	setting  schedule.Setting
+	program  plan.Program
+	specs    []plan.Agent
+	schedule *schedule.Schedule
+	machines []*round.Machine
+	latest   map[int]plan.Change
+	builder  *curve.Builder
+	events   []schedule.Event
+	changes  int
+	round    int
+	sent     [][][]float64           // ψ by round, from 1, and agent
+	late     func(from, to int) bool // whether a frame misses its deadline
+}
+
+func (w world) start(t testing.TB) *run {
+	t.Helper()
+	r := &run{TB: t, latest: map[int]plan.Change{}, sent: [][][]float64{nil}}
+	r.setting, r.program, r.specs = w.plan(t)
+	r.builder = curve.NewBuilder(len(r.specs), r.setting.Trials, nil)
+	r.boot()
+	return r
+}
+
+// boot makes the schedule and the machines anew.
+func (r *run) boot() {
+	r.Helper()
+	var err error
+	r.schedule, err = schedule.New(r.setting)
+	check(r, err)
+	check(r, r.schedule.Install(&r.program))
+	program := must(round.Unpack(shipped(r.program), round.Kinds{Strategies: append(slices.Clone(strategy.Kinds), spyKind),
+		Tasks: section.Table[learn.Task]{{Name: "bowl", New: func() learn.Task { return &bowl{} }}}}))
+	r.machines = nil
+	for _, spec := range r.specs {
+		r.machines = append(r.machines, must(round.New(program, spec)))
+	}
+}
+
+func shipped[T any](v T) (arrived T) {
+	var wire bytes.Buffer
+	must(0, gob.NewEncoder(&wire).Encode(v))
+	must(0, gob.NewDecoder(&wire).Decode(&arrived))
+	return arrived
+}
+
+// resume saves every agent, and restores it in a fresh run of the faults as they now stand.
+func (r *run) resume() *run {
+	r.Helper()
+	old := r.machines
+	r.setting.Faults = r.schedule.Faults()
+	r.boot()
+	_, _, err := r.schedule.Through(r.Context(), r.round)
+	check(r, err)
+	for k, m := range r.machines {
+		if change, ok := r.latest[k]; ok {
+			m.Amend(change)
+		}
+		check(r, m.Restore(old[k].Save()))
+	}
+	return r
+}
+
+// to runs up to a round, asking the schedule once.
+func (r *run) to(last int) *run {
+	r.Helper()
+	amendments, events, err := r.schedule.Through(r.Context(), last)
+	check(r, err)
+	if r.events = append(r.events, events...); amendments != nil {
+		amendments = shipped(amendments)
+	}
+	for r.round < last {
+		if r.round++; len(amendments) > 0 && amendments[0].Round == r.round {
+			for _, change := range amendments[0].Changes {
+				r.machines[change.Agent].Amend(change)
+				r.latest[change.Agent] = change
+				r.changes++
+			}
+			amendments = amendments[1:]
+		}
+		r.step()
+	}
+	if len(amendments) > 0 {
+		r.Fatalf("an amendment for round %d came with those through %d", amendments[0].Round, last)
+	}
+	return r
+}
+
+func (r *run) step() {
+	frames, sent := make([][]byte, len(r.machines)), make([][]float64, len(r.machines))
+	for k, m := range r.machines {
+		frames[k] = must(m.Send(r.round))[round.Headroom:]
+		sent[k] = slices.Clone(m.Psi())
+	}
+	r.sent = append(r.sent, sent)
+	var payloads [][]byte
+	var samples []float64
+	for k, m := range r.machines {
+		payloads = payloads[:0]
+		for _, l := range r.specs[k].Neighbours {
+			if payloads = append(payloads, frames[l]); r.late != nil && r.late(l, k) {
+				payloads[len(payloads)-1] = nil
+			}
+		}
+		check(r, m.Combine(r.round, payloads))
+		samples = m.AppendSample(samples, r.round)
+	}
+	r.builder.Add(samples)
+}
+
+// digest covers all that was sent, the estimates and the curve.
+func (r *run) digest() string {
+	var text bytes.Buffer
+	for _, m := range r.machines {
+		fmt.Fprintln(&text, m.Hash(), m.Estimate().V)
+	}
+	fmt.Fprint(&text, r.builder.Curve())
+	return text.String()
+}
+
+func (r *run) tallies() (tallies []plan.Tally) {
+	for _, m := range r.machines {
+		tallies = append(tallies, m.Tally())
+	}
+	return tallies
+}
+
+func (r *run) report() *schedule.Report { return r.schedule.Measure(r.builder.Curve(), r.tallies()) }
+
+// decibels returns the mean error over some rounds.
+func (r *run) decibels(from, to int) float64 {
+	msd, _ := r.builder.Curve().Mean(from, to)
+	return curve.Decibels(msd)
+}
