@@ -87,11 +87,37 @@ func (s *Schedule) resolve(choice section.Choice[fault.Fault]) (*entry, error) {
 }
 
 func clone(choice section.Choice[fault.Fault]) (section.Choice[fault.Fault], error) {
+	if key := emptyList(choice.Value); key != "" {
+		return choice, section.Errorf(key, "the list is empty; name some %s, or leave the key out", key)
+	}
 	packed, err := choice.Pack(nil)
 	if err == nil {
 		choice.Value, err = fault.Kinds.Unpack(packed)
 	}
 	return choice, err
+}
+
+// emptyList returns the key of a list that is given but empty. Once stored it
+// would read as not given, which means all.
+func emptyList(f fault.Fault) string {
+	var agents []section.Name
+	var lists [][]section.Name
+	key := "links"
+	switch f := f.(type) {
+	case fault.OnAgents:
+		agents = f.ChosenAgents().Agents
+	case fault.OnLinks:
+		agents, lists = f.ChosenLinks().Agents, f.ChosenLinks().Links
+	case *fault.Partition:
+		agents, lists, key = f.Agents, f.Groups, "groups"
+	}
+	switch {
+	case agents != nil && len(agents) == 0:
+		return "agents"
+	case lists != nil && len(lists) == 0:
+		return key
+	}
+	return ""
 }
 
 func validate(e *entry) error {
