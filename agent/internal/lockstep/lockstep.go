@@ -1,0 +1,195 @@
+// Package lockstep drives real agents without a host or a bus, for the tests
+// of strategies and codecs.
+package lockstep
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/proto/plan"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// Setup describes a run.
+type Setup struct {
+	Kinds   round.Kinds // Bowl is added to its tasks
+	Program plan.Program
+	Shards  []plan.Shard
+	// Weights is N × N, or else has a row for each coordinate of each agent.
+	Weights *mat.Dense
+	// Concurrent gives each agent a goroutine, as a host does.
+	Concurrent bool
+}
+
+// Section returns a packed section.
+func Section(kind, json string) section.Packed { return section.Packed{Kind: kind, JSON: []byte(json)} }
+
+// Network is a run in progress.
+type Network struct {
+	Machines []*round.Machine
+	Round    int
+	// Tamper, if set, may rewrite each payload on its way.
+	Tamper func(agent int, payload []byte) []byte
+
+	t     testing.TB
+	setup Setup
+	specs []plan.Agent
+}
+
+// New builds the agents.
+func New(t testing.TB, setup Setup) *Network {
+	t.Helper()
+	n, err := Try(t, setup)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return n
+}
+
+// Try is New for a setup that may be refused.
+func Try(t testing.TB, setup Setup) (*Network, error) {
+	kinds := setup.Kinds
+	kinds.Tasks = append(slices.Clone(kinds.Tasks), section.Kind[learn.Task]{Name: "bowl", New: func() learn.Task { return &Bowl{} }})
+	program, err := round.Unpack(setup.Program, kinds)
+	if err != nil {
+		return nil, err
+	}
+	t.Cleanup(func() {
+		if err := program.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	n := &Network{t: t, setup: setup}
+	for k := range setup.Shards {
+		n.specs = append(n.specs, setup.spec(k))
+		m, err := round.New(program, n.specs[k])
+		if err != nil {
+			return nil, err
+		}
+		n.Machines = append(n.Machines, m)
+	}
+	return n, nil
+}
+
+func (s Setup) spec(k int) plan.Agent {
+	size := s.Weights.RawMatrix().Rows / len(s.Shards)
+	block := func(l int) []float64 {
+		return mat.DenseCopyOf(s.Weights.Slice(k*size, (k+1)*size, l*size, (l+1)*size)).RawMatrix().Data
+	}
+	spec := plan.Agent{Index: k, Shard: s.Shards[k], Row: plan.Row{Blocks: size > 1, Values: block(k)}}
+	for l, shard := range s.Shards {
+		if l != k && slices.ContainsFunc(block(l), func(a float64) bool { return a != 0 }) {
+			spec.Neighbours, spec.NeighbourDims = append(spec.Neighbours, l), append(spec.NeighbourDims, shard.Dim)
+			spec.Row.Values = append(spec.Row.Values, block(l)...)
+		}
+	}
+	return spec
+}
+
+// Run advances by some rounds.
+func (n *Network) Run(rounds int) *Network {
+	n.t.Helper()
+	for range rounds {
+		if err := n.Step(); err != nil {
+			n.t.Fatalf("round %d: %v", n.Round, err)
+		}
+	}
+	return n
+}
+
+// Step advances by one round.
+func (n *Network) Step() error {
+	n.Round++
+	payloads := make([][]byte, len(n.Machines))
+	err := n.each(func(k int) error {
+		frame, err := n.Machines[k].Send(n.Round)
+		if err != nil {
+			return err
+		}
+		if payloads[k] = frame[round.Headroom:]; n.Tamper != nil {
+			payloads[k] = n.Tamper(k, slices.Clone(payloads[k]))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return n.each(func(k int) error {
+		heard := make([][]byte, len(n.specs[k].Neighbours))
+		for i, l := range n.specs[k].Neighbours {
+			heard[i] = payloads[l]
+		}
+		return n.Machines[k].Combine(n.Round, heard)
+	})
+}
+
+func (n *Network) each(turn func(k int) error) error {
+	var group errgroup.Group
+	var err error
+	for k := range n.Machines {
+		if n.setup.Concurrent {
+			group.Go(func() error { return turn(k) })
+		} else {
+			err = errors.Join(err, turn(k))
+		}
+	}
+	return errors.Join(err, group.Wait())
+}
+
+// Estimates returns one trial's estimates, a row for each agent.
+func (n *Network) Estimates(trial int) *mat.Dense {
+	estimates := mat.NewDense(len(n.Machines), n.setup.Shards[0].Dim, nil)
+	estimates.Apply(func(k, d int, _ float64) float64 { return n.Machines[k].Estimate().Row(d)[trial] }, estimates)
+	return estimates
+}
+
+// CheckRestores fails the test unless new agents, restored from a checkpoint of
+// n, go on exactly as n does.
+func (n *Network) CheckRestores(rounds int) {
+	n.t.Helper()
+	restored := New(n.t, n.setup)
+	restored.Round = n.Round
+	for k, m := range n.Machines {
+		if err := restored.Machines[k].Restore(m.Save()); err != nil {
+			n.t.Fatal(err)
+		}
+	}
+	n.Run(rounds)
+	for k, m := range restored.Run(rounds).Machines {
+		if m.Hash() != n.Machines[k].Hash() || !slices.Equal(m.Estimate().V, n.Machines[k].Estimate().V) {
+			n.t.Fatalf("agent %d went another way after a restore", k)
+		}
+	}
+}
+
+// Distance returns the largest difference between two matrices, or +Inf if one is NaN.
+func Distance(a, b mat.Matrix) float64 {
+	var difference mat.Dense
+	difference.Sub(a, b)
+	largest := 0.0
+	for _, v := range difference.RawMatrix().Data {
+		if math.IsNaN(v) {
+			return math.Inf(1)
+		}
+		largest = max(largest, math.Abs(v))
+	}
+	return largest
+}
+
+// Circulant returns equal weights on a ring where each agent hears reach others on each side.
+func Circulant(agents, reach int) *mat.Dense {
+	a := mat.NewDense(agents, agents, nil)
+	for k := range agents {
+		for step := -reach; step <= reach; step++ {
+			a.Set(k, (k+step+agents)%agents, 1/float64(2*reach+1))
+		}
+	}
+	return a
+}
