@@ -4,26 +4,26 @@ import "encoding/binary"
 
 func bytesFor(bits int) int { return (bits + 7) / 8 }
 
-// bitWriter packs numbers of up to 32 bits, lowest bit first.
+// bitWriter packs numbers of up to 32 bits, lowest bit first. It travels by
+// value and without its data, which lets the compiler keep it in registers.
 type bitWriter struct {
-	data    []byte
+	at      int
 	pending uint64
 	count   uint
 }
 
-// put returns the writer by value, which lets the compiler keep it in registers.
-func (w bitWriter) put(value uint64, bits uint) bitWriter {
+func (w bitWriter) put(data []byte, value uint64, bits uint) bitWriter {
 	w.pending |= value << (w.count & 63)
 	if w.count += bits; w.count >= 32 {
-		binary.LittleEndian.PutUint32(w.data, uint32(w.pending))
-		w = bitWriter{w.data[4:], w.pending >> 32, w.count - 32}
+		binary.LittleEndian.PutUint32(data[w.at:], uint32(w.pending))
+		w = bitWriter{w.at + 4, w.pending >> 32, w.count - 32}
 	}
 	return w
 }
 
-func (w bitWriter) flush() {
-	for i := range w.data {
-		w.data[i] = byte(w.pending >> (8 * i))
+func (w bitWriter) flush(data []byte) {
+	for i := range data[w.at:] {
+		data[w.at+i] = byte(w.pending >> (8 * i))
 	}
 }
 

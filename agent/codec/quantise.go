@@ -74,13 +74,13 @@ func (c cells) write(s *learn.Step, change learn.Mat, data []byte) {
 		scale[lane] = 1 / c.width(data, lane)
 	}
 
-	w, last := bitWriter{data: data[rangeBytes*len(scale):]}, uint64(1)<<c.bits-1
+	w, last := bitWriter{at: rangeBytes * len(scale)}, uint64(1)<<c.bits-1
 	for d := range change.Dim {
 		for lane, v := range change.Row(d) {
-			w = w.put(min(uint64(int64(float64(v*scale[lane])+c.half)), last), c.bits)
+			w = w.put(data, min(uint64(int64(float64(v*scale[lane])+c.half)), last), c.bits)
 		}
 	}
-	w.flush()
+	w.flush(data)
 }
 
 func (c cells) add(data []byte, v learn.Mat) error {

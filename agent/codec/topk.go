@@ -51,7 +51,7 @@ func (l *largest) size(dim, lanes int) int {
 func (l *largest) write(_ *learn.Step, change learn.Mat, data []byte) {
 	k, indexBits := l.layout(change.Dim)
 	l.entries = slices.Grow(l.entries[:0], change.Dim)[:change.Dim]
-	w := bitWriter{data: data}
+	var w bitWriter
 	for lane := range change.Lanes {
 		for d := range l.entries {
 			upper := uint32(math.Float64bits(change.V[d*change.Lanes+lane]) >> valueBits)
@@ -59,11 +59,11 @@ func (l *largest) write(_ *learn.Step, change learn.Mat, data []byte) {
 		}
 		moveLargestFirst(l.entries, k)
 		for _, entry := range l.entries[:k] {
-			w = w.put(uint64(uint32(entry)), indexBits)
-			w = w.put(uint64(bits.RotateLeft32(uint32(entry>>32), -1)), valueBits)
+			w = w.put(data, uint64(uint32(entry)), indexBits)
+			w = w.put(data, uint64(bits.RotateLeft32(uint32(entry>>32), -1)), valueBits)
 		}
 	}
-	w.flush()
+	w.flush(data)
 }
 
 func (l *largest) add(data []byte, v learn.Mat) error {

@@ -1,15 +1,11 @@
 package exec
 
 import (
-	"archive/zip"
-	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
 	"strings"
-	"syscall"
 	"time"
 	"unicode"
 )
@@ -25,6 +21,7 @@ type process struct {
 	cmd           *exec.Cmd
 	stdin, stdout *os.File
 	stderr        tail
+	folder        *os.File
 	exited        chan struct{}
 }
 
@@ -38,33 +35,22 @@ func launch(command []string, cargo []byte) (*process, error) {
 	p.stdin, p.stdout, p.cmd.Stdin, p.cmd.Stdout = stdin, stdout, in, out
 	defer closeAll(in, out)
 
-	var dirErr error
-	p.cmd.Dir, dirErr = os.MkdirTemp("", "psimesh-exec-")
-	err := errors.Join(inErr, outErr, dirErr)
+	err := errors.Join(inErr, outErr)
 	if err == nil {
-		err = unpack(cargo, p.cmd.Dir)
-	}
-	if err == nil {
-		started := make(chan error)
-		go p.run(started)
-		err = <-started
+		p.folder, err = newFolder(cargo)
 	}
 	if err != nil {
-		closeAll(stdin, stdout)
-		return nil, errors.Join(err, os.RemoveAll(p.cmd.Dir))
+		p.hangUp()
+		return nil, err
+	}
+	p.cmd.Dir = p.folder.Name()
+	started := make(chan error)
+	go p.run(started)
+	if err := <-started; err != nil {
+		p.end()
+		return nil, err
 	}
 	return p, nil
-}
-
-func unpack(cargo []byte, dir string) error {
-	archive, err := zip.NewReader(bytes.NewReader(cargo), int64(len(cargo)))
-	if err != nil {
-		return fmt.Errorf("unpacking its files: %w", err)
-	}
-	// A process forked meanwhile would hold the script open, and so keep it from being run.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	return os.CopyFS(dir, archive)
 }
 
 func (p *process) run(started chan<- error) {
@@ -76,8 +62,8 @@ func (p *process) run(started chan<- error) {
 	if err == nil {
 		_ = p.cmd.Wait() // ProcessState has the outcome
 		killGroup(p.cmd.Process)
-		close(p.exited)
 	}
+	close(p.exited)
 }
 
 // hangUp ends any read or write in progress, and tells the program to end.
@@ -92,12 +78,12 @@ func (p *process) end() {
 		killGroup(p.cmd.Process)
 		<-p.exited
 	}
-	_ = os.RemoveAll(p.cmd.Dir) // a stray temporary folder must not fail the run
+	removeFolder(p.folder)
 }
 
 func closeAll(files ...*os.File) {
 	for _, file := range files {
-		_ = file.Close() // a pipe has nothing to flush
+		_ = file.Close() // pipes and folders have nothing to flush
 	}
 }
 

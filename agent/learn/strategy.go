@@ -46,7 +46,7 @@ type Checker interface {
 	Check(Network) error
 }
 
-// Network describes a graph and its weights.
+// Network describes a graph, its weights and what its links carry.
 type Network struct {
 	Directed         bool
 	OneWay           bool // some agent cannot reach some other along the links
@@ -57,6 +57,7 @@ type Network struct {
 	Signed           bool
 	RowStochastic    bool
 	ColumnStochastic bool
+	Compression      string // the kind, or "" where frames are plain
 }
 
 // PushesMass is a Strategy that needs only each column of the weights to sum to

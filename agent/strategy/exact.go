@@ -24,6 +24,10 @@ func (*ExactDiffusion) Check(n learn.Network) error {
 		return errors.New("exact-diffusion needs symmetric weights; use the metropolis or optimal rule " +
 			"on an undirected graph, or else gradient-tracking or push-sum")
 	}
+	if n.Compression == "top-k" {
+		return errors.New("exact-diffusion is unstable under top-k, since its corrections add up the coordinates that wait; " +
+			"use quantise, or gradient-tracking")
+	}
 	return nil
 }
 

@@ -46,20 +46,11 @@ type Network struct {
 // New builds the agents.
 func New(t testing.TB, setup Setup) *Network {
 	t.Helper()
-	n, err := Try(t, setup)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return n
-}
-
-// Try is New for a setup that may be refused.
-func Try(t testing.TB, setup Setup) (*Network, error) {
 	kinds := setup.Kinds
 	kinds.Tasks = append(slices.Clone(kinds.Tasks), section.Kind[learn.Task]{Name: "bowl", New: func() learn.Task { return &Bowl{} }})
 	program, err := round.Unpack(setup.Program, kinds)
 	if err != nil {
-		return nil, err
+		t.Fatal(err)
 	}
 	t.Cleanup(func() {
 		if err := program.Close(); err != nil {
@@ -71,11 +62,11 @@ func Try(t testing.TB, setup Setup) (*Network, error) {
 		n.specs = append(n.specs, setup.spec(k))
 		m, err := round.New(program, n.specs[k])
 		if err != nil {
-			return nil, err
+			t.Fatal(err)
 		}
 		n.Machines = append(n.Machines, m)
 	}
-	return n, nil
+	return n
 }
 
 func (s Setup) spec(k int) plan.Agent {
@@ -97,15 +88,14 @@ func (s Setup) spec(k int) plan.Agent {
 func (n *Network) Run(rounds int) *Network {
 	n.t.Helper()
 	for range rounds {
-		if err := n.Step(); err != nil {
+		if err := n.step(); err != nil {
 			n.t.Fatalf("round %d: %v", n.Round, err)
 		}
 	}
 	return n
 }
 
-// Step advances by one round.
-func (n *Network) Step() error {
+func (n *Network) step() error {
 	n.Round++
 	payloads := make([][]byte, len(n.Machines))
 	err := n.each(func(k int) error {

@@ -14,3 +14,8 @@ func ownGroup() *syscall.SysProcAttr { return dieWithParent(&syscall.SysProcAttr
 func killGroup(leader *os.Process) {
 	_ = syscall.Kill(-leader.Pid, syscall.SIGKILL) // it fails only if all have ended
 }
+
+// lock reports whether it took a lock, which lasts while the folder is open.
+func lock(folder *os.File) bool {
+	return syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil
+}
