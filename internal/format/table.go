@@ -149,11 +149,12 @@ func (t *Table) Numeric(column int) bool { return column >= len(t.numeric) || t.
 
 // Find returns the first column with one of the names, in any letter case, or −1.
 func (t *Table) Find(names ...string) int {
+	header := t.Names()
 	for _, name := range names {
-		if i := slices.Index(t.Header, name); i >= 0 {
+		if i := slices.Index(header, name); i >= 0 {
 			return i
 		}
-		if i := slices.IndexFunc(t.Header, func(h string) bool { return strings.EqualFold(h, name) }); i >= 0 {
+		if i := slices.IndexFunc(header, func(h string) bool { return strings.EqualFold(h, name) }); i >= 0 {
 			return i
 		}
 	}
@@ -163,10 +164,13 @@ func (t *Table) Find(names ...string) int {
 // Column is like Find for a name that one column, and only one, must have.
 func (t *Table) Column(name string) (int, error) {
 	i := t.Find(name)
+	if i < 0 && t.Header == nil {
+		return 0, Errorf(t.Name, t.firstLine, "no header names a column %s; add one, or give the column's position from 0 to %d", Quote(name), t.Columns-1)
+	}
 	if i < 0 {
 		return 0, Errorf(t.Name, 0, "%w", section.Unknown("column", name, t.Header))
 	}
-	if slices.Contains(t.Header[i+1:], t.Header[i]) {
+	if t.Header != nil && slices.Contains(t.Header[i+1:], t.Header[i]) {
 		return 0, Errorf(t.Name, 0, "two columns are named %s; rename one", Quote(name))
 	}
 	return i, nil

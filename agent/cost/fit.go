@@ -1,0 +1,162 @@
+package cost
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// MaxBatch bounds a mini-batch.
+const MaxBatch = 1_000_000
+
+// Fit holds the keys of the tasks that fit a linear model to a data set. Agent
+// k's risk is the mean loss over its rows, plus ridge·‖w‖²/2.
+type Fit struct {
+	Data      Data    `json:"data" doc:"the data set, and how it is shared out" required:"true"`
+	Batch     Batch   `json:"batch" doc:"all, or how many rows each gradient draws, with replacement; an agent with no more than that uses all"`
+	Ridge     float64 `json:"ridge" min:"0" doc:"adds ridge·‖w‖²/2 to each agent's risk, sparing the intercept"`
+	Scaling   string  `json:"scaling" enum:"none,standard,max" doc:"give each feature mean 0 and variance 1, or divide it by its largest magnitude, which keeps zeros"`
+	Intercept bool    `json:"intercept" doc:"add a last feature that is always 1"`
+}
+
+func newFit() Fit { return Fit{Scaling: "none"} }
+
+// Batch is written as a number of rows, or as all, which is 0.
+type Batch int
+
+// MarshalJSON writes the form that UnmarshalJSON reads.
+func (b Batch) MarshalJSON() ([]byte, error) {
+	if b == 0 {
+		return json.Marshal("all")
+	}
+	return json.Marshal(int(b))
+}
+
+// UnmarshalJSON reads all, or a number.
+func (b *Batch) UnmarshalJSON(data []byte) error {
+	rows := 0
+	if string(data) != `"all"` && (json.Unmarshal(data, &rows) != nil || rows < 1 || rows > MaxBatch) {
+		return fmt.Errorf("want all, or a number of rows from 1 to %d", MaxBatch)
+	}
+	*b = Batch(rows)
+	return nil
+}
+
+// split reads the data set and shares it out. For a classifier, signs turns the classes into ±1.
+func (f *Fit) split(setting learn.Setting, l loss, signs func(*dataset) ([]float64, error)) (*learn.Problem, error) {
+	d := &dataset{Data: &f.Data, classify: signs != nil}
+	if err := d.read(setting.Files); err != nil {
+		return nil, section.Within("data", err)
+	}
+	d.closeUp()
+	if err := f.checkSize(d, len(setting.Names)); err != nil {
+		return nil, err
+	}
+	shares, err := d.split(setting)
+	if err != nil {
+		return nil, section.Within("data", err)
+	}
+	p := preparer{scaler: newScaler(f.Scaling, shares, d.dim), intercept: f.Intercept}
+	if signs != nil {
+		if p.signs, err = signs(d); err != nil {
+			return nil, err
+		}
+	}
+	shards := make([]learn.Shard, len(shares))
+	for k := range shares {
+		s, dim := &shares[k], 0
+		if s.training, dim = p.prepare(s.training); dim == 0 {
+			return nil, section.Errorf("data", "agent %s has no features; name some, or set intercept: true", format.Quote(setting.Names[k]))
+		}
+		if shards[k] = pack(s.training, dim); k == 0 || d.AgentColumn != "" {
+			s.heldOut, _ = p.prepare(s.heldOut)
+		} else {
+			s.heldOut = shares[0].heldOut
+		}
+	}
+	d.noteOmissions(shares, setting.Names)
+	return &learn.Problem{
+		Shards: shards, Notes: d.notes,
+		Columns:  []string{"rows", "mean_label"},
+		Describe: func(k int) []float64 { return shares[k].describe() },
+		Evaluate: func(k int, w []float64) map[string]float64 { return shares[k].evaluate(l, d.classify, w) },
+	}, nil
+}
+
+func (f *Fit) checkSize(d *dataset, agents int) error {
+	if f.Scaling == standardScaling && len(d.records)*d.dim > MaxValues {
+		return section.Within("scaling", errors.New("standard would fill in the zeros of this sparse data set, past the limit on its size; use max"))
+	}
+	return section.Within("data", checkTotal(agents, d.dim))
+}
+
+func (d *dataset) noteOmissions(shares []share, agents []string) {
+	if d.skipped > 0 {
+		d.notef("left out %d incomplete rows", d.skipped)
+	}
+	if partial := where(shares, func(s share) bool { return s.features != nil }); len(partial) > 0 {
+		k := partial[0]
+		d.notef("%d agents have features that are empty in all their rows, and so fewer parameters; %s has only %s",
+			len(partial), format.Quote(agents[k]), format.List(pick(d.features, shares[k].features)))
+	}
+}
+
+// preparer turns rows as they were read into what agents learn from.
+type preparer struct {
+	scaler
+	intercept bool
+	signs     []float64 // by class
+}
+
+func (p preparer) prepare(examples []example) (prepared []example, dim int) {
+	prepared = slices.Clone(examples)
+	for i := range prepared {
+		e := &prepared[i]
+		if *e, dim = p.apply(*e); p.intercept {
+			e.add(dim, 1)
+			dim++
+		}
+		if p.signs != nil {
+			e.label = p.signs[int(e.label)]
+		}
+	}
+	return prepared, dim
+}
+
+func (s share) describe() []float64 {
+	return []float64{float64(len(s.training)), mean(s.training, func(e *example) float64 { return e.label })}
+}
+
+// evaluate scores an estimate, without the ridge term.
+func (s share) evaluate(l loss, classify bool, w []float64) map[string]float64 {
+	figures := map[string]float64{}
+	score := func(name string, examples []example) {
+		if len(examples) == 0 {
+			return
+		}
+		figures[name+"_loss"] = mean(examples, func(e *example) float64 { return l.value(e.dot(w), e.label) })
+		if classify {
+			figures[name+"_accuracy"] = mean(examples, func(e *example) float64 {
+				if (e.dot(w) > 0) == (e.label > 0) {
+					return 1
+				}
+				return 0
+			})
+		}
+	}
+	score("training", s.training)
+	score("held_out", s.heldOut)
+	return figures
+}
+
+func mean(examples []example, of func(*example) float64) (sum float64) {
+	for i := range examples {
+		sum += of(&examples[i])
+	}
+	return sum / float64(len(examples))
+}
