@@ -7,13 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// Product returns a·b.
-func Product(a, b mat.Matrix) *mat.Dense {
-	var c mat.Dense
-	c.Mul(a, b)
-	return &c
-}
-
 // Identity returns the identity matrix of size n.
 func Identity(n int) *mat.Dense {
 	d := mat.NewDense(n, n, nil)

@@ -109,7 +109,9 @@ type CG struct {
 	Precondition Operator
 	// Tolerance is the share of b that may remain, in the preconditioner's norm.
 	Tolerance float64
-	Steps     int
+	// Residual is a length of residual that is also small enough.
+	Residual float64
+	Steps    int
 	// Stop, if set, is asked before each step whether to give up.
 	Stop func() bool
 }
@@ -124,6 +126,9 @@ func (c CG) Solve(b []float64) (x []float64, converged bool) {
 	}
 	var first, last float64
 	for step := 0; ; step++ {
+		if c.Residual > 0 && Norm(residual) <= c.Residual {
+			return x, true
+		}
 		if c.Precondition != nil {
 			c.Precondition(guess, residual)
 		}

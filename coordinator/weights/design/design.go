@@ -1,0 +1,158 @@
+// Package design finds the fastest weights for a subspace: problem (19) of Nassif,
+// Vlaski and Sayed, "Distributed inference over networks under subspace constraints",
+//
+//	minimise ‖A − P_U‖₂  subject to  AU = U, UᵀA = Uᵀ and the pattern of a graph.
+//
+// On an undirected graph a symmetric A is optimal. With L = I − A and Q = I − P_U
+// the problem is the semidefinite programme
+//
+//	maximise γ  subject to  γQ ⪯ L ⪯ (2 − γ)Q,  LU = 0,
+//
+// whose γ is the gap 1 − ‖A − P_U‖₂. It is solved by a primal-dual interior-point
+// method (the HKM direction, with Mehrotra's corrector) whose Newton systems go to
+// conjugate gradients in the null space of LU = 0. A product with the Newton
+// matrix costs only rows × links, so that matrix is formed only where it is small.
+package design
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/psimesh/psimesh/coordinator/linalg"
+)
+
+// Problem is a graph on the rows of an orthonormal basis.
+type Problem struct {
+	// Neighbours[i] are the rows that row i may weigh, in rising order. Links go both ways.
+	Neighbours [][]int
+	Basis      *mat.Dense
+}
+
+// Goal says when to stop.
+type Goal struct {
+	// Accuracy is the share of the best gap that may be missing. At 0 it is
+	// 0.01% for problems with few links, and 1% for others.
+	Accuracy float64
+	// Enough, if above 0, asks only whether that gap can be had.
+	Enough float64
+}
+
+// Solution is the outcome of a search.
+type Solution struct {
+	// A has at least the given Gap. It is nil, and Gap is 0, if no weights were found.
+	A   *linalg.Sparse
+	Gap float64
+	// Bound is the most that any weights could reach, as the dual problem estimates it.
+	Bound float64
+	// Converged is false if the search ran out of work or precision before it met its goal.
+	Converged bool
+	// Slow has, for each row, its share of the directions that mix slowest.
+	Slow []float64
+}
+
+const (
+	// MinGap is the least gap that counts as one: it would take 10⁸ rounds to show.
+	MinGap = 1e-8
+	// MaxRows, MaxEquations and MaxLinks bound a problem to some minutes and about 1 GB.
+	MaxRows      = 2000
+	MaxEquations = 8000
+	MaxLinks     = 500_000
+
+	maxIterations = 120
+)
+
+// ErrTooLarge is wrapped by the error for a problem past the limits.
+var ErrTooLarge = errors.New("past the limit for designing weights")
+
+// Solve searches for the best weights. The result depends on the problem and the
+// goal alone. If progress is not nil, it hears the gap after each iteration.
+func Solve(ctx context.Context, p Problem, goal Goal, progress func(gap float64)) (*Solution, error) {
+	s, err := newSolver(p)
+	if err != nil {
+		return nil, err
+	}
+	return s.run(ctx, goal, progress)
+}
+
+func (p Problem) checkSize() error {
+	rows, rank := p.Basis.Dims()
+	links, equations := 0, 0
+	for _, neighbours := range p.Neighbours {
+		links, equations = links+len(neighbours), equations+min(rank, 1+len(neighbours))
+	}
+	switch {
+	case rows > MaxRows:
+		return fmt.Errorf("%d rows are %w, which is %d", rows, ErrTooLarge, MaxRows)
+	case equations > MaxEquations:
+		return fmt.Errorf("%d rows at rank %d are %w, which is %d for rows × rank", rows, rank, ErrTooLarge, MaxEquations)
+	case links/2 > MaxLinks:
+		return fmt.Errorf("%d links are %w, which is %d", links/2, ErrTooLarge, MaxLinks)
+	}
+	return nil
+}
+
+func (s *solver) run(ctx context.Context, goal Goal, progress func(gap float64)) (*Solution, error) {
+	accuracy := goal.Accuracy
+	if accuracy == 0 {
+		accuracy = 1e-2
+		if s.newton.factor != nil {
+			accuracy = 1e-4
+		}
+	}
+	best := &Solution{Bound: 1}
+	var x []float64
+	for iteration := 0; ; iteration++ {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if s.gap > max(best.Gap, MinGap) {
+			best.Gap, x = s.gap, append(x[:0], s.x...)
+		}
+		if bound := s.gap + s.doubt(); !math.IsNaN(bound) {
+			best.Bound = max(min(best.Bound, bound), best.Gap)
+		}
+		if progress != nil {
+			progress(best.Gap)
+		}
+		best.Converged = best.Bound < max(MinGap, goal.Enough) || best.Bound <= best.Gap*(1+accuracy) || goal.Enough > 0 && best.Gap >= goal.Enough
+		if best.Converged || iteration == maxIterations || s.newton.workLeft <= 0 || !s.advance(ctx) {
+			break
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	best.Slow = s.slow()
+	if x != nil {
+		best.A = s.weights(x)
+	}
+	return best, nil
+}
+
+// weights returns I − L, with the equalities met to rounding.
+func (s *solver) weights(x []float64) *linalg.Sparse {
+	s.constraints.project(x, finalTolerance)
+	a := s.pattern.matrix(x)
+	for i := range a.Size() {
+		columns, values := a.Row(i)
+		for at, j := range columns {
+			if values[at] = -values[at]; int(j) == i {
+				values[at]++
+			}
+		}
+	}
+	return a
+}
+
+func (s *solver) slow() []float64 {
+	dual := s.sides[lower].dual
+	shares, trace := make([]float64, s.rows), mat.Trace(dual)
+	for i := range shares {
+		shares[i] = dual.At(i, i) / trace
+	}
+	return shares
+}
