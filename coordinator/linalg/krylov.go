@@ -109,11 +109,9 @@ type CG struct {
 	Precondition Operator
 	// Tolerance is the share of b that may remain, in the preconditioner's norm.
 	Tolerance float64
-	// Residual is a length of residual that is also small enough.
-	Residual float64
-	Steps    int
-	// Stop, if set, is asked before each step whether to give up.
-	Stop func() bool
+	Steps     int
+	// Stop, if set, is asked before each step whether the length of the residual will do.
+	Stop func(step int, residual float64) bool
 }
 
 // Solve returns x and whether it met the tolerance.
@@ -126,8 +124,8 @@ func (c CG) Solve(b []float64) (x []float64, converged bool) {
 	}
 	var first, last float64
 	for step := 0; ; step++ {
-		if c.Residual > 0 && Norm(residual) <= c.Residual {
-			return x, true
+		if c.Stop != nil && c.Stop(step, Norm(residual)) {
+			return x, false
 		}
 		if c.Precondition != nil {
 			c.Precondition(guess, residual)
@@ -139,7 +137,7 @@ func (c CG) Solve(b []float64) (x []float64, converged bool) {
 		if size <= c.Tolerance*c.Tolerance*first {
 			return x, true
 		}
-		if step == c.Steps || c.Stop != nil && c.Stop() {
+		if step == c.Steps {
 			return x, false
 		}
 		kernel.AddScaled(direction, guess, size/last, direction)

@@ -1,6 +1,7 @@
 package subspace
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,7 +15,6 @@ type Clusters struct {
 
 // Build implements Source.
 func (c *Clusters) Build(s Setting) (*Subspace, error) {
-	index := newIndex(s.Graph.Names)
 	groups := newGroups(s.Graph.Agents())
 	for i, names := range c.Clusters {
 		key := fmt.Sprintf("clusters.%d", i)
@@ -22,12 +22,13 @@ func (c *Clusters) Build(s Setting) (*Subspace, error) {
 			return nil, section.Errorf(key, "the cluster is empty; list its agents or take it out")
 		}
 		groups.open()
+		dim := 0
 		for _, name := range names {
-			k, err := index.find(name)
+			k, err := s.Graph.Index(name)
 			if err != nil {
 				return nil, section.Within(key, err)
 			}
-			if dim := s.Dims[index.at[names[0]]]; s.Dims[k] != dim {
+			if dim = cmp.Or(dim, s.Dims[k]); s.Dims[k] != dim {
 				return nil, section.Errorf(key, "agent %q has %d entries and agent %q has %d, so they cannot estimate one vector", names[0], dim, name, s.Dims[k])
 			}
 			if !groups.join(k) {
@@ -47,26 +48,4 @@ func (c *Clusters) Build(s Setting) (*Subspace, error) {
 		u.Notes = notes
 	}
 	return u, err
-}
-
-// index finds agents by name.
-type index struct {
-	names []string
-	at    map[section.Name]int
-}
-
-func newIndex(names []string) index {
-	x := index{names: names, at: make(map[section.Name]int, len(names))}
-	for k, name := range names {
-		x.at[section.Name(name)] = k
-	}
-	return x
-}
-
-func (x index) find(name section.Name) (int, error) {
-	k, found := x.at[name]
-	if !found {
-		return 0, section.Unknown("agent", string(name), x.names)
-	}
-	return k, nil
 }

@@ -45,23 +45,23 @@ func (l *Laplacian) Build(s Setting) (*Subspace, error) {
 	basis, _ := linalg.Orthonormalise(vectors[:l.Rank], 0)
 	u, err := s.perAgent(basis)
 	if err == nil {
-		u.Nested = true
+		u.Ranks = clearRanks(values[:l.Rank])
 	}
 	return u, err
 }
 
 func tied(low, high float64) bool { return high-low <= 1e-8*high+1e-12 }
 
+// clearRanks lists the ranks that cut between two different values.
+func clearRanks(values []float64) []int {
+	return slices.DeleteFunc(ranksBelow(len(values)), func(r int) bool { return tied(values[r-1], values[r]) })
+}
+
 // ambiguous explains a rank that cuts between equal eigenvalues.
 func ambiguous(matrix *linalg.Sparse, rank int) error {
 	n := matrix.Size()
 	values, _, _ := linalg.Lowest(matrix, min(rank+12, n))
-	var ranks []int
-	for r := 1; r < len(values); r++ {
-		if !tied(values[r-1], values[r]) {
-			ranks = append(ranks, r)
-		}
-	}
+	ranks := clearRanks(values)
 	if len(values) == n || len(ranks) == 0 {
 		ranks = append(ranks, n)
 	}

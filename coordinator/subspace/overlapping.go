@@ -3,6 +3,7 @@ package subspace
 import (
 	"fmt"
 
+	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -20,10 +21,10 @@ type Shared struct {
 
 // Build implements Source.
 func (o *Overlapping) Build(s Setting) (*Subspace, error) {
-	index, offsets := newIndex(s.Graph.Names), Offsets(s.Dims)
+	offsets := Offsets(s.Dims)
 	groups := newGroups(offsets[len(s.Dims)])
 	for i, shared := range o.Shared {
-		if err := shared.tie(groups, index, offsets); err != nil {
+		if err := shared.tie(groups, s.Graph, offsets); err != nil {
 			return nil, section.Within(fmt.Sprintf("shared.%d", i), err)
 		}
 	}
@@ -35,10 +36,10 @@ func (o *Overlapping) Build(s Setting) (*Subspace, error) {
 	return u.compact(), nil
 }
 
-func (s Shared) tie(groups *groups, index index, offsets []int) error {
+func (s Shared) tie(groups *groups, g *graph.Graph, offsets []int) error {
 	names := s.Agents
 	if len(names) == 0 {
-		for _, name := range index.names {
+		for _, name := range g.Names {
 			names = append(names, section.Name(name))
 		}
 	}
@@ -52,7 +53,7 @@ func (s Shared) tie(groups *groups, index index, offsets []int) error {
 	for _, entry := range s.Entries {
 		groups.open()
 		for i, name := range names {
-			k, err := index.find(name)
+			k, err := g.Index(name)
 			if err != nil {
 				return section.Within("agents", err)
 			}

@@ -26,9 +26,10 @@ func (p *Polynomial) Build(s Setting) (*Subspace, error) {
 	// Each degree comes from the orthonormal polynomials of the last one, which
 	// stays well conditioned where plain powers do not.
 	basis, from := [][]float64{constant(n)}, 0
+	var ranks []int
 	for range p.Degree {
 		latest := basis[from:]
-		from = len(basis)
+		from, ranks = len(basis), append(ranks, len(basis))
 		for _, lower := range latest {
 			for _, axis := range axes {
 				product := make([]float64, n)
@@ -47,7 +48,7 @@ func (p *Polynomial) Build(s Setting) (*Subspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	u.Nested = true
+	u.Ranks = slices.DeleteFunc(slices.Compact(ranks), func(rank int) bool { return rank == len(basis) })
 	u.Notes = []string{fmt.Sprintf("polynomials of degree %d in these positions have rank %d", p.Degree, len(basis))}
 	return u, nil
 }

@@ -21,8 +21,8 @@ type Subspace struct {
 	// agents have one size, and U is Basis ⊗ I.
 	Basis  *mat.Dense
 	Blocks bool
-	// Nested says that the first columns of Basis span the lower ranks of the same kind.
-	Nested bool
+	// Ranks lists, rising, the lower ranks at which the first columns of Basis span a subspace of the same kind.
+	Ranks []int
 	// Notes tell the user of anything that was assumed or left out.
 	Notes []string
 }
@@ -46,6 +46,7 @@ var Kinds = section.Table[Source]{
 	{Name: "clusters", Doc: "the agents of each cluster estimate the same vector", New: func() Source { return &Clusters{} }},
 	{Name: "overlapping", Doc: "agents share some entries of their vectors", New: func() Source { return &Overlapping{} }},
 	{Name: "polynomial", Doc: "estimates are a polynomial of the agents' positions", New: func() Source { return &Polynomial{Degree: 1} }},
+	{Name: "file", Doc: "the span of the columns of a matrix", New: func() Source { return &File{} }},
 }
 
 const (
@@ -136,14 +137,23 @@ func (s *Subspace) InBlocks() *Subspace {
 
 // Leading returns the span of the first rank columns of Basis.
 func (s *Subspace) Leading(rank int) *Subspace {
+	lower, _ := slices.BinarySearch(s.Ranks, rank)
 	basis := mat.DenseCopyOf(s.Basis.Slice(0, s.Basis.RawMatrix().Rows, 0, rank))
-	return &Subspace{Dims: s.Dims, Basis: basis, Blocks: s.Blocks, Nested: s.Nested}
+	return &Subspace{Dims: s.Dims, Basis: basis, Blocks: s.Blocks, Ranks: s.Ranks[:lower]}
+}
+
+func ranksBelow(rank int) []int {
+	var ranks []int
+	for r := 1; r < rank; r++ {
+		ranks = append(ranks, r)
+	}
+	return ranks
 }
 
 // Restrict returns the subspace as the given agents alone see it, in the given
 // order. The rank may drop, and Basis is empty if it drops to 0.
 func (s *Subspace) Restrict(agents []int) *Subspace {
-	cut := &Subspace{Basis: new(mat.Dense), Blocks: s.Blocks, Nested: s.Nested}
+	cut := &Subspace{Basis: new(mat.Dense), Blocks: s.Blocks}
 	offsets, copies := Offsets(s.Dims), s.Copies()
 	columns := make([][]float64, s.Rank())
 	for _, k := range agents {

@@ -23,6 +23,12 @@ type Setting struct {
 	// Dims are the agents' sizes where there is no Subspace. They default to 1.
 	Dims  []int
 	Files section.Files
+	// Rounds, if set, is how long the weights will be used. Optimal weights that
+	// cannot reach the subspace in that time come with a note that says why.
+	Rounds int
+	// Quick asks for weights soon, as when repairing them after a fault: optimal ones
+	// may miss a fifth of the best gap, and a refusal tries no lower ranks.
+	Quick bool
 	// Progress, if set, hears of a long solve's best gap so far.
 	Progress func(iteration int, gap float64)
 }
@@ -31,9 +37,11 @@ type Setting struct {
 var Kinds = section.Table[Rule]{
 	{Name: "metropolis", Doc: "a link weighs rho over the larger degree of its ends; for consensus", New: func() Rule { return &Metropolis{Rho: 1} }},
 	{Name: "laplacian", Doc: "every link weighs rho·lambda over the largest degree; for consensus", New: func() Rule { return &Laplacian{Rho: 1, Lambda: 1} }},
+	{Name: "optimal", Doc: "the weights that reach the subspace fastest", New: func() Rule { return &Optimal{} }},
 	{Name: "identity", Doc: "no cooperation: each agent keeps its own estimate", New: func() Rule { return &Identity{} }},
 	{Name: "projection", Doc: "the centralised solution: the projection on the subspace, over a complete graph", New: func() Rule { return &Projection{} }},
 	{Name: "out-degree", Doc: "each agent splits its estimate evenly among itself and those that hear it; for push-sum on directed graphs", New: func() Rule { return &OutDegree{} }},
+	{Name: "file", Doc: "a matrix whose row k is what agent k applies", New: func() Rule { return &File{} }},
 }
 
 func (s Setting) dims() []int {

@@ -51,10 +51,18 @@ func newLocal(basis *mat.Dense, rows []int) local {
 	return l
 }
 
-// Ceiling returns a gap that row i's own neighbourhood rules out exceeding. It is
-// 0 where the neighbours' values do not determine the row's in the subspace.
-func (p Problem) Ceiling(i int) float64 {
-	rows := closed(p.Neighbours, i)
+// Ceilings returns, for each row, the most gap that its own neighbourhood allows. It
+// is 0 where the neighbours' values do not determine the row's in the subspace.
+func (p Problem) Ceilings() []float64 {
+	ceilings := make([]float64, len(p.Neighbours))
+	for i := range ceilings {
+		ceilings[i] = p.ceiling(i)
+	}
+	return ceilings
+}
+
+func (p Problem) ceiling(i int) float64 {
+	rows := p.Around(i)
 	free, at := 1.0, slices.Index(rows, i)
 	for _, v := range newLocal(p.Basis, rows).span {
 		free -= v[at] * v[at]
@@ -80,7 +88,7 @@ type constraints struct {
 func newConstraints(p Problem, pattern *pattern) *constraints {
 	c := &constraints{pattern: pattern, first: []int{0}, entries: make([]float64, len(pattern.variable))}
 	for i := range p.Neighbours {
-		l := newLocal(p.Basis, closed(p.Neighbours, i))
+		l := newLocal(p.Basis, p.Around(i))
 		c.locals, c.first = append(c.locals, l), append(c.first, c.first[i]+len(l.span))
 	}
 	c.misses = make([]float64, c.first[len(c.locals)])

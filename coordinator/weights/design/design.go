@@ -19,6 +19,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -32,10 +33,16 @@ type Problem struct {
 	Basis      *mat.Dense
 }
 
+// Around returns row i and its neighbours, in rising order.
+func (p Problem) Around(i int) []int {
+	at, _ := slices.BinarySearch(p.Neighbours[i], i)
+	return slices.Insert(slices.Clone(p.Neighbours[i]), at, i)
+}
+
 // Goal says when to stop.
 type Goal struct {
 	// Accuracy is the share of the best gap that may be missing. At 0 it is
-	// 0.01% for problems with few links, and 1% for others.
+	// 0.01% for problems with few links, and 2% for others.
 	Accuracy float64
 	// Enough, if above 0, asks only whether that gap can be had.
 	Enough float64
@@ -54,15 +61,26 @@ type Solution struct {
 	Slow []float64
 }
 
+// Bytes returns about how much memory the solution holds.
+func (s *Solution) Bytes() int {
+	bytes := 8 * len(s.Slow)
+	if s.A != nil {
+		bytes += 16 * len(s.A.Values)
+	}
+	return bytes
+}
+
 const (
-	// MinGap is the least gap that counts as one: it would take 10⁸ rounds to show.
-	MinGap = 1e-8
+	// MinGap is the least gap that counts as one: it would take 10⁷ rounds to show.
+	MinGap = 1e-7
 	// MaxRows, MaxEquations and MaxLinks bound a problem to some minutes and about 1 GB.
 	MaxRows      = 2000
 	MaxEquations = 8000
 	MaxLinks     = 500_000
 
 	maxIterations = 120
+	// patience is how many iterations may pass without progress.
+	patience = 15
 )
 
 // ErrTooLarge is wrapped by the error for a problem past the limits.
@@ -78,7 +96,8 @@ func Solve(ctx context.Context, p Problem, goal Goal, progress func(gap float64)
 	return s.run(ctx, goal, progress)
 }
 
-func (p Problem) checkSize() error {
+// CheckSize refuses a problem that is past the limits.
+func (p Problem) CheckSize() error {
 	rows, rank := p.Basis.Dims()
 	links, equations := 0, 0
 	for _, neighbours := range p.Neighbours {
@@ -98,13 +117,14 @@ func (p Problem) checkSize() error {
 func (s *solver) run(ctx context.Context, goal Goal, progress func(gap float64)) (*Solution, error) {
 	accuracy := goal.Accuracy
 	if accuracy == 0 {
-		accuracy = 1e-2
+		accuracy = 2e-2
 		if s.newton.factor != nil {
 			accuracy = 1e-4
 		}
 	}
 	best := &Solution{Bound: 1}
 	var x []float64
+	leastDoubt, lastGain := math.Inf(1), 0
 	for iteration := 0; ; iteration++ {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -113,13 +133,16 @@ func (s *solver) run(ctx context.Context, goal Goal, progress func(gap float64))
 			best.Gap, x = s.gap, append(x[:0], s.x...)
 		}
 		if bound := s.gap + s.doubt(); !math.IsNaN(bound) {
-			best.Bound = max(min(best.Bound, bound), best.Gap)
+			best.Bound = max(min(bound, 1), best.Gap)
+		}
+		if doubt := best.Bound - best.Gap; doubt < 0.95*leastDoubt {
+			leastDoubt, lastGain = doubt, iteration
 		}
 		if progress != nil {
 			progress(best.Gap)
 		}
 		best.Converged = best.Bound < max(MinGap, goal.Enough) || best.Bound <= best.Gap*(1+accuracy) || goal.Enough > 0 && best.Gap >= goal.Enough
-		if best.Converged || iteration == maxIterations || s.newton.workLeft <= 0 || !s.advance(ctx) {
+		if best.Converged || iteration == maxIterations || iteration == lastGain+patience || s.newton.workLeft <= 0 || !s.advance(ctx, accuracy*s.gap) {
 			break
 		}
 	}

@@ -16,19 +16,21 @@ const (
 	maxWork = 8e11
 	// The Newton matrix is factorised if it has few variables, or if that costs
 	// no more than so many products with it.
-	fewVariables    = 700
-	factorProducts  = 100
-	maxFactorised   = 6000
+	fewVariables   = 700
+	factorProducts = 100
+	maxFactorised  = 6000
+	// Conjugate gradients take at least minSteps, which are cheap beside the rest of an iteration
+	// and keep the early ones, where the duality gap is large, from straying.
+	minSteps        = 20
 	maxSteps        = 1500
 	maxFactorSteps  = 60
 	penaltyStrength = 30
 )
 
 // newton is the linear system of one iteration. Its unknowns are the step in the
-// variables of L and, last, that in γ, scaled like them by the Frobenius norm.
+// variables of L and, last, that in γ.
 type newton struct {
 	*solver
-	gapUnit float64
 	// coupling and gapCurvature are the last column of the matrix.
 	coupling     []float64
 	gapCurvature float64
@@ -40,7 +42,7 @@ type newton struct {
 }
 
 func newNewton(s *solver) *newton {
-	n := &newton{solver: s, gapUnit: math.Sqrt(2 / s.order), coupling: make([]float64, len(s.x)), trial: s.pattern.matrix(s.x), workLeft: maxWork}
+	n := &newton{solver: s, coupling: make([]float64, len(s.x)), trial: s.pattern.matrix(s.x), workLeft: maxWork}
 	rows, equations, variables := float64(s.rows), float64(len(s.constraints.misses)), float64(len(s.x))
 	n.productWork = 4*rows*float64(len(s.pattern.variable)) + 20*rows*rows + 4*equations*equations
 	factorWork := variables*variables*variables/12 + 30*variables*variables
@@ -50,16 +52,14 @@ func newNewton(s *solver) *newton {
 	return n
 }
 
-func (n *newton) gapOf(z []float64) float64 { return n.gapUnit * z[len(n.x)] }
-
 // prepare moves the system to the sides' present X and S⁻¹.
 func (n *newton) prepare() {
 	n.each(func(_ int, side *side) { side.sampleProduct(side.inverse) })
 	clear(n.coupling)
 	n.gapCurvature = 0
 	for _, side := range n.sides {
-		n.pattern.gather(n.coupling, -side.sign*n.gapUnit, side.entries)
-		n.gapCurvature += n.gapUnit * n.gapUnit * linalg.Dot(linalg.Data(side.dual), linalg.Data(side.inverse))
+		n.pattern.gather(n.coupling, -side.sign, side.entries)
+		n.gapCurvature += linalg.Dot(linalg.Data(side.dual), linalg.Data(side.inverse))
 	}
 	if n.factor != nil {
 		n.factorise()
@@ -96,10 +96,10 @@ func (n *newton) tolerance() float64 {
 func (n *newton) solve(ctx context.Context, guess []float64, residual float64) []float64 {
 	last := len(n.x)
 	b := make([]float64, last+1)
-	b[last] = n.gapUnit
+	b[last] = 1
 	for _, side := range n.sides {
 		n.pattern.sample(b, side.sign, side.target)
-		b[last] -= n.gapUnit * mat.Trace(side.target)
+		b[last] -= mat.Trace(side.target)
 	}
 	n.constraints.project(b[:last], finalTolerance)
 	if guess != nil {
@@ -107,9 +107,11 @@ func (n *newton) solve(ctx context.Context, guess []float64, residual float64) [
 		n.apply(image, guess)
 		linalg.AddScaled(b, -1, image)
 	}
-	cg := linalg.CG{Apply: n.apply, Residual: residual, Steps: maxSteps, Stop: func() bool { return ctx.Err() != nil }}
+	cg := linalg.CG{Apply: n.apply, Steps: maxSteps, Stop: func(step int, left float64) bool {
+		return left <= residual/100 || left <= residual && step >= minSteps || ctx.Err() != nil
+	}}
 	if n.factor != nil {
-		cg.Residual, cg.Steps = residual/30, maxFactorSteps
+		cg.Steps = maxFactorSteps
 		cg.Precondition = func(out, r []float64) {
 			copy(out, r)
 			n.factor.Solve(out)

@@ -18,10 +18,10 @@ type pattern struct {
 	pairs    [][2]int32
 }
 
-func newPattern(neighbours [][]int) *pattern {
+func newPattern(problem Problem) *pattern {
 	p := &pattern{unit: linalg.NewSparse(0)}
-	for i := range neighbours {
-		for _, j := range closed(neighbours, i) {
+	for i := range problem.Neighbours {
+		for _, j := range problem.Around(i) {
 			if j < i {
 				p.variable = append(p.variable, p.variable[p.entry(j, i)])
 			} else {
@@ -37,12 +37,6 @@ func newPattern(neighbours [][]int) *pattern {
 		p.unit.EndRow()
 	}
 	return p
-}
-
-// closed returns row i and its neighbours, in rising order.
-func closed(neighbours [][]int, i int) []int {
-	at, _ := slices.BinarySearch(neighbours[i], i)
-	return slices.Insert(slices.Clone(neighbours[i]), at, i)
 }
 
 // entry returns where (i, j) is stored.

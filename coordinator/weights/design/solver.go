@@ -35,11 +35,11 @@ type solver struct {
 }
 
 func newSolver(p Problem) (*solver, error) {
-	if err := p.checkSize(); err != nil {
+	if err := p.CheckSize(); err != nil {
 		return nil, err
 	}
 	rows, rank := p.Basis.Dims()
-	f := &frame{rows: rows, pattern: newPattern(p.Neighbours), basis: p.Basis, projection: linalg.Product(p.Basis, p.Basis.T())}
+	f := &frame{rows: rows, pattern: newPattern(p), basis: p.Basis, projection: linalg.Product(p.Basis, p.Basis.T())}
 	s := &solver{
 		frame: f, constraints: newConstraints(p, f.pattern), order: float64(2 * (rows - rank)),
 		x: make([]float64, len(f.pattern.pairs)), gap: -1,
@@ -96,11 +96,18 @@ func (s *solver) doubt() float64 {
 		trace += mat.Trace(side.dual)
 	}
 	s.constraints.project(miss, stepTolerance)
-	return (s.duality(step{}) + linalg.Norm(miss)) / trace
+	// The miss counts times the distance to the best L. That is small once there is a
+	// gap. Before, a verdict that there is none must allow for any distance.
+	distance := 1.0
+	if s.gap <= 0 {
+		distance = 2 * (1 - s.gap) * math.Sqrt(float64(s.rows))
+	}
+	return (s.duality(step{}) + distance*linalg.Norm(miss)) / trace
 }
 
 // advance takes one predictor-corrector step, and reports whether rounding allowed it.
-func (s *solver) advance(ctx context.Context) bool {
+// The Newton systems get harder as the duality gap falls, so it aims little below the wanted one.
+func (s *solver) advance(ctx context.Context, wanted float64) bool {
 	duality := s.duality(step{})
 	s.each(func(_ int, side *side) {
 		side.invert()
@@ -110,7 +117,7 @@ func (s *solver) advance(ctx context.Context) bool {
 	predictor := s.direction(ctx, nil, predictorResidual*duality, 1)
 
 	left := s.duality(predictor) / duality
-	centre := min(max(left*left, 0.1), 1) * duality / s.order
+	centre := min(max(max(left*left, 0.1)*duality, wanted/2), duality) / s.order
 	s.each(func(_ int, side *side) {
 		side.target.Scale(centre, side.inverse)
 		side.subtractResponse(side.target, side.change, predictor.l, predictor.gap)
@@ -122,7 +129,7 @@ func (s *solver) advance(ctx context.Context) bool {
 // direction solves the Newton system for the sides' targets, from a guess if there is one.
 func (s *solver) direction(ctx context.Context, guess []float64, residual, share float64) step {
 	t := step{x: s.newton.solve(ctx, guess, residual)}
-	t.l, t.gap = s.pattern.matrix(t.x), s.newton.gapOf(t.x)
+	t.l, t.gap = s.pattern.matrix(t.x), t.x[len(s.x)]
 	var dual, slack [2]float64
 	s.each(func(i int, side *side) {
 		side.findChange(t.l, t.gap)

@@ -1,0 +1,140 @@
+package weights
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/psimesh/psimesh/coordinator/weights/design"
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+// Shortfall says why a graph cannot carry a subspace, or only with too small a gap.
+type Shortfall struct {
+	Rank int `json:"rank"`
+	// Weak are the agents whose neighbours are too few to determine their part of the subspace, weakest first.
+	Weak []WeakAgent `json:"weak_agents,omitempty"`
+	// Slow are the agents that mix slowest, where no one agent is to blame.
+	Slow []string `json:"slow_agents,omitempty"`
+	// Apart are two agents that the subspace ties and no links join.
+	Apart []string `json:"apart,omitempty"`
+	// LargestRank is the largest lower rank that works, or 0 if none does or none was tried.
+	LargestRank int `json:"largest_rank,omitempty"`
+	// Bound is the most that the gap could be. It is 0 unless the search stopped early.
+	Bound float64 `json:"gap_bound,omitempty"`
+}
+
+// WeakAgent is an agent with too few neighbours.
+type WeakAgent struct {
+	Name       string `json:"name"`
+	Neighbours int    `json:"neighbours"`
+}
+
+// Infeasible is the error for a graph and a subspace that have no weights.
+type Infeasible struct{ Shortfall }
+
+func (e *Infeasible) Error() string {
+	verdict := fmt.Sprintf("no weights on this graph reach the subspace of rank %d: all that meet conditions (6), (12) and (13) have ‖A − P_U‖₂ of 1, to within %g", e.Rank, design.MinGap)
+	if e.Bound > 0 {
+		verdict = fmt.Sprintf("no weights were found on this graph for the subspace of rank %d: any that exist have a gap 1 − ‖A − P_U‖₂ below %.1g", e.Rank, e.Bound)
+	}
+	return verdict + e.causesAndRemedies()
+}
+
+const maxNamedAgents = 8
+
+func (s *Shortfall) causesAndRemedies() string {
+	var text strings.Builder
+	if s.Apart != nil {
+		fmt.Fprintf(&text, ". The subspace ties agent %q to agent %q, but no path joins them through agents that are tied to them too", s.Apart[0], s.Apart[1])
+	}
+	if s.Weak != nil {
+		var named []string
+		for _, agent := range s.Weak[:min(len(s.Weak), maxNamedAgents)] {
+			named = append(named, fmt.Sprintf("%q has %d", agent.Name, agent.Neighbours))
+		}
+		if more := len(s.Weak) - len(named); more > 0 {
+			named = append(named, fmt.Sprintf("and %d more", more))
+		}
+		fmt.Fprintf(&text, ". An agent needs about as many neighbours as the subspace has dimensions around it, and these have too few, or too alike: %s", strings.Join(named, ", "))
+	}
+	if s.Slow != nil {
+		fmt.Fprintf(&text, ". The links are too few around the agents %s", format.List(s.Slow))
+	}
+	if s.LargestRank > 0 {
+		fmt.Fprintf(&text, ". The largest rank that works is %d: use that, or add links", s.LargestRank)
+	} else {
+		text.WriteString(". Add links")
+	}
+	text.WriteString("; `psimesh weights --add-links` proposes some")
+	return text.String()
+}
+
+// explain finds out why a design has less than the needed gap.
+func (s Setting) explain(ctx context.Context, d *designed, need float64) (*Shortfall, error) {
+	shortfall := &Shortfall{Rank: s.Subspace.Rank(), Weak: s.weakAgents(d.parts, need)}
+	worst, solution := d.parts[d.worst], d.solutions[d.worst]
+	if !solution.Converged {
+		shortfall.Bound = solution.Bound
+	}
+	if pieces := worst.pieces(); len(pieces) > 1 {
+		shortfall.Apart = []string{s.Graph.Names[worst.agents[pieces[0][0]]], s.Graph.Names[worst.agents[pieces[1][0]]]}
+	} else if shortfall.Weak == nil {
+		shortfall.Slow = s.slowAgents(worst, solution)
+	}
+	if s.Quick {
+		return shortfall, nil
+	}
+	for _, rank := range slices.Backward(s.Subspace.Ranks) {
+		lower := s
+		lower.Subspace = s.Subspace.Leading(rank)
+		result, err := lower.design(ctx, design.Goal{Enough: need})
+		if errors.Is(err, design.ErrTooLarge) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if result.gap >= need {
+			shortfall.LargestRank = rank
+			break
+		}
+	}
+	return shortfall, nil
+}
+
+// weakAgents lists the agents whose own neighbourhoods rule out the needed gap.
+func (s Setting) weakAgents(parts []*part, need float64) []WeakAgent {
+	var weak []WeakAgent
+	listed := make([]bool, s.Graph.Agents())
+	for _, p := range parts {
+		if len(p.rows) == 1 || p.CheckSize() != nil {
+			continue
+		}
+		for i, ceiling := range p.Ceilings() {
+			if k := p.agents[i]; ceiling < need && len(p.Neighbours[i]) > 0 && !listed[k] {
+				weak, listed[k] = append(weak, WeakAgent{Name: s.Graph.Names[k], Neighbours: len(s.Graph.Neighbours[k])}), true
+			}
+		}
+	}
+	slices.SortStableFunc(weak, func(a, b WeakAgent) int { return a.Neighbours - b.Neighbours })
+	return weak
+}
+
+// slowAgents names the few agents that hold most of the slowest directions.
+func (s Setting) slowAgents(p *part, solution *design.Solution) []string {
+	shares, order := make([]float64, s.Graph.Agents()), slices.Compact(slices.Clone(p.agents))
+	for i, share := range solution.Slow {
+		shares[p.agents[i]] += share
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
+	var names []string
+	for _, k := range order[:min(len(order), 5)] {
+		if shares[k] > shares[order[0]]/4 {
+			names = append(names, s.Graph.Names[k])
+		}
+	}
+	return names
+}
