@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -70,4 +71,23 @@ func TestWrittenMatrixReadsBack(t *testing.T) {
 	if got, err := ReadMatrix(&file, "m"); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
+}
+
+func FuzzReadMatrix(f *testing.F) {
+	f.Add(banner + "coordinate real symmetric\n3 3 2\n1 1 1\n3 2 .5\n")
+	f.Add(banner + "array integer skew-symmetric\n3 3\n1\n2\n3\n")
+	f.Add(",a,b\na,1,2\nb,3,4\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		m, err := ReadMatrix(strings.NewReader(text), "m")
+		if err != nil {
+			return
+		}
+		var file bytes.Buffer
+		if err := WriteMatrixMarket(&file, m); err != nil {
+			t.Fatal(err)
+		}
+		if again, err := ReadMatrix(&file, "m"); err != nil || !slices.Equal(again.Entries, m.Entries) {
+			t.Fatalf("%v came back as %v, %v", m, again, err)
+		}
+	})
 }

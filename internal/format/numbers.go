@@ -5,6 +5,7 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"unicode/utf8"
 )
 
 // maxParsers is about as many as one reader can keep busy.
@@ -119,7 +120,7 @@ func (r *rows) plainRow(row []float64, slots []int, decimal byte) bool {
 			continue
 		}
 		start := i
-		for !r.endsCell(b, i) {
+		for !r.endsCell(b, i) && b[i] < utf8.RuneSelf {
 			i++
 		}
 		if i == start || b[start] < '-' || column == 0 && b[start] > '9' { // perhaps quotes, a comment or totals

@@ -233,3 +233,10 @@ func BenchmarkNumbers(b *testing.B) {
 		})
 	}
 }
+
+func FuzzTable(f *testing.F) {
+	f.Add("Title;;\r\na;\"b\"\"\";c\r\n1,5;;-3e+4\r\n# note\r\n4;5;6", 0)
+	f.Add("time a b\n2020-01-01 1.5 2\n2020-01-02 NA 3 # note\n", 1)
+	f.Add("\t0\t1\nx\t1\t2\ny\t3\t4\n", 1)
+	f.Fuzz(func(t *testing.T, text string, from int) { _, _, _ = readBothWays(t, text, from&1) })
+}

@@ -1,0 +1,140 @@
+//go:build unix
+
+package e2e
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/psimesh/psimesh/internal/testkit"
+)
+
+// markedBlock is a fenced block of a manual page, with one of these comments on the line above it:
+//
+//	<!-- file NAME -->        save the block under that name
+//	<!-- run -->              run it with sh -e; it must succeed
+//	<!-- run exit=3 -->       it must end with that status
+//	<!-- run needs=python3 -->  skip the rest of the page without that program
+//	<!-- output -->           each line must appear in what the last run printed; … stands for any text
+//
+// A page's blocks share one folder, which starts with a copy of examples/.
+// PSIMESH_SOURCE names the checkout.
+var markedBlock = regexp.MustCompile("(?ms)^<!-- (file|run|output)\\b([^\n]*?)-->\n+```[^\n]*\n(.*?)^```$")
+
+const blockTimeout = 5 * time.Minute
+
+func TestCommandsInTheDocsWork(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the pages' runs take some seconds")
+	}
+	pages, err := filepath.Glob("../docs/*.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range pages {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		blocks := markedBlock.FindAllStringSubmatch(string(text), -1)
+		if marks := regexp.MustCompile(`(?m)^\s*<!-- *(file|run|output)\b`).FindAll(text, -1); len(marks) != len(blocks) {
+			t.Errorf("%s has %d marks, but only %d stand unindented above a fenced block", path, len(marks), len(blocks))
+		}
+		if len(blocks) == 0 {
+			continue
+		}
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			followPage(t, blocks)
+		})
+	}
+}
+
+func followPage(t *testing.T, blocks [][]string) {
+	dir := t.TempDir()
+	if err := os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("../examples")); err != nil {
+		t.Fatal(err)
+	}
+	var printed string
+	for _, block := range blocks {
+		switch arguments, body := strings.TrimSpace(block[2]), block[3]; block[1] {
+		case "file":
+			path := filepath.Join(dir, arguments)
+			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+				t.Fatal(err)
+			}
+			if err := os.WriteFile(path, []byte(body), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		case "run":
+			printed = runBlock(t, dir, body, strings.Fields(arguments))
+		case "output":
+			checkPrinted(t, printed, body)
+		}
+	}
+}
+
+func runBlock(t *testing.T, dir, script string, options []string) (printed string) {
+	wantStatus := 0
+	for _, option := range options {
+		switch key, value, _ := strings.Cut(option, "="); key {
+		case "needs":
+			testkit.Program(t, value)
+		case "exit":
+			wantStatus, _ = strconv.Atoi(value)
+		default:
+			t.Fatalf("unknown option %q", option)
+		}
+	}
+	// A file, unlike a pipe, lets a block leave a run in the background for the next.
+	log, err := os.Create(filepath.Join(t.TempDir(), "printed"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = log.Close() }()
+	source, _ := filepath.Abs("..")
+	ctx, cancel := context.WithTimeout(t.Context(), blockTimeout)
+	defer cancel()
+	shell := exec.CommandContext(ctx, "sh", "-ec", script)
+	shell.Dir, shell.Stdout, shell.Stderr = dir, log, log
+	shell.Env = append(os.Environ(), "NO_COLOR=1", "PSIMESH_SOURCE="+source, "PATH="+filepath.Dir(docsBinary(t))+":"+os.Getenv("PATH"))
+	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := shell.Start(); err != nil {
+		t.Fatal(err)
+	}
+	_ = shell.Wait() // judged by its status
+	if group := -shell.Process.Pid; syscall.Kill(group, 0) == nil {
+		t.Cleanup(func() { _ = syscall.Kill(group, syscall.SIGKILL) })
+	}
+	text, _ := os.ReadFile(log.Name())
+	if status := shell.ProcessState.ExitCode(); status != wantStatus {
+		t.Fatalf("%s\nended with status %d, not %d:\n%s", script, status, wantStatus, text)
+	}
+	return string(text)
+}
+
+func checkPrinted(t *testing.T, printed, shown string) {
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	for line := range strings.Lines(shown) {
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(squeeze(line)), "…", ".*")
+		if !regexp.MustCompile(pattern).MatchString(squeeze(printed)) {
+			t.Errorf("the page shows %q, but the commands printed:\n%s", line, printed)
+		}
+	}
+}
+
+func docsBinary(t *testing.T) string {
+	path := filepath.Join(t.TempDir(), "psimesh")
+	if out, err := exec.Command("go", "build", "-o", path, "../cmd/psimesh").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return path
+}
