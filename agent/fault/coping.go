@@ -16,7 +16,7 @@ const (
 type Coping struct {
 	Missing string `json:"missing" enum:"hold,own" doc:"what stands in for a ψ that did not arrive: the neighbour's last one, or the agent's own"`
 	Repair  string `json:"repair" enum:"auto,local,redesign,off" doc:"how weights are mended while agents or links are gone; auto redesigns signed weights, except under churn or time-varying links, and is local otherwise"`
-	Damping string `json:"damping" enum:"auto,always,off" doc:"under a delay of d rounds, use I + (A − I)/(1 + d); auto does so for signed weights"`
+	Damping string `json:"damping" enum:"auto,always,off" doc:"use I + (A − I)/(1 + d) under a delay of d rounds, and damp an agent further while it holds older estimates; auto does so for signed weights"`
 }
 
 // DefaultCoping returns the choices that keep a run stable.

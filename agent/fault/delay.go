@@ -28,7 +28,7 @@ func (d *Delay) Validate() error {
 }
 
 // Lag implements Lagger.
-func (d *Delay) Lag() float64 { return d.Rounds.High }
+func (d *Delay) Lag() float64 { return d.Rounds.At(0.5) }
 
 // Pass implements Passer.
 func (d *Delay) Pass(f *Frame) {

@@ -17,3 +17,7 @@ func (s *Straggler) Validate() error { return s.required() }
 func (s *Straggler) Stalls(key random.Key, round int) bool {
 	return round%s.Every != int(uniform(key)*float64(s.Every))
 }
+
+// Lag implements Lagger. When its turn comes, the straggler combines what its
+// neighbours made of its ψ of the turn before, which is a lag of one turn.
+func (s *Straggler) Lag() float64 { return float64(min(s.Every-1, 1)) }

@@ -21,9 +21,10 @@ type faults struct {
 
 	// This much is the current round's.
 	round     int
-	idle      bool // the agent neither adapts nor combines
-	silent    bool // its payload is empty
-	distorted bool // it sent something other than the truth
+	idle      bool      // the agent neither adapts nor combines
+	silent    bool      // its payload is empty
+	distorted bool      // it sent something other than the truth
+	damping   []float64 // a factor for each trial, or nil for none
 	truth     learn.Mat
 }
 
@@ -166,6 +167,9 @@ func (m *Machine) settle() {
 		} else {
 			line.forget()
 		}
+	}
+	if m.program.DampStale {
+		m.shareOut()
 	}
 }
 

@@ -140,6 +140,13 @@ func (in *inbox) From(neighbour, slot int) (v learn.Mat, ages []int32) {
 }
 
 func (in *inbox) Mix(slot int, out learn.Mat) {
+	in.sum(slot, out)
+	if in.faults != nil && in.faults.damping != nil {
+		damp(out, in.own[slot], in.faults.damping)
+	}
+}
+
+func (in *inbox) sum(slot int, out learn.Mat) {
 	if !in.blocks {
 		in.inputs[0] = in.own[slot].V
 		for j, i := range in.weighted {

@@ -13,6 +13,7 @@ type line struct {
 	guarded bool // frames may be missing, so the line keeps what it hears
 	unheard bool
 	effects []*effect
+	share   float64 // of the size of the agent's weights, where it damps for staleness
 
 	held   []float64
 	stamps []int32 // the round in which each trial's held values were sent, or 0

@@ -12,10 +12,12 @@ type bench struct {
 	frame  fault.Frame
 	before []int32 // a line's stamps at the start of the round
 	lanes  []int32 // room for a list of trials
+	// ages is each trial's mean age of what the agent holds, and then the factor that damps it.
+	ages []float64
 }
 
 func newBench(lanes int) *bench {
-	return &bench{before: make([]int32, lanes), lanes: make([]int32, lanes)}
+	return &bench{before: make([]int32, lanes), lanes: make([]int32, lanes), ages: make([]float64, lanes)}
 }
 
 func (m *Machine) combineDisturbed(s *learn.Step, payloads [][]byte) error {
@@ -23,12 +25,14 @@ func (m *Machine) combineDisturbed(s *learn.Step, payloads [][]byte) error {
 	defer m.program.benches.Put(b)
 
 	m.inbox.own = m.slots
+	clear(b.ages)
 	for i, payload := range payloads {
 		if err := m.receive(b, i, payload); err != nil {
 			return err
 		}
 	}
 	if !m.faults.idle {
+		m.faults.damping = m.damping(b.ages)
 		if err := m.learner.Combine(s, m.corrected()); err != nil {
 			return err
 		}
@@ -111,6 +115,11 @@ func (m *Machine) cope(b *bench, i int) {
 		missing += unfit
 		age := (round - stamp) & int32(unfit-1)
 		stale, ageSum, oldest = stale+bit(age > 0), ageSum+int(age), max(oldest, age)
+	}
+	if line.share > 0 {
+		for lane, stamp := range line.stamps {
+			b.ages[lane] += float64(line.share * float64(round-stamp))
+		}
 	}
 	trials := float64(len(lanes))
 	m.tally.Replaced += float64(missing) / trials

@@ -45,7 +45,7 @@ func (m *Machine) record(t *tape) {
 	if t.reading {
 		m.disturb()
 	}
-	t.numbers(&c.Overtaken, &c.Missed, &c.Replaced, &c.Stale, &c.AgeSum, &c.MaxAge)
+	t.numbers(&c.Overtaken, &c.Missed, &c.Replaced, &c.Stale, &c.AgeSum, &c.MaxAge, &c.Damped)
 	each(t, &c.Faults, func(i int) {
 		f := &c.Faults[i]
 		t.numbers(&f.Seen, &f.Dropped, &f.Delayed, &f.DelaySum, &f.Altered, &f.Stalled)

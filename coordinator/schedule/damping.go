@@ -10,8 +10,7 @@ import (
 // damp sets the lag that the weights are damped for: the longest on any link.
 // All agents are damped alike, since only that keeps UᵀA = Uᵀ.
 func (s *Schedule) damp(round int) {
-	damping := s.setting.Coping.Damping
-	if damping == fault.Off || damping != fault.DampingAlways && (!s.setting.Properties.Signed || s.setting.Subspace == nil) {
+	if !s.damps() {
 		return
 	}
 	everywhere, longest, lags := 0.0, 0.0, map[fault.Link]float64{}
@@ -38,6 +37,11 @@ func (s *Schedule) damp(round int) {
 		}
 		s.act(round, EventDamping, message)
 	}
+}
+
+func (s *Schedule) damps() bool {
+	damping := s.setting.Coping.Damping
+	return damping == fault.DampingAlways || damping != fault.Off && s.setting.Properties.Signed && s.setting.Subspace != nil
 }
 
 // row returns what agent k applies now, which is empty if it is the plan's row.

@@ -50,16 +50,17 @@ func (m model) simulate(r *run, rounds int) []float64 {
 			if is(m.down, k, round) || is(m.idle, k, round) {
 				continue
 			}
-			pull := 0.0
+			pull, ages, given := 0.0, 0.0, 0.0
 			for _, l := range g.Neighbours[k] {
-				from := newest(l, k, round)
+				from, weight := newest(l, k, round), 1/float64(1+max(len(g.Neighbours[k]), len(g.Neighbours[l])))
+				ages, given = ages+weight*float64(round-from), given+weight
 				if from == 0 || gone(l, k, round) && !m.unrepaired || m.own && from == newest(l, k, round-1) {
 					continue
 				}
-				pull += (sent[from][l] - psi[k]) / float64(1+max(len(g.Neighbours[k]), len(g.Neighbours[l])))
+				pull += weight * (sent[from][l] - psi[k])
 			}
 			if m.damping != nil {
-				pull /= m.damping(round)
+				pull /= max(m.damping(round), ages/given)
 			}
 			w[k] = psi[k] + pull
 		}
@@ -85,15 +86,17 @@ func TestFaultsMatchAPlainSimulation(t *testing.T) {
 		faults, coping string
 		model
 	}{
-		"none":                   {},
-		"loss of all, held":      {faults: `{"kind":"loss","probability":1,"from_round":4,"to_round":9}`, model: model{delay: everyDelay(lost, 4, 9)}},
-		"loss of all, own":       {faults: `{"kind":"loss","probability":1,"from_round":4,"to_round":9}`, coping: `{"missing":"own"}`, model: model{delay: everyDelay(lost, 4, 9), own: true}},
-		"loss from round 1":      {faults: `{"kind":"loss","probability":1,"to_round":1}`, model: model{delay: everyDelay(lost, 1, 1)}},
-		"loss for good":          {faults: `{"kind":"loss","probability":1}`, model: model{delay: everyDelay(lost, 1, 99)}},
-		"delay from round 1":     {faults: `{"kind":"delay","rounds":3}`, model: model{delay: everyDelay(3, 1, 99)}},
-		"delay in a window":      {faults: `{"kind":"delay","rounds":2,"from_round":4,"to_round":9}`, model: model{delay: everyDelay(2, 4, 9)}},
-		"delay, own":             {faults: `{"kind":"delay","rounds":2,"from_round":4,"to_round":9}`, coping: `{"missing":"own"}`, model: model{delay: everyDelay(2, 4, 9), own: true}},
-		"delay, damped":          {faults: `{"kind":"delay","rounds":2,"from_round":4,"to_round":9}`, coping: `{"damping":"always"}`, model: model{delay: everyDelay(2, 4, 9), damping: func(round int) float64 { return when(within(round, 4, 9), 3.0, 1) }}},
+		"none":               {},
+		"loss of all, held":  {faults: `{"kind":"loss","probability":1,"from_round":4,"to_round":9}`, model: model{delay: everyDelay(lost, 4, 9)}},
+		"loss of all, own":   {faults: `{"kind":"loss","probability":1,"from_round":4,"to_round":9}`, coping: `{"missing":"own"}`, model: model{delay: everyDelay(lost, 4, 9), own: true}},
+		"loss from round 1":  {faults: `{"kind":"loss","probability":1,"to_round":1}`, model: model{delay: everyDelay(lost, 1, 1)}},
+		"loss for good":      {faults: `{"kind":"loss","probability":1}`, model: model{delay: everyDelay(lost, 1, 99)}},
+		"delay from round 1": {faults: `{"kind":"delay","rounds":3}`, model: model{delay: everyDelay(3, 1, 99)}},
+		"delay in a window":  {faults: `{"kind":"delay","rounds":2,"from_round":4,"to_round":9}`, model: model{delay: everyDelay(2, 4, 9)}},
+		"delay, own":         {faults: `{"kind":"delay","rounds":2,"from_round":4,"to_round":9}`, coping: `{"missing":"own"}`, model: model{delay: everyDelay(2, 4, 9), own: true}},
+		"delay, damped":      {faults: `{"kind":"delay","rounds":2,"from_round":4,"to_round":9}`, coping: `{"damping":"always"}`, model: model{delay: everyDelay(2, 4, 9), damping: func(round int) float64 { return when(within(round, 4, 9), 3.0, 1) }}},
+		"long loss, damped": {faults: `{"kind":"loss","probability":1,"agents":["1"],"from_round":3}`, coping: `{"damping":"always"}`, model: model{
+			delay: func(l, k, round int) int { return when(round >= 3 && (l == 1 || k == 1), lost, 0) }, damping: func(int) float64 { return 1 }}},
 		"crash":                  {faults: `{"kind":"crash","agents":["2","3"],"from_round":4,"to_round":9}`, model: model{down: crashed}},
 		"crash without repair":   {faults: `{"kind":"crash","agents":["2","3"],"from_round":4,"to_round":9}`, coping: `{"repair":"off"}`, model: model{down: crashed, unrepaired: true}},
 		"crash that loses state": {faults: `{"kind":"crash","agents":["2","3"],"from_round":4,"to_round":9,"state":"lose"}`, model: model{down: crashed, forgets: func(k, round int) bool { return crashed(k, round) }}},

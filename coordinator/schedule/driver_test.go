@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/psimesh/psimesh/agent/codec"
+	"github.com/psimesh/psimesh/agent/cost"
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/agent/round"
@@ -62,6 +63,7 @@ type world struct {
 	noise    float64
 	target   func(agent, coordinate int) float64
 	deadline bool
+	lms      string // in place of the bowl, with the strategy's own step size
 }
 
 const stepSize = 0.1
@@ -121,7 +123,9 @@ func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent)
 		w.target = func(k, d int) float64 { return float64((k*k+3*d)%7) - 2.5 }
 	}
 	chosen := choose(append(slices.Clone(strategy.Kinds), spyKind), or(w.strategy, `{"kind":"atc"}`))
-	chosen.Value.Common().StepSize = stepSize
+	if w.lms == "" {
+		chosen.Value.Common().StepSize = stepSize
+	}
 	s := schedule.Setting{Seed: 7, Rounds: w.rounds, Trials: or(w.trials, 1), Graph: g, Strategy: chosen.Value,
 		Rule: or[weights.Rule](w.rule, &weights.Metropolis{Rho: 1}), Faults: parseFaults(w.faults), Coping: fault.DefaultCoping()}
 	check(t, json.Unmarshal([]byte(or(w.coping, "{}")), &s.Coping))
@@ -138,14 +142,22 @@ func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent)
 		for _, l := range g.Neighbours[k] {
 			specs[k].NeighbourDims = append(specs[k].NeighbourDims, w.dims[l])
 		}
-		s.Costs = append(s.Costs, &bowl{target: specs[k].Shard.Target})
+	}
+	task := section.Choice[learn.Task]{Kind: "bowl", Value: &bowl{Noise: w.noise}}
+	if w.lms != "" {
+		task = choose(cost.Kinds, w.lms)
+		for k, shard := range must(task.Value.Split(learn.Setting{Seed: s.Seed, Names: g.Names, Neighbours: g.Neighbours})).Shards {
+			specs[k].Shard = shard
+		}
+	}
+	for _, spec := range specs {
+		s.Costs = append(s.Costs, must(task.Value.Cost(spec.Shard)))
 	}
 	s.Optimum = must(theory.Optimum(s.Costs, s.Subspace))
 	for k := range specs {
 		specs[k].Optimum = s.Optimum[k]
 	}
-	p := plan.Program{Seed: s.Seed, Trials: s.Trials, Strategy: must(chosen.Pack(nil)), Deadlines: w.deadline,
-		Task: section.Packed{Kind: "bowl", JSON: must(json.Marshal(bowl{Noise: w.noise}))}}
+	p := plan.Program{Seed: s.Seed, Trials: s.Trials, Strategy: must(chosen.Pack(nil)), Deadlines: w.deadline, Task: must(task.Pack(nil))}
 	if w.codec != "" {
 		p.Compression = must(choose(codec.Kinds, w.codec).Pack(nil))
 	}
@@ -186,7 +198,7 @@ func (r *run) boot() {
 	check(r, err)
 	check(r, r.schedule.Install(&r.program))
 	program := must(round.Unpack(shipped(r.program), round.Kinds{Strategies: append(slices.Clone(strategy.Kinds), spyKind),
-		Tasks: section.Table[learn.Task]{{Name: "bowl", New: func() learn.Task { return &bowl{} }}}}))
+		Tasks: section.Table[learn.Task]{{Name: "bowl", New: func() learn.Task { return &bowl{} }}, cost.Kinds[0]}}))
 	r.machines = nil
 	for _, spec := range r.specs {
 		r.machines = append(r.machines, must(round.New(program, spec)))

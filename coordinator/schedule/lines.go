@@ -26,6 +26,9 @@ func (r *Report) Lines() []string {
 	if own := r.Staleness.Own; own > 0 {
 		lines = append(lines, fmt.Sprintf("agents used their own ψ for a missing one %.0f times", own))
 	}
+	if damped := r.Staleness.Damped; damped > 0 {
+		lines = append(lines, fmt.Sprintf("agents damped their own weights %.0f times, because what they held was old", damped))
+	}
 	for _, a := range r.Actions[:min(len(r.Actions), maxLines)] {
 		lines = append(lines, fmt.Sprintf("round %d: %s", a.Round, a.Message))
 	}
@@ -63,7 +66,7 @@ func (e Effect) counts() string {
 		parts = append(parts, fmt.Sprintf("altered %.0f frames", e.Altered))
 	}
 	if e.RoundsOut > 0 {
-		parts = append(parts, fmt.Sprintf("cost agents %.0f rounds", e.RoundsOut))
+		parts = append(parts, fmt.Sprintf("kept agents out for %.0f rounds in all", e.RoundsOut))
 	}
 	if parts == nil {
 		return ""

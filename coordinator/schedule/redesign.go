@@ -125,12 +125,11 @@ func (s *Schedule) design(ctx context.Context, part []int, links [][]int) (desig
 	}
 
 	u := s.setting.Subspace.Restrict(part)
-	matrix, err := s.rule().Build(ctx, weights.Setting{Graph: g, Subspace: u})
+	matrix, err := s.rule().Build(ctx, weights.Setting{Graph: g, Subspace: u, Quick: s.outage.restless})
 	if ctx.Err() != nil {
 		return d, errors.Join(ctx.Err(), err)
 	}
-	// A rule may bring a graph of its own, with links that the survivors lack.
-	if err == nil && slices.EqualFunc(matrix.Graph.Neighbours, g.Neighbours, slices.Equal) {
+	if err == nil {
 		if p := weights.Inspect(matrix, u); p.Err() == nil {
 			d = design{matrix, p.Contraction}
 		}
@@ -144,6 +143,10 @@ func (s *Schedule) design(ctx context.Context, part []int, links [][]int) (desig
 
 // rule returns the scenario's rule, unless that is tied to the whole graph.
 func (s *Schedule) rule() weights.Rule {
+	switch s.setting.Rule.(type) {
+	case *weights.File, *weights.Projection:
+		return &weights.Optimal{}
+	}
 	return s.setting.Rule
 }
 

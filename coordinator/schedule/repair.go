@@ -49,7 +49,7 @@ func (s *Schedule) mend(ctx context.Context, round int) (err error) {
 func (s *Schedule) fold() ([]plan.Row, string) {
 	g, planned := s.setting.Graph, s.setting.Weights.Rows
 	_, columns := s.setting.Strategy.(learn.PushesMass)
-	bothWays := !columns && s.needsBalance()
+	bothWays, evened := !columns && s.needsBalance(), false
 	rows := make([]plan.Row, len(planned))
 	edit := func(k int) []float64 {
 		if rows[k].Values == nil {
@@ -70,6 +70,7 @@ func (s *Schedule) fold() ([]plan.Row, string) {
 			if s.outage.carries(l, k) && (!bothWays || s.outage.carries(k, l)) {
 				continue
 			}
+			evened = evened || s.outage.carries(l, k)
 			clear(edit(k)[first:next])
 			switch {
 			case row.Blocks || s.setting.Properties.Signed:
@@ -86,7 +87,7 @@ func (s *Schedule) fold() ([]plan.Row, string) {
 		return rows, "missing links are left out of the sum"
 	case columns:
 		return rows, "each agent keeps the share that it can no longer send"
-	case bothWays:
+	case evened:
 		return rows, "each agent keeps the weight of its missing links, in both directions so that the weights stay balanced"
 	}
 	return rows, "each agent keeps the weight of its missing links"

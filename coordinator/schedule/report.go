@@ -40,6 +40,8 @@ type Staleness struct {
 	MeanAge float64 `json:"mean_age_rounds"`
 	MaxAge  float64 `json:"max_age_rounds"`
 	Own     float64 `json:"own"` // the agent's own ψ
+	// Damped counts the rounds in which an agent damped its own row for old estimates.
+	Damped float64 `json:"agent_rounds_damped"`
 	// Overtaken frames came no sooner than a newer one, and Missed ones missed a deadline.
 	Overtaken float64 `json:"overtaken"`
 	Missed    float64 `json:"missed,omitempty"`
@@ -68,7 +70,7 @@ func staleness(tallies []plan.Tally) Staleness {
 	var s Staleness
 	for _, t := range tallies {
 		s.Stale, s.MeanAge, s.MaxAge = s.Stale+t.Stale, s.MeanAge+t.AgeSum, max(s.MaxAge, t.MaxAge)
-		s.Own, s.Overtaken, s.Missed = s.Own+t.Replaced, s.Overtaken+t.Overtaken, s.Missed+t.Missed
+		s.Own, s.Damped, s.Overtaken, s.Missed = s.Own+t.Replaced, s.Damped+t.Damped, s.Overtaken+t.Overtaken, s.Missed+t.Missed
 	}
 	if s.Stale > 0 {
 		s.MeanAge /= s.Stale

@@ -80,7 +80,7 @@ func New(setting Setting) (*Schedule, error) {
 func (s *Schedule) Install(p *plan.Program) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p.Faults, p.OwnForMissing = nil, s.setting.Coping.Missing == fault.MissingOwn
+	p.Faults, p.OwnForMissing, p.DampStale = nil, s.setting.Coping.Missing == fault.MissingOwn, s.damps()
 	for _, e := range s.entries {
 		p.Faults = append(p.Faults, e.Fault)
 	}
@@ -167,7 +167,7 @@ func (s *Schedule) restate(round int, before outage) []plan.Change {
 	for k, old := range s.standings {
 		now := plan.Change{Agent: k, Down: at(s.outage.down, k), Unmeasured: at(s.optimum.liars, k), Faults: old.Faults}
 		if !now.Down {
-			now.Row, now.Optimum, now.Unheard = s.row(k), at(s.optimum.point, k), at(s.outage.unheard, k)
+			now.Row, now.Lag, now.Optimum, now.Unheard = s.row(k), s.lag, at(s.optimum.point, k), at(s.outage.unheard, k)
 			now.Repaired = now.Unheard != nil && s.setting.Coping.Repair != fault.Off
 			if now.Restart = old.Restart; old.Down && at(before.forgets, k) {
 				now.Restart = round
@@ -185,7 +185,7 @@ func (s *Schedule) restate(round int, before outage) []plan.Change {
 }
 
 func sameStanding(a, b plan.Change) bool {
-	return a.Down == b.Down && a.Unmeasured == b.Unmeasured && a.Restart == b.Restart &&
+	return a.Down == b.Down && a.Unmeasured == b.Unmeasured && a.Restart == b.Restart && a.Lag == b.Lag &&
 		slices.Equal(a.Unheard, b.Unheard) && slices.Equal(a.Row.Values, b.Row.Values) && slices.Equal(a.Optimum, b.Optimum) &&
 		slices.EqualFunc(a.Faults, b.Faults, func(f, g plan.Fault) bool { return f.Index == g.Index && f.To == g.To })
 }

@@ -21,6 +21,9 @@ type Program struct {
 	// OwnForMissing puts the agent's own ψ in place of a missing one, rather
 	// than the last that it heard.
 	OwnForMissing bool
+	// DampStale has an agent damp its own row while what it holds is older than
+	// the row was damped for.
+	DampStale bool
 	// Deadlines says that any frame may miss its round, as on the wall clock.
 	// Its payload is then nil.
 	Deadlines bool
@@ -77,6 +80,8 @@ type Change struct {
 	Agent   int
 	Row     Row
 	Optimum []float64
+	// Lag is the age, in rounds, that Row is damped for.
+	Lag float64
 
 	// Down stops the agent from learning, and makes its payloads empty.
 	Down bool
@@ -108,6 +113,7 @@ type Tally struct {
 	Stale    float64 // times that an earlier round's ψ did
 	AgeSum   float64 // the ages of those, in rounds
 	MaxAge   float64
+	Damped   float64 // rounds in which the agent damped its row for that age
 
 	// Faults is indexed by Fault.Index, and may be shorter than the list.
 	Faults []FaultTally
