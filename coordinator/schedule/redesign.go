@@ -2,48 +2,34 @@ package schedule
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
-// maxDesigns bounds the designs kept for when an outage comes round again.
-const maxDesigns = 32
-
-// design is the weights of one connected part, or nil if it has no valid ones.
-type design struct {
-	matrix      *weights.Matrix
-	contraction float64
-}
-
 // redesign applies the scenario's rule to each part of the surviving graph, with
 // the subspace cut to that part.
 func (s *Schedule) redesign(ctx context.Context) ([]plan.Row, string, error) {
 	links := s.survivors()
-	if _, directed := s.setting.Strategy.(learn.PushesMass); directed {
-		rows, message := s.fold()
-		return rows, message, nil
-	}
 	alone := s.shedWeak(links)
-	rows, parts := make([]plan.Row, len(links)), connected(links)
+	rows, survivors := make([]plan.Row, len(links)), &graph.Graph{Names: s.setting.Graph.Names, Neighbours: links}
+	parts := slices.DeleteFunc(survivors.Components(), func(part []int) bool { return len(part) == 1 })
 	designed, worst, failed := 0, 0.0, []int(nil)
 	for _, part := range parts {
-		d, err := s.design(ctx, part, links)
-		if err != nil {
+		matrix, contraction := s.design(ctx, survivors, part)
+		if err := ctx.Err(); err != nil {
 			return nil, "", err
 		}
-		if d.matrix == nil {
+		if matrix == nil {
 			failed = append(failed, part...)
 			continue
 		}
-		designed, worst = designed+len(part), max(worst, d.contraction)
+		designed, worst = designed+len(part), max(worst, contraction)
 		for i, k := range part {
-			rows[k], links[k] = s.spread(k, d.matrix.Rows[i], links[k]), nil
+			rows[k], links[k] = s.spread(k, matrix.Rows[i], links[k]), nil
 		}
 	}
 	for k, row := range s.overCliques(links) {
@@ -88,57 +74,19 @@ func (s *Schedule) shedWeak(links [][]int) (alone []int) {
 	return alone
 }
 
-// connected lists the parts that have links, each in rising order.
-func connected(links [][]int) (parts [][]int) {
-	seen := make([]bool, len(links))
-	for k := range links {
-		if seen[k] || len(links[k]) == 0 {
-			continue
-		}
-		part := []int{k}
-		seen[k] = true
-		for i := 0; i < len(part); i++ {
-			for _, l := range links[part[i]] {
-				if !seen[l] {
-					seen[l], part = true, append(part, l)
-				}
-			}
-		}
-		slices.Sort(part)
-		parts = append(parts, part)
-	}
-	return parts
-}
-
-func (s *Schedule) design(ctx context.Context, part []int, links [][]int) (design, error) {
-	g := &graph.Graph{Names: s.names(part), Neighbours: make([][]int, len(part))}
-	for i, k := range part {
-		for _, l := range links[k] {
-			j, _ := slices.BinarySearch(part, l)
-			g.Neighbours[i] = append(g.Neighbours[i], j)
-		}
-	}
-	key := fmt.Sprint(part, g.Neighbours)
-	d, known := s.repair.designs[key]
-	if known {
-		return d, nil
-	}
-
+// design returns weights for one connected part and their contraction, or nil
+// if the rule finds none that are valid.
+func (s *Schedule) design(ctx context.Context, survivors *graph.Graph, part []int) (*weights.Matrix, float64) {
 	u := s.setting.Subspace.Restrict(part)
-	matrix, err := s.rule().Build(ctx, weights.Setting{Graph: g, Subspace: u, Quick: s.outage.restless})
-	if ctx.Err() != nil {
-		return d, errors.Join(ctx.Err(), err)
+	matrix, err := s.rule().Build(ctx, weights.Setting{Graph: survivors.Restrict(part), Subspace: u, Quick: s.outage.restless})
+	if err != nil {
+		return nil, 0
 	}
-	if err == nil {
-		if p := weights.Inspect(matrix, u); p.Err() == nil {
-			d = design{matrix, p.Contraction}
-		}
+	p := weights.Inspect(matrix, u)
+	if p.Err() != nil {
+		return nil, 0
 	}
-	if s.repair.designs == nil || len(s.repair.designs) == maxDesigns {
-		s.repair.designs = map[string]design{}
-	}
-	s.repair.designs[key] = d
-	return d, nil
+	return matrix, p.Contraction
 }
 
 // rule returns the scenario's rule, unless that is tied to the whole graph.

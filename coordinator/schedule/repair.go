@@ -13,7 +13,6 @@ import (
 type repair struct {
 	rows    []plan.Row // by agent; one that is empty stays as planned
 	message string
-	designs map[string]design // of late, by the links that they are for
 }
 
 // mend finds weights for the current outage.
@@ -29,7 +28,7 @@ func (s *Schedule) mend(ctx context.Context, round int) (err error) {
 		if message = before; !s.outage.restless && before != "" {
 			message = "the weights are restored"
 		}
-	case s.setting.Subspace == nil || choice != fault.RepairRedesign && !p.Signed && !s.setting.Weights.Blocks():
+	case s.setting.Subspace == nil || s.pushesMass() || choice != fault.RepairRedesign && !p.Signed && !s.setting.Weights.Blocks():
 		rows, message = s.fold()
 	case choice == fault.RepairLocal || choice != fault.RepairRedesign && s.outage.restless:
 		rows, message = s.overCliques(s.survivors()), "the weights are rebuilt locally, from cliques of agents that still hear one another"
@@ -48,7 +47,7 @@ func (s *Schedule) mend(ctx context.Context, round int) (err error) {
 // not negative this is exact, and it touches only the agents at the outage's edge.
 func (s *Schedule) fold() ([]plan.Row, string) {
 	g, planned := s.setting.Graph, s.setting.Weights.Rows
-	_, columns := s.setting.Strategy.(learn.PushesMass)
+	columns := s.pushesMass()
 	bothWays, evened := !columns && s.needsBalance(), false
 	rows := make([]plan.Row, len(planned))
 	edit := func(k int) []float64 {
@@ -91,6 +90,11 @@ func (s *Schedule) fold() ([]plan.Row, string) {
 		return rows, "each agent keeps the weight of its missing links, in both directions so that the weights stay balanced"
 	}
 	return rows, "each agent keeps the weight of its missing links"
+}
+
+func (s *Schedule) pushesMass() bool {
+	_, pushes := s.setting.Strategy.(learn.PushesMass)
+	return pushes
 }
 
 // needsBalance reports whether the strategy refuses weights whose columns do not
