@@ -97,12 +97,12 @@ func (f *Fit) checkSize(d *dataset, agents int) error {
 
 func (d *dataset) noteOmissions(shares []share, agents []string) {
 	if d.skipped > 0 {
-		d.notef("left out %d incomplete rows", d.skipped)
+		d.notef("left out %s", format.Count(d.skipped, "incomplete row"))
 	}
 	if partial := where(shares, func(s share) bool { return s.features != nil }); len(partial) > 0 {
 		k := partial[0]
-		d.notef("%d agents have features that are empty in all their rows, and so fewer parameters; %s has only %s",
-			len(partial), format.Quote(agents[k]), format.List(pick(d.features, shares[k].features)))
+		d.notef("features that are empty throughout leave %s with fewer parameters; %s has only %s",
+			format.Count(len(partial), "agent"), format.Quote(agents[k]), format.List(pick(d.features, shares[k].features)))
 	}
 }
 

@@ -51,6 +51,7 @@ func TestOneDataSetInManyForms(t *testing.T) {
 		"+1 1:1\n-1 1:0.5 2:2 # note\n1 qid:4 2:3\n":                    ``,
 		"2 0:1\r\n1 0:.5 1:2\r\n2 1:3":                                  ``,
 		";A;Remarks;B;Class\n0;1;ok;0;yes\n1;0,5;ok;2;no\n2;0;;3;yes\n": ``,
+		"a,b,y\nTrue,false,TRUE\n0.5,2,FALSE\nFalse,3,TRUE\n":           ``,
 		"1,1,0\n0,0.5,2\n1.0,0,3\n":                                     `,"label":"0"`,
 		"b,c,a,y\n0,9,1,1\n2,9,0.5,0\n,9,1,1\n3,9,0,1\n":                `,"features":["a","b"],"incomplete_rows":"skip"`,
 	} {
@@ -150,14 +151,15 @@ func TestBadTasksNameThePlaceAndCause(t *testing.T) {
 		{"least-squares", plain, "a,y\n", "no rows of data"},
 		{"least-squares", plain, "a,y\n1,2\n,3\n", `d, line 3: the row has no value for "a"`},
 		{"least-squares", plain, "a,y\n1,2\n2,x\n3,4\n", `line 3, column 2 ("y"): "x" is not a number`},
+		{"least-squares", plain, "a,b,y\n1,5%,2\n2,7.5%,3\n", `"5%" is not a number`},
 		{"least-squares", byNode + `}`, owned + "bb,1,1,1\n", `line 5: unknown agent "bb"; did you mean "b"?`},
-		{"least-squares", byNode + `}`, "node,x,y\na,1,1\n", `no rows to train on: "b"`},
+		{"least-squares", byNode + `}`, "node,x,y\na,1,1\n", `no rows to train on for 1 agent: "b"`},
 		{"logistic", plain, "a,y\n1,1\n1,2\n1,3\n", "want two classes, but the labels have 3"},
 		{"logistic", plain, "1 1:1\n0 1:inf\n", "line 2, column 2: want index:value"},
 		{"logistic", plain, "1 1:1\n0 1:1 1:2\n", "one index twice"},
 		{"logistic", plain, "1 1:1\n0 99999999999:1\n", "past the limit"},
 		{"series", plain, "a,b\n1,2\n", "set rounds: 1, or repeat: true"},
-		{"series", plain, "a,c\n1,2\n", `no column of numbers: "b"`},
+		{"series", plain, "a,c\n1,2\n", `no column of numbers for 1 agent: "b"`},
 	} {
 		if _, _, err := split(c[0], c[1], setting(c[2], "a", "b")); err == nil || !strings.Contains(err.Error(), c[3]) {
 			t.Errorf("%s %s %q: got %v, want %s", c[0], c[1], c[2], err, c[3])

@@ -138,10 +138,10 @@ func matchSensors(t *format.Table, sensors []int, agents []string) ([]int, error
 		}
 	}
 	if lacking := pick(agents, where(columns, func(column int) bool { return column < 0 })); len(lacking) > 0 {
-		return nil, format.Errorf(t.Name, 0, "%d agents have no column of numbers: %s; the table has %s", len(lacking), format.List(lacking), format.List(names))
+		return nil, format.Errorf(t.Name, 0, "there is no column of numbers for %s: %s; the table has %s", format.Count(len(lacking), "agent"), format.List(lacking), format.List(names))
 	}
 	if len(unused) > 0 {
-		note = fmt.Sprintf("%d columns are no agent's, and are left out: %s", len(unused), format.List(unused))
+		note = fmt.Sprintf("left out %s that no agent is named after: %s", format.Count(len(unused), "column"), format.List(unused))
 	}
 	if note != "" {
 		t.Notes = append(t.Notes, format.Printable(t.Name)+": "+note)

@@ -41,7 +41,7 @@ func (d *dataset) split(setting learn.Setting) ([]share, error) {
 	r := setting.Rand("split", 0)
 	training, heldOut := d.holdOut(records, r)
 	if len(training) < len(setting.Names) {
-		return nil, d.errorAt(record{}, "%d rows to train on are too few for %d agents, who need one each", len(training), len(setting.Names))
+		return nil, d.errorAt(record{}, "with %s to train on, there are too few for %d agents, who need one each", format.Count(len(training), "row"), len(setting.Names))
 	}
 	r.Shuffle(len(training), func(i, j int) { training[i], training[j] = training[j], training[i] })
 	shares := slices.Repeat([]share{{heldOut: heldOut, features: features}}, len(setting.Names))
@@ -69,7 +69,7 @@ func (d *dataset) splitByOwner(setting learn.Setting) ([]share, error) {
 		}
 	}
 	if strangers > 0 {
-		note = fmt.Sprintf("left out %d rows whose agents are not in the graph", strangers)
+		note = fmt.Sprintf("left out %s of agents that are not in the graph", format.Count(strangers, "row"))
 	}
 	if note != "" {
 		d.notef("%s", note)
@@ -84,7 +84,7 @@ func (d *dataset) splitByOwner(setting learn.Setting) ([]share, error) {
 		shares[k].training, shares[k].heldOut = d.holdOut(records, setting.Rand("split", k))
 	}
 	if empty := where(shares, func(s share) bool { return len(s.training) == 0 }); len(empty) > 0 {
-		return nil, d.errorAt(record{}, "%d agents have no rows to train on: %s", len(empty), format.List(pick(setting.Names, empty)))
+		return nil, d.errorAt(record{}, "there are no rows to train on for %s: %s", format.Count(len(empty), "agent"), format.List(pick(setting.Names, empty)))
 	}
 	return shares, nil
 }

@@ -90,6 +90,9 @@ func (c *Coordinates) read(setting Setting) (places *Graph, spherical bool, err 
 	if t.Err() != nil {
 		return nil, false, t.Err()
 	}
+	if len(listed.names) == 0 {
+		return nil, false, format.Errorf(t.Name, 0, "the table has no rows")
+	}
 	places, err = listed.placed(t.Name, setting.Measured)
 	if err == nil {
 		places.Notes = append(t.Notes, places.Notes...)
@@ -122,7 +125,7 @@ func (d *draft) placed(file string, measured []string) (*Graph, error) {
 	}
 	g := kept.graph()
 	if len(unplaced) > 0 {
-		g.notef("%s has no coordinates for %d agents, which are left out: %s", format.Printable(file), len(unplaced), format.List(unplaced))
+		g.notef("%s has no coordinates for %s, so the graph leaves out %s", format.Printable(file), format.Count(len(unplaced), "agent"), format.List(unplaced))
 	}
 	return g, nil
 }

@@ -13,6 +13,18 @@ import (
 )
 
 func (f *File) readDOT(text []byte) (*draft, error) {
+	// gonum's parser recurses without a bound.
+	depth := 0
+	for _, c := range text {
+		if c == '{' {
+			depth++
+		} else if c == '}' && depth > 0 {
+			depth--
+		}
+		if depth > MaxNesting {
+			return nil, f.errorf(0, "subgraphs nest deeper than the limit of %d", MaxNesting)
+		}
+	}
 	file, err := dot.ParseBytes(append(unixLines(text), '\n'))
 	if err != nil {
 		return nil, f.errorf(0, "this is not valid DOT: %.300s", format.Printable(err.Error()))
@@ -21,26 +33,23 @@ func (f *File) readDOT(text []byte) (*draft, error) {
 		return nil, f.errorf(0, "the file holds %d graphs; keep one in each file", len(file.Graphs))
 	}
 	d := &draft{directed: file.Graphs[0].Directed}
-	if _, err := d.readStatements(file.Graphs[0].Stmts, 0); err != nil {
+	if _, err := d.readStatements(file.Graphs[0].Stmts); err != nil {
 		return nil, f.errorf(0, "%w", err)
 	}
 	return d, nil
 }
 
 // readStatements returns the agents that the statements mention.
-func (d *draft) readStatements(statements []ast.Stmt, depth int) (agents []int, err error) {
-	if depth > MaxNesting {
-		return nil, fmt.Errorf("subgraphs nest deeper than the limit of %d", MaxNesting)
-	}
+func (d *draft) readStatements(statements []ast.Stmt) (agents []int, err error) {
 	for _, statement := range statements {
 		var mentioned []int
 		switch statement := statement.(type) {
 		case *ast.NodeStmt:
-			mentioned, err = d.readVertex(statement.Node, depth)
+			mentioned, err = d.readVertex(statement.Node)
 		case *ast.Subgraph:
-			mentioned, err = d.readVertex(statement, depth)
+			mentioned, err = d.readVertex(statement)
 		case *ast.EdgeStmt:
-			mentioned, err = d.readChain(statement, depth)
+			mentioned, err = d.readChain(statement)
 		}
 		if err != nil {
 			return nil, err
@@ -51,12 +60,12 @@ func (d *draft) readStatements(statements []ast.Stmt, depth int) (agents []int, 
 	return slices.Compact(agents), nil
 }
 
-func (d *draft) readChain(chain *ast.EdgeStmt, depth int) ([]int, error) {
-	tails, err := d.readVertex(chain.From, depth)
+func (d *draft) readChain(chain *ast.EdgeStmt) ([]int, error) {
+	tails, err := d.readVertex(chain.From)
 	mentioned := slices.Clone(tails)
 	for edge := chain.To; edge != nil && err == nil; edge = edge.To {
 		var heads []int
-		heads, err = d.readVertex(edge.Vertex, depth)
+		heads, err = d.readVertex(edge.Vertex)
 		if len(tails)*len(heads) > MaxLinks {
 			return nil, fmt.Errorf("there are more than the limit of %d links", MaxLinks)
 		}
@@ -70,9 +79,9 @@ func (d *draft) readChain(chain *ast.EdgeStmt, depth int) ([]int, error) {
 	return mentioned, err
 }
 
-func (d *draft) readVertex(vertex ast.Vertex, depth int) ([]int, error) {
+func (d *draft) readVertex(vertex ast.Vertex) ([]int, error) {
 	if subgraph, ok := vertex.(*ast.Subgraph); ok {
-		return d.readStatements(subgraph.Stmts, depth+1)
+		return d.readStatements(subgraph.Stmts)
 	}
 	name := vertex.(*ast.Node).ID
 	if len(name) > 1 && name[0] == '"' {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +26,8 @@ var endNames = [][2]string{
 // edgeColumns says where an edge list keeps what.
 type edgeColumns struct {
 	from, to, weight int
-	named            bool // by a header
+	named            bool   // by a header
+	guessed          string // its first two headings, if they are not the usual ones
 }
 
 // readEdges reads one link from each row. A row with one name is an agent.
@@ -43,43 +45,67 @@ func (f *File) readEdges(text []byte) (*draft, error) {
 				continue
 			}
 		}
-		cells := plainCells(t)
-		width = cmp.Or(width, cells)
-		if f.Format == "" && !columns.named && (cells > maxBareColumns || cells != width && max(cells, width) > 3) {
-			return nil, t.Errorf(-1, "a row of %d cells fits neither an edge list nor a square matrix; say which it is with format: edges, adjlist or matrix", cells)
+		if width = cmp.Or(width, plainCells(t)); f.Format == "" && !columns.named {
+			err = checkBareEdge(t, width)
 		}
-		if err := d.readEdge(t, columns); err != nil {
-			return nil, t.Errorf(-1, "%w", err)
+		if err := cmp.Or(err, d.readEdge(t, columns)); err != nil {
+			return nil, err
 		}
 	}
-	d.takeTitles(t, text)
+	d.noteOddities(t, text, columns)
 	return d, t.Err()
 }
 
-func (d *draft) readEdge(t *format.Table, columns edgeColumns) error {
-	from, to := t.Label(columns.from), t.Label(columns.to)
-	if t.Len() == 1 && columns.from == 0 {
-		_, err := d.agent(from)
-		return err
+// checkBareEdge keeps a faulty matrix, or an adjacency list, from passing for an edge list.
+func checkBareEdge(t *format.Table, width int) error {
+	const advice = "fits neither an edge list nor a square matrix of numbers; say which it is with format: edges, adjlist or matrix"
+	if cells := plainCells(t); cells > maxBareColumns || cells != width && max(cells, width) > 3 {
+		return t.Errorf(-1, "a row of %s %s", format.Count(cells, "cell"), advice)
 	}
-	if columns.weight >= 0 {
-		if weight, err := t.Float(columns.weight); err == nil && weight == 0 {
-			_, fromErr := d.agent(from)
-			_, toErr := d.agent(to)
-			return cmp.Or(fromErr, toErr)
+	for column := range 2 {
+		if bytes.ContainsAny(t.Bytes(column), ".,") && t.Numeric(column) {
+			if value, err := t.Float(column); err == nil && value != math.Trunc(value) {
+				return t.Errorf(column, "%s %s", format.Quote(t.Text(column)), advice)
+			}
 		}
 	}
-	return d.link(from, to)
+	return nil
 }
 
-// takeTitles passes on the table's notes, unless its title is just the number of agents.
-func (d *draft) takeTitles(t *format.Table, text []byte) {
-	rest, counted := bytes.CutPrefix(text, []byte(strconv.Itoa(len(d.names))))
-	if !counted || len(rest) > 0 && rest[0] > ' ' {
+func (d *draft) readEdge(t *format.Table, columns edgeColumns) (err error) {
+	from, to, weight := t.Label(columns.from), t.Label(columns.to), 1.0
+	if columns.weight >= 0 {
+		if weight, err = t.FloatOrNaN(columns.weight); err != nil {
+			return err
+		}
+	}
+	switch {
+	case t.Len() == 1 && columns.from == 0:
+		_, err = d.agent(from)
+	case weight == 0:
+		_, fromErr := d.agent(from)
+		_, toErr := d.agent(to)
+		err = cmp.Or(fromErr, toErr)
+	default:
+		err = d.link(from, to)
+	}
+	if err != nil {
+		return t.Errorf(-1, "%w", err)
+	}
+	return nil
+}
+
+func (d *draft) noteOddities(t *format.Table, text []byte, columns edgeColumns) {
+	// A title that is just the number of agents needs no remark.
+	if rest, counted := bytes.CutPrefix(text, []byte(strconv.Itoa(len(d.names)))); !counted || len(rest) > 0 && rest[0] > ' ' {
 		d.notes = t.Notes
 	}
-	if len(d.links) == 0 && len(d.names) > 1 {
-		d.notes = append(d.notes, fmt.Sprintf("%s has one name on each row, and so no links", format.Printable(t.Name)))
+	file, words := format.Printable(t.Name), slices.DeleteFunc(slices.Clone(d.names), isInteger)
+	if columns.guessed != "" {
+		d.notes = append(d.notes, fmt.Sprintf("%s: took %s for headings, not agents", file, columns.guessed))
+	}
+	if len(words) > 0 && 2*len(words) < len(d.names) {
+		d.notes = append(d.notes, fmt.Sprintf("%s: the agents' names are numbers, except for %s", file, format.List(words)))
 	}
 }
 
@@ -122,6 +148,7 @@ func findEdgeColumns(t *format.Table) (columns edgeColumns, found bool) {
 		_, err := t.FloatOrNaN(i)
 		return err != nil && t.Numeric(i)
 	}
+	columns.guessed = format.List([]string{t.Text(0), t.Text(1)})
 	return columns, wordAboveNumbers(0) && wordAboveNumbers(1) || columns.weight >= 2
 }
 

@@ -49,6 +49,9 @@ func (f *File) Read(files section.Files) (*Graph, error) {
 	if err != nil {
 		return nil, f.errorf(0, "%w", err)
 	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, f.errorf(0, "the file is empty")
+	}
 	if len(text) > MaxFileBytes {
 		return nil, f.errorf(0, "the file is larger than the limit of %d MiB", MaxFileBytes>>20)
 	}

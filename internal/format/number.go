@@ -108,9 +108,11 @@ func scale(mantissa uint64, exponent int) (float64, bool) {
 var (
 	numberPattern = regexp.MustCompile(`^[-+]?(\d+([.,]\d+|\.)?|[.,]\d+)([eE][-+]?\d+)?$`)
 	// With one mark before three digits, 1,234 may be above a thousand or below two.
-	ambiguousPattern  = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
-	groupedPattern    = regexp.MustCompile(`^[-+]?\d{1,3}([.,'\pZ]\d{3})+([.,]\d+)?$`)
-	floatLabelPattern = regexp.MustCompile(`^-?\d+[.,](0+|\d+[eE]\+\d+)$`)
+	ambiguousPattern = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+	groupedPattern   = regexp.MustCompile(`^[-+]?\d{1,3}([.,'\pZ]\d{3})+([.,]\d+)?$`)
+	// A column such as 12%, $5 or (3) is meant for numbers, so it is refused, and not left out as text.
+	dressedPattern    = regexp.MustCompile(`^[-+(\p{Sc}\pZ]*\d[\d.,]*([)%\p{Sc}\pZ]*|\pZ?°.?)$`)
+	floatLabelPattern = regexp.MustCompile(`^-?\d+([.,]0+|([.,]\d+)?[eE]\+\d+)$`)
 
 	errMissing = errors.New("the value is missing; fill it in, or delete the row")
 )
@@ -123,9 +125,18 @@ func isMissing(cell string) bool {
 	return false
 }
 
-func plainMinus(cell string) string { return strings.ReplaceAll(cell, "−", "-") }
+// respell writes the typographic minus, and the True and False of pandas and spreadsheets, as plain numbers.
+func respell(cell string) string {
+	switch {
+	case strings.EqualFold(cell, "true"):
+		return "1"
+	case strings.EqualFold(cell, "false"):
+		return "0"
+	}
+	return strings.ReplaceAll(cell, "−", "-")
+}
 
-func isNumber(cell string) bool { return numberPattern.MatchString(plainMinus(cell)) }
+func isNumber(cell string) bool { return numberPattern.MatchString(respell(cell)) }
 
 func isInteger(cell string) bool {
 	_, err := strconv.Atoi(cell)
@@ -138,7 +149,7 @@ func parseNumber(cell []byte, decimal byte) (float64, error) {
 	if value, end, ok := scanNumber(cell, 0, decimal); ok && end == len(cell) {
 		return value, nil
 	}
-	text := plainMinus(string(cell))
+	text := respell(string(cell))
 	switch {
 	case isMissing(text):
 		return 0, errMissing

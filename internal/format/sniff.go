@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 const (
@@ -120,7 +122,7 @@ func (s sample) decimalMark(separator byte) byte {
 			comma := strings.Contains(cell, ",")
 			switch {
 			case !comma && !strings.Contains(cell, ".") || !isNumber(cell):
-			case ambiguousPattern.MatchString(plainMinus(cell)):
+			case ambiguousPattern.MatchString(respell(cell)):
 				if comma {
 					doubtful++
 				}
@@ -146,7 +148,7 @@ func (s sample) numeric() []bool {
 			if i == len(numbers) {
 				numbers, words = append(numbers, 0), append(words, 0)
 			}
-			if isNumber(cell) || groupedPattern.MatchString(cell) {
+			if isNumber(cell) || groupedPattern.MatchString(cell) || dressedPattern.MatchString(cell) && strings.Count(cell, ".") < 2 {
 				numbers[i]++
 			} else if !isMissing(cell) {
 				words[i]++
@@ -210,21 +212,30 @@ func (s sample) startsWithHeader(rule HeaderRule) bool {
 	if len(numbers) == 0 {
 		return words > 0 || rule == NeedHeader || len(s) == 1
 	}
-	// Numbers are names only if they are whole and distinct.
+	// A word above times or dates settles it. Otherwise numbers are names only if they are whole and distinct.
+	corner := first.cell(0)
+	if words > len(numbers) || !numeric[0] && startsWithDigit(data[0].cell(0)) && startsWithLetter(corner) {
+		return true
+	}
 	if count(numbers, isInteger) < len(numbers) || len(slices.Compact(slices.Sorted(slices.Values(numbers)))) < len(numbers) {
-		return words > len(numbers)
+		return false
 	}
 	fractions := data.mostly(func(row sampleRow) bool {
 		return slices.ContainsFunc(row.cells, func(cell string) bool { return isNumber(cell) && !isInteger(cell) })
 	})
-	labelled := !numeric[0] && startsWithDigit(data[0].cell(0)) && !startsWithDigit(first.cell(0))
+	counted := counts(numbers) && len(numbers) > 2
 	switch {
-	case words > 0, labelled, first.cell(0) == "" && data[0].cell(0) != "":
+	case corner == "" && data[0].cell(0) != "", numeric[0] && startsWithLetter(corner) && !isMissing(corner):
 		return true
 	case rule == WordHeader:
-		return counts(numbers) && len(numbers) > 2 && fractions
+		return counted && fractions
 	}
-	return len(numbers) > 1 && (fractions || counts(numbers) && len(numbers) > 2)
+	return counted || len(numbers) > 1 && (fractions || words > 0)
+}
+
+func startsWithLetter(cell string) bool {
+	first, _ := utf8.DecodeRuneInString(cell)
+	return unicode.IsLetter(first)
 }
 
 func startsWithDigit(cell string) bool { return cell != "" && cell[0]-'0' < 10 }

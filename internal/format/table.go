@@ -134,13 +134,16 @@ func (t *Table) layOut(s sample, text []byte, rule HeaderRule) error {
 	for _, row := range s {
 		t.Columns = max(t.Columns, min(row.used(), len(first.cells)))
 	}
+	t.decimal, t.numeric = s.decimalMark(separator), s.numeric()
 	for _, name := range header[:min(len(header), t.Columns)] {
 		if !utf8.ValidString(name) {
 			return Errorf(t.Name, first.line, "%w", errNotUTF8)
 		}
-		t.Header = append(t.Header, unguard(strings.TrimSpace(name)))
+		t.Header = append(t.Header, t.label(unguard(bytes.TrimSpace([]byte(name)))))
 	}
-	t.decimal, t.numeric = s.decimalMark(separator), s.numeric()
+	if len(t.Header) > 0 && count(t.Header, isNumber) == len(t.Header) && !counts(t.Header) {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s: took the whole numbers on line %d for the columns' names", Printable(t.Name), first.line))
+	}
 	return nil
 }
 
@@ -232,11 +235,10 @@ func (t *Table) advance(r *rows) error {
 		r.cells = r.cells[:len(r.cells)-1]
 	}
 	switch {
-	case t.ragged:
-	case isTotal(r.cells[0]):
+	case isTotal(r.cells[0]) && (!t.ragged || t.Numeric(0)):
 		return Errorf(t.Name, r.rowLine, "%s looks like a row of totals; delete it, or start the line with #", Quote(string(r.raw)))
-	case len(r.cells) != t.Columns:
-		return Errorf(t.Name, r.rowLine, "the row has %d cells where the first has %d: %s", len(r.cells), t.Columns, Quote(string(r.raw)))
+	case !t.ragged && len(r.cells) != t.Columns:
+		return Errorf(t.Name, r.rowLine, "the row has %s where the first has %d: %s", Count(len(r.cells), "cell"), t.Columns, Quote(string(r.raw)))
 	}
 	return nil
 }
@@ -264,9 +266,10 @@ func (t *Table) Text(column int) string { return string(t.Bytes(column)) }
 
 // Label is like Text for an agent's name. It undoes what a tool that holds ids
 // as floats makes of them: 7.0 and 7.0e+00 are both 7.
-func (t *Table) Label(column int) string {
-	cell := t.Bytes(column)
-	if bytes.ContainsAny(cell, ".,") && floatLabelPattern.Match(cell) {
+func (t *Table) Label(column int) string { return t.label(t.Bytes(column)) }
+
+func (t *Table) label(cell []byte) string {
+	if bytes.ContainsAny(cell, ".,+") && floatLabelPattern.Match(cell) {
 		if value, err := parseNumber(cell, t.decimal); err == nil && value == math.Trunc(value) && math.Abs(value) < 1<<53 {
 			return strconv.FormatFloat(value, 'f', 0, 64)
 		}

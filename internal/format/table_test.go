@@ -91,6 +91,9 @@ func TestHeadersAreToldFromData(t *testing.T) {
 	for text, want := range map[string][]string{
 		"0.5,1.5\n2.5,3.5\n":                         nil,
 		"0,0,0\n0.5,1.5,1\n":                         nil,
+		"1,inf\n1,0.5\n":                             nil,
+		"0,1,y\n3,4,5\n":                             {"0", "1", "y"},
+		"date,7.0,9e+00\n2020-01-01,1,2\n":           {"date", "7", "9"},
 		"3,7,5\n1,2,9\n":                             nil,
 		"1.5,,\n1,2,3\n1,2,3\n":                      nil,
 		"2020-01-01,0.5\n2020-01-02,1.5\n":           nil,
@@ -118,7 +121,7 @@ func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 		"a,b\n1.5,\"1,234\"\n":           "thousands separator",
 		"a;b\n1,5;1.234\n":               "thousands separator",
 		"a;b\n1,5;1\u00a0234,5\n":        "thousands separator",
-		"a,b\n1,2\n3\n4,5\n6,7\n":        "line 3: the row has 1 cells where the first has 2",
+		"a,b\n1,2\n3\n4,5\n6,7\n":        "line 3: the row has 1 cell where the first has 2",
 		"a,b\n1,2\n3,4\n5,6\nTotal,12\n": "line 5: \"Total,12\" looks like a row of totals",
 		"a,b\n1,2\n\"3,4\n":              "line 3: a cell opens with \" and never closes",
 		"\xb0C,b\n1,2\n":                 "line 1: the text is not UTF-8",

@@ -61,6 +61,14 @@ func List(names []string) string {
 	return list
 }
 
+// Count returns "1 row" or "2 rows", for a noun whose plural is regular.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
 // Error is a fault at a place in a file.
 type Error struct {
 	File         string

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 	"math"
 	"strconv"
@@ -27,7 +28,7 @@ func NewWriter(w io.Writer, header ...string) *Writer {
 // Text adds cells of text. One that a spreadsheet would run as a formula gets a leading '.
 func (w *Writer) Text(cells ...string) *Writer {
 	for _, cell := range cells {
-		if isFormula(cell) && !isNumber(cell) {
+		if isFormula([]byte(cell)) && !isNumber(cell) {
 			cell = "'" + cell
 		}
 		if strings.ContainsAny(cell, ",;\"\t\r\n ") || isComment([]byte(cell)) || cell != strings.TrimSpace(cell) {
@@ -79,17 +80,13 @@ func (w *Writer) cell() []byte {
 func (w *Writer) write(b []byte) { _, _ = w.out.Write(b) } // bufio keeps the error for Flush
 
 // isFormula looks past any 's, so that text that starts with one survives a round trip.
-func isFormula[T string | []byte](cell T) bool {
-	for i := range len(cell) {
-		if cell[i] != '\'' && cell[i] != ' ' {
-			return strings.IndexByte("=+-@\t\r", cell[i]) >= 0
-		}
-	}
-	return false
+func isFormula(cell []byte) bool {
+	cell = bytes.TrimLeft(cell, "' ")
+	return len(cell) > 0 && strings.IndexByte("=+-@\t\r", cell[0]) >= 0
 }
 
 // unguard takes off the ' that keeps a spreadsheet from running a cell.
-func unguard[T string | []byte](cell T) T {
+func unguard(cell []byte) []byte {
 	if len(cell) > 0 && cell[0] == '\'' && isFormula(cell) {
 		return cell[1:]
 	}
