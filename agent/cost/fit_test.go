@@ -187,3 +187,33 @@ func FuzzDataFiles(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkGradient(b *testing.B) {
+	var text strings.Builder
+	for i := range 200 {
+		fmt.Fprint(&text, i%2)
+		for j := range 21 {
+			fmt.Fprintf(&text, " %d:1", 1+5*j+(i*j)%5)
+		}
+		text.WriteByte('\n')
+	}
+	for _, c := range []struct {
+		kind, keys string
+		lanes      int
+	}{
+		{"lms", `{}`, 200},
+		{"logistic", `{"data":{"file":"d"}}`, 1},
+		{"logistic", `{"data":{"file":"d"},"batch":4}`, 200},
+		{"least-squares", `{"data":{"file":"d"},"batch":1}`, 200},
+	} {
+		b.Run(fmt.Sprint(c.kind, "/trials=", c.lanes), func(b *testing.B) {
+			problem, costs := mustSplit(b, c.kind, c.keys, setting(text.String(), "a"))
+			dim := problem.Shards[0].Dim
+			s, w, out := &learn.Step{Lanes: c.lanes}, learn.NewMat(dim, c.lanes), learn.NewMat(dim, c.lanes)
+			for b.Loop() {
+				s.Reset()
+				_ = costs[0].Gradient(s, w, out)
+			}
+		})
+	}
+}

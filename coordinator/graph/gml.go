@@ -47,12 +47,12 @@ func (g *gml) list(name string, depth int) (map[string]string, error) {
 		case key[0] != '_' && (key[0] < 'a' || key[0] > 'z'):
 			return nil, fmt.Errorf("want a GML key, not %s", format.Quote(key))
 		}
-		switch value := g.token(); {
-		case value == "" || value == "]":
+		switch value := g.token(); value {
+		case "", "]":
 			return nil, fmt.Errorf("%s has no value", format.Quote(key))
-		case value == `"`:
+		case `"`:
 			return nil, errors.New(`a string opens with " and never closes`)
-		case value == "[":
+		case "[":
 			if err := g.child(name, key, depth+1); err != nil {
 				return nil, err
 			}
