@@ -13,19 +13,19 @@ import (
 // WriteLinks writes links.csv: for each ordered pair of taps, the weight that
 // `to` gives `from`. What is not known is left empty.
 func (r *Report) WriteLinks(w io.Writer) error {
-	out := format.NewWriter(w, "from", "to", "weight", "std_error", "p_value", "linked", "true_weight", "score", "granger_weight", "coupling")
+	out := format.NewWriter(w, "from", "to", "weight", "std_error", "p_value", "linked", "true_weight", "score", "granger_weight", "lag")
 	for i, p := range r.Result.Pairs {
 		trueWeight := math.NaN()
 		if r.Truth != nil && r.Truth[i].Weight.Known {
 			trueWeight = r.Truth[i].Weight.Value
 		}
-		paper, coupling := r.Result.Granger.Pairs[i], "lagged"
+		paper, lag := r.Result.Granger.Pairs[i], max(1, p.Lag)
 		if p.SameSample {
-			coupling = "same-sample"
+			lag = 0
 		}
 		out.Text(r.Result.Names[p.From], r.Result.Names[p.To])
 		out.Float(ifKnown(p, p.Weight), ifKnown(p, p.StdError), ifKnown(p, p.PValue)).Text(strconv.FormatBool(p.Linked))
-		out.Float(trueWeight, ifKnown(p, p.Score), ifKnown(paper, paper.Weight)).Text(coupling).EndRow()
+		out.Float(trueWeight, ifKnown(p, p.Score), ifKnown(paper, paper.Weight)).Int(lag).EndRow()
 	}
 	return out.Flush()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/observer/moments"
+	"github.com/psimesh/psimesh/proto/plan"
 )
 
 // Result returns what the rounds so far show. It changes nothing.
@@ -51,25 +52,17 @@ func (t *Tomograph) estimate() *Result {
 	r.Skipped = max(0, t.Offered-t.Lags-r.Rounds)
 
 	views, flaws := t.views(pools)
-	r.Estimate, r.Granger = t.fit(t.first, views), t.fit(granger, views)
+	q := &inquiry{t.taps, views, t.inflation(&t.Watch)}
+	r.Estimate, r.Granger = q.fit(t.chosen), q.fit(granger)
 	classify(&r.Granger, true)
 	if len(known(&r.Estimate, true)) > 0 {
-		t.decide(&r.Estimate, views)
+		t.chosen.decide(&r.Estimate, q)
 	}
 	t.qualify(r, flaws)
 	return r
 }
 
-func (t *Tomograph) decide(e *Estimate, views []*view) {
-	t.first.decide(e, t.taps)
-	if t.second != nil {
-		test := t.fit(t.second, views)
-		t.second.decide(&test, t.taps)
-		*e = crossCheck(*e, test)
-	}
-}
-
-// views returns the views to estimate from. Each pair is read from the last that holds it.
+// views returns the views to estimate from.
 func (t *Tomograph) views(pools []pool) (views []*view, flaws []flaw) {
 	taps := len(t.heard)
 	rounds := make([]int, taps*taps)
@@ -114,10 +107,19 @@ func (t *Tomograph) leastSamples(series int) int {
 	return 3*series + leastFreedom
 }
 
-func (t *Tomograph) fit(by *estimator, views []*view) Estimate {
-	taps := len(t.heard)
+// inquiry is what an estimate is made from.
+type inquiry struct {
+	plan.Observer
+	// Each pair is read from the first view that holds it, or a later one with many more samples.
+	views []*view
+	// inflation is the factor by which samples that depend on one another raise every variance.
+	inflation float64
+}
+
+func (q *inquiry) fit(by *estimator) Estimate {
+	taps, widen := len(q.Names), math.Sqrt(q.inflation)
 	e := Estimate{Estimator: by.name, Pairs: make([]Pair, taps*(taps-1))}
-	for _, v := range views {
+	for _, v := range q.views {
 		if len(v.members) < 2 {
 			continue
 		}
@@ -137,6 +139,7 @@ func (t *Tomograph) fit(by *estimator, views []*view) Estimate {
 		for b := range taps {
 			if a != b {
 				p := &e.Pairs[PairIndex(taps, a, b)]
+				p.StdError, p.Z = p.StdError*widen, p.Z/widen
 				p.From, p.To, p.PValue = a, b, tail(p.Z)
 			}
 		}

@@ -31,6 +31,15 @@ func deviate(statistic float64, terms, freedom int) float64 {
 	return critical(chance)
 }
 
+// oneOf returns the deviate whose chance is so many times that of z: Bonferroni's
+// price for picking z out of several.
+func oneOf(z, several float64) float64 {
+	if chance := tail(z); chance >= leastChance {
+		return critical(min(1, several*chance))
+	}
+	return z - math.Log(several)/z
+}
+
 // either joins the deviates of two independent tests: the sum of their squares
 // is χ² with two degrees of freedom.
 func either(a, b float64) float64 {

@@ -76,6 +76,20 @@ func (s split) errors(noise, share float64) (expected float64) {
 	return expected
 }
 
+// dips reports whether values are no denser at the threshold than in the middle
+// of either class. One class with a long tail has no such dip.
+func (s split) dips() bool {
+	near := func(centre float64) (count int) {
+		for _, x := range slices.Concat(s.lower.values, s.upper.values) {
+			if math.Abs(x-centre) < s.gap()/5 {
+				count++
+			}
+		}
+		return count
+	}
+	return near(s.threshold()) <= min(near(s.lower.mean), near(s.upper.mean))
+}
+
 // stragglers reports whether the lower class holds values far from its bulk, as
 // weak or negative links would be.
 func (s split) stragglers(noise float64) bool {
@@ -110,16 +124,21 @@ func classify(e *Estimate, ordered bool) (s split, ok bool) {
 	return s, true
 }
 
-func byOrderedClasses(e *Estimate, o plan.Observer) { judgeClasses(e, o, true) }
-func byClasses(e *Estimate, o plan.Observer)        { judgeClasses(e, o, o.Directed) }
+func byOrderedClasses(e *Estimate, q *inquiry) { judgeClasses(e, q, true) }
+func byClasses(e *Estimate, q *inquiry)        { judgeClasses(e, q, q.Directed) }
 
 // judgeClasses keeps the upper class only as far as it stands out: 2-means
 // returns two classes whether or not two are there.
-func judgeClasses(e *Estimate, o plan.Observer, ordered bool) {
+func judgeClasses(e *Estimate, q *inquiry, ordered bool) {
+	defer func() {
+		if e.Verdict == Inconclusive && q.Adapts && q.Taps == plan.TapsPsi {
+			e.Reason += "; `taps: state` would settle it"
+		}
+	}()
 	s, ok := classify(e, ordered)
 	pairs := known(e, ordered)
-	noise := typical(pairs, 0.5, func(p Pair) float64 { return p.StdError })
-	bar := critical(o.Level / float64(len(pairs)))
+	noise := median(pairs, func(p Pair) float64 { return p.StdError })
+	bar := critical(q.Level / float64(len(pairs)))
 	switch {
 	case !slices.ContainsFunc(pairs, func(p Pair) bool { return p.Z > bar }):
 		unlink(e)
@@ -132,34 +151,36 @@ func judgeClasses(e *Estimate, o plan.Observer, ordered bool) {
 		e.doubt("the weights show no gap: all the taps are linked, or none is, or there are too few samples to part the classes")
 	default:
 		// A weight that noise alone could give is no link, whatever its class.
-		floor := noise * critical(o.Level)
+		floor := noise * critical(q.Level)
 		link(e, func(p Pair) bool { return p.Linked && p.Score-min(s.lower.mean, 0) > floor })
-		judgeOverlap(e, o, s, noise, pairs[0].Samples)
+		parted := judgeOverlap(e, s, noise, pairs[0].Samples)
+		switch {
+		case parted && (q.Autoregressive || q.Adapts || q.Recorded):
+			e.conclude(fmt.Sprintf("the weights fall into two classes, around %.3g and %.3g, with a clear gap", s.lower.mean, s.upper.mean))
+		case parted:
+			e.doubt("these agents send more than their estimate, so a gap among the weights proves no link: " + ranking)
+		}
 	}
 }
 
-func judgeOverlap(e *Estimate, o plan.Observer, s split, noise float64, samples int) {
-	const ranking = "the links are a best guess, and the weights a ranking"
+const ranking = "the links are a best guess, and the scores a ranking"
+
+// judgeOverlap reports whether the classes are well apart, and otherwise gives the verdict.
+func judgeOverlap(e *Estimate, s split, noise float64, samples int) (parted bool) {
 	switch {
-	case s.errors(noise, 0) > tolerableErrors && s.errors(noise, 1) > 2*tolerableErrors && s.upper.spread > 2*noise,
-		s.stragglers(noise):
-		advice := ""
-		if o.Adapts && o.Taps == plan.TapsPsi {
-			advice = "; `taps: state` would settle it"
-		}
-		e.doubt("the two classes of weights overlap, and more samples will not part them: " + ranking + advice)
+	case s.errors(noise, 0) > tolerableErrors && max(s.lower.spread, s.upper.spread) > 2*noise, s.stragglers(noise):
+		e.doubt("the classes of strong and weak pairs overlap, and more samples will not part them: " + ranking)
 	case s.errors(noise, 1) > tolerableErrors:
-		e.doubt(fmt.Sprintf("too few samples: noise may have put about %.2g weights in the wrong class", s.errors(noise, 1)))
+		e.doubt(fmt.Sprintf("too few samples: noise may have put about %.2g pairs in the wrong class", s.errors(noise, 1)))
 		for more := 1.5; more < 1000 && e.SamplesNeeded == 0; more *= 1.25 {
 			if s.errors(noise, 1/more) < tolerableErrors/4 {
 				e.SamplesNeeded = roughly(more * float64(samples))
 			}
 		}
-	case !o.Autoregressive && !o.Adapts && !o.Recorded:
-		e.doubt("these agents send more than their estimate, so a gap among the weights proves no link: " + ranking)
 	default:
-		e.conclude(fmt.Sprintf("the weights fall into two classes, around %.3g and %.3g, with a clear gap", s.lower.mean, s.upper.mean))
+		return true
 	}
+	return false
 }
 
 // roughly rounds up to two significant digits.

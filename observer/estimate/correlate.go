@@ -19,12 +19,16 @@ var residual = &estimator{name: "residual", lags: 1, biased: true, decide: byCla
 // the variance σ², then R_k = σ²Aᵏ(I − A²)⁻¹, so this is A whatever is hidden,
 // and R₀ − R₂ is σ²I.
 var lagDifference = &estimator{name: "lag-difference", lags: 3, decide: byTestIfSymmetric, fit: func(v *view) fitted {
-	variance := 0.0
+	variance := inputVariance(v)
+	return combineLags(v, 0, 1/variance, 0, -1/variance)
+}}
+
+func inputVariance(v *view) (variance float64) {
 	for i := range v.channels {
 		variance += math.Abs(v.lagged(0, i, i)-v.lagged(2, i, i)) / float64(len(v.channels))
 	}
-	return combineLags(v, 0, 1/variance, 0, -1/variance)
-}}
+	return variance
+}
 
 // partialCorrelation is the correlation of two series within one round, given
 // all the others. It suits series that mix faster than they are sampled.
@@ -33,7 +37,7 @@ var partialCorrelation = &estimator{name: "partial-correlation", lags: 1, biased
 	t.SweepFirst(len(v.channels))
 	stdError := bartlett(v, []float64{1})
 	return v.entrywise(func(i, j int) (float64, float64) {
-		return t.At(i, j) / math.Sqrt(t.At(i, i)*t.At(j, j)), stdError(i, j) / math.Sqrt(t.Variance(i)*t.Variance(j))
+		return partial(t, i, j), stdError(i, j) / math.Sqrt(t.Variance(i)*t.Variance(j))
 	}).withinSample()
 }}
 

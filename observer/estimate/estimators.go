@@ -21,7 +21,7 @@ type estimator struct {
 	ordered, biased bool
 	// fit returns the pair for each ordered pair of the view's taps.
 	fit    func(*view) fitted
-	decide func(*Estimate, plan.Observer)
+	decide func(*Estimate, *inquiry)
 }
 
 // fitted gives the weight that the view's tap to gives its tap from.
@@ -45,9 +45,10 @@ var estimators = []*estimator{
 	partialCorrelation,
 	regression,
 	innovation,
+	whitened,
 }
 
-// Names lists the estimators, "auto" first.
+// Names lists the estimators, "auto" chosen.
 func Names() []string {
 	names := []string{Auto}
 	for _, e := range estimators {
@@ -56,22 +57,29 @@ func Names() []string {
 	return names
 }
 
-// choose returns the estimator to use, and perhaps one to check it against.
-func choose(o plan.Observer) (first, second *estimator) {
+// checkedGranger is what auto uses on the paper's model.
+var checkedGranger = &estimator{
+	name: grangerSymmetric.name, lags: lagDifference.lags, biased: true, fit: grangerSymmetric.fit, decide: byClassesAndTest,
+}
+
+// choose returns the named estimator, or the one whose assumptions hold.
+func choose(o plan.Observer) *estimator {
 	if i := slices.IndexFunc(estimators, func(e *estimator) bool { return e.name == o.Estimator }); i >= 0 {
-		return estimators[i], nil
+		return estimators[i]
 	}
 	switch {
 	case o.Adapts && o.Taps == plan.TapsState:
-		return innovation, nil
+		return innovation
+	case o.Recorded:
+		return whitened
 	case o.Complete && (o.Adapts || o.Autoregressive):
-		return regression, nil
+		return regression
 	case o.Directed || o.Blocks:
-		return granger, nil
+		return granger
 	case o.Autoregressive:
-		return grangerSymmetric, lagDifference
+		return checkedGranger
 	}
-	return grangerSymmetric, nil
+	return grangerSymmetric
 }
 
 // maxVariables bounds a window, and with it the moments (32 MiB a copy) and the
@@ -83,7 +91,7 @@ func Check(o plan.Observer) error {
 	if !slices.Contains(Names(), o.Estimator) {
 		return section.Within("estimator", section.Unknown("estimator", o.Estimator, Names()))
 	}
-	first, _ := choose(o)
+	chosen := choose(o)
 	switch {
 	case len(o.Names) < 2:
 		return section.Errorf("agents", "a link needs two taps, and there are %d", len(o.Names))
@@ -93,15 +101,18 @@ func Check(o plan.Observer) error {
 		return section.Errorf("level", "the chance of any false link must lie between 0 and 1, not %g", o.Level)
 	case o.Window < 0:
 		return section.Errorf("window", "the window cannot be %d rounds", o.Window)
-	case first.state && o.Taps != plan.TapsState:
-		return section.Errorf("estimator", "%s needs each agent's w as well as its ψ; use `taps: state`, or the estimator auto", first.name)
-	case first.state && !o.Adapts && !o.Autoregressive:
-		return section.Errorf("estimator", "%s needs agents that adapt and then combine; use the estimator auto", first.name)
+	case chosen.state && o.Taps != plan.TapsState:
+		return section.Errorf("estimator", "%s needs each agent's w as well as its ψ; use `taps: state`, or the estimator auto", chosen.name)
+	case chosen.state && !o.Adapts && !o.Autoregressive:
+		return section.Errorf("estimator", "%s needs agents that adapt and then combine; use the estimator auto", chosen.name)
+	}
+	if chosen == whitened && newLayout(o).Channels > len(o.Names) {
+		return section.Errorf("estimator", "whitened takes no blocks of weights; use the estimator auto")
 	}
 	if l := newLayout(o); l.Variables() > maxVariables {
 		fit := maxVariables * len(o.Names) / l.Variables()
 		return section.Errorf("agents", "%d taps are too many for %s, whose memory grows with their square; use at most %d",
-			len(o.Names), first.name, fit)
+			len(o.Names), chosen.name, fit)
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ var regression = &estimator{name: "regression", lags: 3, ordered: true, decide: 
 // innovation regresses w_k(i) on the taps' own steps ψ_j(i) − w_j(i−1), given
 // their w(i−1) and ψ(i−1). No hidden agent shares the noise of a step, so its
 // coefficient is the block A_kj itself. With w(i−1) given, ψ(i) stands for the step.
-var innovation = &estimator{name: "innovation", lags: 1, state: true, ordered: true, decide: byTest, fit: func(v *view) fitted {
+var innovation = &estimator{name: "innovation", lags: 1, state: true, ordered: true, decide: byTestOfSteps, fit: func(v *view) fitted {
 	return regress(v, v.w(0), v.psi(0), slices.Concat(v.w(1), v.psi(1))).pair
 }}
 

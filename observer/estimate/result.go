@@ -71,6 +71,8 @@ type Pair struct {
 	// SameSample says that the weight is a partial correlation within one
 	// sample, which has no direction.
 	SameSample bool
+	// Lag is the delay, in rounds, of an estimator that tries several. Otherwise it is 0.
+	Lag int
 }
 
 // Classes are the two that 2-means finds among the weights.

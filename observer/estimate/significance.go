@@ -4,35 +4,41 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"github.com/psimesh/psimesh/proto/plan"
 )
 
 // byTest links the pairs whose weights differ from zero, with Bonferroni's
 // bound on the chance of any false link. A pair's two orders are independent evidence.
-func byTest(e *Estimate, o plan.Observer) { judgeTest(e, o, either) }
+func byTest(e *Estimate, q *inquiry) { judgePower(e, q, test(e, q, either)) }
 
-func byTestIfComplete(e *Estimate, o plan.Observer) {
-	byTest(e, o)
-	if !o.Complete && e.Verdict == Conclusive {
+func byTestIfComplete(e *Estimate, q *inquiry) {
+	byTest(e, q)
+	if !q.Complete && slices.ContainsFunc(e.Pairs, func(p Pair) bool { return p.Linked }) {
+		e.SamplesNeeded = 0
 		e.doubt("a hidden agent can make two taps look linked to this estimator: the links hold only if none is hidden")
 	}
 }
 
-func byTestIfSymmetric(e *Estimate, o plan.Observer) {
-	judgeTest(e, o, math.Max)
-	if (!o.Autoregressive || o.Directed) && e.Verdict == Conclusive {
-		e.doubt("the links hold only if the weights are symmetric, and every agent is driven by white noise of one variance")
+func byTestIfSymmetric(e *Estimate, q *inquiry) {
+	judgePower(e, q, test(e, q, math.Max))
+	if q.Directed || !symmetricModel(q) {
+		e.SamplesNeeded = 0
+		e.doubt("the series do not fit symmetric weights with white inputs of one variance, so this estimator is biased: use auto")
 	}
 }
 
-func judgeTest(e *Estimate, o plan.Observer, join func(a, b float64) float64) {
-	scoreBy(e, o, func(p Pair) float64 { return p.Z }, join)
-	pairs := known(e, o.Directed)
-	bar := critical(o.Level / float64(len(pairs)))
+// test links the pairs whose deviates pass a bar, which it returns.
+func test(e *Estimate, q *inquiry, join func(a, b float64) float64) (bar float64) {
+	for i, p := range e.Pairs {
+		e.Pairs[i].Score = p.Z
+		if !q.Directed {
+			e.Pairs[i].Score = join(p.Z, e.Pairs[PairIndex(len(q.Names), p.To, p.From)].Z)
+		}
+	}
+	pairs := known(e, q.Directed)
+	bar = critical(q.Level / float64(max(1, len(pairs))))
 	link(e, func(p Pair) bool { return p.Score > bar })
-	e.Resolution = bar * typical(pairs, 0.5, func(p Pair) float64 { return p.StdError })
-	judgePower(e, o, bar)
+	e.Resolution = bar * median(pairs, func(p Pair) float64 { return p.StdError })
+	return bar
 }
 
 const (
@@ -43,22 +49,20 @@ const (
 )
 
 // judgePower asks whether a test that linked the pairs above bar has missed many.
-func judgePower(e *Estimate, o plan.Observer, bar float64) {
-	pairs := known(e, o.Directed)
+func judgePower(e *Estimate, q *inquiry, bar float64) {
+	pairs := known(e, q.Directed)
 	linked := slices.DeleteFunc(slices.Clone(pairs), func(p Pair) bool { return !p.Linked })
-	suspects := 0.0
+	var quiet []float64
 	for _, p := range pairs {
-		if !p.Linked && tail(p.Score) < suspectChance {
-			suspects++
+		if !p.Linked {
+			quiet = append(quiet, p.Score)
 		}
 	}
-	byChance := suspectChance * float64(len(pairs)-len(linked))
-	excess := suspects - byChance
-	manySuspects := excess > 2+4*math.Sqrt(byChance) && excess > 0.2*float64(len(linked))
-	strength := typical(linked, 0.5, func(p Pair) float64 { return p.Score }) / bar
+	excess := excessSuspects(quiet)
+	strength := median(linked, func(p Pair) float64 { return p.Score }) / bar
 	samples := float64(pairs[0].Samples)
 	switch {
-	case manySuspects:
+	case excess > 0.2*float64(len(linked)):
 		e.doubt(fmt.Sprintf("too few samples: about %.0f more pairs seem linked than the test can confirm", excess))
 		e.SamplesNeeded = roughly(samples * math.Pow(comfortable*bar/critical(suspectChance), 2))
 	case len(linked) == 0:
@@ -67,39 +71,44 @@ func judgePower(e *Estimate, o plan.Observer, bar float64) {
 		e.doubt("too few samples: the links found barely pass the test, so others may have failed it")
 		e.SamplesNeeded = roughly(samples * math.Pow(1.5*comfortable/strength, 2))
 	default:
-		e.conclude(fmt.Sprintf("the chance of any false link is %g; a weight below about %.2g could be missed", o.Level, e.Resolution))
+		e.conclude(fmt.Sprintf("the chance of any false link is %g; a weight below about %.2g could be missed", q.Level, e.Resolution))
 	}
 }
 
-// crossCheck settles the paper's model from two estimates. The classes of the
-// biased one need fewer samples; the unbiased test needs no gap, and exposes a
-// lower class that holds links, or an upper class that holds none.
-func crossCheck(classes, test Estimate) Estimate {
-	var overlooked, unfounded bool
-	for i, p := range test.Pairs {
-		c := classes.Pairs[i]
-		overlooked = overlooked || p.Linked && !c.Linked
-		unfounded = unfounded || c.Linked && math.Abs(p.Weight) < c.Weight-classes.Classes.Lower-critical(1e-8)*p.StdError && !p.Linked
-	}
-	if classes.Verdict == Conclusive && !overlooked && !unfounded {
-		return classes
-	}
-	if test.Verdict == Conclusive || classes.Verdict == Conclusive || classes.SamplesNeeded == 0 && overlooked {
-		return test
-	}
-	if classes.SamplesNeeded == 0 && classes.Classes != nil && unfounded {
-		return test
-	}
-	return classes
-}
-
-// scoreBy scores each pair, joining its two orders unless links are directed.
-func scoreBy(e *Estimate, o plan.Observer, score func(Pair) float64, join func(a, b float64) float64) {
-	for i, p := range e.Pairs {
-		e.Pairs[i].Score = score(p)
-		if !o.Directed {
-			e.Pairs[i].Score = join(score(p), score(e.Pairs[PairIndex(len(o.Names), p.To, p.From)]))
+// excessSuspects returns how many more deviates are suspect than noise would make so, or 0 if chance explains them.
+func excessSuspects(deviates []float64) float64 {
+	byChance := suspectChance * float64(len(deviates))
+	excess := -byChance
+	for _, z := range deviates {
+		if tail(z) < suspectChance {
+			excess++
 		}
+	}
+	if excess < 2+4*math.Sqrt(byChance) {
+		return 0
+	}
+	return excess
+}
+
+// byClassesAndTest settles the paper's model from two estimates. The classes of
+// the biased one need fewer samples. The test of lag-difference needs no gap, and
+// exposes a lower class that holds links, or an upper class that holds none.
+func byClassesAndTest(e *Estimate, q *inquiry) {
+	byClasses(e, q)
+	if !symmetricModel(q) {
+		return
+	}
+	unbiased := q.fit(lagDifference)
+	judgePower(&unbiased, q, test(&unbiased, q, math.Max))
+	contradicted := false
+	for i, p := range unbiased.Pairs {
+		if c := e.Pairs[i]; p.Linked != c.Linked {
+			contradicted = contradicted || p.Linked || p.Weight < c.Weight-e.Classes.Lower-critical(1e-8)*p.StdError
+		}
+	}
+	mayPart := e.Verdict == Conclusive || e.SamplesNeeded > 0
+	if contradicted || !mayPart || e.Verdict != Conclusive && unbiased.Verdict == Conclusive {
+		*e = unbiased
 	}
 }
 
@@ -119,8 +128,8 @@ func unlink(e *Estimate) {
 	e.Classes = nil
 }
 
-// typical returns a quantile of some quantity over the pairs, or 0 if there are none.
-func typical(pairs []Pair, share float64, quantity func(Pair) float64) float64 {
+// median returns the median of some quantity over the pairs, or 0 if there are none.
+func median(pairs []Pair, quantity func(Pair) float64) float64 {
 	if len(pairs) == 0 {
 		return 0
 	}
@@ -129,5 +138,5 @@ func typical(pairs []Pair, share float64, quantity func(Pair) float64) float64 {
 		values[i] = quantity(p)
 	}
 	slices.Sort(values)
-	return quantile(values, share)
+	return quantile(values, 0.5)
 }

@@ -21,6 +21,8 @@ type network struct {
 	round int
 	// psi and w hold every agent's values, by coordinate and then trial.
 	psi, w [][]float64
+	// disturb may change ψ before it is combined.
+	disturb func()
 	// spoil may change what the observer gets.
 	spoil func(round int, psi, w [][]float64)
 }
@@ -91,6 +93,9 @@ func (n *network) step() {
 		gradient := make([]float64, len(psi))
 		kernel.Regress(gradient, n.w[k], psi, noise, target, math.Sqrt(0.5+1.5*draw[0]), math.Sqrt(0.1+0.3*draw[1]))
 		kernel.AddScaled(psi, n.w[k], -stepSize, gradient)
+	}
+	if n.disturb != nil {
+		n.disturb()
 	}
 	for k, row := range n.truth.Rows {
 		heard := [][]float64{n.psi[k]}

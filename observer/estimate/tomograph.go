@@ -17,8 +17,8 @@ import (
 type Tomograph struct {
 	taps plan.Observer
 	layout
-	first, second *estimator
-	window        int
+	chosen *estimator
+	window int
 
 	state
 	heard  []bool
@@ -62,7 +62,7 @@ func NewTomograph(o plan.Observer) (*Tomograph, error) {
 		return nil, err
 	}
 	t := &Tomograph{taps: o, layout: newLayout(o), heard: make([]bool, len(o.Names))}
-	t.first, t.second = choose(o)
+	t.chosen = choose(o)
 	t.window = windowRounds(o, t.layout)
 	t.state = state{
 		Present:      slices.Repeat([]bool{true}, len(o.Names)),

@@ -18,11 +18,8 @@ type layout struct {
 }
 
 func newLayout(o plan.Observer) layout {
-	first, second := choose(o)
-	l := layout{Shape: moments.Shape{Lags: first.lags, Groups: 1, Lanes: o.Trials, Trend: first.trend}, withW: first.state}
-	if second != nil {
-		l.Lags = max(l.Lags, second.lags)
-	}
+	chosen := choose(o)
+	l := layout{Shape: moments.Shape{Lags: chosen.lags, Groups: 1, Lanes: o.Trials, Trend: chosen.trend}, withW: chosen.state}
 	if !o.Blocks && slices.Min(o.Dims) == slices.Max(o.Dims) {
 		l.Groups = o.Dims[0]
 	}
@@ -45,6 +42,8 @@ type view struct {
 	members  []int // the taps
 	channels []int // the channel of each series' ψ
 	first    []int // each member's first series, and then their number
+
+	joint *autoregression // once it has been fitted
 }
 
 func newView(l layout, cov *moments.Covariance, taps []int, directed bool) *view {
@@ -93,10 +92,14 @@ func (v *view) screen() (*view, []flaw) {
 	for m, tap := range v.members {
 		what := ""
 		for i := v.first[m]; i < v.first[m+1] && what == ""; i++ {
+			_, surprise := ownFilter(v, i, v.Lags)
 			switch {
 			case t.Variance(n+i) <= 0:
 				what = "is constant"
-			case !t.Sweep(n + i):
+				if v.Trend {
+					what += ", or a straight line"
+				}
+			case surprise <= moments.Dependent*t.Variance(n+i) || !t.Sweep(n+i):
 				what = "has no noise of its own: it repeats, or follows exactly from, the other series and the past"
 			}
 		}

@@ -14,8 +14,9 @@ import (
 // are merged as they age, so a strong change is dated finely and soon, a faint
 // one coarsely and late, and memory grows with the logarithm of the rounds.
 type watch struct {
-	Spans  []span
-	Blocks int
+	Spans   []span
+	Blocks  int
+	Scatter scatter
 	// Past holds each pair's finished stretches, and Since the start of its present one.
 	Past  [][]stretch
 	Since []int
@@ -35,6 +36,12 @@ func (e evidence) plus(f evidence) evidence {
 }
 
 func (e evidence) mean() float64 { return e.Weighted / e.Precision }
+
+// distance returns the square of the deviate of the difference between two means.
+func (e evidence) distance(f evidence) float64 {
+	step := e.mean() - f.mean()
+	return step * step / (1/e.Precision + 1/f.Precision)
+}
 
 // stretch is a time in which a weight stayed the same.
 type stretch struct {
@@ -72,20 +79,34 @@ func (t *Tomograph) watchBlock(w *watch, block *moments.Sums) {
 	if v == nil {
 		return
 	}
-	pairs := t.fit(t.first, []*view{v}).Pairs
+	pairs := (&inquiry{t.taps, []*view{v}, 1}).fit(t.chosen).Pairs
 	newest := span{From: t.BlockFrom}
 	for _, p := range pairs {
 		if t.taps.Directed {
 			newest.Pairs = append(newest.Pairs, weigh(p))
 		} else if p.From < p.To {
-			e := weigh(p).plus(weigh(pairs[PairIndex(len(t.heard), p.To, p.From)]))
-			if !t.first.ordered {
-				e = weigh(p)
+			e := weigh(p)
+			if t.chosen.ordered {
+				e = e.plus(weigh(pairs[PairIndex(len(t.heard), p.To, p.From)]))
 			}
 			newest.Pairs = append(newest.Pairs, e)
 		}
 	}
-	w.add(newest, t.taps.Level)
+	if len(w.Spans) > 0 {
+		for pair, e := range newest.Pairs {
+			w.Scatter.add(w.Spans[len(w.Spans)-1].Pairs[pair], e)
+		}
+	}
+	w.add(newest, t.taps.Level, t.inflation(w))
+}
+
+// inflation is 1 for blocks of weights, whose norms are not normal, and for the
+// classic estimators on one series, whose errors are the textbook's.
+func (t *Tomograph) inflation(w *watch) float64 {
+	if t.starts[len(t.heard)] > len(t.heard) || t.Groups*t.Lanes == 1 && !t.Trend {
+		return 1
+	}
+	return w.Scatter.inflation()
 }
 
 func weigh(p Pair) evidence {
@@ -102,14 +123,14 @@ func weigh(p Pair) evidence {
 }
 
 func (w *watch) clone() watch {
-	c := watch{Spans: slices.Clone(w.Spans), Blocks: w.Blocks, Past: slices.Clone(w.Past), Since: slices.Clone(w.Since)}
+	c := watch{Spans: slices.Clone(w.Spans), Blocks: w.Blocks, Scatter: w.Scatter, Past: slices.Clone(w.Past), Since: slices.Clone(w.Since)}
 	for i, past := range c.Past {
 		c.Past[i] = slices.Clone(past)
 	}
 	return c
 }
 
-func (w *watch) add(newest span, level float64) {
+func (w *watch) add(newest span, level, inflation float64) {
 	if w.Blocks == 0 {
 		w.Past, w.Since = make([][]stretch, len(newest.Pairs)), make([]int, len(newest.Pairs))
 	}
@@ -117,7 +138,7 @@ func (w *watch) add(newest span, level float64) {
 	w.Blocks++
 	// The level is shared among pairs, windows and, as 1/(k(k+1)), all blocks to come.
 	k := float64(w.Blocks)
-	bar := critical(level / float64(len(newest.Pairs)*len(w.Spans)) / (k * (k + 1)))
+	bar := math.Sqrt(inflation) * critical(level/float64(len(newest.Pairs)*len(w.Spans))/(k*(k+1)))
 	after := make([]evidence, len(w.Spans)+1)
 	for pair := range newest.Pairs {
 		w.scan(pair, bar, after)
@@ -142,8 +163,7 @@ func (w *watch) scan(pair int, bar float64, after []evidence) {
 	cut, best := 0, bar*bar
 	for i, s := range spans {
 		if before.Precision > 0 && s.Pairs[pair].Precision > 0 {
-			step := after[i].mean() - before.mean()
-			if z2 := step * step / (1/before.Precision + 1/after[i].Precision); z2 > best {
+			if z2 := before.distance(after[i]); z2 > best {
 				cut, best, ended = i, z2, before
 			}
 		}
@@ -179,7 +199,7 @@ func (t *Tomograph) linkChanges(w *watch, r *Result) (changes []Change) {
 	}
 	// Hidden agents can lift the weight of every unlinked pair.
 	unlinked := 0.0
-	if t.first.biased {
+	if t.chosen.biased {
 		unlinked = w.lowerClass()
 	}
 	pair := 0

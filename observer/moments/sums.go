@@ -60,7 +60,10 @@ func (s *Sums) Centre() {
 	count := float64(s.Windows * s.Lanes)
 	meanTime := s.Time[0] / float64(s.Windows)
 	timeSquares := float64(s.Lanes) * (s.Time[1] - float64(meanTime*s.Time[0]))
-	along := make([]float64, n)
+	along, before := make([]float64, n), make([]float64, n)
+	for v := range before {
+		before[v] = s.Square[v*n+v]
+	}
 	for linear := range slices.Chunk(s.Linear, n*terms) {
 		for v := range along {
 			along[v] = linear[v*terms]
@@ -71,6 +74,12 @@ func (s *Sums) Centre() {
 				along[v] = linear[v*terms+1] - float64(meanTime*along[v])
 			}
 			s.remove(along, timeSquares)
+		}
+	}
+	for v, square := range before {
+		// What a straight line leaves is rounding error, not variance.
+		if s.Square[v*n+v] < 1e-14*square {
+			s.Square[v*n+v] = 0
 		}
 	}
 	s.Centred += s.Windows

@@ -1,0 +1,160 @@
+package infer
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/coordinator/graph"
+	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/series"
+	"github.com/psimesh/psimesh/observer/estimate"
+	"github.com/psimesh/psimesh/proto/plan"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// feeder hands rounds, from any number of files, to one tomograph.
+type feeder struct {
+	options   Options
+	taps      plan.Observer
+	truth     *graph.Graph
+	tomograph *estimate.Tomograph
+	notes     []string
+
+	columns []string // of the first file
+	order   []int    // for each series of this file, its place among those columns
+	width   int      // how many runs take turns
+	// values holds the round by column and then run, and views the same by column.
+	values []float64
+	views  [][]float64
+	// absent counts the rounds for which each value has been missing.
+	absent []int
+	heard  int // the values in this round
+
+	round, sinceStart, runs int
+	gaps, missing           int
+}
+
+// A missing value is bridged by the last one for so many rounds. After that its
+// series counts as hidden, until it returns. Leaving out every window that has
+// a hole would leave nothing of a file with a hole in every tenth row.
+const maxHeld = 4
+
+// begin makes the tomograph for the first file, and checks that a later one matches it.
+func (f *feeder) begin(r *reader) error {
+	if f.tomograph == nil {
+		if err := f.create(r); err != nil {
+			return err
+		}
+	}
+	f.order = f.order[:0]
+	for _, name := range r.names {
+		f.order = append(f.order, slices.Index(f.columns, name))
+	}
+	switch {
+	case len(f.order) != len(f.columns) || slices.Contains(f.order, -1):
+		return r.errorf("its series %s are not the first file's, %s; --columns chooses some", format.List(r.names), format.List(f.columns))
+	case len(r.lanes) != f.width:
+		return r.errorf("%d runs take turns here, and %d in the first file", len(r.lanes), f.width)
+	}
+	return nil
+}
+
+func (f *feeder) create(r *reader) (err error) {
+	f.columns, f.width = r.names, len(r.lanes)
+	f.describe(r)
+	if f.tomograph, err = estimate.NewTomograph(f.taps); err != nil {
+		if blame, ok := errors.AsType[*section.Error](err); ok && blame.Key == "agents" {
+			return r.errorf("%w; choose the series with --columns, or transpose the file if each is a row", blame.Err)
+		}
+		return err
+	}
+	if f.options.Truth != nil {
+		if err := f.matchTruth(r.file.Named); err != nil {
+			return r.errorf("%w", err)
+		}
+	}
+	f.values, f.absent = make([]float64, len(f.columns)*f.width), make([]int, len(f.columns)*f.width)
+	f.views = slices.Collect(slices.Chunk(f.values, f.width))
+	return nil
+}
+
+// describe tells the tomograph what the file shows of the system.
+func (f *feeder) describe(r *reader) {
+	o := f.options
+	f.taps = plan.Observer{
+		Names: r.names, Trials: 1, Taps: plan.TapsPsi, Recorded: true, FromRound: math.MinInt,
+		Estimator: o.Estimator, Level: o.Level, Directed: o.Directed, Window: o.Window,
+	}
+	half := len(r.names) / 2
+	if r.recording && slices.EqualFunc(r.names[:half], r.names[half:], func(psi, w string) bool { return w == series.WPrefix+psi }) {
+		f.taps.Names, f.taps.Taps, f.taps.Adapts = r.names[:half], plan.TapsState, true
+	}
+	// Each run has a mean of its own, but for the trials of a recording.
+	if r.recording {
+		f.taps.Trials = series.Trials(r.lanes)
+	}
+	f.taps.Dims = slices.Repeat([]int{f.width / f.taps.Trials}, len(f.taps.Names))
+}
+
+func (f *feeder) newRun() {
+	if f.runs++; f.runs > 1 {
+		f.tomograph.Restart()
+	}
+	f.sinceStart = 0
+	f.forget()
+}
+
+func (f *feeder) gap(rounds int) {
+	f.gaps++
+	f.round += rounds
+	f.forget()
+}
+
+// forget keeps the last values from bridging the next round's holes.
+func (f *feeder) forget() {
+	for i := range f.absent {
+		f.absent[i] = maxHeld
+	}
+}
+
+func (f *feeder) put(lane int, values []float64) {
+	for i, value := range values {
+		at := f.order[i]*f.width + lane
+		if !math.IsNaN(value) {
+			f.values[at], f.absent[at] = value, 0
+			f.heard++
+			continue
+		}
+		f.missing++
+		if f.absent[at]++; f.absent[at] > maxHeld {
+			f.values[at] = value
+		}
+	}
+}
+
+func (f *feeder) endRound() {
+	f.round++
+	f.sinceStart++
+	heard := f.heard
+	f.heard = 0
+	switch taps := len(f.taps.Names); {
+	case heard == 0:
+		f.gap(0)
+	case f.sinceStart > f.options.Skip:
+		f.tomograph.Add(f.round, f.views[:taps], f.views[taps:])
+	}
+}
+
+func (f *feeder) sumUp() {
+	if runs := f.runs * f.width; runs > 1 {
+		f.notef("%d runs were pooled", runs)
+	}
+	if f.gaps > 0 {
+		f.notef("no samples were paired across the gaps in time, of which there are %d", f.gaps)
+	}
+	if f.missing > 0 {
+		f.notef("%d cells are missing: the last value stands in for up to %d rows, and then the series counts as hidden until it returns",
+			f.missing, maxHeld)
+	}
+}

@@ -1,0 +1,201 @@
+package infer
+
+import (
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/series"
+)
+
+// reader turns one file's rows into rounds. It keeps the first rows until they
+// have shown how the file is laid out, and then streams.
+type reader struct {
+	*feeder
+	file      *series.File
+	selection series.Selection
+	names     []string
+	recording bool // the file is one that psimesh wrote
+	rows      int
+
+	kept  [][]float64
+	shown bool
+	// backwards says that the newest row comes first, so that all must be kept.
+	backwards bool
+	// counter says that the first series turned out to be the time.
+	counter bool
+	// lanes are the runs whose rows take turns, or the one whose rows follow one another.
+	lanes []float64
+	// step is the usual time between rounds, and a leap beyond reach is a gap.
+	step, reach float64
+
+	fed         int
+	start, time float64 // of this run, and of its last round
+	disordered  int
+}
+
+const (
+	roundsToShow = 50
+	// maxKept bounds the values that are held in memory.
+	maxKept = 1 << 25
+	day     = 24 * 60 * 60
+)
+
+func (r *reader) take(row []float64) error {
+	if r.shown && !r.backwards {
+		return r.feedRow(row)
+	}
+	r.kept = append(r.kept, slices.Clone(row))
+	switch full := len(r.kept)*len(row) > maxKept; {
+	case full && r.shown:
+		return r.errorf("time runs backwards, and the file is too large to turn round; put the oldest row first")
+	case !r.shown && (full || r.rows >= roundsToShow && r.rows&(r.rows-1) == 0 && r.rows >= min(roundsToShow*r.turns(), 4*r.turns()+1000)):
+		return r.learnLayout()
+	}
+	return nil
+}
+
+// turns counts the rows before the first one's run comes again.
+func (r *reader) turns() int {
+	again := slices.IndexFunc(r.kept[1:], func(row []float64) bool { return row[1] == r.kept[0][1] })
+	if again < 0 {
+		return len(r.kept)
+	}
+	return again + 1
+}
+
+func (r *reader) finish() error {
+	if r.rows == 0 {
+		return r.errorf("the file has no rows of numbers")
+	}
+	if !r.shown {
+		if err := r.learnLayout(); err != nil {
+			return err
+		}
+	}
+	if r.backwards {
+		r.note("the newest row comes first, so the rows were read from the end")
+		slices.Reverse(r.kept)
+		slices.Reverse(r.lanes)
+		if err := r.release(); err != nil {
+			return err
+		}
+	}
+	if r.disordered > 1+r.rows/len(r.lanes)/20 {
+		return r.errorf("time fails to advance in %d of %d rows; sort the rows by time, or name the column that tells runs apart with --run",
+			r.disordered, r.rows)
+	}
+	return nil
+}
+
+func (r *reader) learnLayout() error {
+	r.shown = true
+	turns := r.turns()
+	if turns == len(r.kept) && turns > 1 {
+		return r.errorf("no two rows belong to the same run by the column %s; if it is a series, name the series with --columns",
+			r.list(r.selection.Run))
+	}
+	for _, row := range r.kept[:turns] {
+		r.lanes = append(r.lanes, row[1])
+	}
+	steps := r.steps(0)
+	if counts := r.steps(series.Lead); r.selection.Time < 0 && len(r.options.Columns) == 0 && len(counts) >= 5 && evenness(counts) > 0.9 && middle(counts) != 0 {
+		r.notef("the column %s counts in even steps, and is taken for the time", format.Quote(r.names[0]))
+		r.counter, r.names, steps = true, r.names[1:], counts
+		if err := r.enoughSeries(); err != nil {
+			return r.errorf("%w", err)
+		}
+	}
+	if len(steps) > 0 {
+		r.step, r.backwards = math.Abs(middle(steps)), middle(steps) < 0
+		// Weekends, months of unequal length and a clock's jitter are no gaps.
+		if r.reach = 4.5 * r.step; r.recording || evenness(steps) > 0.7 && r.step != day {
+			r.reach = 1.5 * r.step
+		}
+	}
+	if r.recording {
+		r.step, r.reach = 1, 1.5
+	}
+	if err := r.begin(r); err != nil || r.backwards {
+		return err
+	}
+	return r.release()
+}
+
+// steps lists, in rising order, how an entry of the kept rows changes from round to round.
+func (r *reader) steps(entry int) (steps []float64) {
+	for i := len(r.lanes); i < len(r.kept); i += len(r.lanes) {
+		if step := r.kept[i][entry] - r.kept[i-len(r.lanes)][entry]; !math.IsNaN(step) {
+			steps = append(steps, step)
+		}
+	}
+	slices.Sort(steps)
+	return steps
+}
+
+func middle(rising []float64) float64 { return rising[len(rising)/2] }
+
+// evenness returns the share of steps that equal the middle one.
+func evenness(rising []float64) (share float64) {
+	for _, step := range rising {
+		if math.Abs(step-middle(rising)) <= 0.01*math.Abs(middle(rising)) {
+			share += 1 / float64(len(rising))
+		}
+	}
+	return share
+}
+
+func (r *reader) release() error {
+	kept := r.kept
+	r.kept = nil
+	for _, row := range kept {
+		if err := r.feedRow(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) feedRow(row []float64) error {
+	time, run, values := row[0], row[1], row[series.Lead:]
+	if r.counter {
+		time, values = values[0], values[1:]
+	}
+	lane := r.fed % len(r.lanes)
+	if len(r.lanes) > 1 && run != r.lanes[lane] {
+		return r.errorf("the runs take turns at first, but row %d breaks their order; sort the rows by run, and then by time", r.fed+1)
+	}
+	if lane == 0 {
+		r.advance(time, run)
+	}
+	r.fed++
+	r.put(lane, values)
+	if lane == len(r.lanes)-1 {
+		r.endRound()
+	}
+	return nil
+}
+
+// advance starts a round, which may be the first of a run or follow a gap.
+func (r *reader) advance(time, run float64) {
+	switch leap := time - r.time; {
+	case r.fed == 0 || run != r.lanes[0] || leap < 0 && time <= r.start:
+		r.lanes[0], r.start = run, time
+		r.newRun()
+		if r.recording && r.runs == 1 && math.Abs(time) < 1<<53 {
+			r.round = int(time) - 1
+		}
+	case leap < 0:
+		r.disordered++
+		r.gap(1)
+	case leap == 0:
+		r.disordered++
+	case leap > r.reach && r.step > 0:
+		r.gap(int(min(math.Round(leap/r.step)-1, 1e6)))
+	}
+	r.time = time
+}
+
+func (r *reader) errorf(text string, args ...any) error {
+	return format.Errorf(r.file.Name, 0, text, args...)
+}
