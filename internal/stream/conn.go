@@ -50,6 +50,18 @@ func Open(ctx context.Context, bus proto.Bus, sendOn, receiveOn string, session 
 // Messages delivers what the other end sent.
 func (c *Conn) Messages() <-chan []byte { return c.messages }
 
+// Each calls use for every message, until the Conn ends.
+func (c *Conn) Each(use func([]byte)) {
+	for {
+		select {
+		case message := <-c.messages:
+			use(message)
+		case <-c.done:
+			return
+		}
+	}
+}
+
 // Send queues a message, once the backlog is short enough. The Conn keeps it.
 func (c *Conn) Send(ctx context.Context, message []byte) error {
 	select {
