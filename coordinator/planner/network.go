@@ -1,0 +1,120 @@
+package planner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/coordinator/graph"
+	"github.com/psimesh/psimesh/coordinator/subspace"
+	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/proto/plan"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+func (p *Plan) buildSubspace() (err error) {
+	s := p.Scenario
+	if p.Subspace, err = s.Subspace.Value.Build(subspace.Setting{Graph: p.Graph, Dims: p.dims, Files: p.options.Files}); err != nil {
+		return section.Within("subspace", err)
+	}
+	p.Notes = append(p.Notes, p.Subspace.Notes...)
+	return nil
+}
+
+func (p *Plan) pushesMass() bool {
+	_, ok := p.Scenario.Strategy.Value.(learn.PushesMass)
+	return ok
+}
+
+// chooseRule fills in the weights section where the user left it out.
+func (p *Plan) chooseRule() (err error) {
+	s := p.Scenario
+	switch {
+	case s.Weights.Kind != "":
+	case p.autoregressive():
+		const paperRho = 0.9
+		s.Weights = section.Choice[weights.Rule]{Kind: "metropolis", Value: &weights.Metropolis{Rho: paperRho}}
+	case p.pushesMass():
+		s.Weights, err = weights.Kinds.Choose("out-degree")
+	case p.Subspace.IsConsensus():
+		s.Weights, err = weights.Kinds.Choose("metropolis")
+	default:
+		s.Weights, err = weights.Kinds.Choose("optimal")
+	}
+	return err
+}
+
+func (p *Plan) buildWeights(ctx context.Context) (err error) {
+	if err := p.chooseRule(); err != nil {
+		return section.Within("weights", err)
+	}
+	if p.Weights = p.storedWeights(); p.Weights == nil {
+		setting := weights.Setting{Graph: p.Graph, Subspace: p.Subspace, Files: p.options.Files, Progress: p.options.Progress}
+		if p.Weights, err = p.Scenario.Weights.Value.Build(ctx, setting); err != nil {
+			return section.Within("weights", err)
+		}
+	}
+	if p.Graph = p.Weights.Graph; p.autoregressive() {
+		p.Subspace = nil
+	}
+	p.Properties = weights.Inspect(p.Weights, p.Subspace)
+	if p.pushesMass() {
+		return section.Within("weights", p.Properties.PushSumErr())
+	}
+	return section.Within("weights", p.Properties.Err())
+}
+
+// storedWeights spares a resumed run the search. It returns nil where there are
+// none, or where the rule brings a graph of its own.
+func (p *Plan) storedWeights() *weights.Matrix {
+	if p.options.Stored == nil {
+		return nil
+	}
+	m := &weights.Matrix{Graph: p.Graph, Dims: p.dims, Rows: make([]plan.Row, len(p.dims))}
+	for k, agent := range p.options.Stored.Agents {
+		if !slices.Equal(agent.Neighbours, p.Graph.Neighbours[k]) || agent.Shard.Dim != p.dims[k] {
+			return nil
+		}
+		m.Rows[k] = agent.Row
+	}
+	return m
+}
+
+func (p *Plan) checkStrategy() error {
+	strategy := p.Scenario.Strategy.Value
+	if checker, ok := strategy.(learn.Checker); ok {
+		fewest := slices.MinFunc(p.Graph.Neighbours, func(a, b []int) int { return len(a) - len(b) })
+		return section.Within("strategy", checker.Check(learn.Network{
+			Directed: p.Graph.Directed, OneWay: oneWay(p.Graph), FewestNeighbours: len(fewest),
+			Consensus: p.Subspace == nil || p.Subspace.IsConsensus(), Blocks: p.Weights.Blocks(),
+			Symmetric: p.Properties.Symmetric, Signed: p.Properties.Signed,
+			RowStochastic: p.Properties.RowStochastic, ColumnStochastic: p.Properties.ColumnStochastic,
+		}))
+	}
+	return nil
+}
+
+// oneWay reports whether some agent cannot reach some other.
+func oneWay(g *graph.Graph) bool {
+	if !g.Directed {
+		return false
+	}
+	listeners := make([][]int, g.Agents())
+	for _, link := range g.Links() {
+		listeners[link.From] = append(listeners[link.From], link.To)
+	}
+	return !reachesAll(listeners) || !reachesAll(g.Neighbours)
+}
+
+func reachesAll(next [][]int) bool {
+	seen, queue := make([]bool, len(next)), []int{0}
+	seen[0] = true
+	for i := 0; i < len(queue); i++ {
+		for _, k := range next[queue[i]] {
+			if !seen[k] {
+				seen[k], queue = true, append(queue, k)
+			}
+		}
+	}
+	return len(queue) == len(next)
+}

@@ -1,0 +1,180 @@
+// Package planner resolves a scenario once: graph, data, subspace, weights and
+// optimum. What it refuses is bad input, found before anything starts.
+package planner
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/coordinator/graph"
+	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/coordinator/subspace"
+	"github.com/psimesh/psimesh/coordinator/theory"
+	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/proto/plan"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// Plan is what is shipped to the roles, and the truth that it was made from.
+type Plan struct {
+	plan.Run
+	Scenario   *scenario.Scenario // with every default filled in
+	Graph      *graph.Graph       // the one that agents run on
+	Problem    *learn.Problem
+	Subspace   *subspace.Subspace // nil for an autoregression
+	Weights    *weights.Matrix
+	Properties weights.Properties
+	Optimum    [][]float64 // nil where there is none
+	Prediction theory.Prediction
+	Schedule   *schedule.Schedule
+	// Notes tell the user of anything that was assumed, or looks wrong.
+	Notes []string
+
+	options Options
+	dims    []int
+	costs   []learn.Cost
+}
+
+// Options are the planner's surroundings.
+type Options struct {
+	Files section.Files
+	// MemoryBytes, if set, is what the agents must fit in.
+	MemoryBytes int64
+	// Stored is the plan of an earlier run of the scenario. Its numbers are used
+	// as they are, so that another machine gets the same bits.
+	Stored *plan.Run
+	// Progress, if set, hears of a long search for weights.
+	Progress func(iteration int, gap float64)
+}
+
+// Make resolves s, and fills in those of its defaults that depend on the rest.
+// Errors point at the scenario's lines. Close the plan when done.
+func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, error) {
+	p := &Plan{Run: plan.Run{Name: s.Name()}, Scenario: s, options: options}
+	steps := []func() error{
+		p.packProgram, p.buildGraph, p.splitTask, p.checkSize, p.buildSubspace,
+		func() error { return p.buildWeights(ctx) },
+		p.checkStrategy, p.predict, p.listAgents, p.planObserver, p.planFaults,
+	}
+	for _, step := range steps {
+		if err := errors.Join(step(), ctx.Err()); err != nil {
+			p.Close()
+			return nil, s.Locate(err)
+		}
+	}
+	return p, nil
+}
+
+// Close releases whatever the task and the strategy hold, such as a user's process.
+func (p *Plan) Close() {
+	for _, part := range []any{p.Scenario.Task.Value, p.Scenario.Strategy.Value} {
+		if closer, ok := part.(io.Closer); ok {
+			closer.Close()
+		}
+	}
+}
+
+func (p *Plan) autoregressive() bool {
+	_, ok := p.Scenario.Task.Value.(learn.Autoregression)
+	return ok
+}
+
+func (p *Plan) packProgram() (err error) {
+	s, files := p.Scenario, p.options.Files
+	if p.autoregressive() {
+		options := s.Strategy.Value.Common()
+		if s.Given("strategy.step_size") && options.StepSize != 1 {
+			return section.Errorf("strategy.step_size", "the %s task adds its noise with a step size of 1; leave this key out", s.Task.Kind)
+		}
+		options.StepSize = 1
+	}
+	p.Program = plan.Program{Seed: s.Seed, Trials: s.Trials}
+	if p.Program.Task, err = s.Task.Pack(files); err != nil {
+		return section.Within("task", err)
+	}
+	if p.Program.Strategy, err = s.Strategy.Pack(files); err != nil {
+		return section.Within("strategy", err)
+	}
+	if s.Compression.Kind != "" {
+		p.Program.Compression, err = s.Compression.Pack(files)
+	}
+	return section.Within("compression", err)
+}
+
+func (p *Plan) buildGraph() (err error) {
+	if p.Graph, err = graph.Build(p.Scenario.Graph.Value, graph.Setting{Seed: p.Scenario.Seed, Files: p.options.Files}); err != nil {
+		return section.Within("graph", err)
+	}
+	p.Names, p.Notes = p.Graph.Names, append(p.Notes, p.Graph.Notes...)
+	if stored := p.options.Stored; stored != nil && !slices.Equal(stored.Names, p.Names) {
+		return section.Errorf("graph", "its agents are not those of the stored plan; was the run folder edited?")
+	}
+	return nil
+}
+
+func (p *Plan) splitTask() (err error) {
+	s := p.Scenario
+	p.Problem, err = s.Task.Value.Split(learn.Setting{
+		Seed: s.Seed, Rounds: int(s.Rounds), Names: p.Names, Neighbours: p.Graph.Neighbours, Files: p.options.Files,
+	})
+	if err != nil {
+		return section.Within("task", err)
+	}
+	if len(p.Problem.Shards) != len(p.Names) {
+		return section.Errorf("task", "it made %d shards for %d agents", len(p.Problem.Shards), len(p.Names))
+	}
+	p.Notes = append(p.Notes, p.Problem.Notes...)
+	for k, shard := range p.Problem.Shards {
+		if shard.Dim < 1 || shard.Target != nil && len(shard.Target) != shard.Dim {
+			return section.Errorf("task", "agent %q has the size %d and a target of size %d", p.Names[k], shard.Dim, len(shard.Target))
+		}
+		cost, err := s.Task.Value.Cost(shard)
+		if err != nil {
+			return section.Errorf("task", "agent %q: %w", p.Names[k], err)
+		}
+		p.dims, p.costs = append(p.dims, shard.Dim), append(p.costs, cost)
+	}
+	return nil
+}
+
+func (p *Plan) listAgents() error {
+	if stored := p.options.Stored; stored != nil {
+		p.Agents, p.Scale = stored.Agents, stored.Scale
+		return nil
+	}
+	p.Agents = make([]plan.Agent, len(p.Names))
+	for k, neighbours := range p.Graph.Neighbours {
+		a := &p.Agents[k]
+		a.Index, a.Shard, a.Row = k, p.Problem.Shards[k], p.Weights.Rows[k]
+		a.Neighbours, a.NeighbourDims = neighbours, make([]int, len(neighbours))
+		for i, l := range neighbours {
+			if a.NeighbourDims[i] = p.dims[l]; p.Graph.Directed && !p.Graph.Hears(l, k) {
+				p.Agents[l].Listeners = append(p.Agents[l].Listeners, k)
+			}
+		}
+		if p.Optimum != nil {
+			a.Optimum = p.Optimum[k]
+		}
+		for _, v := range a.Optimum {
+			p.Scale += v * v / float64(len(p.Names))
+		}
+	}
+	return nil
+}
+
+func (p *Plan) planFaults() (err error) {
+	s := p.Scenario
+	p.Schedule, err = schedule.New(schedule.Setting{
+		Seed: s.Seed, Rounds: int(s.Rounds), Trials: s.Trials,
+		Graph: p.Graph, Subspace: p.Subspace, Rule: s.Weights.Value, Weights: p.Weights, Properties: p.Properties,
+		Costs: p.costs, Optimum: p.Optimum, Strategy: s.Strategy.Value, Faults: s.Faults, Coping: s.Coping,
+	})
+	if err != nil {
+		return err
+	}
+	return p.Schedule.Install(&p.Program)
+}

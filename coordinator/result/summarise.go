@@ -1,0 +1,170 @@
+package result
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/coordinator/score"
+	"github.com/psimesh/psimesh/observer/estimate"
+	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// Preview returns what is known of a run before it starts.
+func Preview(p *planner.Plan) *Summary {
+	s := preview(p)
+	if settle := p.Prediction.SettleRounds; s.Rounds > 0 && settle > steadyFrom(s.Rounds) && p.Subspace != nil {
+		s.Notes = append(s.Notes, fmt.Sprintf("%d rounds may be too few to settle; about %d are sure to be enough.", s.Rounds, settle*5/4))
+	}
+	return s
+}
+
+func preview(p *planner.Plan) *Summary {
+	s := &Summary{
+		Format: Format, Scenario: p.Scenario.Name(), Seed: p.Scenario.Seed,
+		Agents: len(p.Agents), Links: len(p.Graph.Links()), Rounds: int(p.Scenario.Rounds), Trials: p.Scenario.Trials,
+		Contraction: p.Properties.Contraction, Notes: slices.Concat(p.Notes, p.Schedule.Notes()),
+		Theory: Theory{Method: p.Prediction.Method, StableStep: p.Prediction.StableStep, SettleRounds: p.Prediction.SettleRounds},
+	}
+	if p.Prediction.MSD > 0 {
+		s.Theory.MSD = decibels(p.Prediction.MSD)
+	}
+	if p.Prediction.MSDTarget > 0 {
+		s.Theory.MSDTarget = decibels(p.Prediction.MSDTarget)
+	}
+	return s
+}
+
+func steadyFrom(rounds int) int { return rounds - rounds/5 }
+
+// decibels is nil for no value. An error of exactly 0 shows as the least that a float64 holds.
+func decibels(msd float64) *float64 {
+	if math.IsNaN(msd) || math.IsInf(msd, 0) {
+		return nil
+	}
+	return new(curve.Decibels(max(msd, 0x1p-1022)))
+}
+
+// Summarise scores an outcome against its plan.
+func Summarise(p *planner.Plan, o Outcome) *Summary {
+	s := preview(p)
+	s.Status, s.Rounds, s.Recoveries = o.Status, o.Curve.Rounds(), &o.Recoveries
+	if o.Cause != nil {
+		s.Error = o.Cause.Error()
+	}
+	if o.Elapsed > 0 {
+		s.RoundsPerSecond = float64(o.RoundsTimed) / o.Elapsed.Seconds()
+	}
+	if s.Status == Completed && o.Curve.Exploding(p.Scale) {
+		s.Status = Diverged
+	}
+	if s.Status == Diverged {
+		s.explainDivergence(p)
+	} else if s.Rounds > 0 {
+		s.measure(p, o)
+	}
+	if o.Finals != nil {
+		s.Digest = Digest(o.Finals)
+		s.count(p, o)
+	}
+	s.Expect = s.judge(p.Scenario.Expect)
+	return s
+}
+
+func (s *Summary) measure(p *planner.Plan, o Outcome) {
+	msd, msdTarget := o.Curve.Steady()
+	if s.MSDTarget = decibels(msdTarget); p.Optimum != nil {
+		s.MSD = decibels(msd)
+		s.judgeSettling(o.Curve)
+	}
+	if p.Problem.Evaluate != nil && o.Finals != nil {
+		s.Evaluation = evaluate(p, o.Finals)
+	}
+	if o.Finding != nil {
+		if finding, err := proto.Decode[estimate.Result](o.Finding); err != nil {
+			s.Notes = append(s.Notes, "The observer's result cannot be read: "+err.Error())
+		} else {
+			s.Tomography = score.Tomography(finding, *p.Observer, p.Weights)
+		}
+	}
+}
+
+// judgeSettling trusts theory's bound on the transient, or an error that has
+// met theory's level. Without a bound it looks at whether the error still falls.
+func (s *Summary) judgeSettling(c curve.Curve) {
+	const closeDB = 0.5
+	if s.MSD == nil {
+		return
+	}
+	bound, from := s.Theory.SettleRounds, steadyFrom(s.Rounds)
+	earlier, _ := c.Mean(2*from-s.Rounds+1, from)
+	settled := bound <= from || s.Theory.MSD != nil && math.Abs(*s.MSD-*s.Theory.MSD) < closeDB
+	advice := fmt.Sprintf("about %d rounds are sure to be enough", bound*5/4)
+	if bound == 0 {
+		settled, advice = !(curve.Decibels(earlier) > *s.MSD+2*closeDB), "run longer"
+	}
+	if s.Settled = &settled; !settled {
+		s.Notes = append(s.Notes, "The run has not settled, so its error is not the steady state's; "+advice+".")
+	}
+}
+
+func (s *Summary) explainDivergence(p *planner.Plan) {
+	s.Divergence = &Divergence{Round: s.Rounds}
+	s.Error = fmt.Sprintf("the error grew without bound by round %d", s.Rounds)
+	step, stable := p.Scenario.Strategy.Value.Common().StepSize, s.Theory.StableStep
+	switch {
+	case stable > 0 && step > stable:
+		s.Divergence.StepSize, _ = strconv.ParseFloat(strconv.FormatFloat(stable/2, 'g', 2, 64), 64)
+		s.Error += fmt.Sprintf(": the step size %g is too large, and %g would be stable", step, s.Divergence.StepSize)
+	case len(p.Schedule.List()) > 0:
+		s.Error += ": the faults are more than the weights and the coping rules can bear"
+	default:
+		s.Error += fmt.Sprintf("; try a step size well below %g", step)
+	}
+}
+
+func (s *Summary) count(p *planner.Plan, o Outcome) {
+	var published, delivered, dropped, payload float64
+	tallies := make([]plan.Tally, len(o.Finals))
+	for k, final := range o.Finals {
+		t := final.Tally
+		tallies[k] = t
+		published, delivered, dropped, payload = published+t.Published, delivered+t.Delivered, dropped+t.Dropped, payload+t.PayloadBytes
+	}
+	s.Messages = &Messages{
+		Published: int64(published), Delivered: int64(math.Round(delivered)), Dropped: int64(math.Round(dropped)),
+		Bytes: int64(payload + published*proto.HeaderSize), Resent: o.Resent, Overflowed: o.Overflowed,
+	}
+	if s.Faults = p.Schedule.Measure(o.Curve, tallies); s.Faults != nil {
+		for _, note := range s.Faults.Notes {
+			if !slices.Contains(s.Notes, note) {
+				s.Notes = append(s.Notes, note)
+			}
+		}
+	}
+}
+
+// evaluate averages the task's own figures over agents and trials.
+func evaluate(p *planner.Plan, finals []proto.Final) map[string]float64 {
+	sums, counts := map[string]float64{}, map[string]float64{}
+	var w []float64
+	for k, final := range finals {
+		for trial := range p.Program.Trials {
+			w = trialOf(final, trial, p.Program.Trials, w)
+			for name, value := range p.Problem.Evaluate(k, w) {
+				sums[name] += value
+				counts[name]++
+			}
+		}
+	}
+	for name := range sums {
+		sums[name] /= counts[name]
+	}
+	maps.DeleteFunc(sums, func(_ string, mean float64) bool { return math.IsNaN(mean) || math.IsInf(mean, 0) })
+	return sums
+}

@@ -1,0 +1,102 @@
+package result
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/coordinator/score"
+)
+
+// Format is the version of the run folder's layout.
+const Format = 1
+
+// Summary is summary.json. A value that does not apply is left out.
+type Summary struct {
+	Format   int    `json:"format"`
+	Status   string `json:"status,omitempty"`
+	Error    string `json:"error,omitempty"` // why the run failed or diverged
+	Digest   string `json:"digest,omitempty"`
+	Scenario string `json:"scenario,omitempty"`
+	Folder   string `json:"-"`
+	Seed     uint64 `json:"seed"`
+
+	Agents          int     `json:"agents"`
+	Links           int     `json:"links"`
+	Rounds          int     `json:"rounds"`
+	Trials          int     `json:"trials"`
+	RoundsPerSecond float64 `json:"rounds_per_second,omitempty"`
+	Contraction     float64 `json:"contraction"` // ‖A − P_U‖₂
+
+	// The errors are means over the last fifth of the rounds.
+	MSD        *float64           `json:"msd_db,omitempty"`
+	MSDTarget  *float64           `json:"msd_target_db,omitempty"`
+	Settled    *bool              `json:"settled,omitempty"`
+	Theory     Theory             `json:"theory,omitzero"`
+	Evaluation map[string]float64 `json:"evaluation,omitempty"`
+	Divergence *Divergence        `json:"divergence,omitempty"`
+
+	Messages   *Messages        `json:"messages,omitempty"`
+	Recoveries *int             `json:"recoveries,omitempty"`
+	Tomography *score.Report    `json:"tomography,omitempty"`
+	Faults     *schedule.Report `json:"faults,omitempty"`
+
+	Replay *Replay   `json:"replay,omitempty"`
+	Expect []Verdict `json:"expect,omitempty"`
+	Notes  []string  `json:"notes,omitempty"`
+}
+
+// Theory is what the plan should do without faults.
+type Theory struct {
+	MSD          *float64 `json:"msd_db,omitempty"`
+	MSDTarget    *float64 `json:"msd_target_db,omitempty"`
+	Method       string   `json:"method,omitempty"`
+	StableStep   float64  `json:"stable_step_size,omitempty"`
+	SettleRounds int      `json:"settle_rounds,omitempty"`
+}
+
+// Divergence says where a run blew up.
+type Divergence struct {
+	Round int `json:"round"`
+	// StepSize would be stable. It is left out where the step size is not the cause.
+	StepSize float64 `json:"stable_step_size,omitempty"`
+}
+
+// Replay compares a replay with the run that it repeats.
+type Replay struct {
+	Digest  string `json:"original_digest"`
+	Matches bool   `json:"matches"`
+}
+
+// Messages counts frames. The first four follow from the scenario; the last two
+// are the transport's own troubles, which change no result.
+type Messages struct {
+	Published  int64 `json:"published"`
+	Delivered  int64 `json:"delivered"` // counted for each neighbour
+	Dropped    int64 `json:"dropped"`   // by faults, as a mean over trials
+	Bytes      int64 `json:"bytes"`
+	Resent     int64 `json:"resent"`
+	Overflowed int64 `json:"overflowed"`
+}
+
+// Final reports whether the run has nothing left to resume.
+func (s *Summary) Final() bool { return s.Status == Completed || s.Status == Diverged }
+
+// ReadSummary reads the summary of the run folder dir.
+func ReadSummary(dir string) (*Summary, error) {
+	path := filepath.Join(dir, SummaryFile)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Summary{Folder: dir}
+	if err := json.Unmarshal(data, s); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if s.Format > Format {
+		return nil, fmt.Errorf("%s has format %d, from a later release of psimesh", path, s.Format)
+	}
+	return s, nil
+}

@@ -1,0 +1,187 @@
+package scenario
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// field is one key of a section.
+type field struct {
+	key      string
+	optional bool // its zero value means "not set"
+	tag      reflect.StructTag
+	value    reflect.Value
+}
+
+// fieldsOf lists a struct's keys, with those of embedded structs among them.
+func fieldsOf(v reflect.Value) []field {
+	var fields []field
+	for _, f := range reflect.VisibleFields(v.Type()) {
+		key, options, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if f.Anonymous || !f.IsExported() || key == "-" {
+			continue
+		}
+		if key == "" {
+			key = strings.ToLower(f.Name)
+		}
+		fields = append(fields, field{key, strings.HasPrefix(options, "omit"), f.Tag, v.FieldByIndex(f.Index)})
+	}
+	return fields
+}
+
+func join(path, key string) string {
+	if path == "" {
+		return key
+	}
+	return path + "." + key
+}
+
+type decoder struct{ choosers map[reflect.Type]chooser }
+
+// decode sets v from n. A key that is given no value keeps its default.
+func (d decoder) decode(n *node, v reflect.Value, path string, tag reflect.StructTag) error {
+	if n.form == null {
+		return nil
+	}
+	if chooser, ok := d.choosers[v.Type()]; ok {
+		return d.decodeChoice(n, v, path, chooser)
+	}
+	if _, ok := v.Addr().Interface().(json.Unmarshaler); ok || v.Kind() == reflect.Interface {
+		return decodeAsJSON(n, v, path, tag)
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		if v.IsNil() {
+			v.Set(reflect.New(v.Type().Elem()))
+			if section, ok := v.Interface().(interface{ setDefaults() }); ok {
+				section.setDefaults()
+			}
+		}
+		return d.decode(n, v.Elem(), path, tag)
+	case reflect.Struct:
+		return d.decodeStruct(n, v, path)
+	case reflect.Map:
+		return d.decodeMap(n, v, path, tag)
+	case reflect.Slice, reflect.Array:
+		return d.decodeList(n, v, path, tag)
+	}
+	if err := decodeScalar(n, v, tag); err != nil {
+		return &Error{n.place, path, err}
+	}
+	return nil
+}
+
+func decodeAsJSON(n *node, v reflect.Value, path string, tag reflect.StructTag) error {
+	data, err := json.Marshal(n.plain())
+	if err == nil {
+		err = json.Unmarshal(data, v.Addr().Interface())
+	}
+	for _, item := range append([]*node{n}, n.items...) {
+		if number, notNumber := strconv.ParseFloat(item.text, 64); err == nil && notNumber == nil {
+			err = checkBounds(number, tag)
+		}
+	}
+	if err != nil {
+		return blame(n, path, err)
+	}
+	return nil
+}
+
+func (d decoder) decodeStruct(n *node, v reflect.Value, path string) error {
+	if n.form != mapping {
+		return n.place.errorf(path, "want keys and values, not %s", n.form)
+	}
+	fields := fieldsOf(v)
+	for i, e := range n.entries {
+		f := slices.IndexFunc(fields, func(f field) bool { return sameWord(f.key, e.key) })
+		switch {
+		case f < 0 && e.stale:
+			continue
+		case f < 0:
+			return &Error{e.place, path, unknownKey(e, fields)}
+		case n.index(e.key) != i:
+			return e.place.errorf(path, "the key %s is given twice", fields[f].key)
+		}
+		if err := d.decode(e.value, fields[f].value, join(path, fields[f].key), fields[f].tag); err != nil {
+			return err
+		}
+	}
+	for _, f := range fields {
+		if given := n.child(f.key); f.tag.Get("required") == "true" && (given == nil || given.form == null) {
+			return n.place.errorf(path, "the key %s is missing: %s", f.key, f.tag.Get("doc"))
+		}
+	}
+	if validator, ok := v.Addr().Interface().(section.Validator); ok {
+		if err := validator.Validate(); err != nil {
+			return blame(n, path, err)
+		}
+	}
+	return nil
+}
+
+func unknownKey(e entry, fields []field) error {
+	if _, err := strconv.Atoi(e.key); err == nil && e.value.form == null {
+		return fmt.Errorf("a stray %s: write decimals with a point, and thousands with no comma", e.key)
+	}
+	if key, value, ok := strings.Cut(e.key, ":"); ok {
+		return fmt.Errorf("put a space after the colon, as in %s: %s", key, value)
+	}
+	keys := make([]string, len(fields))
+	for i, f := range fields {
+		keys[i] = f.key
+	}
+	return section.Unknown("key", e.key, keys)
+}
+
+// blame locates an error of the section n, at the key that it names if it names one.
+func blame(n *node, path string, err error) error {
+	if blamed, ok := errors.AsType[*section.Error](err); ok {
+		n, _ = n.nearest(blamed.Key)
+		path, err = join(path, blamed.Key), blamed.Err
+	}
+	return &Error{n.place, path, err}
+}
+
+func (d decoder) decodeMap(n *node, v reflect.Value, path string, tag reflect.StructTag) error {
+	if n.form != mapping {
+		return n.place.errorf(path, "want keys and values, not %s", n.form)
+	}
+	v.Set(reflect.MakeMap(v.Type()))
+	for _, e := range n.entries {
+		value := reflect.New(v.Type().Elem()).Elem()
+		if err := d.decode(e.value, value, join(path, e.key), tag); err != nil {
+			return err
+		}
+		v.SetMapIndex(reflect.ValueOf(e.key).Convert(v.Type().Key()), value)
+	}
+	return nil
+}
+
+func (d decoder) decodeList(n *node, v reflect.Value, path string, tag reflect.StructTag) error {
+	items := n.items
+	if n.form != list {
+		items = []*node{n} // one entry needs no brackets
+	}
+	if v.Kind() == reflect.Slice {
+		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
+	} else if len(items) != v.Len() {
+		return n.place.errorf(path, "want a list of %d, not of %d", v.Len(), len(items))
+	}
+	for i, item := range items {
+		itemPath := join(path, strconv.Itoa(i))
+		if item.form == null {
+			return item.place.errorf(itemPath, "this entry is empty")
+		}
+		if err := d.decode(item, v.Index(i), itemPath, tag); err != nil {
+			return err
+		}
+	}
+	return nil
+}

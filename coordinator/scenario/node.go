@@ -1,0 +1,164 @@
+package scenario
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+// node is a value as it was typed. Scalars stay text until the field that they
+// go to says what they are, so that the name 007 is not the number 7.
+type node struct {
+	place   place
+	form    form
+	text    string
+	quoted  bool
+	entries []entry
+	items   []*node
+}
+
+type form int
+
+const (
+	null form = iota
+	scalar
+	mapping
+	list
+)
+
+func (f form) String() string {
+	return [...]string{"nothing", "a single value", "keys and values", "a list"}[f]
+}
+
+type entry struct {
+	key   string
+	place place
+	value *node
+	// stale marks a key written for a kind that an override has replaced. It
+	// stays only if the new kind has it too.
+	stale bool
+}
+
+// place is where something was typed: in a file, or in a flag.
+type place struct {
+	source       *source
+	line, column int
+}
+
+type source struct {
+	name  string
+	dir   string   // what paths are relative to
+	lines []string // nil for a flag
+}
+
+// Error is a fault in a scenario, with its place.
+type Error struct {
+	place place
+	key   string
+	err   error
+}
+
+func (e *Error) Unwrap() error { return e.err }
+
+func (e *Error) Error() string {
+	const longestShownLine = 160
+	p, where := e.place, format.Printable(e.place.source.name)
+	inFile := p.line > 0 && p.line <= len(p.source.lines)
+	if inFile {
+		where += fmt.Sprintf(":%d:%d", p.line, p.column)
+	}
+	if e.key != "" {
+		where += ": " + format.Printable(e.key)
+	}
+	message := where + ": " + e.err.Error()
+	if inFile && len(p.source.lines[p.line-1]) <= longestShownLine {
+		line := format.Printable(strings.ReplaceAll(p.source.lines[p.line-1], "\t", " "))
+		message += fmt.Sprintf("\n%5d | %s\n      | %*s", p.line, line, p.column, "^")
+	}
+	return message
+}
+
+func (p place) errorf(key, format string, args ...any) error {
+	return &Error{p, key, fmt.Errorf(format, args...)}
+}
+
+// sameWord ignores letter case, and the difference between - and _.
+func sameWord(a, b string) bool {
+	return strings.EqualFold(strings.ReplaceAll(a, "-", "_"), strings.ReplaceAll(b, "-", "_"))
+}
+
+func (n *node) index(key string) int {
+	return slices.IndexFunc(n.entries, func(e entry) bool { return sameWord(e.key, key) })
+}
+
+// child returns the value at a key or at a list's index, or nil.
+func (n *node) child(key string) *node {
+	if i := n.index(key); i >= 0 {
+		return n.entries[i].value
+	}
+	if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(n.items) {
+		return n.items[i]
+	}
+	return nil
+}
+
+// nearest returns the deepest node on a dotted path, and whether that is its end.
+func (n *node) nearest(path string) (*node, bool) {
+	for key := range strings.SplitSeq(path, ".") {
+		child := n.child(key)
+		if child == nil {
+			return n, false
+		}
+		n = child
+	}
+	return n, true
+}
+
+func (n *node) clone() *node {
+	c := *n
+	c.entries, c.items = slices.Clone(n.entries), slices.Clone(n.items)
+	for i := range c.entries {
+		c.entries[i].value = c.entries[i].value.clone()
+	}
+	for i := range c.items {
+		c.items[i] = c.items[i].clone()
+	}
+	return &c
+}
+
+// plain returns n as encoding/json would have read it, for types that read themselves.
+func (n *node) plain() any {
+	switch n.form {
+	case mapping:
+		values := map[string]any{}
+		for _, e := range n.entries {
+			values[e.key] = e.value.plain()
+		}
+		return values
+	case list:
+		values := make([]any, len(n.items))
+		for i, item := range n.items {
+			values[i] = item.plain()
+		}
+		return values
+	case null:
+		return nil
+	}
+	number, err := strconv.ParseFloat(n.text, 64)
+	switch {
+	case n.quoted:
+	case n.text == "true" || n.text == "false":
+		return n.text == "true"
+	case err != nil || math.IsNaN(number) || math.IsInf(number, 0):
+	case strings.ContainsAny(n.text, ".eE"):
+		return number
+	case json.Valid([]byte(n.text)):
+		return json.Number(n.text)
+	}
+	return n.text
+}

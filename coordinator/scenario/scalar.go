@@ -1,0 +1,104 @@
+package scenario
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+var fileType = reflect.TypeFor[section.File]()
+
+func decodeScalar(n *node, v reflect.Value, tag reflect.StructTag) error {
+	if n.form != scalar {
+		return fmt.Errorf("want a single value, not %s", n.form)
+	}
+	switch {
+	case v.Type() == fileType:
+		path := filepath.FromSlash(strings.ReplaceAll(n.text, `\`, "/"))
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(n.place.source.dir, path)
+		}
+		v.SetString(path)
+	case v.Kind() == reflect.String && tag.Get("enum") != "":
+		word, err := oneOf("value", n.text, strings.Split(tag.Get("enum"), ","))
+		v.SetString(word)
+		return err
+	case v.Kind() == reflect.String:
+		v.SetString(n.text)
+	case v.Kind() == reflect.Bool:
+		word, err := oneOf("value", n.text, []string{"true", "false", "yes", "no", "on", "off"})
+		v.SetBool(word == "true" || word == "yes" || word == "on")
+		return err
+	default:
+		return decodeNumber(n.text, v, tag)
+	}
+	return nil
+}
+
+// oneOf returns the choice as the program spells it.
+func oneOf(what, word string, choices []string) (string, error) {
+	if i := slices.IndexFunc(choices, func(choice string) bool { return sameWord(choice, word) }); i >= 0 {
+		return choices[i], nil
+	}
+	return "", section.Unknown(what, word, choices)
+}
+
+func decodeNumber(text string, v reflect.Value, tag reflect.StructTag) error {
+	digits := strings.ReplaceAll(text, "_", "")
+	number, err := strconv.ParseFloat(digits, 64)
+	switch {
+	case strings.Contains(text, ","):
+		return fmt.Errorf("want a number, not %q: write decimals with a point, and thousands with no comma", text)
+	case err != nil || math.IsNaN(number) || math.IsInf(number, 0):
+		return fmt.Errorf("want a number, not %q", text)
+	}
+	if err := checkBounds(number, tag); err != nil {
+		return err
+	}
+	if v.CanFloat() {
+		v.SetFloat(number)
+		return nil
+	}
+	// A seed may have more digits than a float64 holds.
+	if exact, err := strconv.ParseUint(digits, 10, 64); err == nil && v.CanUint() && !v.OverflowUint(exact) {
+		v.SetUint(exact)
+		return nil
+	}
+	const largestExact = 1 << 53
+	whole := number == math.Trunc(number) && math.Abs(number) <= largestExact
+	switch {
+	case whole && v.CanInt() && !v.OverflowInt(int64(number)):
+		v.SetInt(int64(number))
+	case whole && v.CanUint() && number >= 0 && !v.OverflowUint(uint64(number)):
+		v.SetUint(uint64(number))
+	case v.CanUint():
+		return fmt.Errorf("want a whole number from 0 up, not %s", text)
+	default:
+		return fmt.Errorf("want a whole number, not %s", text)
+	}
+	return nil
+}
+
+var bounds = []struct {
+	tag, words string
+	holds      func(value, bound float64) bool
+}{
+	{"min", "at least", func(value, bound float64) bool { return value >= bound }},
+	{"above", "above", func(value, bound float64) bool { return value > bound }},
+	{"max", "at most", func(value, bound float64) bool { return value <= bound }},
+}
+
+func checkBounds(number float64, tag reflect.StructTag) error {
+	for _, b := range bounds {
+		if bound, err := strconv.ParseFloat(tag.Get(b.tag), 64); err == nil && !b.holds(number, bound) {
+			return fmt.Errorf("must be %s %s, not %s", b.words, tag.Get(b.tag), strconv.FormatFloat(number, 'g', 15, 64))
+		}
+	}
+	return nil
+}

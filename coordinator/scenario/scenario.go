@@ -1,0 +1,177 @@
+// Package scenario reads scenarios, strictly and with errors that point at the
+// line, and writes them back with every default filled in.
+package scenario
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"reflect"
+	"strings"
+
+	"github.com/psimesh/psimesh/agent/codec"
+	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/coordinator/graph"
+	"github.com/psimesh/psimesh/coordinator/subspace"
+	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/proto/plan"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// Scenario is one experiment. Sections whose default depends on others stay
+// empty until the planner fills them in.
+type Scenario struct {
+	Seed        uint64                          `json:"seed" doc:"all randomness follows from it"`
+	Rounds      Rounds                          `json:"rounds" doc:"how many rounds to run, or forever"`
+	Trials      int                             `json:"trials" min:"1" max:"1000000" doc:"Monte-Carlo trials, which advance together"`
+	Graph       section.Choice[graph.Source]    `json:"graph" required:"true" doc:"the network, such as {kind: ring, agents: 10} or {file: net.graphml}"`
+	Task        section.Choice[learn.Task]      `json:"task" doc:"what the agents learn"`
+	Subspace    section.Choice[subspace.Source] `json:"subspace" doc:"where the estimates, stacked, must lie"`
+	Weights     section.Choice[weights.Rule]    `json:"weights" doc:"the combination weights; metropolis for consensus, else optimal"`
+	Strategy    section.Choice[learn.Strategy]  `json:"strategy" doc:"how the agents learn together"`
+	Compression section.Choice[codec.Codec]     `json:"compression,omitempty" doc:"how frames are made smaller"`
+	Observer    *Observer                       `json:"observer,omitempty" doc:"taps some agents and recovers their links"`
+	Clock       string                          `json:"clock" enum:"lockstep" doc:"lockstep waits for every frame"`
+	Pace        section.Duration                `json:"pace,omitempty" doc:"the period of a round; without it, as fast as possible"`
+	Faults      []section.Choice[fault.Fault]   `json:"faults,omitempty" doc:"the faults to inject"`
+	Coping      fault.Coping                    `json:"coping" doc:"how agents deal with faults"`
+	Expect      Expectations                    `json:"expect,omitempty" doc:"bounds on figures of the summary; one that fails gives exit code 1"`
+
+	document *Document
+	decoder  decoder
+}
+
+// Observer is the scenario's observer section.
+type Observer struct {
+	Agents    Taps    `json:"agents" doc:"a list of names, all, or a count: a larger count adds to the same draw"`
+	Taps      string  `json:"taps" enum:"state,psi" doc:"psi is what an eavesdropper gets; state adds w"`
+	Estimator string  `json:"estimator" doc:"auto picks the one whose assumptions hold"`
+	FromRound int     `json:"from_round,omitempty" min:"1" doc:"the first round used; by default once the transient has surely died"`
+	Level     float64 `json:"level" above:"0" max:"0.5" doc:"the chance of any false link"`
+}
+
+// DefaultObserver returns the section's defaults.
+func DefaultObserver() Observer {
+	return Observer{Taps: plan.TapsState, Estimator: "auto", Level: 0.001}
+}
+
+func (o *Observer) setDefaults() { *o = DefaultObserver() }
+
+// Decode reads the document strictly. It must have no cases left.
+func (d *Document) Decode(kinds round.Kinds) (*Scenario, error) {
+	s := &Scenario{Seed: 1, Rounds: 2000, Trials: 1, Clock: "lockstep", Coping: fault.DefaultCoping(), document: d, decoder: newDecoder(kinds)}
+	var errs [3]error
+	s.Task, errs[0] = kinds.Tasks.Choose("lms")
+	s.Strategy, errs[1] = kinds.Strategies.Choose("atc")
+	s.Subspace, errs[2] = subspace.Kinds.Choose("consensus")
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	root := d.root.clone()
+	if cases := root.child(casesKey); cases != nil && cases.form == null {
+		root.remove(casesKey)
+	}
+	return s, s.decoder.decodeStruct(root, reflect.ValueOf(s).Elem(), "")
+}
+
+// DecodeFault reads one entry of the faults list, such as {kind: loss, probability: 0.2}.
+func (s *Scenario) DecodeFault(text string) (section.Choice[fault.Fault], error) {
+	var choice section.Choice[fault.Fault]
+	n, err := parse(text, &source{name: "the fault", dir: ".", lines: strings.Split(text, "\n")})
+	if err != nil {
+		return choice, err
+	}
+	return choice, s.decoder.decodeChoice(n, reflect.ValueOf(&choice).Elem(), "", s.decoder.choosers[reflect.TypeOf(choice)])
+}
+
+// Given reports whether the user wrote the dotted key.
+func (s *Scenario) Given(key string) bool {
+	n, found := s.document.root.nearest(key)
+	return found && n.form != null
+}
+
+// Name returns the name of the scenario's document.
+func (s *Scenario) Name() string { return s.document.Name }
+
+// Locate adds a line to an error that blames a key.
+func (s *Scenario) Locate(err error) error { return s.document.Locate(err) }
+
+// Disk opens a decoded scenario's files.
+type Disk struct{}
+
+// Open implements section.Files.
+func (Disk) Open(name section.File) (io.ReadCloser, error) { return os.Open(string(name)) }
+
+// Rounds is a count, or Forever.
+type Rounds int
+
+// Forever makes a run go on until it is stopped.
+const Forever Rounds = 0
+
+// MaxRounds is what a frame's header can count.
+const MaxRounds = math.MaxInt32
+
+// MarshalJSON writes the form that UnmarshalJSON reads.
+func (r Rounds) MarshalJSON() ([]byte, error) {
+	if r == Forever {
+		return json.Marshal("forever")
+	}
+	return json.Marshal(int(r))
+}
+
+// UnmarshalJSON reads a count or the word forever.
+func (r *Rounds) UnmarshalJSON(data []byte) error {
+	text := strings.Trim(string(data), `"`)
+	if strings.EqualFold(text, "forever") {
+		*r = Forever
+		return nil
+	}
+	if err := decodeNumber(text, reflect.ValueOf(r).Elem(), reflect.StructTag(fmt.Sprintf(`min:"1" max:"%d"`, MaxRounds))); err != nil {
+		return fmt.Errorf("%w (or forever)", err)
+	}
+	return nil
+}
+
+// Taps are the tapped agents: those named, or else a count, where 0 leaves it to the planner.
+type Taps struct {
+	Names []section.Name
+	Count int
+}
+
+// AllAgents is the Count for the word all.
+const AllAgents = math.MaxInt
+
+// MarshalJSON writes the form that UnmarshalJSON reads.
+func (t Taps) MarshalJSON() ([]byte, error) {
+	switch {
+	case t.Names != nil:
+		return json.Marshal(t.Names)
+	case t.Count == AllAgents:
+		return json.Marshal("all")
+	}
+	return json.Marshal(t.Count)
+}
+
+// UnmarshalJSON reads a count, a list of names or the word all.
+func (t *Taps) UnmarshalJSON(data []byte) error {
+	var names []json.RawMessage
+	switch {
+	case strings.EqualFold(string(data), `"all"`):
+		t.Count = AllAgents
+	case json.Unmarshal(data, &names) == nil && len(names) >= 2:
+		t.Names = make([]section.Name, len(names))
+		for i, name := range names {
+			if json.Unmarshal(name, &t.Names[i]) != nil {
+				t.Names[i] = section.Name(name)
+			}
+		}
+	case json.Unmarshal(data, &t.Count) != nil || t.Count < 2:
+		return errors.New("want at least two agents: a count, a list of names, or all")
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+// Package cli is the command line: flags in, text and an exit code out.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/psimesh/psimesh/agent/cost"
+	"github.com/psimesh/psimesh/agent/exec"
+	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent/strategy"
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+// app is what all commands share. Results go to stdout, and all else to stderr.
+type app struct {
+	extensions     round.Kinds
+	stdout, stderr io.Writer
+	json           bool
+	allowExec      bool
+}
+
+// Main runs one command, and returns its exit code.
+func Main(args []string, extensions round.Kinds) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	a := &app{extensions: extensions, stdout: os.Stdout, stderr: os.Stderr}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	exit, coded := errors.AsType[*exitError](err)
+	switch {
+	case err == nil:
+		return 0
+	case coded:
+	case ctx.Err() != nil:
+		exit = &exitError{exitInterrupted, errors.New("interrupted")}
+	default:
+		exit = &exitError{exitBadInput, err}
+	}
+	fmt.Fprintln(a.stderr, "psimesh:", printableLines(exit.Error()))
+	return exit.code
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "psimesh",
+		Short: "Emulate networks of learning agents on real message passing",
+		Example: `  psimesh run                        # the demo
+  psimesh init > mine.yaml           # a scenario to edit
+  psimesh run mine.yaml --seed 7`,
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = build.Main.Version
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print results as JSON")
+	root.PersistentFlags().BoolVar(&a.allowExec, "allow-exec", false, "let a scenario run the command of an exec task or strategy on this machine")
+
+	cobra.EnableCommandSorting = false
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Experiments:", []*cobra.Command{a.runCommand(), a.initCommand(), a.checkCommand(), a.resumeCommand(), a.replayCommand()}},
+		{"Looking into a run, or disturbing it:", slices.Concat(a.viewCommands(), a.observeCommands(), a.faultCommands())},
+		{"Without a run:", slices.Concat(a.weightsCommands(), a.inferCommands())},
+		{"Clusters:", a.clusterCommands()},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			root.AddCommand(command)
+		}
+	}
+	return root
+}
+
+// kinds lists the tasks and strategies: a binary's own first, so that they can
+// stand in for ours.
+func (a *app) kinds() round.Kinds {
+	return round.Kinds{
+		Tasks:      append(slices.Concat(a.extensions.Tasks, cost.Kinds), exec.Task(a.allowExec)),
+		Strategies: append(slices.Concat(a.extensions.Strategies, strategy.Kinds), exec.Strategy(a.allowExec)),
+	}
+}
+
+func (a *app) printJSON(value any) error {
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// printableLines makes text of several lines safe on a terminal.
+func printableLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i := range lines {
+		lines[i] = format.Printable(lines[i])
+	}
+	return strings.Join(lines, "\n")
+}

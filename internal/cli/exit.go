@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/psimesh/psimesh/coordinator/result"
+)
+
+// The exit codes.
+const (
+	exitUnmet       = 1 // an expectation failed, or a replay differs
+	exitBadInput    = 2
+	exitFailed      = 3 // the run failed or diverged
+	exitInterrupted = 130
+)
+
+// exitError gives an error its exit code. Any other error is bad input.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e *exitError) Error() string { return e.err.Error() }
+func (e *exitError) Unwrap() error { return e.err }
+
+func exitOf(s *result.Summary) error {
+	switch {
+	case s.Status == result.Interrupted && s.Folder != "":
+		return &exitError{exitInterrupted, fmt.Errorf("interrupted at round %d; `psimesh resume %s` finishes the run", s.Rounds, s.Folder)}
+	case s.Status == result.Interrupted:
+		return &exitError{exitInterrupted, errors.New("interrupted")}
+	case s.Status != result.Completed:
+		return &exitError{exitFailed, fmt.Errorf("the run %s: %s", s.Status, s.Error)}
+	case !s.Met():
+		return &exitError{exitUnmet, errors.New("an expectation failed")}
+	}
+	return nil
+}
+
+// exitOfReplay judges the digest alone, since a run that diverged replays too.
+func exitOfReplay(s *result.Summary) error {
+	switch {
+	case s.Replay == nil:
+		return exitOf(s)
+	case !s.Replay.Matches:
+		return &exitError{exitUnmet, fmt.Errorf("the replay differs: its digest is %s, and the run's was %s", s.Digest, s.Replay.Digest)}
+	}
+	return nil
+}

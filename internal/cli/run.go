@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/launch"
+)
+
+// runFlags say what to run, and where its results go.
+type runFlags struct {
+	scenarioFlags
+	out string
+}
+
+func (f *runFlags) register(cmd *cobra.Command) {
+	f.scenarioFlags.register(cmd)
+	cmd.Flags().StringVar(&f.out, "out", "", "put the results in `DIR`, which must be new or empty (default runs/<scenario>/<time>)")
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var flags runFlags
+	var placement placementFlags
+	cmd := &cobra.Command{
+		Use:   "run [SCENARIO]",
+		Short: "Run a scenario file or a bundled example",
+		Long:  "Run a scenario file or a bundled example; the demo if none is named.\n\n" + listExamples(),
+		Example: `  psimesh run
+  psimesh run mine.yaml --set strategy.step_size=0.02 --seed 7
+  psimesh run mine.yaml --nats nats://localhost:4222 --json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withStage(&placement, func(stage *stage) error { return a.runScenario(cmd.Context(), stage, args, &flags) })
+		},
+	}
+	flags.register(cmd)
+	placement.register(cmd)
+	return cmd
+}
+
+// runScenario plans a scenario, runs it and prints its summary.
+func (a *app) runScenario(ctx context.Context, stage *stage, args []string, flags *runFlags) error {
+	p, err := a.planScenario(ctx, args, &flags.scenarioFlags)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	summary, _, err := a.runNew(ctx, stage, p, flags.out)
+	if err != nil {
+		return err
+	}
+	return a.conclude(summary)
+}
+
+func (a *app) planScenario(ctx context.Context, args []string, flags *scenarioFlags) (*planner.Plan, error) {
+	d, err := openScenario(args)
+	if err == nil {
+		err = flags.apply(d)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.plan(ctx, d, nil)
+}
+
+// runNew runs a plan in a new folder.
+func (a *app) runNew(ctx context.Context, stage *stage, p *planner.Plan, out string) (*result.Summary, result.Outcome, error) {
+	if err := stage.start(ctx, p); err != nil {
+		return nil, result.Outcome{}, err
+	}
+	folder, err := result.Create(out, p.Scenario.Name())
+	if err != nil {
+		return nil, result.Outcome{}, err
+	}
+	defer folder.Close() //nolint:errcheck // the results are written by then
+	if err := folder.WritePlan(p); err != nil {
+		return nil, result.Outcome{}, &exitError{exitFailed, err}
+	}
+	summary, outcome := stage.run(ctx, launch.Experiment{Plan: p, Folder: folder})
+	return summary, outcome, nil
+}
+
+// conclude prints a summary, and turns it into an exit code.
+func (a *app) conclude(s *result.Summary) error {
+	if err := a.printSummary(s); err != nil {
+		return err
+	}
+	return exitOf(s)
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	var flags scenarioFlags
+	cmd := &cobra.Command{
+		Use:     "check SCENARIO",
+		Short:   "Validate a scenario and preview its plan, without running it",
+		Example: "  psimesh check mine.yaml --set subspace.rank=4",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := a.planScenario(cmd.Context(), args, &flags)
+			if err != nil {
+				return err
+			}
+			defer p.Close()
+			return a.printPreview(p)
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}

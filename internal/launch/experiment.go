@@ -1,0 +1,95 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/psimesh/psimesh/coordinator"
+	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/proto/control"
+)
+
+// The defaults of Options.
+const (
+	DefaultPatience         = time.Minute
+	DefaultCheckpointPeriod = 2 * time.Second
+)
+
+// Experiment is a plan, and the folder that holds it and will hold its results.
+type Experiment struct {
+	Plan   *planner.Plan
+	Folder *result.Folder
+	From   *result.Checkpoint // nil: from the beginning
+}
+
+// Live is an experiment while it runs.
+type Live struct {
+	*coordinator.Run
+	Plan   *planner.Plan
+	Folder *result.Folder
+	Log    *zap.Logger
+	// Handlers serve people's requests, from the command line and from the page.
+	Handlers control.Handlers
+}
+
+// Run carries an experiment out and fills its folder. Cancelling ctx interrupts
+// it. If watch is set, it is called as the run begins, and what it returns as
+// the run ends. Whatever goes wrong is in the summary.
+func (m *Mesh) Run(ctx context.Context, x Experiment, watch func(*Live) (stop func())) (*result.Summary, result.Outcome) {
+	s := x.Plan.Scenario
+	stopLogs, err := m.Logs.Keep(x.Folder.Path(result.LogsFile))
+	outcome := result.Outcome{Status: result.Failed, Cause: err}
+	if err == nil {
+		defer stopLogs() //nolint:errcheck // every line was written when it came
+		outcome = m.execute(ctx, x, watch)
+	}
+	if s.Rounds == scenario.Forever && outcome.Status == result.Interrupted && outcome.Finals != nil && outcome.Curve.Rounds() > 0 {
+		// Being stopped is how such a run completes.
+		outcome.Status, s.Rounds = result.Completed, scenario.Rounds(outcome.Curve.Rounds())
+		err = x.Folder.WriteScenario(s)
+	}
+
+	summary := result.Summarise(x.Plan, outcome)
+	summary.Folder = x.Folder.Dir
+	fail := func(err error) {
+		if err != nil && summary.Status != result.Failed {
+			summary.Status, summary.Error = result.Failed, err.Error()
+		}
+	}
+	fail(errors.Join(err, x.Folder.WriteTables(x.Plan, outcome, summary), writeViews(x, outcome, summary)))
+	m.log.Info("the run is "+summary.Status, zap.Int("round", summary.Rounds), zap.String("digest", summary.Digest), zap.String("error", summary.Error))
+	fail(x.Folder.WriteSummary(summary))
+	return summary, outcome
+}
+
+func (m *Mesh) execute(ctx context.Context, x Experiment, watch func(*Live) (stop func())) result.Outcome {
+	s := x.Plan.Scenario
+	live := &Live{Plan: x.Plan, Folder: x.Folder, Log: m.log, Handlers: control.Handlers{}, Run: m.cluster.NewRun(coordinator.Job{
+		Run: x.Plan.Run, Rounds: int(s.Rounds), Pace: time.Duration(s.Pace), Schedule: x.Plan.Schedule, Store: x.Folder, From: x.From,
+		Patience: cmp.Or(m.Patience, DefaultPatience), CheckpointPeriod: cmp.Or(m.CheckpointPeriod, DefaultCheckpointPeriod),
+	})}
+	for _, handlers := range []control.Handlers{live.faultHandlers(), live.statusHandlers(), live.observeHandlers()} {
+		maps.Copy(live.Handlers, handlers)
+	}
+	stopServing, err := control.Serve(m.bus, m.subjects, live.Handlers)
+	if err != nil {
+		return result.Outcome{Status: result.Failed, Cause: err}
+	}
+	defer stopServing()
+	withdraw, err := m.advertise(x.Folder)
+	if err != nil {
+		return result.Outcome{Status: result.Failed, Cause: err}
+	}
+	defer withdraw()
+	if watch != nil {
+		defer watch(live)()
+	}
+	return live.Execute(ctx)
+}

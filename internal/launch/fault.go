@@ -1,0 +1,5 @@
+package launch
+
+import "github.com/psimesh/psimesh/proto/control"
+
+func (*Live) faultHandlers() control.Handlers { return nil }

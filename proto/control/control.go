@@ -1,0 +1,158 @@
+// Package control carries users' requests to a running job: a name and JSON in,
+// JSON out. Requests are repeated until answered, and carried out once.
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/psimesh/psimesh/proto"
+)
+
+const (
+	repeatPeriod = 250 * time.Millisecond
+	// rememberedReplies is how many answers are kept for requests that are repeated.
+	rememberedReplies = 256
+)
+
+type request struct {
+	ID   uint64          `json:"id"`
+	Name string          `json:"name"`
+	Body json.RawMessage `json:"body"`
+}
+
+type reply struct {
+	Body  json.RawMessage `json:"body,omitempty"`
+	Error string          `json:"error,omitempty"`
+}
+
+// Refusal is an error that the running job answered with.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// Handler carries out one kind of request. It must not wait for long, since
+// requests are served in turn.
+type Handler func(ctx context.Context, body json.RawMessage) (any, error)
+
+// Handle makes a Handler of a function with types of its own.
+func Handle[In, Out any](f func(context.Context, In) (Out, error)) Handler {
+	return func(ctx context.Context, body json.RawMessage) (any, error) {
+		var in In
+		if err := json.Unmarshal(body, &in); err != nil {
+			return nil, fmt.Errorf("reading the request: %w", err)
+		}
+		return f(ctx, in)
+	}
+}
+
+// Handlers holds a Handler for each name.
+type Handlers map[string]Handler
+
+// Serve answers requests until stop is called.
+func Serve(bus proto.Bus, subjects proto.Subjects, handlers Handlers) (stop func(), err error) {
+	requests := make(chan *proto.Message, 64)
+	unsubscribe, err := bus.Subscribe(requests, subjects.Command())
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	s := &server{bus: bus, subjects: subjects, handlers: handlers}
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		for {
+			select {
+			case message := <-requests:
+				s.serve(ctx, message.Data)
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return func() { cancel(); serving.Wait(); unsubscribe() }, nil
+}
+
+type server struct {
+	bus      proto.Bus
+	subjects proto.Subjects
+	handlers Handlers
+	answered []answer
+}
+
+type answer struct {
+	id   uint64
+	data []byte
+}
+
+func (s *server) serve(ctx context.Context, message []byte) {
+	var r request
+	if json.Unmarshal(message, &r) != nil {
+		return
+	}
+	i := slices.IndexFunc(s.answered, func(a answer) bool { return a.id == r.ID })
+	if i < 0 {
+		s.answered = append(s.answered[max(len(s.answered)-rememberedReplies, 0):], answer{r.ID, s.answer(ctx, r)})
+		i = len(s.answered) - 1
+	}
+	_ = s.bus.Publish(s.subjects.Reply(r.ID), s.answered[i].data) // the caller asks again, or times out
+}
+
+func (s *server) answer(ctx context.Context, r request) []byte {
+	var out reply
+	err := fmt.Errorf("this run knows no request %q", r.Name)
+	if handler, ok := s.handlers[r.Name]; ok {
+		var body any
+		if body, err = handler(ctx, r.Body); err == nil {
+			out.Body, err = json.Marshal(body)
+		}
+	}
+	const envelopeBytes = 64
+	if err == nil && len(out.Body)+envelopeBytes > s.bus.MaxPayload() {
+		err = errors.New("the answer is too large for one message")
+	}
+	if err != nil {
+		out = reply{Error: err.Error()}
+	}
+	data, _ := json.Marshal(out) // valid JSON and a string
+	return data
+}
+
+// Call sends a request until it is answered, or ctx ends.
+func Call[Out any](ctx context.Context, bus proto.Bus, subjects proto.Subjects, name string, in any) (out Out, err error) {
+	r := request{ID: rand.Uint64(), Name: name}
+	if r.Body, err = json.Marshal(in); err != nil {
+		return out, err
+	}
+	data, _ := json.Marshal(r) // valid JSON, a number and a string
+	replies := make(chan *proto.Message, 4)
+	unsubscribe, err := bus.Subscribe(replies, subjects.Reply(r.ID))
+	if err != nil {
+		return out, err
+	}
+	defer unsubscribe()
+	for {
+		if err := bus.Publish(subjects.Command(), data); err != nil {
+			return out, err
+		}
+		select {
+		case message := <-replies:
+			var answer reply
+			if err := json.Unmarshal(message.Data, &answer); err != nil {
+				return out, err
+			}
+			if answer.Error != "" {
+				return out, Refusal(answer.Error)
+			}
+			return out, json.Unmarshal(answer.Body, &out)
+		case <-time.After(repeatPeriod):
+		case <-ctx.Done():
+			return out, fmt.Errorf("the run does not answer; it may have ended: %w", ctx.Err())
+		}
+	}
+}

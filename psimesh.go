@@ -1,0 +1,24 @@
+// Package psimesh is the whole command line of psimesh, an emulator for networks
+// of learning agents. A binary that calls [Main] with tasks or strategies of its
+// own gets every command with them built in.
+package psimesh
+
+import (
+	"os"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/internal/cli"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// Extensions are the kinds that a binary adds to the built-in ones.
+type Extensions struct {
+	Tasks      section.Table[learn.Task]
+	Strategies section.Table[learn.Strategy]
+}
+
+// Main runs the command line, and exits.
+func Main(extensions Extensions) {
+	os.Exit(cli.Main(os.Args[1:], round.Kinds(extensions)))
+}
