@@ -12,7 +12,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/psimesh/psimesh/internal/testkit"
 )
@@ -28,8 +27,6 @@ import (
 // A page's blocks share one folder, which starts with a copy of examples/.
 // PSIMESH_SOURCE names the checkout.
 var markedBlock = regexp.MustCompile("(?ms)^<!-- (file|run|output)\\b([^\n]*?)-->\n+```[^\n]*\n(.*?)^```$")
-
-const blockTimeout = 5 * time.Minute
 
 func TestCommandsInTheDocsWork(t *testing.T) {
 	if testing.Short() {
@@ -101,11 +98,11 @@ func runBlock(t *testing.T, dir, script string, options []string) (printed strin
 	}
 	defer func() { _ = log.Close() }()
 	source, _ := filepath.Abs("..")
-	ctx, cancel := context.WithTimeout(t.Context(), blockTimeout)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	shell := exec.CommandContext(ctx, "sh", "-ec", script)
 	shell.Dir, shell.Stdout, shell.Stderr = dir, log, log
-	shell.Env = append(os.Environ(), "NO_COLOR=1", "PSIMESH_SOURCE="+source, "PATH="+filepath.Dir(docsBinary(t))+":"+os.Getenv("PATH"))
+	shell.Env = append(os.Environ(), "NO_COLOR=1", "PSIMESH_SOURCE="+source, "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := shell.Start(); err != nil {
 		t.Fatal(err)
@@ -129,12 +126,4 @@ func checkPrinted(t *testing.T, printed, shown string) {
 			t.Errorf("the page shows %q, but the commands printed:\n%s", line, printed)
 		}
 	}
-}
-
-func docsBinary(t *testing.T) string {
-	path := filepath.Join(t.TempDir(), "psimesh")
-	if out, err := exec.Command("go", "build", "-o", path, "../cmd/psimesh").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	return path
 }

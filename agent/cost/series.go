@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -90,7 +91,7 @@ func (s *Series) Split(setting learn.Setting) (*learn.Problem, error) {
 		readings := shards[k].Values[1:]
 		return []float64{shards[k].Values[0], float64(len(readings) - len(slices.DeleteFunc(slices.Clone(readings), math.IsNaN)))}
 	}
-	rows, needed := 0, (setting.Rounds-1)/s.Hold+1
+	rows, needed := 0, (cmp.Or(setting.Rounds, math.MaxInt)-1)/s.Hold+1 // 0 rounds is forever
 	err := s.Data.read(setting.Files, func(t *format.Table, sensors []int) error {
 		columns, err := matchSensors(t, sensors, setting.Names)
 		if err != nil {
@@ -116,7 +117,7 @@ func (s *Series) Split(setting learn.Setting) (*learn.Problem, error) {
 	case rows == 0:
 		return nil, section.Within("data.file", format.Errorf(string(s.Data.File), 0, "the table has no rows"))
 	case rows < needed && !s.Repeat:
-		return nil, section.Errorf("data.file", "the table's %d rows last %d of the %d rounds; set rounds: %[2]d, or repeat: true", rows, rows*s.Hold, setting.Rounds)
+		return nil, section.Errorf("data.file", "the table ends before the run does; set rounds: %d, or repeat: true", rows*s.Hold)
 	}
 	return problem, nil
 }
