@@ -19,6 +19,8 @@ type line struct {
 	stamps []int32 // the round in which each trial's held values were sent, or 0
 	whole  int32   // the last round whose frame came on time in every trial
 
+	replaced bool // the agent's own ψ stood in for the first trial's when it last coped
+
 	// The queue is oldest first, and no longer than the longest delay. Beyond its
 	// length lie spent parcels, whose memory is used again.
 	queue  []parcel

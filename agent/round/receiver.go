@@ -126,7 +126,7 @@ func (m *Machine) cope(b *bench, i int) {
 	m.tally.Stale += float64(stale) / trials
 	m.tally.AgeSum += float64(ageSum) / trials
 	m.tally.MaxAge = max(m.tally.MaxAge, float64(oldest))
-	if missing > 0 {
+	if line.replaced = missing > 0 && lanes[0] == 0; missing > 0 {
 		m.standIn(i, lanes[:missing])
 	}
 }
@@ -161,4 +161,26 @@ func (m *Machine) counterpart(i, coordinate int) int {
 		}
 	}
 	return best
+}
+
+// Heard sorts the neighbours by what the first trial had of them in the latest
+// round: that round's ψ, an earlier one, or none.
+func (m *Machine) Heard() (fresh, stale, missing []int) {
+	for i, l := range m.inbox.links {
+		if !m.disturbed {
+			fresh = append(fresh, l.from)
+			continue
+		}
+		switch line := &m.faults.lines[i]; {
+		case m.faults.idle || line.unheard && m.standing.Repaired:
+			missing = append(missing, l.from)
+		case !line.guarded || int(line.stamps[0]) == m.faults.round:
+			fresh = append(fresh, l.from)
+		case line.replaced:
+			missing = append(missing, l.from)
+		default:
+			stale = append(stale, l.from)
+		}
+	}
+	return fresh, stale, missing
 }

@@ -1,6 +1,7 @@
 package schedule_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 )
@@ -159,5 +160,12 @@ func TestAStragglerTakesOneRoundInEveryFew(t *testing.T) {
 	r.matches(m.simulate(r, 31), func(int) bool { return true })
 	if out := r.report().Faults[0].RoundsOut; out != 40 {
 		t.Errorf("two agents sat out %v of 30 rounds each, want 40 in all", out)
+	}
+}
+
+func TestAnAgentTellsWhatItHeard(t *testing.T) {
+	r := world{faults: `{"kind":"crash","agents":["1"]},{"kind":"delay","rounds":1,"links":[["0","2"]]},{"kind":"loss","probability":1,"links":[["0","6"]]}`}.start(t).to(3)
+	if got, want := fmt.Sprint(r.machines[0].Heard()), "[7] [2] [1 6]"; got != want {
+		t.Errorf("the fresh, stale and missing are %s, want %s", got, want)
 	}
 }

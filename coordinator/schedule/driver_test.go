@@ -212,11 +212,15 @@ func shipped[T any](v T) (arrived T) {
 	return arrived
 }
 
+func (r *run) save(faults []section.Choice[fault.Fault]) error {
+	r.setting.Faults = faults
+	return nil
+}
+
 // resume saves every agent, and restores it in a fresh run of the faults as they now stand.
 func (r *run) resume() *run {
 	r.Helper()
 	old := r.machines
-	r.setting.Faults = r.schedule.Faults()
 	r.boot()
 	_, _, err := r.schedule.Through(r.Context(), r.round)
 	check(r, err)

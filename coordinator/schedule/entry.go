@@ -28,6 +28,7 @@ type entry struct {
 	plan.Fault
 	choice  section.Choice[fault.Fault]
 	network fault.Network
+	where   string
 	live    bool // added or ended since the run began
 
 	// An outage has two timelines, so that looking back does not rewind the one
@@ -83,6 +84,7 @@ func (s *Schedule) resolve(choice section.Choice[fault.Fault]) (*entry, error) {
 			e.Links = true // so that every agent keeps the ψ that it may have to hold
 		}
 	}
+	e.where = s.where(e)
 	return e, nil
 }
 

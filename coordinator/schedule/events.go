@@ -57,7 +57,7 @@ func (s *Schedule) announce(e *entry, round int) {
 		return
 	}
 	scope := e.reach()
-	event := Event{Round: round, Kind: EventStart, Fault: e.Name, Message: e.Name + " starts on " + s.where(e)}
+	event := Event{Round: round, Kind: EventStart, Fault: e.Name, Message: e.Name + " starts on " + e.where}
 	if len(scope.Agents) < s.setting.Graph.Agents() {
 		event.Agents = s.names(scope.Agents)
 	}

@@ -2,12 +2,15 @@ package schedule_test
 
 import (
 	"encoding/json"
+	"errors"
 	"math"
 	"strings"
 	"testing"
 
+	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/proto/section"
 )
 
 func wantError(t *testing.T, err error, text string) {
@@ -52,11 +55,11 @@ func TestBadFaultsBlameTheirKey(t *testing.T) {
 func TestLiveChangesThatCannotBeMadeSayWhy(t *testing.T) {
 	r := world{rounds: 20, faults: `{"kind":"cut","to_round":3}`}.start(t).to(10)
 	add := func(text string) error {
-		_, err := r.schedule.Add(parseFaults(text)[0], 0)
+		_, err := r.schedule.Add(parseFaults(text)[0], 0, r.save)
 		return err
 	}
 	remove := func(name string) error {
-		_, err := r.schedule.Remove(name)
+		_, err := r.schedule.Remove([]string{name}, r.save)
 		return err
 	}
 	wantError(t, add(`{"kind":"cut","to_round":5}`), "would end in round 5, before it starts in round 12")
@@ -65,6 +68,8 @@ func TestLiveChangesThatCannotBeMadeSayWhy(t *testing.T) {
 	wantError(t, add(`{"kind":"crash","agents":["nobody"]}`), "unknown agent")
 	wantError(t, remove("cat"), `did you mean "cut"`)
 	wantError(t, remove("cut"), "already ended")
+	_, err := r.schedule.Add(parseFaults(`{"kind":"cut"}`)[0], 0, func([]section.Choice[fault.Fault]) error { return errors.New("the disk is full") })
+	wantError(t, err, "the disk is full")
 	r.to(19)
 	wantError(t, add(`{"kind":"cut"}`), "free to run to the last round")
 	if n := len(r.schedule.List()); n != 1 {

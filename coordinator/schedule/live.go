@@ -19,9 +19,14 @@ func (s *Schedule) notice() (round int, err error) {
 	return s.through + 1, nil
 }
 
+// Save stores the scenario's faults with a live change written in, which are
+// read-only. A fresh run of them gives the same bits as this one. If it fails,
+// the change is not made.
+type Save func([]section.Choice[fault.Fault]) error
+
 // Add starts a fault as soon as it can, or in its from_round if that is later.
-// If rounds is not 0, the fault lasts that many. Save Faults before the next Through.
-func (s *Schedule) Add(choice section.Choice[fault.Fault], rounds int) (Window, error) {
+// If rounds is not 0, the fault lasts that many.
+func (s *Schedule) Add(choice section.Choice[fault.Fault], rounds int, save Save) (Window, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	notice, err := s.notice()
@@ -46,44 +51,60 @@ func (s *Schedule) Add(choice section.Choice[fault.Fault], rounds int) (Window, 
 		return Window{}, section.Errorf("from_round", "the run ends in round %d", s.lastRound())
 	}
 	e, err := s.resolve(choice)
+	if err == nil {
+		err = save(append(s.choices(), e.choice))
+	}
 	if err != nil {
 		return Window{}, err
 	}
 	s.entries = append(s.entries, e)
 	s.revise(e, notice)
-	return s.window(e), nil
+	return e.window(), nil
 }
 
-// Remove ends a fault as soon as it can, or disables one that has not started.
-// It stays in the list, since its past is part of the run.
-func (s *Schedule) Remove(name string) (Window, error) {
+// Remove ends faults as soon as it can, and disables those that have not started.
+// They stay in the list, since their past is part of the run.
+func (s *Schedule) Remove(names []string, save Save) ([]Window, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e := s.named(name)
-	if e == nil {
-		var names []string
-		for _, e := range s.entries {
-			names = append(names, e.Name)
-		}
-		return Window{}, section.Unknown("fault", name, names)
-	}
 	notice, err := s.notice()
 	if err != nil {
-		return Window{}, err
+		return nil, err
 	}
-	if e.To <= notice {
-		return Window{}, fmt.Errorf("%s has already ended", name)
+	choices := s.choices()
+	for _, name := range names {
+		e := s.named(name)
+		switch {
+		case e == nil:
+			return nil, s.unknownFault(name)
+		case e.To <= notice:
+			return nil, fmt.Errorf("%s has already ended", name)
+		}
+		if choices[e.Index], err = clone(e.choice); err != nil {
+			return nil, err
+		}
+		choices[e.Index].Value.End(notice)
 	}
-	// Lists that Faults has handed out keep the fault as it was.
-	ended, err := clone(e.choice)
-	if err != nil {
-		return Window{}, err
+	if err := save(choices); err != nil {
+		return nil, err
 	}
-	ended.Value.End(notice)
-	e.choice = ended
-	e.From, e.To = ended.Value.Span()
-	s.revise(e, notice)
-	return s.window(e), nil
+	ended := []Window{}
+	for _, name := range names {
+		e := s.named(name)
+		e.choice = choices[e.Index]
+		e.From, e.To = e.choice.Value.Span()
+		s.revise(e, notice)
+		ended = append(ended, e.window())
+	}
+	return ended, nil
+}
+
+func (s *Schedule) unknownFault(name string) error {
+	var names []string
+	for _, e := range s.entries {
+		names = append(names, e.Name)
+	}
+	return section.Unknown("fault", name, names)
 }
 
 func (s *Schedule) revise(e *entry, round int) { e.live, s.revised, s.wake = true, true, round }
@@ -98,12 +119,7 @@ func (s *Schedule) liveFaults(agent int) (faults []plan.Fault) {
 	return faults
 }
 
-// Faults returns the scenario's faults with every live change written in. A
-// fresh run of them gives the same bits as this one. They are read-only.
-func (s *Schedule) Faults() []section.Choice[fault.Fault] {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var faults []section.Choice[fault.Fault]
+func (s *Schedule) choices() (faults []section.Choice[fault.Fault]) {
 	for _, e := range s.entries {
 		faults = append(faults, e.choice)
 	}

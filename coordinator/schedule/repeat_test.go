@@ -106,21 +106,21 @@ func TestLiveFaultsGiveTheBitsOfTheSameFaultsScripted(t *testing.T) {
 			lasts, removes := rapid.IntRange(0, 6).Draw(rt, "lasts"), rapid.Bool().Draw(rt, "removes")
 			for _, r := range runs {
 				if r.to(round); removes && !remove.Disabled && (remove.To == 0 || remove.To > round+1) {
-					must(r.schedule.Remove(remove.Name))
+					must(r.schedule.Remove([]string{remove.Name}, r.save))
 				} else {
-					must(r.schedule.Add(add, lasts))
+					must(r.schedule.Add(add, lasts, r.save))
 				}
 			}
 		}
 		live.to(35)
 
 		scripted := w.start(t)
-		scripted.setting.Faults = live.schedule.Faults()
+		scripted.setting.Faults = live.setting.Faults
 		scripted.boot()
 		if scripted.to(35); scripted.digest() != live.digest() || !reflect.DeepEqual(scripted.report(), live.report()) || !reflect.DeepEqual(scripted.events, live.events) {
 			rt.Fatalf("the replay of %v differs", live.schedule.List())
 		}
-		resumed.schedule = scripted.schedule
+		resumed.setting.Faults = live.setting.Faults
 		if resumed.resume().to(35).digest() != live.digest() {
 			rt.Fatalf("resuming %v differs", live.schedule.List())
 		}

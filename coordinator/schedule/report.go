@@ -57,7 +57,7 @@ func (s *Schedule) Measure(c curve.Curve, tallies []plan.Tally) *Report {
 	}
 	r := &Report{Coping: s.setting.Coping, Staleness: staleness(tallies), Notes: notes}
 	for _, e := range s.entries {
-		effect := Effect{Window: s.window(e), Phases: s.phases(e, c)}
+		effect := Effect{Window: e.window(), Phases: s.phases(e, c)}
 		effect.addTallies(e.Index, tallies)
 		s.addOutage(&effect, e, c.Rounds())
 		r.Faults = append(r.Faults, effect)

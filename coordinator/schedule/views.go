@@ -3,6 +3,7 @@ package schedule
 import (
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/proto/plan"
+	"github.com/psimesh/psimesh/proto/section"
 )
 
 // Window is a fault and its rounds, for listing it or shading a curve.
@@ -22,19 +23,37 @@ func (w Window) Covers(round int) bool {
 	return !w.Disabled && w.From <= round && (w.To == 0 || round <= w.To)
 }
 
+// State says in a word where the fault stands in a round.
+func (w Window) State(round int) string {
+	switch {
+	case w.Disabled:
+		return "disabled"
+	case w.Covers(round):
+		return "active"
+	case round < w.From:
+		return "pending"
+	}
+	return "ended"
+}
+
 // List returns the faults in the scenario's order, live ones last.
 func (s *Schedule) List() []Window {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var windows []Window
-	for _, e := range s.entries {
-		windows = append(windows, s.window(e))
-	}
+	windows, _ := s.Describe()
 	return windows
 }
 
-func (s *Schedule) window(e *entry) Window {
-	w := Window{Name: e.Name, Kind: e.choice.Kind, Where: s.where(e), From: e.From, Disabled: e.To < e.From}
+// Describe is like List, with each fault's section, which is read-only.
+func (s *Schedule) Describe() (windows []Window, sections []section.Choice[fault.Fault]) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range s.entries {
+		windows = append(windows, e.window())
+	}
+	return windows, s.choices()
+}
+
+func (e *entry) window() Window {
+	w := Window{Name: e.Name, Kind: e.choice.Kind, Where: e.where, From: e.From, Disabled: e.To < e.From}
 	if e.To != plan.Forever {
 		w.To = e.To
 	}

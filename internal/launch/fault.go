@@ -1,5 +1,109 @@
 package launch
 
-import "github.com/psimesh/psimesh/proto/control"
+import (
+	"context"
+	"errors"
+	"fmt"
 
-func (*Live) faultHandlers() control.Handlers { return nil }
+	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/proto/control"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// The requests about faults.
+const (
+	FaultAdd    = "fault.add" // an AddFault, answered with its schedule.Window
+	FaultRemove = "fault.rm"  // a RemoveFaults, answered with a list of them
+	FaultList   = "fault.ls"  // answered with Faults
+)
+
+// AddFault asks for a live fault.
+type AddFault struct {
+	Fault  string `json:"fault"`            // as in a scenario, such as {kind: loss, probability: 0.2}
+	Rounds int    `json:"rounds,omitempty"` // how long it lasts, in place of its to_round
+}
+
+// RemoveFaults asks for faults to end, all in one round.
+type RemoveFaults struct {
+	Names []string `json:"names,omitempty"`
+	All   bool     `json:"all,omitempty"` // all that have not ended
+}
+
+// Faults are a run's faults, and the round that it has reached.
+type Faults struct {
+	Round  int           `json:"round"`
+	Faults []ListedFault `json:"faults"`
+}
+
+// ListedFault is a fault as it stands.
+type ListedFault struct {
+	schedule.Window
+	State string `json:"state"` // pending, active, ended or disabled
+	Fault string `json:"fault"` // as in a scenario
+}
+
+func (l *Live) faultHandlers() control.Handlers {
+	return control.Handlers{
+		FaultAdd: control.Handle(l.addFault), FaultRemove: control.Handle(l.removeFaults), FaultList: control.Handle(l.listFaults),
+	}
+}
+
+func (l *Live) addFault(ctx context.Context, request AddFault) (w schedule.Window, err error) {
+	choice, err := l.Plan.Scenario.DecodeFault(request.Fault)
+	switch {
+	case err != nil:
+		return w, err
+	case request.Rounds < 0:
+		return w, fmt.Errorf("a fault cannot last %d rounds", request.Rounds)
+	case request.Rounds > 0 && choice.Value.Common().ToRound != 0:
+		return w, errors.New("give the fault a length or a to_round, not both")
+	}
+	err = l.Amend(ctx, func(int) (err error) {
+		if w, err = l.Plan.Schedule.Add(choice, request.Rounds, l.saveFaults); err == nil {
+			l.Log.Info("added " + w.String())
+		}
+		return err
+	})
+	return w, err
+}
+
+func (l *Live) removeFaults(ctx context.Context, request RemoveFaults) (ended []schedule.Window, err error) {
+	err = l.Amend(ctx, func(nextRound int) (err error) {
+		for _, w := range l.Plan.Schedule.List() {
+			if request.All && !w.Disabled && (w.To == 0 || w.To > nextRound) {
+				request.Names = append(request.Names, w.Name)
+			}
+		}
+		ended, err = l.Plan.Schedule.Remove(request.Names, l.saveFaults)
+		for _, w := range ended {
+			l.Log.Info("ended " + w.String())
+		}
+		return err
+	})
+	return ended, err
+}
+
+// saveFaults writes a live change into the run's scenario, before any agent hears of it.
+func (l *Live) saveFaults(faults []section.Choice[fault.Fault]) error {
+	changed := *l.Plan.Scenario
+	changed.Faults = faults
+	if err := l.Folder.WriteScenario(&changed); err != nil {
+		return fmt.Errorf("nothing was changed, because the scenario could not be saved: %w", err)
+	}
+	l.Plan.Scenario.Faults = faults
+	return nil
+}
+
+func (l *Live) listFaults(context.Context, struct{}) (Faults, error) {
+	list := Faults{Round: l.Snapshot().Round, Faults: []ListedFault{}}
+	windows, choices := l.Plan.Schedule.Describe()
+	for i, w := range windows {
+		text, err := l.Plan.Scenario.EncodeFault(choices[i])
+		if err != nil {
+			return list, err
+		}
+		list.Faults = append(list.Faults, ListedFault{w, w.State(max(list.Round, 1)), text})
+	}
+	return list, nil
+}
