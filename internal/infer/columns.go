@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,7 +42,7 @@ func (r *reader) chooseColumns() (err error) {
 		r.chooseSeries()
 	}
 	for i, column := range s.Values {
-		name := columns[column]
+		name := cmp.Or(columns[column], fmt.Sprint("column ", column+1))
 		if column == s.Time || slices.Contains(s.Run, column) {
 			return fmt.Errorf("the column %s cannot be a series and also the time or the run", format.Quote(name))
 		}
@@ -54,11 +55,15 @@ func (r *reader) chooseColumns() (err error) {
 }
 
 func (r *reader) enoughSeries() error {
-	if len(r.names) < 2 {
-		return fmt.Errorf("links need at least two series, each in a column of its own, and the file has %d among its columns %s",
-			len(r.names), format.List(r.file.Columns))
+	if len(r.names) >= 2 {
+		return nil
 	}
-	return nil
+	hint := ""
+	if first := slices.Index(r.file.Numeric, false); first >= 0 {
+		hint = fmt.Sprintf("; %s holds text, where a series needs numbers written like -1234.5", format.Quote(r.file.Columns[first]))
+	}
+	return fmt.Errorf("links need at least two series, each in a column of its own, and the file has %d among its columns %s%s",
+		len(r.names), format.List(r.file.Columns), hint)
 }
 
 func (r *reader) chooseLabels() (err error) {
@@ -129,7 +134,7 @@ func (r *reader) unused(passes func(column int) bool) (columns []int) {
 func (r *reader) headed(column int, headings []string) bool {
 	name := r.file.Columns[column]
 	// Among series named A to Z, T is one more; a time called t comes before them.
-	if len(name) == 1 && column > 1 {
+	if len(name) == 1 && column > 1 || name == "" && column > 0 {
 		return false
 	}
 	return slices.Contains(headings, strings.ToLower(name))

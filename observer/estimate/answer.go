@@ -57,6 +57,7 @@ func (t *Tomograph) estimate() *Result {
 	classify(&r.Granger, true)
 	if len(known(&r.Estimate, true)) > 0 {
 		t.chosen.decide(&r.Estimate, q)
+		t.temper(&r.Estimate)
 	}
 	t.qualify(r, flaws)
 	return r
@@ -145,6 +146,16 @@ func (q *inquiry) fit(by *estimator) Estimate {
 		}
 	}
 	return e
+}
+
+// temper weighs the verdict against what the agents are known to send.
+func (t *Tomograph) temper(e *Estimate) {
+	switch o := t.taps; {
+	case e.Verdict == Conclusive && !o.Autoregressive && !o.Adapts && !o.Recorded:
+		e.doubt("these agents do not simply adapt and then combine, so no estimator's model fits them: " + ranking)
+	case e.Verdict == Inconclusive && o.Adapts && o.Taps == plan.TapsPsi && !o.Complete:
+		e.Reason += "; `taps: state` would remove what hidden agents add"
+	}
 }
 
 // qualify overrules the verdict where some pairs could not be estimated.

@@ -72,14 +72,10 @@ func choose(o plan.Observer) *estimator {
 		return innovation
 	case o.Recorded:
 		return whitened
-	case o.Complete && (o.Adapts || o.Autoregressive):
-		return regression
-	case o.Directed || o.Blocks:
-		return granger
-	case o.Autoregressive:
+	case o.Autoregressive && !o.Complete && !o.Directed && !o.Blocks:
 		return checkedGranger
 	}
-	return grangerSymmetric
+	return regression
 }
 
 // maxVariables bounds a window, and with it the moments (32 MiB a copy) and the

@@ -23,9 +23,9 @@ var grangerSymmetric = &estimator{name: "granger-symmetric", lags: 1, biased: tr
 }}
 
 // regression tests the first lag's coefficients in an autoregression of three
-// lags. The further lags absorb held and late values. It is unbiased only when
-// no agent is hidden.
-var regression = &estimator{name: "regression", lags: 3, ordered: true, decide: byTestIfComplete, fit: func(v *view) fitted {
+// lags. The further lags absorb held and late values. It is unbiased when no agent is
+// hidden, and otherwise less biased than granger.
+var regression = &estimator{name: "regression", lags: 3, ordered: true, biased: true, decide: byTestOrClasses, fit: func(v *view) fitted {
 	return regress(v, v.psi(0), v.psi(1), slices.Concat(v.psi(2), v.psi(3))).pair
 }}
 
@@ -90,7 +90,7 @@ func (r *solved) pair(from, to int) Pair {
 	}
 	if rows*columns == 1 {
 		b, variance := r.coefficient(top, left), r.variance(top, left)
-		return r.view.pair(from, to, []float64{b}, []float64{math.Sqrt(variance)}, b*b/variance, r.freedom)
+		return r.view.pair(to, []float64{b}, []float64{math.Sqrt(variance)}, b*b/variance, r.freedom)
 	}
 	block, stdErrors := make([]float64, rows*columns), make([]float64, rows*columns)
 	for e := range block {
@@ -103,7 +103,7 @@ func (r *solved) pair(from, to int) Pair {
 	for e, x := range transpose(byPrecision, rows) {
 		statistic += x * byNoise[e]
 	}
-	return r.view.pair(from, to, block, stdErrors, max(statistic, 0), r.freedom-rows+1)
+	return r.view.pair(to, block, stdErrors, max(statistic, 0), r.freedom-rows+1)
 }
 
 // solve returns M⁻¹B for a symmetric M, leaving out its dependent rows.

@@ -7,31 +7,39 @@ import (
 )
 
 // byTest links the pairs whose weights differ from zero, with Bonferroni's
-// bound on the chance of any false link. A pair's two orders are independent evidence.
-func byTest(e *Estimate, q *inquiry) { judgePower(e, q, test(e, q, either)) }
-
-func byTestIfComplete(e *Estimate, q *inquiry) {
-	byTest(e, q)
-	if !q.Complete && slices.ContainsFunc(e.Pairs, func(p Pair) bool { return p.Linked }) {
-		e.SamplesNeeded = 0
-		e.doubt("a hidden agent can make two taps look linked to this estimator: the links hold only if none is hidden")
-	}
-}
+// bound on the chance of any false link.
+func byTest(e *Estimate, q *inquiry) { judgePower(e, q, test(e, q, alike)) }
 
 func byTestIfSymmetric(e *Estimate, q *inquiry) {
-	judgePower(e, q, test(e, q, math.Max))
+	judgePower(e, q, test(e, q, larger))
 	if q.Directed || !symmetricModel(q) {
 		e.SamplesNeeded = 0
 		e.doubt("the series do not fit symmetric weights with white inputs of one variance, so this estimator is biased: use auto")
 	}
 }
 
+// larger joins two orders that hold one and the same estimate.
+func larger(a, b Pair) float64 { return max(a.Z, b.Z) }
+
+// apart joins two orders that were estimated independently.
+func apart(a, b Pair) float64 { return either(a.Z, b.Z) }
+
+// alike is like apart, but stakes nine tenths of the level on their weights being
+// equal, as most rules make them. Then their weighted mean is the sharpest test.
+func alike(a, b Pair) float64 {
+	if a.Block != nil || a.Samples == 0 || b.Samples == 0 {
+		return apart(a, b)
+	}
+	mean := (math.Copysign(a.Z, a.Weight)/a.StdError + math.Copysign(b.Z, b.Weight)/b.StdError) / math.Hypot(1/a.StdError, 1/b.StdError)
+	return max(oneOf(math.Abs(mean), 1/0.9), oneOf(apart(a, b), 1/0.1))
+}
+
 // test links the pairs whose deviates pass a bar, which it returns.
-func test(e *Estimate, q *inquiry, join func(a, b float64) float64) (bar float64) {
+func test(e *Estimate, q *inquiry, join func(a, b Pair) float64) (bar float64) {
 	for i, p := range e.Pairs {
 		e.Pairs[i].Score = p.Z
 		if !q.Directed {
-			e.Pairs[i].Score = join(p.Z, e.Pairs[PairIndex(len(q.Names), p.To, p.From)].Z)
+			e.Pairs[i].Score = join(p, e.Pairs[PairIndex(len(q.Names), p.To, p.From)])
 		}
 	}
 	pairs := known(e, q.Directed)
@@ -64,16 +72,19 @@ func judgePower(e *Estimate, q *inquiry, bar float64) {
 	switch {
 	case excess > 0.2*float64(len(linked)):
 		e.doubt(fmt.Sprintf("too few samples: about %.0f more pairs seem linked than the test can confirm", excess))
-		e.SamplesNeeded = roughly(samples * math.Pow(comfortable*bar/critical(suspectChance), 2))
+		e.SamplesNeeded = samplesToRaise(samples, comfortable*bar/critical(suspectChance))
 	case len(linked) == 0:
 		e.doubt(fmt.Sprintf("no link among the taps: either there is none, or its weight is below about %.2g", e.Resolution))
 	case strength < comfortable:
 		e.doubt("too few samples: the links found barely pass the test, so others may have failed it")
-		e.SamplesNeeded = roughly(samples * math.Pow(1.5*comfortable/strength, 2))
+		e.SamplesNeeded = samplesToRaise(samples, 1.5*comfortable/strength)
 	default:
 		e.conclude(fmt.Sprintf("the chance of any false link is %g; a weight below about %.2g could be missed", q.Level, e.Resolution))
 	}
 }
+
+// samplesToRaise returns the samples that would make every deviate so many times larger.
+func samplesToRaise(samples, times float64) int { return roughly(samples * times * times) }
 
 // excessSuspects returns how many more deviates are suspect than noise would make so, or 0 if chance explains them.
 func excessSuspects(deviates []float64) float64 {
@@ -99,7 +110,7 @@ func byClassesAndTest(e *Estimate, q *inquiry) {
 		return
 	}
 	unbiased := q.fit(lagDifference)
-	judgePower(&unbiased, q, test(&unbiased, q, math.Max))
+	judgePower(&unbiased, q, test(&unbiased, q, larger))
 	contradicted := false
 	for i, p := range unbiased.Pairs {
 		if c := e.Pairs[i]; p.Linked != c.Linked {

@@ -124,12 +124,12 @@ func (v *view) entrywise(entry func(i, j int) (weight, stdError float64)) fitted
 				statistic += (weight / stdError) * (weight / stdError)
 			}
 		}
-		return v.pair(from, to, block, stdErrors, statistic, v.cov.Freedom-len(v.channels))
+		return v.pair(to, block, stdErrors, statistic, v.cov.Freedom-len(v.channels))
 	}
 }
 
 // pair makes a pair from a block and its Wald statistic, whose error variance had so much freedom.
-func (v *view) pair(from, to int, block, stdErrors []float64, statistic float64, freedom int) Pair {
+func (v *view) pair(to int, block, stdErrors []float64, statistic float64, freedom int) Pair {
 	p := Pair{Samples: v.cov.Samples, StdError: stdErrors[0], Z: deviate(statistic, len(block), freedom)}
 	p.Weight = BlockWeight(block, v.first[to+1]-v.first[to])
 	if len(block) > 1 {

@@ -1,0 +1,83 @@
+package estimate
+
+import (
+	"math"
+	"slices"
+)
+
+// linkChanges lists the changes of weight that amount to a link appearing or vanishing.
+func (t *Tomograph) linkChanges(w *watch, r *Result) (changes []Change) {
+	if w.Blocks == 0 {
+		return nil
+	}
+	// Hidden agents can lift the weight of every unlinked pair.
+	var unlinked, least float64
+	if t.chosen.biased && !t.taps.Complete {
+		unlinked, least = w.classes()
+	}
+	pair := 0
+	for _, p := range r.Pairs {
+		if !r.Directed && p.From > p.To {
+			continue
+		}
+		last := stretch{From: w.Since[pair]}
+		for _, s := range w.present(pair) {
+			last.Evidence = last.Evidence.plus(s.Pairs[pair])
+		}
+		for _, c := range turns(append(w.Past[pair], last), unlinked, least) {
+			c.From, c.To = p.From, p.To
+			changes = append(changes, c)
+		}
+		pair++
+	}
+	return changes
+}
+
+// classes returns the weight of an unlinked pair, and how far from it a link must be, over all the blocks.
+func (w *watch) classes() (unlinked, least float64) {
+	var weights []float64
+	for pair := range w.Since {
+		var total evidence
+		for _, s := range w.Spans {
+			total = total.plus(s.Pairs[pair])
+		}
+		if total.Precision > 0 {
+			weights = append(weights, total.mean())
+		}
+	}
+	if len(weights) < minClassified {
+		return 0, 0
+	}
+	s := twoMeans(weights)
+	// With signed weights, the class nearer to zero is the unlinked one.
+	if math.Abs(s.upper.mean) < math.Abs(s.lower.mean) {
+		return s.upper.mean, s.gap() / 2
+	}
+	return s.lower.mean, s.gap() / 2
+}
+
+// turns finds where a weight rose from, or fell to, a small part of itself.
+func turns(stretches []stretch, unlinked, least float64) (changes []Change) {
+	const smallPart, sure = 0.25, 5
+	stretches = slices.DeleteFunc(stretches, func(s stretch) bool { return s.Evidence.Precision == 0 })
+	size := func(s stretch) float64 { return math.Abs(s.Evidence.mean() - unlinked) }
+	peak := 0.0
+	for _, s := range stretches {
+		if size(s) > least && size(s)*math.Sqrt(s.Evidence.Precision) > sure {
+			peak = max(peak, size(s))
+		}
+	}
+	on := func(s stretch) bool { return size(s) >= smallPart*peak }
+	for i := 1; i < len(stretches); i++ {
+		before, after := stretches[i-1], stretches[i]
+		if on(before) == on(after) {
+			continue
+		}
+		c := Change{Kind: Vanished, Round: after.From, Before: before.Evidence.mean(), After: after.Evidence.mean()}
+		if on(after) {
+			c.Kind = Appeared
+		}
+		changes = append(changes, c)
+	}
+	return changes
+}
