@@ -1,0 +1,143 @@
+package e2e
+
+import (
+	"encoding/json"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/psimesh/psimesh/internal/testkit"
+)
+
+const ownModule = "github.com/psimesh/psimesh"
+
+// tool runs a program that must succeed, and returns what it printed.
+func (w *workspace) tool(program string, args ...string) string {
+	w.t.Helper()
+	return strings.TrimSpace(w.startProgram(program, args...).exits(0).stdout.String())
+}
+
+// publish commits the checkout as it stands to a new repository, has Go fetch
+// the module from there, and returns its version and a proxy that holds it.
+// The fetch has a module cache of its own, since Go would remember the repository.
+func publish(t *testing.T) (version, proxy string) {
+	git, w := testkit.Program(t, "git"), newWorkspace(t)
+	checkout, err := filepath.Abs("..")
+	must(t, err)
+	w.write("gitconfig", "[user]\nname = test\nemail = test@example.invalid\n"+
+		"[url \"file://"+w.path("origin")+"\"]\ninsteadOf = https://"+ownModule+"\n")
+	w.env = []string{
+		"GIT_CONFIG_GLOBAL=" + w.path("gitconfig"), "GIT_ALLOW_PROTOCOL=file",
+		"GOPRIVATE=" + ownModule, "GOPROXY=off", "GOMODCACHE=" + w.path("cache"), "GOFLAGS=-modcacherw",
+	}
+	w.tool(git, "init", "--bare", "--initial-branch=main", "origin")
+	w.tool(git, "--git-dir", w.path("origin"), "--work-tree", checkout, "add", "--all")
+	w.tool(git, "--git-dir", w.path("origin"), "--work-tree", checkout, "commit", "--message", w.dir)
+
+	var module struct{ Version string }
+	ownGo := filepath.Join(newWorkspace(t).tool("go", "-C", checkout, "env", "GOROOT"), "bin", "go")
+	must(t, json.Unmarshal([]byte(w.tool(ownGo, "mod", "download", "-json", ownModule+"@main")), &module))
+	return module.Version, "file://" + w.path("cache", "cache", "download")
+}
+
+// buildAsUser builds the Go example as a module of its own in w. The libraries
+// come from the usual module cache, so that what is compiled already is used.
+func buildAsUser(w *workspace) string {
+	version, proxy := publish(w.t)
+	checkout, err := filepath.Abs("..")
+	must(w.t, err)
+	w.tool("go", "-C", checkout, "mod", "graph") // puts the libraries' go.mod files in the cache
+	cache := w.tool("go", "env", "GOMODCACHE")
+	ownGo := filepath.Join(w.tool("go", "-C", checkout, "env", "GOROOT"), "bin", "go")
+	w.t.Cleanup(func() {
+		downloads, _ := filepath.Glob(filepath.Join(cache, "cache", "download", ownModule, "@v", version+".*"))
+		for _, path := range append(downloads, filepath.Join(cache, ownModule+"@"+version)) {
+			must(w.t, os.RemoveAll(path))
+		}
+	})
+
+	must(w.t, os.CopyFS(w.dir, os.DirFS("../examples/extension")))
+	w.env = []string{"GOPROXY=" + proxy, "GOSUMDB=off", "GOPRIVATE=", "GONOPROXY=", "GOWORK=off", "GOFLAGS=-mod=mod -modcacherw -buildvcs=false"}
+	w.tool(ownGo, "mod", "init", "example.com/mine")
+	w.tool(ownGo, "mod", "edit", "-require", ownModule+"@"+version)
+	w.tool(ownGo, "build", "-o", "mine", ".")
+	return w.path("mine")
+}
+
+func TestTheGoExampleBuildsAsAUsersModuleFromGit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles psimesh afresh")
+	}
+	w := newWorkspace(t)
+	mine := buildAsUser(w)
+
+	first := w.startProgram(mine, "run", "scenario.yaml", "--json", "--out", "one").exits(0).summary()
+	w.startProgram(mine, "replay", "one").exits(0)
+	if other := w.startProgram(mine, "run", "scenario.yaml", "--json", "--set", "strategy.beta=0.7").exits(0).summary(); other.Digest == first.Digest {
+		t.Error("the strategy's own key changed nothing")
+	}
+	w.startProgram(mine, "check", "scenario.yaml", "--set", "strategy.beta=2").exits(2).says("strategy.beta")
+	w.start("run", "scenario.yaml").exits(2).says(`unknown kind "locate"`)
+}
+
+// pythonWorkspace holds a copy of the Python examples.
+func pythonWorkspace(t *testing.T) *workspace {
+	testkit.Program(t, "python3")
+	w := newWorkspace(t)
+	must(t, os.CopyFS(w.path("python"), os.DirFS("../examples/python")))
+	return w
+}
+
+func TestThePythonExamplesMatchTheBuiltInKinds(t *testing.T) {
+	w := pythonWorkspace(t)
+	const builtIn = `
+rounds: 25
+graph: {kind: ring, agents: 6}
+task: {kind: least-squares, data: {file: python/table.csv, label: y, agent_column: node}, batch: all}
+strategy: {step_size: 0.1}
+`
+	for example, kind := range map[string]string{"task": "atc", "strategy": "gradient-tracking"} {
+		want := w.run(kind, builtIn, "--set", "strategy.kind="+kind)
+		// So early in the transient, a wrong recursion cannot hide behind the right limit.
+		got := w.start("run", "python/"+example+".yaml", "--allow-exec", "--json", "--out", example,
+			"--set", "rounds=25", "--set", "expect={msd_db: {max: 0}}").exits(0).summary()
+		gap := furthestEstimate(w.table(example, "estimates.csv"), w.table(kind, "estimates.csv"))
+		t.Logf("the %s is %.2g from the built-in one", example, gap)
+		if !(gap <= 1e-12) || !(math.Abs(*got.MSD-*want.MSD) < 1e-6) {
+			t.Errorf("the %s is %g from the built-in one, with an error of %v dB for %v", example, gap, *got.MSD, *want.MSD)
+		}
+	}
+}
+
+func TestAProgramsRunReplaysWithoutItsFiles(t *testing.T) {
+	w := pythonWorkspace(t)
+	const scenario = `
+rounds: 40
+trials: 3
+graph: {kind: ring, agents: 6}
+task: {kind: exec, command: [python3], script: python/least_squares.py, files: [python/table.csv], dim: 3, params: {table: table.csv, batch: 2}}
+strategy: {kind: exec, command: [python3], script: python/tracking.py, vectors: 2, state: 1}
+faults: [{kind: loss, probability: 0.1}]
+`
+	w.startRun("refused", scenario).exits(2).says("--allow-exec")
+	first := w.run("first", scenario, "--allow-exec")
+	must(t, os.RemoveAll(w.path("python")))
+	w.start("replay", "first").exits(2).says("--allow-exec")
+	w.start("replay", "first", "--allow-exec").exits(0)
+	if again := w.start("run", "first/scenario.yaml", "--allow-exec", "--json").exits(0).summary(); again.Digest != first.Digest {
+		t.Error("the run folder's scenario has another digest")
+	}
+}
+
+func TestAProgramThatFailsMidRunShowsItsStderr(t *testing.T) {
+	w := pythonWorkspace(t)
+	w.write("fragile.py", `
+import json, sys
+for line in sys.stdin:
+    print(json.dumps([{"gradient": [r["w"][0] - 1 + 0 / (r["round"] - 7)]} for r in json.loads(line)]), flush=True)
+`)
+	const scenario = "{graph: {kind: ring, agents: 4}, task: {kind: exec, command: [python3], script: fragile.py, dim: 1}}"
+	w.startRun("fails", scenario, "--allow-exec").exits(3).says("fragile.py", "exit status 1", "ZeroDivisionError")
+}
