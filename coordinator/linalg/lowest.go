@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	maxDenseEigen = 250
+	// MaxDenseEigen is the size up to which Lowest finds all eigenvalues anyway.
+	MaxDenseEigen = 250
 	// maxFilterWork bounds the multiplications that Lowest spends, to some tens of seconds.
 	maxFilterWork = 3e10
 )
@@ -20,7 +21,7 @@ const (
 // Lanczos's method finds every copy of a repeated eigenvalue.
 func Lowest(s *Sparse, count int) (values []float64, vectors [][]float64, converged bool) {
 	n, width := s.Size(), count+max(4, count/2)
-	if n <= max(maxDenseEigen, 5*width) {
+	if n <= max(MaxDenseEigen, 5*width) {
 		values, all := Eigen(s.Dense())
 		return values[:count], Columns(all.Slice(0, n, 0, count)), true
 	}

@@ -60,7 +60,11 @@ func clearRanks(values []float64) []int {
 // ambiguous explains a rank that cuts between equal eigenvalues.
 func ambiguous(matrix *linalg.Sparse, rank int) error {
 	n := matrix.Size()
-	values, _, _ := linalg.Lowest(matrix, min(rank+12, n))
+	count := min(rank+12, n)
+	if n <= linalg.MaxDenseEigen {
+		count = n
+	}
+	values, _, _ := linalg.Lowest(matrix, count)
 	ranks := clearRanks(values)
 	if len(values) == n || len(ranks) == 0 {
 		ranks = append(ranks, n)

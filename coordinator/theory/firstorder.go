@@ -16,7 +16,7 @@ const (
 	// The gradient noise is sampled in rounds of noiseLanes, until noiseNumbers
 	// numbers of the subspace are in, which gives the MSD to about 0.1 dB.
 	noiseLanes   = 64
-	noiseNumbers = 8192
+	noiseNumbers = 32768
 )
 
 // networkRate returns the share that the slowest error loses each round, at the

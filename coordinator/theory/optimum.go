@@ -68,7 +68,7 @@ type inverter interface {
 func (r *reduced) newton(hessian inverter) ([]float64, error) {
 	z := make([]float64, r.u.Dimension())
 	g := r.gradient(z, 0, z)
-	stale, first, last := true, 0.0, math.Inf(1)
+	stale, quadratic, first, last := true, true, 0.0, math.Inf(1)
 	for range maxNewtonSteps {
 		if norm := linalg.Norm(g); math.IsNaN(norm) || math.IsInf(norm, 0) {
 			return nil, errNotFinite
@@ -89,11 +89,16 @@ func (r *reduced) newton(hessian inverter) ([]float64, error) {
 		// Separable classes also flatten the cost, but there the steps stay long.
 		arrived := decrement <= 1e-9*first && linalg.Norm(step) <= 1e-5*linalg.Norm(z) || first <= 1e-12
 		if decrement <= 1e-17*first || slow && arrived {
-			return z, nil
+			if quadratic {
+				return z, nil
+			}
+			// A cost that flattens for ever looks solved to a Hessian from earlier.
+			return z, hessian.refresh(z, g)
 		}
 		var t float64
 		t, g = r.descend(z, step, decrement*decrement, arrived)
 		linalg.AddScaled(z, -t, step)
+		quadratic = quadratic && (arrived || decrement < 1e-3*last)
 		stale, last = slow && !stale, decrement
 	}
 	return nil, ErrNoOptimum

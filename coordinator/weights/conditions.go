@@ -109,3 +109,22 @@ func (v view) unstable(radius float64, apart int) error {
 	return fmt.Errorf("the weights break condition (10), ρ(A − P_U) < 1: the radius is %.6g, so the agents would never reach the subspace; "+
 		"give the agents more weight of their own, or use the rule optimal", radius)
 }
+
+// alternates reports whether the rows fall into two sides with weights only between
+// them. A stochastic matrix then has the eigenvalue −1, which iterations could miss.
+func (v view) alternates() bool {
+	sides := make([]int8, v.a.Size())
+	sides[0] = 1
+	for queue := []int32{0}; len(queue) > 0; queue = queue[1:] {
+		columns, _ := v.a.Row(int(queue[0]))
+		for _, j := range columns {
+			if sides[j] == sides[queue[0]] {
+				return false
+			}
+			if sides[j] == 0 {
+				sides[j], queue = -sides[queue[0]], append(queue, j)
+			}
+		}
+	}
+	return true
+}

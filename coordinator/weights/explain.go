@@ -17,7 +17,7 @@ type Shortfall struct {
 	Rank int `json:"rank"`
 	// Weak are the agents whose neighbours are too few to determine their part of the subspace, weakest first.
 	Weak []WeakAgent `json:"weak_agents,omitempty"`
-	// Slow are the agents that mix slowest, where no one agent is to blame.
+	// Slow are the agents around a bottleneck, where no one neighbourhood rules the gap out.
 	Slow []string `json:"slow_agents,omitempty"`
 	// Apart are two agents that the subspace ties and no links join.
 	Apart []string `json:"apart,omitempty"`
@@ -62,7 +62,7 @@ func (s *Shortfall) causesAndRemedies() string {
 		fmt.Fprintf(&text, ". An agent needs about as many neighbours as the subspace has dimensions around it, and these have too few, or too alike: %s", strings.Join(named, ", "))
 	}
 	if s.Slow != nil {
-		fmt.Fprintf(&text, ". The links are too few around the agents %s", format.List(s.Slow))
+		fmt.Fprintf(&text, ". There is a bottleneck around the agents %s", format.List(s.Slow))
 	}
 	if s.LargestRank > 0 {
 		fmt.Fprintf(&text, ". The largest rank that works is %d: use that, or add links", s.LargestRank)
@@ -75,14 +75,14 @@ func (s *Shortfall) causesAndRemedies() string {
 
 // explain finds out why a design has less than the needed gap.
 func (s Setting) explain(ctx context.Context, d *designed, need float64) (*Shortfall, error) {
-	shortfall := &Shortfall{Rank: s.Subspace.Rank(), Weak: s.weakAgents(d.parts, need)}
+	shortfall := &Shortfall{Rank: s.Subspace.Rank(), Weak: s.weakAgents(d, need)}
 	worst, solution := d.parts[d.worst], d.solutions[d.worst]
 	if !solution.Converged {
 		shortfall.Bound = solution.Bound
 	}
 	if pieces := worst.pieces(); len(pieces) > 1 {
 		shortfall.Apart = []string{s.Graph.Names[worst.agents[pieces[0][0]]], s.Graph.Names[worst.agents[pieces[1][0]]]}
-	} else if shortfall.Weak == nil {
+	} else if solution.Slow != nil {
 		shortfall.Slow = s.slowAgents(worst, solution)
 	}
 	if s.Quick {
@@ -105,16 +105,20 @@ func (s Setting) explain(ctx context.Context, d *designed, need float64) (*Short
 	return shortfall, nil
 }
 
-// weakAgents lists the agents whose own neighbourhoods rule out the needed gap.
-func (s Setting) weakAgents(parts []*part, need float64) []WeakAgent {
+// weakAgents lists the agents whose own neighbourhoods rule out the needed gap,
+// and those of the worst part that have no more neighbours than it has dimensions.
+func (s Setting) weakAgents(d *designed, need float64) []WeakAgent {
+	worst := d.parts[d.worst]
 	var weak []WeakAgent
 	listed := make([]bool, s.Graph.Agents())
-	for _, p := range parts {
+	for _, p := range d.parts {
 		if len(p.rows) == 1 || p.CheckSize() != nil {
 			continue
 		}
 		for i, ceiling := range p.Ceilings() {
-			if k := p.agents[i]; ceiling < need && len(p.Neighbours[i]) > 0 && !listed[k] {
+			degree := len(p.Neighbours[i])
+			few := ceiling < need || p == worst && p.rank() > 1 && degree <= p.rank()
+			if k := p.agents[i]; few && degree > 0 && !listed[k] {
 				weak, listed[k] = append(weak, WeakAgent{Name: s.Graph.Names[k], Neighbours: len(s.Graph.Neighbours[k])}), true
 			}
 		}

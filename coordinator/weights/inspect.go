@@ -69,6 +69,9 @@ func Inspect(m *Matrix, u *subspace.Subspace) Properties {
 		v.a.Apply(sums, ones[0])
 		p.Radius = max(p.Radius, slices.Min(sums))
 	}
+	if u != nil && p.Estimated && p.ColumnStochastic && v.alternates() {
+		p.Radius = max(p.Radius, 1)
+	}
 	apart := -1
 	if p.right == nil || p.left == nil {
 		if apart = v.cutOff(); apart >= 0 {

@@ -20,6 +20,8 @@ const (
 	quickAccuracy = 0.25
 	// neededTimeConstants is the least gap × rounds that is of use: it leaves e⁻³ of the distance from the subspace.
 	neededTimeConstants = 3
+	// ampleGap is the gap above which a run that does not reach the subspace is short, rather than its graph poor.
+	ampleGap = 1e-2
 )
 
 // Build implements Rule.
@@ -46,8 +48,8 @@ func (*Optimal) Build(ctx context.Context, s Setting) (*Matrix, error) {
 	if err := s.verify(m); err != nil {
 		return nil, err
 	}
-	if need := neededTimeConstants / float64(s.Rounds); s.Rounds > 0 && !s.Quick && result.gap < min(need, smallGap) {
-		shortfall, err := s.explain(ctx, result, min(need, smallGap))
+	if need := NeededGap(s.Rounds); s.Rounds > 0 && !s.Quick && result.gap < need {
+		shortfall, err := s.explain(ctx, result, need)
 		if err != nil {
 			return nil, err
 		}
@@ -57,8 +59,8 @@ func (*Optimal) Build(ctx context.Context, s Setting) (*Matrix, error) {
 	return m, nil
 }
 
-// smallGap is the gap above which a run that does not reach the subspace is short, rather than its graph poor.
-const smallGap = 1e-2
+// NeededGap returns the least gap that is of use in a run of so many rounds.
+func NeededGap(rounds int) float64 { return min(neededTimeConstants/float64(rounds), ampleGap) }
 
 // designed is the outcome for every part of a subspace, or for those up to the first without weights.
 type designed struct {

@@ -56,13 +56,15 @@ func newLocal(basis *mat.Dense, rows []int) local {
 func (p Problem) Ceilings() []float64 {
 	ceilings := make([]float64, len(p.Neighbours))
 	for i := range ceilings {
-		ceilings[i] = p.ceiling(i)
+		ceilings[i] = p.ceiling(i, p.Around(i))
 	}
 	return ceilings
 }
 
-func (p Problem) ceiling(i int) float64 {
-	rows := p.Around(i)
+// CeilingWith returns the ceiling that row i would have with row j as one more neighbour.
+func (p Problem) CeilingWith(i, j int) float64 { return p.ceiling(i, append(p.Around(i), j)) }
+
+func (p Problem) ceiling(i int, rows []int) float64 {
 	free, at := 1.0, slices.Index(rows, i)
 	for _, v := range newLocal(p.Basis, rows).span {
 		free -= v[at] * v[at]

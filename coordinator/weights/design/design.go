@@ -59,11 +59,13 @@ type Solution struct {
 	Converged bool
 	// Slow has, for each row, its share of the directions that mix slowest.
 	Slow []float64
+	// Wanted are missing links, those that would raise the gap most first.
+	Wanted [][2]int
 }
 
 // Bytes returns about how much memory the solution holds.
 func (s *Solution) Bytes() int {
-	bytes := 8 * len(s.Slow)
+	bytes := 8*len(s.Slow) + 16*len(s.Wanted)
 	if s.A != nil {
 		bytes += 16 * len(s.A.Values)
 	}
@@ -149,7 +151,7 @@ func (s *solver) run(ctx context.Context, goal Goal, progress func(gap float64))
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	best.Slow = s.slow()
+	best.Slow, best.Wanted = s.slow(), s.wanted()
 	if x != nil {
 		best.A = s.weights(x)
 	}
@@ -169,13 +171,4 @@ func (s *solver) weights(x []float64) *linalg.Sparse {
 		}
 	}
 	return a
-}
-
-func (s *solver) slow() []float64 {
-	dual := s.sides[lower].dual
-	shares, trace := make([]float64, s.rows), mat.Trace(dual)
-	for i := range shares {
-		shares[i] = dual.At(i, i) / trace
-	}
-	return shares
 }

@@ -13,7 +13,7 @@ import (
 const (
 	// maxWork bounds the multiplications spent on Newton systems. A count, unlike
 	// a deadline, gives every machine the same weights.
-	maxWork = 8e11
+	maxWork = 5e11
 	// The Newton matrix is factorised if it has few variables, or if that costs
 	// no more than so many products with it.
 	fewVariables   = 700
@@ -108,7 +108,7 @@ func (n *newton) solve(ctx context.Context, guess []float64, residual float64) [
 		linalg.AddScaled(b, -1, image)
 	}
 	cg := linalg.CG{Apply: n.apply, Steps: maxSteps, Stop: func(step int, left float64) bool {
-		return left <= residual/100 || left <= residual && step >= minSteps || ctx.Err() != nil
+		return left <= residual/100 || left <= residual && step >= minSteps || n.workLeft <= 0 || ctx.Err() != nil
 	}}
 	if n.factor != nil {
 		cg.Steps = maxFactorSteps
