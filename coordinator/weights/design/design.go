@@ -75,11 +75,16 @@ func (s *Solution) Bytes() int {
 const (
 	// MinGap is the least gap that counts as one: it would take 10⁷ rounds to show.
 	MinGap = 1e-7
-	// MaxRows, MaxEquations and MaxLinks bound a problem to some minutes and about 1 GB.
+)
+
+// These limits bound a problem to some minutes and about 1 GB.
+const (
 	MaxRows      = 2000
 	MaxEquations = 8000
 	MaxLinks     = 500_000
+)
 
+const (
 	maxIterations = 120
 	// patience is how many iterations may pass without progress.
 	patience = 15
