@@ -1,0 +1,166 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/launch"
+)
+
+const faultRing = "graph: {kind: ring, agents: 8}\nrounds: 400\ntrials: 20\n"
+
+func TestFaultsOfRateZeroGiveTheDigestOfNone(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	zero := w.run("zero", faultRing+`faults:
+  - {kind: loss, probability: 0}
+  - {kind: loss, probability: 0, burst: 20}
+  - {kind: delay, rounds: 0}
+  - {kind: noise, variance: 0}
+  - {kind: privacy, variance: 0}
+  - {kind: churn, probability: 0}
+  - {kind: time-varying, probability: 0}
+  - {kind: crash, count: 0}
+  - {kind: byzantine, count: 0}
+  - {kind: drift, wander: 0}
+`)
+	if clean := w.run("clean", faultRing); zero.Digest != clean.Digest || zero.Messages.Dropped != 0 {
+		t.Errorf("digest %s with %d dropped, want %s", zero.Digest, zero.Messages.Dropped, clean.Digest)
+	}
+}
+
+func TestFaultsDropWhatWasAskedFor(t *testing.T) {
+	t.Parallel()
+	const frames = 16 * 400
+	w := newWorkspace(t)
+	for name, c := range map[string]struct {
+		fault           string
+		want, tolerance float64
+	}{
+		"fifth":   {"{kind: loss, probability: 0.2}", 0.2 * frames, 0.005 * frames},
+		"all":     {"{kind: loss, probability: 1}", frames, 0},
+		"first":   {"{kind: loss, probability: 1, from_round: 1, to_round: 1}", 16, 0},
+		"one-way": {"{kind: cut, links: [[0, 1]], direction: out}", 400, 0},
+	} {
+		s := w.run(name, faultRing+"faults: ["+c.fault+"]")
+		m, own := s.Messages, s.Faults.Faults[0].Dropped
+		t.Logf("%s: dropped %d of %d", c.fault, m.Dropped, m.Dropped+m.Delivered)
+		if math.Abs(float64(m.Dropped)-c.want) > c.tolerance || math.Abs(own-float64(m.Dropped)) > 0.5 || math.Abs(float64(m.Dropped+m.Delivered-frames)) > 1 {
+			t.Errorf("%s: %+v, and %v by its own count; want %v of %d dropped", c.fault, m, own, c.want, frames)
+		}
+	}
+}
+
+func TestAOneWayCutLeavesTheOtherWayAlone(t *testing.T) {
+	t.Parallel()
+	const pair = "graph: {kind: path, agents: 2}\nrounds: 1\n"
+	w := newWorkspace(t)
+	w.run("clean", pair)
+	w.run("alone", pair+"weights: {rule: identity}")
+	w.run("cut", pair+"faults: [{kind: cut, links: [[0, 1]], direction: out}]")
+	estimate := func(out string, agent int) string { return w.table(out, "estimates.csv")[agent]["w0"] }
+	if estimate("cut", 0) != estimate("clean", 0) || estimate("cut", 1) != estimate("alone", 1) || estimate("cut", 1) == estimate("clean", 1) {
+		t.Errorf("agent 0 should hear the first frame and agent 1 should not:\n%s", w.read("cut", "estimates.csv"))
+	}
+}
+
+func TestFaultsOnWhatIsNotThereAreInputErrors(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.startRun("agent", faultRing+"faults:\n  - {kind: crash, agents: [3, 8]}").exits(2).says("agent.yaml:5:", `unknown agent "8"`)
+	w.startRun("link", faultRing+"faults:\n  - {kind: loss, probability: 0.1, links: [[0, 4]]}").exits(2).says("link.yaml:5:", `no link from "0" to "4"`)
+}
+
+func TestCopingKeepsRankThreeNearTheCleanRun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("nine runs of 50 agents")
+	}
+	t.Parallel()
+	edges, err := filepath.Abs("testdata/geo50.edges")
+	must(t, err)
+	base := fmt.Sprintf("graph: {file: %q}\nrounds: 3000\ntrials: 8\ntask: {kind: lms, target: {kind: smooth}}\nsubspace: {kind: laplacian, rank: 3}\n", edges)
+	const dead, late = "faults: [{kind: crash, agents: [3, 17, 40]}]\n", "faults: [{kind: delay, rounds: 1}]\n"
+	w := newWorkspace(t)
+	clean := *w.run("clean", base, "--transport", "memory").MSD
+	for name, c := range map[string]struct {
+		faults string
+		margin float64
+	}{
+		"loss":    {"faults: [{kind: loss, probability: 0.3}]", 2},
+		"delay1":  {late, 2},
+		"delay3":  {"faults: [{kind: delay, rounds: 3}]", 2},
+		"dead":    {dead, 2},
+		"delay10": {"faults: [{kind: delay, rounds: 10}]", 6},
+		"delay20": {"faults: [{kind: delay, rounds: 20}]", 6},
+	} {
+		msd := *w.run(name, base+c.faults, "--transport", "memory").MSD
+		t.Logf("%s: %.1f dB, against %.1f dB clean", name, msd, clean)
+		if !(msd <= clean+c.margin) {
+			t.Errorf("%s ends more than %v dB above the clean run", name, c.margin)
+		}
+	}
+	for name, faults := range map[string]string{"bare-delay": late, "bare-dead": dead} {
+		s := w.startRun(name, base+faults+"coping: {missing: own, repair: off, damping: off}", "--transport", "memory").exits(3).says("diverged").summary()
+		t.Logf("%s: %s", name, s.Error)
+		if s.Status != result.Diverged || !strings.Contains(s.Error, "faults") {
+			t.Errorf("%s is reported as %s: %s", name, s.Status, s.Error)
+		}
+	}
+}
+
+// liveFault runs a fault command against the run in out, and reads its answer.
+func liveFault[T any](w *workspace, out string, args ...string) (answer T) {
+	w.t.Helper()
+	p := w.start(append([]string{"fault", "--run", out, "--json"}, args...)...).exits(0)
+	must(w.t, json.Unmarshal([]byte(p.stdout.String()), &answer))
+	return answer
+}
+
+// awaitFaultRound waits until the run in out answers, and has passed a round.
+func (w *workspace) awaitFaultRound(out string, round int) {
+	w.t.Helper()
+	eventually(w.t, fmt.Sprint("round ", round), func() bool {
+		p := w.start("fault", "ls", "--json", "--run", out)
+		var list launch.Faults
+		return p.wait() == 0 && json.Unmarshal([]byte(p.stdout.String()), &list) == nil && list.Round >= round
+	})
+}
+
+const faultEndless = "graph: {kind: ring, agents: 8}\nrounds: forever\ntrials: 2\npace: 1ms\n"
+
+func TestFaultCommandsSpeakTheScenariosWords(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.start("fault", "ls", "--run", w.dir).exits(2).says("no run")
+	w.startRun("live", faultEndless+"faults: [{kind: noise, variance: 0.001, name: hum}]")
+	w.awaitFaultRound("live", 1)
+	fault := func(args ...string) *process { return w.start(append([]string{"fault", "--run", "live"}, args...)...) }
+
+	fault("add", "loss", "probability=0.3", "agents=1,2").exits(0).says("loss on 6 link directions, from round")
+	fault("add", "{kind: loss, probability: 0.1, from_round: 1900000000}").exits(0).says("loss-2 on all links, from round 1900000000")
+	if crash := liveFault[schedule.Window](w, "live", "add", "kind: crash, agents: [3]", "--for", "5"); crash.To != crash.From+4 {
+		t.Errorf("a crash of 5 rounds has %+v", crash)
+	}
+	fault("add", "crash", "agents=99").exits(2).says(`unknown agent "99"`)
+	fault("add", "los").exits(2).says(`did you mean "loss"`)
+	fault("add", "loss", "0.3").exits(2).says("KEY=VALUE")
+	fault("rm", "hum", "nothing").exits(2).says(`unknown fault "nothing"`)
+	fault("rm").exits(2).says("--all")
+	fault("ls").exits(0).says("hum     active", "loss-2  pending", "probability: 0.3")
+
+	ended := liveFault[[]schedule.Window](w, "live", "rm", "--all")
+	w.awaitFaultRound("live", ended[0].To+10)
+	var states []string
+	for _, f := range liveFault[launch.Faults](w, "live", "ls").Faults {
+		states = append(states, f.Name+" "+f.State)
+	}
+	if got, want := strings.Join(states, ", "), "hum ended, loss ended, loss-2 disabled, crash ended"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
