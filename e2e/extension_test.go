@@ -118,7 +118,7 @@ rounds: 40
 trials: 3
 graph: {kind: ring, agents: 6}
 task: {kind: exec, command: [python3], script: python/least_squares.py, files: [python/table.csv], dim: 3, params: {table: table.csv, batch: 2}}
-strategy: {kind: exec, command: [python3], script: python/tracking.py, vectors: 2, state: 1}
+strategy: {kind: exec, command: [python3, python/tracking.py], vectors: 2, state: 1}
 faults: [{kind: loss, probability: 0.1}]
 `
 	w.startRun("refused", scenario).exits(2).says("--allow-exec")

@@ -23,7 +23,7 @@ var errNotAllowed = section.Errorf("kind", "exec runs a program that the scenari
 // Program holds the keys that both kinds have, and the one process that serves
 // all agents of a host.
 type Program struct {
-	Command []string         `json:"command,omitempty" doc:"the program and its arguments, such as [python3]; no shell reads them"`
+	Command []string         `json:"command,omitempty" doc:"the program and its arguments, such as [python3, mine.py]; no shell reads them, and an argument that names a file beside the scenario is sent along"`
 	Script  section.File     `json:"script,omitempty" doc:"a file that is sent to each host and added to the command; with no command, it is run itself"`
 	Files   []section.File   `json:"files,omitempty" doc:"other files to put beside the script, in the program's working folder"`
 	Params  map[string]any   `json:"params,omitempty" doc:"your own keys, passed in every request"`
@@ -40,7 +40,7 @@ type Program struct {
 // Validate implements section.Validator.
 func (p *Program) Validate() error {
 	if len(p.Command) == 0 && p.Script == "" {
-		return section.Errorf("command", "name the program to run, as in `command: [python3], script: mine.py`")
+		return section.Errorf("command", "name the program to run, as in `command: [python3, mine.py]`")
 	}
 	if p.Timeout == 0 {
 		return section.Errorf("timeout", "want more than zero, such as 30s")
@@ -72,7 +72,7 @@ func (p *Program) Load(files section.Files) ([]byte, error) {
 	if p.cargo != nil {
 		return p.cargo, nil
 	}
-	if err := p.checkArguments(files); err != nil {
+	if err := p.adoptArguments(files); err != nil {
 		return nil, err
 	}
 	var cargo bytes.Buffer
@@ -92,24 +92,35 @@ func (p *Program) Load(files section.Files) ([]byte, error) {
 	return p.cargo, nil
 }
 
-// checkArguments catches `command: [python3, mine.py]`, whose file would stay behind.
-func (p *Program) checkArguments(files section.Files) error {
-	for _, word := range p.Command {
-		if filepath.IsAbs(word) || slices.ContainsFunc(p.carried(), func(f section.File) bool { return baseName(f) == filepath.Clean(word) }) {
+// adoptArguments makes `command: [python3, mine.py]` work, by listing under
+// files each argument that names one beside the scenario.
+func (p *Program) adoptArguments(files section.Files) error {
+	for i, word := range p.Command {
+		file := section.File(word)
+		listed := slices.ContainsFunc(p.carried(), func(f section.File) bool { return baseName(f) == filepath.Clean(word) })
+		if filepath.IsAbs(word) || listed || i == 0 && word == baseName(file) || !readable(files, file) {
 			continue
 		}
-		file, err := files.Open(section.File(word))
-		if err != nil {
-			continue
+		if i == 0 {
+			// An interpreter, such as that of a virtual environment, would not survive the move.
+			return section.Errorf("command", "%q is relative to the scenario, but the program runs in a folder of its own on each host; "+
+				"give an absolute path that every host has or, to send the program itself along, name it as `script`", word)
 		}
-		n, _ := file.Read(make([]byte, 1)) // a folder opens too, but gives nothing
-		file.Close()
-		if n > 0 {
-			return section.Errorf("command", "%q is beside the scenario, but the program runs in a folder of its own on each host; "+
-				"name it as `script` instead, or list it under `files`, or give an absolute path that every host has", word)
+		if p.Command[i] = baseName(file); !slices.Contains(p.carried(), file) {
+			p.Files = append(p.Files, file)
 		}
 	}
-	return nil
+	return p.Validate()
+}
+
+func readable(files section.Files, name section.File) bool {
+	file, err := files.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	n, _ := file.Read(make([]byte, 1)) // a folder opens too, but gives nothing
+	return n > 0
 }
 
 func addFile(archive *zip.Writer, files section.Files, name section.File, room *io.LimitedReader) error {

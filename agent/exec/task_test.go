@@ -135,9 +135,9 @@ func TestNothingRunsUnlessAllowed(t *testing.T) {
 }
 
 func TestSectionsThatCannotWorkAreRefused(t *testing.T) {
-	files := testkit.Files{"mine.py": "pass"}
+	files := testkit.Files{"mine.py": "pass", "venv/python": "ELF"}
 	for key, p := range map[string]*Program{
-		"command": {Command: []string{"python3", "mine.py"}},
+		"command": {Command: []string{"venv/python"}},
 		"script":  {Script: "missing.py"},
 		"files":   {Script: "mine.py", Files: []section.File{"other/mine.py"}},
 	} {

@@ -53,6 +53,7 @@ type Network struct {
 	FewestNeighbours int
 	Consensus        bool // the subspace is that of agreement
 	Blocks           bool // weights are not all multiples of I
+	Alone            bool // no agent gives a neighbour any weight
 	Symmetric        bool
 	Signed           bool
 	RowStochastic    bool

@@ -19,6 +19,8 @@ func (*robust) Check(n learn.Network) error {
 	switch {
 	case !n.Consensus || n.Blocks:
 		return errors.New("trimmed-mean and median ignore the weights, so they need the consensus subspace; for a subspace use atc or exact-diffusion")
+	case n.Alone:
+		return errors.New("trimmed-mean and median ignore the weights, so agents would cooperate all the same; for no cooperation use atc")
 	case n.FewestNeighbours < 2:
 		return errors.New("trimmed-mean and median need every agent to have at least 2 neighbours, since a single one cannot be outvoted; use a denser graph")
 	}

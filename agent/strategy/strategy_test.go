@@ -170,6 +170,7 @@ func TestStrategiesRefuseNetworksThatBreakTheirAssumptions(t *testing.T) {
 		{"a leaf", func(n *learn.Network) { n.FewestNeighbours = 1 }, "trimmed-mean median"},
 		{"negative weights", func(n *learn.Network) { n.Signed = true }, "push-sum"},
 		{"top-k", func(n *learn.Network) { n.Compression = "top-k" }, "exact-diffusion"},
+		{"the identity", func(n *learn.Network) { n.Alone = true }, "trimmed-mean median"},
 		{"a sink", func(n *learn.Network) { n.OneWay = true }, "push-sum"},
 		{"a subspace", func(n *learn.Network) { n.Consensus, n.RowStochastic = false, false }, "push-sum trimmed-mean median"},
 		{"columns only", func(n *learn.Network) { n.Symmetric, n.RowStochastic = false, false }, "exact-diffusion gradient-tracking"},

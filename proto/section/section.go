@@ -75,22 +75,25 @@ type Packed struct {
 
 // Carrier is a section whose files must reach the hosts, which may share no disk.
 type Carrier interface {
-	// Load runs on the coordinator, and Unload on each host.
+	// Load runs on the coordinator, and may complete the section's keys.
+	// Unload runs on each host.
 	Load(Files) (cargo []byte, err error)
 	Unload(cargo []byte)
 }
 
 // Pack prepares the section for shipping.
 func (c Choice[T]) Pack(files Files) (Packed, error) {
-	data, err := json.Marshal(c.Value)
-	if err != nil {
+	packed := Packed{Kind: c.Kind}
+	var err error
+	if carrier, ok := any(c.Value).(Carrier); ok {
+		if packed.Cargo, err = carrier.Load(files); err != nil {
+			return Packed{}, err
+		}
+	}
+	if packed.JSON, err = json.Marshal(c.Value); err != nil {
 		return Packed{}, fmt.Errorf("packing the %s section: %w", c.Kind, err)
 	}
-	packed := Packed{Kind: c.Kind, JSON: data}
-	if carrier, ok := any(c.Value).(Carrier); ok {
-		packed.Cargo, err = carrier.Load(files)
-	}
-	return packed, err
+	return packed, nil
 }
 
 // Validator is implemented by sections with rules that tags cannot express.
