@@ -1,5 +1,10 @@
 package launch
 
-import "github.com/psimesh/psimesh/coordinator/result"
+import (
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/report"
+)
 
-func writeViews(Experiment, result.Outcome, *result.Summary) error { return nil }
+func writeViews(x Experiment, o result.Outcome, _ *result.Summary) error {
+	return x.Folder.Write(report.RunFile, (&report.Run{Curve: o.Curve}).Encode)
+}

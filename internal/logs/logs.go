@@ -3,16 +3,14 @@ package logs
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 	"sync"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
-
-	"github.com/psimesh/psimesh/internal/format"
 )
 
 // The roles that log.
@@ -47,7 +45,7 @@ func (o *Outbox) Write(line []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(o.lines)+len(line) > maxWaitingBytes {
-		o.dropped++
+		o.dropped += bytes.Count(line, []byte{'\n'})
 	} else {
 		o.lines = append(o.lines, line...)
 	}
@@ -60,7 +58,13 @@ func (o *Outbox) Take() []byte {
 	defer o.mu.Unlock()
 	lines := o.lines
 	if o.dropped > 0 {
-		lines = fmt.Appendf(lines, `{"level":"warn","message":"dropped log lines","dropped":%d}`+"\n", o.dropped)
+		// The warning is signed by the writer of the first line that was kept.
+		var from struct{ Run, Role string }
+		first, _, _ := bytes.Cut(lines, []byte{'\n'})
+		_ = json.Unmarshal(first, &from)
+		all := bytes.NewBuffer(lines)
+		New(all, from.Run, cmp.Or(from.Role, Coordinator)).Warn("dropped log lines", zap.Int("dropped", o.dropped))
+		lines = all.Bytes()
 	}
 	o.lines, o.dropped = nil, 0
 	return lines
@@ -68,7 +72,7 @@ func (o *Outbox) Take() []byte {
 
 // Hub is where a coordinator's process gathers all roles' lines.
 type Hub struct {
-	Console io.Writer
+	Console io.Writer // if set, it gets every line too, and must not wait
 
 	mu    sync.Mutex
 	file  *os.File
@@ -79,11 +83,8 @@ type Hub struct {
 func (h *Hub) Write(lines []byte) (int, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for line := range bytes.Lines(lines) {
-		var entry struct{ Level, Role, Message, Error string }
-		if json.Unmarshal(line, &entry) == nil && (entry.Level == "warn" || entry.Level == "info" && entry.Role == Coordinator) {
-			fmt.Fprintln(h.Console, format.Printable(entry.Role+": "+entry.Message+" "+entry.Error))
-		}
+	if h.Console != nil {
+		_, _ = h.Console.Write(lines) // the file matters more
 	}
 	if h.file == nil {
 		return h.early.Write(lines)

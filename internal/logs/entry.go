@@ -1,0 +1,101 @@
+package logs
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap/zapcore"
+
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+// Entry is one line of a log.
+type Entry struct {
+	Time    time.Time
+	Level   zapcore.Level
+	Role    string
+	Host    *int
+	Agent   string
+	Agents  Names // those that an event concerns
+	Round   *int
+	Event   string
+	Message string
+
+	line []byte
+}
+
+// Names is a list of agents. Where a line has a count in its place, it is empty.
+type Names []string
+
+// UnmarshalJSON reads a list of names, and passes over anything else.
+func (n *Names) UnmarshalJSON(data []byte) error {
+	_ = json.Unmarshal(data, (*[]string)(n))
+	return nil
+}
+
+// Parse reads a line. One that is not JSON, as a kill may leave, becomes the message of a warning.
+func Parse(line []byte) *Entry {
+	e := &Entry{line: line}
+	if json.Unmarshal(line, e) != nil {
+		e = &Entry{Level: zapcore.WarnLevel, Role: Coordinator, Message: "a damaged log line: " + strings.TrimSpace(string(line))}
+		e.line, _ = json.Marshal(map[string]any{"level": e.Level, "role": e.Role, "message": e.Message}) // strings only
+		e.line = append(e.line, '\n')
+	}
+	return e
+}
+
+// JSON returns the line as it was written.
+func (e *Entry) JSON() []byte { return e.line }
+
+// Source names who wrote the line.
+func (e *Entry) Source() string {
+	switch {
+	case e.Agent != "":
+		return "agent " + format.Printable(e.Agent)
+	case e.Host != nil && e.Role == Agent:
+		return fmt.Sprintf("host %d", *e.Host)
+	}
+	return format.Printable(e.Role)
+}
+
+// shownElsewhere are the fields that Details leaves out.
+var shownElsewhere = []string{"time", "level", "run", "role", "host", "agent", "round", "event", "message"}
+
+// Details returns the other fields, as key=value.
+func (e *Entry) Details() string {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(e.line, &fields) // Parse has read it
+	var details []string
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		value := string(fields[key])
+		// An event's message names its agents.
+		if !slices.Contains(shownElsewhere, key) && value != `""` && (key != "agents" || e.Agents == nil) {
+			details = append(details, key+"="+value)
+		}
+	}
+	return format.Printable(strings.Join(details, " "))
+}
+
+// Text returns the line for people, without a line end.
+func (e *Entry) Text(p Paint) string {
+	source := e.Source()
+	text := p.Faint(e.Time.Local().Format("15:04:05.000")) + " " + p.Source(source) + strings.Repeat(" ", max(12-len(source), 1))
+	switch {
+	case e.Level >= zapcore.ErrorLevel:
+		text += p.Bad("error: ")
+	case e.Level == zapcore.WarnLevel:
+		text += p.Warn("warning: ")
+	}
+	if e.Round != nil {
+		text += p.Faint(fmt.Sprintf("round %d: ", *e.Round))
+	}
+	text += format.Printable(e.Message)
+	if details := e.Details(); details != "" {
+		text += "  " + p.Faint(details)
+	}
+	return text
+}
