@@ -24,6 +24,8 @@ type Config struct {
 	Subjects proto.Subjects
 	Hosts    int
 	Log      *zap.Logger
+	// Linger is how long Close waits for members that have yet to hear the ending.
+	Linger time.Duration
 	// MemberLogs, if set, receives the JSON lines that members logged.
 	MemberLogs func([]byte)
 }
@@ -39,6 +41,11 @@ type Cluster struct {
 	mu     sync.Mutex
 	seats  []seat // the observer's, then the hosts'
 	ending *proto.Ending
+	rival  error // set once another coordinator is known to use this name
+
+	// The furthest that a run has got, which tells bad luck from a crash loop.
+	furthestRun   *Run
+	furthestRound int
 }
 
 // seat is the place of one member.
@@ -47,14 +54,23 @@ type seat struct {
 	conn    *stream.Conn
 	session uint64
 	close   context.CancelFunc
-	// Silence is counted in the coordinator's own heartbeats, so that a pause of
-	// the coordinator is not blamed on its members.
-	silence   int
-	beats     int
-	everTaken bool
+	beats   int
+	past
 
 	challenger      uint64 // another instance that wants the seat
 	challengedSince int    // the holder's beats at that time
+}
+
+// past is what a seat keeps from one holder to the next.
+type past struct {
+	// Silence is counted in the coordinator's own heartbeats, so that a pause of
+	// the coordinator is not blamed on its members.
+	silence   int
+	everTaken bool
+	expected  bool   // a launcher has started a process for it
+	departed  uint64 // an instance that is gone, though its heartbeats may linger
+	deaths    int    // since the run last got further
+	failure   error  // why no one will take the seat again
 }
 
 func (s *seat) joined() bool { return s.conn != nil && s.hello.Session == s.session }
@@ -144,8 +160,11 @@ func (c *Cluster) greet(ctx context.Context, hello proto.Hello) *proto.Welcome {
 	}
 	s := c.seat(hello.Member)
 	switch holds := s.conn != nil && s.hello.Instance == hello.Instance; {
+	case hello.Instance == s.departed:
+		return nil
 	case hello.Leaving:
 		if holds {
+			s.departed = hello.Instance
 			c.vacate(s)
 		}
 		return nil
@@ -165,6 +184,9 @@ func (c *Cluster) greet(ctx context.Context, hello proto.Hello) *proto.Welcome {
 	wasJoined := s.joined()
 	s.hello, s.silence = hello, 0
 	s.beats++
+	if hello.Served && !s.joined() && s.beats > 3*proto.TakeoverBeats {
+		c.rival = fmt.Errorf("%v (%s) is served by another coordinator of the same name; give each run its own with --name", hello.Member, hello.Process)
+	}
 	if s.joined() != wasJoined {
 		c.signalChange()
 	}
@@ -175,7 +197,7 @@ func (c *Cluster) vacate(s *seat) {
 	if s.conn != nil {
 		s.close()
 	}
-	*s = seat{everTaken: s.everTaken, silence: s.silence}
+	*s = seat{past: s.past}
 	c.signalChange()
 }
 
@@ -226,22 +248,28 @@ func (c *Cluster) Close(ending *proto.Ending) {
 	c.mu.Lock()
 	c.ending = ending
 	c.mu.Unlock()
-	const farewell = 8 * proto.HeartbeatPeriod
-	for deadline := time.After(farewell); ; {
-		staying := 0
-		for _, m := range c.Members() {
-			if m.Present {
-				staying++
-				c.answer(m.Hello, &proto.Welcome{Session: m.session, Ending: ending})
-			}
-		}
-		if staying == 0 {
-			return
-		}
+	check := time.NewTicker(proto.HeartbeatPeriod)
+	defer check.Stop()
+	for began := time.Now(); c.seeOff(ending, time.Since(began)); {
 		select {
 		case <-c.changed:
-		case <-deadline:
-			return
+		case <-check.C:
 		}
 	}
+	_ = c.Bus.Publish(c.Subjects.Ended(), nil) // a courtesy to the broker
+}
+
+// seeOff repeats the ending, and reports whether anyone is still worth waiting for.
+func (c *Cluster) seeOff(ending *proto.Ending, waited time.Duration) (staying bool) {
+	const farewell = 8 * proto.HeartbeatPeriod
+	for _, m := range c.Members() {
+		switch {
+		case m.Present:
+			c.answer(m.Hello, &proto.Welcome{Session: m.session, Ending: ending})
+			staying = staying || waited < max(farewell, c.Linger)
+		case !m.everTaken:
+			staying = staying || waited < c.Linger
+		}
+	}
+	return staying
 }

@@ -15,9 +15,10 @@ const (
 type Hello struct {
 	Version  int    `json:"version"`
 	Member   Member `json:"member"`
-	Instance uint64 `json:"instance"` // drawn anew by each process
-	Process  string `json:"process"`  // its machine and id, for people
-	Session  uint64 `json:"session"`  // the one that it is in, or 0
+	Instance uint64 `json:"instance"`         // drawn anew by each process
+	Process  string `json:"process"`          // its machine and id, for people
+	Session  uint64 `json:"session"`          // the one that it is in, or 0
+	Served   bool   `json:"served,omitempty"` // that session's coordinator still answers
 	Leaving  bool   `json:"leaving,omitempty"`
 	Waiting  []Wait `json:"waiting,omitempty"` // a few of its stuck agents
 }
@@ -36,6 +37,10 @@ type Welcome struct {
 	Refusal  string  `json:"refusal,omitempty"`
 	Ending   *Ending `json:"ending,omitempty"`
 }
+
+// Ended is where a coordinator says last of all that it is done, for a broker
+// that serves only this run.
+func (s Subjects) Ended() string { return s.prefix + "ended" }
 
 // Ending tells members that the coordinator is done, and how it went.
 type Ending struct {

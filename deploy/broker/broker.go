@@ -2,9 +2,14 @@
 package broker
 
 import (
+	"cmp"
 	"crypto/rand"
-	"errors"
 	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -17,13 +22,21 @@ const (
 	Agent       = "agent"
 	Observer    = "observer"
 	Operator    = "operator" // a person's status, logs, fault and observe commands
+	route       = "route"    // another node of the same cluster
+)
+
+const (
+	// handshakeSeconds allows for a machine that starts many processes at once.
+	handshakeSeconds = 30
+	routePing        = 2 * time.Second
 )
 
 // rights confine each role, in any run. The observer reads its taps and its own orders.
+// The coordinator may do all that an operator may, so that its machine needs one password.
 var rights = map[string]struct{ publish, subscribe []string }{
 	Coordinator: {
-		[]string{"welcome.>", "orders.>", "reply.>"},
-		[]string{"hello.>", "reports.>", "command"},
+		[]string{"welcome.>", "orders.>", "reply.>", "ended", "command"},
+		[]string{"hello.>", "reports.>", "command", "reply.>", "watch.>"},
 	},
 	Agent: {
 		[]string{"psi.>", "want.>", "tap.>", "watch.>", "hello.host", "reports.host.*"},
@@ -33,27 +46,27 @@ var rights = map[string]struct{ publish, subscribe []string }{
 		[]string{"receipt.>", "hello.observer", "reports.observer"},
 		[]string{"tap.>", "welcome.observer", "orders.observer"},
 	},
-	Operator: {[]string{"command"}, []string{"reply.>", "watch.>"}},
+	Operator: {[]string{"command"}, []string{"reply.>", "watch.>", "ended"}},
 }
 
-// Secrets holds each role's password.
-type Secrets map[string]string
+// namePrefix lets a client tell our broker, which enforces the rights, from another.
+const namePrefix = "psimesh-"
 
-// NewSecrets draws a password for each role.
-func NewSecrets() Secrets {
-	secrets := Secrets{}
-	for role := range rights {
-		secrets[role] = rand.Text()
-	}
-	return secrets
-}
+// IsOurs reports whether a server of this name is one that Start started.
+func IsOurs(serverName string) bool { return strings.HasPrefix(serverName, namePrefix) }
 
 // Config says where a broker listens and whom it admits.
 type Config struct {
-	Host    string // default: loopback
-	Port    int    // default: any free one
+	Listen  string // HOST:PORT; default: any free port on loopback
 	Secrets Secrets
 	Log     *zap.Logger
+
+	// A node of a cluster listens for the others at Cluster, and dials Routes.
+	Cluster string
+	Routes  []string
+
+	// With a certificate, clients must use TLS.
+	CertFile, KeyFile string
 }
 
 // Broker is a running server.
@@ -61,17 +74,9 @@ type Broker struct{ *server.Server }
 
 // Start returns once the broker accepts clients.
 func Start(config Config) (*Broker, error) {
-	options := &server.Options{Host: config.Host, Port: config.Port, NoSigs: true, NoSystemAccount: true}
-	if options.Host == "" {
-		options.Host = "127.0.0.1"
-	}
-	if options.Port == 0 {
-		options.Port = server.RANDOM_PORT
-	}
-	for role, right := range rights {
-		options.Users = append(options.Users, &server.User{Username: role, Password: config.Secrets[role], Permissions: &server.Permissions{
-			Publish: allow(right.publish), Subscribe: allow(right.subscribe),
-		}})
+	options, err := config.options()
+	if err != nil {
+		return nil, err
 	}
 	s, err := server.NewServer(options)
 	if err != nil {
@@ -80,12 +85,55 @@ func Start(config Config) (*Broker, error) {
 	log := &logger{SugaredLogger: config.Log.Sugar()}
 	s.SetLogger(log, false, false)
 	s.Start()
-	if log.fatal != nil || !s.ReadyForConnections(time.Minute) {
-		s.Shutdown()
-		return nil, errors.Join(errors.New("the broker did not start"), log.fatal)
+	for deadline := time.Now().Add(time.Minute); !s.ReadyForConnections(time.Millisecond); {
+		if cause := log.fatal.Load(); cause != nil || time.Now().After(deadline) {
+			s.Shutdown()
+			return nil, fmt.Errorf("the broker did not start: %s", *cmp.Or(cause, new("it took over a minute")))
+		}
 	}
 	config.Log.Info("listening", zap.Stringer("address", s.Addr()))
 	return &Broker{s}, nil
+}
+
+func (c Config) options() (_ *server.Options, err error) {
+	o := &server.Options{ServerName: namePrefix + rand.Text()[:8], NoSigs: true, NoSystemAccount: true, AuthTimeout: handshakeSeconds}
+	if o.Host, o.Port, err = splitAddress(cmp.Or(c.Listen, "127.0.0.1:0")); err != nil {
+		return nil, err
+	}
+	for role, right := range rights {
+		o.Users = append(o.Users, &server.User{Username: role, Password: c.Secrets[role], Permissions: &server.Permissions{
+			Publish: allow(right.publish), Subscribe: allow(right.subscribe),
+		}})
+	}
+	if c.CertFile+c.KeyFile != "" {
+		if o.TLSConfig, err = server.GenTLSConfig(&server.TLSConfigOpts{CertFile: c.CertFile, KeyFile: c.KeyFile}); err != nil {
+			return nil, err
+		}
+		o.TLSTimeout = handshakeSeconds
+	}
+	if c.Cluster == "" {
+		return o, nil
+	}
+	// Clients keep to the addresses that they were given, which may be the only ones they can reach.
+	o.Cluster = server.ClusterOpts{Name: "psimesh", Username: route, Password: c.Secrets[route], AuthTimeout: handshakeSeconds, NoAdvertise: true}
+	o.Cluster.PingInterval = routePing
+	for _, address := range c.Routes {
+		if _, _, err := splitAddress(address); err != nil {
+			return nil, err
+		}
+		o.Routes = append(o.Routes, &url.URL{Scheme: "nats-route", User: url.UserPassword(route, c.Secrets[route]), Host: address})
+	}
+	o.Cluster.Host, o.Cluster.Port, err = splitAddress(c.Cluster)
+	return o, err
+}
+
+func splitAddress(address string) (host string, port int, err error) {
+	host, portText, err := net.SplitHostPort(address)
+	number, portErr := strconv.ParseUint(portText, 10, 16)
+	if err != nil || portErr != nil {
+		return "", 0, fmt.Errorf("the address %q is not like HOST:PORT, such as 127.0.0.1:4222", address)
+	}
+	return host, cmp.Or(int(number), server.RANDOM_PORT), nil
 }
 
 func allow(suffixes []string) *server.SubjectPermission {
@@ -106,9 +154,16 @@ func (b *Broker) Close() {
 // which is the only sign of a busy port.
 type logger struct {
 	*zap.SugaredLogger
-	fatal error
+	fatal atomic.Pointer[string]
 }
 
 func (l *logger) Noticef(string, ...any)            {}
 func (l *logger) Tracef(string, ...any)             {}
-func (l *logger) Fatalf(format string, args ...any) { l.fatal = fmt.Errorf(format, args...) }
+func (l *logger) Fatalf(format string, args ...any) { l.fatal.Store(new(fmt.Sprintf(format, args...))) }
+
+// Warnf drops the advice to hash passwords, which is for those that people choose and store.
+func (l *logger) Warnf(format string, args ...any) {
+	if !strings.HasPrefix(format, "Plaintext passwords") {
+		l.SugaredLogger.Warnf(format, args...)
+	}
+}

@@ -4,6 +4,8 @@ package natsbus
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"sync"
 	"time"
 
@@ -17,15 +19,17 @@ const (
 	reconnectWait = 100 * time.Millisecond
 	pingInterval  = 2 * time.Second
 	flushTimeout  = time.Second
+	// A machine that starts many processes at once is slow to shake hands.
+	connectTimeout = 5 * time.Second
 )
 
 // Connect dials one of the comma-separated URLs, and from then on reconnects
 // for as long as it takes.
-func Connect(urls string, log *zap.Logger, options ...nats.Option) (proto.Bus, error) {
-	b := &bus{live: map[*nats.Subscription]struct{}{}}
+func Connect(urls string, log *zap.Logger, options ...nats.Option) (*Bus, error) {
+	b := &Bus{live: map[*nats.Subscription]struct{}{}}
 	defaults := []nats.Option{
 		nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait), nats.ReconnectJitter(reconnectWait, reconnectWait),
-		nats.PingInterval(pingInterval), nats.IgnoreAuthErrorAbort(), nats.NoCallbacksAfterClientClose(),
+		nats.Timeout(connectTimeout), nats.PingInterval(pingInterval), nats.IgnoreAuthErrorAbort(), nats.NoCallbacksAfterClientClose(),
 		// All that matters is sent again anyway.
 		nats.ReconnectBufSize(-1),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost the broker; reconnecting", zap.Error(err)) }),
@@ -39,13 +43,14 @@ func Connect(urls string, log *zap.Logger, options ...nats.Option) (proto.Bus, e
 	}
 	var err error
 	if b.conn, err = nats.Connect(urls, append(defaults, options...)...); err != nil {
-		return nil, fmt.Errorf("connecting to NATS: %w", err)
+		return nil, err
 	}
 	b.maxPayload = int(b.conn.MaxPayload())
 	return b, nil
 }
 
-type bus struct {
+// Bus is a proto.Bus.
+type Bus struct {
 	conn       *nats.Conn
 	maxPayload int
 
@@ -54,7 +59,22 @@ type bus struct {
 	dropped int64                           // by subscriptions that have ended
 }
 
-func (b *bus) Publish(subject string, data []byte) error {
+// unreachable tells a broker that is not up yet from one that will not have us.
+func unreachable(err error) bool {
+	if cause, ok := errors.AsType[*net.OpError](err); ok {
+		return cause.Op != "remote error" // which is a TLS alert
+	}
+	return errors.Is(err, nats.ErrNoServers) || errors.Is(err, nats.ErrTimeout) || errors.Is(err, io.EOF)
+}
+
+// Connected reports whether the broker is within reach just now.
+func (b *Bus) Connected() bool { return b.conn.IsConnected() }
+
+// ServerName is what the broker calls itself.
+func (b *Bus) ServerName() string { return b.conn.ConnectedServerName() }
+
+// Publish implements proto.Bus.
+func (b *Bus) Publish(subject string, data []byte) error {
 	err := b.conn.Publish(subject, data)
 	if errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload) {
 		return fmt.Errorf("publishing to NATS: %w", errors.Join(err, b.conn.LastError()))
@@ -62,7 +82,8 @@ func (b *bus) Publish(subject string, data []byte) error {
 	return nil // any other failure is a lost message
 }
 
-func (b *bus) Subscribe(queue chan *proto.Message, subjects ...string) (func(), error) {
+// Subscribe implements proto.Bus.
+func (b *Bus) Subscribe(queue chan *proto.Message, subjects ...string) (func(), error) {
 	subscriptions := make([]*nats.Subscription, 0, len(subjects))
 	cancel := func() {
 		for _, s := range subscriptions {
@@ -86,20 +107,21 @@ func (b *bus) Subscribe(queue chan *proto.Message, subjects ...string) (func(), 
 }
 
 // suspect notes a subscription that the client has called a slow consumer.
-func (b *bus) suspect(s *nats.Subscription) {
+func (b *Bus) suspect(s *nats.Subscription) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.live[s] = struct{}{}
 }
 
-func (b *bus) retire(s *nats.Subscription) {
+func (b *Bus) retire(s *nats.Subscription) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.live, s)
 	b.dropped += dropped(s)
 }
 
-func (b *bus) Overflowed() int64 {
+// Overflowed implements proto.Bus.
+func (b *Bus) Overflowed() int64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	total := b.dropped
@@ -114,9 +136,11 @@ func dropped(s *nats.Subscription) int64 {
 	return int64(max(count, 0))
 }
 
-func (b *bus) MaxPayload() int { return b.maxPayload }
+// MaxPayload implements proto.Bus.
+func (b *Bus) MaxPayload() int { return b.maxPayload }
 
-func (b *bus) Close() {
+// Close implements proto.Bus.
+func (b *Bus) Close() {
 	if b.conn.IsConnected() {
 		_ = b.conn.FlushTimeout(flushTimeout) // nothing depends on these last messages
 	}

@@ -8,11 +8,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/coordinator/result"
-	"github.com/psimesh/psimesh/deploy/broker"
 	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/control"
@@ -23,9 +21,8 @@ const accessFile = ".access"
 
 // Access is how a person's commands reach a running job.
 type Access struct {
-	Name     string `json:"name"`
-	URL      string `json:"url"`
-	Password string `json:"password,omitempty"` // the operator's
+	Name   string           `json:"name"`
+	Broker natsbus.Endpoint `json:"broker"`
 }
 
 // advertise leaves the mesh's Access in a folder until withdraw is called.
@@ -37,7 +34,10 @@ func (m *Mesh) advertise(folder *result.Folder) (withdraw func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	return func() { _ = os.Remove(folder.Path(accessFile)) }, os.WriteFile(folder.Path(accessFile), data, 0o600)
+	// One that was left behind may have been copied with wider rights, so it is not reused.
+	withdraw = func() { _ = os.Remove(folder.Path(accessFile)) }
+	withdraw()
+	return withdraw, os.WriteFile(folder.Path(accessFile), data, 0o600)
 }
 
 // Remote is a connection to a running job.
@@ -46,25 +46,32 @@ type Remote struct {
 	Subjects proto.Subjects
 }
 
-// Attach connects to the job that is writing to the run folder dir.
-func Attach(dir string) (*Remote, error) {
+// ReadAccess finds the job that is writing to the run folder dir.
+func ReadAccess(dir string) (access Access, err error) {
 	if !result.Running(dir) {
-		return nil, fmt.Errorf("no run is going on in %s", dir)
+		return access, fmt.Errorf("no run is going on in %s", dir)
 	}
-	var access Access
 	data, err := os.ReadFile(filepath.Join(dir, accessFile))
 	if err == nil {
 		err = json.Unmarshal(data, &access)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the run in %s cannot be reached; none can on the memory transport: %w", dir, err)
+		return access, fmt.Errorf("the run in %s cannot be reached; none can on the memory transport: %w", dir, err)
 	}
-	r := &Remote{}
-	if r.Subjects, err = proto.NewSubjects(access.Name); err != nil {
+	return access, nil
+}
+
+// Attach connects to a running job.
+func (a Access) Attach() (*Remote, error) {
+	subjects, err := proto.NewSubjects(a.Name)
+	if err != nil {
 		return nil, err
 	}
-	r.Bus, err = natsbus.Connect(access.URL, zap.NewNop(), nats.UserInfo(broker.Operator, access.Password))
-	return r, err
+	bus, err := a.Broker.Dial(zap.NewNop())
+	if err != nil {
+		return nil, err
+	}
+	return &Remote{bus, subjects}, nil
 }
 
 // Call makes one request of a running job.

@@ -2,6 +2,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -13,16 +14,13 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
-	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/agent/round"
 	"github.com/psimesh/psimesh/coordinator"
 	"github.com/psimesh/psimesh/deploy/broker"
 	"github.com/psimesh/psimesh/deploy/membus"
 	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/internal/logs"
-	"github.com/psimesh/psimesh/observer"
 	"github.com/psimesh/psimesh/proto"
-	"github.com/psimesh/psimesh/proto/session"
 )
 
 // The transports.
@@ -34,10 +32,15 @@ const (
 // Options say where a run's roles live. None of them changes a result.
 type Options struct {
 	Kinds     round.Kinds
+	Name      string // in the subjects; default: a random one
 	Transport string
-	URL       string // of an outside broker; empty for the embedded one
-	Hosts     int    // in this process; default 1
+	Broker    natsbus.Endpoint // an outside one; without URLs, the embedded one
+	Hosts     int              // default 1
 	Logs      *logs.Hub
+
+	// The members live in this process, unless one of these is set.
+	Children  *Children
+	Elsewhere *Elsewhere
 
 	Patience         time.Duration
 	CheckpointPeriod time.Duration
@@ -47,29 +50,39 @@ type Options struct {
 	HostTick time.Duration
 }
 
+// Elsewhere is for members that others start, on any machine.
+type Elsewhere struct {
+	// Dial connects the coordinator, and may wait for the broker.
+	Dial func(*zap.Logger) (*natsbus.Bus, error)
+	// Linger is how long Close waits for members that have yet to hear the ending.
+	Linger time.Duration
+}
+
 // Mesh is a broker, a coordinator and its members, ready for runs.
 type Mesh struct {
 	Options
-	name     string
 	subjects proto.Subjects
 	log      *zap.Logger
 	bus      proto.Bus // the coordinator's
 	cluster  *coordinator.Cluster
 	dial     func(role string, log *zap.Logger) (proto.Bus, error)
-	access   *Access // nil where no other process can reach the run
+	endpoint func(role string) natsbus.Endpoint // for other processes
+	access   *Access                            // nil where no other process can reach the run
+	foreign  bool                               // the broker is not ours, and enforces none of our rights
 	closers  []func()
 }
 
 // Start brings up a mesh.
 func Start(options Options) (_ *Mesh, err error) {
-	m := &Mesh{Options: options, name: strings.ToLower(rand.Text()[:10])}
+	m := &Mesh{Options: options}
 	defer func() {
 		if err != nil {
 			m.Close(nil)
 		}
 	}()
-	m.Hosts, m.log = max(m.Hosts, 1), logs.New(m.Logs, m.name, logs.Coordinator)
-	if m.subjects, err = proto.NewSubjects(m.name); err != nil {
+	m.Name, m.Hosts = cmp.Or(m.Name, strings.ToLower(rand.Text()[:10])), max(m.Hosts, 1)
+	m.log = logs.New(m.Logs, m.Name, logs.Coordinator)
+	if m.subjects, err = proto.NewSubjects(m.Name); err != nil {
 		return nil, err
 	}
 	if err := m.startTransport(); err != nil {
@@ -78,12 +91,21 @@ func Start(options Options) (_ *Mesh, err error) {
 	if m.bus, err = m.connect(broker.Coordinator, m.log); err != nil {
 		return nil, err
 	}
-	m.cluster, err = coordinator.NewCluster(coordinator.Config{
+	config := coordinator.Config{
 		Bus: m.bus, Subjects: m.subjects, Hosts: m.Hosts, Log: m.log,
 		MemberLogs: func(lines []byte) { _, _ = m.Logs.Write(lines) },
-	})
-	for member := proto.Observer; int(member) < m.Hosts && err == nil; member++ {
-		err = m.startMember(member)
+	}
+	if m.Elsewhere != nil {
+		config.Linger = m.Elsewhere.Linger
+	}
+	if m.cluster, err = coordinator.NewCluster(config); err != nil {
+		return nil, err
+	}
+	switch {
+	case m.Children != nil:
+		m.startChildren()
+	case m.Elsewhere == nil:
+		err = m.startMembers()
 	}
 	return m, err
 }
@@ -93,21 +115,46 @@ func (m *Mesh) startTransport() error {
 	case m.Transport == Memory:
 		memory := &membus.Broker{}
 		m.dial = func(string, *zap.Logger) (proto.Bus, error) { return memory.Connect(), nil }
-	case m.URL != "":
-		m.dial = func(_ string, log *zap.Logger) (proto.Bus, error) { return natsbus.Connect(m.URL, log) }
-		m.access = &Access{Name: m.name, URL: m.URL}
+	case m.Broker.URLs != "":
+		m.useOutsideBroker()
 	default:
-		secrets := broker.NewSecrets()
-		embedded, err := broker.Start(broker.Config{Secrets: secrets, Log: logs.New(m.Logs, m.name, logs.Broker)})
-		if err != nil {
-			return err
-		}
-		m.closers = append(m.closers, embedded.Close)
-		m.dial = func(role string, log *zap.Logger) (proto.Bus, error) {
-			return natsbus.Connect("", log, nats.InProcessServer(embedded), nats.UserInfo(role, secrets[role]))
-		}
-		m.access = &Access{Name: m.name, URL: embedded.ClientURL(), Password: secrets[broker.Operator]}
+		return m.startBroker()
 	}
+	return nil
+}
+
+func (m *Mesh) useOutsideBroker() {
+	dial := m.Broker.Dial
+	if m.Elsewhere != nil {
+		dial = m.Elsewhere.Dial
+	}
+	m.dial = func(_ string, log *zap.Logger) (proto.Bus, error) {
+		bus, err := dial(log)
+		if err != nil {
+			return nil, err
+		}
+		m.foreign = !broker.IsOurs(bus.ServerName())
+		return bus, nil
+	}
+	m.endpoint = func(string) natsbus.Endpoint { return m.Broker }
+	m.access = &Access{Name: m.Name, Broker: m.Broker.WithoutSecrets()}
+}
+
+func (m *Mesh) startBroker() error {
+	secrets := broker.NewSecrets()
+	embedded, err := broker.Start(broker.Config{Secrets: secrets, Log: logs.New(m.Logs, m.Name, logs.Broker)})
+	if err != nil {
+		return err
+	}
+	m.closers = append(m.closers, embedded.Close)
+	m.dial = func(role string, log *zap.Logger) (proto.Bus, error) {
+		return natsbus.Connect("", log, nats.InProcessServer(embedded), nats.UserInfo(role, secrets[role]))
+	}
+	m.endpoint = func(role string) natsbus.Endpoint {
+		return natsbus.Endpoint{URLs: embedded.ClientURL(), User: role, Password: secrets[role]}
+	}
+	// This password dies with the process, so a file that a kill leaves behind gives nothing away.
+	m.access = &Access{Name: m.Name, Broker: m.endpoint(broker.Operator)}
 	return nil
 }
 
@@ -123,30 +170,38 @@ func (m *Mesh) connect(role string, log *zap.Logger) (proto.Bus, error) {
 	return bus, nil
 }
 
-func (m *Mesh) startMember(member proto.Member) (err error) {
-	outbox, role := &logs.Outbox{}, broker.Observer
-	config := session.Config{Subjects: m.subjects, Log: logs.New(outbox, m.name, logs.Observer), TakeLogs: outbox.Take}
-	if member != proto.Observer {
-		role, config.Log = broker.Agent, logs.New(outbox, m.name, logs.Agent).With(zap.Int("host", int(member)))
-	}
-	if config.Bus, err = m.connect(role, config.Log); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	var serving sync.WaitGroup
-	serving.Go(func() {
+// startMembers runs the hosts and the observer in this process.
+func (m *Mesh) startMembers() error {
+	for id := proto.Observer; int(id) < m.Hosts; id++ {
+		member := Member{ID: id, Name: m.Name, Kinds: m.Kinds, tick: m.HostTick}
+		config := member.configure(m.subjects)
 		var err error
-		if member == proto.Observer {
-			_, err = observer.Serve(ctx, config)
-		} else {
-			_, err = agent.Serve(ctx, agent.Config{Config: config, Slot: member, Kinds: m.Kinds, Tick: m.HostTick})
+		if config.Bus, err = m.connect(RoleOf(id), config.Log); err != nil {
+			return err
 		}
-		if err != nil && ctx.Err() == nil {
-			m.log.Error(fmt.Sprintf("%v has failed", member), zap.Error(err))
-		}
-	})
-	m.closers = append(m.closers, func() { cancel(); serving.Wait() })
+		ctx, cancel := context.WithCancel(context.Background())
+		var serving sync.WaitGroup
+		serving.Go(func() {
+			if _, err := member.serve(ctx, config); err != nil && ctx.Err() == nil {
+				m.cluster.Abandon(id, fmt.Errorf("has failed: %w", err))
+			}
+		})
+		m.closers = append(m.closers, func() { cancel(); serving.Wait() })
+	}
 	return nil
+}
+
+// WarnIfUnguarded says so if nothing but good manners keeps the observer to its taps.
+func (m *Mesh) WarnIfUnguarded() {
+	if m.foreign {
+		m.log.Warn("this is an outside broker, so psimesh cannot enforce that the observer reads only its taps; see docs/clusters.md")
+		m.foreign = false
+	}
+}
+
+// Broken reports whether a member has failed for good.
+func (m *Mesh) Broken() bool {
+	return slices.ContainsFunc(m.cluster.Members(), coordinator.MemberState.Abandoned)
 }
 
 // Close tells the members how it ended, and takes everything down.

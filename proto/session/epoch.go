@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -44,10 +45,22 @@ func (m *member) startEpoch(ctx context.Context, start *proto.Start) *Epoch {
 	return e
 }
 
+// keepBeatingUntil waits for work that is slow to stop, and must not pass for dead meanwhile.
+func (m *member) keepBeatingUntil(done <-chan struct{}) {
+	for {
+		select {
+		case <-done:
+			return
+		case <-time.After(proto.HeartbeatPeriod):
+			_ = m.sayHello() // a dead bus also fails the next regular heartbeat
+		}
+	}
+}
+
 func (m *member) endEpoch() {
 	if m.epoch != nil {
 		m.epoch.cancel()
-		<-m.epoch.done
+		m.keepBeatingUntil(m.epoch.done)
 		m.epoch.SetWaiting(nil)
 	}
 	m.epoch, m.backlog = nil, nil

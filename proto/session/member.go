@@ -108,17 +108,19 @@ func (m *member) join(ctx context.Context, welcome proto.Welcome) (err error) {
 	if welcome.Refusal != "" {
 		return fmt.Errorf("%w: %s", ErrRefused, welcome.Refusal)
 	}
-	m.silence = 0
 	if welcome.Session == m.hello.Session {
+		m.silence = 0
 		return nil
 	}
+	m.hello.Session = 0
 	m.endSession()
 	ctx, m.closeConn = context.WithCancel(ctx)
 	id := m.hello.Member
 	if m.conn, err = stream.Open(ctx, m.Bus, m.Subjects.Reports(id), m.Subjects.Orders(id), welcome.Session); err != nil {
 		return err
 	}
-	m.hello.Session = welcome.Session
+	m.hello.Session, m.silence = welcome.Session, 0
+	m.Log.Info("joined the coordinator")
 	return m.sayHello()
 }
 
@@ -158,7 +160,7 @@ func (m *member) takeLogs() []byte {
 }
 
 func (m *member) sayHello() error {
-	m.hello.Waiting = nil
+	m.hello.Waiting, m.hello.Served = nil, m.silence < proto.TakeoverBeats
 	if waiting := m.waiting.Load(); waiting != nil {
 		m.hello.Waiting = *waiting
 	}

@@ -1,0 +1,85 @@
+// Package launcher keeps child processes running, and sees that none outlives
+// its parent. A child's standard input is a pipe that the parent holds open. It
+// carries one line of JSON, for what must not show in arguments, and ends when
+// the parent does, however that happens.
+package launcher
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+)
+
+const (
+	// grace is how long a child may take to tidy up.
+	grace        = 2 * time.Second
+	restartPause = 100 * time.Millisecond
+)
+
+// Child is another process of this very binary.
+type Child struct {
+	Args   []string
+	Env    []string // defaults, for what this process's environment leaves unset
+	Brief  any      // for Adopt
+	Output io.Writer
+
+	Started func(pid int)
+	Died    func(cause error) (again bool)
+}
+
+// Keep runs the child, again for as long as Died says so, until ctx ends.
+func (c Child) Keep(ctx context.Context) {
+	for {
+		cause := cmp.Or(c.run(ctx), errors.New("exit status 0"))
+		if ctx.Err() != nil || !c.Died(cause) {
+			return
+		}
+		select {
+		case <-time.After(restartPause):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (c Child) run(ctx context.Context) error {
+	binary, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, binary, c.Args...)
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = slices.Concat(c.Env, os.Environ()), c.Output, c.Output, ownGroup()
+	lifeline, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	cmd.Cancel, cmd.WaitDelay = lifeline.Close, grace
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	c.Started(cmd.Process.Pid)
+	_ = json.NewEncoder(lifeline).Encode(c.Brief) // it fails only if the child is dead, which Wait reports
+	return cmd.Wait()
+}
+
+// Adopt is the child's side. It reads the brief, and returns a context that ends
+// with the parent. Soon after that the process exits, whatever it is doing.
+func Adopt(ctx context.Context, brief any) (context.Context, error) {
+	if err := json.NewDecoder(os.Stdin).Decode(brief); err != nil {
+		return nil, fmt.Errorf("reading the launcher's brief: %w", err)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin) // any end means the same
+		cancel()
+		time.Sleep(grace)
+		os.Exit(1)
+	}()
+	return ctx, nil
+}
