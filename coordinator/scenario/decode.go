@@ -36,6 +36,13 @@ func fieldsOf(v reflect.Value) []field {
 	return fields
 }
 
+func keysOf(v reflect.Value) (keys []string) {
+	for _, f := range fieldsOf(v) {
+		keys = append(keys, f.key)
+	}
+	return keys
+}
+
 func join(path, key string) string {
 	if path == "" {
 		return key
@@ -48,6 +55,10 @@ type decoder struct{ choosers map[reflect.Type]chooser }
 // decode sets v from n. A key that is given no value keeps its default.
 func (d decoder) decode(n *node, v reflect.Value, path string, tag reflect.StructTag) error {
 	if n.form == null {
+		return nil
+	}
+	if raw, ok := v.Addr().Interface().(**node); ok {
+		*raw = n
 		return nil
 	}
 	if chooser, ok := d.choosers[v.Type()]; ok {
@@ -102,10 +113,10 @@ func (d decoder) decodeStruct(n *node, v reflect.Value, path string) error {
 	for i, e := range n.entries {
 		f := slices.IndexFunc(fields, func(f field) bool { return sameWord(f.key, e.key) })
 		switch {
-		case f < 0 && e.stale:
-			continue
+		case f < 0 && v.Type() == reflect.TypeFor[Scenario]():
+			return &Error{e.place, path, unknownKey(e, append(keysOf(v), comparingKeys...))}
 		case f < 0:
-			return &Error{e.place, path, unknownKey(e, fields)}
+			return &Error{e.place, path, unknownKey(e, keysOf(v))}
 		case n.index(e.key) != i:
 			return e.place.errorf(path, "the key %s is given twice", fields[f].key)
 		}
@@ -126,16 +137,12 @@ func (d decoder) decodeStruct(n *node, v reflect.Value, path string) error {
 	return nil
 }
 
-func unknownKey(e entry, fields []field) error {
+func unknownKey(e entry, keys []string) error {
 	if _, err := strconv.Atoi(e.key); err == nil && e.value.form == null {
 		return fmt.Errorf("a stray %s: write decimals with a point, and thousands with no comma", e.key)
 	}
 	if key, value, ok := strings.Cut(e.key, ":"); ok {
 		return fmt.Errorf("put a space after the colon, as in %s: %s", key, value)
-	}
-	keys := make([]string, len(fields))
-	for i, f := range fields {
-		keys[i] = f.key
 	}
 	return section.Unknown("key", e.key, keys)
 }

@@ -1,6 +1,8 @@
 package scenario
 
 import (
+	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 
@@ -58,30 +60,79 @@ func parts(choice reflect.Value) (kind string, fields reflect.Value) {
 }
 
 func (d decoder) decodeChoice(n *node, v reflect.Value, path string, c chooser) error {
-	rest, named := n.clone(), &node{place: n.place, form: scalar, text: c.fallback}
+	rest := n.clone()
 	if n.form == scalar {
-		rest, named = &node{place: n.place, form: mapping}, n
+		rest.lengthen()
 	}
-	hasFile, isNamed := rest.child(fileKind) != nil && slices.Contains(c.names, fileKind), n.form == scalar
-	for _, key := range []string{"kind", c.key} {
-		if i := rest.index(key); i >= 0 {
-			if e := rest.entries[i]; !e.stale || !hasFile {
-				named, isNamed = e.value, true
-			}
-			rest.remove(key)
-		}
+	if rest.form != mapping {
+		return n.place.errorf(path, "want a %s, or keys and values, not %s", c.key, n.form)
 	}
-	if hasFile && !isNamed {
-		named.text = fileKind
-	}
-	if named.text == "" {
-		return n.place.errorf(path, "name a %s: one of %q", c.key, c.names)
-	}
-	name, err := oneOf(c.key, named.text, c.names)
+	i, err := c.kindOf(rest, path)
 	if err != nil {
-		return &Error{named.place, path, err}
+		return err
 	}
-	v.Set(c.choose(slices.Index(c.names, name)))
+	// A key left over from another kind goes, but a mistyped one is still refused.
+	rest.entries = slices.DeleteFunc(rest.entries, func(e entry) bool {
+		return namesKind(e.key) || e.stale && !c.takes(i, e.key) && c.anyTakes(e.key)
+	})
+	v.Set(c.choose(i))
 	_, fields := parts(v)
 	return d.decodeStruct(rest, fields, path)
+}
+
+// kindOf returns the index of the kind that the section n asks for.
+func (c chooser) kindOf(n *node, path string) (int, error) {
+	var named *entry
+	for _, e := range n.entries {
+		if namesKind(e.key) && e.value.form != null {
+			if named != nil {
+				return 0, e.place.errorf(path, "the %s is given twice", c.key)
+			}
+			named = &e
+		}
+	}
+	file := slices.Index(c.names, fileKind)
+	hasFile := file >= 0 && n.child(fileKind) != nil
+	switch {
+	case named == nil && hasFile:
+		return file, nil
+	case named == nil && c.fallback != "":
+		return slices.Index(c.names, c.fallback), nil
+	case named == nil:
+		for _, e := range n.entries {
+			if !c.anyTakes(e.key) {
+				return 0, &Error{e.place, path, unknownKey(e, append([]string{c.key}, c.keys()...))}
+			}
+		}
+		return 0, n.place.errorf(path, "name a %s: one of %q", c.key, c.names)
+	}
+	name, err := oneOf(c.key, named.value.String(), c.names)
+	if err != nil && file >= 0 && filepath.Ext(named.value.text) != "" {
+		err = fmt.Errorf("to name a file, write {file: %s}", named.value.text)
+	}
+	if err != nil {
+		return 0, &Error{named.value.place, path, err}
+	}
+	i := slices.Index(c.names, name)
+	if named.stale && hasFile && !c.takes(i, fileKind) {
+		return file, nil
+	}
+	return i, nil
+}
+
+func (c chooser) takes(kind int, key string) bool {
+	_, fields := parts(c.choose(kind))
+	return hasWord(keysOf(fields), key)
+}
+
+func (c chooser) anyTakes(key string) bool { return hasWord(c.keys(), key) }
+
+// keys lists those of all the kinds.
+func (c chooser) keys() (keys []string) {
+	for i := range c.names {
+		_, fields := parts(c.choose(i))
+		keys = append(keys, keysOf(fields)...)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

@@ -20,6 +20,9 @@ type node struct {
 	quoted  bool
 	entries []entry
 	items   []*node
+	// replaced is the section that this scalar overrode. If the scalar names a
+	// kind, the section's other keys still hold.
+	replaced []entry
 }
 
 type form int
@@ -92,6 +95,10 @@ func sameWord(a, b string) bool {
 	return strings.EqualFold(strings.ReplaceAll(a, "-", "_"), strings.ReplaceAll(b, "-", "_"))
 }
 
+func hasWord(words []string, word string) bool {
+	return slices.ContainsFunc(words, func(w string) bool { return sameWord(w, word) })
+}
+
 func (n *node) index(key string) int {
 	return slices.IndexFunc(n.entries, func(e entry) bool { return sameWord(e.key, key) })
 }
@@ -125,10 +132,34 @@ func (n *node) clone() *node {
 	for i := range c.entries {
 		c.entries[i].value = c.entries[i].value.clone()
 	}
+	c.replaced = slices.Clone(n.replaced)
+	for i := range c.replaced {
+		c.replaced[i].value = c.replaced[i].value.clone()
+	}
 	for i := range c.items {
 		c.items[i] = c.items[i].clone()
 	}
 	return &c
+}
+
+// String writes n on one line, for a label.
+func (n *node) String() string {
+	var parts []string
+	switch n.form {
+	case null:
+		return "null"
+	case scalar:
+		return n.text
+	case mapping:
+		for _, e := range n.entries {
+			parts = append(parts, e.key+": "+e.value.String())
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	for _, item := range n.items {
+		parts = append(parts, item.String())
+	}
+	return "[" + strings.Join(parts, ", ") + "]"
 }
 
 // plain returns n as encoding/json would have read it, for types that read themselves.

@@ -36,8 +36,9 @@ type Scenario struct {
 	Strategy    section.Choice[learn.Strategy]  `json:"strategy" doc:"how the agents learn together"`
 	Compression section.Choice[codec.Codec]     `json:"compression,omitempty" doc:"how frames are made smaller"`
 	Observer    *Observer                       `json:"observer,omitempty" doc:"taps some agents and recovers their links"`
-	Clock       string                          `json:"clock" enum:"lockstep" doc:"lockstep waits for every frame"`
+	Clock       string                          `json:"clock" enum:"lockstep,realtime" doc:"lockstep waits for every frame; realtime closes a round at its deadline"`
 	Pace        section.Duration                `json:"pace,omitempty" doc:"the period of a round; without it, as fast as possible"`
+	Deadline    section.Duration                `json:"deadline,omitempty" doc:"how long after a round's start agents wait for their neighbours; by default the pace"`
 	Faults      []section.Choice[fault.Fault]   `json:"faults,omitempty" doc:"the faults to inject"`
 	Coping      fault.Coping                    `json:"coping" doc:"how agents deal with faults"`
 	Expect      Expectations                    `json:"expect,omitempty" doc:"bounds on figures of the summary; one that fails gives exit code 1"`
@@ -62,21 +63,36 @@ func DefaultObserver() Observer {
 
 func (o *Observer) setDefaults() { *o = DefaultObserver() }
 
-// Decode reads the document strictly. It must have no cases left.
-func (d *Document) Decode(kinds round.Kinds) (*Scenario, error) {
-	s := &Scenario{Seed: 1, Rounds: 2000, Trials: 1, Clock: "lockstep", Coping: fault.DefaultCoping(), document: d, decoder: newDecoder(kinds)}
+const defaultSeed = 1
+
+func defaults(kinds round.Kinds) (*Scenario, error) {
+	s := &Scenario{Seed: defaultSeed, Rounds: 2000, Trials: 1, Clock: "lockstep", Coping: fault.DefaultCoping(), decoder: newDecoder(kinds)}
 	var errs [3]error
 	s.Task, errs[0] = kinds.Tasks.Choose("lms")
 	s.Strategy, errs[1] = kinds.Strategies.Choose("atc")
 	s.Subspace, errs[2] = subspace.Kinds.Choose("consensus")
-	if err := errors.Join(errs[:]...); err != nil {
+	return s, errors.Join(errs[:]...)
+}
+
+// Decode reads the document strictly. It must be of one run, such as a [Variant].
+func (d *Document) Decode(kinds round.Kinds) (*Scenario, error) {
+	grid, err := d.Grid()
+	if err != nil {
 		return nil, err
 	}
-	root := d.root.clone()
-	if cases := root.child(casesKey); cases != nil && cases.form == null {
-		root.remove(casesKey)
+	if grid.Compares() {
+		return nil, place{source: d.root.place.source}.errorf("", "this is a comparison of %d runs, and one run is wanted here", grid.Runs())
 	}
-	return s, s.decoder.decodeStruct(root, reflect.ValueOf(s).Elem(), "")
+	only, err := grid.Variant(0)
+	if err != nil {
+		return nil, err
+	}
+	s, err := defaults(kinds)
+	if err != nil {
+		return nil, err
+	}
+	s.document = only.Document
+	return s, s.decoder.decodeStruct(s.document.root, reflect.ValueOf(s).Elem(), "")
 }
 
 // DecodeFault reads one entry of the faults list, such as {kind: loss, probability: 0.2}.

@@ -3,8 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/compare"
+	"github.com/psimesh/psimesh/internal/format"
 )
 
 // The exit codes.
@@ -30,12 +33,40 @@ func exitOf(s *result.Summary) error {
 		return &exitError{exitInterrupted, fmt.Errorf("interrupted at round %d; `psimesh resume %s` finishes the run", s.Rounds, s.Folder)}
 	case s.Status == result.Interrupted:
 		return &exitError{exitInterrupted, errors.New("interrupted")}
-	case s.Status != result.Completed:
+	case s.Status != result.Completed && !divergedAsExpected(s):
 		return &exitError{exitFailed, fmt.Errorf("the run %s: %s", s.Status, s.Error)}
 	case !s.Met():
 		return &exitError{exitUnmet, errors.New("an expectation failed")}
 	}
 	return nil
+}
+
+func divergedAsExpected(s *result.Summary) bool {
+	return s.Status == result.Diverged && slices.ContainsFunc(s.Expect, func(v result.Verdict) bool { return v.Figure == "status" && v.Met })
+}
+
+// exitOfComparison gives the highest exit code that judge gives any run.
+func exitOfComparison(c *compare.Comparison, judge func(*result.Summary) error) error {
+	switch {
+	case c.Status == result.Interrupted && c.Folder != "":
+		return &exitError{exitInterrupted, fmt.Errorf("interrupted; `psimesh resume %s` finishes the comparison", c.Folder)}
+	case c.Status == result.Interrupted:
+		return &exitError{exitInterrupted, errors.New("interrupted")}
+	}
+	var worst *exitError
+	for i, r := range c.Runs {
+		exit := &exitError{exitBadInput, errors.New("no weights exist")}
+		if r.Status != compare.Infeasible {
+			exit, _ = errors.AsType[*exitError](judge(r.Summary))
+		}
+		if exit != nil && (worst == nil || exit.code > worst.code) {
+			worst = &exitError{exit.code, fmt.Errorf("in %s: %w", format.Quote(c.RunLabel(i)), exit.err)}
+		}
+	}
+	if worst == nil {
+		return nil
+	}
+	return worst
 }
 
 // exitOfReplay judges the digest alone, since a run that diverged replays too.

@@ -13,6 +13,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/internal/compare"
 	"github.com/psimesh/psimesh/internal/launch"
 )
 
@@ -20,7 +21,7 @@ func (a *app) resumeCommand() *cobra.Command {
 	var placement placementFlags
 	cmd := &cobra.Command{
 		Use:     "resume DIR",
-		Short:   "Finish a run that was interrupted, from its latest checkpoint",
+		Short:   "Finish a run or a comparison that was interrupted, from its latest checkpoint",
 		Example: "  psimesh resume runs/latest",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -32,6 +33,9 @@ func (a *app) resumeCommand() *cobra.Command {
 }
 
 func (a *app) resume(ctx context.Context, stage *stage, dir string) error {
+	if compare.Holds(dir) {
+		return a.resumeComparison(ctx, stage, dir)
+	}
 	summary, err := a.resumeRun(ctx, stage, dir)
 	if err != nil {
 		return err
@@ -107,6 +111,9 @@ func (a *app) replayCommand() *cobra.Command {
 }
 
 func (a *app) replay(ctx context.Context, stage *stage, dir, out string) error {
+	if compare.Holds(dir) {
+		return a.replayComparison(ctx, stage, dir, out)
+	}
 	summary, err := a.replayRun(ctx, stage, dir, out)
 	if err != nil {
 		return err

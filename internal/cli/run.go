@@ -7,6 +7,7 @@ import (
 
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/internal/launch"
 )
 
@@ -30,6 +31,7 @@ func (a *app) runCommand() *cobra.Command {
 		Long:  "Run a scenario file or a bundled example; the demo if none is named.\n\n" + listExamples(),
 		Example: `  psimesh run
   psimesh run mine.yaml --set strategy.step_size=0.02 --seed 7
+  psimesh run mine.yaml --sweep subspace.rank=1..4 --repeats 5 --figure msd_target_db
   psimesh run mine.yaml --nats nats://localhost:4222 --json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -43,27 +45,28 @@ func (a *app) runCommand() *cobra.Command {
 
 // runScenario plans a scenario, runs it and prints its summary.
 func (a *app) runScenario(ctx context.Context, stage *stage, args []string, flags *runFlags) error {
-	p, err := a.planScenario(ctx, args, &flags.scenarioFlags)
+	d, grid, err := flags.open(args)
 	if err != nil {
 		return err
 	}
-	defer p.Close()
-	summary, _, err := a.runNew(ctx, stage, p, flags.out)
+	if grid.Compares() {
+		return a.runComparison(ctx, stage, d.Name, grid, flags.out)
+	}
+	summary, err := a.runDocument(ctx, stage, d, flags.out)
 	if err != nil {
 		return err
 	}
 	return a.conclude(summary)
 }
 
-func (a *app) planScenario(ctx context.Context, args []string, flags *scenarioFlags) (*planner.Plan, error) {
-	d, err := openScenario(args)
-	if err == nil {
-		err = flags.apply(d)
-	}
+func (a *app) runDocument(ctx context.Context, stage *stage, d *scenario.Document, out string) (*result.Summary, error) {
+	p, err := a.plan(ctx, d, nil)
 	if err != nil {
 		return nil, err
 	}
-	return a.plan(ctx, d, nil)
+	defer p.Close()
+	summary, _, err := a.runNew(ctx, stage, p, out)
+	return summary, err
 }
 
 // runNew runs a plan in a new folder.
@@ -99,7 +102,14 @@ func (a *app) checkCommand() *cobra.Command {
 		Example: "  psimesh check mine.yaml --set subspace.rank=4",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			p, err := a.planScenario(cmd.Context(), args, &flags)
+			d, grid, err := flags.open(args)
+			if err != nil {
+				return err
+			}
+			if grid.Compares() {
+				return a.checkComparison(cmd.Context(), d.Name, grid)
+			}
+			p, err := a.plan(cmd.Context(), d, nil)
 			if err != nil {
 				return err
 			}

@@ -21,13 +21,16 @@ import (
 
 // scenarioFlags choose a scenario and override its keys.
 type scenarioFlags struct {
-	sets []string
-	seed string
+	sets, sweeps          []string
+	seed, repeats, figure string
 }
 
 func (f *scenarioFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.sets, "set", nil, "override a key, as `a.b=VALUE`; may be repeated")
 	cmd.Flags().StringVar(&f.seed, "seed", "", "override the seed with `N`")
+	cmd.Flags().StringArrayVar(&f.sweeps, "sweep", nil, "compare the values of a key, as `a.b=1,2,3`; may be repeated")
+	cmd.Flags().StringVar(&f.repeats, "repeats", "", "run everything with `N` seeds, and average over them")
+	cmd.Flags().StringVar(&f.figure, "figure", "", "draw these `FIGURES` of the summary in a comparison, such as msd_db,tomography.auc")
 }
 
 // apply overrides the keys of d.
@@ -37,10 +40,38 @@ func (f *scenarioFlags) apply(d *scenario.Document) error {
 			return err
 		}
 	}
-	if f.seed != "" {
-		return d.Set("--seed", "seed="+f.seed)
+	for _, assignment := range f.sweeps {
+		if err := d.Sweep("--sweep", assignment); err != nil {
+			return err
+		}
 	}
-	return nil
+	var errs [3]error
+	if f.seed != "" {
+		errs[0] = d.Set("--seed", "seed="+f.seed)
+	}
+	if f.repeats != "" {
+		errs[1] = d.Set("--repeats", "repeats="+f.repeats)
+	}
+	if f.figure != "" {
+		errs[2] = d.Set("--figure", "figure=["+f.figure+"]")
+	}
+	return errors.Join(errs[:]...)
+}
+
+// open reads the scenario that args name, and the runs that it and the flags ask for.
+func (f *scenarioFlags) open(args []string) (*scenario.Document, *scenario.Grid, error) {
+	d, err := openScenario(args)
+	if err == nil {
+		err = f.apply(d)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	grid, err := d.Grid()
+	if err != nil {
+		return nil, nil, err
+	}
+	return d, grid, checkFigures(d, grid)
 }
 
 // openScenario reads the file that args name, or else the bundled example.
@@ -61,13 +92,22 @@ func openScenario(args []string) (*scenario.Document, error) {
 
 // plan reads and resolves a scenario. Stored is nil for a new run.
 func (a *app) plan(ctx context.Context, d *scenario.Document, stored *plan.Run) (*planner.Plan, error) {
+	s, err := a.decode(d)
+	if err != nil {
+		return nil, err
+	}
+	return a.resolve(ctx, s, stored)
+}
+
+func (a *app) decode(d *scenario.Document) (*scenario.Scenario, error) {
 	s, err := d.Decode(a.kinds())
 	if err != nil {
 		return nil, err
 	}
-	if err := result.CheckExpectations(s.Expect); err != nil {
-		return nil, s.Locate(err)
-	}
+	return s, s.Locate(result.CheckExpectations(s.Expect))
+}
+
+func (a *app) resolve(ctx context.Context, s *scenario.Scenario, stored *plan.Run) (*planner.Plan, error) {
 	return planner.Make(ctx, s, planner.Options{Files: scenario.Disk{}, MemoryBytes: sysmem.Memory(), Stored: stored, Progress: a.solveProgress()})
 }
 

@@ -1,0 +1,174 @@
+package scenario
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+// MaxRuns is the most that cases, sweeps and repeats may multiply to.
+const MaxRuns = 1000
+
+// comparing holds the keys that make several runs of one scenario.
+type comparing struct {
+	Cases   *node    `json:"cases,omitempty" doc:"names, each with its overrides; they are run and compared"`
+	Sweep   *node    `json:"sweep,omitempty" doc:"dotted keys, each with a list of values; every combination is run, in every case"`
+	Repeats int      `json:"repeats" min:"1" max:"1000" doc:"how many seeds, counted up from seed, to run everything with"`
+	Figures []string `json:"figure,omitempty" doc:"the figures of the summary that a comparison draws; by default msd_db"`
+}
+
+var comparingKeys = keysOf(reflect.ValueOf(comparing{}))
+
+func shapesComparison(dotted string) bool {
+	head, _, _ := strings.Cut(dotted, ".")
+	return hasWord(comparingKeys, head)
+}
+
+// Grid is the runs that a document asks for: each case, at each combination of
+// swept values, with each seed.
+type Grid struct {
+	// Swept lists the swept keys, but for seed, whose values are repeats.
+	Swept []string
+	// Figures are the dotted keys of the summary that were chosen, if any.
+	Figures []string
+
+	base    *Document
+	cases   []entry
+	axes    []axis // that of seed comes last
+	repeats int
+}
+
+// Variant is one run of a grid.
+type Variant struct {
+	Case     string   // empty where there are no cases
+	Values   []string // those of the grid's swept keys, as they were typed
+	Document *Document
+}
+
+// Grid reads the keys that make a comparison. Without them it has one run.
+func (d *Document) Grid() (*Grid, error) {
+	own, keys := &node{form: mapping}, comparing{Repeats: 1}
+	g := &Grid{base: d.Clone()}
+	g.base.sweeps, g.base.root.entries = nil, nil
+	for _, e := range d.root.entries {
+		if shapesComparison(e.key) {
+			own.entries = append(own.entries, e)
+		} else {
+			g.base.root.entries = append(g.base.root.entries, e)
+		}
+	}
+	err := decoder{}.decodeStruct(own, reflect.ValueOf(&keys).Elem(), "")
+	if err == nil {
+		g.cases, err = readCases(keys.Cases)
+	}
+	if err == nil {
+		g.axes, err = d.axes(keys.Sweep)
+	}
+	if err != nil {
+		return nil, err
+	}
+	g.Figures, g.repeats = keys.Figures, keys.Repeats
+	runs := float64(max(len(g.cases), 1) * g.repeats)
+	for _, a := range g.axes {
+		if runs *= float64(len(a.points)); !a.isSeed() {
+			g.Swept = append(g.Swept, a.key)
+		} else if g.repeats > 1 {
+			return nil, a.place.errorf("", "sweep the seed or give repeats, not both")
+		}
+	}
+	if runs > MaxRuns {
+		return nil, place{source: d.root.place.source}.errorf("", "cases, sweeps and repeats multiply to %.15g runs, and the limit is %d; split the comparison", runs, MaxRuns)
+	}
+	return g, nil
+}
+
+func readCases(written *node) ([]entry, error) {
+	if written == nil {
+		return nil, nil
+	}
+	if written.form != mapping {
+		return nil, written.place.errorf("cases", "want names and their overrides, such as {fast: {strategy.step_size: 0.1}}, not %s", written.form)
+	}
+	for _, e := range written.entries {
+		switch {
+		case e.key == "":
+			return nil, e.place.errorf("cases", "a case needs a name")
+		case e.value.form != mapping && e.value.form != null:
+			return nil, e.value.place.errorf(join("cases", e.key), "want overrides such as {subspace: {rank: 2}}, not %s", e.value.form)
+		}
+		if err := checkOverrides(e.value, join("cases", e.key)); err != nil {
+			return nil, err
+		}
+	}
+	return written.entries, nil
+}
+
+func checkOverrides(overrides *node, path string) error {
+	for _, e := range overrides.entries {
+		if shapesComparison(e.key) {
+			return e.place.errorf(path, "%s belongs at the top of the scenario", format.Quote(e.key))
+		}
+	}
+	return nil
+}
+
+// Compares reports whether the grid is a comparison, and not just a run.
+func (g *Grid) Compares() bool { return len(g.cases) > 0 || len(g.axes) > 0 || g.repeats > 1 }
+
+// Runs counts the variants.
+func (g *Grid) Runs() int {
+	runs := max(len(g.cases), 1) * g.repeats
+	for _, a := range g.axes {
+		runs *= len(a.points)
+	}
+	return runs
+}
+
+// Variant returns run i. Seeds vary fastest, and cases slowest. Over the
+// scenario go the case, what accompanies the swept values, all that was Set,
+// and the swept values themselves. Case and Values are there even with an error.
+func (g *Grid) Variant(i int) (Variant, error) {
+	v := Variant{Document: g.base.Clone()}
+	repeat, i := i%g.repeats, i/g.repeats
+	var layers []*node
+	for _, a := range slices.Backward(g.axes) {
+		p := a.points[i%len(a.points)]
+		i /= len(a.points)
+		layers = append(layers, p.with)
+		v.Document.overrides = slices.Insert(v.Document.overrides, len(g.base.overrides), override{a.key, p.value})
+		if !a.isSeed() {
+			v.Values = slices.Insert(v.Values, 0, p.value.String())
+		}
+	}
+	if len(g.cases) > 0 {
+		v.Case, layers = g.cases[i].key, append(layers, g.cases[i].value)
+	}
+	root := v.Document.root
+	for _, layer := range slices.Backward(layers) {
+		if err := root.merge(layer); err != nil {
+			return v, err
+		}
+	}
+	for _, o := range v.Document.overrides {
+		if err := root.put(o.key, o.value, false); err != nil {
+			return v, err
+		}
+	}
+	v.Document.overrides = nil
+	return v, root.advanceSeed(repeat)
+}
+
+func (n *node) advanceSeed(by int) error {
+	if by == 0 {
+		return nil
+	}
+	var seed uint64 = defaultSeed
+	written := cmp.Or(n.child("seed"), &node{place: n.place})
+	err := decoder{}.decode(written, reflect.ValueOf(&seed).Elem(), "seed", "")
+	n.store("seed", &node{place: written.place, form: scalar, text: strconv.FormatUint(seed+uint64(by), 10)})
+	return err
+}

@@ -1,0 +1,141 @@
+package scenario
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+// override is a value for a dotted key.
+type override struct {
+	key   string
+	value *node
+}
+
+// Set records an assignment such as task.dim=3, which holds in every case. The
+// value is YAML, and replaces what was there. Its paths are relative to the
+// working folder. The origin, such as "--set", names it in errors.
+func (d *Document) Set(origin, assignment string) error {
+	from := &source{name: origin + " " + assignment, dir: "."}
+	key, text, ok := strings.Cut(assignment, "=")
+	if key = strings.TrimSpace(key); !ok || key == "" {
+		return place{source: from}.errorf("", "want KEY=VALUE, such as strategy.step_size=0.02")
+	}
+	value, err := parse(text, from)
+	if err != nil {
+		return err
+	}
+	if shapesComparison(key) {
+		return d.root.put(key, value, false)
+	}
+	d.overrides = append(d.overrides, override{key, value})
+	return nil
+}
+
+// merge lays overrides over n, section by section. Their keys may be dotted.
+func (n *node) merge(overrides *node) error {
+	// A new kind goes first, so that only the keys from before it go stale.
+	for _, choosing := range []bool{true, false} {
+		for _, e := range overrides.entries {
+			if choosesKind(e.key[strings.LastIndex(e.key, ".")+1:]) != choosing {
+				continue
+			}
+			if err := n.put(e.key, e.value, true); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func namesKind(key string) bool   { return sameWord(key, "kind") || sameWord(key, "rule") }
+func choosesKind(key string) bool { return namesKind(key) || sameWord(key, fileKind) }
+
+var indexBrackets = strings.NewReplacer("[", ".", "]", "")
+
+// put places a copy of value at a dotted key below n, making the sections on the way.
+func (n *node) put(dotted string, value *node, merging bool) error {
+	path := strings.Split(indexBrackets.Replace(dotted), ".")
+	if len(path) > MaxNesting || slices.Contains(path, "") {
+		return value.place.errorf("", "want a key such as strategy.step_size, not %s", format.Quote(dotted))
+	}
+	for i, key := range path {
+		if err := n.open(key, path[:i], value.place); err != nil {
+			return err
+		}
+		old := n.child(key)
+		switch last := i == len(path)-1; {
+		case last && merging && old != nil && old.form != null && value.form == mapping:
+			if old.form == scalar {
+				old.lengthen()
+			}
+			return old.merge(value)
+		case last:
+			n.store(key, value.clone())
+		case old == nil:
+			old = &node{place: value.place}
+			n.store(key, old)
+		}
+		n = old
+	}
+	return nil
+}
+
+// open makes n, which is at path, able to take key.
+func (n *node) open(key string, path []string, from place) error {
+	index, err := strconv.Atoi(key)
+	switch isIndex := err == nil && index >= 0; {
+	case isIndex && n.form == null:
+		n.form = list
+	case isIndex && len(path) > 0 && (n.form == scalar || n.form == mapping && sameWord(path[0], "faults")):
+		*n = node{place: n.place, form: list, items: []*node{n.clone()}} // one entry needs no brackets
+	case n.form == scalar:
+		n.lengthen()
+	case n.form == null:
+		n.form = mapping
+	}
+	if n.form == list && (err != nil || index < 0 || index > len(n.items)) {
+		return from.errorf(strings.Join(path, "."), "%s is not an index of this list, which has %d entries, counted from 0", format.Quote(key), len(n.items))
+	}
+	return nil
+}
+
+// lengthen turns the short form `weights: optimal` into a section.
+func (n *node) lengthen() {
+	kind := &node{place: n.place, form: scalar, text: n.text, quoted: n.quoted}
+	*n = node{place: n.place, form: mapping, entries: n.replaced}
+	n.store("kind", kind)
+}
+
+func (n *node) store(key string, value *node) {
+	old := n.child(key)
+	if old != nil && value.form == scalar {
+		value.replaced = slices.Concat(old.replaced, old.entries)
+	}
+	if n.form == list {
+		if i, _ := strconv.Atoi(key); i < len(n.items) {
+			n.items[i] = value
+		} else {
+			n.items = append(n.items, value)
+		}
+		return
+	}
+	if choosesKind(key) && (old == nil || namesKind(key) && !sameWord(old.text, value.text)) {
+		for i := range n.entries {
+			n.entries[i].stale = true
+		}
+	}
+	e := entry{key: key, place: value.place, value: value}
+	if i := n.index(key); i >= 0 {
+		n.entries[i] = e
+	} else {
+		n.entries = append(n.entries, e)
+	}
+	n.entries = slices.DeleteFunc(n.entries, func(other entry) bool { return namesKind(key) && namesKind(other.key) && other.value != value })
+}
+
+func (n *node) remove(key string) {
+	n.entries = slices.DeleteFunc(n.entries, func(e entry) bool { return sameWord(e.key, key) })
+}

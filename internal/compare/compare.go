@@ -1,0 +1,126 @@
+// Package compare keeps the runs of a comparison in one folder, and sets their
+// results side by side.
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/psimesh/psimesh/coordinator/result"
+)
+
+// The states of a run that has no summary.
+const (
+	Waiting    = "waiting"
+	Infeasible = "infeasible"
+)
+
+// Comparison is comparison.json.
+type Comparison struct {
+	Format   int    `json:"format"`
+	Scenario string `json:"scenario"`
+	// Status is interrupted or failed while some run is left to resume, and then completed.
+	Status  string   `json:"status,omitempty"`
+	Swept   []string `json:"swept,omitempty"`
+	Figures []string `json:"figure,omitempty"` // those chosen to be drawn
+	Runs    []Run    `json:"runs"`
+	// Means is there if runs were repeated over seeds.
+	Means  []Group `json:"means,omitempty"`
+	Folder string  `json:"-"`
+}
+
+// Setting is a case at one combination of swept values.
+type Setting struct {
+	Case   string   `json:"case,omitempty"`
+	Values []string `json:"values,omitempty"` // in the order of Swept
+}
+
+// Run is a setting with one seed.
+type Run struct {
+	Setting
+	Seed    uint64          `json:"seed"`
+	Folder  string          `json:"folder,omitempty"` // inside the comparison's
+	Status  string          `json:"status,omitempty"`
+	Error   string          `json:"error,omitempty"`
+	Summary *result.Summary `json:"summary,omitempty"`
+}
+
+// Record takes in how the run ended.
+func (r *Run) Record(s *result.Summary) { r.Summary, r.Status, r.Error = s, s.Status, s.Error }
+
+// Ended reports whether the run has nothing left to resume.
+func (r *Run) Ended() bool { return r.Status == Infeasible || r.Summary != nil && r.Summary.Final() }
+
+func (s Setting) equal(t Setting) bool { return s.Case == t.Case && slices.Equal(s.Values, t.Values) }
+
+// Label names a setting, such as "lossy, step_size=0.01".
+func (c *Comparison) Label(s Setting) string { return c.labelWithout(s, -1) }
+
+func (c *Comparison) labelWithout(s Setting, swept int) string {
+	var parts []string
+	if s.Case != "" {
+		parts = append(parts, s.Case)
+	}
+	for i, value := range s.Values {
+		if i != swept {
+			parts = append(parts, c.ShortKey(i)+"="+value)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// ShortKey returns the last word of a swept key, or all of it where that would not tell it apart.
+func (c *Comparison) ShortKey(i int) string {
+	last := func(key string) string { return key[strings.LastIndex(key, ".")+1:] }
+	word := last(c.Swept[i])
+	_, err := strconv.Atoi(word)
+	shared := slices.ContainsFunc(c.Swept, func(other string) bool { return other != c.Swept[i] && last(other) == word })
+	if err == nil || shared || slices.Contains([]string{"kind", "rule", "file"}, word) {
+		return c.Swept[i]
+	}
+	return word
+}
+
+// Repeated reports whether runs differ in nothing but their seed.
+func (c *Comparison) Repeated() bool {
+	return len(c.Runs) > 1 && c.Runs[0].equal(c.Runs[1].Setting)
+}
+
+// RunLabel names run i.
+func (c *Comparison) RunLabel(i int) string {
+	label := c.Label(c.Runs[i].Setting)
+	if label == "" || c.Repeated() {
+		return strings.TrimPrefix(fmt.Sprintf("%s, seed=%d", label, c.Runs[i].Seed), ", ")
+	}
+	return label
+}
+
+// folderName is safe on any file system, and its number keeps it apart from the others.
+func (c *Comparison) folderName(i int) string {
+	const longest = 48 // runes, of up to 4 bytes
+	words := strings.FieldsFunc(c.RunLabel(i), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
+	})
+	name := strings.Trim(fmt.Sprintf("%.*s", longest, strings.Join(words, "-")), ".-")
+	return fmt.Sprintf("%0*d-%s", len(strconv.Itoa(len(c.Runs))), i+1, cmp.Or(name, "case"))
+}
+
+// Conclude sets the status and the means from the runs.
+func (c *Comparison) Conclude() {
+	c.Status = result.Completed
+	for _, r := range c.Runs {
+		switch {
+		case r.Status == result.Failed && c.Status == result.Completed:
+			c.Status = result.Failed
+		case r.Status != result.Failed && !r.Ended():
+			c.Status = result.Interrupted
+		}
+	}
+	if c.Repeated() {
+		c.Means = c.Groups()
+	}
+}

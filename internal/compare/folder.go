@@ -1,0 +1,224 @@
+package compare
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// The files of a comparison's folder, beside a folder for each run.
+const (
+	File      = "comparison.json"
+	TableFile = "comparison.csv"
+	MeansFile = "means.csv"
+	planDir   = "plan"
+)
+
+// Draft gathers a comparison's runs while they are validated. It keeps only
+// their scenarios' text.
+type Draft struct {
+	Comparison
+	scenarios [][]byte
+	inputs    map[section.File]string // their copies, relative to planDir
+}
+
+// NewDraft starts a comparison.
+func NewDraft(name string, grid *scenario.Grid) *Draft {
+	return &Draft{
+		Comparison: Comparison{Format: result.Format, Scenario: name, Swept: grid.Swept, Figures: grid.Figures},
+		inputs:     map[section.File]string{},
+	}
+}
+
+// Add appends a run of s.
+func (d *Draft) Add(r Run, s *scenario.Scenario) error {
+	text, err := s.Encode(func(file section.File) string {
+		if _, known := d.inputs[file]; !known {
+			d.inputs[file] = path.Join("inputs", strconv.Itoa(len(d.inputs)+1), filepath.Base(string(file)))
+		}
+		return d.inputs[file]
+	})
+	d.Runs, d.scenarios = append(d.Runs, r), append(d.scenarios, text)
+	return err
+}
+
+// Folder is a comparison that this process alone may write to.
+type Folder struct {
+	*Comparison
+	files *result.Folder
+}
+
+// Create stores the draft in a new folder, as [result.Create] chooses it. From
+// then on the comparison needs none of the user's files.
+func (d *Draft) Create(out string) (*Folder, error) {
+	files, err := result.Create(out, d.Scenario)
+	if err != nil {
+		return nil, err
+	}
+	f := &Folder{&d.Comparison, files}
+	f.Folder = files.Dir
+	var errs []error
+	for _, file := range slices.Sorted(maps.Keys(d.inputs)) {
+		errs = append(errs, files.Write(path.Join(planDir, d.inputs[file]), copyOf(file)))
+	}
+	for i := range f.Runs {
+		if r := &f.Runs[i]; r.Status != Infeasible {
+			r.Folder, r.Status, r.Summary = f.folderName(i), Waiting, nil
+			errs = append(errs, files.Write(scenarioFile(r), func(w io.Writer) error {
+				_, err := w.Write(d.scenarios[i])
+				return err
+			}))
+		}
+	}
+	f.Conclude()
+	if err := errors.Join(append(errs, f.writeJSON())...); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+func scenarioFile(r *Run) string { return path.Join(planDir, r.Folder+".yaml") }
+
+func copyOf(file section.File) func(io.Writer) error {
+	return func(w io.Writer) error {
+		r, err := scenario.Disk{}.Open(file)
+		if err != nil {
+			return err
+		}
+		defer r.Close()
+		_, err = io.Copy(w, r)
+		return err
+	}
+}
+
+// Holds reports whether dir is the folder of a comparison.
+func Holds(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, File))
+	return err == nil
+}
+
+// Read returns the comparison in dir, with each run as its own folder has it now.
+func Read(dir string) (*Comparison, error) {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, err
+	}
+	name := filepath.Join(dir, File)
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	c := &Comparison{Folder: dir}
+	if err := json.Unmarshal(data, c); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if c.Format > result.Format {
+		return nil, fmt.Errorf("%s has format %d, from a later release of psimesh", name, c.Format)
+	}
+	for i := range c.Runs {
+		r := &c.Runs[i]
+		if len(r.Values) != len(c.Swept) || r.Status != Infeasible && r.Folder != c.folderName(i) {
+			return nil, fmt.Errorf("%s: run %d is not as psimesh wrote it; was the file edited?", name, i+1)
+		}
+		if r.Status == Infeasible {
+			continue
+		}
+		r.Status, r.Error, r.Summary = Waiting, "", nil
+		if s, err := result.ReadSummary(c.Dir(r)); err == nil {
+			r.Record(s)
+		} else if !errors.Is(err, os.ErrNotExist) {
+			return nil, err
+		}
+	}
+	c.Conclude()
+	return c, nil
+}
+
+// Open takes over the comparison in dir, unless it is still going.
+func Open(dir string) (*Folder, error) {
+	c, err := Read(dir)
+	if err != nil {
+		return nil, err
+	}
+	if result.Running(c.Folder) {
+		return nil, fmt.Errorf("the comparison in %s is still going", c.Folder)
+	}
+	return &Folder{c, &result.Folder{Dir: c.Folder}}, nil
+}
+
+// Close lets others take the folder over.
+func (f *Folder) Close() error {
+	if !result.Running(f.Folder) {
+		return nil
+	}
+	return f.files.Close()
+}
+
+// Dir returns the folder of one run.
+func (c *Comparison) Dir(r *Run) string { return filepath.Join(c.Folder, r.Folder) }
+
+// Current returns the run folder to look into for dir: for a comparison, that
+// of the run that was begun last, and otherwise dir itself.
+func Current(dir string) string {
+	if c, err := Read(dir); err == nil {
+		begun := dir
+		for i := range c.Runs {
+			if r := &c.Runs[i]; c.Begun(r) {
+				if begun = c.Dir(r); result.Running(begun) {
+					break
+				}
+			}
+		}
+		return begun
+	}
+	return dir
+}
+
+// Begun reports whether a run has a folder that can be resumed.
+func (c *Comparison) Begun(r *Run) bool {
+	_, err := result.Resolve(c.Dir(r))
+	return r.Folder != "" && err == nil
+}
+
+// Begin returns the scenario of a run that has not begun, and clears away what
+// a kill may have left of its plan.
+func (f *Folder) Begin(r *Run) (*scenario.Document, error) {
+	d, err := scenario.Open(f.files.Path(scenarioFile(r)))
+	if err != nil {
+		return nil, err
+	}
+	d.Name = f.Scenario
+	if _, err := os.Stat(filepath.Join(f.Dir(r), result.LogsFile)); err == nil {
+		return nil, fmt.Errorf("%s holds results but no %s; remove it to run it again", f.Dir(r), result.ScenarioFile)
+	}
+	return d, os.RemoveAll(f.Dir(r))
+}
+
+// WriteResults stores the tables and the figures of the runs so far.
+func (f *Folder) WriteResults() error {
+	f.Conclude()
+	errs := []error{f.files.Write(TableFile, f.writeTable)}
+	if f.Repeated() {
+		errs = append(errs, f.files.Write(MeansFile, f.writeMeans))
+	}
+	return errors.Join(append(errs, f.writeJSON())...)
+}
+
+func (f *Folder) writeJSON() error {
+	return f.files.Write(File, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(f.Comparison)
+	})
+}

@@ -1,0 +1,113 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+// Sheet is the comparison for people to read: a row for each setting, and a
+// column for each chosen or headline figure in which they differ.
+type Sheet struct {
+	Rows  [][]string // the header first
+	Notes []string
+	keys  int // the leading columns, which say what a row is
+}
+
+// Sheet lays the comparison out. Its cells are printable.
+func (c *Comparison) Sheet() Sheet {
+	groups := c.Groups()
+	sheet := Sheet{Rows: make([][]string, len(groups)+1)}
+	add := func(title string, cell func(Group) string) {
+		sheet.Rows[0] = append(sheet.Rows[0], format.Printable(title))
+		for i, g := range groups {
+			sheet.Rows[i+1] = append(sheet.Rows[i+1], format.Printable(cell(g)))
+		}
+	}
+	if len(groups) > 0 && groups[0].Case != "" {
+		add("case", func(g Group) string { return g.Case })
+	}
+	for i := range c.Swept {
+		add(c.ShortKey(i), func(g Group) string { return g.Values[i] })
+	}
+	sheet.keys = len(sheet.Rows[0])
+	add("status", Group.Status)
+
+	var rows []map[string]Mean
+	for _, g := range groups {
+		if len(g.Figures) > 0 {
+			rows = append(rows, g.Figures)
+		}
+	}
+	always := slices.Concat(c.Figures, []string{"msd_db", "expect_met", "replay.matches"})
+	var shared []string
+	for _, key := range Columns(c.Figures, rows) {
+		differs := slices.ContainsFunc(rows, func(row map[string]Mean) bool { return row[key] != rows[0][key] || row[key].StdError > 0 })
+		switch headline := Rank(Headline, key) < len(Headline) && !slices.Contains(c.Swept, key); {
+		case slices.Contains(always, key) || headline && differs:
+			add(key, func(g Group) string { return g.Figures[key].show(key) })
+		case headline:
+			shared = append(shared, key+" "+rows[0][key].show(key))
+		}
+	}
+	if len(shared) > 0 {
+		sheet.Notes = append(sheet.Notes, "The same in all: "+strings.Join(shared, ", ")+".")
+	}
+	if c.Repeated() {
+		sheet.Notes = append(sheet.Notes, fmt.Sprintf("Means ± standard errors over %d seeds, or those of them that completed.", len(groups[0].Runs)))
+	}
+	return sheet
+}
+
+func (m Mean) show(figure string) string {
+	switch {
+	case m.StdError == 0:
+		return Show(figure, m.Value)
+	case InDecibels(figure):
+		return fmt.Sprintf("%.2f ± %.2f", m.Value, m.StdError)
+	}
+	return fmt.Sprintf("%s ± %.2g", Show(figure, m.Value), m.StdError)
+}
+
+// Show rounds a figure for reading.
+func Show(figure string, value any) string {
+	number, isNumber := value.(float64)
+	switch {
+	case isNumber && InDecibels(figure):
+		return fmt.Sprintf("%.2f", number)
+	case isNumber && number != math.Trunc(number):
+		return fmt.Sprintf("%.5g", number)
+	}
+	return cmp.Or(cell(value), "–")
+}
+
+// Panels cuts the sheet into tables of about that width, each with the leading columns.
+func (s Sheet) Panels(width int) [][][]string {
+	widths := make([]int, len(s.Rows[0]))
+	for _, row := range s.Rows {
+		for j, cell := range row {
+			widths[j] = max(widths[j], utf8.RuneCountInString(cell)+2)
+		}
+	}
+	for _, w := range widths[:s.keys] {
+		width -= w
+	}
+	var panels [][][]string
+	for from := s.keys; from < len(widths); {
+		to := from + 1
+		for used := widths[from]; to < len(widths) && used+widths[to] <= width; to++ {
+			used += widths[to]
+		}
+		var panel [][]string
+		for _, row := range s.Rows {
+			panel = append(panel, slices.Concat(row[:s.keys], row[from:to]))
+		}
+		panels, from = append(panels, panel), to
+	}
+	return panels
+}
