@@ -4,10 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
+	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/launch"
@@ -162,5 +165,92 @@ func TestFaultCommandsSpeakTheScenariosWords(t *testing.T) {
 	}
 	if got, want := strings.Join(states, ", "), "hum ended, loss ended, loss-2 disabled, crash ended"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// everyFault has signed weights, so that they are redesigned, rebuilt locally and damped.
+const everyFault = `
+rounds: 300
+trials: 3
+graph: {kind: erdos-renyi, agents: 12, probability: 0.8}
+task: {kind: lms, dim: 3, target: {kind: smooth}}
+subspace: {kind: laplacian, rank: 2}
+observer: {agents: 5, from_round: 20}
+faults:
+  - {kind: loss, probability: 0.2, burst: 5}
+  - {kind: delay, rounds: [0, 3]}
+  - {kind: noise, variance: 0.0001}
+  - {kind: cut, agents: [0], direction: out, from_round: 10}
+  - {kind: partition, from_round: 15, to_round: 120}
+  - {kind: time-varying, probability: 0.1, every: 3, from_round: 25, to_round: 250}
+  - {kind: crash, agents: [4], from_round: 5, to_round: 200, state: lose}
+  - {kind: join, agents: [5], from_round: 150}
+  - {kind: churn, probability: 0.01, downtime: 10, from_round: 25, to_round: 250}
+  - {kind: straggler, agents: [6]}
+  - {kind: byzantine, agents: [7], attack: nan}
+  - {kind: byzantine, agents: [8], attack: noise, scale: 0.1}
+  - {kind: privacy, variance: 0.0001, distribution: laplace}
+  - {kind: drift, jump: 0.5, wander: 0.001, from_round: 8}
+`
+
+func TestEveryFaultAtOnceHasOneDigestAnywhere(t *testing.T) {
+	t.Parallel()
+	for _, kind := range fault.Kinds.Names() {
+		if !strings.Contains(everyFault, "{kind: "+kind+",") {
+			t.Errorf("the scenario has no %s", kind)
+		}
+	}
+	w := newWorkspace(t)
+	reference := w.run("nats", everyFault)
+	runs := map[string]*result.Summary{
+		"memory": w.run("memory", everyFault, "--transport", "memory"),
+		"three":  w.run("three", everyFault, "--processes", "3"),
+		"each":   w.run("each", everyFault, "--processes", "each"),
+	}
+	killed := w.startRun("killed", everyFault, "--processes", "2", "--set", "pace=15ms", "--checkpoint-every", "100ms")
+	w.awaitCheckpoint("killed")
+	eventually(t, "the faults to start", func() bool { return strings.Contains(w.read("killed", "events.jsonl"), "churn starts") })
+	w.killChild("killed", "host 1")
+	if runs["killed"] = killed.exits(0).summary(); *runs["killed"].Recoveries == 0 {
+		t.Error("no recovery was counted")
+	}
+	for out, s := range runs {
+		w.sameResults(out, "nats")
+		if !reflect.DeepEqual(s.Faults, reference.Faults) {
+			t.Errorf("%s measures other faults:\n%q\n%q", out, s.Faults.Lines(), reference.Faults.Lines())
+		}
+	}
+}
+
+func TestALiveFaultSurvivesAKillAndReplays(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	flags := []string{"--processes", "2", "--checkpoint-every", "100ms"}
+	run := w.startRun("live", faultEndless, flags...)
+	w.awaitCheckpoint("live")
+	liveFault[schedule.Window](w, "live", "add", "loss", "probability=0.3", "burst=4")
+	liveFault[schedule.Window](w, "live", "add", "crash", "agents=3", "--for", "30")
+	w.killChild("live", "host 1")
+	delay := liveFault[schedule.Window](w, "live", "add", "delay", "rounds=[0,2]")
+	w.awaitFaultRound("live", delay.From+40)
+
+	// The coordinator dies too, straight after the last change.
+	liveFault[[]schedule.Window](w, "live", "rm", "loss")
+	jump := liveFault[schedule.Window](w, "live", "add", "drift", "jump=1")
+	run.signal(os.Kill)
+	run.wait()
+	run = w.start(append([]string{"resume", "live", "--json"}, flags...)...)
+	w.awaitFaultRound("live", jump.From+20)
+	run.signal(os.Interrupt)
+	s := run.exits(0).summary()
+
+	if f := s.Faults.Faults; len(f) != 4 || f[0].Dropped == 0 || f[0].To == 0 || f[1].RoundsOut != 30 || f[2].Delayed == 0 {
+		t.Errorf("the run measured %q", s.Faults.Lines())
+	}
+	if again := w.start("replay", "live", "--json", "--transport", "memory").exits(0).summary(); again.Digest != s.Digest || !reflect.DeepEqual(again.Faults, s.Faults) {
+		t.Errorf("the replay has the digest %s and %q; the run had %s and %q", again.Digest, again.Faults.Lines(), s.Digest, s.Faults.Lines())
+	}
+	if clean := w.run("clean", faultEndless, "--set", fmt.Sprint("rounds=", s.Rounds), "--set", "pace=0s"); clean.Digest == s.Digest {
+		t.Error("the faults left no trace in the digest")
 	}
 }

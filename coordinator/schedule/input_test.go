@@ -94,6 +94,8 @@ func TestPhasesAreReadOffTheCurve(t *testing.T) {
 	if got := s.Measure(c[:210], nil).Lines()[1]; !strings.HasSuffix(got, "not recovered") {
 		t.Errorf("got %q for a run that ends too soon", got)
 	}
+	later := world{faults: `{"kind":"cut","from_round":100,"to_round":219},{"kind":"cut","from_round":230}`}.start(t).schedule
+	near(t, "the error between two faults", *later.Measure(c, nil).Faults[1].Before, -30, 1e-9)
 	for i := range c {
 		c[i].MSD = []float64{math.Inf(1), math.NaN(), 0}[i/100]
 	}

@@ -8,8 +8,8 @@ import (
 )
 
 // Phases is the error around a fault. Before, During and After each average the
-// last fifth of their phase, as msd_db does of the run. The phase after lasts
-// until another fault starts. A value that does not apply is nil.
+// last fifth of their phase, as msd_db does of the run. The phases before and
+// after reach as far as no other fault starts or ends. A value that does not apply is nil.
 type Phases struct {
 	Before *float64 `json:"before_db,omitempty"`
 	During *float64 `json:"during_db,omitempty"`
@@ -30,13 +30,9 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 	if e.To < e.From || e.From > last {
 		return p
 	}
-	end, horizon := min(e.To, last), last
-	for _, other := range s.entries {
-		if other.From > end && other.From <= other.To {
-			horizon = min(horizon, other.From-1)
-		}
-	}
-	before, during, after := s.settled(c, 1, e.From-1), s.settled(c, e.From, end), s.settled(c, end+1, horizon)
+	end := min(e.To, last)
+	begin, horizon := s.calm(e.From, end, last)
+	before, during, after := s.settled(c, begin, e.From-1), s.settled(c, e.From, end), s.settled(c, end+1, horizon)
 	p.Before, p.During, p.After = decibels(before), decibels(during), decibels(after)
 
 	level, origin := before, end+1
@@ -61,6 +57,25 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 		p.Recovered = &recovered
 	}
 	return p
+}
+
+// calm returns how far the rounds before from, and those after to, go without a
+// fault starting or ending.
+func (s *Schedule) calm(from, to, last int) (begin, horizon int) {
+	begin, horizon = 1, last
+	for _, e := range s.entries {
+		if e.To < e.From {
+			continue
+		}
+		for _, change := range []int{e.From, min(e.To, last) + 1} {
+			if change < from {
+				begin = max(begin, change)
+			} else if change > to+1 {
+				horizon = min(horizon, change-1)
+			}
+		}
+	}
+	return begin, horizon
 }
 
 // settled averages the last fifth of some rounds. It is NaN if there are none.
