@@ -34,6 +34,8 @@ linters:
             - "**/coordinator/subspace/**"
             - "**/coordinator/weights/**"
             - "**/coordinator/theory/**"
+            - "**/coordinator/linalg/**"
+            - "**/coordinator/curve/**"
             - "**/coordinator/planner/**"
             - "**/coordinator/schedule/**"
             - "**/coordinator/score/**"

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -14,6 +13,12 @@ import (
 
 func (p *Plan) buildSubspace() (err error) {
 	s := p.Scenario
+	if p.autoregressive() {
+		if s.Subspace.Kind != "consensus" {
+			return section.Errorf("subspace", "the %s task learns nothing, and so has no subspace; leave this key out", s.Task.Kind)
+		}
+		return nil
+	}
 	if p.Subspace, err = s.Subspace.Value.Build(subspace.Setting{Graph: p.Graph, Dims: p.dims, Files: p.options.Files}); err != nil {
 		return section.Within("subspace", err)
 	}
@@ -49,14 +54,15 @@ func (p *Plan) buildWeights(ctx context.Context) (err error) {
 		return section.Within("weights", err)
 	}
 	if p.Weights = p.storedWeights(); p.Weights == nil {
-		setting := weights.Setting{Graph: p.Graph, Subspace: p.Subspace, Files: p.options.Files, Progress: p.options.Progress}
+		setting := weights.Setting{
+			Graph: p.Graph, Subspace: p.Subspace, Dims: p.dims, Rounds: int(p.Scenario.Rounds),
+			Files: p.options.Files, Progress: p.options.Progress,
+		}
 		if p.Weights, err = p.Scenario.Weights.Value.Build(ctx, setting); err != nil {
 			return section.Within("weights", err)
 		}
 	}
-	if p.Graph = p.Weights.Graph; p.autoregressive() {
-		p.Subspace = nil
-	}
+	p.Graph, p.Notes = p.Weights.Graph, append(p.Notes, p.Weights.Notes...)
 	p.Properties = weights.Inspect(p.Weights, p.Subspace)
 	if p.pushesMass() {
 		return section.Within("weights", p.Properties.PushSumErr())
@@ -85,36 +91,11 @@ func (p *Plan) checkStrategy() error {
 	if checker, ok := strategy.(learn.Checker); ok {
 		fewest := slices.MinFunc(p.Graph.Neighbours, func(a, b []int) int { return len(a) - len(b) })
 		return section.Within("strategy", checker.Check(learn.Network{
-			Directed: p.Graph.Directed, OneWay: oneWay(p.Graph), FewestNeighbours: len(fewest),
+			Directed: p.Graph.Directed, OneWay: p.Graph.Directed && len(p.Graph.Components()) > 1, FewestNeighbours: len(fewest),
 			Consensus: p.Subspace == nil || p.Subspace.IsConsensus(), Blocks: p.Weights.Blocks(),
-			Symmetric: p.Properties.Symmetric, Signed: p.Properties.Signed,
+			Symmetric: p.Properties.Symmetric, Signed: p.Properties.Signed, Compression: p.Scenario.Compression.Kind,
 			RowStochastic: p.Properties.RowStochastic, ColumnStochastic: p.Properties.ColumnStochastic,
 		}))
 	}
 	return nil
-}
-
-// oneWay reports whether some agent cannot reach some other.
-func oneWay(g *graph.Graph) bool {
-	if !g.Directed {
-		return false
-	}
-	listeners := make([][]int, g.Agents())
-	for _, link := range g.Links() {
-		listeners[link.From] = append(listeners[link.From], link.To)
-	}
-	return !reachesAll(listeners) || !reachesAll(g.Neighbours)
-}
-
-func reachesAll(next [][]int) bool {
-	seen, queue := make([]bool, len(next)), []int{0}
-	seen[0] = true
-	for i := 0; i < len(queue); i++ {
-		for _, k := range next[queue[i]] {
-			if !seen[k] {
-				seen[k], queue = true, append(queue, k)
-			}
-		}
-	}
-	return len(queue) == len(next)
 }

@@ -3,11 +3,12 @@
 package planner
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io"
 	"slices"
 
+	"github.com/psimesh/psimesh/agent/cost"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/scenario"
@@ -61,7 +62,7 @@ func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, er
 		p.checkStrategy, p.predict, p.listAgents, p.planObserver, p.planFaults,
 	}
 	for _, step := range steps {
-		if err := errors.Join(step(), ctx.Err()); err != nil {
+		if err := cmp.Or(step(), ctx.Err()); err != nil {
 			p.Close()
 			return nil, s.Locate(err)
 		}
@@ -71,11 +72,14 @@ func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, er
 
 // Close releases whatever the task and the strategy hold, such as a user's process.
 func (p *Plan) Close() {
-	for _, part := range []any{p.Scenario.Task.Value, p.Scenario.Strategy.Value} {
-		if closer, ok := part.(io.Closer); ok {
-			closer.Close()
-		}
+	_, _ = closeSection(p.Scenario.Task.Value), closeSection(p.Scenario.Strategy.Value) // their work is done
+}
+
+func closeSection(value any) error {
+	if closer, ok := value.(io.Closer); ok {
+		return closer.Close()
 	}
+	return nil
 }
 
 func (p *Plan) autoregressive() bool {
@@ -106,7 +110,19 @@ func (p *Plan) packProgram() (err error) {
 }
 
 func (p *Plan) buildGraph() (err error) {
-	if p.Graph, err = graph.Build(p.Scenario.Graph.Value, graph.Setting{Seed: p.Scenario.Seed, Files: p.options.Files}); err != nil {
+	s := p.Scenario
+	setting := graph.Setting{Seed: s.Seed, Files: p.options.Files}
+	if series, ok := s.Task.Value.(cost.Measurer); ok {
+		if setting.Measured, err = series.Measured(setting.Files); err == nil && !s.Given("rounds") {
+			var rounds int
+			rounds, err = series.Rounds(setting.Files)
+			s.Rounds = scenario.Rounds(rounds)
+		}
+		if err != nil {
+			return section.Within("task", err)
+		}
+	}
+	if p.Graph, err = graph.Build(s.Graph.Value, setting); err != nil {
 		return section.Within("graph", err)
 	}
 	p.Names, p.Notes = p.Graph.Names, append(p.Notes, p.Graph.Notes...)
@@ -132,11 +148,11 @@ func (p *Plan) splitTask() (err error) {
 		if shard.Dim < 1 || shard.Target != nil && len(shard.Target) != shard.Dim {
 			return section.Errorf("task", "agent %q has the size %d and a target of size %d", p.Names[k], shard.Dim, len(shard.Target))
 		}
-		cost, err := s.Task.Value.Cost(shard)
+		risk, err := s.Task.Value.Cost(shard)
 		if err != nil {
 			return section.Errorf("task", "agent %q: %w", p.Names[k], err)
 		}
-		p.dims, p.costs = append(p.dims, shard.Dim), append(p.costs, cost)
+		p.dims, p.costs = append(p.dims, shard.Dim), append(p.costs, risk)
 	}
 	return nil
 }

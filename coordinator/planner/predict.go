@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/psimesh/psimesh/agent/learn"
@@ -18,7 +19,8 @@ func (p *Plan) predict() (err error) {
 	options := p.Scenario.Strategy.Value.Common()
 	if p.Subspace != nil {
 		if p.Optimum, err = theory.Optimum(p.costs, p.Subspace); err != nil {
-			return section.Within("task", err)
+			// A gradient cannot return an error, so a task that knows the cause keeps it.
+			return section.Within("task", cmp.Or(closeSection(p.Scenario.Task.Value), err))
 		}
 	}
 	fromOptimum := options.Start == learn.StartOptimum

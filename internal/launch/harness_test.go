@@ -1,0 +1,116 @@
+package launch
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/psimesh/psimesh/agent/cost"
+	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent/strategy"
+	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/internal/logs"
+	"github.com/psimesh/psimesh/proto"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// attempt is one scenario with its folder, which can be run in several sittings.
+type attempt struct {
+	t     *testing.T
+	kinds round.Kinds
+	text  string
+	dir   string
+}
+
+func newAttempt(t *testing.T, text string) *attempt {
+	return &attempt{t: t, text: text, dir: t.TempDir(), kinds: round.Kinds{Tasks: cost.Kinds, Strategies: strategy.Kinds}}
+}
+
+func (x *attempt) plan() *planner.Plan {
+	x.t.Helper()
+	d, err := scenario.Read(strings.NewReader(x.text), "test.yaml")
+	must(x.t, err)
+	s, err := d.Decode(x.kinds)
+	must(x.t, err)
+	p, err := planner.Make(x.t.Context(), s, planner.Options{Files: scenario.Disk{}})
+	must(x.t, err)
+	return p
+}
+
+// run goes on from the folder's latest checkpoint, if it has one.
+func (x *attempt) run(ctx context.Context, options Options) (*result.Summary, result.Outcome) {
+	x.t.Helper()
+	p := x.plan()
+	folder, err := result.Open(x.dir)
+	if err != nil {
+		folder, err = result.Create(x.dir, "")
+		must(x.t, err)
+		must(x.t, folder.WritePlan(p))
+	}
+	defer func() { must(x.t, folder.Close()) }()
+	from, err := folder.LatestCheckpoint(func(err error) { x.t.Error(err) })
+	must(x.t, err)
+
+	options.Kinds, options.Logs, options.HostTick = x.kinds, &logs.Hub{Console: x.t.Output()}, 2*time.Millisecond
+	mesh, err := Start(options)
+	must(x.t, err)
+	defer mesh.Close(nil)
+	return mesh.Run(ctx, Experiment{Plan: p, Folder: folder, From: from}, nil)
+}
+
+// complete is run for a run that must complete.
+func (x *attempt) complete(options Options) (*result.Summary, result.Outcome) {
+	x.t.Helper()
+	s, outcome := x.run(x.t.Context(), options)
+	if s.Status != result.Completed {
+		x.t.Fatalf("the run is %s: %s", s.Status, s.Error)
+	}
+	return s, outcome
+}
+
+// sameAs demands the same bits in the files that hold results.
+func (x *attempt) sameAs(other *attempt) {
+	x.t.Helper()
+	for _, name := range []string{result.CurvesFile, result.EstimatesFile, result.LinksFile} {
+		mine, err := os.ReadFile(filepath.Join(x.dir, name))
+		must(x.t, err)
+		theirs, err := os.ReadFile(filepath.Join(other.dir, name))
+		must(x.t, err)
+		if !slices.Equal(mine, theirs) {
+			x.t.Errorf("%s differs", name)
+		}
+	}
+}
+
+// meddler is a bus that lets a test see or change what a role publishes.
+type meddler struct {
+	proto.Bus
+	publish func(bus proto.Bus, subject string, data []byte) error
+}
+
+func (m meddler) Publish(subject string, data []byte) error { return m.publish(m.Bus, subject, data) }
+
+func meddle(publish func(bus proto.Bus, subject string, data []byte) error) func(string, proto.Bus) proto.Bus {
+	return func(_ string, bus proto.Bus) proto.Bus { return meddler{bus, publish} }
+}
+
+func frameHeader(subject string, data []byte) (h proto.Header, isFrame bool) {
+	isFrame = strings.Contains(subject, ".psi.") && h.Read(data)
+	return h, isFrame
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,153 @@
+package launch
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// rollCall makes agent k send the k-th unit vector, scaled by the round. Its
+// estimate then shows whose ψ it has ever been handed, mixed or one by one.
+type rollCall struct{ learn.Options }
+
+func (*rollCall) Widths(dim int) []int { return []int{dim} }
+
+func (*rollCall) Learner(a learn.Agent) (learn.Learner, error) { return rollCaller{a}, nil }
+
+type rollCaller struct{ learn.Agent }
+
+func (c rollCaller) Send(s *learn.Step, out []learn.Mat) error {
+	clear(out[0].V)
+	out[0].V[c.Index] = float64(s.Round)
+	return nil
+}
+
+func (c rollCaller) Combine(s *learn.Step, in learn.Inbox) error {
+	mixed := s.Scratch(c.W.Dim)
+	in.Mix(0, mixed)
+	c.W.AddScaled(c.W, 1, mixed)
+	for i := range in.Len() {
+		psi, _ := in.From(i, 0)
+		if sent := slices.Max(psi.V); sent != float64(s.Round) {
+			return fmt.Errorf("was handed the ψ of round %v", sent)
+		}
+		c.W.AddScaled(c.W, 1, psi)
+	}
+	return nil
+}
+
+func TestAgentsUseOnlyTheirNeighbours(t *testing.T) {
+	for _, graph := range []string{"{kind: scale-free, agents: 12}", "{kind: ring, agents: 12, directed: true}"} {
+		for _, hosts := range []int{1, 5} {
+			weights := "metropolis"
+			if strings.Contains(graph, "directed") {
+				weights = "out-degree"
+			}
+			x := newAttempt(t, fmt.Sprintf("{rounds: 3, graph: %s, weights: %s, task: {dim: 12}, strategy: roll-call}", graph, weights))
+			x.kinds.Strategies = append(slices.Clone(x.kinds.Strategies), section.Kind[learn.Strategy]{
+				Name: "roll-call", New: func() learn.Strategy { return &rollCall{learn.DefaultOptions()} },
+			})
+			g := x.plan().Graph
+			_, outcome := x.complete(Options{Hosts: hosts})
+			for k, final := range outcome.Finals {
+				for l, heard := range final.Estimate {
+					if (heard != 0) != (k == l || g.Hears(k, l)) {
+						t.Errorf("%s on %d hosts: agent %d holds %v of agent %d", graph, hosts, k, heard, l)
+					}
+				}
+			}
+		}
+	}
+}
+
+// wiretap records the subjects that a role subscribes to.
+type wiretap struct {
+	proto.Bus
+	record func(subjects []string)
+}
+
+func (w wiretap) Subscribe(queue chan *proto.Message, subjects ...string) (func(), error) {
+	w.record(subjects)
+	return w.Bus.Subscribe(queue, subjects...)
+}
+
+func TestObserverGetsOnlyItsTaps(t *testing.T) {
+	const packetHeader, lastPart = 32, 1
+	var mu sync.Mutex
+	subscribed, tapped, orders := map[string]bool{}, map[int]bool{}, 0
+	inspect := func(bus proto.Bus, subject string, data []byte) error {
+		mu.Lock()
+		defer mu.Unlock()
+		switch {
+		case strings.Contains(subject, ".tap."):
+			if err := proto.ReadTaps(slices.Clone(data[packetHeader:]), func(tap proto.Tap) { tapped[tap.Agent] = true }); err != nil {
+				t.Error(err)
+			}
+		case strings.HasSuffix(subject, ".orders.observer") && data[0] == lastPart:
+			order, err := proto.Decode[proto.Order](data[packetHeader:])
+			if orders++; err != nil || order.Start != nil && (order.Start.Agents != nil || order.Start.Program.Seed != 0) ||
+				order.Advance != nil && order.Advance.Amendments != nil {
+				t.Errorf("the observer is told too much: %+v, %v", order, err)
+			}
+		}
+		return bus.Publish(subject, data)
+	}
+	const text = `
+rounds: 60
+graph: {kind: ring, agents: 10}
+observer: {agents: [1, 2, 7], from_round: 1}
+faults: [{kind: crash, agents: [4], from_round: 30}]`
+	newAttempt(t, text).complete(Options{Hosts: 3, WrapBus: func(role string, bus proto.Bus) proto.Bus {
+		if role != broker.Observer {
+			return meddler{bus, inspect}
+		}
+		return wiretap{bus, func(subjects []string) {
+			mu.Lock()
+			defer mu.Unlock()
+			for _, subject := range subjects {
+				subscribed[strings.SplitN(subject, ".", 3)[2]] = true
+			}
+		}}
+	}})
+	if got := slices.Sorted(maps.Keys(tapped)); !slices.Equal(got, []int{1, 2, 7}) || orders == 0 {
+		t.Errorf("taps of agents %v, after %d orders", got, orders)
+	}
+	want := []string{"orders.observer", "tap.host.0", "tap.host.2", "welcome.observer"}
+	if got := slices.Sorted(maps.Keys(subscribed)); !slices.Equal(got, want) {
+		t.Errorf("the observer subscribes to %q, want %q", got, want)
+	}
+}
+
+func TestHostsSubscribeOnceToWhatTheyNeed(t *testing.T) {
+	var mu sync.Mutex
+	var lists [][]int
+	newAttempt(t, "{rounds: 3, graph: {kind: path, agents: 6}}").complete(Options{Hosts: 2, WrapBus: func(_ string, bus proto.Bus) proto.Bus {
+		return wiretap{bus, func(subjects []string) {
+			var agents []int
+			for _, subject := range subjects {
+				if _, index, ok := strings.Cut(subject, ".psi."); ok {
+					agent, _ := strconv.Atoi(index)
+					agents = append(agents, agent)
+				}
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if agents != nil {
+				lists = append(lists, agents)
+			}
+		}}
+	}})
+	slices.SortFunc(lists, slices.Compare)
+	if want := [][]int{{0, 1, 2, 3}, {2, 3, 4, 5}}; !slices.EqualFunc(lists, want, slices.Equal) {
+		t.Errorf("subscriptions %v, want %v", lists, want)
+	}
+}

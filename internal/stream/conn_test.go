@@ -1,0 +1,87 @@
+package stream
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/psimesh/psimesh/deploy/membus"
+	"github.com/psimesh/psimesh/internal/testkit/flaky"
+	"github.com/psimesh/psimesh/proto"
+)
+
+func open(t *testing.T, bus proto.Bus, sendOn, receiveOn string, session uint64) *Conn {
+	t.Helper()
+	c, err := Open(t.Context(), bus, sendOn, receiveOn, session)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestMessagesArriveOnceAndInOrder(t *testing.T) {
+	for seed := range uint64(8) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				random := rand.NewChaCha8([32]byte{byte(seed)})
+				messages := make([][]byte, 100)
+				for i := range messages {
+					messages[i] = make([]byte, []int{0, 1, 1000, maxPacketBytes, 3*maxPacketBytes + 5}[random.Uint64()%5])
+					_, _ = random.Read(messages[i])
+				}
+				broker := &membus.Broker{}
+				near := open(t, flaky.Wrap(broker.Connect(), seed, 0.1), "there", "here", 1)
+				for _, message := range messages {
+					near.Post(message) // before the other end opens
+				}
+				open(t, broker.Connect(), "there", "here", 2).Post([]byte("of another session"))
+				far := open(t, flaky.Wrap(broker.Connect(), seed+100, 0.1), "here", "there", 1)
+				go far.Each(far.Post)
+				for i, want := range messages {
+					if got := <-near.Messages(); !bytes.Equal(got, want) {
+						t.Fatalf("message %d came back with %d bytes, want %d", i, len(got), len(want))
+					}
+				}
+			})
+		})
+	}
+}
+
+type countingBus struct {
+	proto.Bus
+	bytes chan int
+}
+
+func (b countingBus) Publish(subject string, data []byte) error {
+	b.bytes <- <-b.bytes + len(data)
+	return b.Bus.Publish(subject, data)
+}
+
+func TestStalledReaderHoldsTheWriterBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		broker := &membus.Broker{}
+		bus := countingBus{broker.Connect(), make(chan int, 1)}
+		bus.bytes <- 0
+		reader := open(t, broker.Connect(), "here", "there", 1)
+		writer := open(t, bus, "there", "here", 1)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		sent := 0
+		for writer.Send(ctx, make([]byte, maxPacketBytes)) == nil {
+			sent++
+		}
+		synctest.Wait()
+		published := <-bus.bytes
+		bus.bytes <- 0
+		if sent > 2*window+1 || published > (window+2)*maxPacketBytes {
+			t.Errorf("%d messages were taken and %d bytes published, with a window of %d", sent, published, window)
+		}
+		for range sent {
+			<-reader.Messages()
+		}
+	})
+}
