@@ -97,7 +97,7 @@ func TestCheckpointRestoresMidRun(t *testing.T) {
 		"diffusion": "",
 		"gradient tracking under loss and delay": `
 strategy: {kind: gradient-tracking, step_size: 0.002}
-faults: [{kind: loss, probability: 0.1}, {kind: delay, rounds: 2}]`,
+faults: [{kind: loss, probability: 0.1, to_round: 600}, {kind: delay, rounds: 2, to_round: 600}]`,
 		"a crash before the checkpoint": `
 faults: [{kind: crash, agents: [3], from_round: 2, to_round: 4200}]`,
 	} {
