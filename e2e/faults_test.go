@@ -85,7 +85,7 @@ func TestCopingKeepsRankThreeNearTheCleanRun(t *testing.T) {
 		t.Skip("nine runs of 50 agents")
 	}
 	t.Parallel()
-	edges, err := filepath.Abs("testdata/geo50.edges")
+	edges, err := filepath.Abs("../coordinator/weights/testdata/geo50.edges")
 	must(t, err)
 	base := fmt.Sprintf("graph: {file: %q}\nrounds: 3000\ntrials: 8\ntask: {kind: lms, target: {kind: smooth}}\nsubspace: {kind: laplacian, rank: 3}\n", edges)
 	const dead, late = "faults: [{kind: crash, agents: [3, 17, 40]}]\n", "faults: [{kind: delay, rounds: 1}]\n"
