@@ -2,6 +2,7 @@ package subspace
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 
@@ -161,4 +162,14 @@ func Places(labels []string, rows int, g *graph.Graph, dims []int) ([]int, error
 		next[k]++
 	}
 	return places, nil
+}
+
+// WriteMatrixMarket writes Basis at full precision, below any comments.
+func (s *Subspace) WriteMatrixMarket(w io.Writer, comments ...string) error {
+	out := &format.Matrix{Rows: s.Basis.RawMatrix().Rows, Columns: s.Rank()}
+	copies := s.Copies()
+	s.eachEntry(func(u float64, row, column, _ int) {
+		out.Entries = append(out.Entries, format.Entry{Row: row / copies, Column: column / copies, Value: u})
+	})
+	return format.WriteMatrixMarket(w, out, comments...)
 }

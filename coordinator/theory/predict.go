@@ -28,7 +28,10 @@ type Model struct {
 
 // The methods of a Prediction.
 const (
-	Exact      = "exact"
+	Exact = "exact"
+	// Estimated is the exact formula on a large network, with its trace found from random probes.
+	Estimated = "estimated"
+	// FirstOrder holds as the step size goes to 0. At usual ones it is too low, on a large network by far.
 	FirstOrder = "first-order"
 )
 
@@ -77,7 +80,7 @@ func (m Model) steadyState() Prediction {
 		if regression.small() {
 			return regression.exact()
 		}
-		return regression.firstOrder()
+		return regression.large()
 	}
 	return m.firstOrder()
 }

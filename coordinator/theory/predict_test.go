@@ -152,9 +152,27 @@ func TestSettleRoundsAreNeitherEarlyNorLate(t *testing.T) {
 	}
 }
 
-func TestLargeNetworksFallBackToFirstOrder(t *testing.T) {
-	g := must(graph.Build(&graph.Regular{Size: graph.Size{Agents: 2000}, Degree: 10}, graph.Setting{Seed: 1}))
-	m := complete(split(g, lms(false, 5), &subspace.Consensus{}, nil), g, &weights.Metropolis{Rho: 1}, 0.01)
+func TestEstimatedIsCloseToExact(t *testing.T) {
+	size := graph.Size{Agents: 150}
+	for name, source := range map[string]graph.Source{
+		"regular": &graph.Regular{Size: size, Degree: 6}, "geometric": &graph.Geometric{Size: size}, "ring": &graph.Ring{Size: size, Reach: 1},
+	} {
+		g := must(graph.Build(source, graph.Setting{Seed: 1}))
+		for at, step := range []float64{1e-4, 1e-2, 0.1} {
+			r := complete(split(g, lms(at == 1, 5), &subspace.Consensus{}, nil), g, &weights.Metropolis{Rho: 1}, step).regression()
+			got, want := r.large(), r.exact()
+			off, offTarget := decibels(got.MSD/want.MSD), decibels(got.MSDTarget/want.MSDTarget)
+			t.Logf("%s at %g: %+.2f and %+.2f dB; the first order %+.2f dB", name, step, off, offTarget, decibels(r.firstOrder().MSD/want.MSD))
+			if got.Method != Estimated || !(max(math.Abs(off), math.Abs(offTarget)) < 0.2) {
+				t.Errorf("%s at %g: got %+v, want %+v", name, step, got, want)
+			}
+		}
+	}
+}
+
+func TestLargeDirectedNetworksFallBackToFirstOrder(t *testing.T) {
+	g := must(graph.Build(&graph.Ring{Size: graph.Size{Agents: 2000}, Reach: 5, Directed: true}, graph.Setting{Seed: 1}))
+	m := complete(split(g, lms(false, 5), &subspace.Consensus{}, nil), g, &weights.OutDegree{}, 0.01)
 	var h, hv float64
 	for _, shard := range m.Shards {
 		h, hv = h+shard.Values[0], hv+shard.Values[0]*shard.Values[1]
@@ -166,6 +184,15 @@ func TestLargeNetworksFallBackToFirstOrder(t *testing.T) {
 
 func BenchmarkPredict50(b *testing.B) {
 	m := paper(3, &weights.Optimal{}, 0.01)
+	for b.Loop() {
+		m.Optimum = must(Optimum(m.Costs, m.Subspace))
+		Predict(m)
+	}
+}
+
+func BenchmarkPredict100000(b *testing.B) {
+	g := must(graph.Build(&graph.Regular{Size: graph.Size{Agents: 100_000}, Degree: 10}, graph.Setting{Seed: 1}))
+	m := complete(split(g, lms(false, 5), &subspace.Consensus{}, nil), g, &weights.Metropolis{Rho: 1}, 0.01)
 	for b.Loop() {
 		m.Optimum = must(Optimum(m.Costs, m.Subspace))
 		Predict(m)

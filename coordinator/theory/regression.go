@@ -47,6 +47,18 @@ func (r *regression) alone() Prediction {
 	return Prediction{MSD: variance + r.distance(r.target), MSDTarget: variance, Method: Exact, SettleRounds: r.settle(variance, rate)}
 }
 
+// large improves on the first order where it can.
+func (r *regression) large() Prediction {
+	p := r.firstOrder()
+	if p.Method == "" {
+		return p
+	}
+	if better, ok := r.estimated(); ok {
+		p.MSD, p.MSDTarget, p.Method = better.MSD, better.MSDTarget, better.Method
+	}
+	return p
+}
+
 // firstOrder is (μ/2N)·Tr((UᵀHU)⁻¹UᵀSU), with H and S in closed form.
 func (r *regression) firstOrder() Prediction {
 	u, rank := r.Subspace, r.Subspace.Rank()

@@ -41,15 +41,15 @@ func (e *Infeasible) Error() string {
 	if e.Bound > 0 {
 		verdict = fmt.Sprintf("no weights were found on this graph for the subspace of rank %d: any that exist have a gap 1 − ‖A − P_U‖₂ below %.1g", e.Rank, e.Bound)
 	}
-	return verdict + e.causesAndRemedies()
+	return verdict + "\n  " + strings.Join(e.causesAndRemedies(), "\n  ")
 }
 
 const maxNamedAgents = 8
 
-func (s *Shortfall) causesAndRemedies() string {
-	var text strings.Builder
+func (s *Shortfall) causesAndRemedies() (sentences []string) {
+	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format+".", args...)) }
 	if s.Apart != nil {
-		fmt.Fprintf(&text, ". The subspace ties agent %q to agent %q, but no path joins them through agents that are tied to them too", s.Apart[0], s.Apart[1])
+		say("The subspace ties agent %q to agent %q, but no path joins them through agents that are tied to them too", s.Apart[0], s.Apart[1])
 	}
 	if s.Weak != nil {
 		var named []string
@@ -59,18 +59,16 @@ func (s *Shortfall) causesAndRemedies() string {
 		if more := len(s.Weak) - len(named); more > 0 {
 			named = append(named, fmt.Sprintf("and %d more", more))
 		}
-		fmt.Fprintf(&text, ". An agent needs about as many neighbours as the subspace has dimensions around it, and these have too few, or too alike: %s", strings.Join(named, ", "))
+		say("An agent needs about as many neighbours as the subspace has dimensions around it, and these have too few, or too alike: %s", strings.Join(named, ", "))
 	}
 	if s.Slow != nil {
-		fmt.Fprintf(&text, ". There is a bottleneck around the agents %s", format.List(s.Slow))
+		say("There is a bottleneck around the agents %s", format.List(s.Slow))
 	}
 	if s.LargestRank > 0 {
-		fmt.Fprintf(&text, ". The largest rank that works is %d: use that, or add links", s.LargestRank)
-	} else {
-		text.WriteString(". Add links")
+		say("The largest rank that works is %d", s.LargestRank)
 	}
-	text.WriteString("; `psimesh weights --add-links` proposes some")
-	return text.String()
+	say("More links would help: `psimesh weights --add-links` proposes a few")
+	return sentences
 }
 
 // explain finds out why a design has less than the needed gap.

@@ -130,6 +130,9 @@ func multiplesOfIdentity(a *linalg.Sparse, dim int) bool {
 	return true
 }
 
+// Signature starts a comment in every file of weights that psimesh writes.
+const Signature = "psimesh weights"
+
 // WriteMatrixMarket writes A at full precision: N × N for multiples of I, and M × M for blocks.
 func (m *Matrix) WriteMatrixMarket(w io.Writer) error {
 	a := m.Sparse()
@@ -140,5 +143,5 @@ func (m *Matrix) WriteMatrixMarket(w io.Writer) error {
 			out.Entries = append(out.Entries, format.Entry{Row: i, Column: int(j), Value: values[at]})
 		}
 	}
-	return format.WriteMatrixMarket(w, out, "combination weights: each row is what its agent applies")
+	return format.WriteMatrixMarket(w, out, Signature+": each row is what its agent applies")
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/psimesh/psimesh/coordinator/weights/design"
 	"github.com/psimesh/psimesh/internal/format"
@@ -53,8 +54,8 @@ func (*Optimal) Build(ctx context.Context, s Setting) (*Matrix, error) {
 		if err != nil {
 			return nil, err
 		}
-		m.Notes = append(m.Notes, fmt.Sprintf("the best weights have a gap of only %.2g, so the agents need about %.0f rounds to reach the subspace, and have %d%s",
-			result.gap, neededTimeConstants/result.gap, s.Rounds, shortfall.causesAndRemedies()))
+		m.Notes = append(m.Notes, fmt.Sprintf("the best weights have a gap of only %.2g, so the agents need about %.0f rounds to reach the subspace, and have %d. %s",
+			result.gap, neededTimeConstants/result.gap, s.Rounds, strings.Join(shortfall.causesAndRemedies(), " ")))
 	}
 	return m, nil
 }
