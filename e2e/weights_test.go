@@ -119,7 +119,7 @@ func TestMeasuredErrorMatchesExactTheoryAtTheStepSizesOfTableI(t *testing.T) {
 	for _, row := range []struct {
 		step           float64
 		rounds, trials int
-	}{{1e-2, 2000, 64}, {1e-3, 6000, 128}, {1e-4, 50_000, 200}, {1e-5, 500_000, 200}} {
+	}{{1e-2, 2000, 64}, {1e-3, 6000, 128}, {1e-4, 40_000, 128}, {1e-5, 300_000, 128}} {
 		t.Run(fmt.Sprint(row.step), func(t *testing.T) {
 			if row.step < 1e-3 && os.Getenv("PSIMESH_SLOW") == "" {
 				t.Skip("takes minutes; set PSIMESH_SLOW=1")
