@@ -64,16 +64,16 @@ func (d decoder) decode(n *node, v reflect.Value, path string, tag reflect.Struc
 	if chooser, ok := d.choosers[v.Type()]; ok {
 		return d.decodeChoice(n, v, path, chooser)
 	}
-	if _, ok := v.Addr().Interface().(json.Unmarshaler); ok || v.Kind() == reflect.Interface {
+	if reader, ok := v.Addr().Interface().(nodeReader); ok {
+		return reader.read(n, path)
+	}
+	if readsItself(v.Type()) || v.Kind() == reflect.Interface {
 		return decodeAsJSON(n, v, path, tag)
 	}
 	switch v.Kind() {
 	case reflect.Pointer:
 		if v.IsNil() {
-			v.Set(reflect.New(v.Type().Elem()))
-			if section, ok := v.Interface().(interface{ setDefaults() }); ok {
-				section.setDefaults()
-			}
+			v.Set(newSection(v.Type().Elem()))
 		}
 		return d.decode(n, v.Elem(), path, tag)
 	case reflect.Struct:
@@ -87,6 +87,29 @@ func (d decoder) decode(n *node, v reflect.Value, path string, tag reflect.Struc
 		return &Error{n.place, path, err}
 	}
 	return nil
+}
+
+// nodeReader is a type of this package that needs its text as it was typed.
+type nodeReader interface {
+	read(n *node, path string) error
+}
+
+func readsItself(t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
+}
+
+// newSection returns a pointer to a new value of t, with its defaults.
+func newSection(t reflect.Type) reflect.Value {
+	if t == reflect.TypeFor[Observer]() {
+		return reflect.ValueOf(new(DefaultObserver()))
+	}
+	return reflect.New(t)
+}
+
+// isSection reports whether values of t are read key by key.
+func (d decoder) isSection(t reflect.Type) bool {
+	_, isChoice := d.choosers[t]
+	return t.Kind() == reflect.Struct && !isChoice && !readsItself(t) && !reflect.PointerTo(t).Implements(reflect.TypeFor[nodeReader]())
 }
 
 func decodeAsJSON(n *node, v reflect.Value, path string, tag reflect.StructTag) error {
@@ -106,10 +129,14 @@ func decodeAsJSON(n *node, v reflect.Value, path string, tag reflect.StructTag) 
 }
 
 func (d decoder) decodeStruct(n *node, v reflect.Value, path string) error {
-	if n.form != mapping {
-		return n.place.errorf(path, "want keys and values, not %s", n.form)
-	}
 	fields := fieldsOf(v)
+	if n.form == scalar && hasWord(keysOf(v), "kind") {
+		n = n.clone()
+		n.lengthen()
+	}
+	if n.form != mapping {
+		return n.place.errorf(path, "want keys and values, not %s; the keys are %q", n.form, keysOf(v))
+	}
 	for i, e := range n.entries {
 		f := slices.IndexFunc(fields, func(f field) bool { return sameWord(f.key, e.key) })
 		switch {
@@ -125,8 +152,15 @@ func (d decoder) decodeStruct(n *node, v reflect.Value, path string) error {
 		}
 	}
 	for _, f := range fields {
-		if given := n.child(f.key); f.tag.Get("required") == "true" && (given == nil || given.form == null) {
+		switch {
+		case n.has(f.key):
+		case f.tag.Get("required") == "true":
 			return n.place.errorf(path, "the key %s is missing: %s", f.key, f.tag.Get("doc"))
+		case d.isSection(f.value.Type()) && !f.optional:
+			// A section that is left out is held to the same rules as an empty one.
+			if err := d.decodeStruct(&node{place: n.place, form: mapping}, f.value, join(path, f.key)); err != nil {
+				return err
+			}
 		}
 	}
 	if validator, ok := v.Addr().Interface().(section.Validator); ok {
@@ -142,7 +176,13 @@ func unknownKey(e entry, keys []string) error {
 		return fmt.Errorf("a stray %s: write decimals with a point, and thousands with no comma", e.key)
 	}
 	if key, value, ok := strings.Cut(e.key, ":"); ok {
-		return fmt.Errorf("put a space after the colon, as in %s: %s", key, value)
+		return fmt.Errorf("put a space after the colon, as in %.40s: %.40s", key, value)
+	}
+	if key, value, ok := strings.Cut(e.key, "="); ok {
+		return fmt.Errorf("write a colon and a space for the =, as in %.40s: %.40s", strings.TrimSpace(key), strings.TrimSpace(value))
+	}
+	if outer, inner, ok := strings.Cut(e.key, "."); ok && hasWord(keys, outer) {
+		return fmt.Errorf("dotted keys are for cases, sweep and flags; here, write %s: {%.40s: …}", outer, inner)
 	}
 	return section.Unknown("key", e.key, keys)
 }
@@ -163,6 +203,9 @@ func (d decoder) decodeMap(n *node, v reflect.Value, path string, tag reflect.St
 	v.Set(reflect.MakeMap(v.Type()))
 	for _, e := range n.entries {
 		value := reflect.New(v.Type().Elem()).Elem()
+		if e.implied {
+			return e.place.errorf(path, "want keys and values, not %s", scalar)
+		}
 		if err := d.decode(e.value, value, join(path, e.key), tag); err != nil {
 			return err
 		}
@@ -172,10 +215,7 @@ func (d decoder) decodeMap(n *node, v reflect.Value, path string, tag reflect.St
 }
 
 func (d decoder) decodeList(n *node, v reflect.Value, path string, tag reflect.StructTag) error {
-	items := n.items
-	if n.form != list {
-		items = []*node{n} // one entry needs no brackets
-	}
+	items := n.asList()
 	if v.Kind() == reflect.Slice {
 		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 	} else if len(items) != v.Len() {

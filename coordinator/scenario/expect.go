@@ -1,10 +1,9 @@
 package scenario
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -21,45 +20,72 @@ type Expectation struct {
 	Equals any      `json:"equals,omitempty"`
 }
 
-// UnmarshalJSON takes keys dotted or nested, and a bare value for equals.
-func (e *Expectations) UnmarshalJSON(data []byte) error {
-	var tree map[string]any
-	if json.Unmarshal(data, &tree) != nil {
-		return errors.New("want figures and their bounds, such as {msd_db: {max: -25}}")
+// read takes keys dotted or nested, and a bare value for equals. Of two
+// spellings of one bound the later holds, as an override's must.
+func (e *Expectations) read(n *node, path string) error {
+	if n.form != mapping {
+		return n.place.errorf(path, "want figures and their bounds, such as {msd_db: {max: -25}}")
 	}
 	*e = Expectations{}
-	return e.add("", tree)
-}
-
-func (e Expectations) add(path string, tree map[string]any) error {
-	for _, key := range slices.Sorted(maps.Keys(tree)) {
-		value, word, x := tree[key], strings.ToLower(key), e[path]
-		number, isNumber := value.(float64)
-		switch value := value.(type) {
-		case map[string]any:
-			if err := e.add(join(path, word), value); err != nil {
-				return err
-			}
-			continue
-		case []any, nil:
-			return section.Errorf(join(path, key), "want a value, or bounds such as {min: 0, max: 1}")
+	if err := e.add(n, nil); err != nil {
+		return err
+	}
+	for _, figure := range slices.Sorted(maps.Keys(*e)) {
+		if x := (*e)[figure]; x.Min != nil && x.Max != nil && *x.Min > *x.Max {
+			return blame(n, path, section.Errorf(figure, "nothing is at least %v and at most %v", *x.Min, *x.Max))
 		}
-		switch {
-		case word == "min" && isNumber:
-			x.Min = &number
-		case word == "max" && isNumber:
-			x.Max = &number
-		case word == "min" || word == "max":
-			return section.Errorf(join(path, key), "want a number, not %q", fmt.Sprint(value))
-		case word == "equals":
-			x.Equals = value
-		default:
-			e[join(path, word)] = Expectation{Equals: value}
-			continue
-		}
-		e[path] = x
 	}
 	return nil
+}
+
+func (e Expectations) add(n *node, words []string) error {
+	figure, path := strings.Join(words, "."), strings.Join(append([]string{"expect"}, words...), ".")
+	switch {
+	case n.form == list || n.form == mapping && len(n.entries) == 0 && figure != "":
+		return n.place.errorf(path, "want a value, or bounds such as {min: 0, max: 1}")
+	case n.form == mapping:
+		for _, inner := range n.entries {
+			if inner.implied {
+				continue // bounds have replaced a bare value
+			}
+			if err := e.add(inner.value, slices.Concat(words, strings.Split(inner.key, "."))); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	bound := strings.ToLower(words[len(words)-1])
+	if bound == "min" || bound == "max" || bound == "equals" {
+		figure = strings.Join(words[:len(words)-1], ".")
+	} else {
+		bound = "equals"
+		delete(e, figure)
+	}
+	if figure == "" {
+		return n.place.errorf(path, "name the figure that this bounds, as in {msd_db: {max: -25}}")
+	}
+	x := e[figure]
+	x.remove(bound)
+	value := reflect.ValueOf(&x).Elem()
+	if err := (decoder{}).decodeStruct(&node{form: mapping, entries: []entry{{key: bound, value: n}}}, value, join("expect", figure)); err != nil {
+		return err
+	}
+	if e[figure] = x; x == (Expectation{}) {
+		delete(e, figure)
+	}
+	return nil
+}
+
+// remove clears a bound, so that one given no value is lifted.
+func (x *Expectation) remove(bound string) {
+	switch bound {
+	case "min":
+		x.Min = nil
+	case "max":
+		x.Max = nil
+	default:
+		x.Equals = nil
+	}
 }
 
 // Holds reports whether a value read from JSON meets the expectation. A missing one does not.

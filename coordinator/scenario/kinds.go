@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/psimesh/psimesh/agent/codec"
 	"github.com/psimesh/psimesh/agent/fault"
@@ -12,6 +13,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -73,8 +75,13 @@ func (d decoder) decodeChoice(n *node, v reflect.Value, path string, c chooser) 
 	}
 	// A key left over from another kind goes, but a mistyped one is still refused.
 	rest.entries = slices.DeleteFunc(rest.entries, func(e entry) bool {
-		return namesKind(e.key) || e.stale && !c.takes(i, e.key) && c.anyTakes(e.key)
+		return namesKind(e.key) || (e.stale || e.value.form == null) && !c.takes(i, e.key) && c.anyTakes(e.key)
 	})
+	for _, e := range rest.entries {
+		if !c.takes(i, e.key) && c.anyTakes(e.key) {
+			return &Error{e.place, path, c.misplaced(i, e.key)}
+		}
+	}
 	v.Set(c.choose(i))
 	_, fields := parts(v)
 	return d.decodeStruct(rest, fields, path)
@@ -92,23 +99,24 @@ func (c chooser) kindOf(n *node, path string) (int, error) {
 		}
 	}
 	file := slices.Index(c.names, fileKind)
-	hasFile := file >= 0 && n.child(fileKind) != nil
-	switch {
-	case named == nil && hasFile:
+	hasFile := file >= 0 && n.has(fileKind)
+	if named == nil && hasFile {
 		return file, nil
-	case named == nil && c.fallback != "":
-		return slices.Index(c.names, c.fallback), nil
-	case named == nil:
+	}
+	if named == nil {
 		for _, e := range n.entries {
-			if !c.anyTakes(e.key) {
+			if !namesKind(e.key) && !c.anyTakes(e.key) {
 				return 0, &Error{e.place, path, unknownKey(e, append([]string{c.key}, c.keys()...))}
 			}
 		}
-		return 0, n.place.errorf(path, "name a %s: one of %q", c.key, c.names)
+		if c.fallback == "" {
+			return 0, n.place.errorf(path, "name a %s: one of %q", c.key, c.names)
+		}
+		return slices.Index(c.names, c.fallback), nil
 	}
 	name, err := oneOf(c.key, named.value.String(), c.names)
 	if err != nil && file >= 0 && filepath.Ext(named.value.text) != "" {
-		err = fmt.Errorf("to name a file, write {file: %s}", named.value.text)
+		err = fmt.Errorf("to name a file, write {file: %s}", format.Quote(named.value.text))
 	}
 	if err != nil {
 		return 0, &Error{named.value.place, path, err}
@@ -120,18 +128,33 @@ func (c chooser) kindOf(n *node, path string) (int, error) {
 	return i, nil
 }
 
+// defaults returns the struct of a kind, as it is before any key is read.
+func (c chooser) defaults(kind string) reflect.Value {
+	_, fields := parts(c.choose(slices.Index(c.names, kind)))
+	return fields
+}
+
+// misplaced explains a key that only other kinds have.
+func (c chooser) misplaced(kind int, key string) error {
+	var owners []string
+	for i, name := range c.names {
+		if c.takes(i, key) && !slices.Contains(owners, name) {
+			owners = append(owners, name)
+		}
+	}
+	return fmt.Errorf("the %s %s has no key %q; it belongs to %s", c.key, c.names[kind], key, strings.Join(owners, ", "))
+}
+
 func (c chooser) takes(kind int, key string) bool {
-	_, fields := parts(c.choose(kind))
-	return hasWord(keysOf(fields), key)
+	return hasWord(keysOf(c.defaults(c.names[kind])), key)
 }
 
 func (c chooser) anyTakes(key string) bool { return hasWord(c.keys(), key) }
 
 // keys lists those of all the kinds.
 func (c chooser) keys() (keys []string) {
-	for i := range c.names {
-		_, fields := parts(c.choose(i))
-		keys = append(keys, keysOf(fields)...)
+	for _, name := range c.names {
+		keys = append(keys, keysOf(c.defaults(name))...)
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)

@@ -45,6 +45,8 @@ type entry struct {
 	// stale marks a key written for a kind that an override has replaced. It
 	// stays only if the new kind has it too.
 	stale bool
+	// implied marks the key kind where only its value was written.
+	implied bool
 }
 
 // place is where something was typed: in a file, or in a flag.
@@ -81,7 +83,7 @@ func (e *Error) Error() string {
 	message := where + ": " + e.err.Error()
 	if inFile && len(p.source.lines[p.line-1]) <= longestShownLine {
 		line := format.Printable(strings.ReplaceAll(p.source.lines[p.line-1], "\t", " "))
-		message += fmt.Sprintf("\n%5d | %s\n      | %*s", p.line, line, p.column, "^")
+		message += fmt.Sprintf("\n%5d | %s\n      | %*s", p.line, line, min(p.column, longestShownLine), "^")
 	}
 	return message
 }
@@ -112,6 +114,20 @@ func (n *node) child(key string) *node {
 		return n.items[i]
 	}
 	return nil
+}
+
+// asList returns a list's items, or else n alone: one entry needs no brackets.
+func (n *node) asList() []*node {
+	if n.form == list {
+		return n.items
+	}
+	return []*node{n}
+}
+
+// has reports whether key is there with a value.
+func (n *node) has(key string) bool {
+	child := n.child(key)
+	return child != nil && child.form != null
 }
 
 // nearest returns the deepest node on a dotted path, and whether that is its end.

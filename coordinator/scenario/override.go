@@ -67,7 +67,7 @@ func (n *node) put(dotted string, value *node, merging bool) error {
 		}
 		old := n.child(key)
 		switch last := i == len(path)-1; {
-		case last && merging && old != nil && old.form != null && value.form == mapping:
+		case last && merging && old != nil && (old.form == scalar || old.form == mapping) && value.form == mapping:
 			if old.form == scalar {
 				old.lengthen()
 			}
@@ -107,6 +107,7 @@ func (n *node) lengthen() {
 	kind := &node{place: n.place, form: scalar, text: n.text, quoted: n.quoted}
 	*n = node{place: n.place, form: mapping, entries: n.replaced}
 	n.store("kind", kind)
+	n.entries[n.index("kind")].implied = true
 }
 
 func (n *node) store(key string, value *node) {

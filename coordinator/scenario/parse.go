@@ -10,13 +10,16 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
+
+	"github.com/psimesh/psimesh/internal/format"
 )
 
 // Limits on a scenario, far above real use. Large lists belong in files of their own.
 const (
 	MaxBytes   = 1 << 20
 	MaxNesting = 32
-	maxValues  = 1 << 20 // once aliases are expanded
+	maxValues  = 1 << 19 // once aliases are expanded
+	maxKeys    = 2 * MaxRuns
 )
 
 // parse reads YAML, and so JSON too.
@@ -26,9 +29,12 @@ func parse(text string, from *source) (*node, error) {
 	if deep := tooDeep(tokens); deep != nil {
 		return nil, at(from, deep).errorf("", "nested more than %d levels deep", MaxNesting)
 	}
+	if err := refuseForeign(tokens, from); err != nil {
+		return nil, err
+	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, at(from, syntax.GetToken()).errorf("", "not valid YAML: %s", syntax.GetMessage())
+		return nil, at(from, syntax.GetToken()).errorf("", "not valid YAML: %s", syntaxAdvice(syntax, from))
 	} else if err != nil {
 		return nil, start.errorf("", "not valid YAML: %w", err)
 	}
@@ -39,7 +45,7 @@ func parse(text string, from *source) (*node, error) {
 	case 0:
 		return &node{place: start}, nil
 	case 1:
-		return (&converter{from: from, anchors: map[string]ast.Node{}}).convert(documents[0].Body, 0)
+		return (&converter{from: from, anchors: map[string]anchor{}}).convert(documents[0].Body, 0)
 	}
 	return nil, at(from, documents[1].Body.GetToken()).errorf("", "a second document begins; use cases to run several")
 }
@@ -73,8 +79,14 @@ func at(from *source, t *token.Token) place {
 
 type converter struct {
 	from    *source
-	anchors map[string]ast.Node
+	anchors map[string]anchor
 	values  int
+}
+
+// anchor is a value that aliases copy, and its size.
+type anchor struct {
+	value  *node
+	values int
 }
 
 func (c *converter) convert(from ast.Node, depth int) (*node, error) {
@@ -85,15 +97,26 @@ func (c *converter) convert(from ast.Node, depth int) (*node, error) {
 	switch from := from.(type) {
 	case *ast.NullNode:
 	case *ast.AnchorNode:
-		c.anchors[from.Name.String()] = from.Value
-		return c.convert(from.Value, depth)
+		before := c.values
+		value, err := c.convert(from.Value, depth)
+		c.anchors[from.Name.GetToken().Value] = anchor{value, c.values - before}
+		return value, err
 	case *ast.AliasNode:
-		if anchored, ok := c.anchors[from.Value.String()]; ok {
-			return c.convert(anchored, depth+1)
+		if anchored, ok := c.anchors[from.Value.GetToken().Value]; ok {
+			if c.values += anchored.values; c.values > maxValues {
+				return nil, n.place.errorf("", "aliases expand to more than %d values", maxValues)
+			}
+			return anchored.value.clone(), nil
 		}
 		return nil, n.place.errorf("", "no anchor &%s comes before this alias", from.Value)
 	case *ast.TagNode:
-		return c.convert(from.Value, depth+1)
+		value, err := c.convert(from.Value, depth+1)
+		if err == nil && from.Start.Value == "!!str" {
+			value.quoted = true
+		} else if err == nil && !strings.HasPrefix(from.Start.Value, "!!") {
+			err = n.place.errorf("", "tags such as %s mean nothing here; put text that starts with ! in quotes", format.Quote(from.Start.Value))
+		}
+		return value, err
 	case *ast.LiteralNode:
 		n.form, n.text, n.quoted = scalar, from.Value.Value, true
 	case *ast.SequenceNode:
@@ -126,11 +149,19 @@ func (c *converter) fillMapping(n *node, from *ast.MappingNode, depth int) error
 		if i == 0 && !from.IsFlowStyle {
 			n.place = e.place
 		}
-		if pair.Key.IsMergeKey() {
-			inherited = append(inherited, value.entries...)
-		} else {
+		if !pair.Key.IsMergeKey() {
 			n.entries = append(n.entries, e)
+			continue
 		}
+		for _, parent := range value.asList() {
+			if parent.form != mapping {
+				return e.place.errorf("", "<< takes keys and values, not %s", parent.form)
+			}
+			inherited = append(inherited, parent.entries...)
+		}
+	}
+	if len(n.entries)+len(inherited) > maxKeys {
+		return n.place.errorf("", "a section may have at most %d keys", maxKeys)
 	}
 	for _, e := range inherited {
 		if n.index(e.key) < 0 {

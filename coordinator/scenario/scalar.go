@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -19,6 +21,8 @@ func decodeScalar(n *node, v reflect.Value, tag reflect.StructTag) error {
 		return fmt.Errorf("want a single value, not %s", n.form)
 	}
 	switch {
+	case v.Type() == fileType && n.text == "":
+		return errors.New("want the name of a file")
 	case v.Type() == fileType:
 		path := filepath.FromSlash(strings.ReplaceAll(n.text, `\`, "/"))
 		if !filepath.IsAbs(path) {
@@ -54,9 +58,9 @@ func decodeNumber(text string, v reflect.Value, tag reflect.StructTag) error {
 	number, err := strconv.ParseFloat(digits, 64)
 	switch {
 	case strings.Contains(text, ","):
-		return fmt.Errorf("want a number, not %q: write decimals with a point, and thousands with no comma", text)
+		return fmt.Errorf("want a number, not %s: write decimals with a point, and thousands with no comma", format.Quote(text))
 	case err != nil || math.IsNaN(number) || math.IsInf(number, 0):
-		return fmt.Errorf("want a number, not %q", text)
+		return fmt.Errorf("want a number, not %s", format.Quote(text))
 	}
 	if err := checkBounds(number, tag); err != nil {
 		return err
@@ -77,10 +81,12 @@ func decodeNumber(text string, v reflect.Value, tag reflect.StructTag) error {
 		v.SetInt(int64(number))
 	case whole && v.CanUint() && number >= 0 && !v.OverflowUint(uint64(number)):
 		v.SetUint(uint64(number))
+	case number == math.Trunc(number) && (number > 0 || v.CanInt()):
+		return fmt.Errorf("%.40s is too large", text)
 	case v.CanUint():
-		return fmt.Errorf("want a whole number from 0 up, not %s", text)
+		return fmt.Errorf("want a whole number from 0 up, not %.40s", text)
 	default:
-		return fmt.Errorf("want a whole number, not %s", text)
+		return fmt.Errorf("want a whole number, not %.40s", text)
 	}
 	return nil
 }

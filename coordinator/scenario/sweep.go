@@ -127,11 +127,7 @@ func readAxis(key string, values *node) (axis, error) {
 	if shapesComparison(key) {
 		return a, a.place.errorf(path, "this key cannot be swept; it belongs at the top of the scenario")
 	}
-	items := values.items
-	if values.form != list {
-		items = []*node{values}
-	}
-	for _, item := range items {
+	for _, item := range values.asList() {
 		for _, value := range expand(item) {
 			p := point{value, &node{}}
 			if own := value.child("value"); own != nil {
