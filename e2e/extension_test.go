@@ -75,6 +75,9 @@ func TestTheGoExampleBuildsAsAUsersModuleFromGit(t *testing.T) {
 
 	first := w.startProgram(mine, "run", "scenario.yaml", "--json", "--out", "one").exits(0).summary()
 	w.startProgram(mine, "replay", "one").exits(0)
+	if spread := w.startProgram(mine, "run", "scenario.yaml", "--json", "--processes", "2").exits(0).summary(); spread.Digest != first.Digest {
+		t.Error("two processes have another digest than one")
+	}
 	if other := w.startProgram(mine, "run", "scenario.yaml", "--json", "--set", "strategy.beta=0.7").exits(0).summary(); other.Digest == first.Digest {
 		t.Error("the strategy's own key changed nothing")
 	}
@@ -86,6 +89,7 @@ func TestTheGoExampleBuildsAsAUsersModuleFromGit(t *testing.T) {
 func pythonWorkspace(t *testing.T) *workspace {
 	testkit.Program(t, "python3")
 	w := newWorkspace(t)
+	w.env = []string{"TMPDIR=" + t.TempDir()} // for the folder of a host that is killed
 	must(t, os.CopyFS(w.path("python"), os.DirFS("../examples/python")))
 	return w
 }
@@ -111,11 +115,11 @@ strategy: {step_size: 0.1}
 	}
 }
 
-func TestAProgramsRunReplaysWithoutItsFiles(t *testing.T) {
+func TestAProgramsRunRecoversAndReplaysWithoutItsFiles(t *testing.T) {
 	w := pythonWorkspace(t)
 	const scenario = `
-rounds: 40
-trials: 3
+rounds: 100
+trials: 2
 graph: {kind: ring, agents: 6}
 task: {kind: exec, command: [python3], script: python/least_squares.py, files: [python/table.csv], dim: 3, params: {table: table.csv, batch: 2}}
 strategy: {kind: exec, command: [python3, python/tracking.py], vectors: 2, state: 1}
@@ -123,6 +127,14 @@ faults: [{kind: loss, probability: 0.1}]
 `
 	w.startRun("refused", scenario).exits(2).says("--allow-exec")
 	first := w.run("first", scenario, "--allow-exec")
+
+	killed := w.startRun("killed", scenario, "--allow-exec", "--processes", "2", "--set", "pace=20ms", "--checkpoint-every", "100ms")
+	w.awaitCheckpoint("killed")
+	w.killChild("killed", "host 1")
+	if s := killed.exits(0).summary(); *s.Recoveries == 0 || s.Digest != first.Digest {
+		t.Errorf("after %d recoveries the digest is %s, not %s", *s.Recoveries, s.Digest, first.Digest)
+	}
+
 	must(t, os.RemoveAll(w.path("python")))
 	w.start("replay", "first").exits(2).says("--allow-exec")
 	w.start("replay", "first", "--allow-exec").exits(0)
@@ -140,4 +152,16 @@ for line in sys.stdin:
 `)
 	const scenario = "{graph: {kind: ring, agents: 4}, task: {kind: exec, command: [python3], script: fragile.py, dim: 1}}"
 	w.startRun("fails", scenario, "--allow-exec").exits(3).says("fragile.py", "exit status 1", "ZeroDivisionError")
+}
+
+func TestAProgramThatFailsInTheSearchForTheOptimumShowsItsStderr(t *testing.T) {
+	w := pythonWorkspace(t)
+	w.write("tired.py", `
+import json, sys
+for count, line in enumerate(sys.stdin):
+    assert count < 5, "tired"
+    print(json.dumps([{"gradient": [r["w"][0] - 1]} for r in json.loads(line)]), flush=True)
+`)
+	const scenario = "{graph: {kind: ring, agents: 4}, task: {kind: exec, command: [python3, tired.py], dim: 1}}"
+	w.startRun("fails", scenario, "--allow-exec").exits(2).says("AssertionError: tired")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/psimesh/psimesh/agent/cost"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/agent/strategy"
+	"github.com/psimesh/psimesh/internal/compare"
 	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -160,5 +161,34 @@ faults:
 			}
 			w.start("replay", "out").exits(0)
 		})
+	}
+}
+
+func TestTheBundledStrategyExamplesShowWhatTheySay(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fifteen runs")
+	}
+	type lead struct {
+		better, worse string
+		dB            float64
+	}
+	for example, leads := range map[string][]lead{
+		"strategies-rivals":      {{"exact-diffusion", "atc", 15}, {"gradient-tracking", "dgd", 15}},
+		"strategies-byzantine":   {{"trimmed-mean", "diffusion", 10}, {"median", "diffusion", 10}, {"no-liars", "no-cooperation", 10}},
+		"strategies-compression": {{"4-bits", "full-precision", -1}, {"1-bit", "full-precision", -4}, {"top-10-percent", "full-precision", -4}},
+	} {
+		w := newWorkspace(t)
+		w.start("run", example, "--out", "out", "--transport", "memory").exits(0)
+		comparison, err := compare.Read(w.path("out"))
+		must(t, err)
+		msd := map[string]*float64{}
+		for _, run := range comparison.Runs {
+			msd[run.Case] = run.Summary.MSD
+		}
+		for _, l := range leads {
+			if got := *msd[l.worse] - *msd[l.better]; !(got > l.dB) {
+				t.Errorf("%s: %s leads %s by %.1f dB, want more than %v", example, l.better, l.worse, got, l.dB)
+			}
+		}
 	}
 }
