@@ -48,7 +48,7 @@ func (b *Byzantine) Distort(_ *learn.Step, key random.Key, v learn.Mat) bool {
 func (*Byzantine) Pass(f *Frame) {
 	for d := range f.Values.Dim {
 		for lane, v := range f.Values.Row(d) {
-			f.Delay[lane] |= bit(!Finite(v)) << lostBit
+			f.Delay[lane] |= bit(!finite(v)) << lostBit
 		}
 	}
 	losses := 0
@@ -58,8 +58,7 @@ func (*Byzantine) Pass(f *Frame) {
 	f.lostIn(losses)
 }
 
-// Finite reports whether v is neither infinite nor NaN.
-func Finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func scale(values []float64, by float64) {
 	for i := range values {

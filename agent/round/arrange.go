@@ -21,8 +21,7 @@ type faults struct {
 
 	// This much is the current round's.
 	round     int
-	idle      bool      // the agent neither adapts nor combines
-	silent    bool      // its payload is empty
+	idle      bool      // the agent neither adapts, sends nor combines
 	distorted bool      // it sent something other than the truth
 	damping   []float64 // a factor for each trial, or nil for none
 	truth     learn.Mat

@@ -123,8 +123,8 @@ func (m *Machine) Send(round int) ([]byte, error) {
 	if err := m.learner.Send(s, m.slots); err != nil {
 		return nil, err
 	}
-	if m.disturbed && !m.distort(s) {
-		return m.publish(frame[:Headroom]), nil
+	if m.disturbed {
+		m.distort(s)
 	}
 	if m.encoder != nil {
 		frame = m.encoder.Encode(s, m.sent, frame[:Headroom])
@@ -180,7 +180,7 @@ func (m *Machine) corrected() learn.Inbox {
 // Psi returns the first vector of the latest frame as neighbours read it, or
 // nil if the agent was silent.
 func (m *Machine) Psi() []float64 {
-	if m.disturbed && m.faults.silent {
+	if m.disturbed && m.faults.idle {
 		return nil
 	}
 	return slotOf(m.sent, m.widths, 0).V

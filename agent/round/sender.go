@@ -1,8 +1,6 @@
 package round
 
 import (
-	"slices"
-
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
 )
@@ -22,13 +20,11 @@ func (m *Machine) beginDisturbed(s *learn.Step) (idle bool) {
 			}
 		}
 	}
-	f.silent = f.idle
 	return f.idle
 }
 
-// distort turns what the learner wrote into what is sent, and reports whether
-// that can be sent at all.
-func (m *Machine) distort(s *learn.Step) bool {
+// distort turns what the learner wrote into what is sent.
+func (m *Machine) distort(s *learn.Step) {
 	f := m.faults
 	for _, e := range f.own {
 		distorter, ok := e.fault.(fault.Distorter)
@@ -45,8 +41,5 @@ func (m *Machine) distort(s *learn.Step) bool {
 	}
 	if f.distorted {
 		m.point(f.truth)
-		// A codec has no code for what is not a number, and would never recover from one.
-		f.silent = m.encoder != nil && m.standing.Unmeasured && slices.ContainsFunc(m.sent.V, func(v float64) bool { return !fault.Finite(v) })
 	}
-	return !f.silent
 }

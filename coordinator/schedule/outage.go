@@ -12,6 +12,7 @@ type outage struct {
 	forgets  []bool  // those down that will come back without their state
 	unheard  [][]int // the neighbours that are down or cut off, in rising order
 	restless bool
+	varying  bool // the graph is time-varying
 }
 
 func (s *Schedule) outageAt(round int) outage {
@@ -26,6 +27,7 @@ func (s *Schedule) outageAt(round int) outage {
 	}
 	for _, e := range s.entries {
 		o.restless = o.restless || e.acts(round) && is[fault.Restless](e)
+		o.varying = o.varying || e.acts(round) && is[*fault.TimeVarying](e)
 		o.down = marked(o.down, n, e.absent.Agents)
 		if f, ok := e.choice.Value.(fault.Forgetter); ok && f.Forgets() {
 			o.forgets = marked(o.forgets, n, e.absent.Agents)

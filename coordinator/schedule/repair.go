@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/fault"
-	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -41,67 +40,6 @@ func (s *Schedule) mend(ctx context.Context, round int) (err error) {
 		s.act(round, EventRepair, message)
 	}
 	return nil
-}
-
-// fold moves the weight of each missing link to a diagonal. For weights that are
-// not negative this is exact, and it touches only the agents at the outage's edge.
-func (s *Schedule) fold() ([]plan.Row, string) {
-	g, planned := s.setting.Graph, s.setting.Weights.Rows
-	columns := s.pushesMass()
-	bothWays, evened := !columns && s.needsBalance(), false
-	rows := make([]plan.Row, len(planned))
-	edit := func(k int) []float64 {
-		if rows[k].Values == nil {
-			rows[k] = plan.Row{Blocks: planned[k].Blocks, Values: slices.Clone(planned[k].Values)}
-		}
-		return rows[k].Values
-	}
-	for k, neighbours := range g.Neighbours {
-		if !columns && !bothWays && at(s.outage.unheard, k) == nil {
-			continue
-		}
-		row := planned[k]
-		height := s.size(row, k)
-		next := height * height
-		for _, l := range neighbours {
-			first := next
-			next += height * s.size(row, l)
-			if s.outage.carries(l, k) && (!bothWays || s.outage.carries(k, l)) {
-				continue
-			}
-			evened = evened || s.outage.carries(l, k)
-			clear(edit(k)[first:next])
-			switch {
-			case row.Blocks || s.setting.Properties.Signed:
-				// Only a task without a subspace gets here, and there the term just goes.
-			case columns:
-				edit(l)[0] += row.Values[first]
-			default:
-				edit(k)[0] += row.Values[first]
-			}
-		}
-	}
-	switch {
-	case s.setting.Weights.Blocks() || s.setting.Properties.Signed:
-		return rows, "missing links are left out of the sum"
-	case columns:
-		return rows, "each agent keeps the share that it can no longer send"
-	case evened:
-		return rows, "each agent keeps the weight of its missing links, in both directions so that the weights stay balanced"
-	}
-	return rows, "each agent keeps the weight of its missing links"
-}
-
-func (s *Schedule) pushesMass() bool {
-	_, pushes := s.setting.Strategy.(learn.PushesMass)
-	return pushes
-}
-
-// needsBalance reports whether the strategy refuses weights whose columns do not
-// sum to 1, as a one-way cut would leave them.
-func (s *Schedule) needsBalance() bool {
-	checker, ok := s.setting.Strategy.(learn.Checker)
-	return ok && checker.Check(learn.Network{FewestNeighbours: s.setting.Graph.Agents(), Consensus: true, RowStochastic: true}) != nil
 }
 
 // survivors returns for each agent the neighbours that it hears and is heard by.

@@ -182,3 +182,36 @@ func TestEverybodyMayBeDown(t *testing.T) {
 		t.Errorf("got %q", r.report().Lines())
 	}
 }
+
+func TestASplitIsReportedAndDrainsNoMass(t *testing.T) {
+	// Agents 0 and 1 only send to the others from now on.
+	w := world{faults: `{"kind":"cut","links":[["0","2"],["0","6"],["0","7"],["1","2"],["1","3"],["1","7"]],"direction":"in"}`}
+	for _, w.strategy = range []string{"", `{"kind":"push-sum"}`} {
+		r := w.start(t).to(2000)
+		if lines := strings.Join(r.report().Lines(), "\n"); !strings.Contains(lines, "form 2 parts") {
+			t.Errorf("the report says:\n%s", lines)
+		}
+		// The two have targets of −2.5 and −1.5.
+		near(t, "the mean of the two", (r.machines[0].Estimate().V[0]+r.machines[1].Estimate().V[0])/2, -2, 1e-9)
+	}
+}
+
+func TestPushSumBearsChurnOnADirectedRing(t *testing.T) {
+	var links []graph.Link
+	for _, link := range wheel(12).Links() {
+		links = append(links, when(link.To-link.From <= 2, link, graph.Link{From: link.To, To: link.From}))
+	}
+	w := world{graph: graph.New(graph.Numbered(12), links, true), rule: &weights.OutDegree{}, strategy: `{"kind":"push-sum"}`, faults: `{"kind":"churn","probability":0.01}`}
+	// No agent can be further from the optimum than the targets are apart.
+	if peak := *w.start(t).to(2000).report().Faults[0].Peak; peak > 15 {
+		t.Errorf("the error reaches %.0f dB", peak)
+	}
+}
+
+func TestNaNDoesNotOutlastItsWindowInACodec(t *testing.T) {
+	for _, codec := range []string{quantised, `{"kind":"top-k","share":0.5}`} {
+		w := world{codec: codec, faults: `{"kind":"byzantine","agents":["2"],"attack":"nan","from_round":5,"to_round":9}`}
+		clean := world{codec: codec}.start(t).to(300).decibels(300, 300)
+		near(t, "the error in dB", w.start(t).to(300).decibels(300, 300), clean, 0.1)
+	}
+}
