@@ -117,19 +117,19 @@ func TestCopingKeepsRankThreeNearTheCleanRun(t *testing.T) {
 	}
 }
 
-// liveFault runs a fault command against the run in out, and reads its answer.
-func liveFault[T any](w *workspace, out string, args ...string) (answer T) {
+// liveFault runs a fault command against the run in the folder live, and reads its answer.
+func liveFault[T any](w *workspace, args ...string) (answer T) {
 	w.t.Helper()
-	p := w.start(append([]string{"fault", "--run", out, "--json"}, args...)...).exits(0)
+	p := w.start(append([]string{"fault", "--run", "live", "--json"}, args...)...).exits(0)
 	must(w.t, json.Unmarshal([]byte(p.stdout.String()), &answer))
 	return answer
 }
 
-// awaitFaultRound waits until the run in out answers, and has passed a round.
-func (w *workspace) awaitFaultRound(out string, round int) {
+// awaitLiveRound waits until the run in the folder live answers, and has passed a round.
+func (w *workspace) awaitLiveRound(round int) {
 	w.t.Helper()
 	eventually(w.t, fmt.Sprint("round ", round), func() bool {
-		p := w.start("fault", "ls", "--json", "--run", out)
+		p := w.start("fault", "ls", "--json", "--run", "live")
 		var list launch.Faults
 		return p.wait() == 0 && json.Unmarshal([]byte(p.stdout.String()), &list) == nil && list.Round >= round
 	})
@@ -142,12 +142,12 @@ func TestFaultCommandsSpeakTheScenariosWords(t *testing.T) {
 	w := newWorkspace(t)
 	w.start("fault", "ls", "--run", w.dir).exits(2).says("no run")
 	w.startRun("live", faultEndless+"faults: [{kind: noise, variance: 0.001, name: hum}]")
-	w.awaitFaultRound("live", 1)
+	w.awaitLiveRound(1)
 	fault := func(args ...string) *process { return w.start(append([]string{"fault", "--run", "live"}, args...)...) }
 
 	fault("add", "loss", "probability=0.3", "agents=1,2").exits(0).says("loss on 6 link directions, from round")
 	fault("add", "{kind: loss, probability: 0.1, from_round: 1900000000}").exits(0).says("loss-2 on all links, from round 1900000000")
-	if crash := liveFault[schedule.Window](w, "live", "add", "kind: crash, agents: [3]", "--for", "5"); crash.To != crash.From+4 {
+	if crash := liveFault[schedule.Window](w, "add", "kind: crash, agents: [3]", "--for", "5"); crash.To != crash.From+4 {
 		t.Errorf("a crash of 5 rounds has %+v", crash)
 	}
 	fault("add", "crash", "agents=99").exits(2).says(`unknown agent "99"`)
@@ -157,10 +157,10 @@ func TestFaultCommandsSpeakTheScenariosWords(t *testing.T) {
 	fault("rm").exits(2).says("--all")
 	fault("ls").exits(0).says("hum     active", "loss-2  pending", "probability: 0.3")
 
-	ended := liveFault[[]schedule.Window](w, "live", "rm", "--all")
-	w.awaitFaultRound("live", ended[0].To+10)
+	ended := liveFault[[]schedule.Window](w, "rm", "--all")
+	w.awaitLiveRound(ended[0].To+10)
 	var states []string
-	for _, f := range liveFault[launch.Faults](w, "live", "ls").Faults {
+	for _, f := range liveFault[launch.Faults](w, "ls").Faults {
 		states = append(states, f.Name+" "+f.State)
 	}
 	if got, want := strings.Join(states, ", "), "hum ended, loss ended, loss-2 disabled, crash ended"; got != want {
@@ -228,19 +228,19 @@ func TestALiveFaultSurvivesAKillAndReplays(t *testing.T) {
 	flags := []string{"--processes", "2", "--checkpoint-every", "100ms"}
 	run := w.startRun("live", faultEndless, flags...)
 	w.awaitCheckpoint("live")
-	liveFault[schedule.Window](w, "live", "add", "loss", "probability=0.3", "burst=4")
-	liveFault[schedule.Window](w, "live", "add", "crash", "agents=3", "--for", "30")
+	liveFault[schedule.Window](w, "add", "loss", "probability=0.3", "burst=4")
+	liveFault[schedule.Window](w, "add", "crash", "agents=3", "--for", "30")
 	w.killChild("live", "host 1")
-	delay := liveFault[schedule.Window](w, "live", "add", "delay", "rounds=[0,2]")
-	w.awaitFaultRound("live", delay.From+40)
+	delay := liveFault[schedule.Window](w, "add", "delay", "rounds=[0,2]")
+	w.awaitLiveRound(delay.From+40)
 
 	// The coordinator dies too, straight after the last change.
-	liveFault[[]schedule.Window](w, "live", "rm", "loss")
-	jump := liveFault[schedule.Window](w, "live", "add", "drift", "jump=1")
+	liveFault[[]schedule.Window](w, "rm", "loss")
+	jump := liveFault[schedule.Window](w, "add", "drift", "jump=1")
 	run.signal(os.Kill)
 	run.wait()
 	run = w.start(append([]string{"resume", "live", "--json"}, flags...)...)
-	w.awaitFaultRound("live", jump.From+20)
+	w.awaitLiveRound(jump.From+20)
 	run.signal(os.Interrupt)
 	s := run.exits(0).summary()
 
