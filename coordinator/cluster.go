@@ -250,13 +250,21 @@ func (c *Cluster) Close(ending *proto.Ending) {
 	c.mu.Unlock()
 	check := time.NewTicker(proto.HeartbeatPeriod)
 	defer check.Stop()
-	for began := time.Now(); c.seeOff(ending, time.Since(began)); {
+	for began := time.Now(); c.rivalled() == nil && c.seeOff(ending, time.Since(began)); {
 		select {
 		case <-c.changed:
 		case <-check.C:
 		}
 	}
-	_ = c.Bus.Publish(c.Subjects.Ended(), nil) // a courtesy to the broker
+	if c.rivalled() == nil {
+		_ = c.Bus.Publish(c.Subjects.Ended(), nil) // a courtesy to the broker
+	}
+}
+
+func (c *Cluster) rivalled() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.rival
 }
 
 // seeOff repeats the ending, and reports whether anyone is still worth waiting for.

@@ -86,7 +86,7 @@ func (c *Cluster) Abandon(m proto.Member, cause error) {
 }
 
 // noteProgress forgives the deaths so far if r has got further than ever.
-func (c *Cluster) noteProgress(r *Run) (rival error) {
+func (c *Cluster) noteProgress(r *Run) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if round := r.round(); r != c.furthestRun || round > c.furthestRound {
@@ -95,7 +95,6 @@ func (c *Cluster) noteProgress(r *Run) (rival error) {
 			c.seats[i].deaths = 0
 		}
 	}
-	return c.rival
 }
 
 // members returns those that this run needs.
@@ -125,7 +124,8 @@ func (r *Run) describe(m proto.Member) string {
 // once one has been away for too long. A member that people start by hand may
 // take as long as it likes to come for the first time.
 func (r *Run) checkSilence(members []MemberState) error {
-	if err := r.cluster.noteProgress(r); err != nil {
+	r.cluster.noteProgress(r)
+	if err := r.cluster.rivalled(); err != nil {
 		return err
 	}
 	for _, m := range members {

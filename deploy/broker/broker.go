@@ -36,7 +36,7 @@ const (
 var rights = map[string]struct{ publish, subscribe []string }{
 	Coordinator: {
 		[]string{"welcome.>", "orders.>", "reply.>", "ended", "command"},
-		[]string{"hello.>", "reports.>", "command", "reply.>", "watch.>"},
+		[]string{"hello.>", "reports.>", "ended", "command", "reply.>", "watch.>"},
 	},
 	Agent: {
 		[]string{"psi.>", "want.>", "tap.>", "watch.>", "hello.host", "reports.host.*"},
@@ -46,7 +46,7 @@ var rights = map[string]struct{ publish, subscribe []string }{
 		[]string{"receipt.>", "hello.observer", "reports.observer"},
 		[]string{"tap.>", "welcome.observer", "orders.observer"},
 	},
-	Operator: {[]string{"command"}, []string{"reply.>", "watch.>", "ended"}},
+	Operator: {[]string{"command"}, []string{"reply.>", "watch.>"}},
 }
 
 // namePrefix lets a client tell our broker, which enforces the rights, from another.
@@ -70,7 +70,10 @@ type Config struct {
 }
 
 // Broker is a running server.
-type Broker struct{ *server.Server }
+type Broker struct {
+	*server.Server
+	config Config
+}
 
 // Start returns once the broker accepts clients.
 func Start(config Config) (*Broker, error) {
@@ -92,7 +95,7 @@ func Start(config Config) (*Broker, error) {
 		}
 	}
 	config.Log.Info("listening", zap.Stringer("address", s.Addr()))
-	return &Broker{s}, nil
+	return &Broker{s, config}, nil
 }
 
 func (c Config) options() (_ *server.Options, err error) {

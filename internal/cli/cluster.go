@@ -3,96 +3,62 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"strings"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
-	"github.com/psimesh/psimesh/deploy/launcher"
 	"github.com/psimesh/psimesh/deploy/natsbus"
-	"github.com/psimesh/psimesh/internal/launch"
 	"github.com/psimesh/psimesh/internal/logs"
-	"github.com/psimesh/psimesh/proto"
 )
 
 func (a *app) clusterCommands() []*cobra.Command {
-	return []*cobra.Command{a.agentCommand(), a.observerCommand()}
+	return []*cobra.Command{
+		a.brokerCommand(), a.coordinatorCommand(), a.agentCommand(), a.observerCommand(), a.composeCommand(), healthCommand(),
+	}
 }
 
-// memberFlags are what a host and the observer have in common.
-type memberFlags struct {
-	nats       natsFlags
-	supervised bool
+// roleEndpoint is where a role command connects: by default a broker on this
+// machine, as the user that our broker has for the role.
+func (f *natsFlags) roleEndpoint(role string) (natsbus.Endpoint, error) {
+	return f.endpoint(natsbus.Endpoint{URLs: nats.DefaultURL, User: role})
 }
 
-func (f *memberFlags) register(cmd *cobra.Command) {
-	f.nats.register(cmd)
-	cmd.Flags().BoolVar(&f.supervised, "supervised", false, "be a child of --processes")
-	cmd.Flags().Lookup("supervised").Hidden = true
+func (f *natsFlags) runName() string { return cmp.Or(f.name, defaultName) }
+
+// link is a role's connection to the broker, which its health depends on.
+type link struct {
+	endpoint natsbus.Endpoint
+	bus      atomic.Pointer[natsbus.Bus]
+	dialling atomic.Bool
 }
 
-func (a *app) agentCommand() *cobra.Command {
-	var flags memberFlags
-	var slot int
-	cmd := &cobra.Command{
-		Use:   "agent",
-		Short: "Host some of a coordinator's agents",
-		Long: `Host some of a coordinator's agents. The slot says which; all else comes over the broker.
-It waits for the broker and the coordinator, and exits with 0 once the run has ended, however it did.`,
-		Example: "  psimesh agent --slot 0 --nats nats://broker:4222 --password-file credentials/agent/password",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if slot < 0 {
-				return errors.New("--slot counts from 0")
-			}
-			return a.serveMember(cmd.Context(), proto.Member(slot), &flags)
-		},
-	}
-	cmd.Flags().IntVar(&slot, "slot", 0, "be host number `N`, from 0 to one less than the coordinator's --hosts")
-	flags.register(cmd)
-	return cmd
+func (l *link) dial(ctx context.Context, log *zap.Logger) (*natsbus.Bus, error) {
+	l.dialling.Store(true)
+	bus, err := l.endpoint.Await(ctx, log)
+	l.bus.Store(bus)
+	return bus, err
 }
 
-func (a *app) observerCommand() *cobra.Command {
-	var flags memberFlags
-	cmd := &cobra.Command{
-		Use:   "observer",
-		Short: "Be the observer of a coordinator's scenario",
-		Long: `Be the observer of a coordinator's scenario. It is needed only if the scenario has one.
-It waits for the broker and the coordinator, and exits with 0 once the run has ended, however it did.`,
-		Example: "  psimesh observer --nats nats://broker:4222 --password-file credentials/observer/password",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.serveMember(cmd.Context(), proto.Observer, &flags)
-		},
-	}
-	flags.register(cmd)
-	return cmd
+// healthy is true too of a coordinator that is still planning.
+func (l *link) healthy() bool {
+	bus := l.bus.Load()
+	return !l.dialling.Load() || bus != nil && bus.Connected()
 }
 
-func (a *app) serveMember(ctx context.Context, id proto.Member, flags *memberFlags) (err error) {
-	member := launch.Member{ID: id, Name: cmp.Or(flags.nats.name, defaultName), Kinds: a.kinds()}
-	var endpoint natsbus.Endpoint
-	if flags.supervised {
-		ctx, err = launcher.Adopt(ctx, &endpoint)
-	} else {
-		member.Echo = &logs.Hub{Console: a.stderr}
-		endpoint, err = flags.nats.endpoint(natsbus.Endpoint{URLs: nats.DefaultURL, User: launch.RoleOf(id)})
-	}
-	if err != nil {
-		return err
-	}
-	ending, err := member.Serve(ctx, func(log *zap.Logger) (*natsbus.Bus, error) { return endpoint.Await(ctx, log) })
-	switch {
-	case ctx.Err() != nil:
-		// Being told to stop is no failure of a service.
-	case err != nil:
-		return &exitError{exitFailed, err}
-	case !flags.supervised:
-		fmt.Fprintln(a.stderr, printableLines(strings.TrimSuffix("the run has ended as "+ending.Status+": "+ending.Message, ": ")))
-	}
-	return nil
+// serviceFlags are for the roles that show nothing but their logs.
+type serviceFlags struct {
+	logLevel string
+	healthFlags
+}
+
+func (f *serviceFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.logLevel, "log-level", "info", "print the logs from this `LEVEL` up: debug, info, warn or error")
+	f.healthFlags.register(cmd)
+}
+
+func (a *app) serviceConsole(flags *serviceFlags) (*logs.Console, error) {
+	level, err := parseLevel(flags.logLevel)
+	return logs.NewConsole(a.stderr, level), err
 }

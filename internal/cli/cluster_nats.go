@@ -2,13 +2,14 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"os"
 
-	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/deploy/compose"
 	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/internal/launch"
 	"github.com/psimesh/psimesh/proto"
@@ -56,7 +57,7 @@ func (f *natsFlags) endpoint(defaults natsbus.Endpoint) (natsbus.Endpoint, error
 	if e.PasswordFile == "" {
 		e.Password = os.Getenv("NATS_PASSWORD")
 	}
-	if _, err := proto.NewSubjects(cmp.Or(f.name, defaultName)); err != nil || e.URLs == "" {
+	if _, err := proto.NewSubjects(f.runName()); err != nil || e.URLs == "" {
 		return e, err
 	}
 	return e, e.Normalise()
@@ -75,32 +76,53 @@ func (f *attachFlags) register(cmd *cobra.Command) {
 	f.natsFlags.register(cmd)
 }
 
+// remote reports whether the flags mean a job other than the one in the folder.
+func (f *attachFlags) remote() bool {
+	local, _ := launch.ReadAccess(f.dir) // without one, it differs from any that is named
+	named, err := f.endpoint(natsbus.Endpoint{})
+	switch {
+	case f.dirGiven():
+		return false
+	case f.name != "" && f.name != local.Name:
+		return true
+	case f.given.URLs != "":
+		return err != nil || named.URLs != local.Broker.URLs
+	}
+	// NATS_URL alone counts only where there is no run folder at all.
+	_, missing := result.Resolve(f.dir)
+	return missing != nil && named.URLs != ""
+}
+
 // attach connects to the job. Close its Bus when done.
 func (f *attachFlags) attach() (*launch.Remote, error) {
 	access, err := f.access()
+	if err == nil && compose.Inside() {
+		// What the command goes on to write must not belong to root.
+		err = errors.Join(access.Broker.ReadPassword(), compose.BecomeOwner())
+	}
 	if err != nil {
 		return nil, err
 	}
-	return access.Attach()
+	remote, err := access.Attach()
+	if err != nil && access.InCompose && !compose.Inside() {
+		return nil, errors.New("this run's broker is inside docker compose; put `docker compose exec coordinator` before the command")
+	}
+	return remote, err
 }
 
-func (f *attachFlags) access() (launch.Access, error) {
-	local, absent := launch.ReadAccess(f.dir)
-	named, err := f.endpoint(natsbus.Endpoint{User: broker.Operator})
-	switch {
-	case err != nil:
-		return local, err
-	case !f.dirGiven() && (f.name != "" && f.name != local.Name || absent != nil && named.URLs != "" ||
-		f.given.URLs != "" && named.URLs != local.Broker.URLs):
-		named, err = f.endpoint(natsbus.Endpoint{URLs: nats.DefaultURL, User: broker.Operator})
-		return launch.Access{Name: cmp.Or(f.name, defaultName), Broker: named}, err
-	case absent != nil || local.Broker.Password != "":
-		return local, absent
+func (f *attachFlags) access() (access launch.Access, err error) {
+	if f.remote() {
+		access.Name = f.runName()
+		access.Broker, err = f.roleEndpoint(broker.Operator)
+		return access, err
+	}
+	if access, err = launch.ReadAccess(f.dir); err != nil || access.Broker.Password != "" {
+		return access, err
 	}
 	// The folder knows the outside broker, but keeps no secret of it.
-	urls := local.Broker.URLs
-	if local.Broker, err = f.endpoint(local.Broker); f.given.URLs == "" {
-		local.Broker.URLs = urls
+	urls := access.Broker.URLs
+	if access.Broker, err = f.endpoint(access.Broker); f.given.URLs == "" {
+		access.Broker.URLs = urls
 	}
-	return local, err
+	return access, err
 }

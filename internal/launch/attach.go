@@ -21,8 +21,9 @@ const accessFile = ".access"
 
 // Access is how a person's commands reach a running job.
 type Access struct {
-	Name   string           `json:"name"`
-	Broker natsbus.Endpoint `json:"broker"`
+	Name      string           `json:"name"`
+	Broker    natsbus.Endpoint `json:"broker"`
+	InCompose bool             `json:"in_compose,omitempty"`
 }
 
 // advertise leaves the mesh's Access in a folder until withdraw is called.

@@ -11,12 +11,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/agent/round"
 	"github.com/psimesh/psimesh/coordinator"
 	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/deploy/compose"
 	"github.com/psimesh/psimesh/deploy/membus"
 	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/internal/logs"
@@ -107,7 +107,10 @@ func Start(options Options) (_ *Mesh, err error) {
 	case m.Elsewhere == nil:
 		err = m.startMembers()
 	}
-	return m, err
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
 func (m *Mesh) startTransport() error {
@@ -137,7 +140,7 @@ func (m *Mesh) useOutsideBroker() {
 		return bus, nil
 	}
 	m.endpoint = func(string) natsbus.Endpoint { return m.Broker }
-	m.access = &Access{Name: m.Name, Broker: m.Broker.WithoutSecrets()}
+	m.access = &Access{Name: m.Name, Broker: m.Broker.WithoutSecrets(), InCompose: compose.Inside()}
 }
 
 func (m *Mesh) startBroker() error {
@@ -147,9 +150,7 @@ func (m *Mesh) startBroker() error {
 		return err
 	}
 	m.closers = append(m.closers, embedded.Close)
-	m.dial = func(role string, log *zap.Logger) (proto.Bus, error) {
-		return natsbus.Connect("", log, nats.InProcessServer(embedded), nats.UserInfo(role, secrets[role]))
-	}
+	m.dial = func(role string, log *zap.Logger) (proto.Bus, error) { return embedded.Dial(role, log) }
 	m.endpoint = func(role string) natsbus.Endpoint {
 		return natsbus.Endpoint{URLs: embedded.ClientURL(), User: role, Password: secrets[role]}
 	}

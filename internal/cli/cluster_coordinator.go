@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/deploy/compose"
+	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/internal/launch"
+	"github.com/psimesh/psimesh/internal/logs"
+)
+
+// maxRemoteHosts bounds what a mistyped --hosts can allocate.
+const maxRemoteHosts = 100_000
+
+type coordinatorFlags struct {
+	run    runFlags
+	stage  stageFlags
+	hosts  int
+	resume string
+	linger time.Duration
+	healthFlags
+}
+
+func (a *app) coordinatorCommand() *cobra.Command {
+	var f coordinatorFlags
+	cmd := &cobra.Command{
+		Use:   "coordinator [SCENARIO]",
+		Short: "Run a scenario on hosts that others start",
+		Long: `Run a scenario on hosts that others start with ` + "`psimesh agent`" + `. It waits for the broker and
+for them, and alone reads the scenario's files and writes the results. Its exit code is that of run.`,
+		Example: `  psimesh coordinator mine.yaml --hosts 3 --nats nats://broker:4222 --password-file credentials/coordinator/password
+  psimesh coordinator --resume runs/latest --hosts 3 --nats nats://broker:4222 --creds me.creds`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.coordinate(cmd.Context(), args, &f) },
+	}
+	flags := cmd.Flags()
+	flags.IntVar(&f.hosts, "hosts", 1, "spread the agents over `N` hosts, in the slots from 0")
+	flags.StringVar(&f.resume, "resume", "", "finish the run in `DIR`, on any number of hosts")
+	flags.DurationVar(&f.linger, "linger", 2*time.Second, "at the end, wait this long for roles that have yet to hear of it")
+	f.run.register(cmd)
+	f.stage.register(cmd)
+	f.healthFlags.register(cmd)
+	return cmd
+}
+
+func (a *app) coordinate(ctx context.Context, args []string, f *coordinatorFlags) (err error) {
+	switch {
+	case f.hosts < 1 || f.hosts > maxRemoteHosts:
+		return fmt.Errorf("--hosts takes a number from 1 to %d", maxRemoteHosts)
+	case f.resume != "" && !compose.Inside() && (len(args) > 0 || f.run.out != "" || f.run.seed != "" || len(f.run.sets) > 0):
+		return errors.New("--resume takes the scenario and the folder from the run, so give no others")
+	}
+	var l link
+	if l.endpoint, err = f.stage.nats.roleEndpoint(broker.Coordinator); err != nil {
+		return err
+	}
+	stopHealth, err := f.serveHealth(l.healthy)
+	if err != nil {
+		return err
+	}
+	defer stopHealth()
+
+	dialling := ctx
+	s := &stage{options: launch.Options{Name: f.stage.nats.runName(), Broker: l.endpoint, Hosts: f.hosts, Elsewhere: &launch.Elsewhere{
+		Dial: func(log *zap.Logger) (*natsbus.Bus, error) { return l.dial(dialling, log) }, Linger: f.linger,
+	}}}
+	return a.useStage(s, &f.stage, func(s *stage) error {
+		err := a.lead(ctx, s, &l, args, f)
+		if !l.dialling.Load() {
+			// Nothing was run, but the other roles must still hear that it is over.
+			var cancel context.CancelFunc
+			dialling, cancel = context.WithTimeout(context.WithoutCancel(ctx), f.linger)
+			defer cancel()
+			s.mesh, _ = launch.Start(s.options) // without a broker there is no one to tell
+		}
+		return err
+	})
+}
+
+// lead runs or resumes the scenario.
+func (a *app) lead(ctx context.Context, s *stage, l *link, args []string, f *coordinatorFlags) error {
+	if compose.Inside() {
+		// The password can be read only while we are still root.
+		if err := l.endpoint.AwaitPassword(ctx, logs.New(s.options.Logs, s.options.Name, logs.Coordinator)); err != nil {
+			return err
+		}
+		if err := compose.BecomeOwner(); err != nil {
+			return err
+		}
+		for i := range args {
+			args[i] = compose.Mounted(args[i])
+		}
+	}
+	if f.resume != "" {
+		return a.resume(ctx, s, f.resume)
+	}
+	return a.runScenario(ctx, s, args, &f.run)
+}
