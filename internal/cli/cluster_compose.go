@@ -52,12 +52,9 @@ func (a *app) writeCompose(ctx context.Context, args []string, f *composeFlags) 
 	}
 	f.Hosts, f.AllowExec = count.number, a.allowExec
 	if len(args) > 0 || count.number == 0 {
-		p, err := a.planScenario(ctx, args, &scenarioFlags{})
-		if err != nil {
+		if f.Agents, err = a.agentsOf(ctx, args); err != nil {
 			return err
 		}
-		defer p.Close()
-		f.Agents = p.Run.Names
 		if f.Hosts, err = count.of(len(f.Agents)); err != nil {
 			return err
 		}
@@ -80,6 +77,27 @@ func (a *app) writeCompose(ctx context.Context, args []string, f *composeFlags) 
 	}
 	_, err = fmt.Fprint(a.stdout, text)
 	return err
+}
+
+// agentsOf checks a scenario and names its agents. For a comparison, they are those of its first run.
+func (a *app) agentsOf(ctx context.Context, args []string) ([]string, error) {
+	d, grid, err := (&scenarioFlags{}).open(args)
+	if err != nil {
+		return nil, err
+	}
+	if grid.Compares() {
+		first, err := grid.Variant(0)
+		if err != nil {
+			return nil, err
+		}
+		d = first.Document
+	}
+	p, err := a.plan(ctx, d, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	return p.Run.Names, nil
 }
 
 // seenFrom rewrites a relative path for a file in dir.

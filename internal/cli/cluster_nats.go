@@ -11,6 +11,7 @@ import (
 	"github.com/psimesh/psimesh/deploy/broker"
 	"github.com/psimesh/psimesh/deploy/compose"
 	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/internal/compare"
 	"github.com/psimesh/psimesh/internal/launch"
 	"github.com/psimesh/psimesh/proto"
 )
@@ -78,7 +79,7 @@ func (f *attachFlags) register(cmd *cobra.Command) {
 
 // remote reports whether the flags mean a job other than the one in the folder.
 func (f *attachFlags) remote() bool {
-	local, _ := launch.ReadAccess(f.dir) // without one, it differs from any that is named
+	local, _ := launch.ReadAccess(compare.Current(f.dir)) // without one, it differs from any that is named
 	named, err := f.endpoint(natsbus.Endpoint{})
 	switch {
 	case f.dirGiven():
@@ -89,7 +90,7 @@ func (f *attachFlags) remote() bool {
 		return err != nil || named.URLs != local.Broker.URLs
 	}
 	// NATS_URL alone counts only where there is no run folder at all.
-	_, missing := result.Resolve(f.dir)
+	_, missing := os.Stat(f.dir)
 	return missing != nil && named.URLs != ""
 }
 
@@ -116,7 +117,7 @@ func (f *attachFlags) access() (access launch.Access, err error) {
 		access.Broker, err = f.roleEndpoint(broker.Operator)
 		return access, err
 	}
-	if access, err = launch.ReadAccess(f.dir); err != nil || access.Broker.Password != "" {
+	if access, err = launch.ReadAccess(compare.Current(f.dir)); err != nil || access.Broker.Password != "" {
 		return access, err
 	}
 	// The folder knows the outside broker, but keeps no secret of it.

@@ -192,5 +192,8 @@ func (s *stage) fitChildren(p *planner.Plan) (err error) {
 }
 
 func (s *stage) run(ctx context.Context, x launch.Experiment) (*result.Summary, result.Outcome) {
+	if s.mesh.Hosts > 1 {
+		_ = s.mesh.WritePlacement(x) // a convenience; a disk that fails fails the run too
+	}
 	return s.mesh.Run(ctx, x, s.display.watch)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/psimesh/psimesh/agent/round"
 	"github.com/psimesh/psimesh/deploy/broker"
 	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/logs"
 	"github.com/psimesh/psimesh/observer"
 	"github.com/psimesh/psimesh/proto"
@@ -34,6 +35,22 @@ func RoleOf(id proto.Member) string {
 		return broker.Observer
 	}
 	return broker.Agent
+}
+
+// placementFile tells which host has which agent.
+const placementFile = "plan/hosts.csv"
+
+// WritePlacement leaves each agent's host in the experiment's folder.
+func (m *Mesh) WritePlacement(x Experiment) error {
+	names := x.Plan.Run.Names
+	placement := proto.Placement{Agents: len(names), Hosts: m.Hosts}
+	return x.Folder.Write(placementFile, func(w io.Writer) error {
+		table := format.NewWriter(w, "agent", "host")
+		for agent, name := range names {
+			table.Text(name).Int(int(placement.Host(agent))).EndRow()
+		}
+		return table.Flush()
+	})
 }
 
 // Serve is the member, in a process of its own, until the coordinator announces an ending.

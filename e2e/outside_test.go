@@ -1,0 +1,143 @@
+//go:build unix
+
+package e2e
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/psimesh/psimesh/internal/testkit"
+)
+
+const outsidePassword = "hunter2hunter2"
+
+// natsServer starts an installed nats-server, which knows nothing of psimesh.
+func (w *workspace) natsServer(address string, flags ...string) *process {
+	w.t.Helper()
+	host, port, _ := strings.Cut(address, ":")
+	return w.startProgram(testkit.Program(w.t, "nats-server"), append([]string{"-a", host, "-p", port}, flags...)...).hears("Server is ready")
+}
+
+// keepsSecret demands that a secret be in no file of a run, nothing that processes said, and no child's arguments.
+func (w *workspace) keepsSecret(secret, out string, processes ...*process) {
+	w.t.Helper()
+	texts := map[string]string{}
+	for _, p := range processes {
+		texts["the output of "+p.cmd.Args[1]] += p.stdout.String() + p.stderr.String()
+	}
+	paths := []string{}
+	for _, pid := range w.children(out, "") {
+		paths = append(paths, fmt.Sprintf("/proc/%d/cmdline", pid))
+	}
+	must(w.t, filepath.WalkDir(w.path(out), func(path string, _ os.DirEntry, err error) error {
+		paths = append(paths, path)
+		return err
+	}))
+	for _, path := range paths {
+		data, _ := os.ReadFile(path) // a folder, or a file that has just gone
+		texts[path] = string(data)
+	}
+	for place, text := range texts {
+		if strings.Contains(text, secret) {
+			w.t.Errorf("a secret is in %s", place)
+		}
+	}
+}
+
+func TestAnOutsideClusterLosesANode(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	var urls, routes []string
+	for range 3 {
+		urls, routes = append(urls, unusedAddress(t)), append(routes, "nats://"+unusedAddress(t))
+	}
+	start := func(i int) *process {
+		return w.natsServer(urls[i], "--user=me", "--pass="+outsidePassword, "--cluster_name=c", "--cluster", routes[i], "--routes", strings.Join(routes, ","))
+	}
+	nodes := []*process{start(0), start(1), start(2)}
+	w.env = []string{"NATS_URL=" + strings.Join(urls, ","), "NATS_USER=me", "NATS_PASSWORD=" + outsidePassword}
+
+	run := w.startRun("out", endlessScenario, "--processes=3", "--name=long", often)
+	w.awaitProgress("out")
+	w.startRun("beside", clusterScenario, "--processes=3").exits(0).says("cannot enforce")
+	w.sameAsInOneProcess("beside")
+	w.start("fault", "ls", "--name=long").exits(0).says("loss")
+
+	// Clients choose a node at random, so each has its turn, and the last stays down.
+	for i := range nodes {
+		nodes[i].kill()
+		w.awaitProgress("out")
+		if i < len(nodes)-1 {
+			start(i)
+		}
+	}
+	run.finish()
+	run.says("reconnected")
+	if got := w.ending("out").Recoveries; got != 0 {
+		t.Errorf("%d recoveries, though no member died", got)
+	}
+	w.sameAsInOneProcess("out")
+}
+
+func TestAPasswordInTheURLStaysSecret(t *testing.T) {
+	t.Parallel()
+	w, address := newWorkspace(t), unusedAddress(t)
+	url := "nats://me:" + outsidePassword + "@" + address
+	said := []*process{
+		w.start("run", "--nats", url).exits(3).says("cannot connect to NATS at nats://" + address),
+		w.start("run", "--nats", "nats://me:"+outsidePassword+"/%@"+address).exits(2).says("NATS_PASSWORD"),
+	}
+	w.natsServer(address, "--user=me", "--pass="+outsidePassword)
+	run := w.startRun("out", endlessScenario, "--processes=2", "--nats", url, often)
+	w.awaitProgress("out")
+	said = append(said, run,
+		w.start("fault", "ls", "--run=out").exits(2).says("NATS_PASSWORD"),
+		w.start("fault", "ls", "--run=out", "--nats", url).exits(0).says("loss"),
+		w.start("agent", "--nats", strings.Replace(url, "@", "x@", 1)).exits(3).says("Authorization Violation"))
+	w.keepsSecret(outsidePassword, "out", said...)
+}
+
+// writeCertificate makes one for loopback, which signs itself and serves both ends.
+func (w *workspace) writeCertificate() (cert, key string) {
+	w.t.Helper()
+	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	must(w.t, err)
+	template := &x509.Certificate{
+		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
+	}
+	template.Subject.CommonName = "test"
+	certDER, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
+	must(w.t, err)
+	keyDER, err := x509.MarshalPKCS8PrivateKey(private)
+	must(w.t, err)
+	return w.write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}))),
+		w.write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})))
+}
+
+func TestTLS(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	cert, key := s.writeCertificate()
+	s.natsServer(s.address, "-c", s.write("nats.conf", fmt.Sprintf("tls {cert_file: %q, key_file: %q, ca_file: %[1]q, verify: true, timeout: 60}", cert, key)))
+	url := "--nats=tls://" + s.address
+	s.start("agent", url).exits(3).says("--tlsca")
+	s.start("run", url, "--tlsca", cert).exits(3).says("cannot connect")
+	s.run("out", clusterScenario, url, "--processes=2", "--tlsca", cert, "--tlscert", cert, "--tlskey", key)
+	s.sameAsInOneProcess("out")
+
+	s.address = unusedAddress(t)
+	s.broker("--tlscert", cert, "--tlskey", key)
+	s.host(0).exits(3).says("--tlsca")
+	s.host(0, "--tlsca", s.path(cert)).hears("waiting for the coordinator")
+}
