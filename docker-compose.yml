@@ -1,0 +1,102 @@
+# Written by `psimesh compose`, which also writes other shapes. See docs/clusters.md.
+#
+#   docker compose up                                  the results land in ./runs
+#   PSIMESH_SCENARIO=./mine.yaml docker compose up     another scenario, with the files in its folder
+#   PSIMESH_RESUME=runs/latest docker compose up       finish a run that was stopped
+#   docker compose exec coordinator psimesh status     also logs, fault and observe
+
+x-role: &role
+  image: ${PSIMESH_IMAGE:-psimesh:local}
+  pull_policy: never
+  restart: "on-failure:5" # after a crash; `docker compose kill` keeps a container down
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  environment: &environment
+    NATS_URL: broker:4222
+  healthcheck:
+    test: [CMD, psimesh, health, "127.0.0.1:7374"]
+    interval: 5s
+    timeout: 15s
+
+x-host: &host
+  <<: *role
+  volumes: ["agent:/credentials/agent:ro"]
+  depends_on: &brokers [broker]
+
+services:
+  broker:
+    <<: *role
+    build:
+      context: "."
+      args: {BUILDER: "${PSIMESH_BUILDER:-golang:1.26}"}
+    pull_policy: build
+    command: >-
+      broker --listen=0.0.0.0:4222 --credentials=/credentials --until=default --health=127.0.0.1:7374
+    volumes: # each role is handed its own password, and no other
+      - broker:/credentials
+      - coordinator:/credentials/coordinator
+      - agent:/credentials/agent
+      - observer:/credentials/observer
+
+  coordinator:
+    <<: *role
+    restart: "no" # its exit code is the outcome
+    command:
+      - coordinator
+      - "${PSIMESH_SCENARIO:-./demo}"
+      - --resume=${PSIMESH_RESUME:-}
+      - --hosts=3
+      - --host-timeout=${PSIMESH_HOST_TIMEOUT:-1m}
+      - --linger=20s
+      - --password-file=/credentials/coordinator/password
+      - --page=0.0.0.0:7373
+      - --page-url=http://127.0.0.1:${PSIMESH_PAGE_PORT:-7373}
+      - --health=127.0.0.1:7374
+    environment:
+      <<: *environment
+      PSIMESH_IN_COMPOSE: "1"
+    # It starts as root only to become the owner of ./runs.
+    user: "0:0"
+    cap_add: [CHOWN, DAC_OVERRIDE, SETGID, SETUID]
+    volumes:
+      - coordinator:/credentials/coordinator:ro
+      - ./runs:/work/runs
+      - {type: bind, source: "${PSIMESH_SCENARIO:-./demo}/..", target: /scenario, read_only: true}
+    ports: ["127.0.0.1:${PSIMESH_PAGE_PORT:-7373}:7373"]
+    # It stops first, while the others can still save their state.
+    stop_grace_period: 1m
+    depends_on:
+      - observer
+      - host-0
+      - host-1
+      - host-2
+
+  observer:
+    <<: *role
+    hostname: observer
+    command: observer --password-file=/credentials/observer/password --health=127.0.0.1:7374
+    volumes: ["observer:/credentials/observer:ro"]
+    depends_on: *brokers
+
+  host-0:
+    <<: *host
+    hostname: host-0
+    command: agent --slot=0 --password-file=/credentials/agent/password --health=127.0.0.1:7374
+
+  host-1:
+    <<: *host
+    hostname: host-1
+    command: agent --slot=1 --password-file=/credentials/agent/password --health=127.0.0.1:7374
+
+  host-2:
+    <<: *host
+    hostname: host-2
+    command: agent --slot=2 --password-file=/credentials/agent/password --health=127.0.0.1:7374
+
+volumes:
+  broker:
+  coordinator:
+  agent:
+  observer:
