@@ -16,18 +16,19 @@ import (
 
 // Limits on a scenario, far above real use. Large lists belong in files of their own.
 const (
-	MaxBytes   = 1 << 20
-	MaxNesting = 32
-	maxValues  = 1 << 19 // once aliases are expanded
-	maxKeys    = 2 * MaxRuns
+	MaxBytes       = 1 << 20
+	MaxNesting     = 32
+	maxValues      = 1 << 19 // once aliases are expanded
+	maxKeys        = 20_000
+	maxSectionKeys = 2 * MaxRuns
 )
 
 // parse reads YAML, and so JSON too.
 func parse(text string, from *source) (*node, error) {
 	start := place{source: from}
 	tokens := lexer.Tokenize(text)
-	if deep := tooDeep(tokens); deep != nil {
-		return nil, at(from, deep).errorf("", "nested more than %d levels deep", MaxNesting)
+	if err := checkSize(tokens, from); err != nil {
+		return nil, err
 	}
 	if err := refuseForeign(tokens, from); err != nil {
 		return nil, err
@@ -50,9 +51,9 @@ func parse(text string, from *source) (*node, error) {
 	return nil, at(from, documents[1].Body.GetToken()).errorf("", "a second document begins; use cases to run several")
 }
 
-// tooDeep finds runaway nesting before the parser spends time on it.
-func tooDeep(tokens token.Tokens) *token.Token {
-	brackets, dashes := 0, 0
+// checkSize finds runaway nesting, and more keys than the parser reads quickly.
+func checkSize(tokens token.Tokens, from *source) error {
+	brackets, dashes, keys := 0, 0, 0
 	for _, t := range tokens {
 		if dashes++; t.Type != token.SequenceEntryType || t.Prev == nil || t.Prev.Position.Line != t.Position.Line {
 			dashes = 0
@@ -62,9 +63,14 @@ func tooDeep(tokens token.Tokens) *token.Token {
 			brackets++
 		case token.SequenceEndType, token.MappingEndType:
 			brackets--
+		case token.MappingValueType, token.MappingKeyType:
+			keys++
 		}
 		if brackets+dashes > MaxNesting {
-			return t
+			return at(from, t).errorf("", "nested more than %d levels deep", MaxNesting)
+		}
+		if keys > maxKeys {
+			return at(from, t).errorf("", "a scenario may have at most %d keys; is this the right file?", maxKeys)
 		}
 	}
 	return nil
@@ -160,8 +166,8 @@ func (c *converter) fillMapping(n *node, from *ast.MappingNode, depth int) error
 			inherited = append(inherited, parent.entries...)
 		}
 	}
-	if len(n.entries)+len(inherited) > maxKeys {
-		return n.place.errorf("", "a section may have at most %d keys", maxKeys)
+	if len(n.entries)+len(inherited) > maxSectionKeys {
+		return n.place.errorf("", "a section may have at most %d keys", maxSectionKeys)
 	}
 	for _, e := range inherited {
 		if n.index(e.key) < 0 {

@@ -285,13 +285,14 @@ func TestLimits(t *testing.T) {
 	for i := range 20 {
 		laughs += fmt.Sprintf("a%d: &a%d [%s]\n", i+1, i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 8))
 	}
-	for i := range maxKeys + 1 {
+	for i := range maxSectionKeys + 1 {
 		keys += fmt.Sprintf("k%d: 1\n", i)
 	}
 	for text, phrase := range map[string]string{
 		strings.Repeat("#", MaxBytes+1): "at most 1048576 bytes",
 		strings.Repeat("[", 10_000):     "levels deep",
 		strings.Repeat("- ", 10_000):    "levels deep",
+		strings.Repeat(keys, 11):        "at most 20000 keys",
 		laughs:                          "aliases expand",
 		keys:                            "at most 2000 keys",
 	} {
