@@ -165,3 +165,23 @@ for count, line in enumerate(sys.stdin):
 	const scenario = "{graph: {kind: ring, agents: 4}, task: {kind: exec, command: [python3, tired.py], dim: 1}}"
 	w.startRun("fails", scenario, "--allow-exec").exits(2).says("AssertionError: tired")
 }
+
+func TestAProgramsCostNeedNotBeSmooth(t *testing.T) {
+	w := pythonWorkspace(t)
+	w.write("absolute.py", `
+import json, math, sys
+for line in sys.stdin:
+    print(json.dumps([{"gradient": [math.copysign(1, r["w"][0] - r["agent"] ** 2)]} for r in json.loads(line)]), flush=True)
+`)
+	// The sum of |w − k²| is least at the median, 1.
+	const scenario = `
+rounds: 500
+graph: {kind: complete, agents: 3}
+task: {kind: exec, command: [python3, absolute.py], dim: 1, target: [1]}
+expect: {msd_target_db: {max: -40}}
+`
+	if s := w.run("skipped", scenario, "--allow-exec", "--set", "task.optimum=false"); s.MSD != nil {
+		t.Errorf("an error of %v dB from an optimum that was not sought", *s.MSD)
+	}
+	w.startRun("wrong", scenario, "--allow-exec", "--set", "task.dim=2").exits(2).says("task.target")
+}

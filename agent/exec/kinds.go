@@ -16,7 +16,9 @@ const defaultTimeout = section.Duration(time.Minute)
 func Task(allowed bool) section.Kind[learn.Task] {
 	return section.Kind[learn.Task]{
 		Name: "exec", Doc: "gradients from your own program; needs --allow-exec",
-		New: func() learn.Task { return &task{Program: Program{Timeout: defaultTimeout, allowed: allowed}} },
+		New: func() learn.Task {
+			return &task{Program: Program{Timeout: defaultTimeout, allowed: allowed}, Optimum: true}
+		},
 	}
 }
 

@@ -12,7 +12,9 @@ import (
 
 type task struct {
 	Program
-	Dim int `json:"dim" required:"true" min:"1" doc:"the size of each agent's estimate"`
+	Dim     int       `json:"dim" required:"true" min:"1" doc:"the size of each agent's estimate"`
+	Optimum bool      `json:"optimum" doc:"search for w* before the run, to measure the error from it; turn this off for a cost that is costly or not convex"`
+	Target  []float64 `json:"target,omitempty" doc:"the true vector w°, if you know it, to measure the error from that"`
 
 	// unreported is a failure within ExpectedGradient, which cannot return one.
 	unreported atomic.Pointer[error]
@@ -26,31 +28,37 @@ const (
 	shardName
 )
 
-const noOptimum = `the program's gradient depends on the seed even where a request says "expected": true, ` +
-	"so the optimum is unknown and the error from it cannot be shown"
+const noOptimum = `The program's gradient depends on the seed even where a request says "expected": true, ` +
+	"so the optimum is unknown and the error from it cannot be shown."
 
-// Split tries the program, so that a broken one fails before the run starts.
+// Validate implements section.Validator.
+func (t *task) Validate() error {
+	if t.Target != nil && len(t.Target) != t.Dim {
+		return section.Errorf("target", "want %d numbers, as dim says, not %d", t.Dim, len(t.Target))
+	}
+	return t.Program.Validate()
+}
+
 func (t *task) Split(setting learn.Setting) (*learn.Problem, error) {
 	if _, err := t.Load(setting.Files); err != nil {
 		return nil, err
 	}
-	problem, expects := &learn.Problem{}, true
+	problem := &learn.Problem{Unproven: true}
 	for k, name := range setting.Names {
 		values := []float64{shardAgent: float64(k), shardAgents: float64(len(setting.Names)), shardExpects: 0}
 		for _, char := range name {
 			values = append(values, float64(char))
 		}
-		shard := learn.Shard{Dim: t.Dim, Values: values}
-		problem.Shards = append(problem.Shards, shard)
-		steady, err := t.cost(shard).ignoresSeed()
-		if err != nil {
-			return nil, section.Within("command", err)
-		}
-		expects = expects && steady
+		problem.Shards = append(problem.Shards, learn.Shard{Dim: t.Dim, Values: values, Target: t.Target})
 	}
-	if !expects {
-		problem.Notes = []string{noOptimum}
+	if !t.Optimum {
 		return problem, nil
+	}
+	for _, shard := range problem.Shards {
+		if steady, err := t.cost(shard).ignoresSeed(); !steady {
+			problem.Notes = []string{noOptimum}
+			return problem, section.Within("command", err)
+		}
 	}
 	for _, shard := range problem.Shards {
 		shard.Values[shardExpects] = 1

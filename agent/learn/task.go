@@ -44,6 +44,9 @@ type Problem struct {
 	// Evaluate, if set, scores one final estimate, for example on held-out
 	// rows. The summary shows each figure's mean over agents and trials.
 	Evaluate func(agent int, w []float64) map[string]float64
+	// Unproven says that the costs need not be smooth or convex. If no w* is
+	// found the run then goes on without one, where otherwise it is refused.
+	Unproven bool
 	// Notes tell the user of anything that was assumed or left out.
 	Notes []string
 }
