@@ -2,6 +2,7 @@ package observer
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/psimesh/psimesh/proto"
@@ -9,7 +10,7 @@ import (
 )
 
 // assembler gathers the taps of each round, which come from several hosts. The
-// rounds that wait are bounded by the horizon.
+// rounds that wait are bounded by the horizon, or by an outside observer's credit.
 type assembler struct {
 	observer plan.Observer
 	next     int
@@ -18,6 +19,7 @@ type assembler struct {
 
 type tappedRound struct {
 	psi, w  [][]float64
+	heard   []bool
 	missing int
 }
 
@@ -34,10 +36,13 @@ func (a *assembler) add(batch []byte) error {
 			stray = fmt.Errorf("received the state of agent %d, which is not tapped", t.Agent)
 			return
 		}
+		if t.Round < a.next {
+			return
+		}
 		r := a.pending[t.Round]
 		if r == nil {
 			taps := len(a.observer.Agents)
-			r = &tappedRound{psi: make([][]float64, taps), missing: taps}
+			r = &tappedRound{psi: make([][]float64, taps), heard: make([]bool, taps), missing: taps}
 			if a.observer.Taps == plan.TapsState {
 				r.w = make([][]float64, taps)
 			}
@@ -47,12 +52,21 @@ func (a *assembler) add(batch []byte) error {
 		if r.w != nil {
 			r.w[i] = t.W
 		}
-		r.missing--
+		if !r.heard[i] {
+			r.heard[i] = true
+			r.missing--
+		}
 	})
 	if err != nil {
 		return err
 	}
 	return stray
+}
+
+// skipTo forgets the rounds before next.
+func (a *assembler) skipTo(next int) {
+	maps.DeleteFunc(a.pending, func(round int, _ *tappedRound) bool { return round < next })
+	a.next = next
 }
 
 // pop hands over the next round if it is whole.

@@ -9,6 +9,8 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/series"
 	"github.com/psimesh/psimesh/internal/stream"
 	"github.com/psimesh/psimesh/observer/estimate"
 	"github.com/psimesh/psimesh/proto"
@@ -19,6 +21,8 @@ const (
 	findingPeriod = 500 * time.Millisecond
 	// findingShare keeps interim estimates to about 2% of the observer's time.
 	findingShare = 50
+	// recordedBatch is the number of recorded values that are worth a report.
+	recordedBatch = 1 << 16
 )
 
 // Serve is the observer until the coordinator announces an ending.
@@ -46,6 +50,7 @@ type observer struct {
 	rounds    *assembler
 	horizon   int
 	marks     []proto.Mark
+	recorded  []float64 // rows that the coordinator has yet to get
 }
 
 func (o *observer) run(ctx context.Context) error {
@@ -112,10 +117,28 @@ func (o *observer) consume(ctx context.Context) error {
 				return err
 			}
 		}
-		if o.rounds.next > o.horizon || !o.rounds.pop(o.tomograph.Add) {
+		if o.rounds.next > o.horizon || !o.rounds.pop(o.use) {
 			return nil
 		}
+		if len(o.recorded) >= recordedBatch {
+			if err := o.report(ctx, proto.Report{}); err != nil {
+				return err
+			}
+		}
 	}
+}
+
+func (o *observer) use(round int, psi, w [][]float64) {
+	o.tomograph.Add(round, psi, w)
+	if o.epoch.Observer.Record {
+		o.recorded = series.AppendRound(o.recorded, *o.epoch.Observer, round, psi, w)
+	}
+}
+
+// report sends the recorded rows along, so that no checkpoint is ahead of them.
+func (o *observer) report(ctx context.Context, r proto.Report) error {
+	_, o.recorded = kernel.Bytes(o.recorded), o.recorded[:0]
+	return o.epoch.Report(ctx, r)
 }
 
 func (o *observer) save(ctx context.Context, mark proto.Mark) (err error) {
@@ -128,5 +151,5 @@ func (o *observer) save(ctx context.Context, mark proto.Mark) (err error) {
 	if mark.Stop {
 		save.Final = &proto.Final{Finding: proto.Encode(o.tomograph.Result())}
 	}
-	return o.epoch.Report(ctx, proto.Report{Saves: []proto.Save{save}})
+	return o.report(ctx, proto.Report{Saves: []proto.Save{save}})
 }

@@ -1,5 +1,100 @@
 package launch
 
-import "github.com/psimesh/psimesh/proto/control"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
 
-func (*Live) observeHandlers() control.Handlers { return nil }
+	"github.com/psimesh/psimesh/coordinator"
+	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/control"
+	"github.com/psimesh/psimesh/proto/plan"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// The requests of an outside observer.
+const (
+	observeOpen  = "observe.open"  // an ObserveRequest, answered with its plan.Observer
+	observeGrant = "observe.grant" // a proto.Watch, answered with a grant
+)
+
+const (
+	// maxCreditBytes bounds the taps that an outside observer may be owed. A broker
+	// holds them all without slowing any publisher, should the observer stop reading.
+	maxCreditBytes = 24 << 20
+	grantsInCredit = 3
+	// messageBytes is a generous size for a message without its values.
+	messageBytes = 160
+	// A grant shorter than this would hold hardly a window of lags.
+	minGrantRounds = 10
+)
+
+// ObserveRequest is a scenario's observer section, for a run that has begun.
+type ObserveRequest struct {
+	Names             []section.Name
+	Count             int
+	Taps, Estimator   string
+	FromRound, Window int
+	Level             float64
+}
+
+// grant answers a request for taps. Its watch is empty if none was asked for, or none can be given now.
+type grant struct {
+	From, To int
+	Round    int  // that the run has reached
+	Over     bool // no later round will be granted
+}
+
+func (l *Live) observeHandlers() control.Handlers {
+	return control.Handlers{observeOpen: control.Handle(l.openObserver), observeGrant: control.Handle(l.grantTaps)}
+}
+
+func (l *Live) openObserver(_ context.Context, r ObserveRequest) (*plan.Observer, error) {
+	if r.Count < 0 {
+		return nil, fmt.Errorf("cannot tap %d agents", r.Count)
+	}
+	taps, err := l.Plan.PlanObserver(&scenario.Observer{
+		Agents: scenario.Taps{Names: r.Names, Count: r.Count},
+		Taps:   r.Taps, Estimator: r.Estimator, FromRound: r.FromRound, Level: r.Level, Window: r.Window,
+	})
+	if err == nil && l.Rounds > 0 && taps.FromRound > l.Rounds {
+		err = fmt.Errorf("the transient lasts until round %d, after the run's end at %d; --from-round starts sooner", taps.FromRound, l.Rounds)
+	}
+	return taps, err
+}
+
+// tapBytes returns the size of one round's message from an agent of the given size.
+func tapBytes(dim, trials int, state bool) int {
+	if state {
+		dim *= 2
+	}
+	return messageBytes + 8*dim*trials
+}
+
+func (l *Live) grantTaps(ctx context.Context, w proto.Watch) (grant, error) {
+	g := grant{Round: l.Snapshot().Round}
+	if w.To < w.From {
+		return g, nil
+	}
+	if w.ID == 0 || w.From < 1 || len(w.Agents) == 0 || slices.Min(w.Agents) < 0 || slices.Max(w.Agents) >= len(l.Agents) {
+		return g, errors.New("the request for taps names no agents of this run")
+	}
+	roundBytes := 0
+	for _, agent := range w.Agents {
+		roundBytes += tapBytes(l.Agents[agent].Shard.Dim, l.Plan.Scenario.Trials, w.State)
+	}
+	if w.To-w.From >= maxCreditBytes/grantsInCredit/roundBytes {
+		return g, errors.New("the request for taps is beyond an observer's credit")
+	}
+	w, err := l.Watch(ctx, w)
+	if g.Over = errors.Is(err, coordinator.ErrOver); err != nil {
+		return g, nil //nolint:nilerr // a run that is recovering grants nothing, and is asked again
+	}
+	g.From, g.To = w.From, w.To
+	if l.Rounds > 0 && w.To >= l.Rounds {
+		g.To, g.Over = l.Rounds, true
+	}
+	return g, nil
+}

@@ -1,11 +1,13 @@
 package series
 
 import (
-	"bufio"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,29 +24,6 @@ var RecordingLead = []string{"round", "trial", "coordinate"}
 // WPrefix starts the name of a column that holds a tap's w.
 const WPrefix = "w:"
 
-// Recorder writes taps as a table, with a row for each round, coordinate and trial.
-type Recorder struct {
-	taps plan.Observer
-	row  []float64
-
-	text *format.Writer // or else these:
-	file io.WriterAt
-	data *bufio.Writer
-	rows int
-}
-
-// NewRecorder returns a recorder that writes CSV.
-func NewRecorder(w io.Writer, taps plan.Observer) *Recorder {
-	return &Recorder{taps: taps, text: format.NewWriter(w, recordedColumns(taps)...)}
-}
-
-// NewArrayRecorder returns a recorder that writes .npy, as records whose fields are the columns.
-func NewArrayRecorder(w io.WriterAt, taps plan.Observer) *Recorder {
-	r := &Recorder{taps: taps, file: w}
-	r.data = bufio.NewWriterSize(io.NewOffsetWriter(w, int64(len(r.header()))), 1<<16)
-	return r
-}
-
 func recordedColumns(taps plan.Observer) []string {
 	columns := slices.Concat(RecordingLead, taps.Names)
 	if taps.Taps == plan.TapsState {
@@ -55,57 +34,26 @@ func recordedColumns(taps plan.Observer) []string {
 	return columns
 }
 
-// Add writes a round, given as to a tomograph. A silent tap's cells are missing. Flush reports errors.
-func (r *Recorder) Add(round int, psi, w [][]float64) {
-	for coordinate := range slices.Max(r.taps.Dims) {
-		for trial := range r.taps.Trials {
-			r.row = append(r.row[:0], float64(round), float64(trial), float64(coordinate))
-			r.gather(psi, coordinate*r.taps.Trials+trial)
-			if r.taps.Taps == plan.TapsState {
-				r.gather(w, coordinate*r.taps.Trials+trial)
+// AppendRound appends a round's rows, one for each coordinate and trial. The round
+// is given as to a tomograph, and a silent tap's cells are NaN.
+func AppendRound(rows []float64, taps plan.Observer, round int, psi, w [][]float64) []float64 {
+	signals := [][][]float64{psi}
+	if taps.Taps == plan.TapsState {
+		signals = append(signals, w)
+	}
+	for at := range slices.Max(taps.Dims) * taps.Trials {
+		rows = append(rows, float64(round), float64(at%taps.Trials), float64(at/taps.Trials))
+		for _, signal := range signals {
+			for _, values := range signal {
+				if at < len(values) && !math.IsInf(values[at], 0) {
+					rows = append(rows, values[at])
+				} else {
+					rows = append(rows, math.NaN())
+				}
 			}
-			if r.text != nil {
-				r.text.Int(round, trial, coordinate).Float(r.row[len(RecordingLead):]...).EndRow()
-				continue
-			}
-			_, _ = r.data.Write(kernel.Bytes(r.row)) // a bufio.Writer keeps its first error for Flush
-			r.rows++
 		}
 	}
-}
-
-func (r *Recorder) gather(taps [][]float64, at int) {
-	for tap := range r.taps.Names {
-		value := math.NaN()
-		if tap < len(taps) && at < len(taps[tap]) && !math.IsInf(taps[tap][at], 0) {
-			value = taps[tap][at]
-		}
-		r.row = append(r.row, value)
-	}
-}
-
-// Flush leaves a whole file of the rounds so far.
-func (r *Recorder) Flush() error {
-	if r.text != nil {
-		return r.text.Flush()
-	}
-	if err := r.data.Flush(); err != nil {
-		return err
-	}
-	_, err := r.file.WriteAt(r.header(), 0)
-	return err
-}
-
-// header has the same length whatever the number of rows.
-func (r *Recorder) header() []byte {
-	var fields []string
-	for _, name := range recordedColumns(r.taps) {
-		fields = append(fields, fmt.Sprintf("(%s, '<f8')", strconv.QuoteToASCII(name)))
-	}
-	const lead, alignment = len(npyMagic) + 2 + 4, 64
-	text := fmt.Sprintf("{'descr': [%s], 'fortran_order': False, 'shape': (%19d,), }", strings.Join(fields, ", "), r.rows)
-	text += strings.Repeat(" ", alignment-1-(lead+len(text))%alignment) + "\n"
-	return append(binary.LittleEndian.AppendUint32([]byte(npyMagic+"\x02\x00"), uint32(len(text))), text...)
+	return rows
 }
 
 // Trials returns the number of trials in a recording, given the runs of one round's rows.
@@ -115,4 +63,105 @@ func Trials(runs []float64) int {
 		return secondCoordinate
 	}
 	return len(runs)
+}
+
+// Recording is a file of taps that is being written. Rounds go to fixed places
+// in a spool, so writing one again, after a rollback or a resume, does no harm.
+type Recording struct {
+	path      string
+	spool     *os.File
+	columns   []string
+	roundRows int
+	start     int64 // of the rows
+}
+
+// Record starts a recording, or takes up an unfinished one. The path ends in
+// .csv or .npy, which then holds records whose fields are the columns.
+func Record(path string, taps plan.Observer) (*Recording, error) {
+	if kind := filepath.Ext(path); kind != ".csv" && kind != ".npy" {
+		return nil, fmt.Errorf("the name of a recording must end in .csv or .npy, unlike %s", format.Quote(path))
+	}
+	spool, err := os.OpenFile(path+".partial", os.O_RDWR|os.O_CREATE, 0o666)
+	return &Recording{path: path, spool: spool, columns: recordedColumns(taps), roundRows: slices.Max(taps.Dims) * taps.Trials}, err
+}
+
+// Put writes whole rounds from AppendRound, after so many earlier rounds.
+func (r *Recording) Put(earlier int, rows []float64) error {
+	_, err := r.spool.WriteAt(kernel.Bytes(rows), r.offset(earlier))
+	return err
+}
+
+// Close leaves the recording unfinished.
+func (r *Recording) Close() error { return r.spool.Close() }
+
+// Finish makes the file, of so many rounds, and closes the recording.
+func (r *Recording) Finish(rounds int) error {
+	info, err := r.spool.Stat()
+	if err == nil && rounds > 0 && info.Size() < r.offset(rounds) {
+		err = fmt.Errorf("%s lacks some of its %d rounds", r.spool.Name(), rounds)
+	}
+	if err == nil {
+		_, err = r.spool.WriteAt(r.header(rounds*r.roundRows), 0)
+	}
+	if err = errors.Join(err, r.spool.Truncate(r.offset(rounds)), r.Close()); err != nil {
+		return err
+	}
+	if filepath.Ext(r.path) == ".npy" {
+		return os.Rename(r.spool.Name(), r.path)
+	}
+	if err := convert(r.spool.Name(), r.path); err != nil {
+		return err
+	}
+	return os.Remove(r.spool.Name())
+}
+
+func (r *Recording) offset(rounds int) int64 {
+	if r.start == 0 {
+		r.start = int64(len(r.header(0)))
+	}
+	return r.start + 8*int64(rounds)*int64(r.roundRows*len(r.columns))
+}
+
+// header has the same length whatever the number of rows.
+func (r *Recording) header(rows int) []byte {
+	var fields []string
+	for _, name := range r.columns {
+		fields = append(fields, fmt.Sprintf("(%s, '<f8')", strconv.QuoteToASCII(name)))
+	}
+	const lead, alignment = len(npyMagic) + 2 + 4, 64
+	text := fmt.Sprintf("{'descr': [%s], 'fortran_order': False, 'shape': (%19d,), }", strings.Join(fields, ", "), rows)
+	text += strings.Repeat(" ", alignment-1-(lead+len(text))%alignment) + "\n"
+	return append(binary.LittleEndian.AppendUint32([]byte(npyMagic+"\x02\x00"), uint32(len(text))), text...)
+}
+
+func convert(arrayPath, csvPath string) error {
+	in, err := os.Open(arrayPath)
+	if err != nil {
+		return err
+	}
+	defer in.Close() //nolint:errcheck // only read
+	out, err := os.Create(csvPath)
+	if err != nil {
+		return err
+	}
+	return errors.Join(writeCSV(out, in, arrayPath), out.Close())
+}
+
+func writeCSV(w io.Writer, array io.Reader, name string) error {
+	file, err := Open(array, name)
+	if err != nil {
+		return err
+	}
+	out, all := format.NewWriter(w, file.Columns...), Selection{Time: -1}
+	for column := range file.Columns {
+		all.Values = append(all.Values, column)
+	}
+	err = file.Rows(all, func(row []float64) error {
+		for _, count := range row[Lead:][:len(RecordingLead)] {
+			out.Int(int(count))
+		}
+		out.Float(row[Lead+len(RecordingLead):]...).EndRow()
+		return nil
+	})
+	return errors.Join(err, out.Flush())
 }

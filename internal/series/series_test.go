@@ -2,6 +2,7 @@ package series_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -42,23 +43,24 @@ var awkward = plan.Observer{Names: []string{"Zürich", `it's "b" \ 東`}, Dims: 
 
 func record(t testing.TB, name string) string {
 	t.Helper()
-	file, err := os.Create(filepath.Join(t.TempDir(), name))
+	path := filepath.Join(t.TempDir(), name)
+	first := series.AppendRound(nil, awkward, 7, [][]float64{{0.1, 1e-300}, {math.Pi}}, [][]float64{{1.5, 2.5}, {3.5}})
+	second := series.AppendRound(nil, awkward, 9, [][]float64{nil, {math.Inf(1)}}, [][]float64{nil, {4.5}})
+	// The first attempt runs past the end, and the second takes it up from the middle.
+	r, err := series.Record(path, awkward)
+	if err == nil {
+		err = errors.Join(r.Put(0, slices.Concat(first, first, first)), r.Close())
+	}
+	if err == nil {
+		r, err = series.Record(path, awkward)
+	}
+	if err == nil {
+		err = errors.Join(r.Put(1, second), r.Finish(2))
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	recorder := series.NewArrayRecorder(file, awkward)
-	if strings.HasSuffix(name, ".csv") {
-		recorder = series.NewRecorder(file, awkward)
-	}
-	recorder.Add(7, [][]float64{{0.1, 1e-300}, {math.Pi}}, [][]float64{{1.5, 2.5}, {3.5}})
-	recorder.Add(9, [][]float64{nil, {math.Inf(1)}}, [][]float64{nil, {4.5}})
-	if err := recorder.Flush(); err != nil {
-		t.Fatal(err)
-	}
-	if err := file.Close(); err != nil {
-		t.Fatal(err)
-	}
-	return file.Name()
+	return path
 }
 
 func contents(t testing.TB, path string) []byte {

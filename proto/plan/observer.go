@@ -19,6 +19,7 @@ type Observer struct {
 	FromRound int     // earlier rounds are transient, and are left out
 	Level     float64 // the chance of any false link
 	Window    int     // the rounds by which the search for changes slides; 0 leaves it to the observer
+	Record    bool    // pass the taps on to the coordinator, which keeps them
 
 	Blocks   bool // weights are full blocks, so coordinates cannot be pooled
 	Directed bool // links are ordered pairs

@@ -1,0 +1,43 @@
+package launch
+
+import (
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/series"
+)
+
+// tapRecorder keeps, in the run folder, the taps that the scenario's observer passes on.
+type tapRecorder struct {
+	Experiment
+	file *series.Recording
+}
+
+func (r *tapRecorder) open() (err error) {
+	if r.file == nil {
+		r.file, err = series.Record(r.Folder.Path("taps."+r.Plan.Scenario.Observer.Record), *r.Plan.Observer)
+	}
+	return err
+}
+
+// put takes rows from series.AppendRound, which begin with their round.
+func (r *tapRecorder) put(data []byte) error {
+	if err := r.open(); err != nil {
+		return err
+	}
+	rows := kernel.Floats(data)
+	return r.file.Put(int(rows[0])-r.Plan.Observer.FromRound, rows)
+}
+
+// finish makes the file, unless the run may yet be resumed.
+func (r *tapRecorder) finish(o result.Outcome) error {
+	if r.Plan.Observer == nil || !r.Plan.Observer.Record {
+		return nil
+	}
+	if err := r.open(); err != nil {
+		return err
+	}
+	if o.Status != result.Completed {
+		return r.file.Close()
+	}
+	return r.file.Finish(max(0, o.Curve.Rounds()-r.Plan.Observer.FromRound+1))
+}
