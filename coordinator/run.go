@@ -108,6 +108,7 @@ func (r *Run) Execute(ctx context.Context) result.Outcome {
 		r.outcome.Status, r.outcome.Cause = result.Failed, err
 	}
 	r.publish()
+	r.outcome.AgentErrors = r.Snapshot().AgentErrors
 	return r.outcome
 }
 

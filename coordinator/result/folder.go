@@ -29,6 +29,10 @@ const (
 	LogsFile      = "logs.jsonl"
 	WeightsFile   = "plan/weights.mtx"
 	AgentsFile    = "plan/agents.csv"
+	ReportFile    = "report.html"
+	PlotsDir      = "plots"
+	ViewFile      = "plan/view.bin"
+	JournalFile   = "journal.bin"
 	planFile      = "plan/plan.bin"
 	inputsDir     = "inputs"
 	checkpointDir = "checkpoints"
@@ -64,7 +68,7 @@ func Create(out, name string) (*Folder, error) {
 	if err := os.MkdirAll(out, 0o777); err != nil {
 		return nil, err
 	}
-	return lock(out)
+	return Lock(out)
 }
 
 func createDated(name string) (*Folder, error) {
@@ -86,7 +90,7 @@ func createDated(name string) (*Folder, error) {
 		if link := filepath.Join(Runs, dated, ".latest"); os.Symlink(dated, link) == nil && os.Rename(link, Latest) != nil {
 			_ = os.Remove(link)
 		}
-		return lock(filepath.Join(Runs, dated))
+		return Lock(filepath.Join(Runs, dated))
 	}
 }
 
@@ -96,7 +100,7 @@ func Open(dir string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lock(dir)
+	return Lock(dir)
 }
 
 // Resolve checks that dir is a run folder, and follows runs/latest, which another run may move.
@@ -107,7 +111,8 @@ func Resolve(dir string) (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-func lock(dir string) (*Folder, error) {
+// Lock takes any existing folder for writing, unless another process has it.
+func Lock(dir string) (*Folder, error) {
 	f := &Folder{Dir: dir, lock: flock.New(filepath.Join(dir, lockFile)), inputs: map[section.File]string{}}
 	// Running holds the lock for an instant, so one refusal proves nothing.
 	for tries := 0; ; tries++ {

@@ -33,8 +33,9 @@ type Outcome struct {
 	Cause  error // of a failure
 	Curve  curve.Curve
 	// Finals is nil unless every agent stopped at the curve's last round.
-	Finals  []proto.Final
-	Finding []byte // the observer's estimate.Result, encoded
+	Finals      []proto.Final
+	AgentErrors []float64 // each agent's MSD at the curve's last point
+	Finding     []byte    // the observer's estimate.Result, encoded
 
 	Recoveries         int
 	Resent, Overflowed int64
@@ -83,7 +84,7 @@ func (f *Folder) WriteSummary(s *Summary) error {
 
 // ClearResults removes what an interrupted run left, before it goes on.
 func (f *Folder) ClearResults() (err error) {
-	for _, name := range []string{SummaryFile, EstimatesFile, LinksFile, BlocksFile} {
+	for _, name := range []string{SummaryFile, EstimatesFile, LinksFile, BlocksFile, ReportFile, PlotsDir, ViewFile} {
 		err = errors.Join(err, os.RemoveAll(f.Path(name)))
 	}
 	return err

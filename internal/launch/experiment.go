@@ -27,6 +27,8 @@ type Experiment struct {
 	Plan   *planner.Plan
 	Folder *result.Folder
 	From   *result.Checkpoint // nil: from the beginning
+	// SkipFigures leaves out the plots and the report. The page still shows the run.
+	SkipFigures bool
 }
 
 // Live is an experiment while it runs.

@@ -36,15 +36,16 @@ func (r Range) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads a number or a pair.
 func (r *Range) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, &r.Low) == nil {
-		r.High = r.Low
-		return nil
+	pair := make([]*float64, 2)
+	if json.Unmarshal(data, &pair[0]) == nil {
+		pair[1] = pair[0]
+	} else if pair = nil; json.Unmarshal(data, &pair) != nil {
+		pair = nil
 	}
-	var pair []float64
-	if json.Unmarshal(data, &pair) != nil || len(pair) != 2 || pair[0] > pair[1] {
+	if len(pair) != 2 || pair[0] == nil || pair[1] == nil || *pair[0] > *pair[1] {
 		return errors.New("want a number, or [low, high] with low ≤ high")
 	}
-	r.Low, r.High = pair[0], pair[1]
+	r.Low, r.High = *pair[0], *pair[1]
 	return nil
 }
 
