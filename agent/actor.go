@@ -77,7 +77,7 @@ func (a *actor) take(h *host, t turn) (err error) {
 		case item.change != nil:
 			a.machine.Amend(*item.change)
 		default:
-			a.watch(*item.watch)
+			a.watch(*item.watch, t.round)
 		}
 	}
 	if t.send {

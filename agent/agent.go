@@ -88,7 +88,7 @@ func (h *host) build(program *round.Program) error {
 		a.progress = newProgress(h.epoch.Round, len(a.heard))
 		a.heard = a.heard[:len(spec.Neighbours)]
 		if spec.Tapped {
-			a.watch(proto.Watch{ID: observersWatch, From: h.epoch.TapFrom, To: math.MaxInt, State: h.epoch.TapState})
+			a.watch(proto.Watch{ID: observersWatch, From: h.epoch.TapFrom, To: math.MaxInt, State: h.epoch.TapState}, h.epoch.Round)
 		}
 		h.actors = append(h.actors, a)
 	}

@@ -124,10 +124,11 @@ func (h *host) obey(order proto.Order) {
 			a.agenda = append(a.agenda, item{after: amendment.Round - 1, change: &amendment.Changes[i]})
 		}
 	}
+	// A watch may begin far past the horizon, so it is handed over at once, or later marks would queue behind it.
 	for i, watch := range advance.Watches {
 		for _, agent := range watch.Agents {
 			if a := h.actor(agent); a != nil {
-				a.agenda = append(a.agenda, item{after: watch.From - 1, watch: &advance.Watches[i]})
+				a.agenda = append(a.agenda, item{after: h.horizon, watch: &advance.Watches[i]})
 			}
 		}
 	}

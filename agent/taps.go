@@ -13,10 +13,10 @@ const (
 	tapBatchFloats = 12 << 10
 )
 
-// watch adds a watch, in the place of one that is over if there is any.
-func (a *actor) watch(w proto.Watch) {
+// watch adds a watch, in the place of any that is over once the round done is.
+func (a *actor) watch(w proto.Watch, done int) {
 	for i, old := range a.watches {
-		if old.To < w.From && len(a.taps[i]) == 0 {
+		if old.To <= done && len(a.taps[i]) == 0 {
 			a.watches[i] = w
 			return
 		}

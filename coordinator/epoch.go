@@ -152,6 +152,11 @@ func (e *epoch) take(r report) error {
 	}
 	e.outcome.Resent += r.Traffic.Resent
 	e.outcome.Overflowed += r.Traffic.Overflowed
+	if len(r.Recorded) > 0 {
+		if err := e.Record(r.Recorded); err != nil {
+			return fmt.Errorf("recording the taps: %w", err)
+		}
+	}
 	if r.Finding != nil {
 		e.outcome.Finding = r.Finding
 	}

@@ -25,6 +25,8 @@ type Job struct {
 	Schedule Schedule
 	Store    Store
 	From     *result.Checkpoint // nil: from the beginning
+	// Record keeps the rows of taps that the observer passes on. A rollback repeats some.
+	Record func(rows []byte) error
 	// Patience is how long a member may be away before the run fails.
 	Patience         time.Duration
 	CheckpointPeriod time.Duration

@@ -137,7 +137,7 @@ func (o *observer) use(round int, psi, w [][]float64) {
 
 // report sends the recorded rows along, so that no checkpoint is ahead of them.
 func (o *observer) report(ctx context.Context, r proto.Report) error {
-	_, o.recorded = kernel.Bytes(o.recorded), o.recorded[:0]
+	r.Recorded, o.recorded = kernel.Bytes(o.recorded), o.recorded[:0]
 	return o.epoch.Report(ctx, r)
 }
 

@@ -73,9 +73,11 @@ type Report struct {
 	Samples []byte // plan.Samples, end to end
 	Saves   []Save
 	Finding []byte // the observer's estimate so far, encoded
-	Traffic Traffic
-	Failure string
-	Logs    []byte // JSON lines
+	// Recorded holds the observer's rows of taps, where the scenario keeps them.
+	Recorded []byte
+	Traffic  Traffic
+	Failure  string
+	Logs     []byte // JSON lines
 }
 
 // Save answers a Mark, for one agent or for the observer.

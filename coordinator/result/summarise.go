@@ -89,7 +89,7 @@ func (s *Summary) measure(p *planner.Plan, o Outcome) {
 		if finding, err := proto.Decode[estimate.Result](o.Finding); err != nil {
 			s.Notes = append(s.Notes, "The observer's result cannot be read: "+err.Error())
 		} else {
-			s.Tomography = score.Tomography(finding, *p.Observer, p.Weights)
+			s.Tomography = score.Tomography(finding, *p.Observer, p.TrueWeights(o.Curve.Rounds()))
 		}
 	}
 }

@@ -71,10 +71,11 @@ func (m *Mesh) Run(ctx context.Context, x Experiment, watch func(*Live) (stop fu
 	return summary, outcome
 }
 
-func (m *Mesh) execute(ctx context.Context, x Experiment, watch func(*Live) (stop func())) result.Outcome {
-	s := x.Plan.Scenario
+func (m *Mesh) execute(ctx context.Context, x Experiment, watch func(*Live) (stop func())) (outcome result.Outcome) {
+	s, taps := x.Plan.Scenario, &tapRecorder{Experiment: x}
+	defer taps.finish(&outcome)
 	live := &Live{Plan: x.Plan, Folder: x.Folder, Log: m.log, Handlers: control.Handlers{}, Run: m.cluster.NewRun(coordinator.Job{
-		Run: x.Plan.Run, Rounds: int(s.Rounds), Pace: time.Duration(s.Pace), Schedule: x.Plan.Schedule, Store: x.Folder, From: x.From,
+		Run: x.Plan.Run, Rounds: int(s.Rounds), Pace: time.Duration(s.Pace), Schedule: x.Plan.Schedule, Store: x.Folder, From: x.From, Record: taps.put,
 		Patience: cmp.Or(m.Patience, DefaultPatience), CheckpointPeriod: cmp.Or(m.CheckpointPeriod, DefaultCheckpointPeriod),
 	})}
 	for _, handlers := range []control.Handlers{live.faultHandlers(), live.statusHandlers(), live.observeHandlers()} {

@@ -1,6 +1,8 @@
 package launch
 
 import (
+	"fmt"
+
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/internal/series"
@@ -28,16 +30,20 @@ func (r *tapRecorder) put(data []byte) error {
 	return r.file.Put(int(rows[0])-r.Plan.Observer.FromRound, rows)
 }
 
-// finish makes the file, unless the run may yet be resumed.
-func (r *tapRecorder) finish(o result.Outcome) error {
+// finish makes the file, unless the run may yet be resumed. If that fails, so does the run.
+func (r *tapRecorder) finish(o *result.Outcome) {
 	if r.Plan.Observer == nil || !r.Plan.Observer.Record {
-		return nil
+		return
 	}
-	if err := r.open(); err != nil {
-		return err
+	err := r.open()
+	switch {
+	case err != nil:
+	case o.Status == result.Completed:
+		err = r.file.Finish(max(0, o.Curve.Rounds()-r.Plan.Observer.FromRound+1))
+	default:
+		err = r.file.Close()
 	}
-	if o.Status != result.Completed {
-		return r.file.Close()
+	if err != nil && o.Status == result.Completed {
+		o.Status, o.Cause = result.Failed, fmt.Errorf("recording the taps: %w", err)
 	}
-	return r.file.Finish(max(0, o.Curve.Rounds()-r.Plan.Observer.FromRound+1))
 }

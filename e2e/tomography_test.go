@@ -1,0 +1,221 @@
+package e2e
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/psimesh/psimesh/coordinator/score"
+)
+
+var tomographySeeds = flag.Int("tomography-seeds", 0, "run the tomography figures over this many seeds, as docs/tomography.md does with 50")
+
+func eachSeed(usual int, try func(seed string)) {
+	if *tomographySeeds > 0 {
+		usual = *tomographySeeds
+	}
+	for seed := range usual {
+		try(fmt.Sprint(seed + 1))
+	}
+}
+
+func (p *process) tomography() *score.Report {
+	p.t.Helper()
+	var r score.Report
+	must(p.t, json.Unmarshal([]byte(p.exits(0).stdout.String()), &r))
+	return &r
+}
+
+func wantEveryLink(t *testing.T, r *score.Report) {
+	t.Helper()
+	if r.Links == 0 || !r.FalseLinks.Known || r.FalseLinks.Value+r.MissedLinks.Value > 0 {
+		t.Errorf("%s found %d links, %g false, and missed %g; %s: %s", r.Estimator, r.Links, r.FalseLinks.Value, r.MissedLinks.Value, r.Verdict, r.Reason)
+	}
+}
+
+// trueGraph writes the links among a run's taps, and returns the file's name.
+func (w *workspace) trueGraph(out string) string {
+	text := ""
+	for _, pair := range w.table(out, "links.csv") {
+		if pair.number("true_weight") != 0 {
+			text += pair["from"] + " " + pair["to"] + "\n"
+		}
+	}
+	return w.write(out+".edges", text)
+}
+
+const sectionIV = `
+graph: {kind: erdos-renyi, agents: 100, probability: 0.8}
+task: {kind: var}
+weights: {rule: metropolis, rho: 0.9}
+trials: 200
+observer: {agents: 20, taps: psi, from_round: 101}
+`
+
+func TestSectionIVOfTheTomographyPaper(t *testing.T) {
+	if testing.Short() {
+		t.Skip("half a million samples")
+	}
+	var seeds, gap, bias, paperWrong, autoWrong, inferWrong float64
+	eachSeed(1, func(seed string) {
+		w := newWorkspace(t)
+		paper := w.run("paper", sectionIV, "--seed", seed, "--set", "rounds=2601", "--set", "observer.estimator=granger", "--set", "observer.record=npy").Tomography
+		auto := w.run("auto", sectionIV, "--seed", seed, "--set", "rounds=1353").Tomography
+		inferred := w.start("infer", "paper/taps.npy", "--truth", w.trueGraph("paper"), "--json").tomography()
+		if paper.Samples != 500000 || auto.Samples != 250000 || math.Abs(paper.Theorem.Bias-1.325) > 0.03 {
+			t.Fatalf("%d and %d samples; Theorem 1 gives %+v", paper.Samples, auto.Samples, paper.Theorem)
+		}
+		if math.Abs(paper.Gap.Value-0.867) > 0.1 || math.Abs(paper.Bias.Value-1.286) > 0.1 {
+			t.Errorf("seed %s: gap %.3f, bias %.3f", seed, paper.Gap.Value, paper.Bias.Value)
+		}
+		seeds, gap, bias = seeds+1, gap+paper.Gap.Value, bias+paper.Bias.Value
+		paperWrong, autoWrong, inferWrong = paperWrong+paper.Wrong.Value, autoWrong+auto.Wrong.Value, inferWrong+inferred.Wrong.Value
+	})
+	t.Logf("%g seeds: gap %.3f, bias %.3f; pairs wrong: granger %.3f%%, auto on half the samples %.3f%%, infer %.3f%%",
+		seeds, gap/seeds, bias/seeds, 100*paperWrong/seeds, 100*autoWrong/seeds, 100*inferWrong/seeds)
+	if max(paperWrong, autoWrong, inferWrong)/seeds >= 0.001 {
+		t.Error("0.1% of the pairs are wrong, or more")
+	}
+}
+
+func TestInnovationOnTheSubspacePapersNetwork(t *testing.T) {
+	if testing.Short() {
+		t.Skip("200,000 samples")
+	}
+	geo50, err := filepath.Abs("../coordinator/weights/testdata/geo50.edges")
+	must(t, err)
+	scenario := "graph: {file: " + geo50 + "}\ntrials: 20\nobserver: {agents: 20, from_round: 1501}\n"
+	const signed, lossy = "subspace: {kind: laplacian, rank: 3}\n", "faults: [{kind: loss, probability: 0.2}]\n"
+	var aucs, weightErrors []float64
+	eachSeed(1, func(seed string) {
+		w := newWorkspace(t)
+		r := w.run("signed", scenario+signed, "--seed", seed, "--set", "rounds=3501").Tomography
+		if r.Samples != 200000 || r.FalseLinks.Value > 0 {
+			t.Errorf("seed %s: %g false links from %d samples", seed, r.FalseLinks.Value, r.Samples)
+		}
+		aucs, weightErrors = append(aucs, r.AUC.Value), append(weightErrors, r.WeightError.Value)
+		wantEveryLink(t, w.run("lossy", scenario+lossy, "--seed", seed, "--set", "rounds=3501").Tomography)
+		if *tomographySeeds == 0 {
+			return
+		}
+		for i, more := range []string{signed, lossy} {
+			if r := w.run(fmt.Sprint(i), scenario+more, "--seed", seed, "--set", "rounds=21501", "--transport", "memory").Tomography; r.FalseLinks.Value > 0 {
+				t.Errorf("seed %s, %s: ten times the samples bring %g false links", seed, more, r.FalseLinks.Value)
+			}
+		}
+	})
+	slices.Sort(aucs)
+	slices.Sort(weightErrors)
+	t.Logf("signed weights: AUC %.4f; weight errors %.4f", aucs, weightErrors)
+	if aucs[len(aucs)/2] < 0.995 || weightErrors[len(weightErrors)/2] > 0.03 {
+		t.Error("the median AUC is below 0.995, or the median error of the weights above 3%")
+	}
+}
+
+const tappedRing = `
+graph: {kind: ring, agents: 12}
+trials: 4
+rounds: 2000
+observer: {agents: [0, 1, 2, 3, 4, 6], from_round: 601}
+`
+
+func TestCutsAndCrashesAreFoundFromTheTaps(t *testing.T) {
+	r := newWorkspace(t).run("out", tappedRing+`faults:
+  - {kind: cut, links: [[0, 1]], from_round: 1000, to_round: 1299}
+  - {kind: crash, agents: [3], from_round: 1700}
+`).Tomography
+	wantEveryLink(t, r)
+	want := []score.Change{
+		{Kind: "vanished", Round: 1000, From: "0", To: "1"}, {Kind: "appeared", Round: 1300, From: "0", To: "1"}, {Kind: "silent", Round: 1700, Agent: "3"},
+	}
+	if !slices.EqualFunc(r.Changes, want, func(got, want score.Change) bool {
+		return got.Kind == want.Kind && got.From+got.To+got.Agent == want.From+want.To+want.Agent && max(got.Round-want.Round, want.Round-got.Round) <= r.Window
+	}) {
+		t.Errorf("got the changes %+v", r.Changes)
+	}
+}
+
+func TestALinkCutAllAlongIsNotMissed(t *testing.T) {
+	wantEveryLink(t, newWorkspace(t).run("out", tappedRing+"faults: [{kind: cut, links: [[0, 1]], from_round: 100}]\n").Tomography)
+}
+
+func TestInferOnARecordingRepeatsTheObserver(t *testing.T) {
+	for _, kind := range []string{"csv", "npy"} {
+		w := newWorkspace(t)
+		w.run("out", tappedRing, "--set", "observer.record="+kind)
+		w.start("infer", "out/taps."+kind, "--truth", w.trueGraph("out"), "--out", "found").exits(0).says("innovation: 4 links, 0 false, 0 missed")
+		live := w.table("out", "links.csv")
+		for i, pair := range w.table("found", "links.csv") {
+			if pair["weight"] != live[i]["weight"] || pair["linked"] != live[i]["linked"] {
+				t.Errorf("%s: inferred %v, but the observer had %v", kind, pair, live[i])
+			}
+		}
+	}
+}
+
+func TestARecordingSurvivesAKill(t *testing.T) {
+	w := newWorkspace(t)
+	w.run("whole", tappedRing, "--set", "observer.record=npy", "--set", "observer.from_round=2")
+	p := w.startRun("killed", tappedRing, "--set", "observer.record=npy", "--set", "observer.from_round=2", "--set", "pace=1ms", "--checkpoint-every", "100ms")
+	w.awaitCheckpoint("killed")
+	p.signal(syscall.SIGKILL)
+	p.wait()
+	w.start("resume", "killed").exits(0)
+	for _, file := range []string{"taps.npy", "links.csv"} {
+		if w.read("whole", file) != w.read("killed", file) {
+			t.Errorf("%s differs", file)
+		}
+	}
+}
+
+func TestObserveNeitherStallsNorChangesARun(t *testing.T) {
+	const scenario = "graph: {kind: ring, agents: 12}\ntrials: 50\nrounds: forever\n"
+	w := newWorkspace(t)
+	run := w.startRun("live", scenario, "--checkpoint-every", "50ms")
+	w.awaitCheckpoint("live")
+	observe := func(flags ...string) *process {
+		return w.start(append([]string{"observe", "--run", "live", "--json"}, flags...)...)
+	}
+	observe("--agents", "0,nobody").exits(2).says("nobody")
+	// Taps that are granted for rounds far ahead must not hold up checkpoints or the stop.
+	early := observe("--from-round", "2000000000", "--out", "early")
+	frozen := observe("--agents", "all", "--out", "frozen")
+	eventually(t, "the first taps", func() bool {
+		return strings.Contains(frozen.stderr.String(), "samples") && strings.Contains(early.stderr.String(), "tapping")
+	})
+	frozen.signal(syscall.SIGSTOP)
+
+	r := observe("--agents", "0,1,2,5,6", "--rounds", "1500", "--record", "csv", "--out", "seen").tomography()
+	wantEveryLink(t, r)
+	if again := w.start("infer", "seen/taps.csv", "--json").tomography(); again.Links != 3 || again.Samples != r.Samples {
+		t.Errorf("the recording gives %d links from %d samples, and not 3 from %d", again.Links, again.Samples, r.Samples)
+	}
+
+	run.signal(syscall.SIGINT)
+	watched := run.exits(0).summary()
+	frozen.signal(syscall.SIGCONT)
+	wantEveryLink(t, frozen.tomography())
+	if r := early.tomography(); r.Verdict != "inconclusive" {
+		t.Errorf("without samples, the verdict is %s", r.Verdict)
+	}
+	if alone := w.run("alone", scenario, "--set", fmt.Sprint("rounds=", watched.Rounds), "--transport", "memory"); alone.Digest != watched.Digest {
+		t.Errorf("the digest is %s, and %s without observers", watched.Digest, alone.Digest)
+	}
+}
+
+func TestInferRefusesBadInput(t *testing.T) {
+	w := newWorkspace(t)
+	w.write("few.csv", "a,b\n0.5,1\n0.1,2.5\n0.7,0.3\n")
+	w.start("infer", "few.csv").exits(0).says("inconclusive", "too few samples")
+	w.start("infer", "absent.csv").exits(2).says("absent.csv")
+	w.start("infer", "few.csv", "--estimator", "grangr").exits(2).says(`did you mean "granger"`)
+	w.start("infer", "few.csv", "--estimator", "innovation").exits(2).says("needs each agent's w")
+	w.start("infer", "few.csv", "--out", ".").exits(2).says("never overwritten")
+	w.start("observe").exits(2).says("no run is going on")
+}
