@@ -25,7 +25,7 @@ func (a *app) printSummary(s *result.Summary) error {
 			fmt.Fprintln(a.stdout, report.Sketch(run.Curve, logs.PaintFor(a.stdout).Accent))
 		}
 		rows.Add("results", report.Plain, "%s", s.Folder)
-		if page := filepath.Join(s.Folder, "report.html"); exists(page) {
+		if page := filepath.Join(s.Folder, result.ReportFile); exists(page) {
 			rows.Add("report", report.Plain, "%s", page)
 		}
 	}

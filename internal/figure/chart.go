@@ -1,0 +1,247 @@
+package figure
+
+import (
+	"cmp"
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/psimesh/psimesh/coordinator/schedule"
+)
+
+// Series is one line of a chart. NaN and infinite values are gaps.
+type Series struct {
+	Name      string
+	X, Y      []float64
+	Low, High []float64 // a confidence interval for each X, or nil
+	// Theory is dashed in the same colour: one value for each X, or one for all.
+	Theory []float64
+
+	mark mark
+	ink  color.NRGBA // by default, that of its place in the chart
+}
+
+// mark is how a series is drawn.
+type mark int
+
+const (
+	asLine    mark = iota // with a band
+	asMarkers             // joined, with error bars
+	asPoints              // the same, but not joined
+	asDots
+	asCrosses
+	asBars
+	asStems
+)
+
+// Chart is series over two axes.
+type Chart struct {
+	X, Y   Axis
+	Series []Series
+	Faults []schedule.Window // shaded, where X counts rounds
+
+	heading string
+}
+
+// Figure returns the chart as a figure of one panel.
+func (ch Chart) Figure(name, title, caption string) *Figure {
+	return panels(panelWidth, panelHeight, ch.draw).named(name, title, caption)
+}
+
+func (ch Chart) draw(c draw.Canvas) {
+	p := plot.New()
+	p.BackgroundColor = nil
+	var xs, ys [][]float64
+	spareX := 0.0
+	for _, s := range ch.Series {
+		if xs, ys = append(xs, s.X), append(ys, s.Y, s.Low, s.High, s.Theory); s.mark != asLine {
+			spareX = 0.04
+		}
+	}
+	ch.X.apply(&p.X, spareX, xs...)
+	ch.Y.apply(&p.Y, 0.04, ys...)
+	p.Add(ch)
+	p.Draw(draw.Crop(legend(c, ch.keys()), 0, -margin, 0, 0))
+}
+
+// style returns the pen of series i. Once the colours run out, dashes set series apart.
+func (ch Chart) style(i int) (color.NRGBA, draw.LineStyle) {
+	ink := cmp.Or(ch.Series[i].ink, inks[i%len(inks)])
+	return ink, pen(ink, 1.2, [][]vg.Length{nil, {1.5, 1.5}, {7, 2, 1.5, 2}}[i/len(inks)%3]...)
+}
+
+func (ch Chart) keys() (keys []key) {
+	if ch.heading != "" {
+		keys = append(keys, key{text: ch.heading})
+	}
+	for i, s := range ch.Series {
+		switch ink, style := ch.style(i); {
+		case s.Name == "" || len(s.X) == 0:
+		case s.mark == asLine || s.mark == asMarkers:
+			keys = append(keys, lineKey(s.Name, style))
+		case s.mark == asCrosses:
+			keys = append(keys, key{s.Name, func(c draw.Canvas, at vg.Point) { stroke(c, style, cross(at, 2.5)) }})
+		default:
+			keys = append(keys, dotKey(s.Name, ink))
+		}
+	}
+	if slices.ContainsFunc(ch.Series, func(s Series) bool { return slices.ContainsFunc(s.Theory, finite) }) {
+		keys = append(keys, lineKey("theory", pen(black, 0.9, dashed...)))
+	}
+	return keys
+}
+
+// Plot implements plot.Plotter.
+func (ch Chart) Plot(c draw.Canvas, p *plot.Plot) {
+	a := area{Canvas: c, chart: ch, plot: p}
+	a.x, a.y = p.Transforms(&c)
+	a.grid()
+	a.shadeFaults()
+	for i, s := range ch.Series {
+		ink, _ := ch.style(i)
+		a.interval(s, ink)
+	}
+	empty := true
+	for i, s := range ch.Series {
+		ink, style := ch.style(i)
+		runs := a.runs(s.X, s.Y)
+		a.series(s.mark, runs, style)
+		a.theory(s, ink)
+		empty = empty && len(runs) == 0
+	}
+	if empty {
+		c.FillText(lettering(textSize, text.XCenter), c.Center(), "no values to draw")
+	}
+}
+
+// area is the inside of a chart's axes.
+type area struct {
+	draw.Canvas
+	chart Chart
+	plot  *plot.Plot
+	x, y  func(float64) vg.Length
+}
+
+func (a area) grid() {
+	for _, t := range a.plot.Y.Tick.Marker.Ticks(a.plot.Y.Min, a.plot.Y.Max) {
+		a.StrokeLine2(pen(mist, 0.5), a.Min.X, a.y(t.Value), a.Max.X, a.y(t.Value))
+	}
+}
+
+// runs places values, and splits them at gaps.
+func (a area) runs(xs, ys []float64) (runs [][]vg.Point) {
+	var run []vg.Point
+	for i := range min(len(xs), len(ys)) {
+		if a.chart.X.shows(xs[i]) && a.chart.Y.shows(ys[i]) {
+			run = append(run, vg.Point{X: a.x(xs[i]), Y: a.y(ys[i])})
+		} else if run != nil {
+			runs, run = append(runs, run), nil
+		}
+	}
+	if run != nil {
+		runs = append(runs, run)
+	}
+	return runs
+}
+
+func (a area) series(m mark, runs [][]vg.Point, style draw.LineStyle) {
+	var filled, stroked vg.Path
+	for _, run := range runs {
+		if m == asLine || m == asMarkers {
+			a.StrokeLines(style, extremes(run))
+		}
+		for _, at := range run {
+			switch {
+			case m == asMarkers || m == asPoints:
+				filled = append(filled, disc(at, 2.6)...)
+			case m == asDots || m == asLine && len(run) == 1:
+				filled = append(filled, disc(at, 1.4)...)
+			case m == asCrosses:
+				stroked = append(stroked, cross(at, 2.2)...)
+			case m == asStems:
+				filled, stroked = append(filled, disc(at, 2)...), append(stroked, segment(vg.Point{X: at.X, Y: a.y(0)}, at)...)
+			case m == asBars:
+				half := min(0.4*a.Size().X/vg.Length(len(run)+2), 6)
+				filled = append(filled, box(at.X-half, a.y(0), at.X+half, at.Y)...)
+			}
+		}
+	}
+	fill(a, style.Color, filled)
+	stroke(a.Canvas, pen(style.Color, 0.9), stroked)
+}
+
+// interval draws a band round a line, and bars through markers.
+func (a area) interval(s Series, ink color.NRGBA) {
+	xs := make([]float64, min(len(s.X), len(s.Low), len(s.High)))
+	for i := range xs {
+		if xs[i] = s.X[i]; !a.chart.Y.shows(s.Low[i]) || !a.chart.Y.shows(s.High[i]) {
+			xs[i] = math.NaN()
+		}
+	}
+	highs := a.runs(xs, s.High)
+	for i, lows := range a.runs(xs, s.Low) {
+		if s.mark == asLine {
+			back := means(highs[i])
+			slices.Reverse(back)
+			a.FillPolygon(translucent(ink, 0x40), append(means(lows), back...))
+			continue
+		}
+		for j, low := range lows {
+			high, whisker := highs[i][j], vg.Point{X: 2.5}
+			stroke(a.Canvas, pen(ink, 0.8), slices.Concat(segment(low, high), segment(low.Sub(whisker), low.Add(whisker)), segment(high.Sub(whisker), high.Add(whisker))))
+		}
+	}
+}
+
+func (a area) theory(s Series, ink color.NRGBA) {
+	xs, ys := s.X, s.Theory
+	if len(ys) == 1 {
+		xs, ys = []float64{a.plot.X.Min, a.plot.X.Max}, []float64{ys[0], ys[0]}
+	}
+	if len(a.chart.Series) == 1 || s.mark == asDots {
+		ink = black // it would be lost in its own series
+	}
+	for _, run := range a.runs(xs, ys) {
+		if s.mark != asPoints && len(run) > 1 || len(s.Theory) == 1 {
+			a.StrokeLines(pen(ink, 0.9, dashed...), extremes(run))
+			continue
+		}
+		for _, at := range run {
+			a.StrokeLine2(pen(ink, 0.9, dashed...), at.X-9, at.Y, at.X+9, at.Y)
+		}
+	}
+}
+
+// shadeFaults tints the rounds in which any fault acts, and names the first few along the top.
+func (a area) shadeFaults() {
+	const named, rowHeight = 6, 13
+	var spans [][2]vg.Length
+	var names []string
+	for _, w := range a.chart.Faults {
+		from, to := max(float64(w.From), a.plot.X.Min), a.plot.X.Max
+		if w.To > 0 {
+			to = min(to, float64(w.To))
+		}
+		if !w.Disabled && from <= to {
+			spans, names = append(spans, [2]vg.Length{a.x(from), max(a.x(to), a.x(from)+1)}), append(names, label(w.Name, 24))
+		}
+	}
+	shaded := a.Min.X
+	for _, span := range slices.SortedFunc(slices.Values(spans), func(a, b [2]vg.Length) int { return cmp.Compare(a[0], b[0]) }) {
+		if span[1] > shaded {
+			fill(a, translucent(orange, 0x20), box(max(span[0], shaded), a.Min.Y, span[1], a.Max.Y))
+			shaded = span[1]
+		}
+	}
+	style := lettering(smallText, text.XLeft)
+	for i, span := range spans[:min(len(spans), named)] {
+		top := a.Max.Y - rowHeight*vg.Length(i)
+		fill(a, orange, box(span[0], top-1.5, span[1], top))
+		a.FillText(style, vg.Point{X: min(span[0]+2, a.Max.X-style.Width(names[i])), Y: top - 7}, names[i])
+	}
+}
