@@ -183,5 +183,6 @@ expect: {msd_target_db: {max: -40}}
 	if s := w.run("skipped", scenario, "--allow-exec", "--set", "task.optimum=false"); s.MSD != nil {
 		t.Errorf("an error of %v dB from an optimum that was not sought", *s.MSD)
 	}
+	w.start("check", "skipped.yaml", "--allow-exec", "--set", "graph.agents=5").exits(0).says("No unique minimiser")
 	w.startRun("wrong", scenario, "--allow-exec", "--set", "task.dim=2").exits(2).says("task.target")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/psimesh/psimesh/agent/cost"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/agent/strategy"
+	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/compare"
 	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto/section"
@@ -191,4 +192,21 @@ func TestTheBundledStrategyExamplesShowWhatTheySay(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestOtherStrategiesGetNoneOfDiffusionsPromises(t *testing.T) {
+	w := newWorkspace(t)
+	const ring = "rounds: 300\ngraph: {kind: ring, agents: 6}\n"
+	for out, keys := range map[string]string{
+		"schedule": "strategy: {schedule: inverse, decay_rounds: 5}",
+		"signed":   "strategy: gradient-tracking\nweights: optimal",
+	} {
+		run := w.startRun(out, ring+keys).exits(0)
+		if s := run.summary(); s.Theory != (result.Theory{}) || strings.Contains(run.stdout.String(), "sure to") {
+			t.Errorf("%s: theory %+v, notes %q", out, s.Theory, s.Notes)
+		}
+	}
+	w.startRun("alone", ring+"strategy: median\nweights: identity").exits(2).says("for no cooperation use atc")
+	w.startRun("sparse", ring+"strategy: exact-diffusion\ncompression: top-k").exits(2).says("unstable under top-k")
+	w.startRun("rash", ring+"compression: {kind: top-k, mixing: 1}", "--set", "rounds=2000").exits(3).says("compression.mixing")
 }

@@ -56,7 +56,7 @@ type Network struct {
 	Alone            bool // no agent gives a neighbour any weight
 	Symmetric        bool
 	Signed           bool
-	RowStochastic    bool
+	RowStochastic    bool // no weight is negative, and each row sums to 1
 	ColumnStochastic bool
 	Compression      string // the kind, or "" where frames are plain
 }

@@ -168,7 +168,7 @@ func TestStrategiesRefuseNetworksThatBreakTheirAssumptions(t *testing.T) {
 	}{
 		{"metropolis", func(*learn.Network) {}, ""},
 		{"a leaf", func(n *learn.Network) { n.FewestNeighbours = 1 }, "trimmed-mean median"},
-		{"negative weights", func(n *learn.Network) { n.Signed = true }, "push-sum"},
+		{"negative weights", func(n *learn.Network) { n.Signed, n.RowStochastic, n.ColumnStochastic = true, false, false }, "push-sum"},
 		{"top-k", func(n *learn.Network) { n.Compression = "top-k" }, "exact-diffusion"},
 		{"the identity", func(n *learn.Network) { n.Alone = true }, "trimmed-mean median"},
 		{"a sink", func(n *learn.Network) { n.OneWay = true }, "push-sum"},

@@ -19,7 +19,7 @@ func (*GradientTracking) Widths(dim int) []int { return []int{dim, dim} }
 
 // Check implements learn.Checker.
 func (*GradientTracking) Check(n learn.Network) error {
-	if n.Consensus && !n.Blocks && (!n.RowStochastic || !n.ColumnStochastic) {
+	if n.Consensus && !n.Blocks && !n.Signed && (!n.RowStochastic || !n.ColumnStochastic) {
 		return errors.New("gradient-tracking needs weights whose rows and columns all sum to 1; " +
 			"use the metropolis rule or, on a directed graph, push-sum")
 	}

@@ -92,7 +92,7 @@ func (p *Plan) checkStrategy() error {
 		fewest := slices.MinFunc(p.Graph.Neighbours, func(a, b []int) int { return len(a) - len(b) })
 		return section.Within("strategy", checker.Check(learn.Network{
 			Directed: p.Graph.Directed, OneWay: p.Graph.Directed && len(p.Graph.Components()) > 1, FewestNeighbours: len(fewest),
-			Consensus: p.Subspace == nil || p.Subspace.IsConsensus(), Blocks: p.Weights.Blocks(),
+			Consensus: p.Subspace == nil || p.Subspace.IsConsensus(), Blocks: p.Weights.Blocks(), Alone: p.Properties.Identity,
 			Symmetric: p.Properties.Symmetric, Signed: p.Properties.Signed, Compression: p.Scenario.Compression.Kind,
 			RowStochastic: p.Properties.RowStochastic, ColumnStochastic: p.Properties.ColumnStochastic,
 		}))

@@ -18,7 +18,7 @@ import (
 // Preview returns what is known of a run before it starts.
 func Preview(p *planner.Plan) *Summary {
 	s := preview(p)
-	if settle := p.Prediction.SettleRounds; s.Rounds > 0 && settle > steadyFrom(s.Rounds) && p.Subspace != nil {
+	if settle := p.SureToSettle(); s.Rounds > 0 && settle > steadyFrom(s.Rounds) && p.Subspace != nil {
 		s.Notes = append(s.Notes, fmt.Sprintf("%d rounds may be too few to settle; about %d are sure to be enough.", s.Rounds, settle*5/4))
 	}
 	return s
@@ -29,7 +29,7 @@ func preview(p *planner.Plan) *Summary {
 		Format: Format, Scenario: p.Scenario.Name(), Seed: p.Scenario.Seed,
 		Agents: len(p.Agents), Links: len(p.Graph.Links()), Rounds: int(p.Scenario.Rounds), Trials: p.Scenario.Trials,
 		Contraction: p.Properties.Contraction, Notes: slices.Concat(p.Notes, p.Schedule.Notes()),
-		Theory: Theory{Method: p.Prediction.Method, StableStep: p.Prediction.StableStep, SettleRounds: p.Prediction.SettleRounds},
+		Theory: Theory{Method: p.Prediction.Method, StableStep: p.Prediction.StableStep, SettleRounds: p.SureToSettle()},
 	}
 	if p.Prediction.MSD > 0 {
 		s.Theory.MSD = decibels(p.Prediction.MSD)
@@ -125,6 +125,9 @@ func (s *Summary) explainDivergence(p *planner.Plan) {
 		s.Error += ": the faults are more than the weights and the coping rules can bear"
 	default:
 		s.Error += fmt.Sprintf("; try a step size well below %g", step)
+	}
+	if p.Scenario.Compression.Kind != "" {
+		s.Error += "; with compression, try a smaller compression.mixing too"
 	}
 }
 
