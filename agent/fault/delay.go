@@ -1,7 +1,9 @@
 package fault
 
 import (
+	"cmp"
 	"math"
+	"time"
 
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -14,11 +16,25 @@ const maxDelay = 100_000
 type Delay struct {
 	Window
 	LinkScope
-	Rounds section.Range `json:"rounds" required:"true" doc:"how many rounds late a frame is: one number, or [low, high] to draw from for each frame"`
+	Rounds *section.Range    `json:"rounds,omitempty" doc:"how many rounds late a frame is: one number, or [low, high] to draw from for each frame"`
+	Time   *section.Duration `json:"time,omitempty" doc:"instead, how long a frame takes, such as 20ms; it needs a pace, and a frame that makes its deadline is not late"`
+	Jitter section.Duration  `json:"jitter,omitempty" doc:"each frame's time is drawn uniformly from within this much of it"`
 }
 
 // Validate implements section.Validator.
 func (d *Delay) Validate() error {
+	switch {
+	case d.Rounds == nil && d.Time == nil:
+		return section.Errorf("rounds", "say how late frames are, as in rounds: 2 or, with a pace, time: 20ms")
+	case d.Rounds != nil && d.Time != nil:
+		return section.Errorf("time", "give rounds or time, not both")
+	case d.Time == nil && d.Jitter != 0:
+		return section.Errorf("jitter", "jitter goes with time; for a random number of rounds write rounds: [low, high]")
+	case d.Time != nil && d.Jitter > *d.Time:
+		return section.Errorf("jitter", "the jitter is more than the time, and a frame cannot arrive before it is sent")
+	case d.Time != nil:
+		return nil
+	}
 	for _, rounds := range []float64{d.Rounds.Low, d.Rounds.High} {
 		if rounds != math.Floor(rounds) || rounds < 0 || rounds > maxDelay {
 			return section.Errorf("rounds", "want a whole number of rounds from 0 to %d, not %g", maxDelay, rounds)
@@ -27,21 +43,46 @@ func (d *Delay) Validate() error {
 	return nil
 }
 
+// Clock readies a delay that was given as a time: Rounds becomes by how many
+// periods a frame misses its deadline, which Pass rounds up.
+func (d *Delay) Clock(pace, deadline time.Duration) error {
+	if d.Time == nil {
+		return nil
+	}
+	if pace == 0 {
+		return section.Errorf("time", "a delay in real units needs the length of a round: set pace, or give the delay in rounds")
+	}
+	late, jitter := float64(time.Duration(*d.Time)-cmp.Or(deadline, pace)), float64(d.Jitter)
+	d.Rounds = &section.Range{Low: (late - jitter) / float64(pace), High: (late + jitter) / float64(pace)}
+	if d.Longest() > maxDelay {
+		return section.Errorf("time", "that is %.0f rounds at this pace, past the limit of %d", d.Longest(), maxDelay)
+	}
+	return nil
+}
+
+// Longest returns the most rounds that a frame can be late.
+func (d *Delay) Longest() float64 { return roundUp(d.Rounds.High) }
+
+func roundUp(rounds float64) float64 { return max(math.Ceil(rounds), 0) }
+
 // Lag implements Lagger.
-func (d *Delay) Lag() float64 { return d.Rounds.At(0.5) }
+func (d *Delay) Lag() float64 { return (roundUp(d.Rounds.Low) + d.Longest()) / 2 }
 
 // Pass implements Passer.
 func (d *Delay) Pass(f *Frame) {
-	low, choices := int32(d.Rounds.Low), d.Rounds.High-d.Rounds.Low+1
+	fixed, drawn := int32(d.Longest()), *d.Rounds
+	if d.Time == nil {
+		drawn.Low-- // so that each whole number is as likely
+	}
 	var draws []float64
-	if choices > 1 {
+	if roundUp(d.Rounds.Low) < d.Longest() {
 		draws = f.Uniforms(len(f.Delay))
 	}
 	delayed, sum := 0, 0
 	for lane, before := range f.Delay {
-		rounds := low
+		rounds := fixed
 		if draws != nil {
-			rounds += int32(draws[lane] * choices)
+			rounds = max(int32(math.Ceil(drawn.At(draws[lane]))), 0)
 		}
 		rounds *= bit(before < Lost)
 		f.Delay[lane] += rounds

@@ -13,7 +13,7 @@ import (
 type faults struct {
 	// This much outlasts a round, and is saved.
 	lines    []line    // one for each link
-	memories [][]int32 // by fault: a number for each link and trial
+	memories [][]int32 // by fault: a number for each link and trial, or the last round that a drift has moved
 
 	// This much follows from the Program, the standing and the round.
 	own   []*effect // the faults that act on the agent itself
@@ -29,11 +29,12 @@ type faults struct {
 
 // effect is a fault that acts on this agent now.
 type effect struct {
-	fault  fault.Fault
-	passer fault.Passer // the same, or nil
-	index  int
-	key    random.Key
-	basis  [][]float64
+	fault    fault.Fault
+	passer   fault.Passer // the same, or nil
+	index    int
+	from, to int
+	key      random.Key
+	basis    [][]float64
 }
 
 // arrange works out which faults act from round on, and until when that holds.
@@ -42,7 +43,9 @@ func (m *Machine) arrange(round int) error {
 	if m.faults != nil {
 		m.faults.reset()
 	}
-	if m.standing.Restart == round {
+	// On the wall clock an agent may have skipped the very round.
+	if restart := int32(m.standing.Restart); m.restarted < restart && int(restart) <= round {
+		m.restarted = restart
 		if err := m.restart(); err != nil {
 			return err
 		}
@@ -85,11 +88,19 @@ func (m *Machine) knownFaults() []plan.Fault {
 // round before, so that there is a ψ to hold when the first frame goes missing.
 func (m *Machine) engage(f plan.Fault, round int) error {
 	switch {
-	case f.To < max(f.From, round):
+	case f.To < f.From:
 		return nil
 	case round < f.From-1:
 		m.rearrange = min(m.rearrange, f.From-1)
 		return nil
+	}
+	section, err := m.program.fault(f.Section)
+	// A drift stays wired in after its end, to make up for rounds that were skipped.
+	if _, drifts := section.(fault.Drifter); err != nil || f.To < round && !drifts {
+		return err
+	}
+	if round <= f.To {
+		m.rearrange = min(m.rearrange-1, f.To) + 1
 	}
 	var target plan.Target
 	if f.Targets != nil {
@@ -99,12 +110,7 @@ func (m *Machine) engage(f plan.Fault, round int) error {
 	if round < f.From {
 		m.rearrange = min(m.rearrange, f.From)
 	} else {
-		m.rearrange = min(m.rearrange-1, f.To) + 1
-		section, err := m.program.fault(f.Section)
-		if err != nil {
-			return err
-		}
-		e = &effect{fault: section, index: f.Index, key: fault.Key(m.program.Seed, f.Name), basis: target.Basis}
+		e = &effect{fault: section, index: f.Index, from: f.From, to: f.To, key: fault.Key(m.program.Seed, f.Name), basis: target.Basis}
 		e.passer, _ = section.(fault.Passer)
 		m.makeRoom(e)
 		if f.Self || target.Self {
@@ -139,6 +145,8 @@ func (m *Machine) makeRoom(e *effect) {
 	f.memories = extended(f.memories, e.index+1)
 	if r, ok := e.fault.(fault.Rememberer); ok && r.Remembers() {
 		f.memories[e.index] = extended(f.memories[e.index], len(f.lines)*m.w.Lanes)
+	} else if _, drifts := e.fault.(fault.Drifter); drifts {
+		f.memories[e.index] = extended(f.memories[e.index], 1)
 	}
 }
 

@@ -33,7 +33,7 @@ var alike = [][]float64{{1}}
 
 // drift moves the target by distance·Uz, for a random unit vector z that all
 // agents draw alike. The agent holds only its own rows of U.
-func (m *Machine) drift(s *learn.Step, e *effect, distance float64) {
+func (m *Machine) drift(s *learn.Step, e *effect, round int, distance float64) {
 	if distance == 0 {
 		return
 	}
@@ -44,9 +44,10 @@ func (m *Machine) drift(s *learn.Step, e *effect, distance float64) {
 	if basis == nil {
 		basis = alike
 	}
+	defer s.Reset()
 	copies := m.w.Dim / len(basis) // U is basis ⊗ I
 	z := s.Scratch(len(basis[0]) * copies)
-	e.key.At(0, 0, s.Round).Normals(z.V)
+	e.key.At(0, 0, round).Normals(z.V)
 	stretch(z, s.Scratch(1).V, distance)
 	for i, row := range basis {
 		shift := m.cost.shift.Rows(i*copies, (i+1)*copies)

@@ -40,6 +40,7 @@ type Machine struct {
 	// does, disturbed is false and a round never looks at them.
 	rearrange int
 	disturbed bool
+	restarted int32   // the latest Change.Restart that was carried out
 	faults    *faults // nil until one acts
 	row       plan.Row
 	optimum   []float64

@@ -12,7 +12,11 @@ func (m *Machine) beginDisturbed(s *learn.Step) (idle bool) {
 	for _, e := range f.own {
 		switch kind := e.fault.(type) {
 		case fault.Drifter:
-			m.drift(s, e, kind.Distance(s.Round))
+			moved := &f.memories[e.index][0]
+			for round := max(int(*moved)+1, e.from); round <= min(s.Round, e.to); round++ {
+				m.drift(s, e, round, kind.Distance(round))
+				*moved = int32(round)
+			}
 		case fault.Staller:
 			if !f.idle && kind.Stalls(e.key.At(m.index, m.index, 0), s.Round) {
 				f.idle = true

@@ -32,6 +32,7 @@ func (m *Machine) Restore(data []byte) error {
 // record lists the state once, for both saving and restoring.
 func (m *Machine) record(t *tape) {
 	t.word(&m.hash)
+	t.integer(&m.restarted)
 	c := &m.tally
 	t.numbers(&c.Published, &c.PayloadBytes, &c.Delivered, &c.Dropped)
 	for _, b := range m.arena.blocks {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/psimesh/psimesh/agent/cost"
 	"github.com/psimesh/psimesh/agent/learn"
@@ -185,7 +186,7 @@ func (p *Plan) listAgents() error {
 func (p *Plan) planFaults() (err error) {
 	s := p.Scenario
 	p.Schedule, err = schedule.New(schedule.Setting{
-		Seed: s.Seed, Rounds: int(s.Rounds), Trials: s.Trials,
+		Seed: s.Seed, Rounds: int(s.Rounds), Trials: s.Trials, Pace: time.Duration(s.Pace), Deadline: time.Duration(s.Deadline),
 		Graph: p.Graph, Subspace: p.Subspace, Rule: s.Weights.Value, Weights: p.Weights, Properties: p.Properties,
 		Costs: p.costs, Optimum: p.Optimum, Strategy: s.Strategy.Value, Faults: s.Faults, Coping: s.Coping,
 	})

@@ -15,7 +15,7 @@ func (s *Schedule) damp(round int) {
 	}
 	everywhere, longest, lags := 0.0, 0.0, map[fault.Link]float64{}
 	for _, e := range s.entries {
-		lagger, ok := e.choice.Value.(fault.Lagger)
+		lagger, ok := e.applied.(fault.Lagger)
 		if !ok || !e.acts(round) {
 			continue
 		}

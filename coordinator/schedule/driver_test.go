@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/psimesh/psimesh/agent/codec"
 	"github.com/psimesh/psimesh/agent/cost"
@@ -63,6 +64,7 @@ type world struct {
 	noise    float64
 	target   func(agent, coordinate int) float64
 	deadline bool
+	pace     time.Duration
 	lms      string // in place of the bowl, with the strategy's own step size
 }
 
@@ -126,7 +128,7 @@ func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent)
 	if w.lms == "" {
 		chosen.Value.Common().StepSize = stepSize
 	}
-	s := schedule.Setting{Seed: 7, Rounds: w.rounds, Trials: or(w.trials, 1), Graph: g, Strategy: chosen.Value,
+	s := schedule.Setting{Seed: 7, Rounds: w.rounds, Pace: w.pace, Trials: or(w.trials, 1), Graph: g, Strategy: chosen.Value,
 		Rule: or[weights.Rule](w.rule, &weights.Metropolis{Rho: 1}), Faults: parseFaults(w.faults), Coping: fault.DefaultCoping()}
 	check(t, json.Unmarshal([]byte(or(w.coping, "{}")), &s.Coping))
 	s.Subspace = must(or[subspace.Source](w.subspace, &subspace.Consensus{}).Build(subspace.Setting{Graph: g, Dims: w.dims}))

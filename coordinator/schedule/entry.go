@@ -27,6 +27,7 @@ var (
 type entry struct {
 	plan.Fault
 	choice  section.Choice[fault.Fault]
+	applied fault.Fault // as hosts have it
 	network fault.Network
 	where   string
 	live    bool // added or ended since the run began
@@ -68,7 +69,7 @@ func (s *Schedule) resolve(choice section.Choice[fault.Fault]) (*entry, error) {
 	}
 	e := &entry{choice: choice, next: plan.Forever, Fault: plan.Fault{Index: len(s.entries)}}
 	e.From, e.To = choice.Value.Span()
-	for _, step := range []func(*entry) error{validate, s.name, s.scope, s.direct, s.fits, pack} {
+	for _, step := range []func(*entry) error{validate, s.name, s.scope, s.direct, s.pack, s.fits} {
 		if err := step(e); err != nil {
 			return nil, err
 		}
@@ -223,7 +224,7 @@ func (s *Schedule) directDrift(e *entry) error {
 
 // fits refuses a delay whose frames would not fit in memory.
 func (s *Schedule) fits(e *entry) error {
-	delay, ok := e.choice.Value.(*fault.Delay)
+	delay, ok := e.applied.(*fault.Delay)
 	if !ok {
 		return nil
 	}
@@ -233,7 +234,7 @@ func (s *Schedule) fits(e *entry) error {
 			numbers += float64(width)
 		}
 	}
-	frames := min(delay.Rounds.High, float64(min(e.To, s.lastRound())-e.From+1))
+	frames := min(delay.Longest(), float64(min(e.To, s.lastRound())-e.From+1))
 	if bytes := 8 * numbers * frames * float64(s.setting.Trials); bytes > maxQueueBytes {
 		return section.Errorf("rounds", "the frames on their way would take %.1f GiB, past the limit of %d GiB; use a shorter delay, fewer links or fewer trials",
 			bytes/(1<<30), maxQueueBytes>>30)
@@ -241,8 +242,8 @@ func (s *Schedule) fits(e *entry) error {
 	return nil
 }
 
-// pack leaves out the names of agents and links, which hosts do not need.
-func pack(e *entry) error {
+// pack readies the section for hosts, which need no names and count in rounds.
+func (s *Schedule) pack(e *entry) error {
 	bare, err := clone(e.choice)
 	if err != nil {
 		return err
@@ -253,6 +254,12 @@ func pack(e *entry) error {
 	if f, ok := bare.Value.(fault.OnAgents); ok {
 		*f.ChosenAgents() = fault.AgentScope{}
 	}
+	if delay, ok := bare.Value.(*fault.Delay); ok {
+		if err := delay.Clock(s.setting.Pace, s.setting.Deadline); err != nil {
+			return err
+		}
+	}
+	e.applied = bare.Value
 	e.Section, err = bare.Pack(nil)
 	return err
 }

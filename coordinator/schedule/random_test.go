@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -208,4 +209,19 @@ func TestAWanderingTargetIsTrackedWithTheLagOfTheory(t *testing.T) {
 func overlapping() world {
 	shared := `{"kind":"overlapping","shared":[{"agents":["0","1","2","3","4"],"entries":[0],"offsets":[0,1,0,2,1]}]}`
 	return world{graph: wheel(5), dims: []int{2, 3, 2, 3, 2}, subspace: choose(subspace.Kinds, shared).Value, rule: &weights.Projection{}}
+}
+
+func TestADelayInRealUnitsIsRoundedUpPastTheDeadline(t *testing.T) {
+	digest := func(faults string) string {
+		return world{pace: 10 * time.Millisecond, faults: faults}.start(t).to(12).digest()
+	}
+	for text, rounds := range map[string]int{"0s": 0, "10ms": 0, "11ms": 1, "20ms": 1, "35ms": 3} {
+		if digest(fmt.Sprintf(`{"kind":"delay","time":%q}`, text)) != digest(fmt.Sprintf(`{"kind":"delay","rounds":%d}`, rounds)) {
+			t.Errorf("%s is not %d rounds", text, rounds)
+		}
+	}
+	// Of times from 5 to 25 ms, a quarter make the deadline, half are one round late and a quarter two.
+	effect := world{pace: 10 * time.Millisecond, trials: 20, faults: `{"kind":"delay","time":"15ms","jitter":"10ms"}`}.start(t).to(100).report().Faults[0]
+	near(t, "the share delayed", effect.Delayed/effect.Frames, 0.75, 0.01)
+	near(t, "their mean delay", effect.MeanDelay, 4.0/3, 0.01)
 }

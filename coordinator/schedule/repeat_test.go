@@ -152,3 +152,23 @@ func TestRestoreRefusesAnyOtherState(t *testing.T) {
 		t.Error("took a state with a byte too many, or of other trials")
 	}
 }
+
+func TestAnAgentThatSkipsRoundsMissesNoDriftAndNoRestart(t *testing.T) {
+	skipping := func(w world, from, to int) *run {
+		r := w.start(t).to(from - 1)
+		amendments, _, err := r.schedule.Through(t.Context(), to)
+		check(t, err)
+		for _, amendment := range amendments {
+			for _, change := range amendment.Changes {
+				r.machines[change.Agent].Amend(change)
+			}
+		}
+		r.round = to
+		return r
+	}
+	drifting := world{deadline: true, faults: `{"kind":"drift","jump":1,"wander":0.1,"from_round":5,"to_round":8},{"kind":"delay","rounds":[0,3],"to_round":20}`}
+	near(t, "where an agent ends", skipping(drifting, 4, 10).to(500).machines[0].Estimate().V[0], drifting.start(t).to(500).machines[0].Estimate().V[0], 1e-9)
+
+	r := skipping(world{deadline: true, faults: `{"kind":"crash","agents":["0"],"from_round":5,"to_round":8,"state":"lose"}`}, 4, 10).to(11)
+	near(t, "the first ψ of an agent that starts afresh", r.sent[len(r.sent)-1][0][0], stepSize*r.specs[0].Shard.Target[0], 1e-15)
+}

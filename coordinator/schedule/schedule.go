@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
@@ -26,6 +27,8 @@ type Setting struct {
 	Seed   uint64
 	Rounds int // 0 for a run that goes on until it is stopped
 	Trials int
+	// Pace and Deadline turn a delay in real units into rounds. Either may be 0.
+	Pace, Deadline time.Duration
 
 	Graph      *graph.Graph
 	Subspace   *subspace.Subspace // nil for a task that has none
