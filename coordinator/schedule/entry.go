@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -20,7 +21,7 @@ const (
 
 var (
 	errTooMany = fmt.Errorf("a run may have at most %d faults; let each name several agents or links, or use churn", maxFaults)
-	validName  = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`)
+	validName  = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
 )
 
 // entry is one fault, resolved.
@@ -143,7 +144,7 @@ func (s *Schedule) name(e *entry) error {
 		}
 	}
 	switch {
-	case !validName.MatchString(e.Name):
+	case !validName.MatchString(e.Name) || utf8.RuneCountInString(e.Name) > 64:
 		return section.Errorf("name", "want up to 64 letters, digits, dots, dashes and underscores, such as storm-1")
 	case s.named(e.Name) != nil:
 		return section.Errorf("name", "an earlier fault is already called %q; choose another name", e.Name)
