@@ -3,7 +3,7 @@
 # networks under subspace constraints". At small step sizes the error falls by
 # 10 dB a decade. The last run is long; --transport memory shortens it.
 seed: 19 # the network of subspace-smoothness
-trials: 128
+trials: 64
 
 graph: {kind: geometric, agents: 50, radius: 0.4}
 
@@ -25,6 +25,6 @@ sweep:
     - {value: 0.01, rounds: 2000}
     - {value: 0.001, rounds: 10000}
     - {value: 0.0001, rounds: 50000}
-    - {value: 0.00001, rounds: 250000}
+    - {value: 0.00001, rounds: 200000}
 
 figure: msd_db # the distance from the constrained optimum w*

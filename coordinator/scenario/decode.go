@@ -117,9 +117,16 @@ func decodeAsJSON(n *node, v reflect.Value, path string, tag reflect.StructTag) 
 	if err == nil {
 		err = json.Unmarshal(data, v.Addr().Interface())
 	}
-	for _, item := range append([]*node{n}, n.items...) {
-		if number, notNumber := strconv.ParseFloat(item.text, 64); err == nil && notNumber == nil {
+	for _, item := range n.asList() {
+		number, notNumber := strconv.ParseFloat(item.text, 64)
+		switch {
+		case item.form == null && v.Kind() != reflect.Interface:
+			return item.place.errorf(path, "this entry is empty") // encoding/json would read it as 0
+		case notNumber != nil:
+		case err == nil:
 			err = checkBounds(number, tag)
+		case item.quoted:
+			return item.place.errorf(path, "%w; write numbers without quotes", err)
 		}
 	}
 	if err != nil {

@@ -110,8 +110,9 @@ func (a *app) resumeComparison(ctx context.Context, stage *stage, dir string) er
 
 // finishComparison carries out the runs that have not ended, and reports on all.
 func (a *app) finishComparison(ctx context.Context, stage *stage, folder *compare.Folder) error {
+	fmt.Fprintf(a.stderr, "%s: %d runs, in %s\n", format.Printable(folder.Scenario), len(folder.Runs), format.Printable(folder.Folder))
 	pending := func(r *compare.Run) bool { return !r.Ended() }
-	stopped := a.eachRun(ctx, folder.Comparison, pending, func(r *compare.Run) (*result.Summary, error) {
+	stopped := eachRun(ctx, stage, folder.Comparison, pending, func(r *compare.Run) (*result.Summary, error) {
 		if folder.Begun(r) {
 			return a.resumeRun(ctx, stage, folder.Dir(r))
 		}
@@ -132,7 +133,7 @@ func (a *app) finishComparison(ctx context.Context, stage *stage, folder *compar
 
 // eachRun records what do makes of each chosen run. It gives up on a series of
 // failures, whose cause is then likely to be the machines.
-func (a *app) eachRun(ctx context.Context, c *compare.Comparison, chosen func(*compare.Run) bool, do func(*compare.Run) (*result.Summary, error)) error {
+func eachRun(ctx context.Context, stage *stage, c *compare.Comparison, chosen func(*compare.Run) bool, do func(*compare.Run) (*result.Summary, error)) error {
 	const mostFailuresInARow = 3
 	failures := 0
 	for i := range c.Runs {
@@ -140,7 +141,7 @@ func (a *app) eachRun(ctx context.Context, c *compare.Comparison, chosen func(*c
 		if !chosen(r) {
 			continue
 		}
-		fmt.Fprintf(a.stderr, "Run %d of %d: %s\n", i+1, len(c.Runs), format.Printable(c.RunLabel(i)))
+		stage.display.caption = fmt.Sprintf("run %d of %d: %s", i+1, len(c.Runs), c.RunLabel(i))
 		summary, err := do(r)
 		if err == nil {
 			r.Record(summary)
@@ -182,7 +183,7 @@ func (a *app) replayComparison(ctx context.Context, stage *stage, dir, out strin
 			r.Status, r.Error, r.Summary = compare.Waiting, "", nil
 		}
 	}
-	stopped := a.eachRun(ctx, c, ran, func(r *compare.Run) (*result.Summary, error) {
+	stopped := eachRun(ctx, stage, c, ran, func(r *compare.Run) (*result.Summary, error) {
 		if out == "" {
 			return a.replayRun(ctx, stage, original.Dir(r), "")
 		}

@@ -67,14 +67,14 @@ func (c *Comparison) labelWithout(s Setting, swept int) string {
 	}
 	for i, value := range s.Values {
 		if i != swept {
-			parts = append(parts, c.ShortKey(i)+"="+value)
+			parts = append(parts, c.shortKey(i)+"="+value)
 		}
 	}
 	return strings.Join(parts, ", ")
 }
 
-// ShortKey returns the last word of a swept key, or all of it where that would not tell it apart.
-func (c *Comparison) ShortKey(i int) string {
+// shortKey returns the last word of a swept key, or all of it where that would not tell it apart.
+func (c *Comparison) shortKey(i int) string {
 	last := func(key string) string { return key[strings.LastIndex(key, ".")+1:] }
 	word := last(c.Swept[i])
 	_, err := strconv.Atoi(word)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/format"
 )
 
@@ -33,30 +34,35 @@ func (c *Comparison) Sheet() Sheet {
 		add("case", func(g Group) string { return g.Case })
 	}
 	for i := range c.Swept {
-		add(c.ShortKey(i), func(g Group) string { return g.Values[i] })
+		add(c.shortKey(i), func(g Group) string { return g.Values[i] })
 	}
 	sheet.keys = len(sheet.Rows[0])
 	add("status", Group.Status)
 
-	var rows []map[string]Mean
+	var rows, whole []map[string]Mean
 	for _, g := range groups {
-		if len(g.Figures) > 0 {
-			rows = append(rows, g.Figures)
+		if rows = append(rows, g.Figures); g.Figures["agents"].Seeds > 0 {
+			whole = append(whole, g.Figures)
 		}
 	}
-	always := slices.Concat(c.Figures, []string{"msd_db", "expect_met", "replay.matches"})
+	always, columns := slices.Concat(c.Figures, judgements), columnsOf(c.Figures, rows)
 	var shared []string
-	for _, key := range Columns(c.Figures, rows) {
-		differs := slices.ContainsFunc(rows, func(row map[string]Mean) bool { return row[key] != rows[0][key] || row[key].StdError > 0 })
-		switch headline := Rank(Headline, key) < len(Headline) && !slices.Contains(c.Swept, key); {
-		case slices.Contains(always, key) || headline && differs:
+	for _, key := range columns {
+		differs := slices.ContainsFunc(whole, func(row map[string]Mean) bool { return row[key].Value != whole[0][key].Value || row[key].StdError > 0 })
+		switch shown := rank(headline, key) < len(headline) && !slices.Contains(c.Swept, key); {
+		case slices.Contains(always, key) || shown && (differs || inDecibels(key)):
 			add(key, func(g Group) string { return g.Figures[key].show(key) })
-		case headline:
-			shared = append(shared, key+" "+rows[0][key].show(key))
+		case shown:
+			shared = append(shared, key+" "+whole[0][key].show(key))
 		}
 	}
 	if len(shared) > 0 {
-		sheet.Notes = append(sheet.Notes, "The same in all: "+strings.Join(shared, ", ")+".")
+		sheet.Notes = append(sheet.Notes, "The same throughout: "+strings.Join(shared, ", ")+".")
+	}
+	for _, key := range c.Figures {
+		if c.Status == result.Completed && !slices.Contains(columns, key) {
+			sheet.Notes = append(sheet.Notes, fmt.Sprintf("No completed run has a single value for the figure %s.", key))
+		}
 	}
 	if c.Repeated() {
 		sheet.Notes = append(sheet.Notes, fmt.Sprintf("Means ± standard errors over %d seeds, or those of them that completed.", len(groups[0].Runs)))
@@ -68,7 +74,7 @@ func (m Mean) show(figure string) string {
 	switch {
 	case m.StdError == 0:
 		return Show(figure, m.Value)
-	case InDecibels(figure):
+	case inDecibels(figure):
 		return fmt.Sprintf("%.2f ± %.2f", m.Value, m.StdError)
 	}
 	return fmt.Sprintf("%s ± %.2g", Show(figure, m.Value), m.StdError)
@@ -78,7 +84,7 @@ func (m Mean) show(figure string) string {
 func Show(figure string, value any) string {
 	number, isNumber := value.(float64)
 	switch {
-	case isNumber && InDecibels(figure):
+	case isNumber && inDecibels(figure):
 		return fmt.Sprintf("%.2f", number)
 	case isNumber && number != math.Trunc(number):
 		return fmt.Sprintf("%.5g", number)

@@ -17,8 +17,8 @@ import (
 	"github.com/psimesh/psimesh/internal/format"
 )
 
-// Headline lists the figures that come first in tables. One that ends in a dot stands for all below it.
-var Headline = []string{
+// headline lists the figures that come first in tables. One that ends in a dot stands for all below it.
+var headline = []string{
 	"msd_db", "theory.msd_db", "msd_target_db", "theory.msd_target_db", "settled", "evaluation.", "contraction",
 	"tomography.estimator", "tomography.verdict", "tomography.samples", "tomography.links", "tomography.false_links",
 	"tomography.missed_links", "tomography.auc", "tomography.gap", "tomography.bias",
@@ -31,8 +31,11 @@ var untabled = []string{
 	"faults.actions.", "faults.notes.",
 }
 
-// Rank returns the place of a figure in a list such as Headline, or the list's length.
-func Rank(list []string, figure string) int {
+// judgements are the figures that hold for a diverged run too.
+var judgements = []string{"expect_met", "replay.matches"}
+
+// rank returns the place of a figure in a list such as headline, or the list's length.
+func rank(list []string, figure string) int {
 	for i, entry := range list {
 		if figure == entry || strings.HasSuffix(entry, ".") && strings.HasPrefix(figure, entry) {
 			return i
@@ -47,7 +50,7 @@ func (c *Comparison) figuresOf(r *Run) map[string]any {
 	}
 	figures := r.Summary.Figures()
 	maps.DeleteFunc(figures, func(key string, value any) bool {
-		return value == nil || Rank(untabled, key) < len(untabled) && !slices.Contains(c.Figures, key)
+		return value == nil || rank(untabled, key) < len(untabled) && !slices.Contains(c.Figures, key)
 	})
 	if len(r.Summary.Expect) > 0 {
 		figures["expect_met"] = r.Summary.Met()
@@ -58,8 +61,7 @@ func (c *Comparison) figuresOf(r *Run) map[string]any {
 // Group is the runs of one setting, over its seeds.
 type Group struct {
 	Setting
-	// Completed counts the runs that the figures are taken from. Where there is
-	// none, they are those of the plans.
+	// Completed counts the runs that the figures are taken from.
 	Completed int             `json:"completed"`
 	Figures   map[string]Mean `json:"figures"`
 	Runs      []Run           `json:"-"`
@@ -89,11 +91,11 @@ func (c *Comparison) Groups() []Group {
 	for _, g := range groups {
 		values := map[string][]any{}
 		for _, r := range g.Runs {
-			if r.Status != result.Completed && r.Status != "" {
-				continue // a part of a run would pass for the whole
-			}
 			for key, value := range c.figuresOf(&r) {
-				values[key] = append(values[key], value)
+				// The figures of a part of a run would pass for those of the whole.
+				if r.Status == result.Completed || r.Status == "" || r.Ended() && slices.Contains(judgements, key) {
+					values[key] = append(values[key], value)
+				}
 			}
 		}
 		for key, all := range values {
@@ -129,8 +131,8 @@ func tally(values []any) any {
 	return strings.Join(parts, ", ")
 }
 
-// InDecibels reports whether a figure is 10·log₁₀ of a power.
-func InDecibels(figure string) bool { return strings.HasSuffix(figure, "_db") }
+// inDecibels reports whether a figure is 10·log₁₀ of a power.
+func inDecibels(figure string) bool { return strings.HasSuffix(figure, "_db") }
 
 func average(figure string, values []any) Mean {
 	var numbers []float64
@@ -142,7 +144,7 @@ func average(figure string, values []any) Mean {
 	if len(numbers) < len(values) || slices.Min(numbers) == slices.Max(numbers) {
 		return Mean{Value: tally(values), Seeds: len(values)}
 	}
-	if !InDecibels(figure) {
+	if !inDecibels(figure) {
 		mean, stdError := meanOf(numbers)
 		return Mean{mean, stdError, len(numbers)}
 	}
@@ -172,14 +174,14 @@ func reach(n int) float64 {
 	return distuv.StudentsT{Sigma: 1, Nu: float64(max(n-1, 1))}.Quantile(0.975)
 }
 
-// Columns lists the keys of all the rows: the chosen figures, the headline, and the rest by name.
-func Columns[V any](chosen []string, rows []map[string]V) []string {
-	all, first := map[string]V{}, slices.Concat(chosen, Headline)
+// columnsOf lists the keys of all the rows: the chosen figures, the headline, and the rest by name.
+func columnsOf[V any](chosen []string, rows []map[string]V) []string {
+	all, first := map[string]V{}, slices.Concat(chosen, headline)
 	for _, row := range rows {
 		maps.Copy(all, row)
 	}
 	return slices.SortedFunc(maps.Keys(all), func(a, b string) int {
-		return cmp.Or(Rank(first, a)-Rank(first, b), strings.Compare(a, b))
+		return cmp.Or(rank(first, a)-rank(first, b), strings.Compare(a, b))
 	})
 }
 
@@ -200,7 +202,7 @@ func (c *Comparison) writeTable(w io.Writer) error {
 	for i := range rows {
 		rows[i] = c.figuresOf(&c.Runs[i])
 	}
-	columns := Columns(c.Figures, rows)
+	columns := columnsOf(c.Figures, rows)
 	table := format.NewWriter(w, slices.Concat(c.settingHeader(columns), []string{"seed", "status"}, columns, []string{"folder", "error"})...)
 	for i, r := range c.Runs {
 		table.Text(r.Case).Text(r.Values...).Text(strconv.FormatUint(r.Seed, 10), r.Status)
@@ -217,7 +219,7 @@ func (c *Comparison) writeMeans(w io.Writer) error {
 	for _, g := range c.Means {
 		rows = append(rows, g.Figures)
 	}
-	columns := Columns(c.Figures, rows)
+	columns := columnsOf(c.Figures, rows)
 	header := append(c.settingHeader(columns), "status", "completed")
 	for _, key := range columns {
 		header = append(header, key, key+"_std_error")

@@ -1,0 +1,61 @@
+package compare
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/psimesh/psimesh/coordinator/result"
+)
+
+func finished(name string, seed uint64, status string, msdDB float64, links int) Run {
+	r := Run{Setting: Setting{Case: name}, Seed: seed}
+	r.Record(&result.Summary{Status: status, Agents: 4, Links: links, MSD: &msdDB})
+	return r
+}
+
+func near(t *testing.T, what string, got any, want float64) {
+	t.Helper()
+	if number, ok := got.(float64); !ok || !(math.Abs(number-want) < 1e-3) {
+		t.Errorf("%s is %v, want %v", what, got, want)
+	}
+}
+
+func TestMeansAreOfCompletedRunsAndDecibelsOfPowers(t *testing.T) {
+	c := &Comparison{Runs: []Run{
+		finished("a", 1, result.Completed, -10, 4), finished("a", 2, result.Completed, -20, 8), finished("a", 3, result.Interrupted, 30, 99),
+	}}
+	c.Conclude()
+	g := c.Means[0]
+	if c.Status != result.Interrupted || g.Completed != 2 || g.Status() != "2 completed, 1 interrupted" {
+		t.Errorf("%s; %d of %s", c.Status, g.Completed, g.Status())
+	}
+	near(t, "the mean of 4 and 8", g.Figures["links"].Value, 6)
+	near(t, "its standard error", g.Figures["links"].StdError, 2)
+	near(t, "the mean of 0.1 and 0.01", g.Figures["msd_db"].Value, -12.5964)
+	near(t, "its standard error, 0.045 in 0.055", g.Figures["msd_db"].StdError, 3.5533)
+	near(t, "Student's t for 5 seeds", reach(5), 2.7764)
+}
+
+func TestSheetShowsWhatDiffers(t *testing.T) {
+	c := &Comparison{Runs: []Run{
+		finished("a\tb", 1, result.Completed, -10, 4), finished("c", 1, result.Completed, -20, 8), finished("d", 1, result.Diverged, 0, 8),
+	}}
+	sheet := c.Sheet()
+	want := [][]string{{"case", "status", "msd_db", "links"}, {`a\tb`, "completed", "-10.00", "4"}, {"c", "completed", "-20.00", "8"}, {"d", "diverged", "–", "–"}}
+	if !slices.EqualFunc(sheet.Rows, want, slices.Equal) || !strings.Contains(sheet.Notes[0], "agents 4") {
+		t.Errorf("%q\n%q", sheet.Rows, sheet.Notes)
+	}
+	if panels := sheet.Panels(26); len(panels) != 2 || !slices.Equal(panels[1][2], []string{"c", "8"}) {
+		t.Errorf("%q", panels)
+	}
+}
+
+func TestLabelsTellSweptKeysApart(t *testing.T) {
+	c := &Comparison{Swept: []string{"faults.0.probability", "graph.probability", "weights.rule", "task.dim"}}
+	const want = "x, faults.0.probability=0.1, graph.probability=0.2, weights.rule=optimal, dim=3"
+	if got := c.Label(Setting{"x", []string{"0.1", "0.2", "optimal", "3"}}); got != want {
+		t.Error(got)
+	}
+}
