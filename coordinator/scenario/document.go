@@ -21,7 +21,7 @@ type Document struct {
 	Name string
 	root *node
 	// Flags wait here, because they go over each case.
-	overrides []override
+	overrides []entry
 	sweeps    []axis
 }
 

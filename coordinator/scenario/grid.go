@@ -139,7 +139,7 @@ func (g *Grid) Variant(i int) (Variant, error) {
 		p := a.points[i%len(a.points)]
 		i /= len(a.points)
 		layers = append(layers, p.with)
-		v.Document.overrides = slices.Insert(v.Document.overrides, len(g.base.overrides), override{a.key, p.value})
+		v.Document.overrides = slices.Insert(v.Document.overrides, len(g.base.overrides), entry{key: a.key, place: a.place, value: p.value})
 		if !a.isSeed() {
 			v.Values = slices.Insert(v.Values, 0, p.value.String())
 		}
@@ -154,7 +154,7 @@ func (g *Grid) Variant(i int) (Variant, error) {
 		}
 	}
 	for _, o := range v.Document.overrides {
-		if err := root.put(o.key, o.value, false); err != nil {
+		if err := root.put(o, false); err != nil {
 			return v, err
 		}
 	}
@@ -169,6 +169,6 @@ func (n *node) advanceSeed(by int) error {
 	var seed uint64 = defaultSeed
 	written := cmp.Or(n.child("seed"), &node{place: n.place})
 	err := decoder{}.decode(written, reflect.ValueOf(&seed).Elem(), "seed", "")
-	n.store("seed", &node{place: written.place, form: scalar, text: strconv.FormatUint(seed+uint64(by), 10)})
+	n.store("seed", written.place, &node{place: written.place, form: scalar, text: strconv.FormatUint(seed+uint64(by), 10)})
 	return err
 }

@@ -90,7 +90,7 @@ func TestBadComparisonsAreRefused(t *testing.T) {
 		{"cases: {a: 3}", "", "cases.a: want overrides"},
 		{"cases: {'': }", "", "needs a name"},
 		{"cases: {a: {sweep: {}}}", "", "belongs at the top"},
-		{"cases:\n  a: {trails: 2}", "", `s.yaml:3:15: unknown key "trails"; did you mean "trials"`},
+		{"cases:\n  a: {trails: 2}", "", `s.yaml:3:7: unknown key "trails"; did you mean "trials"`},
 		{"strategy: {stepsize: 1}\ncases: {a: {strategy.kind: cta}}", "", `unknown key "stepsize"`},
 		{"sweep: [1, 2]", "", "want keys and their values"},
 		{"sweep: {trials: []}", "", "at least one value"},

@@ -8,12 +8,6 @@ import (
 	"github.com/psimesh/psimesh/internal/format"
 )
 
-// override is a value for a dotted key.
-type override struct {
-	key   string
-	value *node
-}
-
 // Set records an assignment such as task.dim=3, which holds in every case. The
 // value is YAML, and replaces what was there. Its paths are relative to the
 // working folder. The origin, such as "--set", names it in errors.
@@ -27,10 +21,11 @@ func (d *Document) Set(origin, assignment string) error {
 	if err != nil {
 		return err
 	}
+	assigned := entry{key: key, place: value.place, value: value}
 	if shapesComparison(key) {
-		return d.root.put(key, value, false)
+		return d.root.put(assigned, false)
 	}
-	d.overrides = append(d.overrides, override{key, value})
+	d.overrides = append(d.overrides, assigned)
 	return nil
 }
 
@@ -42,7 +37,7 @@ func (n *node) merge(overrides *node) error {
 			if choosesKind(e.key[strings.LastIndex(e.key, ".")+1:]) != choosing {
 				continue
 			}
-			if err := n.put(e.key, e.value, true); err != nil {
+			if err := n.put(e, true); err != nil {
 				return err
 			}
 		}
@@ -55,14 +50,14 @@ func choosesKind(key string) bool { return namesKind(key) || sameWord(key, fileK
 
 var indexBrackets = strings.NewReplacer("[", ".", "]", "")
 
-// put places a copy of value at a dotted key below n, making the sections on the way.
-func (n *node) put(dotted string, value *node, merging bool) error {
-	path := strings.Split(indexBrackets.Replace(dotted), ".")
+// put places a copy of e's value at its dotted key below n, making the sections on the way.
+func (n *node) put(e entry, merging bool) error {
+	path, value := strings.Split(indexBrackets.Replace(e.key), "."), e.value
 	if len(path) > MaxNesting || slices.Contains(path, "") {
-		return value.place.errorf("", "want a key such as strategy.step_size, not %s", format.Quote(dotted))
+		return e.place.errorf("", "want a key such as strategy.step_size, not %s", format.Quote(e.key))
 	}
 	for i, key := range path {
-		if err := n.open(key, path[:i], value.place); err != nil {
+		if err := n.open(key, path[:i], e.place); err != nil {
 			return err
 		}
 		old := n.child(key)
@@ -73,10 +68,10 @@ func (n *node) put(dotted string, value *node, merging bool) error {
 			}
 			return old.merge(value)
 		case last:
-			n.store(key, value.clone())
+			n.store(key, e.place, value.clone())
 		case old == nil:
-			old = &node{place: value.place}
-			n.store(key, old)
+			old = &node{place: e.place}
+			n.store(key, e.place, old)
 		}
 		n = old
 	}
@@ -106,11 +101,11 @@ func (n *node) open(key string, path []string, from place) error {
 func (n *node) lengthen() {
 	kind := &node{place: n.place, form: scalar, text: n.text, quoted: n.quoted}
 	*n = node{place: n.place, form: mapping, entries: n.replaced}
-	n.store("kind", kind)
+	n.store("kind", n.place, kind)
 	n.entries[n.index("kind")].implied = true
 }
 
-func (n *node) store(key string, value *node) {
+func (n *node) store(key string, written place, value *node) {
 	old := n.child(key)
 	if old != nil && value.form == scalar {
 		value.replaced = slices.Concat(old.replaced, old.entries)
@@ -128,7 +123,7 @@ func (n *node) store(key string, value *node) {
 			n.entries[i].stale = true
 		}
 	}
-	e := entry{key: key, place: value.place, value: value}
+	e := entry{key: key, place: written, value: value}
 	if i := n.index(key); i >= 0 {
 		n.entries[i] = e
 	} else {

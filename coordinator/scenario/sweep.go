@@ -49,7 +49,7 @@ func (d *Document) axes(written *node) ([]axis, error) {
 		return nil, err
 	}
 	isSet := func(a axis) bool {
-		return slices.ContainsFunc(d.overrides, func(o override) bool { return sameWord(o.key, a.key) })
+		return slices.ContainsFunc(d.overrides, func(o entry) bool { return sameWord(o.key, a.key) })
 	}
 	for _, a := range d.sweeps {
 		if isSet(a) {
