@@ -158,7 +158,7 @@ func TestFaultCommandsSpeakTheScenariosWords(t *testing.T) {
 	fault("ls").exits(0).says("hum     active", "loss-2  pending", "probability: 0.3")
 
 	ended := liveFault[[]schedule.Window](w, "rm", "--all")
-	w.awaitLiveRound(ended[0].To+10)
+	w.awaitLiveRound(ended[0].To + 10)
 	var states []string
 	for _, f := range liveFault[launch.Faults](w, "ls").Faults {
 		states = append(states, f.Name+" "+f.State)
@@ -232,7 +232,7 @@ func TestALiveFaultSurvivesAKillAndReplays(t *testing.T) {
 	liveFault[schedule.Window](w, "add", "crash", "agents=3", "--for", "30")
 	w.killChild("live", "host 1")
 	delay := liveFault[schedule.Window](w, "add", "delay", "rounds=[0,2]")
-	w.awaitLiveRound(delay.From+40)
+	w.awaitLiveRound(delay.From + 40)
 
 	// The coordinator dies too, straight after the last change.
 	liveFault[[]schedule.Window](w, "rm", "loss")
@@ -240,7 +240,7 @@ func TestALiveFaultSurvivesAKillAndReplays(t *testing.T) {
 	run.signal(os.Kill)
 	run.wait()
 	run = w.start(append([]string{"resume", "live", "--json"}, flags...)...)
-	w.awaitLiveRound(jump.From+20)
+	w.awaitLiveRound(jump.From + 20)
 	run.signal(os.Interrupt)
 	s := run.exits(0).summary()
 

@@ -24,8 +24,9 @@ type Stack struct {
 	Agents    []string // their names, if known
 	Hosts     int
 	Brokers   int
-	Image     string // if empty, one is built from the source in Build
-	Build     string
+	Image     string // one that is not ours to build
+	Build     string // the folder to build ours from, if any
+	Tag       string // of a Packed in that folder; empty for psimesh's source
 	AllowExec bool
 }
 

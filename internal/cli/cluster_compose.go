@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -12,9 +13,13 @@ import (
 	"github.com/psimesh/psimesh/examples"
 )
 
+// packedDir is where a binary is packed, beside the compose file.
+const packedDir = "psimesh-image"
+
 type composeFlags struct {
 	compose.Stack
-	hosts, out string
+	hosts, out   string
+	binary, base string
 }
 
 func (a *app) composeCommand() *cobra.Command {
@@ -22,50 +27,32 @@ func (a *app) composeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compose [SCENARIO]",
 		Short: "Write a docker compose file",
-		Long:  "Write a docker compose file, to stdout or to --out. The variable PSIMESH_SCENARIO can later choose another scenario.",
-		Example: `  psimesh compose mine.yaml --hosts 8 --out eight.yml
+		Long: `Write a docker compose file, to stdout or to --out. The variable PSIMESH_SCENARIO can later
+choose another scenario. A binary with tasks or strategies of its own puts itself in the image.`,
+		Example: `  psimesh compose mine.yaml --hosts 8 --out eight.yml && docker compose -f eight.yml up
   psimesh compose mine.yaml --hosts each --brokers 3 --out big.yml
-  docker compose -f big.yml up`,
+  psimesh compose python.yaml --allow-exec --base python:3-slim --out python.yml`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.writeCompose(cmd.Context(), args, &f) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.hosts, "hosts", "3", "spread the agents over `N` containers, or give one to each")
 	flags.IntVar(&f.Brokers, "brokers", 1, "make the broker a cluster of `N` nodes")
+	flags.StringVar(&f.Build, "build", "", "build the image from psimesh's source in `DIR` (default: this folder, if it is that)")
+	flags.StringVar(&f.binary, "binary", "", "build the image round the Linux binary `FILE`, copied to ./"+packedDir)
+	flags.StringVar(&f.base, "base", "", "put that binary, or this one, on `IMAGE`, such as one with an interpreter")
 	flags.StringVar(&f.Image, "image", "", "use the image `NAME`, and build none")
-	flags.StringVar(&f.Build, "build", ".", "build the image from psimesh's source in `DIR`")
 	flags.StringVar(&f.out, "out", "", "write to `FILE`, which must not exist")
-	cmd.MarkFlagsMutuallyExclusive("image", "build")
+	cmd.MarkFlagsMutuallyExclusive("image", "build", "binary")
+	cmd.MarkFlagsMutuallyExclusive("image", "build", "base")
 	return cmd
 }
 
 func (a *app) writeCompose(ctx context.Context, args []string, f *composeFlags) error {
-	count, err := parseHosts("--hosts", f.hosts)
-	if err != nil {
+	if err := a.shapeStack(ctx, args, f); err != nil {
 		return err
 	}
-	if f.Brokers < 1 || f.Brokers > compose.MaxBrokers {
-		return fmt.Errorf("--brokers takes a number from 1 to %d", compose.MaxBrokers)
-	}
-	if _, err := os.Stat(filepath.Join(f.Build, "Dockerfile")); err != nil && f.Image == "" {
-		fmt.Fprintln(a.stderr, "psimesh: there is no Dockerfile to build; give --build the folder of psimesh's source, or --image an image that you have")
-	}
-	f.Hosts, f.AllowExec = count.number, a.allowExec
-	if len(args) > 0 || count.number == 0 {
-		if f.Agents, err = a.agentsOf(ctx, args); err != nil {
-			return err
-		}
-		if f.Hosts, err = count.of(len(f.Agents)); err != nil {
-			return err
-		}
-	}
-	f.Scenario = append(args, examples.Default)[0]
-	if _, err := os.Stat(f.Scenario); err == nil {
-		if f.Scenario, err = seenFrom(filepath.Dir(f.out), f.Scenario); err != nil {
-			return err
-		}
-	}
-	if f.Build, err = seenFrom(filepath.Dir(f.out), f.Build); err != nil {
+	if err := a.chooseImage(f); err != nil {
 		return err
 	}
 	text, err := f.File()
@@ -77,6 +64,66 @@ func (a *app) writeCompose(ctx context.Context, args []string, f *composeFlags) 
 	}
 	_, err = fmt.Fprint(a.stdout, text)
 	return err
+}
+
+func (a *app) shapeStack(ctx context.Context, args []string, f *composeFlags) error {
+	count, err := parseHosts("--hosts", f.hosts)
+	if err != nil {
+		return err
+	}
+	if f.Brokers < 1 || f.Brokers > compose.MaxBrokers {
+		return fmt.Errorf("--brokers takes a number from 1 to %d", compose.MaxBrokers)
+	}
+	f.Hosts, f.AllowExec, f.Scenario = count.number, a.allowExec, append(args, examples.Default)[0]
+	if len(args) == 0 && count.number > 0 {
+		return nil
+	}
+	if f.Agents, err = a.agentsOf(ctx, args); err != nil {
+		return err
+	}
+	if f.Hosts, err = count.of(len(f.Agents)); err != nil {
+		return err
+	}
+	if info, absent := os.Stat(f.Scenario); absent == nil && !info.IsDir() {
+		f.Scenario, err = seenFrom(filepath.Dir(f.out), f.Scenario)
+	}
+	return err
+}
+
+func (a *app) chooseImage(f *composeFlags) (err error) {
+	extended := len(a.extensions.Tasks)+len(a.extensions.Strategies) > 0
+	if f.Image != "" {
+		return nil
+	}
+	if f.binary+f.base != "" || extended && f.Build == "" {
+		return a.packBinary(f)
+	}
+	source := cmp.Or(f.Build, ".")
+	switch _, err = os.Stat(filepath.Join(source, "cmd", "psimesh")); {
+	case err == nil:
+		f.Build, err = seenFrom(filepath.Dir(f.out), source)
+		return err
+	case f.Build != "":
+		return fmt.Errorf("--build takes the folder of psimesh's source: %w", err)
+	}
+	fmt.Fprintln(a.stderr, "The file uses the image psimesh:local, which `docker compose build` makes in psimesh's source. Without that, give --base scratch.")
+	return nil
+}
+
+func (a *app) packBinary(f *composeFlags) (err error) {
+	if f.binary == "" {
+		if f.binary, err = os.Executable(); err != nil {
+			return err
+		}
+	}
+	packed, err := compose.Pack(f.binary, cmp.Or(f.base, compose.Scratch))
+	if err != nil {
+		return err
+	}
+	f.Build, f.Tag = filepath.Join(packedDir, packed.Tag), packed.Tag
+	dir := filepath.Join(filepath.Dir(f.out), f.Build)
+	fmt.Fprintln(a.stderr, printableLines("The image is built from a copy of "+f.binary+" in "+dir+"."))
+	return packed.Write(dir)
 }
 
 // agentsOf checks a scenario and names its agents. For a comparison, they are those of its first run.

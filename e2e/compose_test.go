@@ -1,0 +1,152 @@
+//go:build unix
+
+package e2e
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestTheRootComposeFileIsCurrent(t *testing.T) {
+	root := &workspace{t: t, dir: ".."}
+	if root.start("compose").exits(0).stdout.String() != root.read("docker-compose.yml") {
+		t.Error("run `go run ./cmd/psimesh compose > docker-compose.yml`")
+	}
+}
+
+// clone makes the workspace a copy of the repository, whose runs folder belongs to a user who is not root.
+func (s *stack) clone() (owner int) {
+	s.t.Helper()
+	entries, err := os.ReadDir("..")
+	must(s.t, err)
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case !entry.IsDir():
+			s.write(name, (&workspace{t: s.t, dir: ".."}).read(name))
+		case name != "runs" && name != ".git":
+			must(s.t, os.CopyFS(s.path(name), os.DirFS(filepath.Join("..", name))))
+		}
+	}
+	s.write("runs/.gitkeep", "")
+	if owner = os.Getuid(); owner == 0 {
+		owner = 4321
+		must(s.t, os.Chown(s.path("runs"), owner, owner))
+	}
+	s.env = append(s.env, "PSIMESH_BUILDER="+standInImage)
+	return owner
+}
+
+func TestTheRootFileUnderOldCompose(t *testing.T)     { testRootFile(newStack(t, oldCompose)) }
+func TestTheRootFileUnderCurrentCompose(t *testing.T) { testRootFile(newStack(t, currentCompose)) }
+
+func testRootFile(s *stack) {
+	t, owner := s.t, s.clone()
+	s.compose("up").exits(0).says("the run has ended as completed", "hosting agents")
+	s.ends("coordinator", "broker", "observer", "host-0", "host-1", "host-2")
+	s.start("run", "--out=plain").exits(0)
+	s.sameResults(latest, "plain")
+	must(t, filepath.WalkDir(s.path("runs", "demo"), func(path string, entry fs.DirEntry, err error) error {
+		must(t, err)
+		info, err := entry.Info()
+		if err == nil && int(info.Sys().(*syscall.Stat_t).Uid) != owner {
+			t.Errorf("%s is not the user's", path)
+		}
+		return err
+	}))
+	s.compose("down").exits(0)
+
+	// A scenario from elsewhere, whose fault lies in a file that it refers to.
+	elsewhere := newWorkspace(t)
+	elsewhere.write("my study/data/net.edges", "a b\nb c\nd e\n")
+	s.env = append(s.env, "PSIMESH_SCENARIO="+elsewhere.path(elsewhere.write("my study/mine.yaml", "{graph: {file: data/net.edges}, observer: {agents: [a, zz]}}")))
+	s.compose("up", "--no-build").exits(0).says("the run has ended as failed", "mine.yaml")
+	if code := s.exitCode("coordinator"); code != "2" {
+		t.Errorf("the coordinator of a bad scenario exited with %s", code)
+	}
+	s.ends("broker", "observer", "host-0", "host-1", "host-2")
+}
+
+func TestAStoppedStackIsResumed(t *testing.T) {
+	s := newStack(t, currentCompose)
+	s.up(strings.Replace(slowScenario, "50ms", "500ms", 1), "--hosts=2")
+	s.awaitCheckpoint(latest)
+	s.compose("stop").exits(0)
+	if e := s.ending(latest); e.Status != "interrupted" || e.Rounds != s.savedRound(latest) || s.exitCode("coordinator") != "130" {
+		t.Fatalf("ended as %+v, with a checkpoint at round %d", e, s.savedRound(latest))
+	}
+	s.hurry(latest)
+	s.env = append(s.env, "PSIMESH_RESUME="+latest)
+	s.compose("up").exits(0)
+	s.ends("coordinator")
+	s.sameAsInOneProcess(latest)
+}
+
+func TestContainersArePausedCutOffAndKilled(t *testing.T) {
+	s := newStack(t, currentCompose)
+	s.env = append(s.env, "PSIMESH_HOST_TIMEOUT="+patience.String())
+	s.up(endlessScenario, "--hosts=2")
+	s.awaitProgress(latest)
+
+	for _, service := range []string{"broker", "coordinator", "observer", "host-1"} {
+		eventually(t, service+" to be healthy", func() bool { return s.inspect(service, "{{.State.Health.Status}}") == "healthy" })
+	}
+	if ports := s.docker("port", s.container("coordinator")); ports != "7373/tcp -> "+s.page || s.docker("port", s.container("broker")) != "" {
+		t.Errorf("only the page may be published, on loopback; the coordinator has %q", ports)
+	}
+	s.psimesh("fault", "ls").exits(0).says("loss")
+	s.start("fault", "ls").exits(2).says("docker compose exec coordinator")
+	s.compose("exec", "-T", "observer", "psimesh", "agent").exits(3).says("Authorization Violation")
+	s.compose("exec", "-T", "observer", "psimesh", "fault", "ls", "--password-file=/credentials/operator/password").exits(2).says("no such file")
+
+	for i, disturbance := range [][2]func(string){{s.pause, s.unpause}, {s.disconnect, s.reconnect}, {s.kill, s.restart}} {
+		s.awaitProgress(latest)
+		before := strings.Count(s.read(latest, "events.jsonl"), `\"8\") is silent`)
+		disturbance[0]("host-1")
+		s.awaitEvents(latest, `\"8\") is silent`, before+1)
+		if i == 2 && s.inspect("host-1", "{{.State.Status}}") != "exited" {
+			t.Error("a killed container did not stay down")
+		}
+		disturbance[1]("host-1")
+	}
+	s.awaitProgress(latest)
+	s.interrupt()
+	s.ends("coordinator", "broker", "observer", "host-0", "host-1")
+	if got := s.ending(latest).Recoveries; got != 1 {
+		t.Errorf("%d recoveries, want only that of the kill", got)
+	}
+	s.sameAsInOneProcess(latest)
+}
+
+func TestAContainerPerAgentOnThreeBrokers(t *testing.T) {
+	s := newStack(t, currentCompose)
+	s.write("net.edges", "ann bob\nbob cy\n")
+	const scenario = "{rounds: forever, pace: 4ms, graph: {file: net.edges}, observer: {agents: 3, from_round: 20}}"
+	s.up(scenario, "--hosts=each", "--brokers=3")
+	s.awaitProgress(latest)
+	s.kill("broker-0")
+	s.awaitProgress(latest)
+	s.interrupt()
+	s.ends("coordinator", "broker-1", "broker-2", "observer", "agent-ann", "agent-bob", "agent-cy")
+	s.compose("logs", "agent-cy").exits(0).says("first=cy")
+	s.start("replay", latest, "--out=again").exits(0)
+	s.sameResults(latest, "again")
+}
+
+func TestAUsersBinaryPutsItselfInTheImage(t *testing.T) {
+	s := newStack(t, oldCompose)
+	mine, scenario := s.path("mine"), s.write("mine.yaml", (&workspace{t: t, dir: ".."}).read("examples", "extension", "scenario.yaml"))
+	_, err := tool(nil, "go", "build", "-trimpath", "-o", mine, "./examples/extension")
+	must(t, err)
+	s.start("compose", "--binary", scenario).exits(2).says("not a Linux program", "CGO_ENABLED=0")
+	s.startProgram(mine, "compose", scenario, "--hosts=2", "--out=docker-compose.yml").exits(0)
+	s.compose("up").exits(0)
+	s.ends("coordinator")
+	s.startProgram(mine, "run", scenario, "--out=plain").exits(0)
+	if got, want := s.ending(latest), s.ending("plain"); got != want {
+		t.Errorf("the containers end as %+v, and one process as %+v", got, want)
+	}
+}
