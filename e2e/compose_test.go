@@ -59,14 +59,11 @@ func testRootFile(s *stack) {
 	}))
 	s.compose("down").exits(0)
 
-	// A scenario from elsewhere, whose fault lies in a file that it refers to.
+	// A scenario from elsewhere, whose fault shows only once its graph file is read.
 	elsewhere := newWorkspace(t)
-	elsewhere.write("my study/data/net.edges", "a b\nb c\nd e\n")
+	elsewhere.write("my study/data/net.edges", "a b\nb c\n")
 	s.env = append(s.env, "PSIMESH_SCENARIO="+elsewhere.path(elsewhere.write("my study/mine.yaml", "{graph: {file: data/net.edges}, observer: {agents: [a, zz]}}")))
-	s.compose("up", "--no-build").exits(0).says("the run has ended as failed", "mine.yaml")
-	if code := s.exitCode("coordinator"); code != "2" {
-		t.Errorf("the coordinator of a bad scenario exited with %s", code)
-	}
+	s.compose("up", "--no-build", "--exit-code-from=coordinator").exits(2).says("the run has ended as failed", "mine.yaml", `"zz"`)
 	s.ends("broker", "observer", "host-0", "host-1", "host-2")
 }
 
@@ -131,7 +128,7 @@ func TestAContainerPerAgentOnThreeBrokers(t *testing.T) {
 	s.awaitProgress(latest)
 	s.interrupt()
 	s.ends("coordinator", "broker-1", "broker-2", "observer", "agent-ann", "agent-bob", "agent-cy")
-	s.compose("logs", "agent-cy").exits(0).says("first=cy")
+	s.compose("logs", "agent-cy").exits(0).says(`first="cy"`)
 	s.start("replay", latest, "--out=again").exits(0)
 	s.sameResults(latest, "again")
 }

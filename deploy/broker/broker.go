@@ -28,7 +28,9 @@ const (
 const (
 	// handshakeSeconds allows for a machine that starts many processes at once.
 	handshakeSeconds = 30
-	routePing        = 2 * time.Second
+	// A node that is down is dialled every second.
+	triesPerReport = 60
+	routePing      = 2 * time.Second
 )
 
 // rights confine each role, in any run. The observer reads its taps and its own orders.
@@ -119,7 +121,7 @@ func (c Config) options() (_ *server.Options, err error) {
 	}
 	// Clients keep to the addresses that they were given, which may be the only ones they can reach.
 	o.Cluster = server.ClusterOpts{Name: "psimesh", Username: route, Password: c.Secrets[route], AuthTimeout: handshakeSeconds, NoAdvertise: true}
-	o.Cluster.PingInterval = routePing
+	o.Cluster.PingInterval, o.ConnectErrorReports, o.ReconnectErrorReports = routePing, triesPerReport, triesPerReport
 	for _, address := range c.Routes {
 		if _, _, err := splitAddress(address); err != nil {
 			return nil, err

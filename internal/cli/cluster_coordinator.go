@@ -73,6 +73,10 @@ func (a *app) coordinate(ctx context.Context, args []string, f *coordinatorFlags
 	}}}
 	return a.useStage(s, &f.stage, func(s *stage) error {
 		err := a.lead(ctx, s, &l, args, f)
+		if _, coded := errors.AsType[*exitError](err); err != nil && !coded && ctx.Err() == nil {
+			// Compose may signal us once the others have left, which must not hide the cause.
+			err = &exitError{exitBadInput, err}
+		}
 		if !l.dialling.Load() {
 			// Nothing was run, but the other roles must still hear that it is over.
 			var cancel context.CancelFunc
