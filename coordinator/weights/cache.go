@@ -35,7 +35,7 @@ type cached struct {
 const entryBytes = 16 << 10
 
 func (c *cache) solve(ctx context.Context, p design.Problem, goal design.Goal, progress func(gap float64)) (*design.Solution, error) {
-	key := sha256.Sum256(append(fmt.Append(nil, goal, p.Neighbours), kernel.Bytes(linalg.Data(p.Basis))...))
+	key := sha256.Sum256(append(fmt.Append(nil, goal, p.Directed, p.Neighbours), kernel.Bytes(linalg.Data(p.Basis))...))
 	if solution := c.find(key); solution != nil {
 		return solution, nil
 	}

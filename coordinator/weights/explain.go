@@ -25,6 +25,8 @@ type Shortfall struct {
 	LargestRank int `json:"largest_rank,omitempty"`
 	// Bound is the most that the gap could be. It is 0 unless the search stopped early.
 	Bound float64 `json:"gap_bound,omitempty"`
+
+	directed bool
 }
 
 // WeakAgent is an agent with too few neighbours.
@@ -67,7 +69,11 @@ func (s *Shortfall) causesAndRemedies() (sentences []string) {
 	if s.LargestRank > 0 {
 		say("The largest rank that works is %d", s.LargestRank)
 	}
-	say("More links would help: `psimesh weights --add-links` proposes a few")
+	if s.directed {
+		say("More links would help")
+	} else {
+		say("More links would help: `psimesh weights --add-links` proposes a few")
+	}
 	return sentences
 }
 
@@ -75,7 +81,7 @@ func (s *Shortfall) causesAndRemedies() (sentences []string) {
 func (s Setting) explain(ctx context.Context, d *designed, need float64) (*Shortfall, error) {
 	shortfall := &Shortfall{Rank: s.Subspace.Rank(), Weak: s.weakAgents(d, need)}
 	worst, solution := d.parts[d.worst], d.solutions[d.worst]
-	if !solution.Converged {
+	if shortfall.directed = worst.Directed; !solution.Converged {
 		shortfall.Bound = solution.Bound
 	}
 	if pieces := worst.pieces(); len(pieces) > 1 {
@@ -116,7 +122,7 @@ func (s Setting) weakAgents(d *designed, need float64) []WeakAgent {
 		for i, ceiling := range p.Ceilings() {
 			degree := len(p.Neighbours[i])
 			few := ceiling < need || p == worst && p.rank() > 1 && degree <= p.rank()
-			if k := p.agents[i]; few && degree > 0 && !listed[k] {
+			if k := p.agents[i]; few && (degree > 0 || p.Directed) && !listed[k] {
 				weak, listed[k] = append(weak, WeakAgent{Name: s.Graph.Names[k], Neighbours: len(s.Graph.Neighbours[k])}), true
 			}
 		}

@@ -34,7 +34,7 @@ const (
 // given gap. The search is greedy, and does not promise the fewest. If rebuild is
 // not nil, the subspace follows the graph, as that of its Laplacian does.
 func ProposeLinks(ctx context.Context, s Setting, gap float64, rebuild func(*graph.Graph) (*subspace.Subspace, error)) (*Proposal, error) {
-	if err := cmp.Or(s.needSubspace("optimal"), s.needTwoWay("optimal")); err != nil {
+	if err := cmp.Or(s.needSubspace("optimal"), s.needTwoWay("proposing links")); err != nil {
 		return nil, err
 	}
 	search := linkSearch{Setting: s, gap: max(gap, design.MinGap), rebuild: rebuild}

@@ -22,7 +22,7 @@ func (r *Metropolis) Build(_ context.Context, s Setting) (*Matrix, error) {
 
 // symmetric gives each link its weight, and each agent what is left of sum.
 func (s Setting) symmetric(rule string, sum float64, weight func(k, l int) float64) (*Matrix, error) {
-	if err := cmp.Or(s.needOneSize(rule), s.needTwoWay(rule)); err != nil {
+	if err := cmp.Or(s.needOneSize(rule), s.needTwoWay("the "+rule+" rule")); err != nil {
 		return nil, err
 	}
 	m := &Matrix{Graph: s.Graph, Dims: s.dims(), Rows: make([]plan.Row, s.Graph.Agents())}

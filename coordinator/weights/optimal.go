@@ -1,7 +1,6 @@
 package weights
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +26,7 @@ const (
 
 // Build implements Rule.
 func (*Optimal) Build(ctx context.Context, s Setting) (*Matrix, error) {
-	if err := cmp.Or(s.needSubspace("optimal"), s.needTwoWay("optimal")); err != nil {
+	if err := s.needSubspace("optimal"); err != nil {
 		return nil, err
 	}
 	var goal design.Goal
@@ -84,7 +83,7 @@ func (s Setting) design(ctx context.Context, goal design.Goal) (*designed, error
 	}
 	for i, p := range d.parts {
 		solution, err := p.solve(ctx, goal, progress)
-		if errors.Is(err, design.ErrTooLarge) && p.rank() == 1 {
+		if errors.Is(err, design.ErrTooLarge) && p.rank() == 1 && !p.Directed {
 			// The gap is not known, and Inspect will tell it.
 			solution, err = &design.Solution{A: p.metropolis(), Gap: 1, Bound: 1, Converged: true}, nil
 			d.plain += len(p.rows)
@@ -151,9 +150,11 @@ const designedMiss = 1e-12
 // verify refuses weights that rounding kept from meeting the equalities.
 func (s Setting) verify(m *Matrix) error {
 	v := newView(m, s.Subspace)
-	if worst := worstMiss(v.a, v.basis); !(worst.size <= designedMiss) {
-		return fmt.Errorf("the weights cannot be made to meet condition (12), AU = U, to better than %.1g, because the equations near agent %q all but follow from one another; "+
-			"if the basis was rounded, save it with 17 digits, or else add links there", worst.size, v.names[v.agent(worst.row)])
+	for _, c := range []condition{rightCondition, leftCondition} {
+		if worst := worstMiss(v.side(c), v.basis); !(worst.size <= designedMiss) {
+			return fmt.Errorf("the weights cannot be made to meet condition %s, to better than %.1g, because the equations near agent %q all but follow from one another; "+
+				"if the basis was rounded, save it with 17 digits, or else add links there", c.name, worst.size, v.names[v.agent(worst.row)])
+		}
 	}
 	return nil
 }

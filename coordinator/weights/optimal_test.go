@@ -40,6 +40,8 @@ func TestOptimalReachesTheKnownOptima(t *testing.T) {
 		{"star", generated(&graph.Star{Size: size(30)}, 0), 1, 29.0 / 31, 1e-4},
 		{"petersen", petersen, 1, 3.0 / 7, 1e-4},
 		{"cvx", linked("1-2 2-3 3-4 1-5 2-8 2-4 5-6 5-7 3-7 4-8 6-7 7-8 2-7"), 1, 0.643331, 1e-4},
+		// Half the weight on the one link in gives the eigenvalues (1 + exp(2πik/n))/2.
+		{"directed ring", generated(&graph.Ring{Size: size(20), Reach: 1, Directed: true}, 0), 1, math.Cos(math.Pi / 20), 1e-4},
 		{"complete", generated(&graph.Complete{Size: size(6)}, 0), 1, 0, 1e-14},
 	} {
 		t.Run(fmt.Sprintf("%s of %d at rank %d", c.name, c.graph.Agents(), c.rank), func(t *testing.T) {

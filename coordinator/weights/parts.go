@@ -58,8 +58,15 @@ func split(g *graph.Graph, u *subspace.Subspace) []*part {
 			}
 			slices.Sort(p.Neighbours[at])
 		}
+		p.Directed = g.Directed && !p.twoWay()
 	}
 	return parts
+}
+
+func (p *part) twoWay() bool {
+	a := p.pattern(func(int, int) float64 { return 1 })
+	mirror := a.Transpose()
+	return slices.Equal(a.Start, mirror.Start) && slices.Equal(a.Columns, mirror.Columns)
 }
 
 // byColumns parts the rows that no chain of columns joins. It is cheap, and finds all there is in a basis of indicators.

@@ -26,7 +26,9 @@ func randomSetting(r *rand.Rand) (Setting, error) {
 	if err != nil {
 		return Setting{}, err
 	}
-	n = g.Agents()
+	if n = g.Agents(); r.IntN(4) == 0 {
+		g = oneWayInPart(g, r)
+	}
 	s := subspace.Setting{Graph: g, Dims: slices.Repeat([]int{1 + r.IntN(2)}, n)}
 	some := func() (names []section.Name) {
 		for _, k := range r.Perm(n)[:1+r.IntN(n)] {
@@ -67,6 +69,20 @@ func randomSetting(r *rand.Rand) (Setting, error) {
 	return Setting{Graph: g, Subspace: u}, err
 }
 
+// oneWayInPart takes one direction from about half of the links, unless that cuts the graph.
+func oneWayInPart(g *graph.Graph, r *rand.Rand) *graph.Graph {
+	var links []graph.Link
+	for _, link := range g.Links() {
+		both := []graph.Link{link, {From: link.To, To: link.From}}
+		links = append(links, [][]graph.Link{both, both, both[:1], both[1:]}[r.IntN(4)]...)
+	}
+	directed := graph.New(g.Names, links, true)
+	if directed.Positions = g.Positions; len(directed.Components()) > 1 {
+		return g
+	}
+	return directed
+}
+
 // Condition (6) holds by construction: dense has nowhere to read a weight off the graph from.
 func TestOptimalWeightsAreValidOrRefusedWithAReason(t *testing.T) {
 	seeds := uint64(300)
@@ -88,7 +104,7 @@ func TestOptimalWeightsAreValidOrRefusedWithAReason(t *testing.T) {
 			}
 			valid++
 			gap, p := validGap(t, m, s.Subspace), Inspect(m, s.Subspace)
-			if p.Err() != nil || !p.Symmetric || max(1-p.Contraction-gap, gap-1+p.Contraction) > 1e-9 || gap > 1e-4 && m.Notes != nil {
+			if p.Err() != nil || !p.Symmetric && !s.Graph.Directed || max(1-p.Contraction-gap, gap-1+p.Contraction) > 1e-9 || m.Notes != nil {
 				t.Errorf("the gap is %g, but Inspect gives %+v, and the notes are %q", gap, p, m.Notes)
 			}
 		})
@@ -102,7 +118,7 @@ func TestOptimalWeightsAreValidOrRefusedWithAReason(t *testing.T) {
 func checkRefusal(t *testing.T, s Setting, err error) {
 	t.Helper()
 	e, ok := errors.AsType[*Infeasible](err)
-	if !ok || e.Weak == nil && e.Slow == nil && e.Apart == nil || e.Bound != 0 || s.Subspace.IsConsensus() {
+	if !ok || e.Weak == nil && e.Slow == nil && e.Apart == nil || e.Bound > 1e-6 || s.Subspace.IsConsensus() {
 		t.Fatalf("refused with %v", err)
 	}
 	if e.LargestRank > 0 {

@@ -63,14 +63,14 @@ func (s Setting) needOneSize(rule string) error {
 }
 
 // needTwoWay refuses a graph with a one-way link.
-func (s Setting) needTwoWay(rule string) error {
+func (s Setting) needTwoWay(who string) error {
 	if !s.Graph.Directed {
 		return nil
 	}
 	for _, link := range s.Graph.Links() {
 		if !s.Graph.Hears(link.From, link.To) {
-			return fmt.Errorf("the %s rule needs links that go both ways, but agent %q hears %q and is not heard by it; "+
-				"on a directed graph use the rule out-degree with the strategy push-sum, or a file", rule, s.Graph.Names[link.To], s.Graph.Names[link.From])
+			return fmt.Errorf("%s needs links that go both ways, but agent %q hears %q and is not heard by it; "+
+				"on a directed graph use the rule optimal, or the rule out-degree with the strategy push-sum", who, s.Graph.Names[link.To], s.Graph.Names[link.From])
 		}
 	}
 	return nil

@@ -28,13 +28,20 @@ import (
 
 // Problem is a graph on the rows of an orthonormal basis.
 type Problem struct {
-	// Neighbours[i] are the rows that row i may weigh, in rising order. Links go both ways.
+	// Neighbours[i] are the rows that row i may weigh, in rising order.
 	Neighbours [][]int
 	Basis      *mat.Dense
+	// Directed must be set unless every link goes both ways. It doubles the size.
+	Directed bool
+
+	half int // the rows of the directed problem that this one stands for, or 0
 }
 
 // Around returns row i and its neighbours, in rising order.
 func (p Problem) Around(i int) []int {
+	if p.half > 0 {
+		return p.Neighbours[i] // a doubled problem has nothing on its diagonal
+	}
 	at, _ := slices.BinarySearch(p.Neighbours[i], i)
 	return slices.Insert(slices.Clone(p.Neighbours[i]), at, i)
 }
@@ -59,7 +66,7 @@ type Solution struct {
 	Converged bool
 	// Slow has, for each row, its share of the directions that mix slowest.
 	Slow []float64
-	// Wanted are missing links, those that would raise the gap most first.
+	// Wanted are the missing links of an undirected graph, those that would raise the gap most first.
 	Wanted [][2]int
 }
 
@@ -87,7 +94,7 @@ const (
 const (
 	maxIterations = 120
 	// patience is how many iterations may pass without progress.
-	patience = 15
+	patience = 10
 )
 
 // ErrTooLarge is wrapped by the error for a problem past the limits.
@@ -106,15 +113,18 @@ func Solve(ctx context.Context, p Problem, goal Goal, progress func(gap float64)
 // CheckSize refuses a problem that is past the limits.
 func (p Problem) CheckSize() error {
 	rows, rank := p.Basis.Dims()
-	links, equations := 0, 0
+	links, equations, copies := 0, 0, 1
 	for _, neighbours := range p.Neighbours {
 		links, equations = links+len(neighbours), equations+min(rank, 1+len(neighbours))
 	}
+	if p.Directed {
+		links, copies = 2*links, 2
+	}
 	switch {
-	case rows > MaxRows:
-		return fmt.Errorf("%d rows are %w, which is %d", rows, ErrTooLarge, MaxRows)
-	case equations > MaxEquations:
-		return fmt.Errorf("%d rows at rank %d are %w, which is %d for rows × rank", rows, rank, ErrTooLarge, MaxEquations)
+	case rows > MaxRows/copies:
+		return fmt.Errorf("%d rows are %w, which is %d", rows, ErrTooLarge, MaxRows/copies)
+	case equations > MaxEquations/copies:
+		return fmt.Errorf("%d rows at rank %d are %w, which is %d for rows × rank", rows, rank, ErrTooLarge, MaxEquations/copies)
 	case links/2 > MaxLinks:
 		return fmt.Errorf("%d links are %w, which is %d", links/2, ErrTooLarge, MaxLinks)
 	}
@@ -140,7 +150,11 @@ func (s *solver) run(ctx context.Context, goal Goal, progress func(gap float64))
 			best.Gap, x = s.gap, append(x[:0], s.x...)
 		}
 		if bound := s.gap + s.doubt(); !math.IsNaN(bound) {
-			best.Bound = max(min(bound, 1), best.Gap)
+			// After inexact steps a bound is only a guess, and the latest is the best one.
+			if s.newton.factor == nil && s.gap > 0 {
+				best.Bound = 1
+			}
+			best.Bound = max(min(bound, best.Bound), best.Gap)
 		}
 		if doubt := best.Bound - best.Gap; doubt < 0.95*leastDoubt {
 			leastDoubt, lastGain = doubt, iteration
@@ -156,7 +170,9 @@ func (s *solver) run(ctx context.Context, goal Goal, progress func(gap float64))
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	best.Slow, best.Wanted = s.slow(), s.wanted()
+	if best.Slow = s.slow(); s.half == 0 {
+		best.Wanted = s.wanted()
+	}
 	if x != nil {
 		best.A = s.weights(x)
 	}
@@ -166,14 +182,17 @@ func (s *solver) run(ctx context.Context, goal Goal, progress func(gap float64))
 // weights returns I − L, with the equalities met to rounding.
 func (s *solver) weights(x []float64) *linalg.Sparse {
 	s.constraints.project(x, finalTolerance)
-	a := s.pattern.matrix(x)
-	for i := range a.Size() {
-		columns, values := a.Row(i)
-		for at, j := range columns {
-			if values[at] = -values[at]; int(j) == i {
-				values[at]++
+	l, a := s.pattern.matrix(x), linalg.NewSparse(len(s.pattern.variable))
+	for i := range s.rows - s.half {
+		columns, values := l.Row(i)
+		for at, column := range columns {
+			if j := int(column) - s.half; j == i {
+				a.Append(j, 1-values[at])
+			} else {
+				a.Append(j, -values[at])
 			}
 		}
+		a.EndRow()
 	}
 	return a
 }

@@ -11,9 +11,11 @@ import (
 )
 
 const (
-	// maxWork bounds the multiplications spent on Newton systems. A count, unlike
+	// maxWork bounds the multiplications that a search spends. A count, unlike
 	// a deadline, gives every machine the same weights.
 	maxWork = 5e11
+	// iterationWork times rows³ is what the dense products of an iteration cost.
+	iterationWork = 4
 	// The Newton matrix is factorised if it has few variables, or if that costs
 	// no more than so many products with it.
 	fewVariables   = 700
@@ -56,6 +58,7 @@ func newNewton(s *solver) *newton {
 func (n *newton) prepare() {
 	n.each(func(_ int, side *side) { side.sampleProduct(side.inverse) })
 	clear(n.coupling)
+	n.workLeft -= iterationWork * math.Pow(float64(n.rows), 3)
 	n.gapCurvature = 0
 	for _, side := range n.sides {
 		n.pattern.gather(n.coupling, -side.sign, side.entries)

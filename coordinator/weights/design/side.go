@@ -34,7 +34,7 @@ type side struct {
 
 // frame is what both sides share.
 type frame struct {
-	rows       int
+	rows, half int
 	pattern    *pattern
 	basis      *mat.Dense
 	projection *mat.Dense
@@ -62,6 +62,7 @@ func (s *side) factoriseSlack(l *linalg.Sparse, gap float64) bool {
 		clear(row)
 		linalg.AddScaled(row, 1-(s.offset-gap), s.projection.RawRowView(i))
 		row[i] += s.offset - gap
+		s.addFixed(row, i, s.sign)
 		columns, values := l.Row(i)
 		for at, j := range columns {
 			if int(j) <= i {
@@ -169,7 +170,7 @@ func reach(factor linalg.Triangle, step linalg.Operator) float64 {
 
 // pairing returns ⟨a, sign·l + level·Q⟩ for an a that vanishes on the subspace.
 func (s *side) pairing(a *mat.Dense, l *linalg.Sparse, level float64) float64 {
-	sum := 0.0
+	sum := s.pairFixed(a)
 	for i := range s.rows {
 		row := a.RawRowView(i)
 		columns, values := l.Row(i)

@@ -38,14 +38,18 @@ func newSolver(p Problem) (*solver, error) {
 	if err := p.CheckSize(); err != nil {
 		return nil, err
 	}
+	// At the start, with γ = −1, the slacks are Q and 3Q, which puts these duals on the central path.
+	lowerTrace := 0.75
+	if p.Directed {
+		p, lowerTrace = p.doubled(), 0.5 // where the two sides mirror each other
+	}
 	rows, rank := p.Basis.Dims()
-	f := &frame{rows: rows, pattern: newPattern(p), basis: p.Basis, projection: linalg.Product(p.Basis, p.Basis.T())}
+	f := &frame{rows: rows, half: p.half, pattern: newPattern(p), basis: p.Basis, projection: linalg.Product(p.Basis, p.Basis.T())}
 	s := &solver{
 		frame: f, constraints: newConstraints(p, f.pattern), order: float64(2 * (rows - rank)),
 		x: make([]float64, len(f.pattern.pairs)), gap: -1,
 	}
-	// At L = 0 and γ = −1 the slacks are Q and 3Q, so these duals are on the central path.
-	s.sides = [2]*side{lower: newSide(f, 1, 0, 0.75), upper: newSide(f, -1, 2, 0.25)}
+	s.sides = [2]*side{lower: newSide(f, 1, 0, lowerTrace), upper: newSide(f, -1, 2, 1-lowerTrace)}
 	s.newton = newNewton(s)
 	s.each(func(_ int, side *side) {
 		side.factoriseSlack(f.pattern.matrix(s.x), s.gap)

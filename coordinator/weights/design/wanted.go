@@ -13,9 +13,9 @@ import (
 // slow returns each row's share of the lower side's dual, which lies along the slowest directions.
 func (s *solver) slow() []float64 {
 	dual := s.sides[lower].dual
-	shares, trace := make([]float64, s.rows), mat.Trace(dual)
-	for i := range shares {
-		shares[i] = dual.At(i, i) / trace
+	shares, trace := make([]float64, s.rows-s.half), mat.Trace(dual)
+	for i := range s.rows {
+		shares[i%len(shares)] += dual.At(i, i) / trace
 	}
 	return shares
 }
