@@ -132,38 +132,28 @@ func (p Problem) CheckSize() error {
 }
 
 func (s *solver) run(ctx context.Context, goal Goal, progress func(gap float64)) (*Solution, error) {
-	accuracy := goal.Accuracy
-	if accuracy == 0 {
-		accuracy = 2e-2
-		if s.newton.factor != nil {
-			accuracy = 1e-4
+	if goal.Accuracy == 0 {
+		if goal.Accuracy = 2e-2; s.newton.factor != nil {
+			goal.Accuracy = 1e-4
 		}
 	}
 	best := &Solution{Bound: 1}
 	var x []float64
 	leastDoubt, lastGain := math.Inf(1), 0
-	for iteration := 0; ; iteration++ {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+	for iteration := 0; ctx.Err() == nil; iteration++ {
 		if s.gap > max(best.Gap, MinGap) {
 			best.Gap, x = s.gap, append(x[:0], s.x...)
 		}
-		if bound := s.gap + s.doubt(); !math.IsNaN(bound) {
-			// After inexact steps a bound is only a guess, and the latest is the best one.
-			if s.newton.factor == nil && s.gap > 0 {
-				best.Bound = 1
-			}
-			best.Bound = max(min(bound, best.Bound), best.Gap)
-		}
+		best.Bound = max(s.bound(best.Bound), best.Gap)
 		if doubt := best.Bound - best.Gap; doubt < 0.95*leastDoubt {
 			leastDoubt, lastGain = doubt, iteration
 		}
 		if progress != nil {
 			progress(best.Gap)
 		}
-		best.Converged = best.Bound < max(MinGap, goal.Enough) || best.Bound <= best.Gap*(1+accuracy) || goal.Enough > 0 && best.Gap >= goal.Enough
-		if best.Converged || iteration == maxIterations || iteration == lastGain+patience || s.newton.workLeft <= 0 || !s.advance(ctx, accuracy*s.gap) {
+		best.Converged = goal.metBy(best)
+		spent := iteration == maxIterations || iteration == lastGain+patience || s.newton.workLeft <= 0
+		if best.Converged || spent || !s.advance(ctx, goal.Accuracy*s.gap) {
 			break
 		}
 	}
@@ -177,6 +167,23 @@ func (s *solver) run(ctx context.Context, goal Goal, progress func(gap float64))
 		best.A = s.weights(x)
 	}
 	return best, nil
+}
+
+func (g Goal) metBy(s *Solution) bool {
+	return s.Bound < max(MinGap, g.Enough) || s.Bound <= s.Gap*(1+g.Accuracy) || g.Enough > 0 && s.Gap >= g.Enough
+}
+
+// bound returns the best bound on the gap, given that of the iterations before.
+func (s *solver) bound(before float64) float64 {
+	bound := s.gap + s.doubt()
+	switch {
+	case math.IsNaN(bound):
+		return before
+	case s.newton.factor == nil && s.gap > 0:
+		// After inexact steps a bound is only an estimate, and the latest is the best one.
+		return min(bound, 1)
+	}
+	return min(bound, before)
 }
 
 // weights returns I − L, with the equalities met to rounding.
