@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,14 +47,12 @@ func (p *Plan) PlanObserver(o *scenario.Observer) (*plan.Observer, error) {
 		return nil, section.Within("agents", err)
 	}
 	if o.FromRound == 0 {
-		o.FromRound = p.Prediction.SettleRounds + 1
-		if p.Prediction.SettleRounds == 0 {
-			o.FromRound = int(p.Scenario.Rounds)/2 + 1 // nothing is known of the transient
-		}
+		o.FromRound = p.defaultFromRound()
 	}
 	observer := &plan.Observer{
 		Agents: agents, Trials: p.Scenario.Trials, Taps: o.Taps, Estimator: o.Estimator, FromRound: o.FromRound, Level: o.Level,
 		Window: o.Window, Record: o.Record != "", Complete: len(agents) == len(p.Names),
+		Late: slices.ContainsFunc(p.Scenario.Faults, alwaysLate), Unsettled: o.FromRound <= p.Prediction.SettleRounds/4,
 		Blocks: p.Weights.Blocks(), Directed: p.Graph.Directed,
 		Autoregressive: p.autoregressive() && p.plainDiffusion(),
 		Adapts:         p.Scenario.Strategy.Kind == "atc" && p.Scenario.Compression.Kind == "",
@@ -64,19 +63,43 @@ func (p *Plan) PlanObserver(o *scenario.Observer) (*plan.Observer, error) {
 	return observer, estimate.Check(*observer)
 }
 
+// defaultFromRound waits out the transient. Where that is unknown, or would leave
+// next to nothing, it takes the run's second half.
+func (p *Plan) defaultFromRound() int {
+	const guess = 1000
+	settle, rounds := p.Prediction.SettleRounds, int(p.Scenario.Rounds)
+	switch {
+	case p.Scenario.Rounds == scenario.Forever:
+		return cmp.Or(settle, guess) + 1
+	case settle == 0 || settle > rounds-rounds/10:
+		return rounds/2 + 1
+	}
+	return settle + 1
+}
+
+func alwaysLate(f section.Choice[fault.Fault]) bool {
+	delay, ok := f.Value.(*fault.Delay)
+	return ok && delay.Rounds.Low >= 1
+}
+
 // TrueWeights returns the weights to score the observer against, in a run that
 // reached the given round. A link that was cut all the while it looked is none.
 func (p *Plan) TrueWeights(last int) *weights.Matrix {
-	// A link can only come back as a fault ends.
 	from := p.Observer.FromRound
 	states := []schedule.State{p.Schedule.At(from)}
+	if len(states[0].Cut)+len(states[0].Down) == 0 || p.Weights.Blocks() {
+		return p.Weights
+	}
+	// Links come back as a fault ends or, under faults such as churn, at any time.
 	for _, w := range p.Schedule.List() {
 		if w.To >= from && w.To < last {
 			states = append(states, p.Schedule.At(w.To+1))
 		}
 	}
-	if len(states[0].Cut)+len(states[0].Down) == 0 || p.Weights.Blocks() {
-		return p.Weights
+	// The strides vary, so that no periodic fault is always met in the same phase.
+	const looks = 100
+	for round := from + 1; round <= last; round += 1 + (last-from)/looks + len(states)%2 {
+		states = append(states, p.Schedule.At(round))
 	}
 	truth := *p.Weights
 	truth.Rows = slices.Clone(truth.Rows)

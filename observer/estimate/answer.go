@@ -52,7 +52,7 @@ func (t *Tomograph) estimate() *Result {
 	r.Skipped = max(0, t.Offered-t.Lags-r.Rounds)
 
 	views, flaws := t.views(pools)
-	q := &inquiry{t.taps, views, t.inflation(&t.Watch)}
+	q := &inquiry{t.taps, views, t.inflation(&t.Watch) * t.Watch.Loudness.inflation()}
 	r.Estimate, r.Granger = q.fit(t.chosen), q.fit(granger)
 	classify(&r.Granger, true)
 	if len(known(&r.Estimate, true)) > 0 {
@@ -150,9 +150,16 @@ func (q *inquiry) fit(by *estimator) Estimate {
 
 // temper weighs the verdict against what the agents are known to send.
 func (t *Tomograph) temper(e *Estimate) {
+	linked := slices.ContainsFunc(e.Pairs, func(p Pair) bool { return p.Linked })
 	switch o := t.taps; {
 	case e.Verdict == Conclusive && !o.Autoregressive && !o.Adapts && !o.Recorded:
 		e.doubt("these agents do not simply adapt and then combine, so no estimator's model fits them: " + ranking)
+	case o.Unsettled && linked:
+		e.SamplesNeeded = 0
+		e.doubt("the agents were far from settled, and a transient can mimic links: run longer, or set `strategy.start` to optimum")
+	case o.Late && (t.chosen != whitened || !linked):
+		e.SamplesNeeded = 0
+		e.doubt("some links deliver late, and only whitened can see those, up to 5 rounds late")
 	case e.Verdict == Inconclusive && o.Adapts && o.Taps == plan.TapsPsi && !o.Complete:
 		e.Reason += "; `taps: state` would remove what hidden agents add"
 	}

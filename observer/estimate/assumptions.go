@@ -107,3 +107,33 @@ func (s *scatter) inflation() float64 {
 	}
 	return 1
 }
+
+// loudness follows how large each tap's surprises are from block to block. If all
+// are loud at once, as in a transient, those rounds outweigh the rest, and the
+// samples are worth fewer than their number.
+type loudness []struct{ Samples, Variances, Squares float64 }
+
+func (l *loudness) add(v *view, taps int) {
+	if *l == nil {
+		*l = make(loudness, taps)
+	}
+	for m, tap := range v.members {
+		_, variance := ownFilter(v, v.first[m], v.Lags)
+		sums, n := &(*l)[tap], float64(v.cov.Samples)
+		sums.Samples, sums.Variances, sums.Squares = sums.Samples+n, sums.Variances+n*variance, sums.Squares+n*variance*variance
+	}
+}
+
+// inflation returns the median tap's E[σ⁴]/E[σ²]², or 1 if that is near enough.
+func (l loudness) inflation() float64 {
+	var ratios []float64
+	for _, sums := range l {
+		if ratio := sums.Squares / sums.Variances * sums.Samples / sums.Variances; ratio < math.MaxFloat64 {
+			ratios = append(ratios, ratio)
+		}
+	}
+	if slices.Sort(ratios); len(ratios) == 0 || quantile(ratios, 0.5) < 1.05 {
+		return 1
+	}
+	return quantile(ratios, 0.5)
+}

@@ -10,8 +10,10 @@ func (t *Tomograph) linkChanges(w *watch, r *Result) (changes []Change) {
 	if w.Blocks == 0 {
 		return nil
 	}
+	// Heavy-tailed noise can make a block's weight seem sure, but seldom as large as a link's.
+	links := slices.DeleteFunc(slices.Clone(r.Pairs), func(p Pair) bool { return !p.Linked })
+	unlinked, least := 0.0, median(links, func(p Pair) float64 { return math.Abs(p.Weight) })/4
 	// Hidden agents can lift the weight of every unlinked pair.
-	var unlinked, least float64
 	if t.chosen.biased && !t.taps.Complete {
 		unlinked, least = w.classes()
 	}
@@ -24,7 +26,7 @@ func (t *Tomograph) linkChanges(w *watch, r *Result) (changes []Change) {
 		for _, s := range w.present(pair) {
 			last.Evidence = last.Evidence.plus(s.Pairs[pair])
 		}
-		for _, c := range turns(append(w.Past[pair], last), unlinked, least) {
+		for _, c := range turns(append(w.Past[pair], last), unlinked, least, t.inflation(w)) {
 			c.From, c.To = p.From, p.To
 			changes = append(changes, c)
 		}
@@ -57,13 +59,13 @@ func (w *watch) classes() (unlinked, least float64) {
 }
 
 // turns finds where a weight rose from, or fell to, a small part of itself.
-func turns(stretches []stretch, unlinked, least float64) (changes []Change) {
+func turns(stretches []stretch, unlinked, least, inflation float64) (changes []Change) {
 	const smallPart, sure = 0.25, 5
 	stretches = slices.DeleteFunc(stretches, func(s stretch) bool { return s.Evidence.Precision == 0 })
 	size := func(s stretch) float64 { return math.Abs(s.Evidence.mean() - unlinked) }
 	peak := 0.0
 	for _, s := range stretches {
-		if size(s) > least && size(s)*math.Sqrt(s.Evidence.Precision) > sure {
+		if size(s) > least && size(s)*math.Sqrt(s.Evidence.Precision/inflation) > sure {
 			peak = max(peak, size(s))
 		}
 	}

@@ -55,8 +55,9 @@ func byTestOrClasses(e *Estimate, q *inquiry) {
 func byCoupling(e *Estimate, q *inquiry) {
 	lagged := newCoupling("lagged", q.fit(strongestLag), q, 0.5, apart)
 	within := newCoupling("same-sample", q.fit(sameSample), q, 0.5, larger)
-	lagged.judge(within.stirs() && (lagged.leans() || lagged.crowdsBar()))
-	within.judge(within.leans() || lagged.stirs() && within.crowdsBar())
+	hidden := !q.Recorded && !q.Complete
+	lagged.judge(hidden || within.stirs() && (lagged.leans() || lagged.crowdsBar()))
+	within.judge(hidden || within.leans() || lagged.stirs() && within.crowdsBar())
 	within.yieldTo(lagged)
 	lagged.yieldTo(within)
 	for i := range e.Pairs {

@@ -68,6 +68,8 @@ func choose(o plan.Observer) *estimator {
 		return estimators[i]
 	}
 	switch {
+	case o.Late && scalar(o) && len(o.Names)*(whitened.lags+1) <= maxVariables:
+		return whitened
 	case o.Adapts && o.Taps == plan.TapsState:
 		return innovation
 	case o.Recorded:
@@ -102,7 +104,7 @@ func Check(o plan.Observer) error {
 	case chosen.state && !o.Adapts && !o.Autoregressive:
 		return section.Errorf("estimator", "%s needs agents that adapt and then combine; use the estimator auto", chosen.name)
 	}
-	if chosen == whitened && newLayout(o).Channels > len(o.Names) {
+	if chosen == whitened && !scalar(o) && slices.Max(o.Dims) > 1 {
 		return section.Errorf("estimator", "whitened takes no blocks of weights; use the estimator auto")
 	}
 	if l := newLayout(o); l.Variables() > maxVariables {

@@ -17,10 +17,13 @@ type layout struct {
 	withW  bool
 }
 
+// scalar reports whether each coordinate is a sample of one and the same weight.
+func scalar(o plan.Observer) bool { return !o.Blocks && slices.Min(o.Dims) == slices.Max(o.Dims) }
+
 func newLayout(o plan.Observer) layout {
 	chosen := choose(o)
 	l := layout{Shape: moments.Shape{Lags: chosen.lags, Groups: 1, Lanes: o.Trials, Trend: chosen.trend}, withW: chosen.state}
-	if !o.Blocks && slices.Min(o.Dims) == slices.Max(o.Dims) {
+	if scalar(o) {
 		l.Groups = o.Dims[0]
 	}
 	l.starts = []int{0}

@@ -14,9 +14,10 @@ import (
 // are merged as they age, so a strong change is dated finely and soon, a faint
 // one coarsely and late, and memory grows with the logarithm of the rounds.
 type watch struct {
-	Spans   []span
-	Blocks  int
-	Scatter scatter
+	Spans    []span
+	Blocks   int
+	Scatter  scatter
+	Loudness loudness
 	// Past holds each pair's finished stretches, and Since the start of its present one.
 	Past  [][]stretch
 	Since []int
@@ -92,6 +93,9 @@ func (t *Tomograph) watchBlock(w *watch, block *moments.Sums) {
 			newest.Pairs = append(newest.Pairs, e)
 		}
 	}
+	if t.checksErrors() {
+		w.Loudness.add(v, len(t.heard))
+	}
 	if len(w.Spans) > 0 {
 		for pair, e := range newest.Pairs {
 			w.Scatter.add(w.Spans[len(w.Spans)-1].Pairs[pair], e)
@@ -100,10 +104,14 @@ func (t *Tomograph) watchBlock(w *watch, block *moments.Sums) {
 	w.add(newest, t.taps.Level, t.inflation(w))
 }
 
-// inflation is 1 for blocks of weights, whose norms are not normal, and for the
-// classic estimators on one series, whose errors are the textbook's.
+// checksErrors is false for blocks of weights, whose norms are not normal, and for
+// the classic estimators on one series, whose errors are to be the textbook's.
+func (t *Tomograph) checksErrors() bool {
+	return t.starts[len(t.heard)] == len(t.heard) && (t.Groups*t.Lanes > 1 || t.Trend)
+}
+
 func (t *Tomograph) inflation(w *watch) float64 {
-	if t.starts[len(t.heard)] > len(t.heard) || t.Groups*t.Lanes == 1 && !t.Trend {
+	if !t.checksErrors() {
 		return 1
 	}
 	return w.Scatter.inflation()
@@ -123,7 +131,7 @@ func weigh(p Pair) evidence {
 }
 
 func (w *watch) clone() watch {
-	c := watch{Spans: slices.Clone(w.Spans), Blocks: w.Blocks, Scatter: w.Scatter, Past: slices.Clone(w.Past), Since: slices.Clone(w.Since)}
+	c := watch{Spans: slices.Clone(w.Spans), Blocks: w.Blocks, Scatter: w.Scatter, Loudness: slices.Clone(w.Loudness), Past: slices.Clone(w.Past), Since: slices.Clone(w.Since)}
 	for i, past := range c.Past {
 		c.Past[i] = slices.Clone(past)
 	}

@@ -29,6 +29,9 @@ type Observer struct {
 	// Adapts says that agents send ψ = w + their own step and then set w to a
 	// weighted sum of such ψ, as adapt-then-combine does.
 	Adapts bool
+	// Late says that some values are combined rounds after they were sent, and
+	// Unsettled that much of the transient is left at FromRound.
+	Late, Unsettled bool
 	// Complete says that every agent is tapped, so that none is hidden.
 	Complete bool
 	// Recorded says that the series come from a file, and that nothing is known
