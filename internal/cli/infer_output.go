@@ -17,6 +17,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/coordinator/score"
+	"github.com/psimesh/psimesh/internal/figure"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/report"
 	"github.com/psimesh/psimesh/observer/estimate"
@@ -71,7 +72,7 @@ func (a *app) deliverTomography(folder *result.Folder, title string, found *scor
 	if found.HasBlocks() {
 		errs = append(errs, folder.Write(result.BlocksFile, found.WriteBlocks))
 	}
-	_ = title
+	errs = append(errs, report.Document{Title: title, Rows: rows, Figures: figure.Tomography(found)}.Write(folder.Dir))
 	errs = append(errs, folder.Write(result.SummaryFile, func(w io.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")

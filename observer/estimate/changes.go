@@ -26,7 +26,7 @@ func (t *Tomograph) linkChanges(w *watch, r *Result) (changes []Change) {
 		for _, s := range w.present(pair) {
 			last.Evidence = last.Evidence.plus(s.Pairs[pair])
 		}
-		for _, c := range turns(append(w.Past[pair], last), unlinked, least, t.inflation(w)) {
+		for _, c := range turns(t.lasting(append(w.Past[pair], last)), unlinked, least, t.inflation(w)) {
 			c.From, c.To = p.From, p.To
 			changes = append(changes, c)
 		}
@@ -58,10 +58,23 @@ func (w *watch) classes() (unlinked, least float64) {
 	return s.lower.mean, s.gap() / 2
 }
 
+// lasting leaves out the stretches of a single block, which one outlier can make.
+func (t *Tomograph) lasting(stretches []stretch) (kept []stretch) {
+	for i, s := range stretches {
+		end := t.Last + 1
+		if i+1 < len(stretches) {
+			end = stretches[i+1].From
+		}
+		if s.Evidence.Precision > 0 && (i == 0 || end-s.From > t.window) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
 // turns finds where a weight rose from, or fell to, a small part of itself.
 func turns(stretches []stretch, unlinked, least, inflation float64) (changes []Change) {
 	const smallPart, sure = 0.25, 5
-	stretches = slices.DeleteFunc(stretches, func(s stretch) bool { return s.Evidence.Precision == 0 })
 	size := func(s stretch) float64 { return math.Abs(s.Evidence.mean() - unlinked) }
 	peak := 0.0
 	for _, s := range stretches {
