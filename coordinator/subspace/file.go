@@ -64,7 +64,11 @@ func FromMatrix(m *format.Matrix, s Setting) (*Subspace, error) {
 	for _, entry := range m.Entries {
 		columns[entry.Column][places[entry.Row]] = entry.Value
 	}
+	numbered := m.RowNames == nil && m.Columns > 1 && namesAgents(columns[0], s.Graph)
 	basis, notes, err := independent(columns)
+	if numbered {
+		notes = append(notes, `the first column of the basis holds the agents' names, and was taken as a direction of the subspace; if it only labels the rows, head it "agent"`)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -102,6 +106,15 @@ func checkShape(m *format.Matrix, agents, entries int) error {
 		return fmt.Errorf("a basis of %d rows and %d columns is past the limit of %g for rows × columns²", m.Rows, m.Columns, maxFileWork)
 	}
 	return nil
+}
+
+func namesAgents(column []float64, g *graph.Graph) bool {
+	names := make([]string, len(column))
+	for i, v := range column {
+		names[i] = strconv.FormatFloat(v, 'f', -1, 64)
+	}
+	slices.Sort(names)
+	return slices.Equal(names, slices.Sorted(slices.Values(g.Names)))
 }
 
 // independent makes columns of any scale orthonormal, and refuses them if they lack full rank.

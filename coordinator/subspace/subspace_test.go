@@ -136,6 +136,13 @@ func TestFiles(t *testing.T) {
 	}
 }
 
+func TestAColumnThatMayBeLabelsGetsANote(t *testing.T) {
+	source, s := withFile(on(t, path(3), 1), "sensor,u\n2,1\n0,1\n1,1\n")
+	if u := build(t, source, s); u.Rank() != 2 || len(u.Notes) != 1 {
+		t.Errorf("got rank %d and the notes %q", u.Rank(), u.Notes)
+	}
+}
+
 func TestAFileOfEntriesThatIsReallyPerAgent(t *testing.T) {
 	for _, digits := range []int{17, 6} {
 		var text strings.Builder

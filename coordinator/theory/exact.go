@@ -7,21 +7,23 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/psimesh/psimesh/coordinator/linalg"
+	"github.com/psimesh/psimesh/coordinator/subspace"
 )
 
 const (
-	// maxExactRows bounds the size of the dense matrices of the exact prediction.
-	maxExactRows = 256
+	// The exact prediction's dense matrices are cheap up to cheapRows, and
+	// worth their cost up to maxExactRows if there is no estimate.
+	cheapRows    = 256
+	maxExactRows = 600
 	maxDoublings = 40
 	maxFeedback  = 60
 )
 
-func (r *regression) small() bool {
-	rows := len(r.h)
+func (r *regression) rows() int {
 	if r.Weights.Blocks() {
-		rows = len(slices.Concat(r.Optimum...))
+		return subspace.Offsets(r.Weights.Dims)[len(r.h)]
 	}
-	return rows <= maxExactRows
+	return len(r.h)
 }
 
 // recursion is the mean of adapt-then-combine, m ← B·m + μAH·w° with

@@ -63,7 +63,8 @@ func Predict(m Model) Prediction {
 	}
 	p := m.steadyState()
 	p.StableStep, _ = StableStep(m.Costs, m.Subspace.Dims)
-	if m.targetMoves() {
+	// The first order gives a figure even for a step size at which the run would diverge.
+	if m.targetMoves() || p.Method == FirstOrder && m.StepSize > p.StableStep {
 		p.MSD, p.MSDTarget, p.Method = 0, 0, ""
 	}
 	return p
@@ -77,7 +78,7 @@ func (m Model) steadyState() Prediction {
 		if m.Properties.Identity {
 			return regression.alone()
 		}
-		if regression.small() {
+		if regression.rows() <= cheapRows {
 			return regression.exact()
 		}
 		return regression.large()

@@ -114,7 +114,9 @@ func TestFirstOrderIsTheLimitOfExact(t *testing.T) {
 	g := path(3)
 	overlap := &subspace.Overlapping{Shared: []subspace.Shared{{Entries: []int{0}}}}
 	for _, m := range []Model{paper(3, &weights.Optimal{}, 1e-7), complete(split(g, lms(true, 1, 3, 2), overlap, nil), g, &weights.Optimal{}, 1e-7)} {
-		exact, closed := Predict(m), m.regression().firstOrder()
+		exact := Predict(m)
+		closed, rate := m.regression().firstOrder()
+		closed.SettleRounds = m.settle(closed.MSD, rate)
 		m.Costs = hidden(m.Costs)
 		sampled := Predict(m)
 		if math.Abs(closed.MSD/exact.MSD-1) > 1e-3 || math.Abs(decibels(sampled.MSD/exact.MSD)) > 0.25 || sampled.Method != FirstOrder {
@@ -134,6 +136,9 @@ func TestFirstOrderForMiniBatches(t *testing.T) {
 	p := Predict(m)
 	if msd, _ := simulate(m, 128, p.SettleRounds, 1500); p.Method != FirstOrder || math.Abs(decibels(msd/p.MSD)) > 0.3 {
 		t.Errorf("predicted %+v, measured %g", p, msd)
+	}
+	if m.StepSize = 10; Predict(m).Method != "" {
+		t.Error("a step size that diverges has a prediction")
 	}
 	m = complete(split(g, &cost.LeastSquares{Fit: fit(0, 0)}, &subspace.Consensus{}, files), g, &weights.Projection{}, 0.02)
 	if p = Predict(m); p.MSD != 0 || p.Method != "" || p.SettleRounds == 0 {
@@ -161,8 +166,9 @@ func TestEstimatedIsCloseToExact(t *testing.T) {
 		for at, step := range []float64{1e-4, 1e-2, 0.1} {
 			r := complete(split(g, lms(at == 1, 5), &subspace.Consensus{}, nil), g, &weights.Metropolis{Rho: 1}, step).regression()
 			got, want := r.large(), r.exact()
+			first, _ := r.firstOrder()
 			off, offTarget := decibels(got.MSD/want.MSD), decibels(got.MSDTarget/want.MSDTarget)
-			t.Logf("%s at %g: %+.2f and %+.2f dB; the first order %+.2f dB", name, step, off, offTarget, decibels(r.firstOrder().MSD/want.MSD))
+			t.Logf("%s at %g: %+.2f and %+.2f dB; the first order %+.2f dB", name, step, off, offTarget, decibels(first.MSD/want.MSD))
 			if got.Method != Estimated || !(max(math.Abs(off), math.Abs(offTarget)) < 0.2) {
 				t.Errorf("%s at %g: got %+v, want %+v", name, step, got, want)
 			}

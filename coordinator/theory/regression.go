@@ -49,23 +49,27 @@ func (r *regression) alone() Prediction {
 
 // large improves on the first order where it can.
 func (r *regression) large() Prediction {
-	p := r.firstOrder()
-	if p.Method == "" {
-		return p
+	p, rate := r.firstOrder()
+	if p.Method != "" {
+		if better, ok := r.estimated(); ok {
+			p = better
+		}
 	}
-	if better, ok := r.estimated(); ok {
-		p.MSD, p.MSDTarget, p.Method = better.MSD, better.MSDTarget, better.Method
+	if p.Method != Estimated && r.rows() <= maxExactRows {
+		return r.exact()
 	}
+	p.SettleRounds = r.settle(p.MSD, rate)
 	return p
 }
 
 // firstOrder is (μ/2N)·Tr((UᵀHU)⁻¹UᵀSU), with H and S in closed form.
-func (r *regression) firstOrder() Prediction {
+// The rate is the share that the slowest error loses each round.
+func (r *regression) firstOrder() (p Prediction, rate float64) {
 	u, rank := r.Subspace, r.Subspace.Rank()
 	copies := float64(u.Copies())
-	rate := r.StepSize * slices.Min(r.h)
+	rate = r.StepSize * slices.Min(r.h)
 	if rank*rank*u.Basis.RawMatrix().Rows > maxFirstOrderWork {
-		return Prediction{SettleRounds: r.settle(0, rate)}
+		return p, rate
 	}
 	// S_k = (h v + h²‖d‖²)·I + h²·ddᵀ, where d = w° − w*. For U ⊗ I only its trace matters.
 	hu, su := mat.DenseCopyOf(u.Basis), mat.DenseCopyOf(u.Basis)
@@ -92,9 +96,9 @@ func (r *regression) firstOrder() Prediction {
 	hessian := linalg.Product(u.Basis.T(), hu)
 	var ratio mat.Dense
 	if ratio.Solve(hessian, linalg.Product(u.Basis.T(), su)) != nil {
-		return Prediction{}
+		return p, rate
 	}
 	msd := r.StepSize * mat.Trace(&ratio) / float64(2*len(r.h))
 	rate = max(rate, r.networkRate(linalg.Eigenvalues(hessian)[0]))
-	return Prediction{MSD: msd, MSDTarget: msd + r.distance(r.target), Method: FirstOrder, SettleRounds: r.settle(msd, rate)}
+	return Prediction{MSD: msd, MSDTarget: msd + r.distance(r.target), Method: FirstOrder}, rate
 }

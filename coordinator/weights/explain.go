@@ -17,8 +17,8 @@ type Shortfall struct {
 	Rank int `json:"rank"`
 	// Weak are the agents whose neighbours are too few to determine their part of the subspace, weakest first.
 	Weak []WeakAgent `json:"weak_agents,omitempty"`
-	// Slow are the agents around a bottleneck, where no one neighbourhood rules the gap out.
-	Slow []string `json:"slow_agents,omitempty"`
+	// Bottleneck names the agents that hold the rest back, where no one neighbourhood rules the gap out.
+	Bottleneck []string `json:"bottleneck,omitempty"`
 	// Apart are two agents that the subspace ties and no links join.
 	Apart []string `json:"apart,omitempty"`
 	// LargestRank is the largest lower rank that works, or 0 if none does or none was tried.
@@ -63,8 +63,8 @@ func (s *Shortfall) causesAndRemedies() (sentences []string) {
 		}
 		say("An agent needs about as many neighbours as the subspace has dimensions around it, and these have too few, or too alike: %s", strings.Join(named, ", "))
 	}
-	if s.Slow != nil {
-		say("There is a bottleneck around the agents %s", format.List(s.Slow))
+	if s.Bottleneck != nil {
+		say("There is a bottleneck around the agents %s", format.List(s.Bottleneck))
 	}
 	if s.LargestRank > 0 {
 		say("The largest rank that works is %d", s.LargestRank)
@@ -86,8 +86,8 @@ func (s Setting) explain(ctx context.Context, d *designed, need float64) (*Short
 	}
 	if pieces := worst.pieces(); len(pieces) > 1 {
 		shortfall.Apart = []string{s.Graph.Names[worst.agents[pieces[0][0]]], s.Graph.Names[worst.agents[pieces[1][0]]]}
-	} else if solution.Slow != nil {
-		shortfall.Slow = s.slowAgents(worst, solution)
+	} else if solution.Strain != nil {
+		shortfall.Bottleneck = s.bottleneck(worst, solution)
 	}
 	if s.Quick {
 		return shortfall, nil
@@ -131,16 +131,16 @@ func (s Setting) weakAgents(d *designed, need float64) []WeakAgent {
 	return weak
 }
 
-// slowAgents names the few agents that hold most of the slowest directions.
-func (s Setting) slowAgents(p *part, solution *design.Solution) []string {
-	shares, order := make([]float64, s.Graph.Agents()), slices.Compact(slices.Clone(p.agents))
-	for i, share := range solution.Slow {
-		shares[p.agents[i]] += share
+// bottleneck names the few agents that are under most strain.
+func (s Setting) bottleneck(p *part, solution *design.Solution) []string {
+	strains, order := make([]float64, s.Graph.Agents()), slices.Compact(slices.Clone(p.agents))
+	for i, strain := range solution.Strain {
+		strains[p.agents[i]] += strain
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(strains[b], strains[a]) })
 	var names []string
 	for _, k := range order[:min(len(order), 5)] {
-		if shares[k] > shares[order[0]]/4 {
+		if strains[k] >= strains[order[0]]/4 || names == nil {
 			names = append(names, s.Graph.Names[k])
 		}
 	}

@@ -64,7 +64,7 @@ func TestInfeasibleWeightsAreExplained(t *testing.T) {
 	_, err := (&Optimal{}).Build(t.Context(), smooth(g, 4))
 	t.Log(err)
 	infeasible, ok := errors.AsType[*Infeasible](err)
-	if !ok || infeasible.LargestRank != 2 || len(infeasible.Weak) != 2 || infeasible.Slow == nil {
+	if !ok || infeasible.LargestRank != 2 || len(infeasible.Weak) != 2 || infeasible.Bottleneck == nil {
 		t.Fatalf("got %v", err)
 	}
 	for _, weak := range infeasible.Weak {
@@ -80,7 +80,7 @@ func TestInfeasibilityThatNoOneAgentCauses(t *testing.T) {
 	g := linked("0-1 0-2 1-2 0-3 1-3 2-3 3-4 3-5 3-6 4-5 4-6 5-6")
 	g.Positions = [][]float64{{0}, {1}, {2}, {3}, {4}, {5}, {7}}
 	_, err := (&Optimal{}).Build(t.Context(), setting(g, &subspace.Polynomial{Degree: 1}, 1))
-	if e, ok := errors.AsType[*Infeasible](err); !ok || e.Weak != nil || e.Slow == nil || e.Bound != 0 || e.LargestRank != 1 {
+	if e, ok := errors.AsType[*Infeasible](err); !ok || e.Weak != nil || !slices.Equal(e.Bottleneck, []string{"3"}) || e.Bound != 0 || e.LargestRank != 1 {
 		t.Errorf("got %v", err)
 	}
 }

@@ -118,7 +118,7 @@ func TestOptimalWeightsAreValidOrRefusedWithAReason(t *testing.T) {
 func checkRefusal(t *testing.T, s Setting, err error) {
 	t.Helper()
 	e, ok := errors.AsType[*Infeasible](err)
-	if !ok || e.Weak == nil && e.Slow == nil && e.Apart == nil || e.Bound > 1e-6 || s.Subspace.IsConsensus() {
+	if !ok || e.Weak == nil && e.Bottleneck == nil && e.Apart == nil || e.Bound > 1e-6 || s.Subspace.IsConsensus() {
 		t.Fatalf("refused with %v", err)
 	}
 	if e.LargestRank > 0 {

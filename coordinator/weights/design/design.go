@@ -64,15 +64,15 @@ type Solution struct {
 	Bound float64
 	// Converged is false if the search ran out of work or precision before it met its goal.
 	Converged bool
-	// Slow has, for each row, its share of the directions that mix slowest.
-	Slow []float64
+	// Strain has a number for each row, which is largest at the graph's bottlenecks.
+	Strain []float64
 	// Wanted are the missing links of an undirected graph, those that would raise the gap most first.
 	Wanted [][2]int
 }
 
 // Bytes returns about how much memory the solution holds.
 func (s *Solution) Bytes() int {
-	bytes := 8*len(s.Slow) + 16*len(s.Wanted)
+	bytes := 8*len(s.Strain) + 16*len(s.Wanted)
 	if s.A != nil {
 		bytes += 16 * len(s.A.Values)
 	}
@@ -160,7 +160,7 @@ func (s *solver) run(ctx context.Context, goal Goal, progress func(gap float64))
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if best.Slow = s.slow(); s.half == 0 {
+	if best.Strain = s.strain(); s.half == 0 {
 		best.Wanted = s.wanted()
 	}
 	if x != nil {

@@ -10,14 +10,25 @@ import (
 	"github.com/psimesh/psimesh/coordinator/linalg"
 )
 
-// slow returns each row's share of the lower side's dual, which lies along the slowest directions.
-func (s *solver) slow() []float64 {
-	dual := s.sides[lower].dual
-	shares, trace := make([]float64, s.rows-s.half), mat.Trace(dual)
-	for i := range s.rows {
-		shares[i%len(shares)] += dual.At(i, i) / trace
+// strain returns, for each row, how far the slowest directions leave the subspace
+// within its neighbourhood. They are those of the lower side's dual, and they bend most at a bottleneck.
+func (s *solver) strain() []float64 {
+	dual, strains := s.sides[lower].dual, make([]float64, s.rows-s.half)
+	for i, l := range s.constraints.locals {
+		around, _ := s.pattern.unit.Row(i)
+		seen, strain := make([]float64, len(around)), 0.0
+		for at, j := range around {
+			for n, k := range around {
+				seen[n] = dual.At(int(j), int(k))
+			}
+			strain += seen[at]
+			for _, v := range l.span {
+				strain -= v[at] * linalg.Dot(v, seen)
+			}
+		}
+		strains[i%len(strains)] += strain
 	}
-	return shares
+	return strains
 }
 
 // wanted returns, for each row, the missing link along which the gap would rise
