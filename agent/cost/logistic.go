@@ -32,11 +32,7 @@ var logisticLoss = loss{
 
 // Split implements learn.Task.
 func (l *Logistic) Split(setting learn.Setting) (*learn.Problem, error) {
-	problem, err := l.split(setting, logisticLoss, l.signs)
-	if err == nil && l.Ridge == 0 {
-		problem.Notes = append(problem.Notes, "without a ridge term, classes that a plane separates have no optimum")
-	}
-	return problem, err
+	return l.split(setting, logisticLoss, l.signs)
 }
 
 // Cost implements learn.Task.
