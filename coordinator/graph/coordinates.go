@@ -11,7 +11,11 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-const earthRadiusKM = 6371.0088
+const (
+	earthRadiusKM = 6371.0088
+	// maxListedUnplaced is long, since users will want to look each one up.
+	maxListedUnplaced = 100
+)
 
 // Coordinates links places that are listed in a table.
 type Coordinates struct {
@@ -125,7 +129,8 @@ func (d *draft) placed(file string, measured []string) (*Graph, error) {
 	}
 	g := kept.graph()
 	if len(unplaced) > 0 {
-		g.notef("%s has no coordinates for %s, so the graph leaves out %s", format.Printable(file), format.Count(len(unplaced), "agent"), format.List(unplaced))
+		g.notef("%s has no coordinates for %s, so the graph leaves out %s",
+			format.Printable(file), format.Count(len(unplaced), "agent"), format.ListUpTo(maxListedUnplaced, unplaced))
 	}
 	return g, nil
 }

@@ -37,9 +37,10 @@ func (f *File) readEdges(text []byte) (*draft, error) {
 		return nil, err
 	}
 	d := &draft{}
-	columns, width := edgeColumns{to: 1, weight: -1}, 0
-	for first := true; t.Next(); first = false {
-		if first {
+	columns, width, firstLine := edgeColumns{to: 1, weight: -1}, 0, 0
+	for t.Next() {
+		if firstLine == 0 {
+			firstLine = t.Line()
 			if header, found := findEdgeColumns(t); found {
 				columns = header
 				continue
@@ -52,8 +53,24 @@ func (f *File) readEdges(text []byte) (*draft, error) {
 			return nil, err
 		}
 	}
+	if t.Err() == nil && f.Format == "" && !columns.named && width == 2 && d.startsWithCounts() {
+		return nil, f.errorf(firstLine, "this may be a link, or the counts of the agents and links below it; start counts with #, or head links with from and to")
+	}
 	d.noteOddities(t, text, columns)
 	return d, t.Err()
+}
+
+// startsWithCounts reports whether the first link spells the numbers of agents and links after it.
+func (d *draft) startsWithCounts() bool {
+	const fewestLinks = 5 // with fewer, it is too often chance
+	if len(d.links) <= fewestLinks || d.names[d.links[0].To] != strconv.Itoa(len(d.links)-1) {
+		return false
+	}
+	linked := map[int]bool{}
+	for _, link := range d.links[1:] {
+		linked[link.From], linked[link.To] = true, true
+	}
+	return d.names[d.links[0].From] == strconv.Itoa(len(linked))
 }
 
 // checkBareEdge keeps a faulty matrix, or an adjacency list, from passing for an edge list.

@@ -107,7 +107,7 @@ var formats = []struct {
 	{"matrix", []string{".mtx"}, regexp.MustCompile(`(?i)^\s*%%MatrixMarket`)},
 	{"adjlist", []string{".adjlist"}, nil},
 	{"edges", []string{".edges", ".edgelist"}, nil},
-	{"other", []string{".json", ".gexf"}, regexp.MustCompile(`(?im)\A\s*[{\[]|^\*vertices\s`)},
+	{"other", []string{".json", ".gexf"}, regexp.MustCompile(`(?im)\A\s*[{\[]|^\*vertices\s|^p \w+ \d+ \d+`)}, // JSON, Pajek, DIMACS
 }
 
 func (f *File) formatOf(text []byte) string {

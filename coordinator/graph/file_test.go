@@ -78,6 +78,8 @@ func TestBadGraphFilesNameThePlaceAndCause(t *testing.T) {
 		{"g.csv", "NaN,0.5,0\n0.5,0,1\n0,1,0\n", `line 1, column 2: "0.5" fits neither`},
 		{"g.csv", "from,to,weight\n-,-,-\n1,2,1\n", `line 2, column 3: "-" is not a number`},
 		{"g.csv", "1,2\n2,3\n3,4\n4,5\nTotal,14\n", "row of totals"},
+		{"g.txt", "5 5\n0 1\n1 2\n2 3\n3 4\n4 0\n", "line 1: this may be a link, or the counts"},
+		{"g.col", "p edge 3 2\ne 1 2\ne 2 3\n", "does not read this format"},
 		{"g.json", `{"nodes": []}`, "does not read this format"},
 		{"g.mtx", "%%MatrixMarket matrix coordinate real general\n2 3 0\n", "must be square"},
 		{"g.mtx", "%%MatrixMarket matrix coordinate real general\n99999999 99999999 0\n", "limit"},

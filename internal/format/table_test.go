@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -152,6 +153,28 @@ func TestLongTablesKeepTheirOrderAndLineNumbers(t *testing.T) {
 		want := fmt.Sprintf("line %d,", strings.Count(text.String(), "\n")+1)
 		if _, _, err = readBothWays(t, text.String()+"x,y,z", 1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+// endless repeats one byte.
+type endless byte
+
+func (e endless) Read(b []byte) (int, error) {
+	return copy(b, bytes.Repeat([]byte{byte(e)}, len(b))), nil
+}
+
+func TestAnEndlessRowIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it scans the longest row several times")
+	}
+	for _, start := range []string{"", strings.Repeat("1,2\n", 10) + `"`} {
+		table, err := NewTable(io.MultiReader(strings.NewReader(start), endless('7')), "t.csv", Options{})
+		if err == nil {
+			err = table.Numbers([]int{0}, false, func([]float64) error { return nil })
+		}
+		if err == nil || !strings.Contains(err.Error(), "longer than the limit of 32 MiB") {
+			t.Errorf("got %v", err)
 		}
 	}
 }

@@ -49,8 +49,11 @@ func Quote(s string) string {
 }
 
 // List quotes the first few names for a message, and counts the rest.
-func List(names []string) string {
-	quoted := make([]string, min(len(names), maxListedNames))
+func List(names []string) string { return ListUpTo(maxListedNames, names) }
+
+// ListUpTo is like List, for a list of another length.
+func ListUpTo(most int, names []string) string {
+	quoted := make([]string, min(len(names), most))
 	for i := range quoted {
 		quoted[i] = Quote(names[i])
 	}
