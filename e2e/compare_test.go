@@ -55,6 +55,13 @@ func TestEachRunOfAComparisonIsTheRunOnItsOwn(t *testing.T) {
 	if got := means[2].number("msd_db"); len(means) != 4 || !(math.Abs(got-10*math.Log10(power)) < 1e-9) {
 		t.Errorf("the mean of %v and %v is %v", rows[4]["msd_db"], rows[5]["msd_db"], got)
 	}
+	for plot, labels := range map[string][]string{"learning-curve": {"far, step_size=0.04"}, "sweep-msd_db": {"near", "far", "strategy.step_size"}} {
+		for _, label := range labels {
+			if !strings.Contains(w.read("all", "plots", plot+".svg"), label) {
+				t.Errorf("%s does not show %s", plot, label)
+			}
+		}
+	}
 	w.start("replay", filepath.Join("all", c.Runs[5].Folder)).exits(0)
 }
 
@@ -72,7 +79,7 @@ func TestAComparisonOutlivesDivergenceAndInfeasibleWeights(t *testing.T) {
 	expected := []string{"--set", "cases.wild.expect.status=diverged"}
 	w.startRun("b", scenario, expected...).exits(2)
 	w.startRun("c", scenario, append(expected, "--set", "cases.sparse=")...).exits(0)
-	w.start("run", "a.yaml", "--set", "cases={x: , y: {expect.msd_db.max: -99}}").exits(1).says("y: expected msd_db ≤ -99")
+	w.start("run", "a.yaml", "--set", "cases={x: , y: {expect.msd_db.max: -99}}").exits(1).says(`"y": expected msd_db ≤ -99`)
 	w.startRun("d", scenario, "--set", "subspace={kind: laplacian, rank: 5}").exits(2).says("no run has feasible weights")
 }
 
@@ -102,6 +109,9 @@ func TestCaseNamesStayText(t *testing.T) {
 	p := w.start("run", w.write("s.yaml", scenario), "--out", "deep/out").exits(0)
 	if strings.Contains(p.stdout.String()+p.stderr.String(), "\x1b") {
 		t.Error("an escape reached the terminal")
+	}
+	if strings.Contains(w.read("deep", "out", "report.html"), "m<script>") {
+		t.Error("a name became markup")
 	}
 	summaries, _ := filepath.Glob(w.path("deep", "out", "*", result.SummaryFile))
 	if rows := w.table("deep", "out", "comparison.csv"); len(summaries) != len(names) || rows[0]["case"] != names[0] || rows[1]["case"] != "'=1+1" {
@@ -180,7 +190,11 @@ func TestRankThreeWinsFigureOne(t *testing.T) {
 	if testing.Short() {
 		t.Skip("five runs of 200 trials")
 	}
-	c := newWorkspace(t).start("run", "subspace-smoothness", "--json", "--transport", "memory").exits(0).compared()
+	w := newWorkspace(t)
+	c := w.start("run", "subspace-smoothness", "--json", "--transport", "memory").exits(0).compared()
+	if !strings.Contains(w.read("runs", "latest", "plots", "smoothness.svg"), "no cooperation") {
+		t.Error("the figure lacks a curve")
+	}
 	best := c.Runs[2]
 	if len(c.Runs) != 5 || best.Case != "rank 3" {
 		t.Fatalf("%d runs, the third of them %s", len(c.Runs), best.Case)

@@ -63,10 +63,16 @@ func DefaultObserver() Observer {
 	return Observer{Taps: plan.TapsState, Estimator: "auto", Level: 0.001}
 }
 
+// The clocks.
+const (
+	Lockstep = "lockstep"
+	Realtime = "realtime"
+)
+
 const defaultSeed = 1
 
 func defaults(kinds round.Kinds) (*Scenario, error) {
-	s := &Scenario{Seed: defaultSeed, Rounds: 2000, Trials: 1, Clock: "lockstep", Coping: fault.DefaultCoping(), decoder: newDecoder(kinds)}
+	s := &Scenario{Seed: defaultSeed, Rounds: 2000, Trials: 1, Clock: Lockstep, Coping: fault.DefaultCoping(), decoder: newDecoder(kinds)}
 	var errs [3]error
 	s.Task, errs[0] = kinds.Tasks.Choose("lms")
 	s.Strategy, errs[1] = kinds.Strategies.Choose("atc")

@@ -14,6 +14,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/internal/compare"
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/launch"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -59,8 +60,7 @@ func (a *app) draftRun(ctx context.Context, draft *compare.Draft, run compare.Ru
 		return err
 	}
 	defer p.Close()
-	run.Summary = result.Preview(p)
-	return draft.Add(run, s)
+	return draft.AddPlan(run, p)
 }
 
 func checkFigures(d *scenario.Document, grid *scenario.Grid) error {
@@ -108,27 +108,44 @@ func (a *app) resumeComparison(ctx context.Context, stage *stage, dir string) er
 	return a.finishComparison(ctx, stage, folder)
 }
 
+// mostRunsWithFigures is the largest comparison whose runs get reports of their own.
+const mostRunsWithFigures = 8
+
 // finishComparison carries out the runs that have not ended, and reports on all.
 func (a *app) finishComparison(ctx context.Context, stage *stage, folder *compare.Folder) error {
 	fmt.Fprintf(a.stderr, "%s: %d runs, in %s\n", format.Printable(folder.Scenario), len(folder.Runs), format.Printable(folder.Folder))
+	x := launch.Experiment{SkipFigures: len(folder.Runs) > mostRunsWithFigures}
 	pending := func(r *compare.Run) bool { return !r.Ended() }
 	stopped := eachRun(ctx, stage, folder.Comparison, pending, func(r *compare.Run) (*result.Summary, error) {
 		if folder.Begun(r) {
-			return a.resumeRun(ctx, stage, folder.Dir(r))
+			return a.resumeRun(ctx, stage, x, folder.Dir(r))
 		}
 		d, err := folder.Begin(r)
 		if err != nil {
 			return nil, err
 		}
-		return a.runDocument(ctx, stage, d, folder.Dir(r))
+		return a.runDocument(ctx, stage, x, d, folder.Dir(r))
 	})
-	if err := folder.WriteResults(); err != nil {
+	if err := errors.Join(folder.WriteTables(), a.reportComparison(ctx, folder)); err != nil {
 		return &exitError{exitFailed, err}
 	}
 	if err := errors.Join(stopped, a.printComparison(folder.Comparison)); err != nil {
 		return err
 	}
 	return exitOfComparison(folder.Comparison, exitOf)
+}
+
+func (a *app) reportComparison(ctx context.Context, folder *compare.Folder) error {
+	first := slices.IndexFunc(folder.Runs, func(r compare.Run) bool { return r.Status == result.Completed })
+	if !folder.Smooth || first < 0 || ctx.Err() != nil {
+		return folder.WriteReport(nil)
+	}
+	p, err := a.planStored(ctx, folder.Dir(&folder.Runs[first]))
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	return folder.WriteReport(p)
 }
 
 // eachRun records what do makes of each chosen run. It gives up on a series of

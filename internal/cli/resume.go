@@ -36,15 +36,15 @@ func (a *app) resume(ctx context.Context, stage *stage, dir string) error {
 	if compare.Holds(dir) {
 		return a.resumeComparison(ctx, stage, dir)
 	}
-	summary, err := a.resumeRun(ctx, stage, dir)
+	summary, err := a.resumeRun(ctx, stage, launch.Experiment{}, dir)
 	if err != nil {
 		return err
 	}
 	return a.conclude(summary)
 }
 
-// resumeRun finishes the run in dir, unless it has ended.
-func (a *app) resumeRun(ctx context.Context, stage *stage, dir string) (*result.Summary, error) {
+// resumeRun finishes the run in dir with the options of x, unless it has ended.
+func (a *app) resumeRun(ctx context.Context, stage *stage, x launch.Experiment, dir string) (*result.Summary, error) {
 	folder, err := result.Open(dir)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,8 @@ func (a *app) resumeRun(ctx context.Context, stage *stage, dir string) (*result.
 	if err := folder.ClearResults(); err != nil {
 		return nil, err
 	}
-	summary, _ := stage.run(ctx, launch.Experiment{Plan: p, Folder: folder, From: from})
+	x.Plan, x.Folder, x.From = p, folder, from
+	summary, _ := stage.run(ctx, x)
 	return summary, nil
 }
 
@@ -141,7 +142,9 @@ func (a *app) replayRun(ctx context.Context, stage *stage, dir, out string) (*re
 		return nil, err
 	}
 	defer p.Close()
-	p.Scenario.Rounds, p.Scenario.Pace = scenario.Rounds(original.Rounds), 0
+	if p.Scenario.Rounds = scenario.Rounds(original.Rounds); p.Scenario.Clock != scenario.Realtime {
+		p.Scenario.Pace = 0
+	}
 
 	kept := out
 	if out == "" {
@@ -150,7 +153,7 @@ func (a *app) replayRun(ctx context.Context, stage *stage, dir, out string) (*re
 		}
 		defer os.RemoveAll(out) //nolint:errcheck // scratch
 	}
-	summary, _, err := a.runNew(ctx, stage, p, out)
+	summary, err := runNew(ctx, stage, launch.Experiment{Plan: p, SkipFigures: kept == ""}, out)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/internal/launch"
@@ -52,38 +51,38 @@ func (a *app) runScenario(ctx context.Context, stage *stage, args []string, flag
 	if grid.Compares() {
 		return a.runComparison(ctx, stage, d.Name, grid, flags.out)
 	}
-	summary, err := a.runDocument(ctx, stage, d, flags.out)
+	summary, err := a.runDocument(ctx, stage, launch.Experiment{}, d, flags.out)
 	if err != nil {
 		return err
 	}
 	return a.conclude(summary)
 }
 
-func (a *app) runDocument(ctx context.Context, stage *stage, d *scenario.Document, out string) (*result.Summary, error) {
+// runDocument plans d, and runs it with the options of x.
+func (a *app) runDocument(ctx context.Context, stage *stage, x launch.Experiment, d *scenario.Document, out string) (*result.Summary, error) {
 	p, err := a.plan(ctx, d, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer p.Close()
-	summary, _, err := a.runNew(ctx, stage, p, out)
-	return summary, err
+	x.Plan = p
+	return runNew(ctx, stage, x, out)
 }
 
-// runNew runs a plan in a new folder.
-func (a *app) runNew(ctx context.Context, stage *stage, p *planner.Plan, out string) (*result.Summary, result.Outcome, error) {
-	if err := stage.start(ctx, p); err != nil {
-		return nil, result.Outcome{}, err
+// runNew runs an experiment in a new folder.
+func runNew(ctx context.Context, stage *stage, x launch.Experiment, out string) (_ *result.Summary, err error) {
+	if err := stage.start(ctx, x.Plan); err != nil {
+		return nil, err
 	}
-	folder, err := result.Create(out, p.Scenario.Name())
-	if err != nil {
-		return nil, result.Outcome{}, err
+	if x.Folder, err = result.Create(out, x.Plan.Scenario.Name()); err != nil {
+		return nil, err
 	}
-	defer folder.Close() //nolint:errcheck // the results are written by then
-	if err := folder.WritePlan(p); err != nil {
-		return nil, result.Outcome{}, &exitError{exitFailed, err}
+	defer x.Folder.Close() //nolint:errcheck // the results are written by then
+	if err := x.Folder.WritePlan(x.Plan); err != nil {
+		return nil, &exitError{exitFailed, err}
 	}
-	summary, outcome := stage.run(ctx, launch.Experiment{Plan: p, Folder: folder})
-	return summary, outcome, nil
+	summary, _ := stage.run(ctx, x)
+	return summary, nil
 }
 
 // conclude prints a summary, and turns it into an exit code.

@@ -27,7 +27,9 @@ type Comparison struct {
 	Status  string   `json:"status,omitempty"`
 	Swept   []string `json:"swept,omitempty"`
 	Figures []string `json:"figure,omitempty"` // those chosen to be drawn
-	Runs    []Run    `json:"runs"`
+	// Smooth says that the runs are judged by the same targets, which differ between agents.
+	Smooth bool  `json:"smooth,omitempty"`
+	Runs   []Run `json:"runs"`
 	// Means is there if runs were repeated over seeds.
 	Means  []Group `json:"means,omitempty"`
 	Folder string  `json:"-"`
@@ -101,12 +103,15 @@ func (c *Comparison) RunLabel(i int) string {
 
 // folderName is safe on any file system, and its number keeps it apart from the others.
 func (c *Comparison) folderName(i int) string {
+	return fmt.Sprintf("%0*d-%s", len(strconv.Itoa(len(c.Runs))), i+1, cmp.Or(slug(c.RunLabel(i)), "case"))
+}
+
+func slug(text string) string {
 	const longest = 48 // runes, of up to 4 bytes
-	words := strings.FieldsFunc(c.RunLabel(i), func(r rune) bool {
+	words := strings.FieldsFunc(text, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
 	})
-	name := strings.Trim(fmt.Sprintf("%.*s", longest, strings.Join(words, "-")), ".-")
-	return fmt.Sprintf("%0*d-%s", len(strconv.Itoa(len(c.Runs))), i+1, cmp.Or(name, "case"))
+	return strings.Trim(fmt.Sprintf("%.*s", longest, strings.Join(words, "-")), ".-")
 }
 
 // Conclude sets the status and the means from the runs.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/result"
 )
 
@@ -44,7 +45,7 @@ func TestSheetShowsWhatDiffers(t *testing.T) {
 	}}
 	sheet := c.Sheet()
 	want := [][]string{{"case", "status", "msd_db", "links"}, {`a\tb`, "completed", "-10.00", "4"}, {"c", "completed", "-20.00", "8"}, {"d", "diverged", "–", "–"}}
-	if !slices.EqualFunc(sheet.Rows, want, slices.Equal) || !strings.Contains(sheet.Notes[0], "agents 4") {
+	if !slices.EqualFunc(sheet.Rows, want, slices.Equal) || !strings.Contains(sheet.Notes[0].Text, "agents 4") {
 		t.Errorf("%q\n%q", sheet.Rows, sheet.Notes)
 	}
 	if panels := sheet.Panels(26); len(panels) != 2 || !slices.Equal(panels[1][2], []string{"c", "8"}) {
@@ -58,4 +59,29 @@ func TestLabelsTellSweptKeysApart(t *testing.T) {
 	if got := c.Label(Setting{"x", []string{"0.1", "0.2", "optimal", "3"}}); got != want {
 		t.Error(got)
 	}
+}
+
+func TestSweepHasALineForEachCaseInOrderOfValue(t *testing.T) {
+	c := &Comparison{Swept: []string{"task.dim", "strategy.step_size"}}
+	for i, name := range []string{"a", "b"} {
+		for j, step := range []string{"0.1", "1e-3", "0.01"} {
+			for seed := range 2 {
+				r := finished(name, uint64(seed), result.Completed, 0, 10*i+j+2*seed)
+				r.Values = []string{"5", step}
+				c.Runs = append(c.Runs, r)
+			}
+		}
+	}
+	groups := c.Groups()
+	series := c.sweepSeries(groups, c.xAxis(groups), "links")
+	if b := series[1]; len(series) != 2 || b.Name != "b, dim=5" || !slices.Equal(b.X, []float64{0.001, 0.01, 0.1}) || !slices.Equal(b.Y, []float64{12, 13, 11}) {
+		t.Fatalf("%+v", series)
+	}
+	near(t, "the top of the bar, by Student's t for 2 seeds", series[1].High[0], 12+12.7062)
+}
+
+func TestBandsOverSeedsAreStudents(t *testing.T) {
+	mean := meanCurve([]curve.Curve{{{Round: 1, MSD: 1, StdError: 99}}, {{Round: 1, MSD: 2}}, {{Round: 1, MSD: 3}}})
+	near(t, "the mean", mean[0].MSD, 2)
+	near(t, "half the band", 1.95996*mean[0].StdError, 4.30265/math.Sqrt(3))
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/proto/section"
@@ -25,11 +26,12 @@ const (
 	planDir   = "plan"
 )
 
-// Draft gathers a comparison's runs while they are validated. It keeps only
-// their scenarios' text.
+// Draft gathers a comparison's runs while they are validated. It keeps their
+// scenarios' text, and not their plans.
 type Draft struct {
 	Comparison
 	scenarios [][]byte
+	targets   [][]float64             // of the first plan
 	inputs    map[section.File]string // their copies, relative to planDir
 }
 
@@ -51,6 +53,18 @@ func (d *Draft) Add(r Run, s *scenario.Scenario) error {
 	})
 	d.Runs, d.scenarios = append(d.Runs, r), append(d.scenarios, text)
 	return err
+}
+
+// AddPlan appends a run of p.
+func (d *Draft) AddPlan(r Run, p *planner.Plan) error {
+	targets := targetsOf(p)
+	if d.targets == nil {
+		d.targets = targets
+		d.Smooth = d.fromTarget() && slices.ContainsFunc(targets, func(w []float64) bool { return !slices.Equal(w, targets[0]) })
+	}
+	d.Smooth = d.Smooth && slices.EqualFunc(targets, d.targets, slices.Equal)
+	r.Summary = result.Preview(p)
+	return d.Add(r, p.Scenario)
 }
 
 // Folder is a comparison that this process alone may write to.
@@ -147,23 +161,23 @@ func Read(dir string) (*Comparison, error) {
 
 // Open takes over the comparison in dir, unless it is still going.
 func Open(dir string) (*Folder, error) {
-	c, err := Read(dir)
+	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return nil, err
 	}
-	if result.Running(c.Folder) {
-		return nil, fmt.Errorf("the comparison in %s is still going", c.Folder)
+	files, err := result.Lock(dir)
+	if err != nil {
+		return nil, err
 	}
-	return &Folder{c, &result.Folder{Dir: c.Folder}}, nil
+	c, err := Read(dir)
+	if err != nil {
+		return nil, errors.Join(err, files.Close())
+	}
+	return &Folder{c, files}, nil
 }
 
 // Close lets others take the folder over.
-func (f *Folder) Close() error {
-	if !result.Running(f.Folder) {
-		return nil
-	}
-	return f.files.Close()
-}
+func (f *Folder) Close() error { return f.files.Close() }
 
 // Dir returns the folder of one run.
 func (c *Comparison) Dir(r *Run) string { return filepath.Join(c.Folder, r.Folder) }
@@ -205,8 +219,8 @@ func (f *Folder) Begin(r *Run) (*scenario.Document, error) {
 	return d, os.RemoveAll(f.Dir(r))
 }
 
-// WriteResults stores the tables and the figures of the runs so far.
-func (f *Folder) WriteResults() error {
+// WriteTables stores the results of the runs so far.
+func (f *Folder) WriteTables() error {
 	f.Conclude()
 	errs := []error{f.files.Write(TableFile, f.writeTable)}
 	if f.Repeated() {

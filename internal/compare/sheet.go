@@ -10,13 +10,14 @@ import (
 
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/report"
 )
 
 // Sheet is the comparison for people to read: a row for each setting, and a
 // column for each chosen or headline figure in which they differ.
 type Sheet struct {
 	Rows  [][]string // the header first
-	Notes []string
+	Notes report.Rows
 	keys  int // the leading columns, which say what a row is
 }
 
@@ -51,37 +52,46 @@ func (c *Comparison) Sheet() Sheet {
 		differs := slices.ContainsFunc(whole, func(row map[string]Mean) bool { return row[key].Value != whole[0][key].Value || row[key].StdError > 0 })
 		switch shown := rank(headline, key) < len(headline) && !slices.Contains(c.Swept, key); {
 		case slices.Contains(always, key) || shown && (differs || inDecibels(key)):
-			add(key, func(g Group) string { return g.Figures[key].show(key) })
+			add(key, func(g Group) string { return g.show(key) })
 		case shown:
 			shared = append(shared, key+" "+whole[0][key].show(key))
 		}
 	}
 	if len(shared) > 0 {
-		sheet.Notes = append(sheet.Notes, "The same throughout: "+strings.Join(shared, ", ")+".")
+		sheet.Notes.Add("throughout", report.Plain, "%s", strings.Join(shared, ", "))
 	}
 	for _, key := range c.Figures {
 		if c.Status == result.Completed && !slices.Contains(columns, key) {
-			sheet.Notes = append(sheet.Notes, fmt.Sprintf("No completed run has a single value for the figure %s.", key))
+			sheet.Notes.Add("figure", report.Doubt, "no completed run has a single value for %s", key)
 		}
 	}
 	if c.Repeated() {
-		sheet.Notes = append(sheet.Notes, fmt.Sprintf("Means ± standard errors over %d seeds, or those of them that completed.", len(groups[0].Runs)))
+		sheet.Notes.Add("seeds", report.Plain, "means ± standard errors over %d seeds, or those of them that completed", len(groups[0].Runs))
 	}
 	return sheet
+}
+
+// show marks a figure that only some of the completed runs have.
+func (g Group) show(figure string) string {
+	m := g.Figures[figure]
+	if m.Seeds > 0 && m.Seeds < g.Completed {
+		return fmt.Sprintf("%s (%d of %d)", m.show(figure), m.Seeds, g.Completed)
+	}
+	return m.show(figure)
 }
 
 func (m Mean) show(figure string) string {
 	switch {
 	case m.StdError == 0:
-		return Show(figure, m.Value)
+		return show(figure, m.Value)
 	case inDecibels(figure):
 		return fmt.Sprintf("%.2f ± %.2f", m.Value, m.StdError)
 	}
-	return fmt.Sprintf("%s ± %.2g", Show(figure, m.Value), m.StdError)
+	return fmt.Sprintf("%s ± %.2g", show(figure, m.Value), m.StdError)
 }
 
-// Show rounds a figure for reading.
-func Show(figure string, value any) string {
+// show rounds a figure for reading.
+func show(figure string, value any) string {
 	number, isNumber := value.(float64)
 	switch {
 	case isNumber && inDecibels(figure):

@@ -169,9 +169,12 @@ func meanOf(numbers []float64) (mean, stdError float64) {
 	return mean, math.Sqrt(squares / (n - 1) / n)
 }
 
+// upperTail is where a 95% interval ends.
+const upperTail = 0.975
+
 // reach is how many standard errors a 95% interval extends each way, for a mean of n.
 func reach(n int) float64 {
-	return distuv.StudentsT{Sigma: 1, Nu: float64(max(n-1, 1))}.Quantile(0.975)
+	return distuv.StudentsT{Sigma: 1, Nu: float64(max(n-1, 1))}.Quantile(upperTail)
 }
 
 // columnsOf lists the keys of all the rows: the chosen figures, the headline, and the rest by name.
