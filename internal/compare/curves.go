@@ -58,17 +58,27 @@ func (c *Comparison) curveFigures(groups []Group, shared *planner.Plan) ([]*figu
 	}
 	cutDiverged(lines)
 
-	series, bytes, faults := []figure.Series(nil), []float64(nil), lines[0].faults
+	var series []figure.Series
+	var bytes, rounds []float64
+	faults := lines[0].faults
 	for _, l := range lines {
 		series, bytes = append(series, l.Series), append(bytes, l.bytesPerRound)
+		if !l.diverged {
+			rounds = append(rounds, l.X[len(l.X)-1])
+		}
 		if !slices.Equal(l.faults, lines[0].faults) {
 			faults = nil // the shading would be true of only some
 		}
 	}
-	figures := []*figure.Figure{figure.Learning(series, faults, c.fromTarget())}
-	const noticeable = 1.1
+	const farLonger, noticeable = 30, 1.1
+	chart := figure.LearningChart(series, faults, c.fromTarget())
+	if len(rounds) > 0 && slices.Max(rounds) >= farLonger*slices.Min(rounds) {
+		chart.X.Log, chart.X.Include = true, nil
+	}
+	figures := []*figure.Figure{chart.Figure("learning-curve", "Learning curves", figure.Bands(series))}
 	if slices.Max(bytes) > noticeable*slices.Min(bytes) {
-		figures = append(figures, figure.AgainstBytes(series, bytes, c.fromTarget()))
+		f := figure.AgainstBytes(series, bytes, c.fromTarget())
+		f.Caption, figures = "Bytes are those of one trial. "+f.Caption, append(figures, f)
 	}
 	if shared != nil {
 		figures = slices.Insert(figures, 0, figure.Smoothness(shared.Graph, targetsOf(shared), series))

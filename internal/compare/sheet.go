@@ -65,6 +65,9 @@ func (c *Comparison) Sheet() Sheet {
 			sheet.Notes.Add("figure", report.Doubt, "no completed run has a single value for %s", key)
 		}
 	}
+	if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Summary != nil && r.Summary.Faults != nil && r.Summary.Theory.MSD != nil }) {
+		sheet.Notes.Add("theory", report.Plain, "is for the same runs without faults")
+	}
 	if c.Repeated() {
 		sheet.Notes.Add("seeds", report.Plain, "means ± standard errors over %d seeds, or those of them that completed", len(groups[0].Runs))
 	}
