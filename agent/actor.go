@@ -3,6 +3,7 @@ package agent
 import (
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 
 	"github.com/psimesh/psimesh/agent/round"
@@ -73,7 +74,7 @@ func (a *actor) take(h *host, t turn) (err error) {
 	for _, item := range t.agenda {
 		switch {
 		case item.mark != nil:
-			a.save(*item.mark)
+			a.saves = append(a.saves, a.save(*item.mark, item.mark.Stop))
 		case item.change != nil:
 			a.machine.Amend(*item.change)
 		default:
@@ -88,7 +89,7 @@ func (a *actor) take(h *host, t turn) (err error) {
 
 func (a *actor) combine(h *host, round int) error {
 	for i, s := range a.heard {
-		a.payloads[i] = s.slots[round&1].payload
+		a.payloads[i] = s.payload(round)
 	}
 	if err := a.machine.Combine(round, a.payloads); err != nil {
 		return err
@@ -103,16 +104,17 @@ func (a *actor) combine(h *host, round int) error {
 	return nil
 }
 
-func (a *actor) save(mark proto.Mark) {
+// save answers a mark, between two rounds. At a stop it ends the curve's last window.
+func (a *actor) save(mark proto.Mark, withFinal bool) proto.Save {
 	save := proto.Save{Agent: a.index, Mark: mark}
 	if mark.Save {
 		save.State = a.machine.Save()
 	}
-	if mark.Stop {
-		if mark.Round > 0 && mark.Round%plan.Window(mark.Round) != 0 {
-			a.samples = a.machine.AppendSample(a.samples, mark.Round)
-		}
-		save.Final = &proto.Final{Hash: a.machine.Hash(), Estimate: a.machine.Estimate().V, Tally: a.machine.Tally()}
+	if mark.Stop && mark.Round > 0 && mark.Round%plan.Window(mark.Round) != 0 {
+		a.samples = a.machine.AppendSample(a.samples, mark.Round)
 	}
-	a.saves = append(a.saves, save)
+	if withFinal {
+		save.Final = &proto.Final{Hash: a.machine.Hash(), Estimate: slices.Clone(a.machine.Estimate().V), Tally: a.machine.Tally()}
+	}
+	return save
 }

@@ -64,6 +64,9 @@ func serveEpoch(ctx context.Context, config Config, epoch *session.Epoch) error 
 	}
 	h.Log.Info("hosting agents", zap.Int("agents", len(h.actors)), zap.String("first", h.actors[0].name),
 		zap.String("last", h.actors[len(h.actors)-1].name), zap.Int("round", epoch.Round))
+	if epoch.Clock != nil {
+		return h.runOnWallClock(ctx)
+	}
 	return h.run(ctx)
 }
 
@@ -92,10 +95,14 @@ func (h *host) build(program *round.Program) error {
 		}
 		h.actors = append(h.actors, a)
 	}
+	h.awaited = slices.DeleteFunc(slices.Clone(h.sources), func(s *source) bool { return s == nil })
 	for _, change := range h.epoch.Standing {
 		h.actor(change.Agent).machine.Amend(change)
 	}
 	for i, state := range h.epoch.States {
+		if len(state) == 0 {
+			continue // on the wall clock, an agent that has yet to save one
+		}
 		if err := h.actors[i].machine.Restore(state); err != nil {
 			return fmt.Errorf("agent %q: %w", h.actors[i].name, err)
 		}
@@ -106,17 +113,15 @@ func (h *host) build(program *round.Program) error {
 
 // connect subscribes once to each subject that any of the actors needs.
 func (h *host) connect(ctx context.Context) (unsubscribe func(), err error) {
-	if slices.ContainsFunc(h.actors, func(a *actor) bool { return len(a.watches) > 0 }) {
+	if h.epoch.Clock == nil && slices.ContainsFunc(h.actors, func(a *actor) bool { return len(a.watches) > 0 }) {
 		h.observer, err = stream.Open(ctx, h.Bus, h.Subjects.Tap(h.Slot), h.Subjects.TapReceipt(h.Slot), uint64(h.epoch.Epoch))
 		if err != nil {
 			return nil, err
 		}
 	}
 	var subjects []string
-	for _, s := range h.sources {
-		if s != nil {
-			subjects = append(subjects, h.Subjects.Psi(s.index))
-		}
+	for _, s := range h.awaited {
+		subjects = append(subjects, h.Subjects.Psi(s.index))
 	}
 	// Each source has at most two frames under way; the rest is for parts and repeats.
 	h.frames = make(chan *proto.Message, 2*len(subjects)+4096)

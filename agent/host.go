@@ -17,12 +17,15 @@ const reportFloats = 64 << 10
 // host is the one goroutine that stands between the bus and the actors.
 type host struct {
 	Config
-	epoch    *session.Epoch
-	actors   []*actor
-	sources  []*source // by agent index; nil where no actor here awaits that agent
-	frames   chan *proto.Message
-	wants    chan *proto.Message
-	observer *stream.Conn
+	epoch        *session.Epoch
+	actors       []*actor
+	sources      []*source    // by agent index; nil where no actor here awaits that agent
+	awaited      []*source    // the same without the gaps
+	header       proto.Header // what all its frames share
+	frames       chan *proto.Message
+	wants        chan *proto.Message
+	observer     *stream.Conn // nil on the wall clock, where taps are sent once and not awaited
+	observerAway bool
 
 	horizon  int
 	ready    []waking
@@ -31,17 +34,24 @@ type host struct {
 	awaiting int // actors that have sent a round and not yet begun to combine it
 	resender
 
-	taps       []float64
-	samples    []float64
-	report     proto.Report
-	reported   int // the round of the latest report
-	overflowed int64
-	part       []byte
+	taps               []float64
+	samples            []float64
+	report             proto.Report
+	reported           int // the round of the latest report
+	resent, overflowed int64
+	part               []byte
 }
 
 func newHost(config Config, epoch *session.Epoch) *host {
+	header := proto.Header{Epoch: epoch.Epoch}
+	if epoch.Program.Compression.Kind != "" {
+		header.Encoding = proto.EncodingCompressed
+	}
+	if epoch.Clock != nil {
+		header.Incarnation = epoch.Clock.Incarnation
+	}
 	return &host{
-		Config: config, epoch: epoch, horizon: epoch.Round, reported: epoch.Round,
+		Config: config, header: header, epoch: epoch, horizon: epoch.Round, reported: epoch.Round,
 		sources: make([]*source, epoch.Placement.Agents), wants: make(chan *proto.Message, 256),
 		finished: finished{signal: make(chan struct{}, 1)}, overflowed: config.Bus.Overflowed(),
 	}
@@ -98,20 +108,9 @@ func (h *host) tick(ctx context.Context) error {
 // they leave in one write.
 func (h *host) collect(ctx context.Context) error {
 	for _, a := range h.finished.take() {
-		if a.err != nil {
-			return fmt.Errorf("agent %q, round %d: %w", a.name, a.sent, a.err)
-		}
-		if a.frame != nil {
-			a.held[a.sent&1], a.frame = a.frame, nil
-			if err := h.publish(a, a.sent); err != nil {
-				return err
-			}
-		}
-		if err := h.collectTaps(a); err != nil {
+		if err := h.unload(a); err != nil {
 			return err
 		}
-		h.samples, a.samples = append(h.samples, a.samples...), a.samples[:0]
-		h.report.Saves, a.saves = append(h.report.Saves, a.saves...), nil
 		h.endTurn(a)
 	}
 	switch {
@@ -123,14 +122,34 @@ func (h *host) collect(ctx context.Context) error {
 	return nil
 }
 
+// unload takes what an actor made in its turn.
+func (h *host) unload(a *actor) error {
+	if a.err != nil {
+		return fmt.Errorf("agent %q, round %d: %w", a.name, a.sent, a.err)
+	}
+	if a.frame != nil {
+		a.held[a.sent&1], a.frame = a.frame, nil
+		if err := h.publish(a, a.sent); err != nil {
+			return err
+		}
+	}
+	h.samples, a.samples = append(h.samples, a.samples...), a.samples[:0]
+	h.report.Saves, a.saves = append(h.report.Saves, a.saves...), nil
+	return h.collectTaps(a)
+}
+
+func (h *host) setTrace(trace *proto.Trace) {
+	if trace != nil {
+		h.actor(trace.Agent).traced.Store(trace.On)
+	}
+}
+
 func (h *host) publish(a *actor, round int) error {
 	const largestPart = 512 << 10
 	frame := a.held[round&1]
 	payload, partBytes := frame[proto.HeaderSize:], min(h.Bus.MaxPayload()-proto.HeaderSize, largestPart)
-	header := proto.Header{Epoch: h.epoch.Epoch, Agent: a.index, Round: round, Parts: 1, Size: len(payload)}
-	if h.epoch.Program.Compression.Kind != "" {
-		header.Encoding = proto.EncodingCompressed
-	}
+	header := h.header
+	header.Agent, header.Round, header.Parts, header.Size = a.index, round, 1, len(payload)
 	if len(payload) <= partBytes {
 		header.Put(frame)
 		return h.Bus.Publish(a.subject, frame)
@@ -159,10 +178,15 @@ func (h *host) flush(ctx context.Context) error {
 	if h.report.Round == h.reported && len(h.samples)+len(h.report.Saves) == 0 {
 		return nil
 	}
-	overflowed := h.Bus.Overflowed()
-	h.report.Samples, h.report.Traffic.Overflowed = kernel.Bytes(h.samples), overflowed-h.overflowed
+	h.report.Samples, h.report.Traffic = kernel.Bytes(h.samples), h.takeTraffic()
 	err := h.epoch.Report(ctx, h.report)
-	h.reported, h.overflowed = h.report.Round, overflowed
-	h.report, h.samples = proto.Report{}, h.samples[:0]
+	h.reported, h.report, h.samples = h.report.Round, proto.Report{}, h.samples[:0]
 	return err
+}
+
+func (h *host) takeTraffic() proto.Traffic {
+	overflowed := h.Bus.Overflowed()
+	traffic := proto.Traffic{Resent: h.resent, Overflowed: overflowed - h.overflowed}
+	h.resent, h.overflowed = 0, overflowed
+	return traffic
 }

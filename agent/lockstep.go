@@ -39,10 +39,10 @@ type waking struct {
 // receive counts a frame in for the sender's neighbours, and for no one else.
 func (h *host) receive(message []byte) {
 	var header proto.Header
-	if !header.Read(message) || header.Epoch != h.epoch.Epoch || header.Agent >= len(h.sources) || h.sources[header.Agent] == nil {
+	s := h.sourceOf(&header, message)
+	if s == nil || header.Round != s.slots[header.Round&1].round+2 {
 		return
 	}
-	s := h.sources[header.Agent]
 	fresh, whole := s.accept(&header, message[proto.HeaderSize:])
 	h.heardAny = h.heardAny || fresh
 	if !whole {
@@ -103,9 +103,7 @@ func (h *host) endTurn(a *actor) {
 }
 
 func (h *host) obey(order proto.Order) {
-	if trace := order.Trace; trace != nil {
-		h.actor(trace.Agent).traced.Store(trace.On)
-	}
+	h.setTrace(order.Trace)
 	advance := order.Advance
 	if advance == nil {
 		return

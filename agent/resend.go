@@ -36,10 +36,7 @@ func (h *host) askForOverdue() error {
 	h.nextAsk = h.quietTicks + min(h.quietTicks, longestPause)
 
 	wanted, waits := map[proto.Member][]proto.Want{}, []proto.Wait{}
-	for _, s := range h.sources {
-		if s == nil {
-			continue
-		}
+	for _, s := range h.awaited {
 		round := s.nextRound()
 		i := slices.IndexFunc(s.awaiters, func(a *actor) bool { return a.sent >= round && !a.inTurn })
 		if i < 0 {
@@ -73,7 +70,7 @@ func (h *host) resend(message []byte) error {
 		if a == nil || want.Round > a.sent || want.Round < a.sent-1 || a.held[want.Round&1] == nil {
 			continue
 		}
-		h.report.Traffic.Resent++
+		h.resent++
 		if err := h.publish(a, want.Round); err != nil {
 			return err
 		}

@@ -37,19 +37,23 @@ func (a *actor) tap(round int) {
 	}
 }
 
-// collectTaps batches an actor's taps for the observer, who may hold the run
-// back. Other watchers' taps are published at once and forgotten.
+// collectTaps batches an actor's taps for the observer, who may hold a run in
+// lockstep back. All other taps are published at once and forgotten.
 func (h *host) collectTaps(a *actor) error {
 	for i, batch := range a.taps {
 		a.taps[i] = batch[:0]
+		var err error
 		switch id := a.watches[i].ID; {
 		case len(batch) == 0:
-		case id == observersWatch:
+		case id == observersWatch && h.observer != nil:
 			h.taps = append(slices.Grow(h.taps, max(tapBatchFloats-len(h.taps), 0)), batch...)
-		case 8*len(batch) <= h.Bus.MaxPayload():
-			if err := h.Bus.Publish(h.Subjects.Watch(id), kernel.Bytes(batch)); err != nil {
-				return err
-			}
+		case id == observersWatch && !h.observerAway:
+			err = h.Bus.Publish(h.Subjects.Tap(h.Slot), kernel.Bytes(batch))
+		case id != observersWatch && 8*len(batch) <= h.Bus.MaxPayload():
+			err = h.Bus.Publish(h.Subjects.Watch(id), kernel.Bytes(batch))
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -51,15 +51,7 @@ func (r *Run) runEpoch(ctx context.Context, members []MemberState) error {
 		curve: curve.NewBuilder(len(r.Agents), r.Program.Trials, from.Curve), saving: map[proto.Mark]*gathering{},
 		pacer: pacer{horizon: from.Round},
 	}
-	r.epoch, r.outcome.Curve = e, from.Curve
-	r.cluster.epoch.Store(e.id)
-	defer func() {
-		r.cluster.epoch.Store(0)
-		r.publish()
-		r.outcome.RoundsTimed += e.round - from.Round
-		r.outcome.Elapsed += e.elapsed()
-		r.epoch = nil
-	}()
+	defer e.enter()()
 	for _, m := range members {
 		m.conn.Post(proto.Encode(proto.Order{Start: e.start(m.Member)}))
 	}
@@ -67,6 +59,20 @@ func (r *Run) runEpoch(ctx context.Context, members []MemberState) error {
 		e.trace(agent, true)
 	}
 	return e.run(ctx)
+}
+
+// enter makes e the run's epoch, until leave is called.
+func (e *epoch) enter() (leave func()) {
+	r, from := e.Run, e.round
+	r.epoch, r.outcome.Curve = e, e.curve.Curve()
+	r.cluster.epoch.Store(e.id)
+	return func() {
+		r.cluster.epoch.Store(0)
+		r.publish()
+		r.outcome.RoundsTimed += e.round - from
+		r.outcome.Elapsed += e.elapsed()
+		r.epoch = nil
+	}
 }
 
 // start tells a member its own part of the plan and of the checkpoint.
@@ -143,7 +149,8 @@ func (e *epoch) checkMembers() error {
 	return e.checkSilence(now)
 }
 
-func (e *epoch) take(r report) error {
+// takeCommon takes those parts of a report that do not depend on the clock.
+func (e *epoch) takeCommon(r report) error {
 	if r.Epoch != e.id {
 		return nil
 	}
@@ -160,12 +167,17 @@ func (e *epoch) take(r report) error {
 	if r.Finding != nil {
 		e.outcome.Finding = r.Finding
 	}
-	if e.reached[r.from] = r.Round; r.from != proto.Observer {
-		e.curve.Add(kernel.Floats(r.Samples))
-		if err := e.watchCurve(e.curve.Curve()); err != nil {
-			return err
-		}
-		e.follow()
+	return nil
+}
+
+func (e *epoch) take(r report) error {
+	if err := e.takeCommon(r); err != nil || r.Epoch != e.id {
+		return err
+	}
+	e.reached[r.from] = r.Round
+	e.curve.Add(kernel.Floats(r.Samples))
+	if err := e.follow(); err != nil {
+		return err
 	}
 	for _, save := range r.Saves {
 		if err := e.keep(save); err != nil {
@@ -176,9 +188,9 @@ func (e *epoch) take(r report) error {
 }
 
 // follow moves on to the round of the slowest host.
-func (e *epoch) follow() {
+func (e *epoch) follow() error {
 	if len(e.reached) < len(e.members) {
-		return
+		return nil
 	}
 	slowest := e.horizon
 	for m, round := range e.reached {
@@ -187,7 +199,12 @@ func (e *epoch) follow() {
 		}
 	}
 	e.round = slowest
-	e.announce(slowest)
+	e.curve.Through(slowest)
+	err := e.watchCurve(e.curve.Curve())
+	if err == nil {
+		e.announce(slowest)
+	}
+	return err
 }
 
 // keep files one answer to a Mark. A checkpoint counts once it is whole on disk.
@@ -205,6 +222,10 @@ func (e *epoch) keep(save proto.Save) error {
 	}
 	delete(e.saving, save.Mark)
 	if save.Mark.Stop {
+		e.curve.Finish(save.Mark.Round)
+		if err := e.watchCurve(e.curve.Curve()); err != nil {
+			return err
+		}
 		e.outcome.Finals, e.outcome.Finding, e.finished = g.finals, g.finding, true
 	}
 	if !save.Mark.Save {

@@ -43,13 +43,19 @@ func (h *history) amendmentsIn(from, to int) []plan.Amendment {
 
 // commit makes a checkpoint the one to return to.
 func (h *history) commit(checkpoint *result.Checkpoint) {
-	past := h.amendmentsIn(0, checkpoint.Round)
+	h.checkpoint = checkpoint
+	h.fold(checkpoint.Round)
+}
+
+// fold turns the amendments up to round into each agent's standing.
+func (h *history) fold(round int) {
+	past := h.amendmentsIn(0, round)
 	for _, amendment := range past {
 		for _, change := range amendment.Changes {
 			h.standing[change.Agent] = change
 		}
 	}
-	h.checkpoint, h.amendments = checkpoint, slices.Clone(h.amendments[len(past):])
+	h.amendments = slices.Clone(h.amendments[len(past):])
 }
 
 // announce emits the events that every agent has reached.

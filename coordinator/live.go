@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -21,8 +22,9 @@ type Snapshot struct {
 	Placement       proto.Placement
 	Members         []MemberState
 	Curve           curve.Curve
-	AgentErrors     []float64 // each agent's MSD at the curve's last point
-	Finding         []byte    // the observer's latest estimate.Result, for proto.Decode
+	AgentErrors     []float64       // each agent's MSD at the curve's last point
+	Timing          *journal.Timing // nil in lockstep
+	Finding         []byte          // the observer's latest estimate.Result, for proto.Decode
 }
 
 // Snapshot returns the run as it was at most a tenth of a second ago. It never waits.
@@ -31,7 +33,7 @@ func (r *Run) Snapshot() *Snapshot { return r.snapshot.Load() }
 func (r *Run) publish() {
 	s := &Snapshot{
 		Round: r.round(), Rounds: r.Rounds, Paused: r.paused, Recoveries: r.outcome.Recoveries,
-		Placement: r.placement, Members: r.members(), Curve: r.outcome.Curve, Finding: r.outcome.Finding,
+		Placement: r.placement, Members: r.members(), Curve: r.outcome.Curve, Finding: r.outcome.Finding, Timing: r.outcome.Timing,
 	}
 	if r.epoch != nil {
 		s.RoundsPerSecond, s.AgentErrors = r.epoch.rate, r.epoch.curve.AgentErrors()
@@ -69,6 +71,9 @@ func (r *Run) Amend(ctx context.Context, change func(nextRound int) error) error
 // Pause holds the horizon where it is, or lets it move again.
 func (r *Run) Pause(ctx context.Context, paused bool) error {
 	return r.do(ctx, func() error {
+		if r.Realtime != nil {
+			return errors.New("a run on the wall clock cannot be paused")
+		}
 		if paused && !r.paused {
 			r.note("pause", "paused at round %d", r.settled)
 		} else if r.paused && !paused {
@@ -95,7 +100,7 @@ func (r *Run) Trace(ctx context.Context, agent int, on bool) error {
 
 func (e *epoch) trace(agent int, on bool) {
 	for _, m := range e.members {
-		if m.Member == e.placement.Host(agent) {
+		if m.Member == e.placement.Host(agent) && m.conn != nil {
 			m.conn.Post(proto.Encode(proto.Order{Trace: &proto.Trace{Agent: agent, On: on}}))
 		}
 	}

@@ -22,6 +22,7 @@ type Job struct {
 	plan.Run
 	Rounds   int           // 0: until stopped
 	Pace     time.Duration // 0: as fast as possible
+	Realtime *Realtime     // nil: lockstep
 	Schedule Schedule
 	Store    Store
 	From     *result.Checkpoint // nil: from the beginning
@@ -73,7 +74,9 @@ func (c *Cluster) NewRun(job Job) *Run {
 		silent: map[proto.Member]bool{}, traced: map[int]bool{},
 		history: history{checkpoint: job.From, standing: map[int]plan.Change{}},
 	}
-	if job.From == nil {
+	if job.Realtime != nil {
+		r.checkpoint = &result.Checkpoint{Round: job.Realtime.Past.Round, Curve: job.Realtime.Past.Ledger.Curve.Curve()}
+	} else if job.From == nil {
 		r.checkpoint = &result.Checkpoint{}
 	}
 	r.outcome = result.Outcome{Status: result.Completed, Curve: r.checkpoint.Curve, Recoveries: r.checkpoint.Recoveries}
@@ -99,7 +102,9 @@ func (r *Run) Execute(ctx context.Context) result.Outcome {
 	}
 	for errors.Is(err, errRollBack) {
 		var members []MemberState
-		if members, err = r.gather(ctx); err == nil {
+		if members, err = r.gather(ctx); err == nil && r.Realtime != nil {
+			err = r.runOnWallClock(ctx, members)
+		} else if err == nil {
 			err = r.runEpoch(ctx, members)
 		}
 	}

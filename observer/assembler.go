@@ -1,6 +1,7 @@
 package observer
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,7 @@ import (
 type assembler struct {
 	observer plan.Observer
 	next     int
+	newest   int
 	pending  map[int]*tappedRound
 }
 
@@ -31,36 +33,50 @@ func newAssembler(observer plan.Observer, next int) *assembler {
 func (a *assembler) add(batch []byte) error {
 	var stray error
 	err := proto.ReadTaps(batch, func(t proto.Tap) {
-		i, tapped := slices.BinarySearch(a.observer.Agents, t.Agent)
-		if !tapped {
+		if !a.addTap(t) {
 			stray = fmt.Errorf("received the state of agent %d, which is not tapped", t.Agent)
-			return
-		}
-		if t.Round < a.next {
-			return
-		}
-		r := a.pending[t.Round]
-		if r == nil {
-			taps := len(a.observer.Agents)
-			r = &tappedRound{psi: make([][]float64, taps), heard: make([]bool, taps), missing: taps}
-			if a.observer.Taps == plan.TapsState {
-				r.w = make([][]float64, taps)
-			}
-			a.pending[t.Round] = r
-		}
-		r.psi[i] = t.Psi
-		if r.w != nil {
-			r.w[i] = t.W
-		}
-		if !r.heard[i] {
-			r.heard[i] = true
-			r.missing--
 		}
 	})
-	if err != nil {
-		return err
+	return cmp.Or(err, stray)
+}
+
+// addTap reports whether the agent is tapped.
+func (a *assembler) addTap(t proto.Tap) bool {
+	i, tapped := slices.BinarySearch(a.observer.Agents, t.Agent)
+	if !tapped || t.Round < a.next {
+		return tapped
 	}
-	return stray
+	r := a.pending[t.Round]
+	if r == nil {
+		taps := len(a.observer.Agents)
+		r = &tappedRound{psi: make([][]float64, taps), heard: make([]bool, taps), missing: taps}
+		if a.observer.Taps == plan.TapsState {
+			r.w = make([][]float64, taps)
+		}
+		a.pending[t.Round], a.newest = r, max(a.newest, t.Round)
+	}
+	if r.psi[i] = t.Psi; r.w != nil && t.Psi != nil {
+		r.w[i] = t.W
+	}
+	if !r.heard[i] {
+		r.heard[i] = true
+		r.missing--
+	}
+	return true
+}
+
+// popThrough hands over what there is of the rounds up to last. A tap that has
+// not come counts as silent.
+func (a *assembler) popThrough(last int, use func(round int, psi, w [][]float64)) {
+	if last < a.next {
+		return
+	}
+	for _, round := range slices.Sorted(maps.Keys(a.pending)) {
+		if round <= last {
+			use(round, a.pending[round].psi, a.pending[round].w)
+		}
+	}
+	a.skipTo(last + 1)
 }
 
 // skipTo forgets the rounds before next.

@@ -5,6 +5,7 @@ package observer
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -39,6 +40,9 @@ func Serve(ctx context.Context, config session.Config) (*proto.Ending, error) {
 			Config: config, epoch: epoch, tomograph: tomograph, horizon: epoch.Round,
 			rounds: newAssembler(*epoch.Observer, max(epoch.Round+1, epoch.Observer.FromRound)),
 		}
+		if epoch.Clock != nil {
+			return o.runOnWallClock(ctx)
+		}
 		return o.run(ctx)
 	})
 }
@@ -71,10 +75,7 @@ func (o *observer) run(ctx context.Context) error {
 				o.marks = append(o.marks, *order.Advance.Mark)
 			}
 		case <-finding.C:
-			began := time.Now()
-			result := proto.Encode(o.tomograph.Result())
-			finding.Reset(max(findingPeriod, findingShare*time.Since(began)))
-			err = o.epoch.Report(ctx, proto.Report{Finding: result})
+			err = o.report(ctx, proto.Report{Finding: o.finding(finding)})
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
@@ -85,15 +86,27 @@ func (o *observer) run(ctx context.Context) error {
 	return err
 }
 
+// finding returns the estimate so far, and sets next for the one after.
+func (o *observer) finding(next *time.Timer) []byte {
+	began := time.Now()
+	result := proto.Encode(o.tomograph.Result())
+	next.Reset(max(findingPeriod, findingShare*time.Since(began)))
+	return result
+}
+
+// hosts lists those that hold a tap.
+func (o *observer) hosts() []proto.Member {
+	var hosts []proto.Member
+	for _, agent := range o.epoch.Observer.Agents {
+		hosts = append(hosts, o.epoch.Placement.Host(agent))
+	}
+	return slices.Compact(hosts)
+}
+
 // listen merges the streams of the hosts that hold a tap.
 func (o *observer) listen(ctx context.Context) (<-chan []byte, error) {
-	batches, listening := make(chan []byte), map[proto.Member]bool{}
-	for _, agent := range o.epoch.Observer.Agents {
-		host := o.epoch.Placement.Host(agent)
-		if listening[host] {
-			continue
-		}
-		listening[host] = true
+	batches := make(chan []byte)
+	for _, host := range o.hosts() {
 		conn, err := stream.Open(ctx, o.Bus, o.Subjects.TapReceipt(host), o.Subjects.Tap(host), uint64(o.epoch.Epoch))
 		if err != nil {
 			return nil, err

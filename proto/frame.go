@@ -19,6 +19,7 @@ const (
 // for one message travels in parts.
 type Header struct {
 	Encoding     uint8
+	Incarnation  uint16 // of the sender's host, on the wall clock
 	Epoch        uint32
 	Agent, Round int
 	Part, Parts  int
@@ -28,7 +29,8 @@ type Header struct {
 // Put writes h to the start of message.
 func (h *Header) Put(message []byte) {
 	le := binary.LittleEndian
-	message[0], message[1], message[2], message[3] = Version, h.Encoding, 0, 0
+	message[0], message[1] = Version, h.Encoding
+	le.PutUint16(message[2:], h.Incarnation)
 	le.PutUint32(message[4:], h.Epoch)
 	for i, field := range [...]int{h.Agent, h.Round, h.Part, h.Parts, h.Offset, h.Size} {
 		le.PutUint32(message[8+4*i:], uint32(field))
@@ -41,7 +43,7 @@ func (h *Header) Read(message []byte) bool {
 		return false
 	}
 	field := func(i int) int { return int(binary.LittleEndian.Uint32(message[8+4*i:])) }
-	h.Encoding, h.Epoch = message[1], binary.LittleEndian.Uint32(message[4:])
+	h.Encoding, h.Incarnation, h.Epoch = message[1], binary.LittleEndian.Uint16(message[2:]), binary.LittleEndian.Uint32(message[4:])
 	h.Agent, h.Round, h.Part, h.Parts, h.Offset, h.Size = field(0), field(1), field(2), field(3), field(4), field(5)
 	return h.Part < h.Parts && h.Parts <= h.Size+1 && h.Size <= MaxFrameBytes && h.Offset+len(message)-HeaderSize <= h.Size
 }

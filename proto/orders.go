@@ -20,6 +20,7 @@ type Start struct {
 	Epoch     uint32
 	Round     int // the last round that is already done
 	Placement Placement
+	Clock     *Clock // nil in lockstep
 
 	// For a host. States has one entry for each agent unless Round is 0.
 	Program  plan.Program
@@ -36,12 +37,15 @@ type Start struct {
 }
 
 // Advance lets agents run through the round Horizon. All that it carries lies
-// at or past the previous horizon, so it finds no agent beyond it.
+// at or past the previous horizon, so it finds no agent beyond it. On the wall
+// clock nothing holds agents back, and the first Horizon is a round that has begun.
 type Advance struct {
 	Horizon    int
 	Amendments []plan.Amendment
 	Mark       *Mark
 	Watches    []Watch
+	// ObserverAway keeps hosts on the wall clock from sending taps that no one reads.
+	ObserverAway bool
 }
 
 // Mark asks everyone for their state as it is after a round.
@@ -72,7 +76,8 @@ type Report struct {
 	Round   int    // every agent of this host has combined it
 	Samples []byte // plan.Samples, end to end
 	Saves   []Save
-	Finding []byte // the observer's estimate so far, encoded
+	Journal *Journal // on the wall clock
+	Finding []byte   // the observer's estimate so far, encoded
 	// Recorded holds the observer's rows of taps, where the scenario keeps them.
 	Recorded []byte
 	Traffic  Traffic

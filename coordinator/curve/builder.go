@@ -12,48 +12,74 @@ import (
 type Builder struct {
 	agents, trials int
 	curve          Curve
-	pending        map[int]*window // bounded by how far agents can be apart
-	latest, spare  *window
-}
-
-type window struct {
-	samples []float64
-	count   int
+	pending        map[int][]float64 // by each window's last round; bounded by how far agents can be apart
+	latest, spare  []float64
 }
 
 // NewBuilder returns a builder that continues from.
 func NewBuilder(agents, trials int, from Curve) *Builder {
-	return &Builder{agents: agents, trials: trials, curve: slices.Clip(from), pending: map[int]*window{}}
+	return &Builder{agents: agents, trials: trials, curve: slices.Clip(from), pending: map[int][]float64{}}
 }
 
 // Curve returns the points so far. Later samples never change them.
 func (b *Builder) Curve() Curve { return b.curve }
 
-// Add takes samples laid end to end. Each agent's must come in round order.
+// Add takes samples laid end to end.
 func (b *Builder) Add(samples []float64) {
 	size := plan.SampleSize(b.trials)
+	var window []float64
+	round := 0
 	for sample := range slices.Chunk(samples, size) {
-		round := int(sample[plan.SampleRound])
-		w := b.pending[round]
-		if w == nil {
-			if w, b.spare = b.spare, nil; w == nil {
-				w = &window{samples: make([]float64, b.agents*size)}
-			}
-			w.count, b.pending[round] = 0, w
+		if r := int(sample[plan.SampleRound]); r != round {
+			round, window = r, b.window(windowEnd(r))
 		}
-		copy(w.samples[int(sample[plan.SampleAgent])*size:], sample)
-		if w.count++; w.count == b.agents {
-			b.curve = append(b.curve, b.sum(round, w))
-			delete(b.pending, round)
-			b.latest, b.spare = w, b.latest
+		sums := window[int(sample[plan.SampleAgent])*size:][:size]
+		for i, v := range sample {
+			sums[i] += v
 		}
 	}
 }
 
-func (b *Builder) sum(round int, w *window) Point {
+func windowEnd(round int) int {
+	width := plan.Window(round)
+	return (round + width - 1) / width * width
+}
+
+func (b *Builder) window(end int) []float64 {
+	if b.pending[end] == nil {
+		if b.spare == nil {
+			b.spare = make([]float64, b.agents*plan.SampleSize(b.trials))
+		}
+		clear(b.spare)
+		b.pending[end], b.spare = b.spare, nil
+	}
+	return b.pending[end]
+}
+
+// Through makes the points that end by round. An agent that has given no sample for one is left out of it.
+func (b *Builder) Through(round int) {
+	for end := windowEnd(b.curve.Rounds() + 1); end <= round; end = windowEnd(end + 1) {
+		b.close(end)
+	}
+}
+
+// Finish is Through for a run's last round, which may cut its window short.
+func (b *Builder) Finish(round int) {
+	if b.Through(round); b.curve.Rounds() < round {
+		b.close(round)
+	}
+}
+
+func (b *Builder) close(round int) {
+	window := b.window(windowEnd(round))
+	delete(b.pending, windowEnd(round))
+	b.curve, b.latest, b.spare = append(b.curve, b.sum(round, window)), window, b.latest
+}
+
+func (b *Builder) sum(round int, window []float64) Point {
 	size := plan.SampleSize(b.trials)
 	total := make(plan.Sample, size)
-	for sample := range slices.Chunk(w.samples, size) {
+	for sample := range slices.Chunk(window, size) {
 		for i, v := range sample {
 			total[i] += v
 		}
@@ -90,7 +116,7 @@ func (b *Builder) AgentErrors() []float64 {
 		return nil
 	}
 	errors := make([]float64, 0, b.agents)
-	for sample := range slices.Chunk(plan.Sample(b.latest.samples), plan.SampleSize(b.trials)) {
+	for sample := range slices.Chunk(plan.Sample(b.latest), plan.SampleSize(b.trials)) {
 		fromOptimum, _ := sample.Sums()
 		msd, _ := b.average(fromOptimum, sample[plan.SampleOptimumRounds])
 		errors = append(errors, msd)

@@ -58,7 +58,7 @@ type Options struct {
 func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, error) {
 	p := &Plan{Run: plan.Run{Name: s.Name()}, Scenario: s, options: options}
 	steps := []func() error{
-		p.packProgram, p.buildGraph, p.splitTask, p.checkSize, p.buildSubspace,
+		p.packProgram, p.checkClock, p.buildGraph, p.splitTask, p.checkSize, p.buildSubspace,
 		func() error { return p.buildWeights(ctx) },
 		p.checkStrategy, p.predict, p.listAgents, p.planObserver, p.planFaults,
 	}

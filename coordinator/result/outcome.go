@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/kernel"
@@ -34,8 +35,9 @@ type Outcome struct {
 	Curve  curve.Curve
 	// Finals is nil unless every agent stopped at the curve's last round.
 	Finals      []proto.Final
-	AgentErrors []float64 // each agent's MSD at the curve's last point
-	Finding     []byte    // the observer's estimate.Result, encoded
+	AgentErrors []float64       // each agent's MSD at the curve's last point
+	Finding     []byte          // the observer's estimate.Result, encoded
+	Timing      *journal.Timing // nil in lockstep
 
 	Recoveries         int
 	Resent, Overflowed int64

@@ -72,6 +72,9 @@ func Summarise(p *planner.Plan, o Outcome) *Summary {
 		s.Digest = Digest(o.Finals)
 		s.count(p, o)
 	}
+	if s.Realtime = o.Timing; o.Timing != nil {
+		s.Notes = append(s.Notes, o.Timing.Notes()...)
+	}
 	s.Expect = s.judge(p.Scenario.Expect)
 	return s
 }
@@ -157,7 +160,7 @@ func evaluate(p *planner.Plan, finals []proto.Final) map[string]float64 {
 	sums, counts := map[string]float64{}, map[string]float64{}
 	var w []float64
 	for k, final := range finals {
-		for trial := range p.Program.Trials {
+		for trial := range len(final.Estimate) / p.Agents[k].Shard.Dim { // none for an agent that never ran
 			w = trialOf(final, trial, p.Program.Trials, w)
 			for name, value := range p.Problem.Evaluate(k, w) {
 				sums[name] += value

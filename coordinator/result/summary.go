@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/coordinator/score"
 )
@@ -42,6 +43,7 @@ type Summary struct {
 	Recoveries *int             `json:"recoveries,omitempty"`
 	Tomography *score.Report    `json:"tomography,omitempty"`
 	Faults     *schedule.Report `json:"faults,omitempty"`
+	Realtime   *journal.Timing  `json:"realtime,omitempty"`
 
 	Replay *Replay   `json:"replay,omitempty"`
 	Expect []Verdict `json:"expect,omitempty"`

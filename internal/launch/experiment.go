@@ -29,6 +29,8 @@ type Experiment struct {
 	From   *result.Checkpoint // nil: from the beginning
 	// SkipFigures leaves out the plots and the report. The page still shows the run.
 	SkipFigures bool
+	// Replays is the folder of the run that this one repeats, if any.
+	Replays string
 }
 
 // Live is an experiment while it runs.
@@ -74,25 +76,46 @@ func (m *Mesh) Run(ctx context.Context, x Experiment, watch func(*Live) (stop fu
 func (m *Mesh) execute(ctx context.Context, x Experiment, watch func(*Live) (stop func())) (outcome result.Outcome) {
 	s, taps := x.Plan.Scenario, &tapRecorder{Experiment: x}
 	defer taps.finish(&outcome)
-	live := &Live{Plan: x.Plan, Folder: x.Folder, Log: m.log, Handlers: control.Handlers{}, Run: m.cluster.NewRun(coordinator.Job{
+	live := &Live{Plan: x.Plan, Folder: x.Folder, Log: m.log, Handlers: control.Handlers{}}
+	job := coordinator.Job{
 		Run: x.Plan.Run, Rounds: int(s.Rounds), Pace: time.Duration(s.Pace), Schedule: x.Plan.Schedule, Store: x.Folder, From: x.From, Record: taps.put,
 		Patience: cmp.Or(m.Patience, DefaultPatience), CheckpointPeriod: cmp.Or(m.CheckpointPeriod, DefaultCheckpointPeriod),
-	})}
+	}
+	if x.Plan.Program.Deadlines {
+		past, err := m.openJournal(ctx, x)
+		if err != nil {
+			return stoppedBy(err)
+		}
+		defer past.close(&outcome)
+		if x.Replays != "" {
+			return past.outcome(ctx, x)
+		}
+		job.Realtime = past.realtime(live)
+	}
+	live.Run = m.cluster.NewRun(job)
 	for _, handlers := range []control.Handlers{live.faultHandlers(), live.statusHandlers(), live.observeHandlers()} {
 		maps.Copy(live.Handlers, handlers)
 	}
 	stopServing, err := control.Serve(m.bus, m.subjects, live.Handlers)
 	if err != nil {
-		return result.Outcome{Status: result.Failed, Cause: err}
+		return stoppedBy(err)
 	}
 	defer stopServing()
 	withdraw, err := m.advertise(x.Folder)
 	if err != nil {
-		return result.Outcome{Status: result.Failed, Cause: err}
+		return stoppedBy(err)
 	}
 	defer withdraw()
 	if watch != nil {
 		defer watch(live)()
 	}
 	return live.Execute(ctx)
+}
+
+// stoppedBy is the outcome of a run that did not get under way.
+func stoppedBy(err error) result.Outcome {
+	if errors.Is(err, context.Canceled) {
+		return result.Outcome{Status: result.Interrupted}
+	}
+	return result.Outcome{Status: result.Failed, Cause: err}
 }

@@ -1,0 +1,32 @@
+package planner
+
+import (
+	"time"
+
+	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// shortestPeriod is below what any machine keeps, and keeps rounds countable.
+const shortestPeriod = time.Microsecond
+
+func (p *Plan) checkClock() error {
+	s := p.Scenario
+	switch p.Program.Deadlines = s.Clock == "realtime"; {
+	case s.Deadline > s.Pace:
+		return section.Errorf("deadline", "must not be longer than the pace, which is %v", time.Duration(s.Pace))
+	case !p.Program.Deadlines:
+	case time.Duration(s.Pace) < shortestPeriod:
+		return section.Errorf("pace", "the realtime clock needs the period of a round, such as pace: 20ms")
+	case s.Compression.Kind != "":
+		return section.Errorf("compression", "its frames are differences, so none may be missed; use the lockstep clock")
+	case s.Deadline == 0:
+		s.Deadline = s.Pace
+	}
+	return nil
+}
+
+// Clock returns the timing of a run on the wall clock.
+func (p *Plan) Clock() proto.Clock {
+	return proto.Clock{Period: time.Duration(p.Scenario.Pace), Deadline: time.Duration(p.Scenario.Deadline)}
+}
