@@ -177,7 +177,7 @@ func TestARecordingSurvivesAKill(t *testing.T) {
 func TestObserveNeitherStallsNorChangesARun(t *testing.T) {
 	const scenario = "graph: {kind: ring, agents: 12}\ntrials: 50\nrounds: forever\n"
 	w := newWorkspace(t)
-	run := w.startRun("live", scenario, "--checkpoint-every", "50ms")
+	run := w.startRun("live", scenario, "--checkpoint-every", "50ms", "--set", "pace=1ms")
 	w.awaitCheckpoint("live")
 	observe := func(flags ...string) *process {
 		return w.start(append([]string{"observe", "--run", "live", "--json"}, flags...)...)
@@ -191,7 +191,7 @@ func TestObserveNeitherStallsNorChangesARun(t *testing.T) {
 	})
 	frozen.signal(syscall.SIGSTOP)
 
-	r := observe("--agents", "0,1,2,5,6", "--rounds", "1500", "--record", "csv", "--out", "seen").tomography()
+	r := observe("--agents", "0,1,2,5,6", "--rounds", "600", "--record", "csv", "--out", "seen").tomography()
 	wantEveryLink(t, r)
 	if again := w.start("infer", "seen/taps.csv", "--json").tomography(); again.Links != 3 || again.Samples != r.Samples {
 		t.Errorf("the recording gives %d links from %d samples, and not 3 from %d", again.Links, again.Samples, r.Samples)

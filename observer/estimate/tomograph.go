@@ -23,6 +23,7 @@ type Tomograph struct {
 	state
 	heard  []bool
 	vector [1][]float64
+	energy [1]float64
 }
 
 // state is what a checkpoint holds.
@@ -83,14 +84,16 @@ func (t *Tomograph) Add(round int, psi, w [][]float64) {
 		return
 	}
 	for tap := range t.heard {
-		t.heard[tap] = t.usable(tap, psi) && (!t.withW || t.usable(tap, w))
+		t.heard[tap] = true
+	}
+	t.listen(psi)
+	if t.withW {
+		t.listen(w)
 	}
 	t.arrive(round)
-	for tap, heard := range t.heard {
-		t.put(tap, 0, psi, heard)
-		if t.withW {
-			t.put(tap, t.Channels/2, w, heard)
-		}
+	t.put(0, psi)
+	if t.withW {
+		t.put(t.Channels/2, w)
 	}
 	t.Stream.Advance(round - t.Start)
 
@@ -147,37 +150,42 @@ func (t *Tomograph) arrive(round int) {
 	copy(t.Present, t.heard)
 }
 
-func (t *Tomograph) usable(tap int, values [][]float64) bool {
-	if tap >= len(values) || len(values[tap]) != t.taps.Dims[tap]*t.Lanes {
-		return false
-	}
-	var energy [1]float64
-	if v := values[tap]; len(v) > kernel.Groups {
-		t.vector[0] = v
-		kernel.AddProducts(energy[:], t.vector[:], t.vector[:])
-	} else {
-		for _, x := range v {
-			energy[0] += x * x
-		}
-	}
-	return energy[0] < maxEnergy
-}
-
-func (t *Tomograph) put(tap, offset int, values [][]float64, heard bool) {
-	at := 0
-	for channel := offset + t.starts[tap]; channel < offset+t.starts[tap+1]; channel++ {
-		if !heard {
-			t.Stream.Omit(channel)
+// listen counts as silent the taps whose values are absent, or no numbers.
+func (t *Tomograph) listen(values [][]float64) {
+	for tap, dim := range t.taps.Dims {
+		if tap >= len(values) || len(values[tap]) != dim*t.Lanes {
+			t.heard[tap] = false
 			continue
 		}
-		for group := range t.Groups {
-			lanes, origin := values[tap][at:at+t.Lanes], &t.Origins[channel*t.Groups+group]
-			if math.IsNaN(*origin) {
-				*origin = lanes[0]
-			}
-			t.Stream.Put(group, channel, lanes, *origin)
-			at += t.Lanes
+		energy := 0.0
+		if v := values[tap]; len(v) <= kernel.Groups {
+			energy = squares(v)
+		} else {
+			t.vector[0], t.energy[0] = v, 0
+			kernel.AddProducts(t.energy[:], t.vector[:], t.vector[:])
+			energy = t.energy[0]
 		}
+		if !(energy < maxEnergy) {
+			t.heard[tap] = false
+		}
+	}
+}
+
+// put hands the stream the channels from offset on.
+func (t *Tomograph) put(offset int, values [][]float64) {
+	for tap, heard := range t.heard {
+		first, end := offset+t.starts[tap], offset+t.starts[tap+1]
+		if !heard {
+			t.Stream.Omit(first, end)
+			continue
+		}
+		origins := t.Origins[first*t.Groups : end*t.Groups]
+		if math.IsNaN(origins[0]) {
+			for i := range origins {
+				origins[i] = values[tap][i*t.Lanes]
+			}
+		}
+		t.Stream.Put(first, values[tap], origins)
 	}
 }
 

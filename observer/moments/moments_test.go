@@ -22,6 +22,10 @@ func TestCovarianceEqualsThatOfExplicitWindows(t *testing.T) {
 		stream, sums := moments.NewStream(shape), moments.NewSums(shape)
 		windows, terms := make([][]float64, shape.Groups), []float64(nil)
 		var past [][]float64
+		origins := make([]float64, shape.Channels*shape.Groups)
+		for i := range origins {
+			origins[i] = float64(i)
+		}
 		for round := range 30 + 1000/shape.Lanes {
 			switch rng.IntN(10 + 300/shape.Lanes) {
 			case 0:
@@ -34,9 +38,7 @@ func TestCovarianceEqualsThatOfExplicitWindows(t *testing.T) {
 			for i := range values {
 				values[i] = rng.NormFloat64() + float64(i/shape.Lanes) + 0.01*float64(round)
 			}
-			for i := range shape.Groups * shape.Channels {
-				stream.Put(i/shape.Channels, i%shape.Channels, values[i*shape.Lanes:][:shape.Lanes], float64(i))
-			}
+			stream.Put(0, values, origins)
 			stream.Advance(round)
 			if past = append(past, values); len(past) <= shape.Lags {
 				continue
@@ -45,7 +47,7 @@ func TestCovarianceEqualsThatOfExplicitWindows(t *testing.T) {
 				terms = append(terms, 1, float64(round))
 				for group := range windows {
 					for v := range shape.Variables() {
-						at := (group*shape.Channels+v%shape.Channels)*shape.Lanes + lane
+						at := (v%shape.Channels*shape.Groups+group)*shape.Lanes + lane
 						windows[group] = append(windows[group], past[len(past)-1-v/shape.Channels][at])
 					}
 				}

@@ -37,8 +37,6 @@ const (
 	batchValues = 400
 	// unless the whole buffer would then pass this size.
 	bufferValues = 1 << 20
-	// Shorter vectors are not worth a call to the kernel.
-	shortVector = 16
 )
 
 // Stream multiplies rounds as they arrive. Windows overlap, so it needs only
@@ -49,7 +47,7 @@ type Stream struct {
 	Shape
 	Slots  int       // how many rounds the buffer holds
 	Held   int       // and how many are in it
-	Buffer []float64 // by group, channel, slot and lane
+	Buffer []float64 // by channel, group, slot and lane
 	Clock  int       // the time of the newest round
 
 	// These cover the windows since the last Drain.
@@ -87,23 +85,29 @@ func (s *Stream) Clone() *Stream {
 	return &c
 }
 
-// Put sets one group of one channel in the coming round to values − origin. An
-// origin near the values keeps a large mean from drowning a small variance.
-func (s *Stream) Put(group, channel int, values []float64, origin float64) {
-	out := s.span(group, channel, s.Held, 1)
-	if len(out) >= shortVector {
-		kernel.AddScaled(out, values, -origin, s.ones()[:len(out)])
+// Put sets some channels of the coming round, from the first on, to values less
+// origins. Values run by channel, group and lane, and origins by channel and group.
+// An origin near the values keeps a large mean from drowning a small variance.
+func (s *Stream) Put(first int, values, origins []float64) {
+	lanes, stride := s.Lanes, s.Slots*s.Lanes
+	out := s.Buffer[first*s.Groups*stride+s.Held*lanes:]
+	if lanes == 1 {
+		for i, origin := range origins {
+			out[i*stride] = values[i] - origin
+		}
 		return
 	}
-	for i := range out {
-		out[i] = values[i] - origin
+	for i, origin := range origins {
+		kernel.AddScaled(out[i*stride:][:lanes], values[i*lanes:][:lanes], -origin, s.ones()[:lanes])
 	}
 }
 
-// Omit leaves a channel out of the coming round. Its moments then mean nothing.
-func (s *Stream) Omit(channel int) {
-	for group := range s.Groups {
-		clear(s.span(group, channel, s.Held, 1))
+// Omit leaves the channels from first up to end out of the coming round. Their moments then mean nothing.
+func (s *Stream) Omit(first, end int) {
+	for channel := first; channel < end; channel++ {
+		for group := range s.Groups {
+			clear(s.span(group, channel, s.Held, 1))
+		}
 	}
 }
 
@@ -240,5 +244,5 @@ func (s *Stream) ones() []float64 {
 }
 
 func (s *Stream) span(group, channel, slot, rounds int) []float64 {
-	return s.Buffer[((group*s.Channels+channel)*s.Slots+slot)*s.Lanes:][:rounds*s.Lanes]
+	return s.Buffer[((channel*s.Groups+group)*s.Slots+slot)*s.Lanes:][:rounds*s.Lanes]
 }
