@@ -14,5 +14,7 @@ func (a *actor) trace(log *zap.Logger, round int) {
 	for d := range psi {
 		psi[d] = sent[d*lanes]
 	}
-	log.Debug("combined", zap.String("agent", a.name), zap.Int("round", round), zap.Float64s("psi", psi))
+	fresh, stale, missing := a.machine.Heard()
+	log.Debug("combined", zap.String("agent", a.name), zap.Int("round", round), zap.Float64s("psi", psi),
+		zap.Ints("fresh", fresh), zap.Ints("stale", stale), zap.Ints("missing", missing))
 }

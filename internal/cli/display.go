@@ -2,44 +2,53 @@ package cli
 
 import (
 	"fmt"
-	"slices"
+	"net/http"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/launch"
 	"github.com/psimesh/psimesh/internal/logs"
+	"github.com/psimesh/psimesh/internal/page"
 	"github.com/psimesh/psimesh/internal/report"
-	"github.com/psimesh/psimesh/proto/section"
 )
 
 const (
 	storyLevel = "story"
 	noPage     = "off"
 	anyPort    = "127.0.0.1:0"
+	pageEvent  = "page"
 )
 
-// viewFlags say how runs are shown while they go on.
-type viewFlags struct{ page, pageURL, logLevel string }
+// pageFlags say where the page is served.
+type pageFlags struct{ page, pageURL string }
 
-func (f *viewFlags) register(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringVar(&f.page, "page", anyPort, "serve the live page and /metrics at `ADDR`, or off; port 0 is any free one")
-	flags.StringVar(&f.pageURL, "page-url", "", "the page's `URL` as browsers see it, behind a port mapping or a proxy")
-	flags.StringVar(&f.logLevel, "log-level", storyLevel, "print the logs from this `LEVEL` up: debug, info, story, warn or error")
+func (f *pageFlags) register(cmd *cobra.Command, usage string) {
+	cmd.Flags().StringVar(&f.page, "page", anyPort, usage)
+	cmd.Flags().StringVar(&f.pageURL, "page-url", "", "the page's `URL` as browsers see it, behind a port mapping or a proxy")
 }
 
-// parseLevel reads the name of a level. Others are the further names that a flag takes.
-func parseLevel(name string, others ...string) (zapcore.Level, error) {
-	names := []string{"debug", "info", "warn", "error"}
-	level, err := zapcore.ParseLevel(strings.ToLower(name))
-	if err != nil || !slices.Contains(names, level.String()) {
-		return 0, section.Unknown("log level", name, append(names, others...))
+// serve returns nil if the page is off.
+func (f *pageFlags) serve(handler http.Handler) (*page.Server, error) {
+	if f.page == noPage {
+		return nil, nil
 	}
-	return level, nil
+	return page.Serve(f.page, f.pageURL, handler)
+}
+
+// viewFlags say how runs are shown while they go on.
+type viewFlags struct {
+	pageFlags
+	logLevel string
+}
+
+func (f *viewFlags) register(cmd *cobra.Command) {
+	f.pageFlags.register(cmd, "serve the live page and /metrics at `ADDR`, or off; port 0 is any free one")
+	cmd.Flags().StringVar(&f.logLevel, "log-level", storyLevel, "print the logs from this `LEVEL` up: debug, info, story, warn or error")
 }
 
 // display shows a command's runs on stderr.
@@ -48,6 +57,9 @@ type display struct {
 	logs    *logs.Hub
 	console *logs.Console
 	screen  *screen
+	live    page.Live
+	server  *page.Server
+	opened  bool
 	// caption, if set, stands for the opening block of the next run, as one line.
 	caption string
 }
@@ -56,33 +68,54 @@ func (a *app) newDisplay(flags *viewFlags) (*display, error) {
 	d := &display{app: a, screen: &screen{out: a.stderr}}
 	d.console = &logs.Console{Out: d.screen, Paint: logs.PaintFor(a.stderr), Show: (&story{}).tells}
 	if flags.logLevel != storyLevel {
-		level, err := parseLevel(flags.logLevel, storyLevel)
+		level, err := logs.ParseLevel(flags.logLevel, storyLevel)
 		if err != nil {
 			return nil, err
 		}
 		d.console.Show = func(e *logs.Entry) bool { return e.Level >= level }
 	}
 	d.logs = &logs.Hub{Console: d.console}
-	return d, nil
+	var err error
+	d.server, err = flags.serve(d.live.Handler())
+	return d, err
 }
 
-func (d *display) close() { _ = d.console.Sync() }
+func (d *display) close() {
+	d.server.Close()
+	_ = d.console.Sync()
+}
 
 func (d *display) watch(live *launch.Live) (stop func()) {
+	stopShowing := d.live.Show(live)
 	_ = d.console.Sync()
-	captioned := d.caption != ""
-	if captioned {
-		fmt.Fprintln(d.screen, format.Printable(d.caption))
-	} else {
-		rows := report.Setting(live.Plan)
+	d.open(live)
+	stopProgress := d.screen.follow(func() report.Progress { return report.ProgressOf(live.Snapshot(), live.Plan.Optimum != nil) })
+	return func() {
+		stopShowing()
+		stopProgress()
+		_ = d.console.Sync()
+	}
+}
+
+// open prints the opening block. The page's address serves all of a command's runs, and is printed once.
+func (d *display) open(live *launch.Live) {
+	var rows report.Rows
+	if d.caption == "" {
+		rows = report.Setting(live.Plan)
 		rows.Add("folder", report.Plain, "%s", live.Folder.Dir)
+	}
+	if url := d.server.URL(); url != "" {
+		live.Log.Info("serving the page", zap.String("url", url), zap.String("event", pageEvent))
+		if !d.opened {
+			rows.Add("page", report.Good, "%s", url)
+		}
+	}
+	if d.opened = true; rows != nil {
 		_ = printRows(d.stderr, rows)
 		fmt.Fprintln(d.screen)
 	}
-	stopProgress := d.screen.follow(func() report.Progress { return report.ProgressOf(live.Snapshot(), live.Plan.Optimum != nil) })
-	return func() {
-		stopProgress()
-		_ = d.console.Sync()
+	if d.caption != "" {
+		fmt.Fprintln(d.screen, format.Printable(d.caption))
 	}
 }
 
@@ -95,8 +128,8 @@ type story struct {
 
 func (s *story) tells(e *logs.Entry) bool {
 	const most, period = 8, 10 * time.Second
-	// The summary tells how the run ended.
-	if e.Level < zapcore.WarnLevel && (e.Level < zapcore.InfoLevel || e.Role != logs.Coordinator || strings.HasPrefix(e.Message, "the run is ")) {
+	inBlock := e.Event == pageEvent || strings.HasPrefix(e.Message, "the run is ") // the opening one, or the summary
+	if e.Level < zapcore.WarnLevel && (e.Level < zapcore.InfoLevel || e.Role != logs.Coordinator || inBlock) {
 		return false
 	}
 	if e.Event == "" {
@@ -110,3 +143,5 @@ func (s *story) tells(e *logs.Entry) bool {
 	}
 	return s.told[e.Event] <= most
 }
+
+var parseLevel = logs.ParseLevel

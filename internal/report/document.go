@@ -93,9 +93,12 @@ func (d Document) Write(dir string) error {
 	if err := writing.Wait(); err != nil {
 		return err
 	}
-	return writeFile(filepath.Join(dir, result.ReportFile), func(w io.Writer) error {
-		return page().Execute(w, map[string]any{"Document": d, "Drawings": drawings, "Style": template.CSS(Style)})
-	})
+	return writeFile(filepath.Join(dir, result.ReportFile), func(w io.Writer) error { return d.WriteHTML(w, drawings) })
+}
+
+// WriteHTML writes the page alone, with its figures already drawn.
+func (d Document) WriteHTML(w io.Writer, drawings []Drawing) error {
+	return page().Execute(w, map[string]any{"Document": d, "Drawings": drawings, "Style": template.CSS(Style)})
 }
 
 func writeFile(path string, write func(io.Writer) error) error {

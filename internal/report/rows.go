@@ -183,12 +183,21 @@ func (r *Rows) messages(s *result.Summary) {
 			text += ", " + Number(m.Dropped) + " dropped by faults"
 		}
 		r.Add("messages", Plain, "%s", text)
-		if m.Resent+m.Overflowed > 0 {
-			r.Add("messages", Plain, "the transport resent %s and overflowed by %s, which changes no result", Number(m.Resent), Number(m.Overflowed))
+		if m.Resent > 0 {
+			r.Add("messages", Plain, "%s were slow or lost on the way and sent again, which changes no result", Number(m.Resent))
+		}
+		if m.Overflowed > 0 {
+			r.Add("messages", Plain, "%s found a queue full", Number(m.Overflowed))
 		}
 	}
-	if s.Recoveries != nil && *s.Recoveries > 0 {
-		r.Add("recoveries", Plain, "%s to a checkpoint", format.Count(*s.Recoveries, "return"))
+	if s.Recoveries != nil {
+		r.recoveries(*s.Recoveries)
+	}
+}
+
+func (r *Rows) recoveries(count int) {
+	if count > 0 {
+		r.Add("recoveries", Plain, "%s to a checkpoint", format.Count(count, "return"))
 	}
 }
 

@@ -20,7 +20,7 @@ import (
 
 // Run is all that the figures of a run are drawn from, while it goes on or afterwards.
 type Run struct {
-	Setting    Rows
+	Setting    Rows // only of a run that has ended
 	Network    *figure.Network
 	HasOptimum bool
 	// Theory holds the predicted errors from the optimum and from the target, in dB; −Inf is none.
@@ -48,7 +48,7 @@ func NewRun(p *planner.Plan) *Run {
 
 // At returns the run as it is at the end of c.
 func (r Run) At(p *planner.Plan, c curve.Curve, agentErrors []float64, tomography *score.Report) *Run {
-	r.Setting, r.Curve, r.AgentErrors, r.Tomography = Setting(p), c, agentErrors, tomography
+	r.Curve, r.AgentErrors, r.Tomography = c, agentErrors, tomography
 	r.Faults, r.State = p.Schedule.List(), p.Schedule.At(max(c.Rounds(), 1))
 	if !r.HasOptimum {
 		r.AgentErrors = nil // they are mean squares, and no errors

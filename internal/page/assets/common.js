@@ -1,0 +1,73 @@
+/** @type {Map<string, string>} What is wrong, by who said so. */
+const notices = new Map();
+
+/**
+ * Finds an element that the page is known to hold.
+ * @template {Element} T
+ * @param {string} selector
+ * @param {new () => T} type
+ * @param {ParentNode} [within]
+ * @returns {T}
+ */
+export function find(selector, type, within = document) {
+  const found = within.querySelector(selector);
+  if (!(found instanceof type)) throw new Error(`the page lacks ${selector}`);
+  return found;
+}
+
+/**
+ * Makes an element that holds plain text.
+ * @param {string} tag
+ * @param {string} text
+ * @param {string} [className]
+ * @returns {HTMLElement}
+ */
+export function element(tag, text, className = "") {
+  return Object.assign(document.createElement(tag), { textContent: text, className });
+}
+
+/**
+ * Shows a message, or with none takes back the last on that topic.
+ * @param {string} topic
+ * @param {string} [message]
+ */
+export function notify(topic, message) {
+  if (message) notices.set(topic, message.trim());
+  else if (!notices.delete(topic)) return;
+  const notice = find("#notice", HTMLElement);
+  notice.textContent = [...notices.values()].join("\n");
+  notice.hidden = notices.size === 0;
+}
+
+/** What the server said when it turned a request down. */
+export class Refusal extends Error {}
+
+/**
+ * Asks the server about this page's run.
+ * @param {string} path
+ * @param {Record<string, string>} [query] empty values are left out
+ * @param {RequestInit} [options]
+ * @returns {Promise<any>}
+ */
+export async function ask(path, query = {}, options = {}) {
+  const search = new URLSearchParams(location.search);
+  for (const [key, value] of Object.entries(query)) if (value) search.set(key, value);
+  const response = await fetch(`${path}?${search}`, options);
+  if (!response.ok) throw new Refusal(await response.text());
+  return response.json();
+}
+
+/**
+ * Has the run do something, and shows why if it does not.
+ * @param {string} name
+ * @param {unknown} request
+ * @returns {Promise<void>}
+ */
+export async function call(name, request) {
+  try {
+    await ask(`call/${name}`, {}, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request) });
+    notify(name);
+  } catch (error) {
+    notify(name, error instanceof Refusal ? error.message : "The run does not answer.");
+  }
+}

@@ -1,0 +1,73 @@
+import { Refusal, ask, call, element, find, notify } from "./common.js";
+
+/** @typedef {{lines: {level: string, text: string}[], next: number, more: boolean}} Lines */
+
+const keptLines = 300;
+const form = find("#filter", HTMLFormElement);
+const pane = find("#log", HTMLElement);
+
+/** How far the log has been read under the present filter. A new filter gets a new object. */
+let place = { offset: 0, reading: false };
+
+/** @returns {Record<string, string>} */
+function filter() {
+  return Object.fromEntries([...new FormData(form)].map(([key, value]) => [key, String(value)]));
+}
+
+/** @param {Lines["lines"]} lines */
+function append(lines) {
+  if (lines.length === 0) return;
+  const atEnd = pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 20;
+  pane.append(...lines.map((line) => element("div", line.text, line.level)));
+  while (pane.childElementCount > keptLines) pane.firstElementChild?.remove();
+  if (atEnd) pane.scrollTop = pane.scrollHeight;
+}
+
+/** Reads up to the end of the log. */
+export async function readLog() {
+  const mine = place;
+  if (mine.reading) return;
+  mine.reading = true;
+  try {
+    for (let more = true; more; ) {
+      /** @type {Lines} */
+      const answer = await ask("logs", { ...filter(), offset: String(mine.offset) });
+      if (mine !== place) return;
+      append(answer.lines);
+      [mine.offset, more] = [answer.next, answer.more];
+    }
+    notify("filter");
+  } catch (error) {
+    if (error instanceof Refusal && mine === place) notify("filter", error.message);
+  } finally {
+    mine.reading = false;
+  }
+}
+
+/** Reads the log again from its start. */
+export function restartLog() {
+  place = { offset: 0, reading: false };
+  pane.replaceChildren();
+  readLog();
+}
+
+/**
+ * Shows the lines of one agent, or with no name those of all.
+ * @param {string} name
+ * @param {boolean} everyRound
+ */
+export function showAgent(name, everyRound) {
+  find("[name=agent]", HTMLInputElement, form).value = name;
+  find("[name=level]", HTMLSelectElement, form).value = name && everyRound ? "debug" : "info";
+  restartLog();
+}
+
+/** Keeps the filter's agent logging every round, for as long as this is called. */
+export function renewTrace() {
+  const { agent, level } = filter();
+  if (agent && level === "debug") call("logs.trace", [agent]);
+  else notify("logs.trace");
+}
+
+form.addEventListener("input", restartLog);
+form.addEventListener("submit", (event) => event.preventDefault());

@@ -1,0 +1,148 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/psimesh/psimesh/coordinator"
+	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/proto"
+)
+
+// How a host or the observer can be.
+const (
+	Healthy = "healthy"
+	Silent  = "silent" // its heartbeats have stopped
+	Absent  = "absent" // no process has joined in its place
+)
+
+// maxWaits bounds the waits that a status lists.
+const maxWaits = 64
+
+// Status is a run that is going on.
+type Status struct {
+	Status   string `json:"status"` // running, paused or waiting
+	Scenario string `json:"scenario"`
+	Folder   string `json:"folder"`
+	Progress
+	Recoveries int               `json:"recoveries"`
+	Members    []Member          `json:"members"`
+	Faults     []schedule.Window `json:"faults"` // those that act in the next round
+	Waits      []Wait            `json:"waiting"`
+}
+
+// Member is a host or the observer.
+type Member struct {
+	Name          string  `json:"name"`
+	Health        string  `json:"health"`
+	SilentSeconds float64 `json:"silent_seconds"`
+	Process       string  `json:"process,omitempty"`
+	Agents        int     `json:"agents,omitempty"`
+	First         string  `json:"first_agent,omitempty"`
+	Last          string  `json:"last_agent,omitempty"`
+}
+
+// Wait says that an agent lacks the frame of another, which is on Host.
+type Wait struct {
+	Agent string `json:"agent"`
+	For   string `json:"for"`
+	Host  string `json:"host"`
+	Round int    `json:"round"`
+}
+
+// StatusOf reads a snapshot.
+func StatusOf(p *planner.Plan, s *coordinator.Snapshot, folder string) *Status {
+	status := &Status{
+		Status: "running", Scenario: p.Scenario.Name(), Folder: folder, Progress: ProgressOf(s, p.Optimum != nil), Recoveries: s.Recoveries,
+		Faults: slices.DeleteFunc(append([]schedule.Window{}, p.Schedule.List()...), func(w schedule.Window) bool { return !w.Covers(s.Round + 1) }),
+		Waits:  []Wait{},
+	}
+	for _, m := range s.Members {
+		member := Member{Name: m.Member.String(), Health: health(m), SilentSeconds: m.Silence.Seconds(), Process: m.Hello.Process}
+		if first, end := s.Placement.Range(m.Member); m.Member != proto.Observer {
+			member.Agents, member.First, member.Last = end-first, p.Names[first], p.Names[end-1]
+		}
+		if status.Members = append(status.Members, member); member.Health != Healthy {
+			status.Status = "waiting"
+			continue // what it last said may be long past
+		}
+		for _, w := range m.Hello.Waiting {
+			if min(w.Agent, w.For) >= 0 && max(w.Agent, w.For) < len(p.Names) {
+				status.Waits = append(status.Waits, Wait{p.Names[w.Agent], p.Names[w.For], s.Placement.Host(w.For).String(), w.Round})
+			}
+		}
+	}
+	// The earliest rounds are the cause, and the later ones its effects.
+	slices.SortStableFunc(status.Waits, func(a, b Wait) int { return a.Round - b.Round })
+	status.Waits = status.Waits[:min(len(status.Waits), maxWaits)]
+	if s.Paused {
+		status.Status = "paused"
+	} else if len(status.Waits) > 0 && s.RoundsPerSecond == 0 {
+		status.Status = "waiting"
+	}
+	return status
+}
+
+func health(m coordinator.MemberState) string {
+	switch {
+	case !m.Joined:
+		return Absent
+	case m.Silence > proto.TakeoverBeats*proto.HeartbeatPeriod:
+		return Silent
+	}
+	return Healthy
+}
+
+// Rows puts the status into words.
+func (s *Status) Rows() (rows Rows) {
+	tone := Good
+	if s.Status != "running" {
+		tone = Doubt
+	}
+	rows.Add("run", tone, "%s is %s, in %s", s.Scenario, s.Status, s.Folder)
+	rows.Add("progress", Plain, "%v", s.Progress)
+	rows.members(s.Members)
+	var faults, waits []string
+	for _, w := range s.Faults {
+		faults = append(faults, w.String())
+	}
+	for _, w := range s.Waits {
+		waits = append(waits, fmt.Sprintf("agent %s waits for round %d of agent %s, on %s", format.Quote(w.Agent), w.Round, format.Quote(w.For), w.Host))
+	}
+	rows.list("faults", faults)
+	rows.list("waiting", waits)
+	rows.recoveries(s.Recoveries)
+	return rows
+}
+
+// members lists those in trouble first, and only counts the rest of a long list.
+func (r *Rows) members(members []Member) {
+	const most = 2 * maxListed
+	rank := map[string]int{Healthy: 1}
+	members = slices.SortedStableFunc(slices.Values(members), func(a, b Member) int { return cmp.Compare(rank[a.Health], rank[b.Health]) })
+	for _, m := range members[:min(len(members), most)] {
+		tone, text := Plain, m.Name+" is "+m.Health
+		if m.Health != Healthy {
+			tone = Bad
+		}
+		if m.Health == Silent {
+			text += fmt.Sprintf(" for %.0f s", m.SilentSeconds)
+		}
+		if m.Agents == 1 {
+			text += ", with agent " + format.Quote(m.First)
+		} else if m.Agents > 1 {
+			text += ", with agents " + format.Quote(m.First) + " to " + format.Quote(m.Last)
+		}
+		if m.Process != "" {
+			text += " (" + m.Process + ")"
+		}
+		r.Add("members", tone, "%s", text)
+	}
+	if rest := members[min(len(members), most):]; len(rest) > 0 {
+		count := len(rest)
+		r.Add("members", Plain, "and %d more, of which %d are healthy", count, len(slices.DeleteFunc(rest, func(m Member) bool { return m.Health != Healthy })))
+	}
+}
