@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 )
 
@@ -49,25 +48,28 @@ func ReadMatrix(r io.Reader, name string) (*Matrix, error) {
 }
 
 func readDense(t *Table) (*Matrix, error) {
-	labels := 0
-	if t.Columns > 1 && (!t.Numeric(0) || t.Header != nil && isCorner(t.Header)) {
-		labels = 1
-	}
-	m := &Matrix{Columns: t.Columns - labels}
-	if t.Header != nil {
-		m.ColumnNames = t.Header[labels:]
-	}
-	for ; t.Next(); m.Rows++ {
-		if labels > 0 {
-			m.RowNames = append(m.RowNames, t.Text(0))
+	labels := labelColumn(t)
+	m := &Matrix{}
+	var columns []int
+	for column := range t.Columns {
+		if column == labels {
+			continue
 		}
-		for column := range m.Columns {
-			value, err := t.Float(labels + column)
+		if columns = append(columns, column); t.Header != nil {
+			m.ColumnNames = append(m.ColumnNames, t.Header[column])
+		}
+	}
+	for m.Columns = len(columns); t.Next(); m.Rows++ {
+		if labels >= 0 {
+			m.RowNames = append(m.RowNames, t.Label(labels))
+		}
+		for j, column := range columns {
+			value, err := t.Float(column)
 			if err != nil {
 				return nil, err
 			}
 			if value != 0 {
-				m.Entries = append(m.Entries, Entry{Row: m.Rows, Column: column, Value: value})
+				m.Entries = append(m.Entries, Entry{Row: m.Rows, Column: j, Value: value})
 			}
 		}
 		if len(m.Entries) > MaxMatrixEntries {
@@ -80,8 +82,13 @@ func readDense(t *Table) (*Matrix, error) {
 	return m, t.Err()
 }
 
-// isCorner reports whether a header's first cell stands above row labels.
-func isCorner(header []string) bool {
-	return header[0] == "" || !isNumber(header[0]) && isNumber(header[1]) ||
-		slices.Contains([]string{"agent", "node", "id", "name"}, strings.ToLower(header[0]))
+// labelColumn returns the column that names the rows, or −1.
+func labelColumn(t *Table) int {
+	switch header := t.Header; {
+	case t.Columns < 2:
+		return -1
+	case !t.Numeric(0), header != nil && (header[0] == "" || !isNumber(header[0]) && isNumber(header[1])):
+		return 0
+	}
+	return t.Find("agent", "node", "id", "name")
 }

@@ -32,6 +32,7 @@ func TestMatrixForms(t *testing.T) {
 		",0,1\n0,1,0\n1,2.5,3\n2,0,4\n":    general,
 		"a,1,0\nb,2.5,3\nc,0,4\n":          general,
 		"agent,u,v\n7,1,0\n8,2.5,3\n9,0,4": general,
+		"u,v,Agent\n1,0,a\n2.5,3,b\n0,4,c": general,
 		"0.5\n1\n":                         {{0.5}, {1}},
 		banner + "coordinate integer symmetric\n2 2 2\n1 1 1\n2 1 2\n": symmetric,
 		banner + "array real symmetric\n2 2\n1\n2\n0\n":                symmetric,
