@@ -209,6 +209,20 @@ func TestObserveNeitherStallsNorChangesARun(t *testing.T) {
 	}
 }
 
+// A rollback cancels the 20,000 rounds that the observer has been granted, which it must not sit out.
+func TestObserveGoesOnAfterARollback(t *testing.T) {
+	w := newWorkspace(t)
+	w.startRun("live", "graph: {kind: ring, agents: 6}\nrounds: forever\npace: 1ms\nstrategy: {kind: atc, start: optimum}\n", "--processes", "2", "--checkpoint-every", "50ms")
+	w.awaitCheckpoint("live")
+	observe := w.start("observe", "--run", "live", "--json", "--agents", "0,1,2,4", "--rounds", "1200", "--from-round", "300")
+	eventually(t, "the first taps", func() bool { return strings.Contains(observe.stderr.String(), "samples") })
+	must(t, syscall.Kill(w.children("live", "host 0")[0], syscall.SIGKILL))
+	r := observe.tomography()
+	if wantEveryLink(t, r); r.SkippedRounds > 15000 {
+		t.Errorf("%d rounds were skipped", r.SkippedRounds)
+	}
+}
+
 func TestInferRefusesBadInput(t *testing.T) {
 	w := newWorkspace(t)
 	w.write("few.csv", "a,b\n0.5,1\n0.1,2.5\n0.7,0.3\n")

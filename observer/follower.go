@@ -48,6 +48,13 @@ func (f *Follower) Add(batch []byte) error {
 // GiveUp stops waiting for the rounds up to last, and uses those of them that are whole.
 func (f *Follower) GiveUp(last int) { f.consume(last) }
 
+// Cancel forgets what was announced, and returns the first round that has yet to be used.
+func (f *Follower) Cancel() (next int) {
+	f.grants = nil
+	clear(f.rounds.pending)
+	return f.rounds.next
+}
+
 func (f *Follower) consume(hopeless int) {
 	for len(f.grants) > 0 {
 		switch g := f.grants[0]; {

@@ -42,9 +42,10 @@ type ObserveRequest struct {
 
 // grant answers a request for taps. Its watch is empty if none was asked for, or none can be given now.
 type grant struct {
-	From, To int
-	Round    int  // that the run has reached
-	Over     bool // no later round will be granted
+	From, To   int
+	Round      int  // that the run has reached
+	Recoveries int  // each cancels the grants before it
+	Over       bool // no later round will be granted
 }
 
 func (l *Live) observeHandlers() control.Handlers {
@@ -74,7 +75,8 @@ func tapBytes(dim, trials int, state bool) int {
 }
 
 func (l *Live) grantTaps(ctx context.Context, w proto.Watch) (grant, error) {
-	g := grant{Round: l.Snapshot().Round}
+	now := l.Snapshot()
+	g := grant{Round: now.Round, Recoveries: now.Recoveries}
 	if w.To < w.From {
 		return g, nil
 	}

@@ -94,10 +94,10 @@ type following struct {
 	*observer.Follower
 	queue chan *proto.Message
 
-	over, refused bool
-	silences      int
-	round         int   // that the run has reached
-	reached       []int // and that it had reached in the last few periods
+	over, refused        bool
+	silences, recoveries int
+	round                int   // that the run has reached
+	reached              []int // and that it had reached in the last few periods
 }
 
 func (f *following) hasCredit() bool {
@@ -114,6 +114,13 @@ func (f *following) ask(ctx context.Context, ended func() bool) error {
 	defer cancel()
 	g, err := control.Call[grant](call, f.remote.Bus, f.remote.Subjects, observeGrant, request)
 	switch {
+	case err == nil && g.Recoveries != f.recoveries:
+		f.recoveries, f.over, f.reached = g.Recoveries, false, nil
+		if f.Awaited() > 0 {
+			f.watch.To = f.Cancel() - 1
+			return nil
+		}
+		fallthrough
 	case err == nil:
 		f.silences, f.round, f.over, f.refused = 0, g.Round, f.over || g.Over, g.From == 0
 	case call.Err() == nil || ctx.Err() != nil:
