@@ -182,6 +182,9 @@ func TestTheBundledStrategyExamplesShowWhatTheySay(t *testing.T) {
 		w.start("run", example, "--out", "out", "--transport", "memory").exits(0)
 		comparison, err := compare.Read(w.path("out"))
 		must(t, err)
+		if example == "strategies-compression" && !strings.Contains(w.read("out", "plots", "error-against-bytes.svg"), "4-bits") {
+			t.Error("the figure of error against bytes lacks a case")
+		}
 		msd := map[string]*float64{}
 		for _, run := range comparison.Runs {
 			msd[run.Case] = run.Summary.MSD
