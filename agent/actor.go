@@ -21,8 +21,8 @@ type actor struct {
 	turns    chan turn
 	heard    []*source
 	payloads [][]byte
-	watches  []proto.Watch // the scenario's own observer has the ID 0
-	traced   atomic.Bool
+	watches  []proto.Watch               // the scenario's own observer has the ID 0
+	traced   atomic.Pointer[proto.Trace] // the latest order
 
 	progress // the host's
 	output   // the actor's during a turn, and the host's between turns
@@ -98,7 +98,7 @@ func (a *actor) combine(h *host, round int) error {
 		a.samples = a.machine.AppendSample(a.samples, round)
 	}
 	a.tap(round)
-	if a.traced.Load() {
+	if trace := a.traced.Load(); trace != nil && trace.On {
 		a.trace(h.Log, round)
 	}
 	return nil

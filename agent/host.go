@@ -140,7 +140,7 @@ func (h *host) unload(a *actor) error {
 
 func (h *host) setTrace(trace *proto.Trace) {
 	if trace != nil {
-		h.actor(trace.Agent).traced.Store(trace.On)
+		h.actor(trace.Agent).traced.Store(trace)
 	}
 }
 

@@ -50,6 +50,14 @@ func (p *pacer) measure(now time.Time, round int) {
 	}
 }
 
+// currentRate is 0 for a run that is stuck.
+func (p *pacer) currentRate() float64 {
+	if time.Since(p.rateAt).Seconds() > max(2, 3/p.rate) {
+		return 0
+	}
+	return p.rate
+}
+
 // steer moves the horizon, and marks checkpoints and the stop. It sets due for
 // when a pace next lets it.
 func (e *epoch) steer(ctx context.Context, due *time.Timer) error {

@@ -36,7 +36,7 @@ func (r *Run) publish() {
 		Placement: r.placement, Members: r.members(), Curve: r.outcome.Curve, Finding: r.outcome.Finding, Timing: r.outcome.Timing,
 	}
 	if r.epoch != nil {
-		s.RoundsPerSecond, s.AgentErrors = r.epoch.rate, r.epoch.curve.AgentErrors()
+		s.RoundsPerSecond, s.AgentErrors = r.epoch.currentRate(), r.epoch.curve.AgentErrors()
 	} else if before := r.Snapshot(); before != nil {
 		s.AgentErrors = before.AgentErrors
 	}
@@ -99,9 +99,13 @@ func (r *Run) Trace(ctx context.Context, agent int, on bool) error {
 }
 
 func (e *epoch) trace(agent int, on bool) {
+	trace := &proto.Trace{Agent: agent, On: on, Neighbours: map[int]string{}}
+	for _, neighbour := range e.Agents[agent].Neighbours {
+		trace.Neighbours[neighbour] = e.Names[neighbour]
+	}
 	for _, m := range e.members {
 		if m.Member == e.placement.Host(agent) && m.conn != nil {
-			m.conn.Post(proto.Encode(proto.Order{Trace: &proto.Trace{Agent: agent, On: on}}))
+			m.conn.Post(proto.Encode(proto.Order{Trace: trace}))
 		}
 	}
 }

@@ -144,6 +144,9 @@ func (w *wall) watchObserver() {
 	if o == nil || o.away == (!o.Present || !o.ready || o.Silence > noticeable) {
 		return
 	}
+	if !o.away && !slices.ContainsFunc(w.hosts, func(h *wallHost) bool { return h.Silence <= noticeable/2 }) {
+		return // all are silent, so it is not the observer that is away
+	}
 	if o.away, w.news = !o.away, true; o.away {
 		w.note("observer-away", "the observer is away, and misses the taps until it is back")
 	} else {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -127,9 +128,22 @@ func (r *Run) note(kind, format string, args ...any) {
 func (r *Run) emit(event schedule.Event) {
 	isNew, err := r.Store.AddEvent(event)
 	if isNew {
-		r.log.Info(event.Message, zap.String("event", event.Kind), zap.Int("round", event.Round))
+		r.log.Info(event.Message, zap.String("event", event.Kind), zap.Int("round", event.Round), agentsOf(event))
 	}
 	r.failure = cmp.Or(r.failure, err)
+}
+
+// agentsOf lets a filter on agents find an event's line.
+func agentsOf(event schedule.Event) zap.Field {
+	const most = 100
+	names := slices.Clone(event.Agents[:min(len(event.Agents), most)])
+	for _, link := range event.Links[:min(len(event.Links), most/2)] {
+		names = append(names, link[:]...)
+	}
+	if slices.Sort(names); len(names) == 0 {
+		return zap.Skip()
+	}
+	return zap.Strings("agents", slices.Compact(names))
 }
 
 // round returns the latest round that every agent has combined.

@@ -3,6 +3,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/csv"
 	"encoding/json"
@@ -47,6 +48,8 @@ type workspace struct {
 	t   *testing.T
 	dir string
 	env []string
+	// lifetime, if set, replaces patience as the limit on its processes.
+	lifetime time.Duration
 }
 
 func newWorkspace(t *testing.T) *workspace { return &workspace{t: t, dir: t.TempDir()} }
@@ -130,7 +133,7 @@ func (w *workspace) start(args ...string) *process {
 
 func (w *workspace) startProgram(program string, args ...string) *process {
 	w.t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(w.lifetime, patience))
 	p := &process{t: w.t, cmd: exec.CommandContext(ctx, program, args...), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = w.dir, append(os.Environ(), w.env...), &p.stdout, &p.stderr
 	p.cmd.WaitDelay = 10 * time.Second

@@ -68,6 +68,8 @@ type Watch struct {
 type Trace struct {
 	Agent int
 	On    bool
+	// Neighbours gives their names, since a host knows only those of its own agents.
+	Neighbours map[int]string
 }
 
 // Report is one message of a member's stream to the coordinator.

@@ -188,8 +188,8 @@ func (t *Timing) Notes() []string {
 	if t.Kept {
 		return nil
 	}
-	return []string{fmt.Sprintf("The machine could not keep the period of %s: hosts skipped %d rounds, and frames were missed for that reason, "+
-		"not through the network. Set a longer pace, or spread the agents over more machines.", t.Period, t.SkippedRounds)}
+	return []string{fmt.Sprintf("The machine could not keep the period of %s: hosts skipped %d rounds. Missed frames and outages "+
+		"in those rounds come from that, and not from the network. Set a longer pace, or spread the agents over more machines.", t.Period, t.SkippedRounds)}
 }
 
 // Lines returns the timing for a terminal.

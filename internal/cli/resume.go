@@ -142,9 +142,7 @@ func (a *app) replayRun(ctx context.Context, stage *stage, dir, out string) (*re
 		return nil, err
 	}
 	defer p.Close()
-	if p.Scenario.Rounds = scenario.Rounds(original.Rounds); p.Scenario.Clock != scenario.Realtime {
-		p.Scenario.Pace = 0
-	}
+	p.Scenario.Rounds = scenario.Rounds(original.Rounds)
 
 	kept := out
 	if out == "" {
@@ -153,7 +151,7 @@ func (a *app) replayRun(ctx context.Context, stage *stage, dir, out string) (*re
 		}
 		defer os.RemoveAll(out) //nolint:errcheck // scratch
 	}
-	summary, err := runNew(ctx, stage, launch.Experiment{Plan: p, SkipFigures: kept == ""}, out)
+	summary, err := runNew(ctx, stage, launch.Experiment{Plan: p, SkipFigures: kept == "", Replays: dir}, out)
 	if err != nil {
 		return nil, err
 	}

@@ -81,6 +81,9 @@ func (m *Mesh) execute(ctx context.Context, x Experiment, watch func(*Live) (sto
 		Run: x.Plan.Run, Rounds: int(s.Rounds), Pace: time.Duration(s.Pace), Schedule: x.Plan.Schedule, Store: x.Folder, From: x.From, Record: taps.put,
 		Patience: cmp.Or(m.Patience, DefaultPatience), CheckpointPeriod: cmp.Or(m.CheckpointPeriod, DefaultCheckpointPeriod),
 	}
+	if x.Replays != "" {
+		job.Pace = 0
+	}
 	if x.Plan.Program.Deadlines {
 		past, err := m.openJournal(ctx, x)
 		if err != nil {

@@ -1,7 +1,9 @@
 package launch
 
 import (
+	"cmp"
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,10 +27,11 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // attempt is one scenario with its folder, which can be run in several sittings.
 type attempt struct {
-	t     *testing.T
-	kinds round.Kinds
-	text  string
-	dir   string
+	t       *testing.T
+	kinds   round.Kinds
+	text    string
+	dir     string
+	replays string
 }
 
 func newAttempt(t *testing.T, text string) *attempt {
@@ -60,11 +63,11 @@ func (x *attempt) run(ctx context.Context, options Options) (*result.Summary, re
 	from, err := folder.LatestCheckpoint(func(err error) { x.t.Error(err) })
 	must(x.t, err)
 
-	options.Kinds, options.Logs, options.HostTick = x.kinds, &logs.Hub{Console: x.t.Output()}, 2*time.Millisecond
+	options.Kinds, options.Logs, options.HostTick = x.kinds, &logs.Hub{Console: io.Discard}, cmp.Or(options.HostTick, 2*time.Millisecond)
 	mesh, err := Start(options)
 	must(x.t, err)
 	defer mesh.Close(nil)
-	return mesh.Run(ctx, Experiment{Plan: p, Folder: folder, From: from}, nil)
+	return mesh.Run(ctx, Experiment{Plan: p, Folder: folder, From: from, SkipFigures: true, Replays: x.replays}, nil)
 }
 
 // complete is run for a run that must complete.
