@@ -12,8 +12,9 @@ import (
 const (
 	// The horizon is about leadTime ahead of the slowest agent: far enough that
 	// none waits for it, and near enough that a stop or a live fault is prompt.
-	leadTime = 250 * time.Millisecond
-	minLead  = 4
+	leadTime      = 250 * time.Millisecond
+	minLead       = 4
+	smoothingTime = 2 * time.Second
 	// Before there is a speed to go by, the lead is this many agent-rounds.
 	firstLeadWork = 2000
 	// checkpointShare keeps the writing of checkpoints under 2% of the time.
@@ -27,9 +28,10 @@ type pacer struct {
 	nextCheckpoint time.Time
 	nextRound      time.Time // under a pace, when the horizon may move again
 
-	rate      float64 // rounds a second, lately
-	rateAt    time.Time
-	rateRound int
+	rate       float64 // rounds a second, lately
+	smoothRate float64 // the same over a few seconds, for people
+	rateAt     time.Time
+	rateRound  int
 }
 
 func (p *pacer) elapsed() time.Duration {
@@ -47,6 +49,7 @@ func (p *pacer) checkpointed(period, took time.Duration) {
 func (p *pacer) measure(now time.Time, round int) {
 	if span := now.Sub(p.rateAt); round > p.rateRound && (p.rate == 0 || span >= leadTime || round == p.horizon) {
 		p.rate, p.rateAt, p.rateRound = float64(round-p.rateRound)/span.Seconds(), now, round
+		p.smoothRate += (p.rate - p.smoothRate) * span.Seconds() / max(min(now.Sub(p.began), smoothingTime), span).Seconds()
 	}
 }
 
@@ -55,7 +58,7 @@ func (p *pacer) currentRate() float64 {
 	if time.Since(p.rateAt).Seconds() > max(2, 3/p.rate) {
 		return 0
 	}
-	return p.rate
+	return p.smoothRate
 }
 
 // steer moves the horizon, and marks checkpoints and the stop. It sets due for

@@ -68,6 +68,9 @@ func (m *Mesh) Run(ctx context.Context, x Experiment, watch func(*Live) (stop fu
 		}
 	}
 	fail(errors.Join(err, x.Folder.WriteTables(x.Plan, outcome, summary), writeViews(x, outcome, summary)))
+	if t := summary.Tomography; t != nil {
+		m.log.Info("the tomography is "+t.Verdict+": "+t.Reason, zap.String("event", "verdict"), zap.Int("links", t.Links))
+	}
 	m.log.Info("the run is "+summary.Status, zap.Int("round", summary.Rounds), zap.String("digest", summary.Digest), zap.String("error", summary.Error))
 	fail(x.Folder.WriteSummary(summary))
 	return summary, outcome
