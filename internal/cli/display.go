@@ -128,7 +128,7 @@ type story struct {
 
 func (s *story) tells(e *logs.Entry) bool {
 	const most, period = 8, 10 * time.Second
-	inBlock := e.Event == pageEvent || strings.HasPrefix(e.Message, "the run is ") // the opening one, or the summary
+	inBlock := e.Event == pageEvent || e.Event == "verdict" || strings.HasPrefix(e.Message, "the run is ") // the opening one, or the summary
 	if e.Level < zapcore.WarnLevel && (e.Level < zapcore.InfoLevel || e.Role != logs.Coordinator || inBlock) {
 		return false
 	}

@@ -9,8 +9,8 @@ import (
 
 // writeViews keeps what `view` shows, and draws the figures and the report.
 func writeViews(x Experiment, o result.Outcome, s *result.Summary) error {
-	run := report.NewRun(x.Plan).At(x.Plan, o.Curve, o.AgentErrors, s.Tomography)
-	run.Setting = report.Setting(x.Plan)
+	run := report.NewRun(x.Plan).At(x.Plan, o.Curve, o.AgentErrors, o.Timing)
+	run.Setting, run.Tomography = report.Setting(x.Plan), s.Tomography
 	if err := x.Folder.Write(result.ViewFile, run.Encode); err != nil || x.SkipFigures {
 		return err
 	}

@@ -1,10 +1,11 @@
 package logs
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -65,19 +66,42 @@ func (e *Entry) Source() string {
 // shownElsewhere are the fields that Details leaves out.
 var shownElsewhere = []string{"time", "level", "run", "role", "host", "agent", "round", "event", "message"}
 
-// Details returns the other fields, as key=value.
+// Details returns the other fields, as key=value, in the order in which they were written.
 func (e *Entry) Details() string {
-	var fields map[string]json.RawMessage
-	_ = json.Unmarshal(e.line, &fields) // Parse has read it
 	var details []string
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		value := string(fields[key])
+	fields := json.NewDecoder(bytes.NewReader(e.line))
+	fields.UseNumber()
+	for _, err := fields.Token(); err == nil && fields.More(); {
+		var value any
+		token, _ := fields.Token() // Parse has read it all
+		key, _ := token.(string)
 		// An event's message names its agents.
-		if !slices.Contains(shownElsewhere, key) && value != `""` && (key != "agents" || e.Agents == nil) {
-			details = append(details, key+"="+value)
+		if err = fields.Decode(&value); !slices.Contains(shownElsewhere, key) && value != "" && (key != "agents" || e.Agents == nil) {
+			details = append(details, key+"="+brief(value))
 		}
 	}
 	return format.Printable(strings.Join(details, " "))
+}
+
+// brief rounds fractions, and quotes only the text that needs it.
+func brief(value any) string {
+	switch value := value.(type) {
+	case json.Number:
+		if number, err := value.Float64(); err == nil && strings.ContainsAny(value.String(), ".eE") {
+			return fmt.Sprintf("%.5g", number)
+		}
+	case string:
+		if value == "" || strings.ContainsAny(value, ` "=[]`) {
+			return strconv.Quote(value)
+		}
+	case []any:
+		items := make([]string, len(value))
+		for i, item := range value {
+			items[i] = brief(item)
+		}
+		return "[" + strings.Join(items, " ") + "]"
+	}
+	return fmt.Sprint(value)
 }
 
 // Text returns the line for people, without a line end.

@@ -126,7 +126,7 @@ func (r *liveRun) redraw() {
 		return
 	}
 	r.version, r.drawnAt = r.version+1, at
-	r.curves = drawAll(r.start().At(r.Plan, s.Curve, s.AgentErrors, nil).Figures())
+	r.curves = drawAll(r.start().At(r.Plan, s.Curve, s.AgentErrors, s.Timing).Figures())
 	if newFinding {
 		if finding, err := proto.Decode[estimate.Result](s.Finding); err == nil { // else the summary will say so
 			r.found.Store(score.Tomography(finding, *r.Plan.Observer, r.Plan.Weights))

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
@@ -131,6 +132,7 @@ func Results(s *result.Summary) (rows Rows) {
 	for _, line := range s.Faults.Lines() {
 		rows.Add("faults", Plain, "%s", line)
 	}
+	rows.timing(s.Realtime)
 	rows.messages(s)
 	if s.Digest != "" {
 		rows.Add("digest", Plain, "%s", s.Digest)
@@ -173,6 +175,19 @@ func (r *Rows) errors(s *result.Summary) {
 	}
 	if differ(s.MSDTarget, s.MSD) {
 		add("target", s.MSDTarget, s.Theory.MSDTarget)
+	}
+}
+
+func (r *Rows) timing(t *journal.Timing) {
+	if t == nil {
+		return
+	}
+	for _, line := range t.Lines() {
+		if t.Kept {
+			r.Add("realtime", Plain, "%s", line)
+		} else {
+			r.Add("realtime", Doubt, "%s", line)
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/schedule"
@@ -46,10 +47,13 @@ func NewRun(p *planner.Plan) *Run {
 	return r
 }
 
-// At returns the run as it is at the end of c.
-func (r Run) At(p *planner.Plan, c curve.Curve, agentErrors []float64, tomography *score.Report) *Run {
-	r.Curve, r.AgentErrors, r.Tomography = c, agentErrors, tomography
+// At returns the run as it is at the end of c. Timing is nil in lockstep.
+func (r Run) At(p *planner.Plan, c curve.Curve, agentErrors []float64, timing *journal.Timing) *Run {
+	r.Curve, r.AgentErrors = c, agentErrors
 	r.Faults, r.State = p.Schedule.List(), p.Schedule.At(max(c.Rounds(), 1))
+	if timing != nil {
+		r.Faults = append(r.Faults, timing.Disruptions...)
+	}
 	if !r.HasOptimum {
 		r.AgentErrors = nil // they are mean squares, and no errors
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/coordinator"
+	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/format"
@@ -32,6 +33,7 @@ type Status struct {
 	Members    []Member          `json:"members"`
 	Faults     []schedule.Window `json:"faults"` // those that act in the next round
 	Waits      []Wait            `json:"waiting"`
+	Realtime   *journal.Timing   `json:"realtime,omitempty"`
 }
 
 // Member is a host or the observer.
@@ -58,7 +60,7 @@ func StatusOf(p *planner.Plan, s *coordinator.Snapshot, folder string) *Status {
 	status := &Status{
 		Status: "running", Scenario: p.Scenario.Name(), Folder: folder, Progress: ProgressOf(s, p.Optimum != nil), Recoveries: s.Recoveries,
 		Faults: slices.DeleteFunc(append([]schedule.Window{}, p.Schedule.List()...), func(w schedule.Window) bool { return !w.Covers(s.Round + 1) }),
-		Waits:  []Wait{},
+		Waits:  []Wait{}, Realtime: s.Timing,
 	}
 	for _, m := range s.Members {
 		member := Member{Name: m.Member.String(), Health: health(m), SilentSeconds: m.Silence.Seconds(), Process: m.Hello.Process}
@@ -114,6 +116,7 @@ func (s *Status) Rows() (rows Rows) {
 	}
 	rows.list("faults", faults)
 	rows.list("waiting", waits)
+	rows.timing(s.Realtime)
 	rows.recoveries(s.Recoveries)
 	return rows
 }
