@@ -280,6 +280,7 @@ func (r *run) step() {
 		samples = m.AppendSample(samples, r.round)
 	}
 	r.builder.Add(samples)
+	r.builder.Through(r.round)
 }
 
 // digest covers all that was sent, the estimates and the curve.
