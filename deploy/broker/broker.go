@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -149,10 +150,22 @@ func allow(suffixes []string) *server.SubjectPermission {
 	return permission
 }
 
-// Close stops the broker.
+// Close stops the broker. It does not wait long for a client that has stopped reading.
 func (b *Broker) Close() {
-	b.Shutdown()
-	b.WaitForShutdown()
+	var impatient <-chan time.Time
+	if clients, err := b.Connz(nil); err == nil && slices.ContainsFunc(clients.Conns, func(c *server.ConnInfo) bool { return c.Pending > 0 }) {
+		impatient = time.After(time.Second)
+	}
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		b.Shutdown()
+		b.WaitForShutdown()
+	}()
+	select {
+	case <-closed:
+	case <-impatient:
+	}
 }
 
 // logger keeps the server's banner out of the logs, and catches a fatal error,
