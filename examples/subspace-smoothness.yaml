@@ -1,8 +1,8 @@
 # Ranks 1 to 4 and no cooperation, on targets that are smooth over the graph.
 # This is Figure 1 of Nassif, Vlaski and Sayed, "Distributed inference over
 # networks under subspace constraints". A low rank averages more noise away, but
-# cannot follow the targets; rank 3 strikes the balance.
-seed: 19 # draws a graph of 396 links, on which all four ranks have weights
+# cannot follow the targets; here rank 3 strikes the balance.
+seed: 19 # a graph of 396 links; on others rank 4 may win, or have no weights
 rounds: 1500
 trials: 200
 

@@ -1,7 +1,7 @@
 # The steady-state error at four step sizes, beside exact theory.
 # This is Table I of Nassif, Vlaski and Sayed, "Distributed inference over
 # networks under subspace constraints". At small step sizes the error falls by
-# 10 dB a decade. The smallest step takes most of the time.
+# 10 dB a decade. The last run is long; --transport memory shortens it.
 seed: 19 # the network of subspace-smoothness
 trials: 64
 

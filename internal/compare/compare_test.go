@@ -85,3 +85,15 @@ func TestBandsOverSeedsAreStudents(t *testing.T) {
 	near(t, "the mean", mean[0].MSD, 2)
 	near(t, "half the band", 1.95996*mean[0].StdError, 4.30265/math.Sqrt(3))
 }
+
+func TestRemarksThatDifferInNumbersAreMadeOnce(t *testing.T) {
+	c := &Comparison{}
+	for i, note := range []string{"Run 50 rounds.", "Run 700 rounds.", "Run 50 rounds."} {
+		r := finished(string(rune('a'+i)), 1, result.Completed, 0, 4)
+		r.Summary.Notes = []string{note}
+		c.Runs = append(c.Runs, r)
+	}
+	if rows := c.Remarks(); len(rows) != 2 || rows[1].Text != `"a", "c": Run 50 rounds. (and 1 more like this)` {
+		t.Errorf("%q", rows)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -58,29 +59,27 @@ func (c *Comparison) chosen(groups []Group) []string {
 // Remarks says what the table does not: its own notes, and then the runs'
 // errors, unmet expectations and notes, each once with the runs that it concerns.
 func (c *Comparison) Remarks() report.Rows {
-	var remarks report.Rows
-	runs := map[report.Row][]string{}
+	var firsts []*remark
+	alike := map[string]*remark{}
 	for i, r := range c.Runs {
 		for _, row := range remarksOn(r) {
-			if runs[row] == nil {
-				remarks = append(remarks, row)
+			gist := digits.ReplaceAllString(row.Text, "")
+			if alike[gist] == nil {
+				alike[gist] = &remark{Row: row}
+				firsts = append(firsts, alike[gist])
 			}
-			runs[row] = append(runs[row], c.RunLabel(i))
+			if m := alike[gist]; m.Row == row {
+				m.runs = append(m.runs, format.Quote(c.RunLabel(i)))
+			} else {
+				m.similar++
+			}
 		}
 	}
-	const mostNamed, mostRemarks = 3, 20
-	for i, row := range remarks {
-		switch labels := runs[row]; {
-		case len(labels) == len(c.Runs):
-		case len(labels) > mostNamed:
-			remarks[i].Text = fmt.Sprintf("%s and %d more: %s", format.Quote(labels[0]), len(labels)-1, row.Text)
-		default:
-			for j := range labels {
-				labels[j] = format.Quote(labels[j])
-			}
-			remarks[i].Text = strings.Join(labels, ", ") + ": " + row.Text
-		}
+	var remarks report.Rows
+	for _, m := range firsts {
+		remarks.Add(m.Label, m.Tone, "%s", m.text(len(c.Runs)))
 	}
+	const mostRemarks = 20
 	slices.SortStableFunc(remarks, func(a, b report.Row) int { return strings.Compare(a.Label, b.Label) })
 	if more := len(remarks) - mostRemarks; more > 0 {
 		remarks = remarks[:mostRemarks]
@@ -88,6 +87,31 @@ func (c *Comparison) Remarks() report.Rows {
 	}
 	return append(c.Sheet().Notes, remarks...)
 }
+
+// remark is one text, the runs that have it, and how many have it with other numbers.
+type remark struct {
+	report.Row
+	runs    []string
+	similar int
+}
+
+func (m *remark) text(allRuns int) string {
+	const mostNamed = 3
+	text := m.Text
+	switch {
+	case len(m.runs) == allRuns:
+	case len(m.runs) > mostNamed:
+		text = fmt.Sprintf("%s and %d more: %s", m.runs[0], len(m.runs)-1, text)
+	default:
+		text = strings.Join(m.runs, ", ") + ": " + text
+	}
+	if m.similar > 0 {
+		text += fmt.Sprintf(" (and %d more like this)", m.similar)
+	}
+	return text
+}
+
+var digits = regexp.MustCompile(`[\d.]+`)
 
 var oneLine = strings.NewReplacer(".\n  ", ". ", "\n  ", ". ", "\n", " ")
 
