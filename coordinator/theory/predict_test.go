@@ -39,8 +39,9 @@ func decibels(ratio float64) float64 { return 10 * math.Log10(ratio) }
 // simulate runs recursion (7) as a dense matrix computation, and returns the
 // errors from w* and from w° over the rounds after skip.
 func simulate(m Model, lanes, skip, rounds int) (msd, msdTarget float64) {
-	a, offsets := m.Weights.Full(), subspace.Offsets(m.Subspace.Dims)
-	w, psi := learn.NewMat(a.Size(), lanes), learn.NewMat(a.Size(), lanes)
+	a, offsets := m.Weights.Sparse().Dense(), subspace.Offsets(m.Subspace.Dims)
+	size, rows := offsets[len(m.Costs)], a.RawMatrix().Rows
+	w, psi := learn.NewMat(size, lanes), learn.NewMat(size, lanes)
 	step, optimum := learn.Step{Seed: 7, Lanes: lanes}, slices.Concat(m.Optimum...)
 	target := slices.Clone(optimum)
 	for k, shard := range m.Shards {
@@ -55,7 +56,7 @@ func simulate(m Model, lanes, skip, rounds int) (msd, msdTarget float64) {
 			}
 		}
 		psi.AddScaled(w, -m.StepSize, psi)
-		mat.NewDense(w.Dim, lanes, w.V).Mul(a.Dense(), mat.NewDense(w.Dim, lanes, psi.V))
+		mat.NewDense(rows, len(w.V)/rows, w.V).Mul(a, mat.NewDense(rows, len(w.V)/rows, psi.V))
 		for i, v := range w.V {
 			if d, e := v-optimum[i/lanes], v-target[i/lanes]; step.Round > skip {
 				msd, msdTarget = msd+d*d, msdTarget+e*e

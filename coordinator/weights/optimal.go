@@ -53,7 +53,7 @@ func (*Optimal) Build(ctx context.Context, s Setting) (*Matrix, error) {
 		if err != nil {
 			return nil, err
 		}
-		m.Notes = append(m.Notes, fmt.Sprintf("the best weights have a gap of only %.2g, so the agents need about %.0f rounds to reach the subspace, and have %d. %s",
+		m.Notes = append(m.Notes, fmt.Sprintf("the weights have a gap of only %.2g, so the agents need about %.0f rounds to reach the subspace, and have %d. %s",
 			result.gap, neededTimeConstants/result.gap, s.Rounds, strings.Join(shortfall.causesAndRemedies(), " ")))
 	}
 	return m, nil
