@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -68,6 +69,7 @@ func TestSectionIVOfTheTomographyPaper(t *testing.T) {
 		paper := w.run("paper", sectionIV, "--seed", seed, "--set", "rounds=2601", "--set", "observer.estimator=granger", "--set", "observer.record=npy").Tomography
 		auto := w.run("auto", sectionIV, "--seed", seed, "--set", "rounds=1353").Tomography
 		inferred := w.start("infer", "paper/taps.npy", "--truth", w.trueGraph("paper"), "--json").tomography()
+		must(t, os.Remove(w.path("paper", "taps.npy")))
 		if paper.Samples != 500000 || auto.Samples != 250000 || math.Abs(paper.Theorem.Bias-1.325) > 0.03 {
 			t.Fatalf("%d and %d samples; Theorem 1 gives %+v", paper.Samples, auto.Samples, paper.Theorem)
 		}

@@ -66,7 +66,7 @@ func (o *Observation) Follow(ctx context.Context, ended func() bool, use func(ro
 	}
 	defer unsubscribe()
 	f := &following{Observation: o, Follower: observer.NewFollower(o.Taps, use), queue: queue}
-	for tick := time.Tick(grantPeriod); err == nil && !(f.over && f.Awaited() == 0); {
+	for tick := time.Tick(grantPeriod); err == nil && (!f.over || f.Awaited() > 0); {
 		if f.hasCredit() && !f.refused {
 			err = f.ask(ctx, ended)
 			continue

@@ -52,6 +52,12 @@ func (t *Tomograph) estimate() *Result {
 	r.Skipped = max(0, t.Offered-t.Lags-r.Rounds)
 
 	views, flaws := t.views(pools)
+	if t.Bursts != nil && len(views) > 0 {
+		gathered := t.Bursts.moments()
+		for _, v := range views {
+			v.bursts = gathered
+		}
+	}
 	q := &inquiry{t.taps, views, t.inflation(&t.Watch) * t.Watch.Loudness.inflation()}
 	r.Estimate, r.Granger = q.fit(t.chosen), q.fit(granger)
 	classify(&r.Granger, true)

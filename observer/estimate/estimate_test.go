@@ -229,7 +229,14 @@ func TestGapsSilenceAndGarbageBringNoFalseLink(t *testing.T) {
 }
 
 func TestACheckpointGoesOnToTheSameBits(t *testing.T) {
+	for _, estimator := range []string{"innovation", "whitened"} {
+		t.Run(estimator, func(t *testing.T) { checkCheckpoints(t, estimator) })
+	}
+}
+
+func checkCheckpoints(t *testing.T, estimator string) {
 	n := newNetwork(6, sparse(6, 2, 1), 8, 3, false)
+	n.taps.Estimator = estimator
 	n.spoil = func(round int, psi, _ [][]float64) {
 		if round/100 == 12 {
 			psi[1] = nil

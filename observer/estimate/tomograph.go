@@ -43,6 +43,7 @@ type state struct {
 	BlockFrom int
 	Pools     []pool
 
+	Bursts       *bursts // for an estimator of recorded series
 	Watch        watch
 	TapChanges   []Change
 	History      []Snapshot
@@ -72,6 +73,9 @@ func NewTomograph(o plan.Observer) (*Tomograph, error) {
 		Block:        moments.NewSums(t.Shape),
 		NextSnapshot: firstSnapshot,
 	}
+	if t.Trend {
+		t.Bursts = newBursts(t.layout)
+	}
 	return t, nil
 }
 
@@ -89,6 +93,12 @@ func (t *Tomograph) Add(round int, psi, w [][]float64) {
 	t.listen(psi)
 	if t.withW {
 		t.listen(w)
+	}
+	if t.Bursts != nil {
+		if t.Restarted || round != t.Last+1 {
+			t.Bursts.forget()
+		}
+		t.Bursts.add(psi, t.heard)
 	}
 	t.arrive(round)
 	t.put(0, psi)

@@ -46,7 +46,8 @@ type view struct {
 	channels []int // the channel of each series' ψ
 	first    []int // each member's first series, and then their number
 
-	joint *autoregression // once it has been fitted
+	bursts burstMoments    // of an estimator of recorded series
+	joint  *autoregression // once it has been fitted
 }
 
 func newView(l layout, cov *moments.Covariance, taps []int, directed bool) *view {

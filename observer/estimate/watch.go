@@ -93,7 +93,7 @@ func (t *Tomograph) watchBlock(w *watch, block *moments.Sums) {
 			newest.Pairs = append(newest.Pairs, e)
 		}
 	}
-	if t.checksErrors() {
+	if t.checksErrors() && t.Bursts == nil {
 		w.Loudness.add(v, len(t.heard))
 	}
 	if len(w.Spans) > 0 {

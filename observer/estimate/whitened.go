@@ -74,7 +74,7 @@ var strongestLag = &estimator{fit: func(v *view) fitted {
 	a := v.autoregression()
 	return func(from, to int) (best Pair) {
 		for lag := 1; lag <= a.testedLags(); lag++ {
-			p := a.atLag(lag).pair(from, to)
+			p := v.widen(a.atLag(lag).pair(from, to), from, to, lag)
 			// The first lag is the likeliest by far, so it keeps half the level for itself.
 			if tested := a.testedLags(); lag > 1 {
 				p.Z = oneOf(p.Z, 2*float64(tested-1))
@@ -98,6 +98,7 @@ var sameSample = &estimator{fit: func(v *view) fitted {
 	return fitted(func(from, to int) Pair {
 		r := partial(t, v.first[to], v.first[from])
 		stdError := math.Sqrt((1 - r*r) / float64(freedom))
-		return v.pair(to, []float64{r}, []float64{stdError}, r*r/(stdError*stdError), freedom)
+		p := v.pair(to, []float64{r}, []float64{stdError}, r*r/(stdError*stdError), freedom)
+		return v.widen(p, from, to, 0)
 	}).withinSample()
 }}

@@ -72,6 +72,24 @@ func TestIndependentSeriesGiveFalseLinksNoMoreOftenThanTheLevel(t *testing.T) {
 	}
 }
 
+func TestOutliersAndGrowingNoiseMakeNoLinks(t *testing.T) {
+	for name, next := range map[string]func(rng *rand.Rand, last float64) float64{
+		"lognormal": func(rng *rand.Rand, _ float64) float64 { return math.Exp(rng.NormFloat64()) },
+		"spikes":    func(rng *rand.Rand, _ float64) float64 { return math.Floor(rng.Float64() + 0.02) },
+		"growth": func(rng *rand.Rand, last float64) float64 {
+			return max(last, 1) * math.Exp(0.002+0.01*rng.NormFloat64())
+		},
+	} {
+		for seed := range uint64(25) {
+			rng := rand.New(rand.NewPCG(seed, 1))
+			r := recorded(t, plan.Observer{Level: 0.001}, 10, 2000, func(_ int, past [][]float64, i int) float64 { return next(rng, past[1][i]) })
+			if len(linksOf(r)) > 0 {
+				t.Errorf("%s, seed %d: %d links", name, seed, len(linksOf(r)))
+			}
+		}
+	}
+}
+
 func linksOf(r *estimate.Result) map[[2]int]estimate.Pair {
 	links := map[[2]int]estimate.Pair{}
 	for _, p := range r.Distinct(&r.Estimate) {
