@@ -157,6 +157,9 @@ func TestSurvivorsWithoutValidWeightsAreNamedAndStayStable(t *testing.T) {
 }
 
 func TestSignedWeightsStayStableOnlyBecauseAgentsCope(t *testing.T) {
+	if testing.Short() {
+		t.Skip("twelve long runs")
+	}
 	for _, faults := range []string{
 		`{"kind":"delay","rounds":1}`,
 		`{"kind":"delay","rounds":10}`,
