@@ -36,6 +36,7 @@ linters:
             - "**/coordinator/theory/**"
             - "**/coordinator/linalg/**"
             - "**/coordinator/curve/**"
+            - "**/coordinator/journal/**"
             - "**/coordinator/planner/**"
             - "**/coordinator/schedule/**"
             - "**/coordinator/score/**"
