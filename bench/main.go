@@ -1,0 +1,46 @@
+// Command bench times psimesh as a whole process, with its defaults on, and
+// prints the tables of docs/speed.md. Run it alone on the machine.
+//
+//	go run ./bench [PATTERN]
+//
+// The pattern chooses rows by name. The baseline programs are looked for in
+// $PSIMESH_SHARED/baselines; without them only psimesh's own figures appear.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+)
+
+func main() {
+	log.SetFlags(0)
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() (err error) {
+	s := &sitting{shared: os.Getenv("PSIMESH_SHARED")}
+	if s.chosen, err = regexp.Compile(append(os.Args[1:], "")[0]); err != nil {
+		return err
+	}
+	if s.source, err = os.Getwd(); err != nil {
+		return err
+	}
+	if s.dir, err = os.MkdirTemp("", "psimesh-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(s.dir) //nolint:errcheck // scratch
+	s.binary = filepath.Join(s.dir, "psimesh")
+	if out, err := exec.Command("go", "build", "-o", s.binary, "./cmd/psimesh").CombinedOutput(); err != nil {
+		return fmt.Errorf("building psimesh: %w\n%s", err, out)
+	}
+	for _, table := range []func(){s.races, s.limits, s.features} {
+		table()
+	}
+	return s.err
+}
