@@ -64,6 +64,9 @@ func (p *Plan) buildWeights(ctx context.Context) (err error) {
 	}
 	p.Graph, p.Notes = p.Weights.Graph, append(p.Notes, p.Weights.Notes...)
 	p.Properties = weights.Inspect(p.Weights, p.Subspace)
+	if p.Properties.Estimated {
+		p.Notes = append(p.Notes, "On a network this large the contraction is an estimate, and may be nearer 1.")
+	}
 	if p.pushesMass() {
 		return section.Within("weights", p.Properties.PushSumErr())
 	}
