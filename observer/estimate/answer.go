@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/psimesh/psimesh/observer/moments"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -49,7 +50,7 @@ func (t *Tomograph) estimate() *Result {
 			r.Samples += p.Sums.Samples()
 		}
 	}
-	r.Skipped = max(0, t.Offered-t.Lags-r.Rounds)
+	r.Skipped = max(0, t.Offered-t.Runs*t.Lags-r.Rounds)
 
 	views, flaws := t.views(pools)
 	if t.Bursts != nil && len(views) > 0 {
@@ -180,11 +181,8 @@ func (t *Tomograph) qualify(r *Result, flaws []flaw) {
 	least := t.leastSamples(t.starts[len(t.heard)]) + 2*t.Groups
 	r.SamplesNeeded = 0
 	switch p := r.Pairs[unknown]; {
-	case len(flaws) == 1:
-		r.doubt(fmt.Sprintf("%q %s, so its links are unknown", r.Names[flaws[0].tap], flaws[0].what))
-	case len(flaws) > 1:
-		r.doubt(fmt.Sprintf("%q %s, so its links are unknown, as are those of %d more",
-			r.Names[flaws[0].tap], flaws[0].what, len(flaws)-1))
+	case len(flaws) > 0:
+		r.doubt("some links are unknown: " + describe(flaws, r.Names))
 	case t.Offered == 0:
 		r.doubt(fmt.Sprintf("no samples: nothing was tapped from round %d on", max(1, t.taps.FromRound)))
 	case r.Samples < least:
@@ -193,4 +191,18 @@ func (t *Tomograph) qualify(r *Result, flaws []flaw) {
 	default:
 		r.doubt(fmt.Sprintf("%q and %q were heard together too seldom, so some links are unknown", r.Names[p.From], r.Names[p.To]))
 	}
+}
+
+func describe(flaws []flaw, names []string) string {
+	const listed = 3
+	slices.SortStableFunc(flaws, func(a, b flaw) int { return a.tap - b.tap })
+	flaws = slices.CompactFunc(flaws, func(a, b flaw) bool { return a.tap == b.tap })
+	var parts []string
+	for _, f := range flaws[:min(listed, len(flaws))] {
+		parts = append(parts, fmt.Sprintf("%q %s", names[f.tap], f.what))
+	}
+	if len(flaws) > listed {
+		parts = append(parts, fmt.Sprintf("and %d more likewise", len(flaws)-listed))
+	}
+	return strings.Join(parts, "; ")
 }

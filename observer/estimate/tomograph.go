@@ -32,6 +32,7 @@ type state struct {
 	// Both mean something only once Offered, the rounds so far, is above 0.
 	Start, Last, Offered int
 	Restarted            bool
+	Runs                 int
 	// Present marks the taps that were heard in the last round.
 	Present []bool
 	// Origins are the first values seen, by channel and group, or NaN.
@@ -137,6 +138,7 @@ func (t *Tomograph) arrive(round int) {
 	switch {
 	case t.Offered == 0 || t.Restarted:
 		t.Start, t.BlockFrom, t.Restarted = round, round, false
+		t.Runs++
 	case round > t.Last+1:
 		t.Stream.Break(t.Block)
 		t.Offered += round - t.Last - 1

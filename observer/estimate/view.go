@@ -104,7 +104,7 @@ func (v *view) screen() (*view, []flaw) {
 					what += ", or a straight line"
 				}
 			case surprise <= moments.Dependent*t.Variance(n+i) || !t.Sweep(n+i):
-				what = "has no noise of its own: it repeats, or follows exactly from, the other series and the past"
+				what = "has no noise of its own, as it duplicates other series or follows from their past"
 			}
 		}
 		if what == "" {
