@@ -37,8 +37,8 @@ func (s *site) host(slot int, flags ...string) *process {
 	return newWorkspace(s.t).start(slices.Concat([]string{"agent", "--slot", strconv.Itoa(slot)}, s.login("agent"), flags)...)
 }
 
-func (s *site) observer(flags ...string) *process {
-	return newWorkspace(s.t).start(slices.Concat([]string{"observer"}, s.login("observer"), flags)...)
+func (s *site) observer() *process {
+	return newWorkspace(s.t).start(append([]string{"observer"}, s.login("observer")...)...)
 }
 
 func (s *site) coordinator(args ...string) *process {

@@ -51,7 +51,7 @@ func (s *site) soak(random *rand.Rand) (kills []string) {
 	}{
 		{"hosts", func() *process { return s.host(0) }},
 		{"hosts", func() *process { return s.host(1) }},
-		{"observer", func() *process { return s.observer() }},
+		{"observer", s.observer},
 		{"broker", func() *process { return s.broker() }},
 		coordinator: {"coordinator", func() *process { return s.coordinator("--resume=out") }},
 	}

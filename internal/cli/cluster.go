@@ -59,6 +59,6 @@ func (f *serviceFlags) register(cmd *cobra.Command) {
 }
 
 func (a *app) serviceConsole(flags *serviceFlags) (*logs.Console, error) {
-	level, err := parseLevel(flags.logLevel)
+	level, err := logs.ParseLevel(flags.logLevel)
 	return logs.NewConsole(a.stderr, level), err
 }

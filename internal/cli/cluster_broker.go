@@ -39,7 +39,7 @@ once and kept in DIR/<role>/password, for the roles coordinator, agent, observer
 	flags.StringVar(&f.KeyFile, "tlskey", "", "the `FILE` of that certificate's key")
 	flags.StringVar(&f.until, "until", "", "exit once the run of this `NAME` has ended")
 	cmd.MarkFlagsRequiredTogether("tlscert", "tlskey")
-	f.serviceFlags.register(cmd)
+	f.register(cmd)
 	return cmd
 }
 

@@ -144,7 +144,7 @@ func (a *app) agentsOf(ctx context.Context, args []string) ([]string, error) {
 		return nil, err
 	}
 	defer p.Close()
-	return p.Run.Names, nil
+	return p.Names, nil
 }
 
 // seenFrom rewrites a relative path for a file in dir.

@@ -25,7 +25,7 @@ type coordinatorFlags struct {
 	hosts  int
 	resume string
 	linger time.Duration
-	healthFlags
+	health healthFlags
 }
 
 func (a *app) coordinatorCommand() *cobra.Command {
@@ -46,7 +46,7 @@ for them, and alone reads the scenario's files and writes the results. Its exit 
 	flags.DurationVar(&f.linger, "linger", 2*time.Second, "at the end, wait this long for roles that have yet to hear of it")
 	f.run.register(cmd)
 	f.stage.register(cmd)
-	f.healthFlags.register(cmd)
+	f.health.register(cmd)
 	return cmd
 }
 
@@ -61,7 +61,7 @@ func (a *app) coordinate(ctx context.Context, args []string, f *coordinatorFlags
 	if l.endpoint, err = f.stage.nats.roleEndpoint(broker.Coordinator); err != nil {
 		return err
 	}
-	stopHealth, err := f.serveHealth(l.healthy)
+	stopHealth, err := f.health.serveHealth(l.healthy)
 	if err != nil {
 		return err
 	}

@@ -143,5 +143,3 @@ func (s *story) tells(e *logs.Entry) bool {
 	}
 	return s.told[e.Event] <= most
 }
-
-var parseLevel = logs.ParseLevel

@@ -169,7 +169,7 @@ func (s *stage) start(ctx context.Context, p *planner.Plan) (err error) {
 			return &exitError{exitFailed, err}
 		}
 	}
-	if p.Run.Observer != nil {
+	if p.Observer != nil {
 		s.mesh.WarnIfUnguarded()
 	}
 	return nil
@@ -177,11 +177,11 @@ func (s *stage) start(ctx context.Context, p *planner.Plan) (err error) {
 
 // fitChildren keeps the processes of the run before if they will do for p.
 func (s *stage) fitChildren(p *planner.Plan) (err error) {
-	children := &launch.Children{Observer: p.Run.Observer != nil, Output: s.display.stderr}
+	children := &launch.Children{Observer: p.Observer != nil, Output: s.display.stderr}
 	if s.display.allowExec {
 		children.Flags = []string{"--allow-exec"}
 	}
-	if s.options.Hosts, err = s.processes.of(len(p.Run.Agents)); err != nil {
+	if s.options.Hosts, err = s.processes.of(len(p.Agents)); err != nil {
 		return err
 	}
 	s.options.Children = children

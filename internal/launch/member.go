@@ -42,7 +42,7 @@ const placementFile = "plan/hosts.csv"
 
 // WritePlacement leaves each agent's host in the experiment's folder.
 func (m *Mesh) WritePlacement(x Experiment) error {
-	names := x.Plan.Run.Names
+	names := x.Plan.Names
 	placement := proto.Placement{Agents: len(names), Hosts: m.Hosts}
 	return x.Folder.Write(placementFile, func(w io.Writer) error {
 		table := format.NewWriter(w, "agent", "host")
