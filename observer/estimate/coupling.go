@@ -45,6 +45,10 @@ func byTestOrClasses(e *Estimate, q *inquiry) {
 		c.doubt("a hidden agent can make two taps look linked, and there are too few pairs to tell by size: tap more agents")
 	default:
 		c.judgeClasses()
+		// The bias differs from pair to pair with long tails, so only empty space shows a gap.
+		if s := twoMeans(c.scores); c.Verdict == Conclusive && s.emptySpace() < s.gap()/3 {
+			c.doubt("the classes of strong and weak pairs nearly touch: " + ranking)
+		}
 	}
 	*e = c.Estimate
 }

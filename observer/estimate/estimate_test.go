@@ -163,6 +163,21 @@ func TestAutoNeedsNoGapOnThePapersModel(t *testing.T) {
 	}
 }
 
+func TestPsiAloneOnALearningNetworkIsRightOrInconclusive(t *testing.T) {
+	verdicts := map[string]int{}
+	for seed := range uint64(12) {
+		n := newNetwork(seed, metropolis(randomGraph(seed, 30, []float64{0.1, 0.5, 0.8}[seed%3], false), 2, 1), 12, 10, false)
+		n.taps.Taps = plan.TapsPsi
+		r := n.observe(t, 1500)
+		if verdicts[r.Verdict]++; r.Verdict == estimate.Conclusive {
+			wantExact(t, r)
+		}
+	}
+	if len(verdicts) != 2 {
+		t.Errorf("the verdicts are %v", verdicts)
+	}
+}
+
 func TestInconclusiveVerdictsNameTheirCause(t *testing.T) {
 	empty := metropolis(graph.New(graph.Numbered(12), nil, false), 1, 0.9)
 	complete := metropolis(randomGraph(0, 20, 1, false), 1, 0.9)

@@ -47,6 +47,9 @@ func (s split) threshold() float64 { return (s.lower.mean + s.upper.mean) / 2 }
 func (s split) gap() float64       { return s.upper.mean - s.lower.mean }
 func (s split) size() float64      { return float64(len(s.lower.values) + len(s.upper.values)) }
 
+// emptySpace returns the distance between the classes' nearest values.
+func (s split) emptySpace() float64 { return s.upper.values[0] - slices.Max(s.lower.values) }
+
 // twofold reports whether the classes lie further apart than the halves of one
 // class would, and than noise of the given size could put them.
 func (s split) twofold(noise float64) bool {
