@@ -29,6 +29,8 @@ type Child struct {
 	Env    []string // defaults, for what this process's environment leaves unset
 	Brief  any      // for Adopt
 	Output io.Writer
+	// Crowded says that there are several children to a core.
+	Crowded bool
 
 	Started func(pid int)
 	Died    func(cause error) (again bool)
@@ -60,7 +62,11 @@ func (c Child) run(ctx context.Context) error {
 		return err
 	}
 	cmd.Cancel, cmd.WaitDelay = lifeline.Close, grace
-	if err := cmd.Start(); err != nil {
+	start := (*exec.Cmd).Start
+	if c.Crowded {
+		start = startInCrowd
+	}
+	if err := start(cmd); err != nil {
 		return err
 	}
 	c.Started(cmd.Process.Pid)

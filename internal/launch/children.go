@@ -43,7 +43,7 @@ func (m *Mesh) child(id proto.Member) launcher.Child {
 	cores := (runtime.GOMAXPROCS(0) + m.Hosts - 1) / m.Hosts
 	return launcher.Child{
 		Args: slices.Concat(args, m.Children.Flags), Env: []string{"GOMAXPROCS=" + strconv.Itoa(cores)},
-		Brief: m.endpoint(RoleOf(id)), Output: m.Children.Output,
+		Brief: m.endpoint(RoleOf(id)), Output: m.Children.Output, Crowded: m.Hosts > 2*runtime.GOMAXPROCS(0),
 		Started: func(pid int) {
 			m.log.Debug("started a process", zap.Stringer("member", id), zap.Int("pid", pid))
 		},
