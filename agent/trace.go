@@ -14,7 +14,14 @@ func (a *actor) trace(log *zap.Logger, round int) {
 	for d := range psi {
 		psi[d] = sent[d*lanes]
 	}
+	names := func(key string, agents []int) zap.Field {
+		named := make([]string, len(agents))
+		for i, agent := range agents {
+			named[i] = a.traced.Load().Neighbours[agent]
+		}
+		return zap.Strings(key, named)
+	}
 	fresh, stale, missing := a.machine.Heard()
 	log.Debug("combined", zap.String("agent", a.name), zap.Int("round", round), zap.Float64s("psi", psi),
-		zap.Ints("fresh", fresh), zap.Ints("stale", stale), zap.Ints("missing", missing))
+		names("fresh", fresh), names("stale", stale), names("missing", missing))
 }

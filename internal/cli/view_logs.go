@@ -98,7 +98,7 @@ func (a *app) printLogs(ctx context.Context, f *logsFlags) error {
 			return err
 		}
 		for line := range bytes.Lines(chunk.Lines) {
-			if e := logs.Parse(line); filter.Keeps(e) {
+			if e := logs.Parse(line); len(bytes.TrimSpace(line)) > 0 && filter.Keeps(e) {
 				kept = append(kept, e)
 			}
 		}

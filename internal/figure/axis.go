@@ -65,7 +65,7 @@ func linearTicks(low, high float64) (ticks []plot.Tick) {
 		}
 	}
 	for i := math.Ceil(low / step); i*step <= high && len(ticks) <= most; i++ {
-		ticks = append(ticks, tick(i*step))
+		ticks = append(ticks, tick(i*step, high))
 	}
 	return ticks
 }
@@ -82,7 +82,7 @@ func logTicks(low, high float64) (ticks []plot.Tick) {
 	for exponent := first; exponent <= last; exponent += math.Ceil((last - first) / 8) {
 		for _, factor := range factors {
 			if v := factor * math.Pow(10, exponent); low <= v && v <= high {
-				ticks = append(ticks, tick(v))
+				ticks = append(ticks, tick(v, high))
 			}
 		}
 	}
@@ -98,9 +98,10 @@ func categoryTicks(names []string) (ticks plot.ConstantTicks) {
 	return ticks
 }
 
-func tick(v float64) plot.Tick {
+// tick labels a value of an axis that reaches up to high.
+func tick(v, high float64) plot.Tick {
 	digits := strconv.FormatFloat(v+0, 'g', 10, 64) // adding 0 turns −0 into 0
-	if math.Abs(v) >= 1e6 {
+	if math.Abs(v) >= 1e6 || v >= 1000 && high >= 1e6 {
 		rounded, _ := strconv.ParseFloat(digits, 64)
 		digits = strconv.FormatFloat(rounded, 'e', -1, 64)
 	}

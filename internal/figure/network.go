@@ -203,7 +203,7 @@ func newScale(levels []float64) scale {
 
 func (s scale) ink(level float64) color.Color {
 	if math.IsNaN(level) || s == (scale{}) {
-		return mist
+		return white
 	}
 	// The darkest ends are left out, so that names stay readable.
 	colours := moreland.SmoothBlueRed()

@@ -151,12 +151,16 @@ func recoveredGraph(r *score.Report) *Figure {
 func amongTaps(r *estimate.Result, heading string, layers ...layer) func(draw.Canvas) {
 	keys := []key{{text: heading}}
 	for _, l := range layers {
-		if l.name != "" {
+		switch {
+		case l.name == "" || l.links == nil:
+		case len(r.Names) > maxCircledTaps:
+			keys = append(keys, dotKey(l.name, l.style.Color))
+		default:
 			keys = append(keys, lineKey(l.name, l.style))
 		}
 	}
 	return func(c draw.Canvas) {
-		if c = legend(c, keys); len(r.Names) > maxCircledTaps {
+		if c = legend(draw.Crop(c, 36, -36, 0, 0), keys); len(r.Names) > maxCircledTaps {
 			linkMatrix(c, len(r.Names), r.Directed, layers...)
 			return
 		}

@@ -20,13 +20,6 @@ import (
 	"github.com/psimesh/psimesh/proto"
 )
 
-// However many tabs are open, figures are drawn at most once a drawPeriod, and
-// for at most one part in drawShare of the time.
-const (
-	drawPeriod = 900 * time.Millisecond
-	drawShare  = 50
-)
-
 const maxRequestBytes = 64 << 10
 
 var errNoRun = errors.New("no run is going on")
@@ -77,15 +70,29 @@ type liveRun struct {
 	*launch.Live
 	start func() *report.Run
 
-	drawing    sync.Mutex
-	due        time.Time
-	version    int
-	drawnAt    [2]int // the round, and the number of faults
-	curves     []report.Drawing
-	finding    []byte
-	findingAt  int // the version that drew it
-	tomography []report.Drawing
-	found      atomic.Pointer[score.Report]
+	found atomic.Pointer[score.Report]
+
+	drawing            sync.Mutex
+	version            int
+	curves, tomography sheet
+	drawnAt            [2]int // the round, and the number of faults
+	finding            []byte
+}
+
+// sheet is figures that are drawn together, for all tabs.
+type sheet struct {
+	drawings []report.Drawing
+	version  int
+	due      time.Time
+}
+
+// redraw rests 50 times as long as it worked, which keeps the page cheap. On a
+// busy machine most of that time is spent waiting, so the rest has a limit.
+func (s *sheet) redraw(version int, longestRest time.Duration, figures func() []*figure.Figure) {
+	const shortestRest, share = 900 * time.Millisecond, 50
+	began := time.Now()
+	s.drawings, s.version = drawAll(figures()), version
+	s.due = began.Add(min(max(share*time.Since(began), shortestRest), longestRest))
 }
 
 func (r *liveRun) folder() string   { return r.Folder.Dir }
@@ -108,32 +115,33 @@ func (r *liveRun) state() state {
 func (r *liveRun) figures(have int) figures {
 	r.drawing.Lock()
 	defer r.drawing.Unlock()
-	r.redraw()
+	r.update()
 	answer := figures{r.version, []report.Drawing{}}
-	if have < r.version {
-		answer.Drawings = append(answer.Drawings, r.curves...)
-	}
-	if have < r.findingAt {
-		answer.Drawings = append(answer.Drawings, r.tomography...)
+	for _, s := range []sheet{r.curves, r.tomography} {
+		if have < s.version {
+			answer.Drawings = append(answer.Drawings, s.drawings...)
+		}
 	}
 	return answer
 }
 
-func (r *liveRun) redraw() {
-	began, s := time.Now(), r.Snapshot()
-	at, newFinding := [2]int{s.Curve.Rounds(), len(r.Plan.Schedule.List())}, !bytes.Equal(s.Finding, r.finding)
-	if r.version > 0 && (at == r.drawnAt && !newFinding || began.Before(r.due) && !s.Paused) {
-		return
+// update redraws what has changed and is due. The curves' cost is bounded, while tomography's grows with the taps.
+func (r *liveRun) update() {
+	s := r.Snapshot()
+	due := func(of sheet) bool { return s.Paused || time.Now().After(of.due) }
+	if at := [2]int{s.Curve.Rounds(), len(r.Plan.Schedule.List())}; r.version == 0 || at != r.drawnAt && due(r.curves) {
+		r.version, r.drawnAt = r.version+1, at
+		r.curves.redraw(r.version, 3*time.Second, func() []*figure.Figure { return r.start().At(r.Plan, s.Curve, s.AgentErrors, s.Timing).Figures() })
 	}
-	r.version, r.drawnAt = r.version+1, at
-	r.curves = drawAll(r.start().At(r.Plan, s.Curve, s.AgentErrors, s.Timing).Figures())
-	if newFinding {
-		if finding, err := proto.Decode[estimate.Result](s.Finding); err == nil { // else the summary will say so
-			r.found.Store(score.Tomography(finding, *r.Plan.Observer, r.Plan.Weights))
-		}
-		r.finding, r.findingAt, r.tomography = s.Finding, r.version, drawAll(figure.Tomography(r.found.Load()))
+	if due(r.tomography) && !bytes.Equal(s.Finding, r.finding) {
+		r.version, r.finding = r.version+1, s.Finding
+		r.tomography.redraw(r.version, time.Minute, func() []*figure.Figure {
+			if finding, err := proto.Decode[estimate.Result](s.Finding); err == nil { // else the summary will say so
+				r.found.Store(score.Tomography(finding, *r.Plan.Observer, r.Plan.Weights))
+			}
+			return figure.Tomography(r.found.Load())
+		})
 	}
-	r.due = began.Add(max(drawPeriod, drawShare*time.Since(began)))
 }
 
 func drawAll(figures []*figure.Figure) (drawings []report.Drawing) {

@@ -1,0 +1,162 @@
+//go:build unix
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/psimesh/psimesh/internal/report"
+)
+
+type loggedLine struct {
+	Time                             time.Time
+	Level, Role, Run, Agent, Message string
+	Host                             *int
+	Round                            int
+	Psi                              []float64
+	Fresh, Stale, Missing            []string
+}
+
+// logged reads the whole lines that `logs --json` has printed so far.
+func (p *process) logged() (lines []loggedLine) {
+	p.t.Helper()
+	for text := range strings.Lines(p.stdout.String()) {
+		if strings.HasSuffix(text, "\n") {
+			lines = append(lines, loggedLine{})
+			must(p.t, json.Unmarshal([]byte(text), &lines[len(lines)-1]))
+		}
+	}
+	return lines
+}
+
+func (w *workspace) status(out string) (status report.Status) {
+	w.t.Helper()
+	must(w.t, json.Unmarshal([]byte(w.start("status", "--run", out, "--json").exits(0).stdout.String()), &status))
+	return status
+}
+
+func TestLogsOfAFinishedRun(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	run := w.start("run", "--processes", "2", w.write("s.yaml", `
+rounds: 300
+graph: {kind: ring, agents: 6}
+observer: {agents: 3, from_round: 1}
+faults: [{kind: loss, probability: 0.5, from_round: 50, to_round: 99}, {kind: crash, agents: [4], from_round: 200}]
+expect: {rounds: {min: 300}}
+`)).exits(0).says("ring: 6 agents, 6 links", "round 50: loss starts", "completed after 300 rounds", "✓ rounds is 300", "dB ┤", "report.html")
+	if strings.Contains(run.stderr.String(), "hosting agents") || strings.ContainsAny(run.stderr.String()+run.stdout.String(), "\x1b\r") {
+		t.Errorf("a pipe gets noise or colour:\n%q", &run.stderr)
+	}
+
+	sources := map[string]bool{}
+	all := w.start("logs", "--json", "-f").exits(0).logged()
+	for _, line := range all {
+		if sources[line.Role] = line.Run != ""; line.Host != nil {
+			sources[fmt.Sprint("host ", *line.Host)] = true
+		}
+	}
+	for _, source := range []string{"agent", "coordinator", "observer", "broker", "host 0", "host 1"} {
+		if !sources[source] {
+			t.Errorf("no line is from %s", source)
+		}
+	}
+	if len(all) > 40 {
+		t.Errorf("the default level has %d lines", len(all))
+	}
+	for flags, want := range map[string][]string{
+		"--rounds 50-100 --role coordinator": {"loss starts on all links", "loss has ended"},
+		"--agent 4 --exclude starts":         {`agent "4" went down`},
+		"--grep ^loss --tail 1":              {"loss has ended"},
+		"--since 1h --grep loss.starts":      {"loss starts on all links"},
+		"--since 0s":                         nil,
+		"--level error":                      nil,
+	} {
+		var got []string
+		for _, line := range w.start(append([]string{"logs", "--json"}, strings.Fields(flags)...)...).exits(0).logged() {
+			got = append(got, line.Message)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("logs %s gives %q, want %q", flags, got, want)
+		}
+	}
+	w.start("logs", "--role", "agnet").exits(2).says(`"agent"`)
+	w.start("logs", "--trace", "4").exits(2).says("no run is going on")
+	w.start("logs", "nowhere").exits(2).says("not a run folder")
+	w.start("status").exits(0).says("completed after 300 rounds")
+	w.start("view", "--page", "off").exits(0).says("completed, 6 agents, 300 rounds")
+	w.start("check", "s.yaml").exits(0).says("contraction", "theory", "stable up to", "settling", `crash on agent "4"`)
+}
+
+// The delay is only reported, since a loaded machine can stretch it at will.
+func TestTraceShowsWhatAnAgentHeard(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	run := w.startRun("out", fmt.Sprintf(`
+rounds: forever
+pace: 20ms
+graph: {file: %s}
+faults: [{kind: delay, rounds: 2, links: [[hub, late]]}, {kind: crash, agents: [gone]}]
+`, w.write("star.csv", "from,to\nhub,near\nhub,late\nhub,gone\n")), "--processes", "2")
+	run.page()
+	w.start("logs", "out", "--trace", "hbu").exits(2).says(`"hub"`)
+
+	follower := w.start("logs", "out", "--trace", "hub", "--json", "--tail", "0", "--rounds", "5-")
+	var delays []time.Duration
+	eventually(t, "100 traced rounds", func() bool {
+		for _, line := range follower.logged()[len(delays):] {
+			delays = append(delays, time.Since(line.Time))
+		}
+		return len(delays) >= 100
+	})
+	slices.Sort(delays)
+	t.Logf("a host's lines reached the follower after %v in the median, and %v at most", delays[len(delays)/2], slices.Max(delays))
+	for _, line := range follower.logged() {
+		if heard := fmt.Sprint(line.Fresh, line.Stale, line.Missing); line.Agent != "hub" || len(line.Psi) != 5 || heard != "[near] [late] [gone]" {
+			t.Fatalf("a traced round is %+v", line)
+		}
+	}
+
+	follower.signal(syscall.SIGKILL)
+	eventually(t, "the trace to lapse", func() bool {
+		round := w.status("out").Round
+		return w.start("logs", "out", "--agent", "hub", "--rounds", fmt.Sprint(max(round-25, 0), "-")).exits(0).stdout.String() == ""
+	})
+	run.signal(os.Interrupt)
+	run.exits(0)
+}
+
+func TestStatusSaysWhoWaitsForWhom(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	run := w.startRun("out", "{rounds: forever, pace: 2ms, graph: {kind: path, agents: 4}, faults: [{kind: loss, probability: 0.1}]}", "--processes", "2")
+	run.page()
+	var status report.Status
+	eventually(t, "the run to start", func() bool { status = w.status("out"); return status.Status == "running" && status.Round > 0 })
+
+	var pid int
+	process := status.Members[1].Process
+	_, err := fmt.Sscanf(process[strings.LastIndexByte(process, ' '):], "%d", &pid)
+	must(t, err)
+	must(t, syscall.Kill(pid, syscall.SIGSTOP))
+	defer syscall.Kill(pid, syscall.SIGCONT) //nolint:errcheck // it has gone, unless the test failed
+	eventually(t, "the run to be stuck", func() bool {
+		status = w.status("out")
+		return status.Members[1].Health == report.Silent && status.RoundsPerSecond == 0 &&
+			slices.ContainsFunc(status.Waits, func(w report.Wait) bool { return w.Agent == "1" && w.For == "2" && w.Host == "host 1" })
+	})
+	w.start("status", "out").exits(0).says("is waiting", "host 1 is silent", "loss on all links")
+	must(t, syscall.Kill(pid, syscall.SIGCONT))
+	eventually(t, "the run to go on", func() bool { return w.status("out").Round > status.Round+100 })
+
+	run.signal(syscall.SIGKILL)
+	run.wait()
+	w.start("status", "out").exits(3).says("psimesh resume out")
+}

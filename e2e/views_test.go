@@ -1,0 +1,275 @@
+//go:build unix
+
+package e2e
+
+import (
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+)
+
+const watchedRing = `
+rounds: forever
+pace: 4ms
+trials: 4
+graph: {kind: ring, agents: 8}
+strategy: {step_size: 0.05}
+observer: {agents: 4}
+`
+
+func (w *workspace) awaitEvent(out, phrase string) {
+	w.t.Helper()
+	eventually(w.t, "the event "+phrase, func() bool {
+		events, _ := os.ReadFile(w.path(out, "events.jsonl"))
+		return strings.Contains(string(events), phrase)
+	})
+}
+
+func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
+	t.Parallel()
+	b, w := newTab(t), newWorkspace(t)
+	run := w.startRun("out", watchedRing)
+	address := run.page()
+	b.do(chromedp.Navigate(address))
+
+	early := b.awaitCurve("true")
+	calm := b.awaitCurve("c.LastRound > %f && c.LastDB < -20", early.LastRound+50)
+	b.awaitText("#sorted-entries", "linked")
+
+	b.click(spot("agent 5"))
+	b.awaitText("#log", "fresh=[4 6]")
+	b.click(spot("link 1 – 2"))
+	b.click(first("#disturb"))
+	w.awaitEvent("out", `"links":[["`)
+	b.click(spot("agent 5"))
+	b.click(first("#disturb"))
+	w.awaitEvent("out", `agent \"5\" went down`)
+	b.awaitText("#network svg", "down")
+
+	b.do(chromedp.SetValue(`#add [name=fault]`, "{kind: lsos}"))
+	b.click(first("#add button"))
+	b.awaitText("#notice", `"loss"`)
+	b.do(chromedp.SetValue(`#add [name=fault]`, "{kind: noise, variance: 1}"))
+	b.click(first("#add button"))
+	w.awaitEvent("out", "noise starts on all links")
+	b.awaitCurve("c.LastDB > %f", calm.LastDB+10)
+	b.awaitText("#learning-curve svg", "noise")
+
+	b.click(first("#pause"))
+	b.awaitText("#headline", "paused")
+	before := b.awaitCurve("true")
+	b.do(chromedp.Reload())
+	if after := b.awaitCurve("true"); after.FirstRound > after.LastRound/20 || math.Abs(after.FirstDB-early.FirstDB) > 1.5 || after.LastRound < 0.95*before.LastRound {
+		t.Errorf("the curve was %+v at first and %+v before the reload, and is %+v after it", early, before, after)
+	}
+	b.awaitText("#log", "cut starts")
+	b.click(first("#faults li:last-child button"))
+	b.click(first("#pause"))
+	w.awaitEvent("out", "noise has ended")
+
+	run.signal(os.Interrupt)
+	digest := run.exits(0).summary().Digest
+	b.awaitText("#notice", "psimesh view out")
+	b.do(chromedp.Navigate("about:blank"))
+	b.stayedAt(address)
+
+	report := "file://" + w.path("out", "report.html")
+	b.do(chromedp.Navigate(report))
+	for _, phrase := range []string{digest, "psimesh replay", "kind: noise", "Links among the taps"} {
+		b.awaitText("main", phrase)
+	}
+	b.stayedAt(report)
+
+	view := w.start("view", ".")
+	b.do(chromedp.Navigate(view.page()))
+	b.do(chromedp.Click("td a"), chromedp.WaitReady("#facts td"))
+	b.awaitText("#facts", digest)
+	b.awaitText("#log", "noise has ended")
+	if stored := b.awaitCurve("true"); math.Abs(stored.FirstDB-early.FirstDB) > 1.5 || stored.LastRound < 0.95*before.LastRound {
+		t.Errorf("view shows the curve %+v, which was %+v", stored, before)
+	}
+	b.stayedAt(view.page())
+}
+
+// fetch makes a request with the given headers, of which Host may be one.
+func fetch(t *testing.T, method, url, body string, headers ...string) (status int, answer string) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
+	must(t, err)
+	for header := range slices.Chunk(headers, 2) {
+		if request.Header.Set(header[0], header[1]); header[0] == "Host" {
+			request.Host = header[1]
+		}
+	}
+	response, err := http.DefaultClient.Do(request)
+	must(t, err)
+	defer response.Body.Close()
+	data, err := io.ReadAll(response.Body)
+	must(t, err)
+	return response.StatusCode, string(data)
+}
+
+func TestOtherSitesCannotUseThePage(t *testing.T) {
+	t.Parallel()
+	const crash = `{"fault": "{kind: crash, agents: [1]}"}`
+	w := newWorkspace(t)
+	run := w.startRun("out", watchedRing)
+	address := run.page()
+	port := address[strings.LastIndexByte(address, ':'):]
+	for _, headers := range [][]string{
+		{"Origin", "http://other.example"}, {"Origin", "null"}, {"Origin", "http://127.0.0.1:1"}, {"Sec-Fetch-Site", "cross-site"},
+		{"Host", "other.example" + port}, {"Host", "other.example" + port, "Origin", "http://other.example" + port}, {"Host", "localhost.other.example"},
+	} {
+		for path, method := range map[string]string{"/": "GET", "/state": "GET", "/logs": "GET", "/metrics": "GET", "/call/fault.add": "POST"} {
+			if status, _ := fetch(t, method, address+path, crash, append(headers, "Content-Type", "application/json")...); status != http.StatusForbidden {
+				t.Errorf("%s %s with %q gives %d", method, path, headers, status)
+			}
+		}
+	}
+
+	t.Run("in a browser", func(t *testing.T) {
+		b := newTab(t)
+		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!DOCTYPE html><p>Another site") }))
+		defer site.Close()
+		b.do(chromedp.Navigate(site.URL))
+		outcomes := evaluate[[]string](b, fmt.Sprintf(`Promise.all([
+			fetch("%[1]s/state").then(r => r.text()),
+			fetch("%[1]s/call/fault.add", {method: "POST", body: %[2]q, headers: {"Content-Type": "application/json"}}).then(r => r.text()),
+			fetch("%[1]s/call/fault.add", {method: "POST", body: %[2]q, mode: "no-cors"}).then(r => r.text()),
+		].map(p => p.catch(() => "")))`, address, crash))
+		if strings.Join(outcomes, "") != "" {
+			t.Errorf("another site read %q", outcomes)
+		}
+	})
+
+	if _, metrics := fetch(t, "GET", address+"/metrics", ""); !strings.Contains(metrics, `psimesh_agents{scenario="out"} 8`) {
+		t.Errorf("/metrics lacks the run:\n%s", metrics)
+	}
+	// The page's own request works, also through a mapped port, and is the only one that did.
+	if status, answer := fetch(t, "POST", address+"/call/fault.add", crash, "Content-Type", "application/json", "Host", "localhost:8080", "Origin", "http://localhost:8080"); status != http.StatusOK {
+		t.Fatalf("the page's own request gives %d: %s", status, answer)
+	}
+	run.signal(os.Interrupt)
+	if faults := run.exits(0).summary().Faults.Faults; len(faults) != 1 {
+		t.Errorf("the run has the faults %+v", faults)
+	}
+}
+
+func TestNamesStayText(t *testing.T) {
+	t.Parallel()
+	names := []string{"<script>", "=1+1", "a.b *", "\x1b[31mred", "<img src=x>"}
+	w, edges, faults := newWorkspace(t), "from,to\n", ""
+	for i, name := range names {
+		edges += name + "," + names[(i+1)%len(names)] + "\n"
+		faults += fmt.Sprintf("\n  - {kind: straggler, agents: [%q], to_round: 5}", name)
+	}
+	run := w.start("run", "--out", "out", "--processes", "2", w.write("names.yaml", fmt.Sprintf(`
+rounds: forever
+pace: 2ms
+graph: {file: %s}
+observer: {agents: all, from_round: 1}
+faults: %s
+`, w.write("edges.csv", edges), faults)))
+	address := run.page()
+	trace := w.start("logs", "out", "--trace", names[3])
+	eventually(t, "a traced round", func() bool { return strings.Contains(trace.stdout.String(), `"a.b *"`) })
+	status := w.start("status", "out").exits(0).says(`\x1b[31mred`, "<script>")
+
+	t.Run("in the page", func(t *testing.T) {
+		b := newTab(t)
+		b.do(chromedp.Navigate(address))
+		for _, shown := range []string{"<script>", "=1+1", "a.b *", `\x1b[31mred`, "<img src=x>"} {
+			for _, selector := range []string{"#network svg", "#recovered-graph svg", "#log"} {
+				b.awaitText(selector, shown)
+			}
+		}
+		for _, label := range []string{"<script>", `\x1b[31mred`} {
+			b.click(spot("agent " + label))
+			b.click(first("#disturb"))
+			b.awaitText("#faults", `on agent "`+label)
+		}
+		if count := evaluate[int](b, `document.querySelectorAll("body script, img").length`); count > 0 {
+			t.Errorf("names made %d elements", count)
+		}
+		b.stayedAt(address)
+	})
+
+	eventually(t, "samples for the observer", func() bool { return strings.Count(trace.stdout.String(), "\n") > 200 })
+	run.signal(os.Interrupt)
+	for _, p := range []*process{run.exits(0).says(`\x1b[31mred`), trace.exits(0), status, w.start("logs", "out", "--json").exits(0)} {
+		if text := p.stdout.String() + p.stderr.String(); strings.Contains(text, "\x1b") {
+			t.Errorf("%q prints an escape:\n%q", p.cmd.Args[1:], text)
+		}
+	}
+	if page := w.read("out", "report.html"); strings.Contains(page, "<script") || strings.Contains(page, "<img") || !strings.Contains(page, "&lt;script&gt;") {
+		t.Error("the report does not hold the names as text")
+	}
+	for _, figure := range []string{"network.svg", "recovered-graph.svg"} {
+		if texts := svgTexts(t, w.read("out", "plots", figure)); !slices.Contains(texts, "<script>") || !slices.Contains(texts, `\x1b[31mred`) {
+			t.Errorf("%s holds the texts %q", figure, texts)
+		}
+	}
+	for file, column := range map[string]string{"estimates.csv": "agent", "links.csv": "from", filepath.Join("plan", "agents.csv"): "agent"} {
+		rows := w.table("out", file)
+		if !slices.ContainsFunc(rows, func(r row) bool { return r[column] == "'=1+1" }) || slices.ContainsFunc(rows, func(r row) bool { return r[column] == "=1+1" }) {
+			t.Errorf("%s would give a spreadsheet a formula", file)
+		}
+	}
+}
+
+// svgTexts demands well-formed XML, and returns its text.
+func svgTexts(t *testing.T, svg string) (texts []string) {
+	t.Helper()
+	for decoder := xml.NewDecoder(strings.NewReader(svg)); ; {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return texts
+		}
+		must(t, err)
+		if text, ok := token.(xml.CharData); ok {
+			texts = append(texts, string(text))
+		}
+	}
+}
+
+func TestStalledWatchersHoldNothingUp(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	run := w.startRun("out", "{rounds: forever, graph: {kind: ring, agents: 8}}")
+	address := strings.TrimPrefix(run.page(), "http://")
+
+	follower := w.start("logs", "out", "--trace", "3")
+	eventually(t, "a traced round", func() bool { return follower.stdout.String() != "" })
+	follower.signal(syscall.SIGSTOP)
+	// One tab asks for far more than its socket holds and reads nothing. Another never finishes asking.
+	for _, requests := range []string{strings.Repeat("GET /figures HTTP/1.1\r\nHost: "+address+"\r\n\r\n", 500), "GET /state HTTP/1.1\r\n"} {
+		stalled, err := net.Dial("tcp", address)
+		must(t, err)
+		defer stalled.Close() //nolint:errcheck // only once the run has exited
+		_, err = io.WriteString(stalled, requests)
+		must(t, err)
+	}
+
+	stalledAt := w.status("out").Round
+	eventually(t, "the run to go on", func() bool { return w.status("out").Round > stalledAt+3000 })
+	if status, answer := fetch(t, "GET", "http://"+address+"/figures", ""); status != http.StatusOK || !strings.Contains(answer, "<svg") {
+		t.Errorf("a third tab gets %d: %.200s", status, answer)
+	}
+	run.signal(os.Interrupt)
+	run.exits(0)
+	follower.signal(syscall.SIGCONT)
+	follower.exits(0)
+}
