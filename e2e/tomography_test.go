@@ -94,14 +94,16 @@ func TestInnovationOnTheSubspacePapersNetwork(t *testing.T) {
 	must(t, err)
 	scenario := "graph: {file: " + geo50 + "}\ntrials: 20\nobserver: {agents: 20, from_round: 1501}\n"
 	const signed, lossy = "subspace: {kind: laplacian, rank: 3}\n", "faults: [{kind: loss, probability: 0.2}]\n"
-	var aucs, weightErrors []float64
-	eachSeed(1, func(seed string) {
+	var aucs []float64
+	meanAUC := 0.0
+	eachSeed(2, func(seed string) {
 		w := newWorkspace(t)
 		r := w.run("signed", scenario+signed, "--seed", seed, "--set", "rounds=3501").Tomography
-		if r.Samples != 200000 || r.FalseLinks.Value > 0 {
-			t.Errorf("seed %s: %g false links from %d samples", seed, r.FalseLinks.Value, r.Samples)
+		if r.Samples != 200000 || r.FalseLinks.Value > 0 || r.WeightError.Value > 0.03 {
+			t.Errorf("seed %s: %g false links and weights off by %.3f, from %d samples", seed, r.FalseLinks.Value, r.WeightError.Value, r.Samples)
 		}
-		aucs, weightErrors = append(aucs, r.AUC.Value), append(weightErrors, r.WeightError.Value)
+		aucs = append(aucs, r.AUC.Value)
+		meanAUC += (r.AUC.Value - meanAUC) / float64(len(aucs))
 		wantEveryLink(t, w.run("lossy", scenario+lossy, "--seed", seed, "--set", "rounds=3501").Tomography)
 		if *tomographySeeds == 0 {
 			return
@@ -112,11 +114,9 @@ func TestInnovationOnTheSubspacePapersNetwork(t *testing.T) {
 			}
 		}
 	})
-	slices.Sort(aucs)
-	slices.Sort(weightErrors)
-	t.Logf("signed weights: AUC %.4f; weight errors %.4f", aucs, weightErrors)
-	if aucs[len(aucs)/2] < 0.995 || weightErrors[len(weightErrors)/2] > 0.03 {
-		t.Error("the median AUC is below 0.995, or the median error of the weights above 3%")
+	// A few optimal weights are smaller than their standard error, and a draw that taps them scores less.
+	if t.Logf("signed weights: AUC %.4f on average, from %.4f", meanAUC, aucs); meanAUC < 0.995 {
+		t.Error("the AUC is below 0.995")
 	}
 }
 

@@ -21,6 +21,9 @@ func partial(t *moments.Tableau, i, j int) float64 {
 // too, and can lend a tap about as much weight as the taps lend one another.
 func byTestOfSteps(e *Estimate, q *inquiry) {
 	byTest(e, q)
+	if !q.Directed {
+		rankUnlinked(e, len(q.Names))
+	}
 	shared := 0.0
 	for _, v := range q.views {
 		shared = max(shared, sharedNoise(v, q.inflation))
