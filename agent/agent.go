@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -28,13 +29,15 @@ type Config struct {
 	Tick time.Duration
 }
 
-const defaultTick = 25 * time.Millisecond
+// defaultTick grows with the hosts. Among many, a round is slow, and asking for
+// frames that are merely late would slow it further.
+func defaultTick(hosts int) time.Duration {
+	const perHost, shortest, longest = 2500 * time.Microsecond, 25 * time.Millisecond, 125 * time.Millisecond
+	return min(max(time.Duration(hosts)*perHost, shortest), longest)
+}
 
 // Serve is a host until the coordinator announces an ending.
 func Serve(ctx context.Context, config Config) (*proto.Ending, error) {
-	if config.Tick == 0 {
-		config.Tick = defaultTick
-	}
 	return session.Serve(ctx, config.Config, config.Slot, func(ctx context.Context, epoch *session.Epoch) error {
 		return serveEpoch(ctx, config, epoch)
 	})
@@ -49,6 +52,7 @@ func serveEpoch(ctx context.Context, config Config, epoch *session.Epoch) error 
 	defer running.Wait()
 	defer program.Close() //nolint:errcheck // it only releases; closing first frees actors that wait on a user's process
 
+	config.Tick = cmp.Or(config.Tick, defaultTick(epoch.Placement.Hosts))
 	h := newHost(config, epoch)
 	if err := h.build(program); err != nil {
 		return err

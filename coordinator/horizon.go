@@ -139,7 +139,7 @@ func (e *epoch) advance(ctx context.Context, horizon int, mark *proto.Mark) erro
 		e.saving[*mark] = g
 	}
 	byHost := e.route(e.amendmentsIn(e.horizon, horizon))
-	plain := proto.Encode(proto.Order{Advance: &proto.Advance{Horizon: horizon, Mark: mark}})
+	plain := proto.EncodeAdvance(&proto.Advance{Horizon: horizon, Mark: mark})
 	for _, m := range e.members {
 		order := plain
 		if m.Member != proto.Observer && len(byHost[m.Member])+len(e.watches) > 0 {

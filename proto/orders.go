@@ -2,6 +2,7 @@ package proto
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/gob"
 
 	"github.com/psimesh/psimesh/proto/plan"
@@ -107,6 +108,28 @@ type Final struct {
 type Traffic struct {
 	Resent     int64
 	Overflowed int64
+}
+
+// bareAdvance starts an order that only moves the horizon. Most are such, and
+// setting up gob for each would cost a small host more than its rounds. No gob
+// begins with this byte.
+const bareAdvance = 0
+
+// EncodeAdvance is Encode for an Order that holds an Advance.
+func EncodeAdvance(a *Advance) []byte {
+	if a.Mark != nil || len(a.Amendments)+len(a.Watches) > 0 {
+		return Encode(Order{Advance: a})
+	}
+	return binary.AppendUvarint([]byte{bareAdvance}, uint64(a.Horizon))
+}
+
+// DecodeOrder reads an Order, however it was encoded.
+func DecodeOrder(data []byte) (*Order, error) {
+	if len(data) < 2 || data[0] != bareAdvance {
+		return Decode[Order](data)
+	}
+	horizon, _ := binary.Uvarint(data[1:])
+	return &Order{Advance: &Advance{Horizon: int(horizon)}}, nil
 }
 
 // Encode serialises a control message.

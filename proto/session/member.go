@@ -125,7 +125,7 @@ func (m *member) join(ctx context.Context, welcome proto.Welcome) (err error) {
 }
 
 func (m *member) obey(ctx context.Context, message []byte) error {
-	order, err := proto.Decode[proto.Order](message)
+	order, err := proto.DecodeOrder(message)
 	switch {
 	case err != nil:
 		return fmt.Errorf("reading the coordinator's order: %w", err)
