@@ -36,9 +36,10 @@ func (p *process) logged() (lines []loggedLine) {
 	return lines
 }
 
-func (w *workspace) status(out string) (status report.Status) {
+// status asks the run in the folder out.
+func (w *workspace) status() (status report.Status) {
 	w.t.Helper()
-	must(w.t, json.Unmarshal([]byte(w.start("status", "--run", out, "--json").exits(0).stdout.String()), &status))
+	must(w.t, json.Unmarshal([]byte(w.start("status", "--run", "out", "--json").exits(0).stdout.String()), &status))
 	return status
 }
 
@@ -126,7 +127,7 @@ faults: [{kind: delay, rounds: 2, links: [[hub, late]]}, {kind: crash, agents: [
 
 	follower.signal(syscall.SIGKILL)
 	eventually(t, "the trace to lapse", func() bool {
-		round := w.status("out").Round
+		round := w.status().Round
 		return w.start("logs", "out", "--agent", "hub", "--rounds", fmt.Sprint(max(round-25, 0), "-")).exits(0).stdout.String() == ""
 	})
 	run.signal(os.Interrupt)
@@ -139,7 +140,7 @@ func TestStatusSaysWhoWaitsForWhom(t *testing.T) {
 	run := w.startRun("out", "{rounds: forever, pace: 2ms, graph: {kind: path, agents: 4}, faults: [{kind: loss, probability: 0.1}]}", "--processes", "2")
 	run.page()
 	var status report.Status
-	eventually(t, "the run to start", func() bool { status = w.status("out"); return status.Status == "running" && status.Round > 0 })
+	eventually(t, "the run to start", func() bool { status = w.status(); return status.Status == "running" && status.Round > 0 })
 
 	var pid int
 	process := status.Members[1].Process
@@ -148,15 +149,39 @@ func TestStatusSaysWhoWaitsForWhom(t *testing.T) {
 	must(t, syscall.Kill(pid, syscall.SIGSTOP))
 	defer syscall.Kill(pid, syscall.SIGCONT) //nolint:errcheck // it has gone, unless the test failed
 	eventually(t, "the run to be stuck", func() bool {
-		status = w.status("out")
+		status = w.status()
 		return status.Members[1].Health == report.Silent && status.RoundsPerSecond == 0 &&
 			slices.ContainsFunc(status.Waits, func(w report.Wait) bool { return w.Agent == "1" && w.For == "2" && w.Host == "host 1" })
 	})
 	w.start("status", "out").exits(0).says("is waiting", "host 1 is silent", "loss on all links")
 	must(t, syscall.Kill(pid, syscall.SIGCONT))
-	eventually(t, "the run to go on", func() bool { return w.status("out").Round > status.Round+100 })
+	eventually(t, "the run to go on", func() bool { return w.status().Round > status.Round+100 })
 
 	run.signal(syscall.SIGKILL)
 	run.wait()
 	w.start("status", "out").exits(3).says("psimesh resume out")
+}
+
+func TestLogsAndStatusWithoutTheFolder(t *testing.T) {
+	t.Parallel()
+	w, elsewhere, address := newWorkspace(t), newWorkspace(t), unusedAddress(t)
+	w.natsServer(address)
+	remote := []string{"--nats", address, "--name", "far"}
+	run := w.startRun("out", "{rounds: forever, pace: 5ms, graph: {kind: ring, agents: 4}}", remote...)
+	run.page()
+
+	follower := elsewhere.start(append([]string{"logs", "--trace", "2", "--json"}, remote...)...)
+	eventually(t, "traced rounds", func() bool { return len(follower.logged()) >= 50 })
+	lines := follower.logged()
+	for i, line := range lines[1:] {
+		if line.Agent != "2" || line.Round <= lines[i].Round {
+			t.Fatalf("%+v follows %+v", line, lines[i])
+		}
+	}
+	follower.signal(os.Interrupt)
+	follower.exits(0)
+	elsewhere.start(append([]string{"logs", "--level", "info"}, remote...)...).exits(0).says("hosting agents", run.page())
+	elsewhere.start(append([]string{"status"}, remote...)...).exits(0).says("host 0 is")
+	run.signal(os.Interrupt)
+	run.exits(0)
 }

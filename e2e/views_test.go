@@ -30,10 +30,11 @@ strategy: {step_size: 0.05}
 observer: {agents: 4}
 `
 
-func (w *workspace) awaitEvent(out, phrase string) {
+// awaitEvent waits for the run in the folder out to record something.
+func (w *workspace) awaitEvent(phrase string) {
 	w.t.Helper()
 	eventually(w.t, "the event "+phrase, func() bool {
-		events, _ := os.ReadFile(w.path(out, "events.jsonl"))
+		events, _ := os.ReadFile(w.path("out", "events.jsonl"))
 		return strings.Contains(string(events), phrase)
 	})
 }
@@ -53,10 +54,10 @@ func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 	b.awaitText("#log", "fresh=[4 6]")
 	b.click(spot("link 1 – 2"))
 	b.click(first("#disturb"))
-	w.awaitEvent("out", `"links":[["`)
+	w.awaitEvent(`"links":[["`)
 	b.click(spot("agent 5"))
 	b.click(first("#disturb"))
-	w.awaitEvent("out", `agent \"5\" went down`)
+	w.awaitEvent(`agent \"5\" went down`)
 	b.awaitText("#network svg", "down")
 
 	b.do(chromedp.SetValue(`#add [name=fault]`, "{kind: lsos}"))
@@ -64,7 +65,7 @@ func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 	b.awaitText("#notice", `"loss"`)
 	b.do(chromedp.SetValue(`#add [name=fault]`, "{kind: noise, variance: 1}"))
 	b.click(first("#add button"))
-	w.awaitEvent("out", "noise starts on all links")
+	w.awaitEvent("noise starts on all links")
 	b.awaitCurve("c.LastDB > %f", calm.LastDB+10)
 	b.awaitText("#learning-curve svg", "noise")
 
@@ -78,7 +79,7 @@ func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 	b.awaitText("#log", "cut starts")
 	b.click(first("#faults li:last-child button"))
 	b.click(first("#pause"))
-	w.awaitEvent("out", "noise has ended")
+	w.awaitEvent("noise has ended")
 
 	run.signal(os.Interrupt)
 	digest := run.exits(0).summary().Digest
@@ -263,8 +264,8 @@ func TestStalledWatchersHoldNothingUp(t *testing.T) {
 		must(t, err)
 	}
 
-	stalledAt := w.status("out").Round
-	eventually(t, "the run to go on", func() bool { return w.status("out").Round > stalledAt+3000 })
+	stalledAt := w.status().Round
+	eventually(t, "the run to go on", func() bool { return w.status().Round > stalledAt+3000 })
 	if status, answer := fetch(t, "GET", "http://"+address+"/figures", ""); status != http.StatusOK || !strings.Contains(answer, "<svg") {
 		t.Errorf("a third tab gets %d: %.200s", status, answer)
 	}

@@ -93,7 +93,9 @@ func (d *display) watch(live *launch.Live) (stop func()) {
 	return func() {
 		stopShowing()
 		stopProgress()
-		_ = d.console.Sync()
+		if _ = d.console.Sync(); d.caption == "" {
+			d.screen.endParagraph()
+		}
 	}
 }
 
@@ -112,7 +114,7 @@ func (d *display) open(live *launch.Live) {
 	}
 	if d.opened = true; rows != nil {
 		_ = printRows(d.stderr, rows)
-		fmt.Fprintln(d.screen)
+		fmt.Fprintln(d.stderr)
 	}
 	if d.caption != "" {
 		fmt.Fprintln(d.screen, format.Printable(d.caption))

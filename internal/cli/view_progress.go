@@ -22,16 +22,28 @@ type screen struct {
 	out io.Writer
 	mu  sync.Mutex
 	bar string
+	// written says that lines have been written since the last blank one.
+	written bool
 }
 
 func (s *screen) Write(text []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.bar == "" {
+	if s.written = true; s.bar == "" {
 		return s.out.Write(text)
 	}
 	_, err := io.WriteString(s.out, eraseLine+string(text)+s.bar)
 	return len(text), err
+}
+
+// endParagraph sets what was written apart from what follows.
+func (s *screen) endParagraph() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.written {
+		s.written = false
+		fmt.Fprintln(s.out)
+	}
 }
 
 func (s *screen) setBar(bar string) {

@@ -73,9 +73,9 @@ func entries(r *score.Report, estimator string, pairs []estimate.Pair) Chart {
 	dots := [2]Series{{Name: "unlinked", mark: asDots, ink: sky}, {Name: "linked", mark: asDots, ink: green}}
 	wrong, weights := Series{Name: "misjudged", mark: asCrosses, ink: vermilion}, Series{Name: "true", ink: black}
 	for class, members := range classes {
-		slices.SortStableFunc(members, func(a, b int) int {
+		slices.SortFunc(members, func(a, b int) int {
 			if truth(a).Weight.Known {
-				return cmp.Compare(truth(a).Weight.Value, truth(b).Weight.Value)
+				return cmp.Or(cmp.Compare(truth(a).Weight.Value, truth(b).Weight.Value), a-b)
 			}
 			return cmp.Compare(pairs[a].Weight, pairs[b].Weight)
 		})

@@ -88,8 +88,8 @@ type sheet struct {
 
 // redraw rests 50 times as long as it worked, which keeps the page cheap. On a
 // busy machine most of that time is spent waiting, so the rest has a limit.
-func (s *sheet) redraw(version int, longestRest time.Duration, figures func() []*figure.Figure) {
-	const shortestRest, share = 900 * time.Millisecond, 50
+func (s *sheet) redraw(version int, shortestRest, longestRest time.Duration, figures func() []*figure.Figure) {
+	const share = 50
 	began := time.Now()
 	s.drawings, s.version = drawAll(figures()), version
 	s.due = began.Add(min(max(share*time.Since(began), shortestRest), longestRest))
@@ -100,7 +100,7 @@ func (r *liveRun) network() network { return networkOf(r.start().Network) }
 
 func (r *liveRun) state() state {
 	status := r.Status()
-	s := state{Title: format.Printable(status.Scenario), Folder: status.Folder, Live: true, Headline: status.Progress.String(), Progress: status.Progress, Faults: []fault{}}
+	s := state{Title: format.Printable(status.Scenario), Folder: status.Folder, Live: true, Headline: status.String(), Progress: status.Progress, Faults: []fault{}}
 	for _, w := range r.Plan.Schedule.List() {
 		if !w.Disabled && (w.To == 0 || w.To > status.Round) {
 			s.Faults = append(s.Faults, fault{w.Name, format.Printable(w.String())})
@@ -127,15 +127,18 @@ func (r *liveRun) figures(have int) figures {
 
 // update redraws what has changed and is due. The curves' cost is bounded, while tomography's grows with the taps.
 func (r *liveRun) update() {
-	s := r.Snapshot()
+	s, rest := r.Snapshot(), 900*time.Millisecond // just under a tab's period
+	if r.Pace == 0 {
+		rest += time.Second // at full speed, the browser's painting takes time from the agents
+	}
 	due := func(of sheet) bool { return s.Paused || time.Now().After(of.due) }
 	if at := [2]int{s.Curve.Rounds(), len(r.Plan.Schedule.List())}; r.version == 0 || at != r.drawnAt && due(r.curves) {
 		r.version, r.drawnAt = r.version+1, at
-		r.curves.redraw(r.version, 3*time.Second, func() []*figure.Figure { return r.start().At(r.Plan, s.Curve, s.AgentErrors, s.Timing).Figures() })
+		r.curves.redraw(r.version, rest, 3*time.Second, func() []*figure.Figure { return r.start().At(r.Plan, s.Curve, s.AgentErrors, s.Timing).Figures() })
 	}
 	if due(r.tomography) && !bytes.Equal(s.Finding, r.finding) {
 		r.version, r.finding = r.version+1, s.Finding
-		r.tomography.redraw(r.version, time.Minute, func() []*figure.Figure {
+		r.tomography.redraw(r.version, 2*rest, time.Minute, func() []*figure.Figure {
 			if finding, err := proto.Decode[estimate.Result](s.Finding); err == nil { // else the summary will say so
 				r.found.Store(score.Tomography(finding, *r.Plan.Observer, r.Plan.Weights))
 			}

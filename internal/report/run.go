@@ -93,7 +93,7 @@ func (r *Run) Document(s *result.Summary, scenario []byte) Document {
 func (r Run) Encode(w io.Writer) error {
 	if r.Tomography != nil {
 		t, found := *r.Tomography, *r.Tomography.Result
-		found.History, found.Pairs, found.Granger.Pairs = nil, withoutBlocks(found.Pairs), withoutBlocks(found.Granger.Pairs)
+		found.History, found.Pairs, found.Granger.Pairs = nil, drawnOf(found.Pairs), drawnOf(found.Granger.Pairs)
 		t.Result, t.Truth, r.Tomography = &found, slices.Clone(t.Truth), &t
 		for i := range t.Truth {
 			t.Truth[i].Block = nil
@@ -102,12 +102,12 @@ func (r Run) Encode(w io.Writer) error {
 	return gob.NewEncoder(w).Encode(r)
 }
 
-func withoutBlocks(pairs []estimate.Pair) []estimate.Pair {
-	pairs = slices.Clone(pairs)
-	for i := range pairs {
-		pairs[i].Block, pairs[i].BlockErrors = nil, nil
+func drawnOf(pairs []estimate.Pair) []estimate.Pair {
+	drawn := make([]estimate.Pair, len(pairs))
+	for i, p := range pairs {
+		drawn[i] = estimate.Pair{From: p.From, To: p.To, Samples: p.Samples, Weight: p.Weight, Linked: p.Linked}
 	}
-	return pairs
+	return drawn
 }
 
 // ReadRun reads the Run that the folder dir keeps.
