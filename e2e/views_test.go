@@ -23,7 +23,7 @@ import (
 
 const watchedRing = `
 rounds: forever
-pace: 4ms
+pace: 8ms
 trials: 4
 graph: {kind: ring, agents: 8}
 strategy: {step_size: 0.05}
