@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -95,6 +96,17 @@ func TestContainersArePausedCutOffAndKilled(t *testing.T) {
 		t.Errorf("only the page may be published, on loopback; the coordinator has %q", ports)
 	}
 	s.psimesh("fault", "ls").exits(0).says("loss")
+	s.psimesh("status").exits(0).says("host-1")
+	s.psimesh("logs").exits(0).says("hosting agents")
+	s.psimesh("observe", "--agents=3", "--from-round=1", "--rounds=50", "--out=runs/seen").exits(0)
+	if len(s.table("runs", "seen", "links.csv")) != 3*2 {
+		t.Error("observe left no links.csv outside the container")
+	}
+	page, err := http.Get("http://" + s.page)
+	must(t, err)
+	if must(t, page.Body.Close()); page.StatusCode != http.StatusOK {
+		t.Errorf("the live page answers %s", page.Status)
+	}
 	s.start("fault", "ls").exits(2).says("docker compose exec coordinator")
 	s.compose("exec", "-T", "observer", "psimesh", "agent").exits(3).says("Authorization Violation")
 	s.compose("exec", "-T", "observer", "psimesh", "fault", "ls", "--password-file=/credentials/operator/password").exits(2).says("no such file")
