@@ -1,7 +1,7 @@
 # Written by `psimesh compose`, which also writes other shapes. See docs/clusters.md.
 #
 #   docker compose up                                  the results land in ./runs
-#   PSIMESH_SCENARIO=./mine.yaml docker compose up     another scenario, with the files in its folder
+#   PSIMESH_SCENARIO=./mine.yaml docker compose up     another scenario, with its files
 #   PSIMESH_RESUME=runs/latest docker compose up       finish a run that was stopped
 #   docker compose exec coordinator psimesh status     also logs, fault and observe
 
@@ -63,6 +63,7 @@ services:
     volumes:
       - coordinator:/credentials/coordinator:ro
       - ./runs:/work/runs
+      - .:/project:ro
       - {type: bind, source: "${PSIMESH_SCENARIO:-./demo}/..", target: /scenario, read_only: true}
     ports: ["127.0.0.1:${PSIMESH_PAGE_PORT:-7373}:7373"]
     # It stops first, while the others can still save their state.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -133,14 +134,16 @@ func TestContainersArePausedCutOffAndKilled(t *testing.T) {
 func TestAContainerPerAgentOnThreeBrokers(t *testing.T) {
 	s := newStack(t, currentCompose)
 	s.write("net.edges", "ann bob\nbob cy\n")
-	const scenario = "{rounds: forever, pace: 4ms, graph: {file: net.edges}, observer: {agents: 3, from_round: 20}}"
+	const scenario = "{rounds: forever, pace: 4ms, graph: {file: ../net.edges}, observer: {agents: 3, from_round: 20}}"
 	s.up(scenario, "--hosts=each", "--brokers=3")
 	s.awaitProgress(latest)
 	s.kill("broker-0")
 	s.awaitProgress(latest)
 	s.interrupt()
 	s.ends("coordinator", "broker-1", "broker-2", "observer", "agent-ann", "agent-bob", "agent-cy")
-	s.compose("logs", "agent-cy").exits(0).says(`first="cy"`)
+	if logs := s.compose("logs", "agent-cy").exits(0).stdout.String(); !regexp.MustCompile(`hosting agents.*\bcy\b`).MatchString(logs) {
+		t.Errorf("agent-cy does not say whom it holds:\n%s", logs)
+	}
 	s.start("replay", latest, "--out=again").exits(0)
 	s.sameResults(latest, "again")
 }

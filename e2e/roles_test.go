@@ -216,6 +216,8 @@ func TestOurBrokerEnforcesTheRoles(t *testing.T) {
 	// An operator needs no folder, and on the coordinator's machine no flags.
 	newWorkspace(t).start(append([]string{"fault", "ls"}, s.login("operator")...)...).exits(0).says("loss")
 	s.start("fault", "ls", "--run=out").exits(0).says("loss")
+	pasted := s.write("pasted.txt", "\ufeff"+strings.TrimSpace(s.read("credentials", "operator", "password"))+" \r\n")
+	s.start("status", "--nats", s.address, "--password-file", pasted).exits(0)
 
 	for _, role := range []string{"coordinator", "agent", "observer", "operator"} {
 		if info, err := os.Stat(s.path("credentials", role, "password")); err != nil || info.Mode().Perm() != 0o600 {

@@ -84,10 +84,10 @@ func (s *stack) compose(args ...string) *process {
 	return s.startProgram(s.program[0], s.arguments(args)...)
 }
 
-// up writes the file for a scenario, with flags for `psimesh compose`, and starts it in the background.
+// up saves a scenario in the folder study, writes the file for it with flags for `psimesh compose`, and starts it in the background.
 func (s *stack) up(scenario string, flags ...string) {
 	s.t.Helper()
-	s.start(append([]string{"compose", s.write("scenario.yaml", scenario), "--image", testImage, "--out=docker-compose.yml"}, flags...)...).exits(0)
+	s.start(append([]string{"compose", s.write("study/scenario.yaml", scenario), "--image", testImage, "--out=docker-compose.yml"}, flags...)...).exits(0)
 	s.compose("up", "--detach").exits(0)
 }
 

@@ -7,7 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+
+	"github.com/psimesh/psimesh/deploy/natsbus"
 )
 
 // Secrets holds each role's password.
@@ -34,18 +35,16 @@ func KeepSecrets(dir string) (Secrets, error) {
 	secrets := NewSecrets()
 	for role, drawn := range secrets {
 		path := PasswordFile(dir, role)
-		data, err := os.ReadFile(path)
+		password, err := natsbus.ReadPasswordFile(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			if err = createWhole(path, drawn+"\n"); err == nil || errors.Is(err, fs.ErrExist) {
-				data, err = os.ReadFile(path)
+				password, err = natsbus.ReadPasswordFile(path)
 			}
 		}
 		if err != nil {
 			return nil, fmt.Errorf("keeping the broker's passwords: %w", err)
 		}
-		if secrets[role] = strings.TrimRight(string(data), "\r\n"); secrets[role] == "" {
-			return nil, fmt.Errorf("%s is empty; remove it, and a password is drawn", path)
-		}
+		secrets[role] = password
 	}
 	return secrets, nil
 }

@@ -1,10 +1,12 @@
 package natsbus
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -14,6 +16,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
+
+	"github.com/psimesh/psimesh/internal/format"
 )
 
 // Endpoint is where a broker is, and how to get in.
@@ -99,13 +103,25 @@ func (e Endpoint) WithoutSecrets() Endpoint {
 }
 
 // ReadPassword fills in the password from its file, if there is one.
-func (e *Endpoint) ReadPassword() error {
+func (e *Endpoint) ReadPassword() (err error) {
 	if e.PasswordFile == "" || e.Password != "" {
 		return nil
 	}
-	data, err := os.ReadFile(e.PasswordFile)
-	e.Password = strings.TrimRight(string(data), "\r\n")
+	e.Password, err = ReadPasswordFile(e.PasswordFile)
 	return err
+}
+
+// ReadPasswordFile reads a file that holds one password, and never returns an empty one.
+func ReadPasswordFile(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, err = io.ReadAll(format.Decode(bytes.NewReader(data)))
+	}
+	password := strings.TrimSpace(string(data))
+	if err == nil && password == "" {
+		err = fmt.Errorf("the password file %s is empty", path)
+	}
+	return password, err
 }
 
 // AwaitPassword is ReadPassword for a file that the broker may have yet to write.

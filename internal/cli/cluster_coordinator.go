@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -105,5 +106,9 @@ func (a *app) lead(ctx context.Context, s *stage, l *link, args []string, f *coo
 	if f.resume != "" {
 		return a.resume(ctx, s, f.resume)
 	}
-	return a.runScenario(ctx, s, args, &f.run)
+	err := a.runScenario(ctx, s, args, &f.run)
+	if compose.Inside() && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w\nThe container sees only the scenario's folder, or for a path like ./a/b.yaml that of the compose file", err)
+	}
+	return err
 }
