@@ -90,9 +90,10 @@ func (h *host) build(program *round.Program) error {
 				h.sources[from] = newSource(from, h.epoch.Round)
 			}
 			s := h.sources[from]
-			s.awaiters, a.heard = append(s.awaiters, a), append(a.heard, s)
+			s.awaiters, a.heard = append(s.awaiters, int32(i)), append(a.heard, s)
 		}
-		a.progress = newProgress(h.epoch.Round, len(a.heard))
+		a.progress = newProgress(h.epoch.Round, int32(len(a.heard)))
+		h.missing[0], h.missing[1] = append(h.missing[0], a.awaits), append(h.missing[1], a.awaits)
 		a.heard = a.heard[:len(spec.Neighbours)]
 		if spec.Tapped {
 			a.watch(proto.Watch{ID: observersWatch, From: h.epoch.TapFrom, To: math.MaxInt, State: h.epoch.TapState}, h.epoch.Round)

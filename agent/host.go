@@ -19,14 +19,19 @@ type host struct {
 	Config
 	epoch        *session.Epoch
 	actors       []*actor
+	first        int          // the index of actors[0]
 	sources      []*source    // by agent index; nil where no actor here awaits that agent
 	awaited      []*source    // the same without the gaps
 	header       proto.Header // what all its frames share
+	lender       proto.Lender // or nil
 	frames       chan *proto.Message
 	wants        chan *proto.Message
 	observer     *stream.Conn // nil on the wall clock, where taps are sent once and not awaited
 	observerAway bool
 
+	// missing counts the frames that each actor lacks, by the round's parity. It is
+	// touched for every link, so it is kept apart from the actors, in few cache lines.
+	missing  [2][]int32
 	horizon  int
 	ready    []waking
 	finished finished
@@ -50,8 +55,13 @@ func newHost(config Config, epoch *session.Epoch) *host {
 	if epoch.Clock != nil {
 		header.Incarnation = epoch.Clock.Incarnation
 	}
+	// In lockstep a frame outlasts its use by every neighbour, so it can be lent.
+	lender, _ := config.Bus.(proto.Lender)
+	if epoch.Clock != nil {
+		lender = nil
+	}
 	return &host{
-		Config: config, header: header, epoch: epoch, horizon: epoch.Round, reported: epoch.Round,
+		Config: config, header: header, lender: lender, first: epoch.Agents[0].Index, epoch: epoch, horizon: epoch.Round, reported: epoch.Round,
 		sources: make([]*source, epoch.Placement.Agents), wants: make(chan *proto.Message, 256),
 		finished: finished{signal: make(chan struct{}, 1)}, overflowed: config.Bus.Overflowed(),
 	}
@@ -59,7 +69,7 @@ func newHost(config Config, epoch *session.Epoch) *host {
 
 // actor returns nil for an agent that lives elsewhere.
 func (h *host) actor(agent int) *actor {
-	if i := agent - h.actors[0].index; i >= 0 && i < len(h.actors) {
+	if i := agent - h.first; i >= 0 && i < len(h.actors) {
 		return h.actors[i]
 	}
 	return nil
@@ -129,7 +139,7 @@ func (h *host) unload(a *actor) error {
 	}
 	if a.frame != nil {
 		a.held[a.sent&1], a.frame = a.frame, nil
-		if err := h.publish(a, a.sent); err != nil {
+		if err := h.publish(a, a.sent, true); err != nil {
 			return err
 		}
 	}
@@ -144,17 +154,22 @@ func (h *host) setTrace(trace *proto.Trace) {
 	}
 }
 
-func (h *host) publish(a *actor, round int) error {
+// publish sends a frame. Only the first time does it write to the actor's own
+// copy, which a lending bus has handed on since.
+func (h *host) publish(a *actor, round int, first bool) error {
 	const largestPart = 512 << 10
 	frame := a.held[round&1]
 	payload, partBytes := frame[proto.HeaderSize:], min(h.Bus.MaxPayload()-proto.HeaderSize, largestPart)
 	header := h.header
 	header.Agent, header.Round, header.Parts, header.Size = a.index, round, 1, len(payload)
-	if len(payload) <= partBytes {
-		header.Put(frame)
+	if first && len(payload) <= partBytes {
+		if header.Put(frame); h.lender != nil {
+			h.lender.Lend(a.subject, frame)
+			return nil
+		}
 		return h.Bus.Publish(a.subject, frame)
 	}
-	header.Parts = (len(payload) + partBytes - 1) / partBytes
+	header.Parts = max((len(payload)+partBytes-1)/partBytes, 1)
 	for ; header.Part < header.Parts; header.Part++ {
 		header.Offset = header.Part * partBytes
 		h.part = append(append(h.part[:0], frame[:proto.HeaderSize]...), payload[header.Offset:min(header.Offset+partBytes, len(payload))]...)

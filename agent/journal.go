@@ -13,6 +13,8 @@ import (
 )
 
 const (
+	// Rounds that are shorter than this share a report.
+	journalPeriod = 25 * time.Millisecond
 	// While the coordinator is away, reports wait up to these bounds. Past them
 	// the host stops, since it could no longer be replayed.
 	maxWaitingReports = 1 << 16
@@ -85,7 +87,7 @@ func (w *wallHost) record(entry proto.Entry) error {
 		entry.Missed = int(w.missed - before)
 	}
 	w.journal.Entries, w.done, w.played = append(w.journal.Entries, entry), entry.Round, true
-	if time.Since(w.sentAt)+w.Period < w.Tick || w.done >= w.Last {
+	if time.Since(w.sentAt)+w.Period < journalPeriod || w.done >= w.Last {
 		return nil
 	}
 	return w.sendJournal()

@@ -21,14 +21,13 @@ type progress struct {
 	inTurn   bool
 	stopped  bool
 
-	awaits  int    // frames in a round
-	missing [2]int // of those, by the round's parity
-	agenda  []item
-	held    [2][]byte // its latest frames, for resending
+	awaits int32 // frames in a round
+	agenda []item
+	held   [2][]byte // its latest frames, for resending
 }
 
-func newProgress(round, awaits int) progress {
-	return progress{sent: round, combined: true, done: round, awaits: awaits, missing: [2]int{awaits, awaits}}
+func newProgress(round int, awaits int32) progress {
+	return progress{sent: round, combined: true, done: round, awaits: awaits}
 }
 
 type waking struct {
@@ -48,21 +47,23 @@ func (h *host) receive(message []byte) {
 	if !whole {
 		return
 	}
-	for _, a := range s.awaiters {
-		if a.missing[header.Round&1]--; a.missing[header.Round&1] == 0 {
-			h.plan(a)
+	missing := h.missing[header.Round&1]
+	for _, i := range s.awaiters {
+		if missing[i]--; missing[i] == 0 {
+			h.plan(h.actors[i])
 		}
 	}
 }
 
 // plan gives an actor its next turn, if it can take one.
 func (h *host) plan(a *actor) {
-	if a.inTurn || a.stopped || !a.combined && a.missing[a.sent&1] > 0 {
+	missing := &h.missing[a.sent&1][a.index-h.first]
+	if a.inTurn || a.stopped || !a.combined && *missing > 0 {
 		return
 	}
 	t := turn{round: a.sent, combine: !a.combined}
 	if t.combine {
-		a.combined, a.missing[a.sent&1] = true, a.awaits
+		a.combined, *missing = true, a.awaits
 		h.awaiting--
 	}
 	due := 0

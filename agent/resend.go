@@ -38,13 +38,13 @@ func (h *host) askForOverdue() error {
 	wanted, waits := map[proto.Member][]proto.Want{}, []proto.Wait{}
 	for _, s := range h.awaited {
 		round := s.nextRound()
-		i := slices.IndexFunc(s.awaiters, func(a *actor) bool { return a.sent >= round && !a.inTurn })
+		i := slices.IndexFunc(s.awaiters, func(i int32) bool { return h.actors[i].sent >= round && !h.actors[i].inTurn })
 		if i < 0 {
 			continue
 		}
 		owner := h.epoch.Placement.Host(s.index)
 		wanted[owner] = append(wanted[owner], proto.Want{Agent: s.index, Round: round})
-		waits = append(waits, proto.Wait{Agent: s.awaiters[i].index, For: s.index, Round: round})
+		waits = append(waits, proto.Wait{Agent: h.first + int(s.awaiters[i]), For: s.index, Round: round})
 	}
 	// The earliest rounds are the cause, and the later ones its effects.
 	slices.SortStableFunc(waits, func(x, y proto.Wait) int { return x.Round - y.Round })
@@ -71,7 +71,7 @@ func (h *host) resend(message []byte) error {
 			continue
 		}
 		h.resent++
-		if err := h.publish(a, want.Round); err != nil {
+		if err := h.publish(a, want.Round, false); err != nil {
 			return err
 		}
 	}

@@ -9,7 +9,7 @@ import "github.com/psimesh/psimesh/proto"
 // wall clock, a frame that r+2 displaces was too late anyway.
 type source struct {
 	index    int
-	awaiters []*actor
+	awaiters []int32 // places in the host's list of actors
 	slots    [2]slot
 }
 

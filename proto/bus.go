@@ -11,6 +11,12 @@ const Version = 1
 // may be shared between subscribers, so it must not be written to.
 type Message = nats.Msg
 
+// Lender is a Bus that can deliver a message without copying it.
+type Lender interface {
+	// Lend is Publish for data that stays as it is until every subscriber is done with it.
+	Lend(subject string, data []byte)
+}
+
 // Bus carries messages at most once: any may be lost, and everything above it
 // also survives doubling and reordering. It is safe for concurrent use.
 type Bus interface {

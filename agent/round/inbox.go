@@ -17,6 +17,10 @@ type inbox struct {
 	own        []learn.Mat
 	links      []link
 	faults     *faults // nil while none acts
+	// Where all links carry plain frames of one size, and no fault acts, a round
+	// reads the payloads where they lie and never touches the links.
+	uniformBytes int
+	payloads     [][]byte // nil in any other round
 
 	// Mix sums the agent's own vector and those of the weighted links. With
 	// blocks, weights has a row for each coordinate of the result.
@@ -49,6 +53,9 @@ func (in *inbox) init(p *Program, spec plan.Agent, a *arena) {
 		if p.codec != nil {
 			l.decoder = p.codec.Decoder(l.widths, a.within("decoder "+strconv.Itoa(l.from)))
 		}
+	}
+	if p.codec == nil && !slices.ContainsFunc(spec.NeighbourDims, func(dim int) bool { return dim != in.dim }) {
+		in.uniformBytes = 8 * total(ownWidths) * in.lanes
 	}
 }
 
@@ -87,12 +94,13 @@ func allZero(values []float64) bool {
 }
 
 func (in *inbox) fill(own []learn.Mat, payloads [][]byte) error {
-	in.own = own
+	in.own, in.payloads = own, payloads
+	if in.uniformBytes > 0 && !slices.ContainsFunc(payloads, func(payload []byte) bool { return len(payload) != in.uniformBytes }) {
+		return nil
+	}
+	in.payloads = nil
 	for i := range in.links {
-		l := &in.links[i]
-		if payload := payloads[i]; l.decoder == nil && len(payload) == 8*l.size {
-			l.values = kernel.Floats(payload)
-		} else if err := l.read(payload); err != nil {
+		if err := in.links[i].read(payloads[i]); err != nil {
 			return err
 		}
 	}
@@ -121,6 +129,15 @@ func (l *link) slot(slot, lanes int) []float64 {
 	return l.values[from : from+l.widths[slot]*lanes]
 }
 
+// vector returns what a neighbour sent in a slot.
+func (in *inbox) vector(neighbour, slot int) []float64 {
+	l := &in.links[neighbour]
+	if in.payloads != nil {
+		l.values = kernel.Floats(in.payloads[neighbour])
+	}
+	return l.slot(slot, in.lanes)
+}
+
 func (in *inbox) Own(slot int) learn.Mat { return in.own[slot] }
 
 func (in *inbox) Len() int {
@@ -135,8 +152,7 @@ func (in *inbox) From(neighbour, slot int) (v learn.Mat, ages []int32) {
 		neighbour = in.faults.heard[neighbour]
 		ages = in.faults.lines[neighbour].ages(in.faults.round)
 	}
-	l := &in.links[neighbour]
-	return learn.Mat{Dim: l.widths[slot], Lanes: in.lanes, V: l.slot(slot, in.lanes)}, ages
+	return learn.Mat{Dim: in.links[neighbour].widths[slot], Lanes: in.lanes, V: in.vector(neighbour, slot)}, ages
 }
 
 func (in *inbox) Mix(slot int, out learn.Mat) {
@@ -149,15 +165,25 @@ func (in *inbox) Mix(slot int, out learn.Mat) {
 func (in *inbox) sum(slot int, out learn.Mat) {
 	if !in.blocks {
 		in.inputs[0] = in.own[slot].V
-		for j, i := range in.weighted {
-			in.inputs[j+1] = in.links[i].slot(slot, in.lanes)
+		if inputs, payloads := in.inputs[1:], in.payloads; payloads != nil {
+			from := 0
+			for _, before := range in.own[:slot] {
+				from += 8 * len(before.V)
+			}
+			for j, i := range in.weighted {
+				inputs[j] = kernel.Floats(payloads[i][from:])
+			}
+		} else {
+			for j, i := range in.weighted {
+				inputs[j] = in.vector(i, slot)
+			}
 		}
 		kernel.Mix(out.V, in.weights, in.inputs)
 		return
 	}
 	rows := in.appendRows(in.inputs[:0], in.own[slot].V)
 	for _, i := range in.weighted {
-		rows = in.appendRows(rows, in.links[i].slot(slot, in.lanes))
+		rows = in.appendRows(rows, in.vector(i, slot))
 	}
 	for d := range out.Dim {
 		kernel.Mix(out.Row(d), in.weights[d*len(rows):(d+1)*len(rows)], rows)

@@ -24,7 +24,7 @@ func (m *Machine) combineDisturbed(s *learn.Step, payloads [][]byte) error {
 	b := m.program.benches.Get().(*bench)
 	defer m.program.benches.Put(b)
 
-	m.inbox.own = m.slots
+	m.inbox.own, m.inbox.payloads = m.slots, nil
 	clear(b.ages)
 	for i, payload := range payloads {
 		if err := m.receive(b, i, payload); err != nil {

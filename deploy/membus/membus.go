@@ -29,21 +29,21 @@ type bus struct {
 }
 
 func (b *bus) Publish(subject string, data []byte) error {
+	b.Lend(subject, slices.Clone(data))
+	return nil
+}
+
+func (b *bus) Lend(subject string, data []byte) {
 	b.broker.mu.RLock()
 	defer b.broker.mu.RUnlock()
-	subscriptions := b.broker.queues[subject]
-	if len(subscriptions) == 0 {
-		return nil
-	}
-	message := &proto.Message{Subject: subject, Data: slices.Clone(data)}
-	for _, s := range subscriptions {
+	message := &proto.Message{Subject: subject, Data: data}
+	for _, s := range b.broker.queues[subject] {
 		select {
 		case s.queue <- message:
 		default:
 			s.bus.overflowed.Add(1)
 		}
 	}
-	return nil
 }
 
 func (b *bus) Subscribe(queue chan *proto.Message, subjects ...string) (func(), error) {
