@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/launch"
 	"github.com/psimesh/psimesh/internal/logs"
@@ -122,7 +124,7 @@ func (d *display) open(live *launch.Live) {
 }
 
 // story picks the lines that tell what happens to a run: the coordinator's, and
-// anyone's warnings. Of a kind that comes thick and fast, as under churn, it tells only a few.
+// anyone's warnings. Of a kind that comes thick and fast it tells only a few.
 type story struct {
 	since time.Time
 	told  map[string]int
@@ -130,8 +132,9 @@ type story struct {
 
 func (s *story) tells(e *logs.Entry) bool {
 	const most, period = 8, 10 * time.Second
-	inBlock := e.Event == pageEvent || e.Event == "verdict" || strings.HasPrefix(e.Message, "the run is ") // the opening one, or the summary
-	if e.Level < zapcore.WarnLevel && (e.Level < zapcore.InfoLevel || e.Role != logs.Coordinator || inBlock) {
+	// The opening block and the summary tell some things, and a fault's start tells who goes down.
+	retold := slices.Contains([]string{pageEvent, "verdict", schedule.EventDown, schedule.EventUp}, e.Event) || strings.HasPrefix(e.Message, "the run is ")
+	if e.Level < zapcore.WarnLevel && (e.Level < zapcore.InfoLevel || e.Role != logs.Coordinator || retold) {
 		return false
 	}
 	if e.Event == "" {

@@ -25,13 +25,13 @@ func TestStoryTellsAFewOfAKind(t *testing.T) {
 	var s story
 	told := map[string]int{}
 	for range 100 {
-		for _, e := range []logs.Entry{{Role: logs.Coordinator, Event: "down"}, {Role: logs.Agent, Event: "hosting"}} {
+		for _, e := range []logs.Entry{{Role: logs.Coordinator, Event: "repair"}, {Role: logs.Agent, Event: "hosting"}} {
 			if s.tells(&e) {
 				told[e.Event]++
 			}
 		}
 	}
-	if told["down"] == 0 || told["down"] > 20 || told["hosting"] > 0 || !s.tells(&logs.Entry{Role: logs.Coordinator, Event: "recovery"}) {
+	if told["repair"] == 0 || told["repair"] > 20 || told["hosting"] > 0 || !s.tells(&logs.Entry{Role: logs.Coordinator, Event: "recovery"}) {
 		t.Errorf("the story told %v, or held back a recovery", told)
 	}
 }
