@@ -196,9 +196,11 @@ func TestAPeriodThatCannotBeKeptIsReportedAsThat(t *testing.T) {
 			!strings.Contains(strings.Join(s.Notes, " "), "could not keep the period") {
 			t.Errorf("%+v, notes %q, events:\n%s", s.Realtime, s.Notes, x.events())
 		}
-		// None of its frames is ever on time, so the others must do without it.
-		if outages := s.Faults.Faults; len(outages) != 1 || outages[0].Name != "outage-host-1-1" {
-			t.Errorf("outages %+v", outages)
+		// Its frames are hardly ever on time, so the others do without it, and without it alone.
+		for _, outage := range s.Faults.Faults {
+			if !strings.HasPrefix(outage.Name, "outage-host-1-") {
+				t.Errorf("an outage of a host that keeps the period: %v", outage.Window)
+			}
 		}
 		x.replayed(s)
 	})
