@@ -68,7 +68,7 @@ func (s *sitting) runFeatures(scales scaler, with adder) {
 		scales("fault: "+fault, with("faults: [{kind: "+fault+"}]"))
 	}
 	scales("block weights", func(agents int) usage {
-		return with("subspace: {file: "+s.scaledConsensus(agents)+"}, task: {dim: 2}")(agents)
+		return with("subspace: {file: " + s.scaledConsensus(agents) + "}, task: {dim: 2}")(agents)
 	})
 	for _, estimator := range []string{"innovation", "granger", "partial-correlation"} {
 		scales("estimator: "+estimator, func(agents int) usage {

@@ -130,7 +130,7 @@ func (w *wall) run(ctx context.Context) (err error) {
 }
 
 func (w *wall) take(r report) error {
-	if err := w.epoch.takeCommon(r); err != nil || r.Epoch != w.id {
+	if err := w.takeCommon(r); err != nil || r.Epoch != w.id {
 		return err
 	}
 	if r.from == proto.Observer {
