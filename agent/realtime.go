@@ -38,6 +38,9 @@ func (h *host) runOnWallClock(ctx context.Context) error {
 	if err == nil {
 		err = w.await(ctx, func() (time.Duration, bool) { return math.MaxInt64, w.started })
 	}
+	if err == nil && w.now() > w.done+1 {
+		w.done = w.now() // it joins a run under way, so it begins with the next whole round
+	}
 	for err == nil && w.done < w.Last {
 		err = w.await(ctx, func() (time.Duration, bool) { return time.Until(w.start(w.done + 1)), w.done >= w.Last })
 		if err == nil && w.done < w.Last {

@@ -62,7 +62,7 @@ func TestContainersGoOnWithoutTheDeadAndReplay(t *testing.T) {
 	const settling = 80
 	s := newStack(t, currentCompose)
 	field, _ := examples.Text("field")
-	s.up(field, "--hosts=5")
+	s.up(field, "--hosts=8")
 	inside := func(args ...string) *process {
 		return s.startProgram("docker", append([]string{"exec", s.container("coordinator"), "psimesh"}, args...)...)
 	}
@@ -76,7 +76,7 @@ func TestContainersGoOnWithoutTheDeadAndReplay(t *testing.T) {
 		{"cut off", "host-3", "away since", s.disconnect}, {"joined again", "host-3", "back", s.reconnect},
 	} {
 		slot, _ := strconv.Atoi(strings.TrimPrefix(step.service, "host-"))
-		phrase := fmt.Sprintf(`\"%d\") is %s`, 8*slot+7, step.event)
+		phrase := fmt.Sprintf(`\"%d\") is %s`, 5*slot+4, step.event)
 		before := strings.Count(s.readIfThere(latest, "events.jsonl"), phrase)
 		step.do(step.service)
 		s.awaitEvents(latest, phrase, before+1)

@@ -18,7 +18,9 @@ import (
 const (
 	reconnectWait = 100 * time.Millisecond
 	pingInterval  = 2 * time.Second
-	flushTimeout  = time.Second
+	// A write blocks once a cut network has filled its buffers, and holds the publisher until this has passed.
+	writeTimeout = 2 * time.Second
+	flushTimeout = time.Second
 	// A machine that starts many processes at once is slow to shake hands.
 	connectTimeout = 5 * time.Second
 )
@@ -30,6 +32,7 @@ func Connect(urls string, log *zap.Logger, options ...nats.Option) (*Bus, error)
 	defaults := []nats.Option{
 		nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait), nats.ReconnectJitter(reconnectWait, reconnectWait),
 		nats.Timeout(connectTimeout), nats.PingInterval(pingInterval), nats.IgnoreAuthErrorAbort(), nats.NoCallbacksAfterClientClose(),
+		nats.FlusherTimeout(writeTimeout), nats.ReconnectOnFlusherError(),
 		// All that matters is sent again anyway.
 		nats.ReconnectBufSize(-1),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost the broker; reconnecting", zap.Error(err)) }),
