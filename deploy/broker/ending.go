@@ -13,7 +13,7 @@ import (
 
 // Dial connects as a role, from within this process.
 func (b *Broker) Dial(role string, log *zap.Logger) (*natsbus.Bus, error) {
-	return natsbus.Connect("", log, nats.InProcessServer(b), nats.FlusherTimeout(0), nats.UserInfo(role, b.config.Secrets[role]))
+	return natsbus.Connect("", log, nats.InProcessServer(pipes{b.Server}), nats.FlusherTimeout(0), nats.UserInfo(role, b.config.Secrets[role]))
 }
 
 // AwaitEnding returns once the coordinator of a run is done, or ctx ends.

@@ -39,6 +39,27 @@ store:                         \
 	MOVQ in_base+48(FP), SI
 	XORL BX, BX
 
+	// A load that straddles two cache lines costs twice, and frames all start
+	// equally far into one. So a long sum first does the numbers that come
+	// before the last input's first whole register.
+	CMPQ CX, $(16*LANES)
+	JLT  aligned
+	MOVQ weights_len+32(FP), DX
+	LEAQ (DX)(DX*2), DX
+	MOVQ -24(SI)(DX*8), R12
+	NEGQ R12
+	ANDQ $(BYTES-1), R12
+	SHRQ $3, R12
+	JZ   aligned
+	MOVQ CX, R13
+	MOVQ R12, CX
+	SET_MASK(CX)
+	MIX(MASKED, nextHead, storeHead)
+	MOVQ R12, BX
+	MOVQ R13, CX
+	SUBQ BX, CX
+
+aligned:
 	REPEAT(8, MIX(EIGHT, next8, store8), eights, eightsDone)
 	REPEAT(4, MIX(FOUR, next4, store4), fours, foursDone)
 	REPEAT(2, MIX(TWO, next2, store2), twos, twosDone)
