@@ -18,7 +18,8 @@ type actor struct {
 	name     string
 	subject  string
 	machine  *round.Machine
-	turns    chan turn
+	wake     chan struct{}
+	turn     turn // the one to take on waking
 	heard    []*source
 	payloads [][]byte
 	watches  []proto.Watch               // the scenario's own observer has the ID 0
@@ -53,13 +54,13 @@ type output struct {
 }
 
 func (a *actor) run(h *host) {
-	for t := range a.turns {
-		a.err = a.take(h, t)
+	for range a.wake {
+		a.err = a.take(h, &a.turn)
 		h.finished.add(a)
 	}
 }
 
-func (a *actor) take(h *host, t turn) (err error) {
+func (a *actor) take(h *host, t *turn) (err error) {
 	defer func() {
 		// A user's cost or strategy runs here; name the agent that it failed for.
 		if cause := recover(); cause != nil {
@@ -71,20 +72,28 @@ func (a *actor) take(h *host, t turn) (err error) {
 			return err
 		}
 	}
-	for _, item := range t.agenda {
+	if len(t.agenda) > 0 {
+		a.attend(t.agenda, t.round)
+	}
+	if t.send {
+		a.frame, err = a.machine.Send(t.round + 1)
+	}
+	return err
+}
+
+// attend is apart from take, whose frame stays on every actor's stack. Up to
+// 4 KiB of stack costs half of what a little more does.
+func (a *actor) attend(agenda []item, done int) {
+	for _, item := range agenda {
 		switch {
 		case item.mark != nil:
 			a.saves = append(a.saves, a.save(*item.mark, item.mark.Stop))
 		case item.change != nil:
 			a.machine.Amend(*item.change)
 		default:
-			a.watch(*item.watch, t.round)
+			a.watch(*item.watch, done)
 		}
 	}
-	if t.send {
-		a.frame, err = a.machine.Send(t.round + 1)
-	}
-	return err
 }
 
 func (a *actor) combine(h *host, round int) error {

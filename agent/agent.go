@@ -69,8 +69,12 @@ func serveEpoch(ctx context.Context, config Config, epoch *session.Epoch) error 
 	defer unsubscribe()
 	for _, a := range h.actors {
 		running.Go(func() { a.run(h) })
-		defer close(a.turns)
 	}
+	defer func() {
+		for _, a := range h.actors {
+			close(a.wake)
+		}
+	}()
 	h.Log.Info("hosting agents", zap.Int("agents", len(h.actors)), zap.String("first", h.actors[0].name),
 		zap.String("last", h.actors[len(h.actors)-1].name), zap.Int("round", epoch.Round))
 	if epoch.Clock != nil {
@@ -88,7 +92,7 @@ func (h *host) build(program *round.Program) error {
 		}
 		a := &actor{
 			index: spec.Index, name: h.epoch.Names[i], subject: h.Subjects.Psi(spec.Index), machine: machine,
-			turns: make(chan turn, 1), payloads: make([][]byte, len(spec.Neighbours)),
+			wake: make(chan struct{}, 1), payloads: make([][]byte, len(spec.Neighbours)),
 		}
 		for _, from := range slices.Concat(spec.Neighbours, spec.Listeners) {
 			if h.sources[from] == nil {

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/psimesh/psimesh/internal/kernel"
@@ -29,11 +30,13 @@ type host struct {
 	observer     *stream.Conn // nil on the wall clock, where taps are sent once and not awaited
 	observerAway bool
 
+	done []int // the latest round that each actor is known to have combined
 	// missing counts the frames that each actor lacks, by the round's parity. It is
 	// touched for every link, so it is kept apart from the actors, in few cache lines.
 	missing  [2][]int32
 	horizon  int
-	ready    []waking
+	due      sweep // actors that may be able to take a turn
+	ready    []*actor
 	finished finished
 	busy     int // actors in a turn
 	awaiting int // actors that have sent a round and not yet begun to combine it
@@ -61,7 +64,7 @@ func newHost(config Config, epoch *session.Epoch) *host {
 		lender = nil
 	}
 	return &host{
-		Config: config, header: header, lender: lender, first: epoch.Agents[0].Index, epoch: epoch, horizon: epoch.Round, reported: epoch.Round,
+		Config: config, header: header, done: slices.Repeat([]int{epoch.Round}, len(epoch.Agents)), due: newSweep(len(epoch.Agents)), lender: lender, first: epoch.Agents[0].Index, epoch: epoch, horizon: epoch.Round, reported: epoch.Round,
 		sources: make([]*source, epoch.Placement.Agents), wants: make(chan *proto.Message, 256),
 		finished: finished{signal: make(chan struct{}, 1)}, overflowed: config.Bus.Overflowed(),
 	}
@@ -123,8 +126,9 @@ func (h *host) collect(ctx context.Context) error {
 		}
 		h.endTurn(a)
 	}
+	h.wake()
 	switch {
-	case h.busy+h.awaiting == 0 || len(h.samples) >= reportFloats:
+	case h.busy+h.awaiting == 0 || len(h.samples) >= max(reportFloats, 2*len(h.actors)):
 		return h.flush(ctx)
 	case h.tapsAreDue():
 		return h.sendTaps(ctx)
@@ -186,10 +190,7 @@ func (h *host) flush(ctx context.Context) error {
 	if err := h.sendTaps(ctx); err != nil {
 		return err
 	}
-	h.report.Round = h.horizon
-	for _, a := range h.actors {
-		h.report.Round = min(h.report.Round, a.done)
-	}
+	h.report.Round = slices.Min(h.done)
 	if h.report.Round == h.reported && len(h.samples)+len(h.report.Saves) == 0 {
 		return nil
 	}

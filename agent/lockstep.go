@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"slices"
-	"sync"
 
 	"github.com/psimesh/psimesh/agent/round"
 	"github.com/psimesh/psimesh/proto"
@@ -17,7 +16,6 @@ const _ = uint(round.Headroom-proto.HeaderSize) + uint(proto.HeaderSize-round.He
 type progress struct {
 	sent     int  // the latest round that it was told to send
 	combined bool // it was also told to combine that round
-	done     int  // the latest round that it is known to have combined
 	inTurn   bool
 	stopped  bool
 
@@ -27,12 +25,7 @@ type progress struct {
 }
 
 func newProgress(round int, awaits int32) progress {
-	return progress{sent: round, combined: true, done: round, awaits: awaits}
-}
-
-type waking struct {
-	actor *actor
-	turn  turn
+	return progress{sent: round, combined: true, awaits: awaits}
 }
 
 // receive counts a frame in for the sender's neighbours, and for no one else.
@@ -50,12 +43,12 @@ func (h *host) receive(message []byte) {
 	missing := h.missing[header.Round&1]
 	for _, i := range s.awaiters {
 		if missing[i]--; missing[i] == 0 {
-			h.plan(h.actors[i])
+			h.due.add(int(i))
 		}
 	}
 }
 
-// plan gives an actor its next turn, if it can take one.
+// plan sets an actor's next turn, if it can take one.
 func (h *host) plan(a *actor) {
 	missing := &h.missing[a.sent&1][a.index-h.first]
 	if a.inTurn || a.stopped || !a.combined && *missing > 0 {
@@ -79,28 +72,45 @@ func (h *host) plan(a *actor) {
 	if t.combine || t.send || due > 0 {
 		a.inTurn = true
 		h.busy++
-		h.ready = append(h.ready, waking{a, t})
+		a.turn, h.ready = t, append(h.ready, a)
 	}
 }
 
+// maxBusy actors are in a turn at once, so that on a host of very many, what one
+// has touched is still in the cache when its frame is published.
+const maxBusy = 256
+
+// wake gives turns to the actors that may be able to take one.
 func (h *host) wake() {
-	if len(h.ready) == 0 {
-		return
+	for h.busy < maxBusy {
+		i, found := h.due.take()
+		if !found {
+			break
+		}
+		h.plan(h.actors[i])
 	}
-	h.finished.expect(len(h.ready))
-	for _, w := range h.ready {
-		w.actor.turns <- w.turn
-	}
+	h.wakeAll(h.ready)
 	h.ready = h.ready[:0]
 }
 
+func (h *host) wakeAll(actors []*actor) {
+	if len(actors) > 0 {
+		h.finished.expect(len(actors))
+	}
+	for _, a := range actors {
+		a.wake <- struct{}{}
+	}
+}
+
 func (h *host) endTurn(a *actor) {
-	a.inTurn, a.done = false, a.sent
-	if !a.combined {
-		a.done--
+	i := a.index - h.first
+	if a.inTurn, h.done[i] = false, a.sent; !a.combined {
+		h.done[i]--
 	}
 	h.busy--
-	h.plan(a)
+	if a.combined || h.missing[a.sent&1][i] == 0 {
+		h.due.add(i)
+	}
 }
 
 func (h *host) obey(order proto.Order) {
@@ -134,47 +144,6 @@ func (h *host) obey(order proto.Order) {
 	h.horizon = advance.Horizon
 	for i, a := range h.actors {
 		slices.SortStableFunc(a.agenda[known[i]:], func(x, y item) int { return cmp.Compare(x.after, y.after) })
-		h.plan(a)
+		h.due.add(i)
 	}
-}
-
-// finished gathers actors whose turn is over. It signals the host when the last
-// is in, or when their frames would fill a write.
-type finished struct {
-	signal chan struct{}
-
-	mu            sync.Mutex
-	actors, spare []*actor
-	expected      int
-	bytes         int
-}
-
-func (f *finished) expect(actors int) {
-	f.mu.Lock()
-	f.expected += actors
-	f.mu.Unlock()
-}
-
-func (f *finished) add(a *actor) {
-	const writeBytes = 64 << 10
-	f.mu.Lock()
-	f.actors = append(f.actors, a)
-	f.expected--
-	f.bytes += len(a.frame)
-	due := f.expected == 0 || f.bytes >= writeBytes
-	f.mu.Unlock()
-	if due {
-		select {
-		case f.signal <- struct{}{}:
-		default:
-		}
-	}
-}
-
-// take returns a list that is valid until the next take.
-func (f *finished) take() []*actor {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.actors, f.spare, f.bytes = f.spare[:0], f.actors, 0
-	return f.spare
 }

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/psimesh/psimesh/proto"
@@ -164,12 +163,10 @@ func (w *wallHost) play(ctx context.Context, round int) error {
 
 // everyone gives all actors the same turn, and waits until they have taken it.
 func (w *wallHost) everyone(ctx context.Context, round int, t turn) error {
-	w.ready = slices.Grow(w.ready, len(w.actors))
 	for _, a := range w.actors {
-		a.sent = round
-		w.ready = append(w.ready, waking{a, t})
+		a.sent, a.turn = round, t
 	}
-	w.wake()
+	w.wakeAll(w.actors)
 	for left := len(w.actors); left > 0; {
 		select {
 		case <-w.finished.signal:

@@ -23,7 +23,7 @@ type resender struct {
 }
 
 func (h *host) askForOverdue() error {
-	if h.heardAny || h.awaiting == 0 || len(h.frames) > 0 {
+	if h.heardAny || h.awaiting == 0 || h.due.count > 0 || len(h.frames) > 0 {
 		if h.quietTicks > 0 {
 			h.epoch.SetWaiting(nil)
 		}

@@ -17,6 +17,10 @@ func (o *Options) Direction(s *Step, cost Cost, w, out Mat) error {
 	if err := cost.Gradient(s, w, out); err != nil || o.LocalSteps <= 1 {
 		return err
 	}
+	return o.addLocalSteps(s, cost, w, out)
+}
+
+func (o *Options) addLocalSteps(s *Step, cost Cost, w, out Mat) error {
 	at, gradient := s.Scratch(w.Dim), s.Scratch(w.Dim)
 	mu, used := o.StepSizeAt(s.Round), s.used
 	for range o.LocalSteps - 1 {

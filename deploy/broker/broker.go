@@ -26,6 +26,10 @@ const (
 	route       = "route"    // another node of the same cluster
 )
 
+// ownHost is the agents' user within the broker's own process, which holds every
+// password anyway. It has no list of rights, to be checked for each frame.
+const ownHost = "own-host"
+
 const (
 	// handshakeSeconds allows for a machine that starts many processes at once.
 	handshakeSeconds = 30
@@ -111,6 +115,9 @@ func (c Config) options() (_ *server.Options, err error) {
 			Publish: allow(right.publish), Subscribe: allow(right.subscribe),
 		}})
 	}
+	o.Users = append(o.Users, &server.User{Username: ownHost, Password: c.Secrets[Agent], AllowedConnectionTypes: map[string]struct{}{"IN_PROCESS": {}}})
+	// Each connection has a cache of its own. With more agents than that holds, the shared one only churns.
+	o.NoSublistCache = true
 	if c.CertFile+c.KeyFile != "" {
 		if o.TLSConfig, err = server.GenTLSConfig(&server.TLSConfigOpts{CertFile: c.CertFile, KeyFile: c.KeyFile}); err != nil {
 			return nil, err

@@ -13,7 +13,11 @@ import (
 
 // Dial connects as a role, from within this process.
 func (b *Broker) Dial(role string, log *zap.Logger) (*natsbus.Bus, error) {
-	return natsbus.Connect("", log, nats.InProcessServer(pipes{b.Server}), nats.FlusherTimeout(0), nats.UserInfo(role, b.config.Secrets[role]))
+	user := role
+	if role == Agent {
+		user = ownHost
+	}
+	return natsbus.Connect("", log, nats.InProcessServer(pipes{b.Server}), nats.FlusherTimeout(0), nats.UserInfo(user, b.config.Secrets[role]))
 }
 
 // AwaitEnding returns once the coordinator of a run is done, or ctx ends.
