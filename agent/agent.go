@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -54,9 +53,7 @@ func serveEpoch(ctx context.Context, config Config, epoch *session.Epoch) error 
 	defer program.Close() //nolint:errcheck // it only releases; closing first frees actors that wait on a user's process
 
 	config.Tick = cmp.Or(config.Tick, defaultTick(epoch.Placement.Hosts))
-	// The NATS client allocates every message, and a host's own heap is so small
-	// that it would be collected every few rounds. This spaces collections out.
-	defer runtime.KeepAlive(make([]byte, min(len(epoch.Agents), 64)<<20))
+	defer tuneCollector(len(epoch.Agents))()
 
 	h := newHost(config, epoch)
 	if err := h.build(program); err != nil {

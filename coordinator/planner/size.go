@@ -8,7 +8,7 @@ const (
 	maxFrameBytes = 1 << 30
 	// An agent needs about this much besides its vectors: its goroutine, its
 	// subscription, and its part of the plan.
-	agentBytes = 12 << 10
+	agentBytes = 16 << 10
 	linkBytes  = 200
 	// A frame exists about this many times over: in the agent's state and
 	// buffers, in the broker, at the receiver, and as garbage.
