@@ -137,3 +137,6 @@ func (e expecter) ExpectedGradient(w, out []float64) {
 		}
 	}
 }
+
+// Costly implements learn.Costly.
+func (*cost) Costly() {}

@@ -62,6 +62,12 @@ type Expecter interface {
 	ExpectedGradient(w, out []float64)
 }
 
+// Costly is a Cost whose gradient is dear, as in another process. The planner
+// takes few of them, and predicts less.
+type Costly interface {
+	Costly()
+}
+
 // StepLimiter is a Cost that knows the step size below which gradient descent
 // on it alone is stable in the mean square.
 type StepLimiter interface {

@@ -17,6 +17,11 @@ const (
 	// numbers of the subspace are in, which gives the MSD to about 0.1 dB.
 	noiseLanes   = 64
 	noiseNumbers = 32768
+	// A costly gradient is taken at most this often, which gives the MSD to about 0.3 dB or not at all.
+	costlyGradients    = 16384
+	fewestNoiseNumbers = 512
+	// Noise below this share of the estimates' energy is rounding.
+	noiseFloor = 1e-20
 )
 
 // networkRate returns the share that the slowest error loses each round, at the
@@ -41,9 +46,9 @@ func (m Model) firstOrder() Prediction {
 	inverse := linalg.Product(w.axes, w.axes.T())
 	rate := m.networkRate(1 / linalg.Eigenvalues(inverse)[size-1])
 
-	p := Prediction{MSD: m.StepSize * m.noiseEnergy(w) / float64(2*len(m.Costs))}
+	p := Prediction{MSD: m.StepSize * m.noiseEnergy(w, 2*noiseFloor*linalg.Dot(z, z)/m.StepSize) / float64(2*len(m.Costs))}
 	// Exact gradients have no noise, and their error is of the second order.
-	if !(p.MSD > 1e-20*linalg.Dot(z, z)/float64(len(m.Costs))) {
+	if !(p.MSD > 0) {
 		return Prediction{SettleRounds: m.settle(0, rate)}
 	}
 	p.Method, p.SettleRounds = FirstOrder, m.settle(p.MSD, rate)
@@ -53,10 +58,16 @@ func (m Model) firstOrder() Prediction {
 	return p
 }
 
-// noiseEnergy samples E‖TᵀUᵀs‖² for the gradient noise s at w*, or returns 0 if it cannot.
-func (m Model) noiseEnergy(w *whitener) float64 {
+// noiseEnergy samples E‖TᵀUᵀs‖² for the gradient noise s at w*, or returns 0 if it
+// cannot, or if that is no more than floor.
+func (m Model) noiseEnergy(w *whitener, floor float64) float64 {
 	size := m.Subspace.Dimension()
 	rounds := min(max(2, noiseNumbers/noiseLanes/size), maxFirstOrderWork/(8*noiseLanes*len(w.w)))
+	if _, costly := m.Costs[0].(learn.Costly); costly {
+		if rounds = min(rounds, costlyGradients/(noiseLanes*len(m.Costs))); rounds*noiseLanes*size < fewestNoiseNumbers {
+			return 0
+		}
+	}
 	if rounds == 0 {
 		return 0
 	}
@@ -81,7 +92,9 @@ func (m Model) noiseEnergy(w *whitener) float64 {
 			}
 			m.Subspace.Reduce(noise.RawRowView(lane), stacked)
 		}
-		sum += energy(linalg.Product(noise, w.axes))
+		if sum += energy(linalg.Product(noise, w.axes)); !(sum > floor*float64(step.Round*noiseLanes)) {
+			return 0
+		}
 	}
 	return sum / float64(rounds*noiseLanes)
 }
