@@ -12,7 +12,7 @@ import (
 
 type task struct {
 	Program
-	Dim     int       `json:"dim" required:"true" min:"1" doc:"the size of each agent's estimate"`
+	Dim     int       `json:"dim" required:"true" min:"1" max:"2000000" doc:"the size of each agent's estimate"`
 	Optimum bool      `json:"optimum" doc:"search for w* before the run, to measure the error from it; turn this off for a cost that is costly or not convex"`
 	Target  []float64 `json:"target,omitempty" doc:"the true vector w°, if you know it, to measure the error from that"`
 
