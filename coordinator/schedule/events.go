@@ -1,11 +1,10 @@
 package schedule
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/internal/format"
 )
 
 // The kinds of Event.
@@ -107,7 +106,7 @@ func (s *Schedule) where(e *entry) string {
 	case len(scope.Links) == s.directedLinks():
 		return "all links"
 	default:
-		return count(len(scope.Links), "link direction")
+		return format.Count(len(scope.Links), "link direction")
 	}
 }
 
@@ -121,25 +120,11 @@ func (s *Schedule) names(agents []int) []string {
 
 // list names a few agents. Quoting keeps a name from acting on a terminal.
 func (s *Schedule) list(agents []int) string {
-	const most = 8
-	var quoted []string
-	for _, name := range s.names(agents[:min(len(agents), most)]) {
-		quoted = append(quoted, fmt.Sprintf("%q", name))
-	}
-	switch {
-	case len(agents) == 0:
+	switch len(agents) {
+	case 0:
 		return "no agent"
-	case len(agents) == 1:
-		return "agent " + quoted[0]
-	case len(agents) > most:
-		return fmt.Sprintf("agents %s and %d more", strings.Join(quoted, ", "), len(agents)-most)
+	case 1:
+		return "agent " + format.List(s.names(agents))
 	}
-	return "agents " + strings.Join(quoted, ", ")
-}
-
-func count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
+	return "agents " + format.List(s.names(agents))
 }

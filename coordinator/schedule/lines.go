@@ -3,6 +3,8 @@ package schedule
 import (
 	"fmt"
 	"strings"
+
+	"github.com/psimesh/psimesh/internal/format"
 )
 
 // maxLines is how many faults, and how many actions, the terminal shows.
@@ -83,7 +85,7 @@ func (p Phases) String() string {
 	}
 	switch {
 	case p.Recovery != nil && *p.Recovery > 0:
-		parts = append(parts, "recovered in "+count(*p.Recovery, "round"))
+		parts = append(parts, "recovered in "+format.Count(*p.Recovery, "round"))
 	case p.Recovered != nil && !*p.Recovered:
 		parts = append(parts, "not recovered")
 	}

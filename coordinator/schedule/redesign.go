@@ -7,6 +7,7 @@ import (
 
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -38,7 +39,7 @@ func (s *Schedule) redesign(ctx context.Context) ([]plan.Row, string, error) {
 		}
 	}
 
-	message := fmt.Sprintf("the weights are redesigned for %s in %s, with a contraction of %.6f", count(designed, "agent"), count(len(parts), "part"), worst)
+	message := fmt.Sprintf("the weights are redesigned for %s in %s, with a contraction of %.6f", format.Count(designed, "agent"), format.Count(len(parts), "part"), worst)
 	if designed == 0 {
 		message = "the weights cannot be redesigned"
 	}
