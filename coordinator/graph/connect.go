@@ -92,10 +92,7 @@ func (g *Graph) disconnected(components [][]int, advice string) error {
 // largest first, each in rising order.
 func (g *Graph) Components() [][]int {
 	// Kosaraju: walk one way, and then back from the agents that were finished last.
-	starts := make([]int, g.Agents())
-	for k := range starts {
-		starts[k] = k
-	}
+	starts := upTo(g.Agents())
 	if g.Directed {
 		listeners := make([][]int, g.Agents())
 		for _, link := range g.Links() {

@@ -75,10 +75,7 @@ func (d *draft) join(from, to int) error {
 
 // graph orders the agents by number if all their names are integers.
 func (d *draft) graph() *Graph {
-	order := make([]int, len(d.names))
-	for k := range order {
-		order[k] = k
-	}
+	order := upTo(len(d.names))
 	if !slices.ContainsFunc(d.names, func(name string) bool { return !isInteger(name) }) {
 		slices.SortStableFunc(order, func(a, b int) int { return compareIntegers(d.names[a], d.names[b]) })
 	}

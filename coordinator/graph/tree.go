@@ -15,10 +15,7 @@ type tree struct {
 }
 
 func newTree(points [][]float64) *tree {
-	t := &tree{points: points, order: make([]int, len(points))}
-	for k := range t.order {
-		t.order[k] = k
-	}
+	t := &tree{points: points, order: upTo(len(points))}
 	t.arrange(t.order, 0)
 	return t
 }
