@@ -7,11 +7,8 @@ import (
 	"github.com/psimesh/psimesh/internal/random"
 )
 
-// The distributions of privacy noise.
-const (
-	Gaussian = "gaussian"
-	Laplace  = "laplace"
-)
+// Gaussian is the default distribution of privacy noise.
+const Gaussian = "gaussian"
 
 // Privacy adds noise before sending, so all neighbours and any tap see the same draw.
 type Privacy struct {

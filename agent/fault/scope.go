@@ -60,7 +60,7 @@ type OnLinks interface{ ChosenLinks() *LinkScope }
 // ChosenLinks implements OnLinks.
 func (s *LinkScope) ChosenLinks() *LinkScope { return s }
 
-// AgentScope chooses the agents that a fault hits.
+// AgentScope chooses the agents that a fault hits. Left empty, it means all of them.
 type AgentScope struct {
 	Agents []section.Name `json:"agents,omitempty" doc:"the agents, by name"`
 	Count  *int           `json:"count,omitempty" min:"0" doc:"instead of names, this many agents drawn at random; a larger count adds to the same draw"`
@@ -71,9 +71,6 @@ type OnAgents interface{ ChosenAgents() *AgentScope }
 
 // ChosenAgents implements OnAgents.
 func (s *AgentScope) ChosenAgents() *AgentScope { return s }
-
-// Everyone reports whether the scope is left empty, which means all agents.
-func (s *AgentScope) Everyone() bool { return s.Agents == nil && s.Count == nil }
 
 // required refuses an empty scope, for faults that nobody means for all agents.
 func (s *AgentScope) required() error {
