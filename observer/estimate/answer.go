@@ -62,7 +62,7 @@ func (t *Tomograph) estimate() *Result {
 	q := &inquiry{t.taps, views, t.inflation(&t.Watch) * t.Watch.Loudness.inflation()}
 	r.Estimate, r.Granger = q.fit(t.chosen), q.fit(granger)
 	classify(&r.Granger, true)
-	if len(known(&r.Estimate, true)) > 0 {
+	if len(known(&r.Estimate, t.taps.Directed)) > 0 {
 		t.chosen.decide(&r.Estimate, q)
 		t.temper(&r.Estimate)
 	}

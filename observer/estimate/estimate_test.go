@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"encoding/json"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
@@ -344,5 +345,26 @@ func BenchmarkAdd(b *testing.B) {
 				tomograph.Add(round, psi[round%len(psi)], w[round%len(w)])
 			}
 		})
+	}
+}
+
+func TestAPairKnownInOneOrderOnlyIsInconclusive(t *testing.T) {
+	tomograph, err := estimate.NewTomograph(plan.Observer{
+		Names: []string{"exact", "noisy"}, Dims: []int{1, 1}, Trials: 1,
+		Taps: plan.TapsState, Adapts: true, Estimator: estimate.Auto, Level: 0.001,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The first tap's step has no noise, but its ψ has that of a hidden neighbour.
+	noise := rand.New(rand.NewPCG(1, 2))
+	var exact, noisy float64
+	for round := 1; round <= 2000; round++ {
+		a, b, hidden := 0.9*exact, 0.9*noisy+noise.NormFloat64(), noise.NormFloat64()
+		exact, noisy = (a+b+hidden)/3, (a+2*b)/3
+		tomograph.Add(round, [][]float64{{a}, {b}}, [][]float64{{exact}, {noisy}})
+	}
+	if r := tomograph.Result(); r.Verdict != estimate.Inconclusive || r.Reason == "" || r.Pairs[0].Samples != 0 || r.Pairs[1].Samples == 0 {
+		t.Errorf("got %+v", r.Estimate)
 	}
 }
