@@ -5,6 +5,7 @@ package linalg
 
 import (
 	"math"
+	"slices"
 
 	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/internal/random"
@@ -16,6 +17,9 @@ func Dot(x, y []float64) float64 {
 	kernel.AddProducts(sum[:], [][]float64{x}, [][]float64{y})
 	return sum[0]
 }
+
+// Sum returns the sum of x.
+func Sum(x []float64) float64 { return Dot(x, slices.Repeat([]float64{1}, len(x))) }
 
 // Norm returns the Euclidean length of x.
 func Norm(x []float64) float64 { return math.Sqrt(Dot(x, x)) }

@@ -45,10 +45,10 @@ func (r *regression) estimated() (Prediction, bool) {
 	}
 	trace, ok := c.trace(noise)
 	if trace > 0 {
-		feedback := trace / agents * returned / sum(noise)
+		feedback := trace / agents * returned / linalg.Sum(noise)
 		trace, ok = trace/(1-feedback), ok && feedback < 0.5
 	}
-	return Prediction{MSD: (trace + bias) / agents, MSDTarget: (trace + sum(offTarget)) / agents, Method: Estimated}, ok
+	return Prediction{MSD: (trace + bias) / agents, MSDTarget: (trace + linalg.Sum(offTarget)) / agents, Method: Estimated}, ok
 }
 
 func newSparseRecursion(r *regression) *sparseRecursion {
@@ -65,8 +65,6 @@ func newSparseRecursion(r *regression) *sparseRecursion {
 	}
 	return c
 }
-
-func sum(x []float64) float64 { return linalg.Dot(x, slices.Repeat([]float64{1}, len(x))) }
 
 // solve returns (I − Gᵖ)⁻¹b, for a power p of 1 or 2.
 func (c *sparseRecursion) solve(b []float64, power int, tolerance float64) ([]float64, bool) {

@@ -74,7 +74,7 @@ func (r *regression) exact() Prediction {
 	}
 }
 
-func energy(a *mat.Dense) float64 { return linalg.Dot(a.RawMatrix().Data, a.RawMatrix().Data) }
+func energy(a *mat.Dense) float64 { return linalg.Dot(linalg.Data(a), linalg.Data(a)) }
 
 // raise fills in the powers of B, and reports whether they vanish.
 func (c *recursion) raise() bool {

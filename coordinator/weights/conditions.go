@@ -56,8 +56,7 @@ func (v view) equality(c condition) error {
 	advice := "use the rule optimal, which designs weights for any subspace"
 	if v.u.IsConsensus() && !v.blocks {
 		_, row := v.side(c).Row(worst.row)
-		sum := linalg.Dot(row, slices.Repeat([]float64{1}, len(row)))
-		what = fmt.Sprintf("sums to %.10g, which misses 1 by %.2g", sum, worst.size)
+		what = fmt.Sprintf("sums to %.10g, which misses 1 by %.2g", linalg.Sum(row), worst.size)
 		advice = "consensus needs every row and column to sum to 1: use the rule metropolis with rho 1, or the strategy push-sum if only the columns do"
 	}
 	if worst.size <= maxRounding {
