@@ -48,7 +48,7 @@ var estimators = []*estimator{
 	whitened,
 }
 
-// Names lists the estimators, "auto" chosen.
+// Names lists the estimators, "auto" first.
 func Names() []string {
 	names := []string{Auto}
 	for _, e := range estimators {
