@@ -35,8 +35,8 @@ func (f *Folder) WriteReport(shared *planner.Plan) error {
 	}
 	for _, g := range groups {
 		link, first := "", &g.Runs[0]
-		if _, err := os.Stat(filepath.Join(f.Dir(first), ReportFile)); err == nil && first.Folder != "" {
-			link = url.PathEscape(first.Folder) + "/" + ReportFile
+		if _, err := os.Stat(filepath.Join(f.Dir(first), result.ReportFile)); err == nil && first.Folder != "" {
+			link = url.PathEscape(first.Folder) + "/" + result.ReportFile
 		}
 		d.Links = append(d.Links, link)
 	}
