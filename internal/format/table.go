@@ -144,7 +144,21 @@ func (t *Table) layOut(s sample, text []byte, rule HeaderRule) error {
 	if len(t.Header) > 0 && count(t.Header, isNumber) == len(t.Header) && !counts(t.Header) {
 		t.Notes = append(t.Notes, fmt.Sprintf("%s: took the whole numbers on line %d for the columns' names", Printable(t.Name), first.line))
 	}
+	if header == nil && rule == GuessHeader && t.countsInFloats(first) {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s: took line %d for data; if it names the columns, write its numbers without decimals", Printable(t.Name), first.line))
+	}
 	return nil
+}
+
+// countsInFloats reports whether a row is like 0.0, 1.0, 2.0, which may be data or a header.
+func (t *Table) countsInFloats(row sampleRow) bool {
+	var labels []string
+	for _, cell := range row.cells {
+		if cell != "" {
+			labels = append(labels, t.label([]byte(cell)))
+		}
+	}
+	return len(labels) > 2 && counts(labels)
 }
 
 // Numeric reports whether a column starts with numbers or gaps, and not with text such as dates.
