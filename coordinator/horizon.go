@@ -15,8 +15,9 @@ const (
 	leadTime      = 250 * time.Millisecond
 	minLead       = 4
 	smoothingTime = 2 * time.Second
-	// Before there is a speed to go by, the lead is this many agent-rounds.
-	firstLeadWork = 2000
+	// leadGrowth bounds the lead by the rounds that were just made. A horizon cannot
+	// be taken back, and reports that had queued up look faster than any agent is.
+	leadGrowth = 8
 	// checkpointShare keeps the writing of checkpoints under 2% of the time.
 	checkpointShare = 50
 )
@@ -24,6 +25,7 @@ const (
 // pacer keeps an epoch's time.
 type pacer struct {
 	horizon        int
+	lead           int       // in rounds; 0 until there is a speed to go by
 	began          time.Time // zero until all members are ready
 	nextCheckpoint time.Time
 	nextRound      time.Time // under a pace, when the horizon may move again
@@ -48,7 +50,9 @@ func (p *pacer) checkpointed(period, took time.Duration) {
 // measure updates the rate, over a stretch long enough to mean something.
 func (p *pacer) measure(now time.Time, round int) {
 	if span := now.Sub(p.rateAt); round > p.rateRound && (p.rate == 0 || span >= leadTime || round == p.horizon) {
-		p.rate, p.rateAt, p.rateRound = float64(round-p.rateRound)/span.Seconds(), now, round
+		made := float64(round - p.rateRound)
+		p.lead = int(made * min(leadTime.Seconds()/span.Seconds(), leadGrowth))
+		p.rate, p.rateAt, p.rateRound = made/span.Seconds(), now, round
 		p.smoothRate += (p.rate - p.smoothRate) * span.Seconds() / max(min(now.Sub(p.began), smoothingTime), span).Seconds()
 	}
 }
@@ -93,11 +97,7 @@ func (e *epoch) steer(ctx context.Context, due *time.Timer) error {
 }
 
 func (e *epoch) nextHorizon(now time.Time, due *time.Timer) int {
-	lead := firstLeadWork / len(e.Agents)
-	if e.rate > 0 {
-		lead = int(e.rate * leadTime.Seconds())
-	}
-	lead = max(lead, minLead)
+	lead := max(e.lead, minLead)
 	limit := max(e.round+lead, e.horizon)
 	switch {
 	case e.paused:
