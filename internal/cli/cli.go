@@ -81,8 +81,8 @@ func (a *app) rootCommand() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Experiments:", []*cobra.Command{a.runCommand(), a.initCommand(), a.checkCommand(), a.resumeCommand(), a.replayCommand()}},
-		{"Looking into a run, or disturbing it:", slices.Concat(a.viewCommands(), a.observeCommands(), a.faultCommands())},
-		{"Without a run:", slices.Concat(a.weightsCommands(), a.inferCommands())},
+		{"Looking into a run, or disturbing it:", []*cobra.Command{a.statusCommand(), a.logsCommand(), a.viewCommand(), a.observeCommand(), a.faultCommand()}},
+		{"Without a run:", []*cobra.Command{a.weightsCommand(), a.inferCommand()}},
 		{"Clusters:", a.clusterCommands()},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

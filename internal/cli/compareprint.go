@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/compare"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/logs"
@@ -33,7 +34,7 @@ func (a *app) printComparison(c *compare.Comparison) error {
 	rows := c.Remarks()
 	if c.Folder != "" {
 		rows.Add("all figures", report.Plain, "%s", filepath.Join(c.Folder, compare.TableFile))
-		rows.Add("report", report.Plain, "%s", filepath.Join(c.Folder, compare.ReportFile))
+		rows.Add("report", report.Plain, "%s", filepath.Join(c.Folder, result.ReportFile))
 	}
 	return printRows(a.stdout, rows)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-func (a *app) faultCommands() []*cobra.Command {
+func (a *app) faultCommand() *cobra.Command {
 	var job attachFlags
 	cmd := &cobra.Command{
 		Use:   "fault",
@@ -33,7 +33,7 @@ func (a *app) faultCommands() []*cobra.Command {
 	}
 	job.register(cmd)
 	cmd.AddCommand(a.faultAddCommand(&job), a.faultListCommand(&job), a.faultRemoveCommand(&job))
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 // attached makes a command's RunE of a function that talks to the job.

@@ -15,7 +15,7 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-func (a *app) inferCommands() []*cobra.Command {
+func (a *app) inferCommand() *cobra.Command {
 	var options infer.Options
 	var shared tomographyFlags
 	var truth string
@@ -45,7 +45,7 @@ func (a *app) inferCommands() []*cobra.Command {
 	flags.StringVar(&options.Run, "run", "", "the `COLUMN` that tells runs apart, if its name does not tell")
 	flags.StringSliceVar(&options.Columns, "columns", nil, "use only the series with these `NAMES`")
 	flags.IntVar(&options.Skip, "skip", 0, "leave out the first `N` samples of each run")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (a *app) infer(ctx context.Context, files []string, truth string, options infer.Options, f *tomographyFlags) (err error) {

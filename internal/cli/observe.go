@@ -33,7 +33,7 @@ type observeFlags struct {
 	fromRound, rounds int
 }
 
-func (a *app) observeCommands() []*cobra.Command {
+func (a *app) observeCommand() *cobra.Command {
 	var f observeFlags
 	cmd := &cobra.Command{
 		Use:   "observe",
@@ -54,7 +54,7 @@ func (a *app) observeCommands() []*cobra.Command {
 	flags.IntVar(&f.fromRound, "from-round", 0, "start no sooner than round `N` (default: once the transient has surely died)")
 	flags.IntVar(&f.rounds, "rounds", 0, "stop after `N` rounds have been seen")
 	flags.StringVar(&f.record, "record", "", "keep the taps with the results, as `csv` or npy")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (f *observeFlags) request() (r launch.ObserveRequest, err error) {

@@ -75,8 +75,7 @@ func (a *app) resumeRun(ctx context.Context, stage *stage, x launch.Experiment, 
 		return nil, err
 	}
 	x.Plan, x.Folder, x.From = p, folder, from
-	summary, _ := stage.run(ctx, x)
-	return summary, nil
+	return stage.run(ctx, x), nil
 }
 
 // planStored takes up the scenario and the plan of a run folder.

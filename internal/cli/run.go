@@ -81,8 +81,7 @@ func runNew(ctx context.Context, stage *stage, x launch.Experiment, out string) 
 	if err := x.Folder.WritePlan(x.Plan); err != nil {
 		return nil, &exitError{exitFailed, err}
 	}
-	summary, _ := stage.run(ctx, x)
-	return summary, nil
+	return stage.run(ctx, x), nil
 }
 
 // conclude prints a summary, and turns it into an exit code.

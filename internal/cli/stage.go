@@ -191,9 +191,10 @@ func (s *stage) fitChildren(p *planner.Plan) (err error) {
 	return nil
 }
 
-func (s *stage) run(ctx context.Context, x launch.Experiment) (*result.Summary, result.Outcome) {
+func (s *stage) run(ctx context.Context, x launch.Experiment) *result.Summary {
 	if s.mesh.Hosts > 1 {
 		_ = s.mesh.WritePlacement(x) // a convenience; a disk that fails fails the run too
 	}
-	return s.mesh.Run(ctx, x, s.display.watch)
+	summary, _ := s.mesh.Run(ctx, x, s.display.watch)
+	return summary
 }

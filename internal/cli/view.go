@@ -15,10 +15,6 @@ import (
 	"github.com/psimesh/psimesh/internal/report"
 )
 
-func (a *app) viewCommands() []*cobra.Command {
-	return []*cobra.Command{a.statusCommand(), a.logsCommand(), a.viewCommand()}
-}
-
 func (a *app) statusCommand() *cobra.Command {
 	var flags attachFlags
 	cmd := &cobra.Command{

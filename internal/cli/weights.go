@@ -27,7 +27,7 @@ type weightsFlags struct {
 	out, outGraph, outSubspace   string
 }
 
-func (a *app) weightsCommands() []*cobra.Command {
+func (a *app) weightsCommand() *cobra.Command {
 	var f weightsFlags
 	cmd := &cobra.Command{
 		Use:   "weights GRAPH",
@@ -58,7 +58,7 @@ func (a *app) weightsCommands() []*cobra.Command {
 	flags.StringVar(&f.outGraph, "out-graph", "", "write the graph, with any added links, to `FILE` as a list of links")
 	flags.StringVar(&f.outSubspace, "out-subspace", "", "write an orthonormal basis of the subspace to `FILE`, in Matrix Market form")
 	cmd.MarkFlagsMutuallyExclusive("rank", "subspace")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (a *app) designWeights(ctx context.Context, path string, f *weightsFlags) error {
