@@ -93,7 +93,7 @@ func TestObserverGetsOnlyItsTaps(t *testing.T) {
 				t.Error(err)
 			}
 		case strings.HasSuffix(subject, ".orders.observer") && data[0] == lastPart:
-			order, err := proto.Decode[proto.Order](data[packetHeader:])
+			order, err := proto.DecodeOrder(data[packetHeader:])
 			if orders++; err != nil || order.Start != nil && (order.Start.Agents != nil || order.Start.Program.Seed != 0) ||
 				order.Advance != nil && order.Advance.Amendments != nil {
 				t.Errorf("the observer is told too much: %+v, %v", order, err)
