@@ -35,15 +35,15 @@ func (r *tapRecorder) finish(o *result.Outcome) {
 	if r.Plan.Observer == nil || !r.Plan.Observer.Record {
 		return
 	}
-	err := r.open()
+	final, err := o.Status == result.Completed || o.Status == result.Diverged, r.open()
 	switch {
 	case err != nil:
-	case o.Status == result.Completed:
+	case final:
 		err = r.file.Finish(max(0, o.Curve.Rounds()-r.Plan.Observer.FromRound+1))
 	default:
 		err = r.file.Close()
 	}
-	if err != nil && o.Status == result.Completed {
+	if err != nil && final {
 		o.Status, o.Cause = result.Failed, fmt.Errorf("recording the taps: %w", err)
 	}
 }
