@@ -15,6 +15,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/coordinator/score"
 	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/internal/compare"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/launch"
 	"github.com/psimesh/psimesh/internal/report"
@@ -91,11 +92,11 @@ func (a *app) observe(ctx context.Context, f *observeFlags) error {
 		return err
 	}
 	// Only a run whose folder is at hand can be scored, or be seen to have ended.
-	dir := ""
-	if local, absent := launch.ReadAccess(f.dir); absent == nil && local.Name == access.Name && local.Broker.URLs == access.Broker.URLs {
-		dir, _ = result.Resolve(f.dir)
+	dir, current := "", compare.Current(f.dir)
+	if local, absent := launch.ReadAccess(current); absent == nil && local.Name == access.Name && local.Broker.URLs == access.Broker.URLs {
+		dir, _ = result.Resolve(current)
 	}
-	remote, err := access.Attach()
+	remote, err := f.attach()
 	if err != nil {
 		return err
 	}
