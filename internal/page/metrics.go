@@ -33,7 +33,7 @@ func collect(out chan<- prometheus.Metric, s *report.Status, agents int) {
 	gauge("rounds_per_second", "The recent speed.", s.RoundsPerSecond)
 	gauge("paused", "1 while the run is paused.", number(s.Paused))
 	gauge("faults_active", "The injected faults that act now.", float64(len(s.Faults)))
-	emit(prometheus.CounterValue, "recoveries_total", "Returns to a checkpoint.", float64(s.Recoveries))
+	emit(prometheus.CounterValue, "recoveries_total", "Hosts and observers that were replaced.", float64(s.Recoveries))
 	if s.MSD != nil {
 		gauge("msd_db", "The latest mean squared deviation from the optimum, in dB.", *s.MSD)
 	}

@@ -206,12 +206,16 @@ func (r *Rows) messages(s *result.Summary) {
 		}
 	}
 	if s.Recoveries != nil {
-		r.recoveries(*s.Recoveries)
+		r.recoveries(*s.Recoveries, s.Realtime)
 	}
 }
 
-func (r *Rows) recoveries(count int) {
-	if count > 0 {
+func (r *Rows) recoveries(count int, wallClock *journal.Timing) {
+	switch {
+	case count == 0:
+	case wallClock != nil:
+		r.Add("recoveries", Plain, "%s replaced", format.Count(count, "member"))
+	default:
 		r.Add("recoveries", Plain, "%s to a checkpoint", format.Count(count, "return"))
 	}
 }

@@ -117,7 +117,7 @@ func (s *Status) Rows() (rows Rows) {
 	rows.list("faults", faults)
 	rows.list("waiting", waits)
 	rows.timing(s.Realtime)
-	rows.recoveries(s.Recoveries)
+	rows.recoveries(s.Recoveries, s.Realtime)
 	return rows
 }
 
