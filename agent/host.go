@@ -64,7 +64,8 @@ func newHost(config Config, epoch *session.Epoch) *host {
 		lender = nil
 	}
 	return &host{
-		Config: config, header: header, done: slices.Repeat([]int{epoch.Round}, len(epoch.Agents)), due: newSweep(len(epoch.Agents)), lender: lender, first: epoch.Agents[0].Index, epoch: epoch, horizon: epoch.Round, reported: epoch.Round,
+		Config: config, epoch: epoch, first: epoch.Agents[0].Index, header: header, lender: lender,
+		done: slices.Repeat([]int{epoch.Round}, len(epoch.Agents)), due: newSweep(len(epoch.Agents)), horizon: epoch.Round, reported: epoch.Round,
 		sources: make([]*source, epoch.Placement.Agents), wants: make(chan *proto.Message, 256),
 		finished: finished{signal: make(chan struct{}, 1)}, overflowed: config.Bus.Overflowed(),
 	}

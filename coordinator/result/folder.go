@@ -29,6 +29,7 @@ const (
 	LogsFile      = "logs.jsonl"
 	WeightsFile   = "plan/weights.mtx"
 	AgentsFile    = "plan/agents.csv"
+	HostsFile     = "plan/hosts.csv"
 	ReportFile    = "report.html"
 	PlotsDir      = "plots"
 	ViewFile      = "plan/view.bin"
@@ -62,13 +63,21 @@ func Create(out, name string) (*Folder, error) {
 	if out == "" {
 		return createDated(name)
 	}
-	if entries, err := os.ReadDir(out); err == nil && len(entries) > 0 {
-		return nil, fmt.Errorf("%s is not empty, and results are never overwritten; choose another folder", out)
+	if err := CheckEmpty(out); err != nil {
+		return nil, err
 	}
 	if err := os.MkdirAll(out, 0o777); err != nil {
 		return nil, err
 	}
 	return Lock(out)
+}
+
+// CheckEmpty refuses a folder that holds anything.
+func CheckEmpty(dir string) error {
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return fmt.Errorf("%s is not empty, and results are never overwritten; choose another folder", dir)
+	}
+	return nil
 }
 
 func createDated(name string) (*Folder, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -188,8 +187,8 @@ func (a *app) replayComparison(ctx context.Context, stage *stage, dir, out strin
 	if c.Status != result.Completed {
 		return fmt.Errorf("the comparison in %s has runs with no digest to compare with; finish it with `psimesh resume`", c.Folder)
 	}
-	if entries, _ := os.ReadDir(out); len(entries) > 0 {
-		return fmt.Errorf("%s is not empty, and results are never overwritten; choose another folder", out)
+	if err := result.CheckEmpty(out); err != nil {
+		return err
 	}
 	original := *c
 	c.Runs = slices.Clone(c.Runs)

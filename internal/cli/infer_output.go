@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,7 +40,6 @@ func (f *tomographyFlags) register(cmd *cobra.Command) {
 
 // check refuses bad flags before any long work.
 func (f *tomographyFlags) check() error {
-	taken, _ := os.ReadDir(f.out)
 	switch {
 	case !slices.Contains(estimate.Names(), f.estimator):
 		return section.Unknown("estimator", f.estimator, estimate.Names())
@@ -49,11 +47,8 @@ func (f *tomographyFlags) check() error {
 		return fmt.Errorf("--level is the chance of any false link, above 0 and at most 0.5, and cannot be %g", f.level)
 	case f.window < 0:
 		return fmt.Errorf("--window cannot be %d rounds", f.window)
-	case len(taken) > 0:
-		_, err := result.Create(f.out, "")
-		return err
 	}
-	return nil
+	return result.CheckEmpty(f.out)
 }
 
 // createFolder leaves runs/latest alone, since other commands find a running job by it.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/deploy/broker"
 	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/internal/format"
@@ -37,14 +38,11 @@ func RoleOf(id proto.Member) string {
 	return broker.Agent
 }
 
-// placementFile tells which host has which agent.
-const placementFile = "plan/hosts.csv"
-
 // WritePlacement leaves each agent's host in the experiment's folder.
 func (m *Mesh) WritePlacement(x Experiment) error {
 	names := x.Plan.Names
 	placement := proto.Placement{Agents: len(names), Hosts: m.Hosts}
-	return x.Folder.Write(placementFile, func(w io.Writer) error {
+	return x.Folder.Write(result.HostsFile, func(w io.Writer) error {
 		table := format.NewWriter(w, "agent", "host")
 		for agent, name := range names {
 			table.Text(name).Int(int(placement.Host(agent))).EndRow()
