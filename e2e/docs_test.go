@@ -33,6 +33,7 @@ func TestCommandsInTheDocsWork(t *testing.T) {
 		t.Skip("the pages' runs take some seconds")
 	}
 	pages, err := filepath.Glob("../docs/*.md")
+	pages = append(pages, "../README.md")
 	if err != nil {
 		t.Fatal(err)
 	}
