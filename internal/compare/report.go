@@ -15,9 +15,6 @@ import (
 	"github.com/psimesh/psimesh/internal/report"
 )
 
-// ReportFile is the page of a comparison, and of a run.
-const ReportFile = "report.html"
-
 // WriteReport stores the page and the plots. Where the comparison is Smooth,
 // shared is the plan of one of its runs, and otherwise nil.
 func (f *Folder) WriteReport(shared *planner.Plan) error {
