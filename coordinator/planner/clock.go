@@ -20,6 +20,8 @@ func (p *Plan) checkClock() error {
 		return section.Errorf("pace", "the realtime clock needs the period of a round, such as pace: 20ms")
 	case s.Compression.Kind != "":
 		return section.Errorf("compression", "its frames are differences, so none may be missed; use the lockstep clock")
+	case s.Observer != nil && s.Observer.Record != "":
+		return section.Errorf("observer.record", "on the wall clock the observer may miss rounds; use the lockstep clock, or `psimesh observe --record`")
 	case s.Deadline == 0:
 		s.Deadline = s.Pace
 	}
