@@ -68,6 +68,7 @@ func TestStalledReaderHoldsTheWriterBack(t *testing.T) {
 		bus.bytes <- 0
 		reader := open(t, broker.Connect(), "here", "there", 1)
 		writer := open(t, bus, "there", "here", 1)
+		synctest.Wait() // an end that opens asks for all that came before
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		sent := 0
