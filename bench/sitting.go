@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -80,25 +81,32 @@ func (s *sitting) write(name, text string) string {
 
 // noise writes a table of standard normal numbers. With a label, a last column y holds 0 or 1.
 func (s *sitting) noise(rows, columns int, label bool) string {
-	random := rand.New(rand.NewPCG(1, 0))
-	var text []byte
-	for c := range columns {
-		text = fmt.Appendf(text, "%d,", c)
+	// It is written row by row, because a child's peak memory counts this process's too.
+	file, err := os.Create(filepath.Join(s.dir, "table.csv"))
+	if err != nil {
+		s.err = errors.Join(s.err, err)
+		return ""
+	}
+	table, random := csv.NewWriter(file), rand.New(rand.NewPCG(1, 0))
+	cells := make([]string, columns, columns+1)
+	for c := range cells {
+		cells[c] = strconv.Itoa(c)
 	}
 	if label {
-		text = append(text, "y,"...)
+		cells = append(cells, "y")
 	}
-	for range rows {
-		text[len(text)-1] = '\n'
-		for range columns {
-			text = append(strconv.AppendFloat(text, random.NormFloat64(), 'g', -1, 64), ',')
+	for range rows + 1 {
+		_ = table.Write(cells) // Error reports it
+		for c := range columns {
+			cells[c] = strconv.FormatFloat(random.NormFloat64(), 'g', -1, 64)
 		}
 		if label {
-			text = append(text, byte('0'+random.IntN(2)), ',')
+			cells[columns] = strconv.Itoa(random.IntN(2))
 		}
 	}
-	text[len(text)-1] = '\n'
-	return s.write("table.csv", string(text))
+	table.Flush()
+	s.err = errors.Join(s.err, table.Error(), file.Close())
+	return "table.csv"
 }
 
 // figure reads a number from the JSON that a program printed.
