@@ -195,3 +195,12 @@ func residentMiB(t *testing.T, pid int) int {
 	must(t, err)
 	return pages * os.Getpagesize() >> 20
 }
+
+func TestADelayInRealUnitsIsWatchedLikeOneInRounds(t *testing.T) {
+	const text = "{pace: 1ms, rounds: 200, graph: {kind: ring, agents: 6}, observer: {from_round: 20}, faults: [{kind: delay, %s}]}"
+	w := newWorkspace(t)
+	timed, counted := w.run("timed", fmt.Sprintf(text, "time: 2500us")), w.run("counted", fmt.Sprintf(text, "rounds: 2"))
+	if timed.Digest != counted.Digest || w.read("timed", "links.csv") != w.read("counted", "links.csv") {
+		t.Errorf("digest %s, want %s, and the same links", timed.Digest, counted.Digest)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/scenario"
@@ -52,7 +53,7 @@ func (p *Plan) PlanObserver(o *scenario.Observer) (*plan.Observer, error) {
 	observer := &plan.Observer{
 		Agents: agents, Trials: p.Scenario.Trials, Taps: o.Taps, Estimator: o.Estimator, FromRound: o.FromRound, Level: o.Level,
 		Window: o.Window, Record: o.Record != "", Complete: len(agents) == len(p.Names),
-		Late: slices.ContainsFunc(p.Scenario.Faults, alwaysLate), Unsettled: o.FromRound <= p.Prediction.SettleRounds/4,
+		Late: slices.ContainsFunc(p.Scenario.Faults, p.alwaysLate), Unsettled: o.FromRound <= p.Prediction.SettleRounds/4,
 		Blocks: p.Weights.Blocks(), Directed: p.Graph.Directed,
 		Autoregressive: p.autoregressive() && p.plainDiffusion(),
 		Adapts:         p.Scenario.Strategy.Kind == "atc" && p.Scenario.Compression.Kind == "",
@@ -77,9 +78,13 @@ func (p *Plan) defaultFromRound() int {
 	return settle + 1
 }
 
-func alwaysLate(f section.Choice[fault.Fault]) bool {
+func (p *Plan) alwaysLate(f section.Choice[fault.Fault]) bool {
 	delay, ok := f.Value.(*fault.Delay)
-	return ok && delay.Rounds.Low >= 1
+	if !ok {
+		return false
+	}
+	timed := *delay // the scenario's own stays as it was written
+	return timed.Clock(time.Duration(p.Scenario.Pace), time.Duration(p.Scenario.Deadline)) == nil && timed.Rounds.Low > 0
 }
 
 // TrueWeights returns the weights to score the observer against, in a run that
