@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -35,8 +36,15 @@ func Connect(urls string, log *zap.Logger, options ...nats.Option) (*Bus, error)
 		nats.FlusherTimeout(writeTimeout), nats.ReconnectOnFlusherError(),
 		// All that matters is sent again anyway.
 		nats.ReconnectBufSize(-1),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost the broker; reconnecting", zap.Error(err)) }),
-		nats.ReconnectHandler(func(c *nats.Conn) { log.Info("reconnected", zap.String("broker", c.ConnectedAddr())) }),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			b.reconnecting.Store(true)
+			log.Warn("lost the broker; reconnecting", zap.Error(err))
+		}),
+		nats.ReconnectHandler(func(c *nats.Conn) {
+			b.reconnecting.Store(false)
+			log.Info("reconnected", zap.String("broker", c.ConnectedAddr()))
+		}),
+		nats.ClosedHandler(func(*nats.Conn) { b.reconnecting.Store(false) }),
 		nats.ErrorHandler(func(_ *nats.Conn, s *nats.Subscription, err error) {
 			if errors.Is(err, nats.ErrSlowConsumer) {
 				b.suspect(s)
@@ -56,6 +64,8 @@ func Connect(urls string, log *zap.Logger, options ...nats.Option) (*Bus, error)
 type Bus struct {
 	conn       *nats.Conn
 	maxPayload int
+	// The client holds its lock while it dials, and a publisher would wait that long to lose its message.
+	reconnecting atomic.Bool
 
 	mu      sync.Mutex
 	live    map[*nats.Subscription]struct{} // those that may have dropped messages
@@ -78,6 +88,9 @@ func (b *Bus) ServerName() string { return b.conn.ConnectedServerName() }
 
 // Publish implements proto.Bus.
 func (b *Bus) Publish(subject string, data []byte) error {
+	if b.reconnecting.Load() {
+		return nil
+	}
 	err := b.conn.Publish(subject, data)
 	if errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload) {
 		return fmt.Errorf("publishing to NATS: %w", errors.Join(err, b.conn.LastError()))
