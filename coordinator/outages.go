@@ -38,6 +38,7 @@ type whereabouts struct {
 type wallObserver struct {
 	*MemberState
 	ready, away, done bool
+	inStepAt          time.Time // when it last answered, or no host did
 	stoppedAt         time.Time
 }
 
@@ -66,7 +67,7 @@ func (w *wall) watchMembers(ctx context.Context, now time.Time) error {
 	for _, h := range w.hosts {
 		w.locate(h, now)
 	}
-	w.watchObserver()
+	w.watchObserver(now)
 	if ctx.Err() == nil && now.Sub(w.heardAt) > w.Patience+2*w.Clock.Period {
 		// The coordinator may be the one that stood still, so count in its own heartbeats too.
 		if !slices.ContainsFunc(w.hosts, func(h *wallHost) bool { return h.Silence <= w.Patience }) {
@@ -139,13 +140,18 @@ func (w *wall) takeObserver(r *proto.Report) {
 	}
 }
 
-func (w *wall) watchObserver() {
+func (w *wall) watchObserver(now time.Time) {
 	o := w.observer
-	if o == nil || o.away == (!o.Present || !o.ready || o.Silence > noticeable) {
+	if o == nil {
 		return
 	}
-	if !o.away && !slices.ContainsFunc(w.hosts, func(h *wallHost) bool { return h.Silence <= noticeable/2 }) {
-		return // all are silent, so it is not the observer that is away
+	// When the coordinator itself was away all are silent, and their heartbeats come back one by one.
+	silent := !o.Present || !o.ready || o.Silence > noticeable
+	if !silent || !slices.ContainsFunc(w.hosts, func(h *wallHost) bool { return h.Silence <= noticeable/2 }) {
+		o.inStepAt = now
+	}
+	if o.away == silent || silent && now.Sub(o.inStepAt) < noticeable/2 {
+		return
 	}
 	if o.away, w.news = !o.away, true; o.away {
 		w.note("observer-away", "the observer is away, and misses the taps until it is back")
