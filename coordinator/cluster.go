@@ -216,7 +216,7 @@ func (c *Cluster) install(ctx context.Context, s *seat, member proto.Member) err
 }
 
 func (c *Cluster) forward(ctx context.Context, from proto.Member, message []byte) {
-	r, err := proto.Decode[proto.Report](message)
+	r, err := proto.DecodeReport(message)
 	if err != nil {
 		r = &proto.Report{Epoch: c.epoch.Load(), Failure: "its report cannot be read: " + err.Error()}
 	}

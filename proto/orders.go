@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/gob"
+	"slices"
 
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -130,6 +131,31 @@ func DecodeOrder(data []byte) (*Order, error) {
 	}
 	horizon, _ := binary.Uvarint(data[1:])
 	return &Order{Advance: &Advance{Horizon: int(horizon)}}, nil
+}
+
+// bareReport starts a report of rounds and their samples alone, for the same reason.
+const bareReport = 0
+
+// bareReportBytes keeps the samples that follow aligned.
+const bareReportBytes = 16
+
+// EncodeReport is Encode for a Report.
+func EncodeReport(r Report) []byte {
+	if r.Journal != nil || r.Traffic != (Traffic{}) || len(r.Saves)+len(r.Finding)+len(r.Recorded)+len(r.Failure)+len(r.Logs) > 0 {
+		return Encode(r)
+	}
+	le := binary.LittleEndian
+	head := le.AppendUint64(le.AppendUint32(le.AppendUint32(nil, bareReport), r.Epoch), uint64(r.Round))
+	return slices.Concat(head, r.Samples)
+}
+
+// DecodeReport reads a Report, however it was encoded. It may share memory with data.
+func DecodeReport(data []byte) (*Report, error) {
+	if len(data) < bareReportBytes || data[0] != bareReport {
+		return Decode[Report](data)
+	}
+	le := binary.LittleEndian
+	return &Report{Epoch: le.Uint32(data[4:]), Round: int(le.Uint64(data[8:])), Samples: data[bareReportBytes:]}, nil
 }
 
 // Encode serialises a control message.

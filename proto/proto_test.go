@@ -1,6 +1,7 @@
 package proto
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -39,6 +40,20 @@ func TestAHeaderHasTheDocumentedLayout(t *testing.T) {
 	}
 	if read.Read(append(message, 0)) || read.Read(message[:HeaderSize-1]) {
 		t.Error("took a part that overruns its frame, or half a header")
+	}
+}
+
+func TestAReportKeepsEveryField(t *testing.T) {
+	full := Report{
+		Epoch: 3, Round: 1 << 40, Samples: []byte("8 bytes!"), Saves: []Save{{Agent: 1}}, Journal: &Journal{Stopped: true},
+		Finding: []byte{1}, Recorded: []byte{2}, Traffic: Traffic{Resent: 4}, Failure: "x", Logs: []byte{5},
+	}
+	for field := range reflect.TypeFor[Report]().Fields() {
+		report, value := Report{Samples: full.Samples}, reflect.ValueOf(full).FieldByIndex(field.Index)
+		reflect.ValueOf(&report).Elem().FieldByIndex(field.Index).Set(value)
+		if got, err := DecodeReport(EncodeReport(report)); value.IsZero() || err != nil || !reflect.DeepEqual(*got, report) {
+			t.Errorf("%s: sent %+v, and read %+v with error %v", field.Name, report, got, err)
+		}
 	}
 }
 

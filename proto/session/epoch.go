@@ -26,7 +26,7 @@ func (e *Epoch) Orders() <-chan proto.Order { return e.orders }
 // Report sends a report, and waits while the coordinator is far behind.
 func (e *Epoch) Report(ctx context.Context, report proto.Report) error {
 	report.Epoch, report.Logs = e.Epoch, e.member.takeLogs()
-	return e.conn.Send(ctx, proto.Encode(report))
+	return e.conn.Send(ctx, proto.EncodeReport(report))
 }
 
 // SetWaiting sets what the heartbeats say of stuck agents.
