@@ -27,7 +27,8 @@ const (
 )
 
 // ownHost is the agents' user within the broker's own process, which holds every
-// password anyway. It has no list of rights, to be checked for each frame.
+// password anyway. It has no list of rights, to be checked for each frame, so its
+// password never leaves the process.
 const ownHost = "own-host"
 
 const (
@@ -79,12 +80,14 @@ type Config struct {
 // Broker is a running server.
 type Broker struct {
 	*server.Server
-	config Config
+	config      Config
+	ownPassword string
 }
 
 // Start returns once the broker accepts clients.
 func Start(config Config) (*Broker, error) {
-	options, err := config.options()
+	ownPassword := rand.Text()
+	options, err := config.options(ownPassword)
 	if err != nil {
 		return nil, err
 	}
@@ -102,10 +105,10 @@ func Start(config Config) (*Broker, error) {
 		}
 	}
 	config.Log.Info("listening", zap.Stringer("address", s.Addr()))
-	return &Broker{s, config}, nil
+	return &Broker{s, config, ownPassword}, nil
 }
 
-func (c Config) options() (_ *server.Options, err error) {
+func (c Config) options(ownPassword string) (_ *server.Options, err error) {
 	o := &server.Options{ServerName: namePrefix + rand.Text()[:8], NoSigs: true, NoSystemAccount: true, AuthTimeout: handshakeSeconds}
 	if o.Host, o.Port, err = splitAddress(cmp.Or(c.Listen, "127.0.0.1:0")); err != nil {
 		return nil, err
@@ -115,7 +118,7 @@ func (c Config) options() (_ *server.Options, err error) {
 			Publish: allow(right.publish), Subscribe: allow(right.subscribe),
 		}})
 	}
-	o.Users = append(o.Users, &server.User{Username: ownHost, Password: c.Secrets[Agent], AllowedConnectionTypes: map[string]struct{}{"IN_PROCESS": {}}})
+	o.Users = append(o.Users, &server.User{Username: ownHost, Password: ownPassword})
 	// Each connection has a cache of its own. With more agents than that holds, the shared one only churns.
 	o.NoSublistCache = true
 	if c.CertFile+c.KeyFile != "" {

@@ -4,21 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/nats-io/nats.go"
-	"go.uber.org/zap"
-
-	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/proto"
 )
-
-// Dial connects as a role, from within this process.
-func (b *Broker) Dial(role string, log *zap.Logger) (*natsbus.Bus, error) {
-	user := role
-	if role == Agent {
-		user = ownHost
-	}
-	return natsbus.Connect("", log, nats.InProcessServer(pipes{b.Server}), nats.FlusherTimeout(0), nats.UserInfo(user, b.config.Secrets[role]))
-}
 
 // AwaitEnding returns once the coordinator of a run is done, or ctx ends.
 func (b *Broker) AwaitEnding(ctx context.Context, run string) error {

@@ -4,15 +4,24 @@ import (
 	"bytes"
 	"net"
 
-	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
+
+	"github.com/psimesh/psimesh/deploy/natsbus"
 )
 
-// pipes connects clients within the broker's own process.
-type pipes struct{ server *server.Server }
+// Dial connects as a role, from within this process.
+func (b *Broker) Dial(role string, log *zap.Logger) (*natsbus.Bus, error) {
+	user, password := role, b.config.Secrets[role]
+	if role == Agent {
+		user, password = ownHost, b.ownPassword
+	}
+	return natsbus.Connect("", log, nats.InProcessServer(b), nats.FlusherTimeout(0), nats.UserInfo(user, password))
+}
 
-// InProcessConn implements nats.InProcessConnProvider.
-func (p pipes) InProcessConn() (net.Conn, error) {
-	conn, err := p.server.InProcessConn()
+// InProcessConn opens a connection that needs no socket. It has yet to log in.
+func (b *Broker) InProcessConn() (net.Conn, error) {
+	conn, err := b.Server.InProcessConn()
 	return gathering{conn}, err
 }
 

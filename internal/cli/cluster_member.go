@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
-	"github.com/psimesh/psimesh/deploy/launcher"
 	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/internal/launch"
 	"github.com/psimesh/psimesh/proto"
@@ -76,7 +75,7 @@ func (a *app) serveMember(ctx context.Context, id proto.Member, flags *memberFla
 	var l link
 	member := launch.Member{ID: id, Name: flags.nats.runName(), Kinds: a.kinds()}
 	if flags.supervised {
-		ctx, err = launcher.Adopt(ctx, &l.endpoint)
+		ctx, l.endpoint, err = launch.Adopt(ctx)
 	} else {
 		member.Echo = console
 		l.endpoint, err = flags.nats.roleEndpoint(launch.RoleOf(id))

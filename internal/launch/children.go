@@ -12,6 +12,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/deploy/launcher"
+	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/deploy/relay"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -22,7 +24,35 @@ type Children struct {
 	Output   io.Writer // for what they print, such as a panic
 }
 
-func (m *Mesh) startChildren() {
+// brief is what a child is told in private.
+type brief struct {
+	Broker  natsbus.Endpoint
+	Relayed bool
+}
+
+// Adopt is a child's first step. It returns how to reach the broker, and a
+// context that ends with the parent.
+func Adopt(ctx context.Context) (context.Context, natsbus.Endpoint, error) {
+	var b brief
+	ctx, err := launcher.Adopt(ctx, &b)
+	if err == nil && b.Relayed {
+		b.Broker.Opened, err = relay.Inherited()
+	}
+	return ctx, b.Broker, err
+}
+
+// With this many hosts to a core or more, they run as batch tasks, and then also go through a relay.
+const crowded, relayed = 3, 8
+
+func (m *Mesh) hostsToACore() int { return (m.Hosts + runtime.GOMAXPROCS(0) - 1) / runtime.GOMAXPROCS(0) }
+
+func (m *Mesh) startChildren() (err error) {
+	if m.embedded != nil && m.hostsToACore() >= relayed && relay.Supported {
+		if m.relay, err = relay.New(m.embedded.InProcessConn); err != nil {
+			return fmt.Errorf("starting the relay to the broker: %w", err)
+		}
+		m.closers = append(m.closers, m.relay.Close)
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var keeping sync.WaitGroup
 	for id := proto.Observer; int(id) < m.Hosts; id++ {
@@ -32,6 +62,7 @@ func (m *Mesh) startChildren() {
 		}
 	}
 	m.closers = append(m.closers, func() { cancel(); keeping.Wait() })
+	return nil
 }
 
 func (m *Mesh) child(id proto.Member) launcher.Child {
@@ -41,9 +72,11 @@ func (m *Mesh) child(id proto.Member) launcher.Child {
 	}
 	// Threads beyond a child's share of the cores only spin while others want to work.
 	cores := (runtime.GOMAXPROCS(0) + m.Hosts - 1) / m.Hosts
-	return launcher.Child{
+	// The observer's few, long messages gain nothing from waiting.
+	piped := m.relay != nil && id != proto.Observer
+	child := launcher.Child{
 		Args: slices.Concat(args, m.Children.Flags), Env: []string{"GOMAXPROCS=" + strconv.Itoa(cores)},
-		Brief: m.endpoint(RoleOf(id)), Output: m.Children.Output, Crowded: m.Hosts > 2*runtime.GOMAXPROCS(0),
+		Brief: brief{m.endpoint(RoleOf(id)), piped}, Output: m.Children.Output, Crowded: m.hostsToACore() >= crowded,
 		Started: func(pid int) {
 			m.log.Debug("started a process", zap.Stringer("member", id), zap.Int("pid", pid))
 		},
@@ -55,4 +88,8 @@ func (m *Mesh) child(id proto.Member) launcher.Child {
 			return again
 		},
 	}
+	if piped {
+		child.Files = m.relay.Attach
+	}
+	return child
 }

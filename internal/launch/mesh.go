@@ -19,6 +19,7 @@ import (
 	"github.com/psimesh/psimesh/deploy/compose"
 	"github.com/psimesh/psimesh/deploy/membus"
 	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/deploy/relay"
 	"github.com/psimesh/psimesh/internal/logs"
 	"github.com/psimesh/psimesh/proto"
 )
@@ -69,6 +70,8 @@ type Mesh struct {
 	endpoint func(role string) natsbus.Endpoint // for other processes
 	access   *Access                            // nil where no other process can reach the run
 	foreign  bool                               // the broker is not ours, and enforces none of our rights
+	embedded *broker.Broker                     // or nil
+	relay    *relay.Relay                       // or nil
 	closers  []func()
 }
 
@@ -103,7 +106,7 @@ func Start(options Options) (_ *Mesh, err error) {
 	}
 	switch {
 	case m.Children != nil:
-		m.startChildren()
+		err = m.startChildren()
 	case m.Elsewhere == nil:
 		err = m.startMembers()
 	}
@@ -149,7 +152,7 @@ func (m *Mesh) startBroker() error {
 	if err != nil {
 		return err
 	}
-	m.closers = append(m.closers, embedded.Close)
+	m.embedded, m.closers = embedded, append(m.closers, embedded.Close)
 	m.dial = func(role string, log *zap.Logger) (proto.Bus, error) { return embedded.Dial(role, log) }
 	m.endpoint = func(role string) natsbus.Endpoint {
 		return natsbus.Endpoint{URLs: embedded.ClientURL(), User: role, Password: secrets[role]}
