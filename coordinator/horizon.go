@@ -28,6 +28,7 @@ type pacer struct {
 	lead           int       // in rounds; 0 until there is a speed to go by
 	began          time.Time // zero until all members are ready
 	nextCheckpoint time.Time
+	lastWrite      time.Duration
 	nextRound      time.Time // under a pace, when the horizon may move again
 
 	rate       float64 // rounds a second, lately
@@ -43,8 +44,9 @@ func (p *pacer) elapsed() time.Duration {
 	return time.Since(p.began)
 }
 
+// checkpointed goes by the shorter of the last two writes, since the machine may have slept through one.
 func (p *pacer) checkpointed(period, took time.Duration) {
-	p.nextCheckpoint = time.Now().Add(max(period, checkpointShare*took))
+	p.nextCheckpoint, p.lastWrite = time.Now().Add(max(period, checkpointShare*min(took, p.lastWrite))), took
 }
 
 // measure updates the rate, over a stretch long enough to mean something.

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/psimesh/psimesh/proto/plan"
@@ -47,4 +48,18 @@ func TestQueuedReportsDoNotThrowTheHorizonAhead(t *testing.T) {
 	if ahead := e.reach(now.Add(time.Microsecond), e.horizon); ahead > 2*perSecond {
 		t.Errorf("the horizon is %d rounds ahead, at %d a second", ahead, perSecond)
 	}
+}
+
+func TestOnlyWritesThatStaySlowPutCheckpointsOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const period = 5 * time.Second
+		var p pacer
+		for i, write := range []struct{ took, pause time.Duration }{
+			{time.Millisecond, period}, {time.Hour, period}, {time.Millisecond, period}, {time.Second, period}, {time.Second, 50 * time.Second},
+		} {
+			if p.checkpointed(period, write.took); time.Until(p.nextCheckpoint) != write.pause {
+				t.Errorf("after write %d the pause is %v, want %v", i, time.Until(p.nextCheckpoint), write.pause)
+			}
+		}
+	})
 }
