@@ -147,6 +147,22 @@ func TestALinkCutAllAlongIsNotMissed(t *testing.T) {
 	wantEveryLink(t, newWorkspace(t).run("out", tappedRing+"faults: [{kind: cut, links: [[0, 1]], from_round: 100}]\n").Tomography)
 }
 
+func TestThePageScoresAsTheSummaryDoes(t *testing.T) {
+	w := newWorkspace(t)
+	run := w.startRun("out", tappedRing+"faults: [{kind: cut, links: [[0, 1]], from_round: 100}]\n", "--set", "rounds=forever", "--set", "pace=1ms")
+	address, state := run.page(), ""
+	eventually(t, "the page to find the links", func() bool {
+		fetch(t, "GET", address+"/figures", "") // the finding is scored as it is drawn
+		_, state = fetch(t, "GET", address+"/state", "")
+		return strings.Contains(state, "innovation: 3 links")
+	})
+	run.finish()
+	wantEveryLink(t, run.summary().Tomography)
+	if !strings.Contains(state, "innovation: 3 links, 0 false, 0 missed") {
+		t.Errorf("the page says %s", state)
+	}
+}
+
 func TestInferOnARecordingRepeatsTheObserver(t *testing.T) {
 	for _, kind := range []string{"csv", "npy"} {
 		w := newWorkspace(t)

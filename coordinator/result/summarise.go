@@ -89,12 +89,20 @@ func (s *Summary) measure(p *planner.Plan, o Outcome) {
 		s.Evaluation = evaluate(p, o.Finals)
 	}
 	if o.Finding != nil {
-		if finding, err := proto.Decode[estimate.Result](o.Finding); err != nil {
+		var err error
+		if s.Tomography, err = ScoreFinding(p, o.Finding, o.Curve.Rounds()); err != nil {
 			s.Notes = append(s.Notes, "The observer's result cannot be read: "+err.Error())
-		} else {
-			s.Tomography = score.Tomography(finding, *p.Observer, p.TrueWeights(o.Curve.Rounds()))
 		}
 	}
+}
+
+// ScoreFinding scores what the observer sent, in a run that has reached a round.
+func ScoreFinding(p *planner.Plan, finding []byte, round int) (*score.Report, error) {
+	found, err := proto.Decode[estimate.Result](finding)
+	if err != nil {
+		return nil, err
+	}
+	return score.Tomography(found, *p.Observer, p.TrueWeights(round)), nil
 }
 
 // judgeSettling trusts theory's bound on the transient, or an error that has

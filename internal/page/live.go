@@ -11,13 +11,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/score"
 	"github.com/psimesh/psimesh/internal/figure"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/launch"
 	"github.com/psimesh/psimesh/internal/report"
-	"github.com/psimesh/psimesh/observer/estimate"
-	"github.com/psimesh/psimesh/proto"
 )
 
 const maxRequestBytes = 64 << 10
@@ -139,8 +138,8 @@ func (r *liveRun) update() {
 	if due(r.tomography) && !bytes.Equal(s.Finding, r.finding) {
 		r.version, r.finding = r.version+1, s.Finding
 		r.tomography.redraw(r.version, 2*rest, time.Minute, func() []*figure.Figure {
-			if finding, err := proto.Decode[estimate.Result](s.Finding); err == nil { // else the summary will say so
-				r.found.Store(score.Tomography(finding, *r.Plan.Observer, r.Plan.Weights))
+			if found, err := result.ScoreFinding(r.Plan, s.Finding, s.Curve.Rounds()); err == nil { // else the summary will say so
+				r.found.Store(found)
 			}
 			return figure.Tomography(r.found.Load())
 		})
