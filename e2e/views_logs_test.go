@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -94,6 +95,23 @@ expect: {rounds: {min: 300}}
 	w.start("status").exits(0).says("completed after 300 rounds")
 	w.start("view", "--page", "off").exits(0).says("completed, 6 agents, 300 rounds")
 	w.start("check", "s.yaml").exits(0).says("contraction", "theory", "stable up to", "settling", `crash on agent "4"`)
+}
+
+func TestCtrlCEndsLogsThatWaitForStdin(t *testing.T) {
+	t.Parallel()
+	var printed output
+	cmd := exec.CommandContext(t.Context(), binary, "logs", "-")
+	cmd.Stdout = &printed
+	stdin, err := cmd.StdinPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
+	fmt.Fprintln(stdin, `{"level":"info","role":"agent","message":"piped"}`)
+	eventually(t, "the first line", func() bool { return strings.Contains(printed.String(), "piped") })
+	must(t, cmd.Process.Signal(os.Interrupt))
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
+		t.Errorf("it ended with %v", err)
+	}
 }
 
 // The delay is only reported, since a loaded machine can stretch it at will.

@@ -171,14 +171,28 @@ func storedLogs(dir string) logSource {
 	}
 }
 
+// streamedLogs reads in a goroutine of its own, since Ctrl-C cannot end a read from stdin.
 func streamedLogs(in io.Reader) logSource {
-	lines := bufio.NewReader(in)
-	return func(context.Context) (logs.Chunk, bool, error) {
-		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return logs.Chunk{Lines: line}, true, nil
+	var err error // set before lines is closed
+	lines := make(chan []byte, 64)
+	go func() {
+		defer close(lines)
+		for reader := bufio.NewReader(in); err == nil; {
+			var line []byte
+			line, err = reader.ReadBytes('\n')
+			lines <- line
 		}
-		return logs.Chunk{Lines: line, More: true}, false, err
+	}()
+	return func(ctx context.Context) (logs.Chunk, bool, error) {
+		select {
+		case <-ctx.Done():
+			return logs.Chunk{}, false, ctx.Err()
+		case line, open := <-lines:
+			if !open && !errors.Is(err, io.EOF) {
+				return logs.Chunk{}, false, err
+			}
+			return logs.Chunk{Lines: line, More: open}, !open, nil
+		}
 	}
 }
 
