@@ -1,12 +1,8 @@
 package format
 
 import (
-	"bytes"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 const (
@@ -190,79 +186,4 @@ func (s sample) titles(separator byte, ragged bool) int {
 		}
 	}
 	return len(s) - 1
-}
-
-// startsWithHeader reports whether the first row names the columns.
-func (s sample) startsWithHeader(rule HeaderRule) bool {
-	if rule == NoHeader {
-		return false
-	}
-	first, data := s[0], s[min(1, len(s)-1):]
-	numeric := data.numeric()
-	var words int
-	var numbers []string
-	for i, cell := range first.cells {
-		switch {
-		case isNumber(cell):
-			numbers = append(numbers, cell)
-		case !isMissing(cell) && !groupedPattern.MatchString(cell) && (i >= len(numeric) || numeric[i]):
-			words++
-		}
-	}
-	if len(numbers) == 0 {
-		return words > 0 || rule == NeedHeader || len(s) == 1
-	}
-	// A word above times or dates settles it. Otherwise numbers are names only if they are whole and distinct.
-	corner := first.cell(0)
-	if words > len(numbers) || !numeric[0] && startsWithDigit(data[0].cell(0)) && startsWithLetter(corner) {
-		return true
-	}
-	if count(numbers, isInteger) < len(numbers) || len(slices.Compact(slices.Sorted(slices.Values(numbers)))) < len(numbers) {
-		return false
-	}
-	fractions := data.mostly(func(row sampleRow) bool {
-		return slices.ContainsFunc(row.cells, func(cell string) bool { return isNumber(cell) && !isInteger(cell) })
-	})
-	counted := counts(numbers) && len(numbers) > 2
-	switch {
-	case corner == "" && data[0].cell(0) != "", numeric[0] && startsWithLetter(corner) && !isMissing(corner):
-		return true
-	case rule == WordHeader:
-		return counted && fractions
-	}
-	return counted || len(numbers) > 1 && (fractions || words > 0)
-}
-
-func startsWithLetter(cell string) bool {
-	first, _ := utf8.DecodeRuneInString(cell)
-	return unicode.IsLetter(first)
-}
-
-func startsWithDigit(cell string) bool { return cell != "" && cell[0]-'0' < 10 }
-
-// counts reports whether the cells count up from 0 or 1.
-func counts(cells []string) bool {
-	start, _ := strconv.Atoi(cells[0])
-	for i, cell := range cells {
-		if cell != strconv.Itoa(start+i) {
-			return false
-		}
-	}
-	return start == 0 || start == 1
-}
-
-// commentedHeader returns the cells of a comment on the given line, which is
-// how NumPy writes a header.
-func commentedHeader(text []byte, separator byte, line int) []string {
-	r := rows{separator: separator, text: text, line: 1}
-	for r.line <= line && len(r.text) > 0 {
-		if r.split() != nil {
-			return nil
-		}
-	}
-	names, commented := bytes.CutPrefix(r.raw, []byte("#"))
-	if r.text = names; !commented || r.next() != nil {
-		return nil
-	}
-	return r.strings()
 }

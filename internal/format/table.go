@@ -117,8 +117,16 @@ func (t *Table) opening() ([]byte, error) {
 func (t *Table) layOut(s sample, text []byte, rule HeaderRule) error {
 	separator, first := t.source.separator, s[0]
 	t.firstLine, t.Columns = first.line, first.used()
+	t.decimal = s.decimalMark(separator)
+	headed, inFloats := s.startsWithHeader(rule), false
+	if !headed && rule == GuessHeader {
+		var err error
+		if inFloats, err = t.startsWithFloatHeader(s); err != nil {
+			return err
+		}
+	}
 	var header []string
-	if s.startsWithHeader(rule) {
+	if headed || inFloats {
 		header, s = first.cells, s[1:]
 		t.firstLine++
 	} else if rule == NeedHeader || rule == GuessHeader && separator != blanks {
@@ -141,24 +149,13 @@ func (t *Table) layOut(s sample, text []byte, rule HeaderRule) error {
 		}
 		t.Header = append(t.Header, t.label(unguard(bytes.TrimSpace([]byte(name)))))
 	}
-	if len(t.Header) > 0 && count(t.Header, isNumber) == len(t.Header) && !counts(t.Header) {
+	if len(t.Header) > 0 && count(t.Header, isNumber) == len(t.Header) && (inFloats || !counts(t.Header)) {
 		t.Notes = append(t.Notes, fmt.Sprintf("%s: took the whole numbers on line %d for the columns' names", Printable(t.Name), first.line))
 	}
-	if header == nil && rule == GuessHeader && t.countsInFloats(first) {
+	if header == nil && rule == GuessHeader && t.standsOut(first, s[1:]) {
 		t.Notes = append(t.Notes, fmt.Sprintf("%s: took line %d for data; if it names the columns, write its numbers without decimals", Printable(t.Name), first.line))
 	}
 	return nil
-}
-
-// countsInFloats reports whether a row is like 0.0, 1.0, 2.0, which may be data or a header.
-func (t *Table) countsInFloats(row sampleRow) bool {
-	var labels []string
-	for _, cell := range row.cells {
-		if cell != "" {
-			labels = append(labels, t.label([]byte(cell)))
-		}
-	}
-	return len(labels) > 2 && counts(labels)
 }
 
 // Numeric reports whether a column starts with numbers or gaps, and not with text such as dates.

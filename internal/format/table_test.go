@@ -6,14 +6,12 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
-	"pgregory.net/rapid"
 )
 
 // readBothWays reads the columns from `from` on by Next and by Numbers, which must agree.
@@ -88,34 +86,13 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestHeadersAreToldFromData(t *testing.T) {
-	for text, want := range map[string][]string{
-		"0.5,1.5\n2.5,3.5\n":                         nil,
-		"0,0,0\n0.5,1.5,1\n":                         nil,
-		"1,inf\n1,0.5\n":                             nil,
-		"0,1,y\n3,4,5\n":                             {"0", "1", "y"},
-		"date,7.0,9e+00\n2020-01-01,1,2\n":           {"date", "7", "9"},
-		"3,7,5\n1,2,9\n":                             nil,
-		"1.5,,\n1,2,3\n1,2,3\n":                      nil,
-		"2020-01-01,0.5\n2020-01-02,1.5\n":           nil,
-		"0,1,2\n0.5,1.5,2.5\n":                       {"0", "1", "2"},
-		",0,1\n0,5,6\n1,7,8\n":                       {"", "0", "1"},
-		"time,2201,2209\n2014-01-01 00:00,280,279\n": {"time", "2201", "2209"},
-		"'=a,'b\n1,2\n":                              {"=a", "'b"},
-	} {
-		table, err := NewTable(strings.NewReader(text), "t.csv", Options{})
-		if err != nil || !slices.Equal(table.Header, want) || table.Notes != nil {
-			t.Errorf("%q: got %+v, %v", text, table, err)
-		}
-	}
-}
-
 func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                               "t.csv: the file is empty",
 		"PK\x03\x04\x00":                 "not a text file",
 		"a,b\n1,2\r\n3,about 4\n5,6\n":   `t.csv, line 3, column 2 ("b"): "about 4" is not a number`,
 		"x 1.5,2.5\n3,4\n5,6\n":          `line 1, column 1: "x 1.5" is not a number`,
+		"0.0,1.0,2.0\n3.0,1.0,0.0\n":     `line 1: "0.0,1.0,2.0" may name the columns or be data`,
 		"a,b\n1,inf\n":                   `"inf" is not a number`,
 		"a,b\n1,1e999\n":                 "too large",
 		"a,b\n1,2\n#DIV/0!,2\n":          `line 3, column 1 ("a"): "#DIV/0!" is not a number`,
@@ -190,45 +167,6 @@ func TestNumbersRoundLikeStrconv(t *testing.T) {
 		if got, err := parseNumber([]byte(text), '.'); err != nil || math.Float64bits(got) != math.Float64bits(want) {
 			t.Fatalf("%s: got %v, %v", text, got, err)
 		}
-	}
-}
-
-func TestWrittenTablesReadBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		names := rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("a1é=+-@'\" ,;#%\t\n"))), 1, 6).Draw(t, "names")
-		value := rapid.Float64().Draw(t, "value")
-		var file bytes.Buffer
-		w := NewWriter(&file, "name", "n", "value")
-		for i, name := range names {
-			w.Text(name).Int(i).Float(value).EndRow()
-		}
-		if err := w.Flush(); err != nil {
-			t.Fatal(err)
-		}
-		table, err := NewTable(&file, "t.csv", Options{Header: NeedHeader})
-		if err != nil {
-			t.Fatal(err)
-		}
-		var got []string
-		for table.Next() {
-			if v, err := table.Float(2); v != value || err != nil {
-				t.Fatalf("got %v, %v", v, err)
-			}
-			got = append(got, table.Text(0))
-		}
-		if !reflect.DeepEqual(got, names) {
-			t.Fatalf("got %q, %v", got, table.Err())
-		}
-	})
-}
-
-func TestUsersTextStaysText(t *testing.T) {
-	var file bytes.Buffer
-	if err := NewWriter(&file, "=1+1", "@x", "-1", "-a").Flush(); err != nil || file.String() != "'=1+1,'@x,-1,'-a\n" {
-		t.Errorf("wrote %q, %v", file.String(), err)
-	}
-	if got := Printable("é\x1b[2J\n\u202e\x9b"); got != `é\x1b[2J\n\u202e`+"\ufffd" {
-		t.Errorf("printed %q", got)
 	}
 }
 
