@@ -1,11 +1,13 @@
 package schedule_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"math"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/curve"
@@ -77,6 +79,15 @@ func TestLiveChangesThatCannotBeMadeSayWhy(t *testing.T) {
 	wantError(t, add(`{"kind":"cut"}`), "free to run to the last round")
 	if n := len(r.schedule.List()); n != 1 {
 		t.Errorf("refused faults left %d in the list", n)
+	}
+}
+
+func TestTheLongestRunHasAnEnd(t *testing.T) {
+	r := world{rounds: math.MaxInt32, faults: `{"kind":"cut","from_round":5}`}.start(t)
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	defer cancel()
+	if amendments, _, err := r.schedule.Through(ctx, math.MaxInt32); err != nil || len(amendments) != 1 {
+		t.Errorf("got %d amendments, %v", len(amendments), err)
 	}
 }
 

@@ -7,6 +7,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -113,11 +114,9 @@ func (s *Schedule) Through(ctx context.Context, round int) ([]plan.Amendment, []
 	return amendments, events, nil
 }
 
+// lastRound stays below plan.Forever, which as a wake means never.
 func (s *Schedule) lastRound() int {
-	if s.setting.Rounds == 0 {
-		return plan.Forever - 1
-	}
-	return s.setting.Rounds
+	return min(cmp.Or(s.setting.Rounds, plan.Forever), plan.Forever-1)
 }
 
 func (s *Schedule) nextAfter(round int) int {
