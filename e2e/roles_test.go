@@ -135,6 +135,22 @@ func TestABadScenarioEndsTheOtherRoles(t *testing.T) {
 	broker.exits(0)
 }
 
+func TestABadFlagUnderComposeEndsTheOtherRoles(t *testing.T) {
+	t.Parallel()
+	for flag, cause := range map[string]string{"--host-timeout=60": "missing unit", "--host-timeout=1s": "at least 2s", "--quick": "unknown flag"} {
+		s := newSite(t)
+		roles := []*process{s.host(0), s.host(1), s.observer()}
+		broker := s.broker("--until=default")
+		s.env = []string{"PSIMESH_IN_COMPOSE=1", "NATS_URL=" + s.address}
+		// As in the compose file, the way to the broker comes after the flag that fails.
+		s.start("coordinator", flag, "--hosts=2", "--linger=2m", "--password-file="+s.path("credentials", "coordinator", "password")).exits(2).says(cause)
+		for _, role := range roles {
+			role.exits(0).says("the run has ended as failed", cause)
+		}
+		broker.exits(0)
+	}
+}
+
 func TestStrangersAreRefusedByName(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

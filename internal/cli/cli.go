@@ -26,6 +26,7 @@ import (
 
 // app is what all commands share. Results go to stdout, and all else to stderr.
 type app struct {
+	args           []string
 	extensions     round.Kinds
 	stdout, stderr io.Writer
 	json           bool
@@ -39,7 +40,7 @@ func Main(args []string, extensions round.Kinds) int {
 	// A second Ctrl-C ends the process at once, but not the echo that timeout(1) sends to its group.
 	context.AfterFunc(ctx, func() { time.AfterFunc(200*time.Millisecond, stop) })
 
-	a := &app{extensions: extensions, stdout: os.Stdout, stderr: os.Stderr}
+	a := &app{args: args, extensions: extensions, stdout: os.Stdout, stderr: os.Stderr}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
@@ -69,9 +70,7 @@ func (a *app) rootCommand() *cobra.Command {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		root.Version = build.Main.Version
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(flagError)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print results as JSON")
 	root.PersistentFlags().BoolVar(&a.allowExec, "allow-exec", false, "let a scenario run the command of an exec task or strategy on this machine")
 
@@ -92,6 +91,10 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	return root
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 }
 
 // kinds lists the tasks and strategies: a binary's own first, so that they can

@@ -15,6 +15,7 @@ import (
 	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/internal/launch"
 	"github.com/psimesh/psimesh/internal/logs"
+	"github.com/psimesh/psimesh/proto"
 )
 
 // maxRemoteHosts bounds what a mistyped --hosts can allocate.
@@ -27,6 +28,20 @@ type coordinatorFlags struct {
 	resume string
 	linger time.Duration
 	health healthFlags
+	// misread is set if some flag could not be parsed.
+	misread error
+}
+
+func (f *coordinatorFlags) check(args []string) error {
+	switch {
+	case f.misread != nil:
+		return f.misread
+	case f.hosts < 1 || f.hosts > maxRemoteHosts:
+		return fmt.Errorf("--hosts takes a number from 1 to %d", maxRemoteHosts)
+	case f.resume != "" && !compose.Inside() && (len(args) > 0 || f.run.out != "" || f.run.seed != "" || len(f.run.sets) > 0):
+		return errors.New("--resume takes the scenario and the folder from the run, so give no others")
+	}
+	return nil
 }
 
 func (a *app) coordinatorCommand() *cobra.Command {
@@ -48,18 +63,33 @@ for them, and alone reads the scenario's files and writes the results. Its exit 
 	f.run.register(cmd)
 	f.stage.register(cmd)
 	f.health.register(cmd)
+	if compose.Inside() {
+		cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+			// Parsing stopped at the bad flag, and later ones say how to reach the other roles.
+			for _, arg := range a.args {
+				_ = cmd.Flags().Parse([]string{arg})
+			}
+			f.misread = flagError(cmd, err)
+			return a.coordinate(cmd.Context(), nil, &f)
+		})
+	}
 	return cmd
 }
 
 func (a *app) coordinate(ctx context.Context, args []string, f *coordinatorFlags) (err error) {
-	switch {
-	case f.hosts < 1 || f.hosts > maxRemoteHosts:
-		return fmt.Errorf("--hosts takes a number from 1 to %d", maxRemoteHosts)
-	case f.resume != "" && !compose.Inside() && (len(args) > 0 || f.run.out != "" || f.run.seed != "" || len(f.run.sets) > 0):
-		return errors.New("--resume takes the scenario and the folder from the run, so give no others")
-	}
 	var l link
 	if l.endpoint, err = f.stage.nats.roleEndpoint(broker.Coordinator); err != nil {
+		return err
+	}
+	// Whoever mistypes a flag by hand types it again, so the other roles may wait on. Compose does not.
+	final := compose.Inside()
+	defer func() {
+		if final && !l.dialling.Load() {
+			err = keepCause(ctx, err)
+			a.callOff(ctx, l.endpoint, f, endingOf(err))
+		}
+	}()
+	if err := f.check(args); err != nil {
 		return err
 	}
 	stopHealth, err := f.health.serveHealth(l.healthy)
@@ -68,25 +98,39 @@ func (a *app) coordinate(ctx context.Context, args []string, f *coordinatorFlags
 	}
 	defer stopHealth()
 
-	dialling := ctx
-	s := &stage{options: launch.Options{Name: f.stage.nats.runName(), Broker: l.endpoint, Hosts: f.hosts, Elsewhere: &launch.Elsewhere{
-		Dial: func(log *zap.Logger) (*natsbus.Bus, error) { return l.dial(dialling, log) }, Linger: f.linger,
-	}}}
+	s := &stage{options: f.options(ctx, &l)}
 	return a.useStage(s, &f.stage, func(s *stage) error {
-		err := a.lead(ctx, s, &l, args, f)
-		if _, coded := errors.AsType[*exitError](err); err != nil && !coded && ctx.Err() == nil {
-			// Compose may signal us once the others have left, which must not hide the cause.
-			err = &exitError{exitBadInput, err}
-		}
-		if !l.dialling.Load() {
-			// Nothing was run, but the other roles must still hear that it is over.
-			var cancel context.CancelFunc
-			dialling, cancel = context.WithTimeout(context.WithoutCancel(ctx), f.linger)
-			defer cancel()
-			s.mesh, _ = launch.Start(s.options) // without a broker there is no one to tell
-		}
-		return err
+		final = true
+		return keepCause(ctx, a.lead(ctx, s, &l, args, f))
 	})
+}
+
+func (f *coordinatorFlags) options(ctx context.Context, l *link) launch.Options {
+	return launch.Options{Name: f.stage.nats.runName(), Broker: l.endpoint, Hosts: min(f.hosts, maxRemoteHosts), Elsewhere: &launch.Elsewhere{
+		Dial: func(log *zap.Logger) (*natsbus.Bus, error) { return l.dial(ctx, log) }, Linger: f.linger,
+	}}
+}
+
+// keepCause settles the exit code now. Compose may signal us once the other roles
+// have left, which must not pass for an interruption.
+func keepCause(ctx context.Context, err error) error {
+	if _, coded := errors.AsType[*exitError](err); err != nil && !coded && ctx.Err() == nil {
+		return &exitError{exitBadInput, err}
+	}
+	return err
+}
+
+// callOff tells the other roles that it is over, though nothing was run.
+func (a *app) callOff(ctx context.Context, endpoint natsbus.Endpoint, f *coordinatorFlags, ending *proto.Ending) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), f.linger)
+	defer cancel()
+	console := logs.NewConsole(a.stderr, zap.InfoLevel)
+	defer console.Sync() //nolint:errcheck // there is nowhere left to report it
+	options := f.options(ctx, &link{endpoint: endpoint})
+	options.Logs = &logs.Hub{Console: console}
+	if mesh, err := launch.Start(options); err == nil { // without a broker there is no one to tell
+		mesh.Close(ending)
+	}
 }
 
 // lead runs or resumes the scenario.
