@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
+
 	"github.com/psimesh/psimesh/internal/testkit"
 )
 
@@ -140,4 +142,51 @@ func TestTLS(t *testing.T) {
 	s.broker("--tlscert", cert, "--tlskey", key)
 	s.host(0).exits(3).says("--tlsca")
 	s.host(0, "--tlsca", s.path(cert)).hears("waiting for the coordinator")
+}
+
+// embeddedServer starts a NATS server on loopback, within the test, and returns its URL.
+func embeddedServer(t *testing.T, options *server.Options) string {
+	t.Helper()
+	options.Host, options.Port, options.NoSigs, options.AuthTimeout = "127.0.0.1", server.RANDOM_PORT, true, patience.Seconds()
+	s, err := server.NewServer(options)
+	must(t, err)
+	s.Start()
+	t.Cleanup(s.Shutdown)
+	if !s.ReadyForConnections(patience) {
+		t.Fatal("the server did not start")
+	}
+	return s.ClientURL()
+}
+
+func TestTLSBeforeTheGreeting(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	cert, key := w.writeCertificate()
+	config, err := server.GenTLSConfig(&server.TLSConfigOpts{CertFile: w.path(cert), KeyFile: w.path(key)})
+	must(t, err)
+	url := embeddedServer(t, &server.Options{TLSConfig: config, TLSHandshakeFirst: true, TLSTimeout: 5})
+	plain := w.start("run", "--nats", url, "--tlsca", cert)
+
+	run := w.startRun("out", endlessScenario, "--nats", url, "--tlsca", cert, "--tlsfirst", "--processes=2", often)
+	run.page()
+	w.awaitProgress("out")
+	w.start("fault", "ls", "--run=out").exits(0).says("loss") // the folder remembers the flag
+	run.finish()
+	plain.exits(3).says("cannot connect")
+}
+
+func TestATokenLetsEveryRoleInAndStaysSecret(t *testing.T) {
+	t.Parallel()
+	w, url := newWorkspace(t), embeddedServer(t, &server.Options{Authorization: outsidePassword})
+	w.env = []string{"NATS_TOKEN=wrong"}
+	w.start("run", "--nats", url).exits(3).says("Authorization Violation")
+
+	w.env = []string{"NATS_TOKEN=" + outsidePassword}
+	run := w.startRun("out", endlessScenario, "--nats", url, "--processes=2", often)
+	run.page()
+	w.awaitProgress("out")
+	w.keepsSecret(outsidePassword, "out", run,
+		w.start("fault", "ls", "--run=out").exits(0).says("loss"),
+		w.start("agent", "--nats", url, "--name=other").hears("waiting for the coordinator"))
+	run.finish()
 }
