@@ -155,6 +155,18 @@ func (f *Folder) Write(name string, write func(io.Writer) error) error {
 	return f.write(name, false, write)
 }
 
+// Copy is Write for the contents of the file at source.
+func (f *Folder) Copy(name, source string) error {
+	return f.Write(name, func(w io.Writer) error {
+		r, err := os.Open(source)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(w, r)
+		return errors.Join(err, r.Close())
+	})
+}
+
 // write is Write. A durable file is on the disk before it gets its name.
 func (f *Folder) write(name string, durable bool, write func(io.Writer) error) error {
 	path := f.Path(name)

@@ -75,13 +75,5 @@ func (f *Folder) copyInput(file section.File) error {
 		name = path.Join(inputsDir, strconv.Itoa(len(f.inputs)+1), path.Base(name))
 	}
 	f.inputs[file] = name
-	return f.Write(name, func(w io.Writer) error {
-		r, err := scenario.Disk{}.Open(file)
-		if err != nil {
-			return err
-		}
-		defer r.Close()
-		_, err = io.Copy(w, r)
-		return err
-	})
+	return f.Copy(name, string(file))
 }

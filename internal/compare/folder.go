@@ -84,7 +84,7 @@ func (d *Draft) Create(out string) (*Folder, error) {
 	f.Folder = files.Dir
 	var errs []error
 	for _, file := range slices.Sorted(maps.Keys(d.inputs)) {
-		errs = append(errs, files.Write(path.Join(planDir, d.inputs[file]), copyOf(file)))
+		errs = append(errs, files.Copy(path.Join(planDir, d.inputs[file]), string(file)))
 	}
 	for i := range f.Runs {
 		if r := &f.Runs[i]; r.Status != Infeasible {
@@ -103,18 +103,6 @@ func (d *Draft) Create(out string) (*Folder, error) {
 }
 
 func scenarioFile(r *Run) string { return path.Join(planDir, r.Folder+".yaml") }
-
-func copyOf(file section.File) func(io.Writer) error {
-	return func(w io.Writer) error {
-		r, err := scenario.Disk{}.Open(file)
-		if err != nil {
-			return err
-		}
-		defer r.Close()
-		_, err = io.Copy(w, r)
-		return err
-	}
-}
 
 // Holds reports whether dir is the folder of a comparison.
 func Holds(dir string) bool {

@@ -33,7 +33,7 @@ type journalled struct {
 
 func (m *Mesh) openJournal(ctx context.Context, x Experiment) (_ *journalled, err error) {
 	if x.Replays != "" {
-		if err := x.Folder.Write(result.JournalFile, copyOf(filepath.Join(x.Replays, result.JournalFile))); err != nil {
+		if err := x.Folder.Copy(result.JournalFile, filepath.Join(x.Replays, result.JournalFile)); err != nil {
 			return nil, err
 		}
 	}
@@ -52,17 +52,6 @@ func (m *Mesh) openJournal(ctx context.Context, x Experiment) (_ *journalled, er
 		return nil, errors.Join(err, j.file.Close())
 	}
 	return j, nil
-}
-
-func copyOf(path string) func(io.Writer) error {
-	return func(w io.Writer) error {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(w, file)
-		return errors.Join(err, file.Close())
-	}
 }
 
 func (j *journalled) replay(ctx context.Context, m *Mesh, x Experiment) (err error) {
