@@ -43,6 +43,7 @@ linters:
             - "**/observer/moments/**"
             - "**/observer/estimate/**"
             - "**/internal/kernel/**"
+            - "**/internal/num/**"
             - "**/internal/random/**"
             - "!$test"
           deny:

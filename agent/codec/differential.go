@@ -3,10 +3,10 @@ package codec
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // A format is a lossy way to write the change in one vector, for all lanes.
@@ -70,13 +70,11 @@ func (r *replica) Decode(payload []byte) (learn.Mat, error) {
 // could lead back.
 func restartBrokenLanes(v learn.Mat) {
 	for lane, first := range v.Row(0) {
-		if !finite(first) {
+		if !num.Finite(first) {
 			fillLane(v, lane, 0)
 		}
 	}
 }
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 func fillLane(v learn.Mat, lane int, value float64) {
 	for i := lane; i < len(v.V); i += v.Lanes {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // TopK sends the k = ⌈share·dim⌉ coordinates of each vector that are furthest
@@ -77,7 +78,7 @@ func (l *largest) add(data []byte, v learn.Mat) error {
 			switch {
 			case d >= v.Dim:
 				return fmt.Errorf("its compressed payload names coordinate %d of %d", d, v.Dim)
-			case finite(change):
+			case num.Finite(change):
 				v.V[d*v.Lanes+lane] += change
 			case !math.IsNaN(v.V[lane]):
 				fillLane(v, lane, math.NaN())

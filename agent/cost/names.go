@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // matchAgents returns the agent, or −1, that each of a table's names stands for.
@@ -33,7 +34,7 @@ func matchAgents(names, agents []string) (places []int, note string) {
 	if !numbered || known > 0 && !fromOne {
 		return places, ""
 	}
-	order := upTo(len(names))
+	order := num.UpTo(len(names))
 	if len(numbers) == len(names) {
 		slices.SortStableFunc(order, func(a, b int) int { return numbers[a] - numbers[b] })
 	}
@@ -41,14 +42,6 @@ func matchAgents(names, agents []string) (places []int, note string) {
 		places[i] = k
 	}
 	return places, fmt.Sprintf("agents 0 to %d stand for %s, in that order", len(agents)-1, format.List(pick(names, order)))
-}
-
-func upTo(n int) []int {
-	indices := make([]int, n)
-	for i := range indices {
-		indices[i] = i
-	}
-	return indices
 }
 
 // where returns the indices of the items for which holds is true.

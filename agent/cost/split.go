@@ -11,6 +11,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -164,7 +165,7 @@ func dealSkewed(shares []share, classes [][]example, alpha float64, r *rand.Rand
 			shares[k].training, from = append(shares[k].training, class[from:to]...), to
 		}
 	}
-	richest := upTo(len(shares))
+	richest := num.UpTo(len(shares))
 	slices.SortStableFunc(richest, func(a, b int) int { return len(shares[b].training) - len(shares[a].training) })
 	for k := range shares {
 		for len(shares[k].training) == 0 {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/internal/random"
 )
 
@@ -48,7 +49,7 @@ func (b *Byzantine) Distort(_ *learn.Step, key random.Key, v learn.Mat) bool {
 func (*Byzantine) Pass(f *Frame) {
 	for d := range f.Values.Dim {
 		for lane, v := range f.Values.Row(d) {
-			f.Delay[lane] |= bit(!finite(v)) << lostBit
+			f.Delay[lane] |= num.Bit[int32](!num.Finite(v)) << lostBit
 		}
 	}
 	losses := 0
@@ -57,8 +58,6 @@ func (*Byzantine) Pass(f *Frame) {
 	}
 	f.lostIn(losses)
 }
-
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func scale(values []float64, by float64) {
 	for i := range values {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -84,9 +85,9 @@ func (d *Delay) Pass(f *Frame) {
 		if draws != nil {
 			rounds = max(int32(math.Ceil(drawn.At(draws[lane]))), 0)
 		}
-		rounds *= bit(before < Lost)
+		rounds *= num.Bit[int32](before < Lost)
 		f.Delay[lane] += rounds
-		delayed, sum = delayed+int(bit(rounds > 0)), sum+int(rounds)
+		delayed, sum = delayed+num.Bit[int](rounds > 0), sum+int(rounds)
 	}
 	f.Late = f.Late || delayed > 0
 	f.Tally.Delayed += f.share(delayed)

@@ -79,11 +79,3 @@ func (f *Frame) lostIn(trials int) {
 }
 
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
-// bit compiles to no branch, which matters where the outcome is random.
-func bit(b bool) int32 {
-	if b {
-		return 1
-	}
-	return 0
-}

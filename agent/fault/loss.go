@@ -1,6 +1,9 @@
 package fault
 
-import "github.com/psimesh/psimesh/proto/section"
+import (
+	"github.com/psimesh/psimesh/internal/num"
+	"github.com/psimesh/psimesh/proto/section"
+)
 
 // Loss discards frames. With a burst length it is the Gilbert–Elliott channel:
 // a chain that stays in its bad state for Burst rounds on average, and is there
@@ -48,7 +51,7 @@ func (l *Loss) Pass(f *Frame) {
 	losses, p := int32(0), l.Probability
 	draws := f.Uniforms(len(f.Delay))
 	for lane, delay := range f.Delay[:len(draws)] {
-		delay |= bit(draws[lane] < p) << lostBit
+		delay |= num.Bit[int32](draws[lane] < p) << lostBit
 		f.Delay[lane] = delay
 		losses += delay >> lostBit
 	}
@@ -62,9 +65,9 @@ func (l *Loss) passInBursts(f *Frame) {
 	lanes, losses := len(f.Delay), int32(0)
 	draws := f.Uniforms(2 * lanes)
 	for lane, state := range f.Memory {
-		bad := bit(draws[lane] < turnsBad[state])
+		bad := num.Bit[int32](draws[lane] < turnsBad[state])
 		f.Memory[lane] = 1 + bad
-		f.Delay[lane] |= bit(draws[lanes+lane] < loses[bad]) << lostBit
+		f.Delay[lane] |= num.Bit[int32](draws[lanes+lane] < loses[bad]) << lostBit
 		losses += f.Delay[lane] >> lostBit
 	}
 	f.lostIn(int(losses))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/internal/random"
 )
 
@@ -92,7 +93,7 @@ func (g *Graph) disconnected(components [][]int, advice string) error {
 // largest first, each in rising order.
 func (g *Graph) Components() [][]int {
 	// Kosaraju: walk one way, and then back from the agents that were finished last.
-	starts := upTo(g.Agents())
+	starts := num.UpTo(g.Agents())
 	if g.Directed {
 		listeners := make([][]int, g.Agents())
 		for _, link := range g.Links() {

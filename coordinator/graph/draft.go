@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // MaxNameBytes bounds an agent's name.
@@ -75,7 +76,7 @@ func (d *draft) join(from, to int) error {
 
 // graph orders the agents by number if all their names are integers.
 func (d *draft) graph() *Graph {
-	order := upTo(len(d.names))
+	order := num.UpTo(len(d.names))
 	if !slices.ContainsFunc(d.names, func(name string) bool { return !isInteger(name) }) {
 		slices.SortStableFunc(order, func(a, b int) int { return compareIntegers(d.names[a], d.names[b]) })
 	}

@@ -2,12 +2,12 @@ package graph
 
 import (
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -71,7 +71,7 @@ func (n node) position() []float64 {
 	for _, axes := range [][2]string{{"longitude", "latitude"}, {"lon", "lat"}, {"x", "y"}} {
 		x, xErr := strconv.ParseFloat(n.attributes[axes[0]], 64)
 		y, yErr := strconv.ParseFloat(n.attributes[axes[1]], 64)
-		if xErr == nil && yErr == nil && !math.IsNaN(x+y) && !math.IsInf(x+y, 0) {
+		if xErr == nil && yErr == nil && num.Finite(x+y) {
 			return []float64{x, y}
 		}
 	}

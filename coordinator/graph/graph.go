@@ -70,15 +70,6 @@ func Numbered(n int) []string {
 	return names
 }
 
-// upTo returns the indices 0 to n−1.
-func upTo(n int) []int {
-	indices := make([]int, n)
-	for k := range indices {
-		indices[k] = k
-	}
-	return indices
-}
-
 // Agents returns the number of agents.
 func (g *Graph) Agents() int { return len(g.Names) }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // tree is a k-d tree. Unlike gonum's it draws no random pivots, and it breaks
@@ -15,7 +17,7 @@ type tree struct {
 }
 
 func newTree(points [][]float64) *tree {
-	t := &tree{points: points, order: upTo(len(points))}
+	t := &tree{points: points, order: num.UpTo(len(points))}
 	t.arrange(t.order, 0)
 	return t
 }

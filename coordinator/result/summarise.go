@@ -10,6 +10,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/score"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/observer/estimate"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -44,7 +45,7 @@ func steadyFrom(rounds int) int { return rounds - rounds/5 }
 
 // decibels is nil for no value. An error of exactly 0 shows as the least that a float64 holds.
 func decibels(msd float64) *float64 {
-	if math.IsNaN(msd) || math.IsInf(msd, 0) {
+	if !num.Finite(msd) {
 		return nil
 	}
 	return new(curve.Decibels(max(msd, 0x1p-1022)))
@@ -179,6 +180,6 @@ func evaluate(p *planner.Plan, finals []proto.Final) map[string]float64 {
 	for name := range sums {
 		sums[name] /= counts[name]
 	}
-	maps.DeleteFunc(sums, func(_ string, mean float64) bool { return math.IsNaN(mean) || math.IsInf(mean, 0) })
+	maps.DeleteFunc(sums, func(_ string, mean float64) bool { return !num.Finite(mean) })
 	return sums
 }

@@ -3,12 +3,12 @@ package scenario
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // node is a value as it was typed. Scalars stay text until the field that they
@@ -201,7 +201,7 @@ func (n *node) plain() any {
 	case n.quoted:
 	case n.text == "true" || n.text == "false":
 		return n.text == "true"
-	case err != nil || math.IsNaN(number) || math.IsInf(number, 0):
+	case err != nil || !num.Finite(number):
 	case strings.ContainsAny(n.text, ".eE"):
 		return number
 	case json.Valid([]byte(n.text)):

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -59,7 +60,7 @@ func decodeNumber(text string, v reflect.Value, tag reflect.StructTag) error {
 	switch {
 	case strings.Contains(text, ","):
 		return fmt.Errorf("want a number, not %s: write decimals with a point, and thousands with no comma", format.Quote(text))
-	case err != nil || math.IsNaN(number) || math.IsInf(number, 0):
+	case err != nil || !num.Finite(number):
 		return fmt.Errorf("want a number, not %s", format.Quote(text))
 	}
 	if err := checkBounds(number, tag); err != nil {

@@ -2,12 +2,12 @@ package schedule
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -152,7 +152,7 @@ func (s *Schedule) disturbance(e *entry) learn.Disturbance {
 // decibels returns nil for a value that JSON cannot hold.
 func decibels(msd float64) *float64 {
 	db := curve.Decibels(msd)
-	if math.IsNaN(db) || math.IsInf(db, 0) {
+	if !num.Finite(db) {
 		return nil
 	}
 	return &db

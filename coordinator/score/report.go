@@ -3,8 +3,8 @@ package score
 
 import (
 	"encoding/json"
-	"math"
 
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/observer/estimate"
 )
 
@@ -15,7 +15,7 @@ type Figure struct {
 }
 
 func figure(value float64) Figure {
-	if math.IsNaN(value) || math.IsInf(value, 0) {
+	if !num.Finite(value) {
 		return Figure{}
 	}
 	return Figure{value, true}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/observer/estimate"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -106,9 +107,9 @@ func (r *Report) scores(e *estimate.Estimate) (s Scores) {
 		}
 		linked := r.Truth[estimate.PairIndex(r.Taps, p.From, p.To)].Linked ||
 			!r.Result.Directed && r.Truth[estimate.PairIndex(r.Taps, p.To, p.From)].Linked
-		trueLinks += count(linked)
-		falseLinks += count(p.Linked && !linked)
-		missedLinks += count(linked && !p.Linked)
+		trueLinks += num.Bit[float64](linked)
+		falseLinks += num.Bit[float64](p.Linked && !linked)
+		missedLinks += num.Bit[float64](linked && !p.Linked)
 		if p.Samples > 0 {
 			ranked = append(ranked, rankedPair{p.Score, linked})
 		}
@@ -148,9 +149,9 @@ func errorsOf(o estimate.Outline, truths []Truth) Errors {
 	var linked, wrong float64
 	var ranked []rankedPair
 	for i, found := range o.Linked {
-		linked += count(found)
+		linked += num.Bit[float64](found)
 		if truths != nil {
-			wrong += count(found != truths[i].Linked)
+			wrong += num.Bit[float64](found != truths[i].Linked)
 			ranked = append(ranked, rankedPair{float64(o.Scores[i]), truths[i].Linked})
 		}
 	}
@@ -198,20 +199,13 @@ func auc(pairs []rankedPair) Figure {
 	for start, end := 0, 0; start < len(pairs); start = end {
 		var tiedLinked, tiedUnlinked float64
 		for ; end < len(pairs) && cmp.Compare(pairs[end].score, pairs[start].score) == 0; end++ {
-			tiedLinked += count(pairs[end].linked)
-			tiedUnlinked += count(!pairs[end].linked)
+			tiedLinked += num.Bit[float64](pairs[end].linked)
+			tiedUnlinked += num.Bit[float64](!pairs[end].linked)
 		}
 		wins += tiedLinked * (unlinked + tiedUnlinked/2)
 		linked, unlinked = linked+tiedLinked, unlinked+tiedUnlinked
 	}
 	return figure(wins / (linked * unlinked))
-}
-
-func count(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 // mean is NaN for no values.

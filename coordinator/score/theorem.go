@@ -5,6 +5,7 @@ import (
 
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // Theorem is Theorem 1 of Matta, Santos and Sayed: the limits, as N grows, of
@@ -74,7 +75,7 @@ func denseAndRandom(g *graph.Graph, taps []int) bool {
 		for _, b := range taps[:i] {
 			common := 0.0
 			for _, l := range g.Neighbours[a] {
-				common += count(g.Hears(b, l))
+				common += num.Bit[float64](g.Hears(b, l))
 			}
 			squares += (common - expected) * (common - expected)
 			pairs++

@@ -7,6 +7,7 @@ import (
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/linalg"
 	"github.com/psimesh/psimesh/coordinator/subspace"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // ErrNoOptimum says that the costs have no one minimiser in the subspace.
@@ -70,7 +71,7 @@ func (r *reduced) newton(hessian inverter) ([]float64, error) {
 	g := r.gradient(z, 0, z)
 	stale, quadratic, first, last := true, true, 0.0, math.Inf(1)
 	for range maxNewtonSteps {
-		if norm := linalg.Norm(g); math.IsNaN(norm) || math.IsInf(norm, 0) {
+		if norm := linalg.Norm(g); !num.Finite(norm) {
 			return nil, errNotFinite
 		}
 		if stale {

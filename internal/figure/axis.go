@@ -20,7 +20,7 @@ type Axis struct {
 }
 
 // shows reports whether a value has a place on the axis.
-func (a Axis) shows(v float64) bool { return finite(v) && (!a.Log || v > 1e-300) }
+func (a Axis) shows(v float64) bool { return drawable(v) && (!a.Log || v > 1e-300) }
 
 // apply fits the axis to the values, with a share of their range to spare at each end.
 func (a Axis) apply(to *plot.Axis, spare float64, values ...[]float64) {

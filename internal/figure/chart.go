@@ -90,7 +90,7 @@ func (ch Chart) keys() (keys []key) {
 			keys = append(keys, dotKey(s.Name, ink))
 		}
 	}
-	if slices.ContainsFunc(ch.Series, func(s Series) bool { return slices.ContainsFunc(s.Theory, finite) }) {
+	if slices.ContainsFunc(ch.Series, func(s Series) bool { return slices.ContainsFunc(s.Theory, drawable) }) {
 		keys = append(keys, lineKey("theory", pen(black, 0.9, dashed...)))
 	}
 	return keys

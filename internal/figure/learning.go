@@ -49,7 +49,7 @@ func Learning(series []Series, faults []schedule.Window, fromTarget bool) *Figur
 
 // Bands explains the series' bands, if they have any.
 func Bands(series []Series) string {
-	if slices.ContainsFunc(series, func(s Series) bool { return slices.ContainsFunc(s.Low, finite) }) {
+	if slices.ContainsFunc(series, func(s Series) bool { return slices.ContainsFunc(s.Low, drawable) }) {
 		return "Bands are 95% confidence intervals of the mean."
 	}
 	return ""

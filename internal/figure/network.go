@@ -190,7 +190,7 @@ func newScale(levels []float64) scale {
 	const leastSpan = 6
 	s := scale{math.Inf(1), math.Inf(-1)}
 	for _, level := range levels {
-		if finite(level) {
+		if drawable(level) {
 			s.low, s.high = min(s.low, level), max(s.high, level)
 		}
 	}
@@ -238,7 +238,7 @@ func histogram(levels []float64) Chart {
 			bars.X, bars.Y = append(bars.X, s.low+width*(float64(i)+0.5)), append(bars.Y, 0)
 		}
 		for _, level := range levels {
-			if finite(level) {
+			if drawable(level) {
 				bars.Y[min(int((level-s.low)/width), bins-1)]++
 			}
 		}

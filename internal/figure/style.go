@@ -63,7 +63,8 @@ func label(s string, most int) string {
 	return string(runes)
 }
 
-func finite(x float64) bool { return math.Abs(x) < 1e300 }
+// drawable leaves room below the largest float64 for the arithmetic of an axis.
+func drawable(x float64) bool { return math.Abs(x) < 1e300 }
 
 func segment(from, to vg.Point) vg.Path {
 	return vg.Path{{Type: vg.MoveComp, Pos: from}, {Type: vg.LineComp, Pos: to}}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/psimesh/psimesh/coordinator"
 	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // Progress is how far a run has come.
@@ -29,7 +30,7 @@ func ProgressOf(s *coordinator.Snapshot, hasOptimum bool) Progress {
 		p.SecondsLeft = float64(p.Rounds-p.Round) / p.RoundsPerSecond
 	}
 	if n := len(s.Curve); n > 0 && hasOptimum {
-		if db := curve.Decibels(s.Curve[n-1].MSD); finite(db) {
+		if db := curve.Decibels(s.Curve[n-1].MSD); num.Finite(db) {
 			p.MSD = &db
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/coordinator/score"
 	"github.com/psimesh/psimesh/internal/figure"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/observer/estimate"
 )
 
@@ -75,7 +76,7 @@ func (r *Run) learning() *figure.Figure {
 		series[0].Name, chart.Y.Label = "mean square of the estimates", "dB"
 	}
 	caption := figure.Bands(series)
-	if len(r.Faults) > 0 && finite(r.Theory[0]) {
+	if len(r.Faults) > 0 && num.Finite(r.Theory[0]) {
 		caption += " Theory is for the run without faults."
 	}
 	return chart.Figure("learning-curve", "Learning curve", caption)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // The size of a sketch, in Braille cells of 2 by 4 dots.
@@ -20,7 +21,7 @@ func Sketch(c curve.Curve, ink func(string) string) string {
 	for x := range values {
 		from := x*c.Rounds()/wide + 1
 		msd, _ := c.Mean(from, max((x+1)*c.Rounds()/wide, from))
-		if values[x] = curve.Decibels(msd); finite(values[x]) {
+		if values[x] = curve.Decibels(msd); num.Finite(values[x]) {
 			top, bottom = max(top, values[x]), min(bottom, values[x])
 		}
 	}
@@ -31,7 +32,7 @@ func Sketch(c curve.Curve, ink func(string) string) string {
 	cells := slices.Repeat([]rune{0}, sketchColumns*sketchLines)
 	dots, before := [2][4]rune{{0x01, 0x02, 0x04, 0x40}, {0x08, 0x10, 0x20, 0x80}}, -1
 	for x, value := range values {
-		if !finite(value) {
+		if !num.Finite(value) {
 			before = -1
 			continue
 		}
@@ -66,5 +67,3 @@ func braille(cells []rune) string {
 	}
 	return strings.TrimRight(string(cells), " ")
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
