@@ -27,18 +27,13 @@ type File struct {
 	Trim
 }
 
-// ReadFile reads a graph as its file describes it, connected or not.
-func ReadFile(files section.Files, name section.File) (*Graph, error) {
-	return (&File{File: name}).Read(files)
-}
-
 // Build implements Source.
 func (f *File) Build(setting Setting) (*Graph, error) {
 	g, err := f.Read(setting.Files)
 	return g, section.Within("file", err)
 }
 
-// Read is like [ReadFile], but heeds the section's keys.
+// Read returns the graph as its file describes it, connected or not.
 func (f *File) Read(files section.Files) (*Graph, error) {
 	file, err := files.Open(f.File)
 	if err != nil {

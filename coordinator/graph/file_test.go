@@ -12,7 +12,7 @@ import (
 )
 
 func read(name section.File, text string) (*Graph, error) {
-	return ReadFile(testkit.Files{name: text}, name)
+	return (&File{File: name}).Read(testkit.Files{name: text})
 }
 
 // sketch lists the agents, and then the links.
@@ -121,7 +121,7 @@ func TestPublicGraphsHaveTheirCounts(t *testing.T) {
 		"ca-GrQc.txt": {5242, 14484, 355, 4158}, "karate.mtx": {34, 78, 1, 34}, "Petersen.dot": {10, 15, 1, 10},
 		"unix.dot": {41, 49, 41, 1}, "los_adj.csv": {207, 1313, 2, 206},
 	} {
-		g, err := ReadFile(testkit.Files{}, section.File(testkit.Shared(t, "data/graphs/"+name)))
+		g, err := (&File{File: section.File(testkit.Shared(t, "data/graphs/"+name))}).Read(testkit.Files{})
 		if err != nil {
 			t.Fatal(err)
 		}

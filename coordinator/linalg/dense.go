@@ -66,16 +66,13 @@ func FromColumns(columns [][]float64) *mat.Dense {
 }
 
 // Orthonormalise returns an orthonormal basis of the span of the vectors, which
-// it overwrites, and lists those that it left out because no more than a length
-// of floor was new in them. Vectors with no entries in common stay that way.
-func Orthonormalise(vectors [][]float64, floor float64) (basis [][]float64, dependent []int) {
-	for i, v := range vectors {
-		size := len(basis)
-		if basis = Extend(basis, v, floor); len(basis) == size {
-			dependent = append(dependent, i)
-		}
+// it overwrites. It leaves out those in which no more than a length of floor is
+// new. Vectors with no entries in common stay that way.
+func Orthonormalise(vectors [][]float64, floor float64) (basis [][]float64) {
+	for _, v := range vectors {
+		basis = Extend(basis, v, floor)
 	}
-	return basis, dependent
+	return basis
 }
 
 // Extend adds to an orthonormal basis what is new in v, if that is longer than floor. It overwrites v.

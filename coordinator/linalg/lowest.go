@@ -36,7 +36,7 @@ func Lowest(s *Sparse, count int) (values []float64, vectors [][]float64, conver
 	}
 	vectors = slices.Collect(slices.Chunk(Generic(n*width), n))
 	for work := 0.0; work < maxFilterWork; {
-		vectors, _ = Orthonormalise(vectors, 0)
+		vectors = Orthonormalise(vectors, 0)
 		var misses []float64
 		values, vectors, misses = rayleighRitz(s, vectors)
 		if slices.Max(misses[:count]) <= 1e-13*top {

@@ -193,5 +193,6 @@ func (p *Plan) planFaults() (err error) {
 	if err != nil {
 		return err
 	}
-	return p.Schedule.Install(&p.Program)
+	p.Schedule.Install(&p.Program)
+	return nil
 }

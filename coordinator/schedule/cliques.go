@@ -133,7 +133,7 @@ func (b basisRows) span(agents []int) [][]float64 {
 		}
 	}
 	const rounding = 1e-13
-	basis, _ := linalg.Orthonormalise(columns, rounding)
+	basis := linalg.Orthonormalise(columns, rounding)
 	return basis
 }
 

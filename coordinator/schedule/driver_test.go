@@ -198,7 +198,7 @@ func (r *run) boot() {
 	var err error
 	r.schedule, err = schedule.New(r.setting)
 	check(r, err)
-	check(r, r.schedule.Install(&r.program))
+	r.schedule.Install(&r.program)
 	program := must(round.Unpack(shipped(r.program), round.Kinds{Strategies: append(slices.Clone(strategy.Kinds), spyKind),
 		Tasks: section.Table[learn.Task]{{Name: "bowl", New: func() learn.Task { return &bowl{} }}, cost.Kinds[0]}}))
 	r.machines = nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/graph"
+	"github.com/psimesh/psimesh/coordinator/linalg"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -49,7 +50,12 @@ func (r *run) applied() (a, u *mat.Dense) {
 			m.Rows = append(m.Rows, plan.Row{Blocks: row.Blocks, Values: make([]float64, width)})
 		}
 		m.Rows[k] = row
-		own := m.Full().Dense()
+		own := m.Sparse().Dense()
+		if !row.Blocks {
+			var full mat.Dense
+			full.Kronecker(own, linalg.Identity(dims[k]))
+			own = &full
+		}
 		a.Add(a, own)
 		for _, l := range spec.Neighbours {
 			missing := slices.Contains(state.Down, l) || slices.Contains(state.Cut, fault.Link{From: l, To: k})

@@ -81,14 +81,13 @@ func New(setting Setting) (*Schedule, error) {
 }
 
 // Install puts the scenario's faults, and how to cope with them, into p.
-func (s *Schedule) Install(p *plan.Program) error {
+func (s *Schedule) Install(p *plan.Program) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p.Faults, p.OwnForMissing, p.DampStale = nil, s.setting.Coping.Missing == fault.MissingOwn, s.damps()
 	for _, e := range s.entries {
 		p.Faults = append(p.Faults, e.Fault)
 	}
-	return nil
 }
 
 // Through returns the amendments and events up to and including round that it

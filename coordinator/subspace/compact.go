@@ -29,7 +29,7 @@ func (s *Subspace) compactWithin(tolerance float64) *Subspace {
 	}
 	spread := linalg.FromColumns(samples)
 	_, axes := linalg.Eigen(linalg.Product(spread.T(), spread))
-	basis, _ := linalg.Orthonormalise(linalg.Columns(linalg.Product(spread, axes))[2:], negligible)
+	basis := linalg.Orthonormalise(linalg.Columns(linalg.Product(spread, axes))[2:], negligible)
 	if len(basis) != rank {
 		return s
 	}

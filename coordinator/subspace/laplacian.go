@@ -42,7 +42,7 @@ func (l *Laplacian) Build(s Setting) (*Subspace, error) {
 	if parts == 1 {
 		vectors[0] = constant(n)
 	}
-	basis, _ := linalg.Orthonormalise(vectors[:l.Rank], 0)
+	basis := linalg.Orthonormalise(vectors[:l.Rank], 0)
 	u, err := s.perAgent(basis)
 	if err == nil {
 		u.Ranks = clearRanks(values[:l.Rank])

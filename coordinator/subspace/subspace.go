@@ -164,7 +164,7 @@ func (s *Subspace) Restrict(agents []int) *Subspace {
 			}
 		}
 	}
-	if basis, _ := linalg.Orthonormalise(columns, negligible); len(basis) > 0 {
+	if basis := linalg.Orthonormalise(columns, negligible); len(basis) > 0 {
 		cut.Basis = linalg.FromColumns(basis)
 	}
 	return cut

@@ -139,7 +139,7 @@ func (c *sparseRecursion) trace(noise []float64) (float64, bool) {
 			u[k] *= scale[k]
 		}
 	}
-	slow, _ = linalg.Orthonormalise(slow, 0)
+	slow = linalg.Orthonormalise(slow, 0)
 	known := 0.0
 	for _, z := range slow {
 		known += response(z)

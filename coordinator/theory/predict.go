@@ -62,7 +62,7 @@ func Predict(m Model) Prediction {
 		return Prediction{SettleRounds: roundsToShrink(settledShare, 1-m.Properties.Radius)}
 	}
 	p := m.steadyState()
-	p.StableStep, _ = StableStep(m.Costs, m.Subspace.Dims)
+	p.StableStep, _ = stableStep(m.Costs, m.Subspace.Dims)
 	// The first order gives a figure even for a step size at which the run would diverge.
 	if m.targetMoves() || p.Method == FirstOrder && m.StepSize > p.StableStep {
 		p.MSD, p.MSDTarget, p.Method = 0, 0, ""

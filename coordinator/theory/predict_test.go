@@ -18,7 +18,7 @@ import (
 )
 
 func geo50() *graph.Graph {
-	return must(graph.ReadFile(testkit.Files{}, "../weights/testdata/geo50.edges"))
+	return must((&graph.File{File: "../weights/testdata/geo50.edges"}).Read(testkit.Files{}))
 }
 
 // complete adds the optimum and the weights to a model.
@@ -148,7 +148,7 @@ func TestFirstOrderForMiniBatches(t *testing.T) {
 }
 
 func TestSettleRoundsAreNeitherEarlyNorLate(t *testing.T) {
-	g := must(graph.ReadFile(testkit.Files{}, section.File(testkit.Shared(t, "data/graphs/Geant2012.graphml"))))
+	g := must((&graph.File{File: section.File(testkit.Shared(t, "data/graphs/Geant2012.graphml"))}).Read(testkit.Files{}))
 	m := complete(split(g, lms(false, 5), &subspace.Consensus{}, nil), g, &weights.Metropolis{Rho: 1}, 0.01)
 	if rounds := Predict(m).SettleRounds; rounds < 700 || rounds > 1000 {
 		t.Errorf("Geant2012 settles in %d rounds", rounds)

@@ -7,10 +7,10 @@ import (
 	"github.com/psimesh/psimesh/coordinator/linalg"
 )
 
-// StableStep returns a step size below which every agent alone is stable, and so
+// stableStep returns a step size below which every agent alone is stable, and so
 // is any network of them with ‖A‖₂ ≤ 1. It reports false if some cost tells
 // neither its limit nor its true gradient.
-func StableStep(costs []learn.Cost, dims []int) (float64, bool) {
+func stableStep(costs []learn.Cost, dims []int) (float64, bool) {
 	limit := math.Inf(1)
 	for k, cost := range costs {
 		switch cost := cost.(type) {

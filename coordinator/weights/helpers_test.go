@@ -28,13 +28,13 @@ func must[T any](value T, err error) T {
 }
 
 func reference(name string) *graph.Graph {
-	return must(graph.ReadFile(testkit.Files{}, section.File("testdata/"+name+".edges")))
+	return must((&graph.File{File: section.File("testdata/" + name + ".edges")}).Read(testkit.Files{}))
 }
 
 // linked returns the graph of links such as "0-1 1-2".
 func linked(links string) *graph.Graph {
 	text := strings.NewReplacer(" ", "\n", "-", " ").Replace(links)
-	return must(graph.ReadFile(testkit.Files{"g.edges": text}, "g.edges"))
+	return must((&graph.File{File: "g.edges"}).Read(testkit.Files{"g.edges": text}))
 }
 
 func generated(source graph.Source, seed uint64) *graph.Graph {

@@ -49,9 +49,6 @@ func (l layout) agent(i int) int {
 // Sparse returns the non-zero entries of A: N × N for multiples of I, and M × M for blocks.
 func (m *Matrix) Sparse() *linalg.Sparse { return m.sparse(m.Blocks()) }
 
-// Full returns the non-zero entries of the M × M matrix, even for multiples of I.
-func (m *Matrix) Full() *linalg.Sparse { return m.sparse(true) }
-
 func (m *Matrix) sparse(blocks bool) *linalg.Sparse {
 	entries := 0
 	for _, row := range m.Rows {

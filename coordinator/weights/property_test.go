@@ -59,7 +59,7 @@ func randomSetting(r *rand.Rand) (Setting, error) {
 				columns[j] = append(columns[j], r.NormFloat64()*float64(min(1, r.IntN(2)+6-kind)))
 			}
 		}
-		basis, _ := linalg.Orthonormalise(columns, 1e-9)
+		basis := linalg.Orthonormalise(columns, 1e-9)
 		if len(basis) == 0 {
 			return Setting{}, errors.New("the basis is zero")
 		}

@@ -56,7 +56,7 @@ func TestRulesByHand(t *testing.T) {
 	} {
 		m := must(c.rule.Build(t.Context(), c.s))
 		n := int(math.Sqrt(float64(len(c.want))))
-		if got := dense(m); !mat.EqualApprox(got, mat.NewDense(n, n, c.want), 1e-14) || !mat.Equal(got, m.Full().Dense()) {
+		if got := dense(m); !mat.EqualApprox(got, mat.NewDense(n, n, c.want), 1e-14) || !mat.Equal(got, m.sparse(true).Dense()) {
 			t.Errorf("%s gives\n%v", name, mat.Formatted(got))
 		}
 	}

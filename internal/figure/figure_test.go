@@ -57,7 +57,7 @@ func TestAwkwardValuesAreDrawn(t *testing.T) {
 		}
 		series, raw := []Series{Curve("a", c, false, &nan)}, []Series{{X: values, Y: values, Low: values, High: values, Theory: values}}
 		for _, f := range []*Figure{
-			Learning(series, []schedule.Window{{Name: "always", From: 1}, {From: 9, To: 12}, {Disabled: true}}, false),
+			LearningChart(series, []schedule.Window{{Name: "always", From: 1}, {From: 9, To: 12}, {Disabled: true}}, false).Figure("learning", "", Bands(series)),
 			AgainstBytes(series, []float64{0}, false), Sweep("s", "x", "y", raw, nil), Sweep("s", "x", "y", raw, []string{"one"}),
 			Chart{X: Axis{Log: true}, Y: Axis{Log: true}, Series: raw}.Figure("log", "", ""),
 			NewNetwork(ring(max(len(values), 1)), nil).Figure(values, schedule.State{}), NewNetwork(ring(400), nil).Figure(values, schedule.State{}),
@@ -71,7 +71,7 @@ func TestAwkwardValuesAreDrawn(t *testing.T) {
 }
 
 func TestAllFormatsShowTheCurve(t *testing.T) {
-	f := Learning([]Series{{Name: "ψ\x1b <b>\uffff", X: []float64{0, 10}, Y: []float64{0, -40}}}, nil, false)
+	f := LearningChart([]Series{{Name: "ψ\x1b <b>\uffff", X: []float64{0, 10}, Y: []float64{0, -40}}}, nil, false).Figure("learning", "", "")
 	if words := texts(t, f); !slices.Contains(words, "ψ\\x1b <b>\ufffd") || !slices.Contains(words, "−40") {
 		t.Errorf("the SVG says %q", words)
 	}

@@ -37,14 +37,9 @@ func errorAxis(fromTarget bool) Axis {
 	return Axis{Label: "MSD from the optimum (dB)"}
 }
 
-// LearningChart is the chart of Learning, for a caller that would change it.
+// LearningChart sets curves against rounds, with faults shaded.
 func LearningChart(series []Series, faults []schedule.Window, fromTarget bool) Chart {
 	return Chart{X: Axis{Label: "round", Include: []float64{0}}, Y: errorAxis(fromTarget), Series: series, Faults: faults}
-}
-
-// Learning draws curves against rounds, with faults shaded.
-func Learning(series []Series, faults []schedule.Window, fromTarget bool) *Figure {
-	return LearningChart(series, faults, fromTarget).Figure("learning-curve", "Learning curve", Bands(series))
 }
 
 // Bands explains the series' bands, if they have any.

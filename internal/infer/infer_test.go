@@ -153,7 +153,7 @@ func TestTheGraphFileReadsBack(t *testing.T) {
 	if err := r.WriteGraph(&text); err != nil {
 		t.Fatal(err)
 	}
-	g, err := graph.ReadFile(testkit.Files{"g.graphml": text.String()}, "g.graphml")
+	g, err := (&graph.File{File: "g.graphml"}).Read(testkit.Files{"g.graphml": text.String()})
 	if err != nil || fmt.Sprint(g.Names, g.Links()) != "[a&b <b> c d] [{0 1} {1 2}]" {
 		t.Errorf("got %v, %v from %s", g, err, &text)
 	}
@@ -162,7 +162,7 @@ func TestTheGraphFileReadsBack(t *testing.T) {
 func public(t *testing.T, name, estimator string) *score.Report {
 	t.Helper()
 	path := testkit.Shared(t, "data/series/"+name)
-	truth, err := graph.ReadFile(testkit.Files{}, section.File(path+"_truth.csv"))
+	truth, err := (&graph.File{File: section.File(path + "_truth.csv")}).Read(testkit.Files{})
 	if err != nil {
 		t.Fatal(err)
 	}
