@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -64,8 +63,7 @@ func TestRolesStartInAnyOrder(t *testing.T) {
 	s.broker().hears("listening").kill()
 	observer := s.observer().hears("waiting for the broker at nats://" + s.address)
 	broker := s.broker("--until=default")
-	coordinator.hears("host 1")
-	time.Sleep(5 * time.Second) // the lateness under test
+	eventually(t, "host 1 to be missed twice", func() bool { return strings.Count(coordinator.stderr.String(), "host 1") >= 2 })
 	late := s.host(1)
 
 	coordinator.exits(0)

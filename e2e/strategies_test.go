@@ -28,6 +28,9 @@ func estimateIn(r row) (w []float64) {
 
 // furthestEstimate returns the largest distance between matching rows of two estimates.csv.
 func furthestEstimate(a, b []row) (furthest float64) {
+	if len(a) == 0 || len(a) != len(b) {
+		return math.Inf(1)
+	}
 	for i := range a {
 		furthest = max(furthest, floats.Distance(estimateIn(a[i]), estimateIn(b[i]), 2))
 	}

@@ -99,7 +99,7 @@ func TestInnovationOnTheSubspacePapersNetwork(t *testing.T) {
 	eachSeed(2, func(seed string) {
 		w := newWorkspace(t)
 		r := w.run("signed", scenario+signed, "--seed", seed, "--set", "rounds=3501").Tomography
-		if r.Samples != 200000 || r.FalseLinks.Value > 0 || r.WeightError.Value > 0.03 {
+		if r.Samples != 200000 || r.FalseLinks.Value > 0 || !r.WeightError.Known || r.WeightError.Value > 0.03 {
 			t.Errorf("seed %s: %g false links and weights off by %.3f, from %d samples", seed, r.FalseLinks.Value, r.WeightError.Value, r.Samples)
 		}
 		aucs = append(aucs, r.AUC.Value)

@@ -87,7 +87,7 @@ func TestLogisticGradientIsTheLossesSlope(t *testing.T) {
 
 func TestDecayMatchesExp(t *testing.T) {
 	for x := 0.0; x < 699; x += 0.0137 {
-		if got, want := decay(x), math.Exp(-x); math.Abs(got-want) > 1e-15*want {
+		if got, want := decay(x), math.Exp(-x); !(math.Abs(got-want) <= 1e-15*want) {
 			t.Fatalf("exp(−%v): got %v, want %v", x, got, want)
 		}
 	}

@@ -68,7 +68,10 @@ func TestSeedsFollowFromThePlaceAlone(t *testing.T) {
 func TestWaitingAgentsShareABatchAndGetTheirOwnAnswers(t *testing.T) {
 	x := newTask(t, playing("seed")...)
 	together := make([][]float64, 50)
-	for shared := false; !shared; {
+	for shared, deadline := false, time.Now().Add(time.Minute); !shared; {
+		if time.Now().After(deadline) {
+			t.Fatal("no two agents ever shared a batch")
+		}
 		var agents sync.WaitGroup
 		for k := range together {
 			agents.Go(func() { together[k] = must(gradient(x, learn.Step{Agent: k}, 0, 0)) })

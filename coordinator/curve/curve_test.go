@@ -43,7 +43,7 @@ func TestAPointIsTheMeanOverTrialsInAnyOrderOfArrival(t *testing.T) {
 		if i == 0 {
 			first = p
 		}
-		if p.MSD != first.MSD || math.Abs(p.MSD/mean-1) > 1e-12 || math.Abs(p.StdError*math.Sqrt(trials)/deviation-1) > 1e-12 || !math.IsNaN(p.MSDTarget) {
+		if p.MSD != first.MSD || math.Abs(p.MSD/mean-1) > 1e-12 || !(math.Abs(p.StdError*math.Sqrt(trials)/deviation-1) <= 1e-12) || !math.IsNaN(p.MSDTarget) {
 			t.Fatalf("%+v, want %v ± %v as at first, %v", p, mean, deviation/math.Sqrt(trials), first.MSD)
 		}
 	}
@@ -65,7 +65,7 @@ func TestALongCurveIsThinnedAndLosesNoRound(t *testing.T) {
 	if whole, _ := c.Mean(1, last); len(c) > 15_000 || c[4095].Round != 4096 || c.Rounds() != last || whole != (last+1)/2 {
 		t.Errorf("%d points up to round %d, with the mean %v", len(c), c.Rounds(), whole)
 	}
-	if steady, _ := c.Steady(); math.Abs(steady/(0.9*last)-1) > 1e-4 {
+	if steady, _ := c.Steady(); !(math.Abs(steady/(0.9*last)-1) <= 1e-4) {
 		t.Errorf("the last fifth has the mean %v", steady)
 	}
 	if kept := c.Through(last); kept.Rounds() != 100_000 {

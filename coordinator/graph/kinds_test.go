@@ -84,8 +84,11 @@ func TestErdosRenyiLinksEveryPairEquallyOften(t *testing.T) {
 			counts[link]++
 		}
 	}
+	if len(counts) != 10 {
+		t.Fatal(counts)
+	}
 	for _, count := range counts {
-		if len(counts) != 10 || math.Abs(count-draws*p) > 4*math.Sqrt(draws*p*(1-p)) {
+		if math.Abs(count-draws*p) > 4*math.Sqrt(draws*p*(1-p)) {
 			t.Fatal(counts)
 		}
 	}

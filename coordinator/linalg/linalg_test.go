@@ -110,7 +110,7 @@ func TestKrylovMethodsOnRings(t *testing.T) {
 		t.Error("20 steps cannot settle")
 	}
 	// The largest eigenvalues are the pair 0.3 ± 0.8i.
-	if radius := Radius(ring(400, -0.4, 0.3, 0.4).Apply, 400, 3000); math.Abs(radius-math.Hypot(0.3, 0.8)) > 1e-3 {
+	if radius := Radius(ring(400, -0.4, 0.3, 0.4).Apply, 400, 3000); !(math.Abs(radius-math.Hypot(0.3, 0.8)) <= 1e-3) {
 		t.Errorf("the radius is %g", radius)
 	}
 	shifted, want, b := ring(400, -1, 2.1, -1), Generic(400), make([]float64, 400)
@@ -127,7 +127,7 @@ func TestLowestFindsRepeatedEigenvalues(t *testing.T) {
 			t.Fatalf("size %d did not converge", n)
 		}
 		for j, value := range values {
-			if want := 2 - 2*math.Cos(2*math.Pi*float64((j+1)/2)/float64(n)); math.Abs(value-want) > 1e-12 {
+			if want := 2 - 2*math.Cos(2*math.Pi*float64((j+1)/2)/float64(n)); !(math.Abs(value-want) <= 1e-12) {
 				t.Errorf("size %d: eigenvalue %d is %g, want %g", n, j, value, want)
 			}
 		}

@@ -176,9 +176,12 @@ func TestTimeVaryingLinksGoBothWaysAndTakeTurns(t *testing.T) {
 		}
 	}
 	near(t, "the share absent", float64(absent)/32/600, 0.3, 0.02)
+	if len(away) != 32 {
+		t.Fatalf("%d of 32 links take turns", len(away))
+	}
 	for link, rounds := range away {
-		if rounds != 400 || len(away) != 32 {
-			t.Fatalf("link %v, one of %d, is away for %d of 600 rounds, want 400", link, len(away), rounds)
+		if rounds != 400 {
+			t.Fatalf("link %v is away for %d of 600 rounds, want 400", link, rounds)
 		}
 	}
 }

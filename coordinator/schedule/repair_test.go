@@ -112,7 +112,7 @@ func TestErrorsAreMeasuredFromTheSurvivorsOptimum(t *testing.T) {
 		var z, fit mat.VecDense
 		check(t, z.SolveVec(u, mat.NewVecDense(len(targets), targets)))
 		fit.MulVec(u, &z)
-		if !mat.EqualApprox(&fit, mat.NewVecDense(len(estimates), estimates), 1e-8) || r.decibels(8000, 8000) > -160 {
+		if !mat.EqualApprox(&fit, mat.NewVecDense(len(estimates), estimates), 1e-8) || !(r.decibels(8000, 8000) <= -160) {
 			t.Errorf("the survivors end at %v with an error of %.0f dB, want %v", estimates, r.decibels(8000, 8000), fit.RawVector().Data)
 		}
 	}
@@ -156,7 +156,7 @@ func TestSurvivorsWithoutValidWeightsAreNamedAndStayStable(t *testing.T) {
 		w := smooth()
 		w.faults = faults
 		r := w.start(t).to(500)
-		if lines := strings.Join(r.report().Lines(), "\n"); !strings.Contains(lines, want) || r.decibels(500, 500) > r.decibels(1, 1)+10 {
+		if lines := strings.Join(r.report().Lines(), "\n"); !strings.Contains(lines, want) || !(r.decibels(500, 500) <= r.decibels(1, 1)+10) {
 			t.Errorf("the error goes from %.0f to %.0f dB, and the report says:\n%s\nwant %q", r.decibels(1, 1), r.decibels(500, 500), lines, want)
 		}
 	}
@@ -178,7 +178,7 @@ func TestSignedWeightsStayStableOnlyBecauseAgentsCope(t *testing.T) {
 		w.faults, w.trials, w.lms = faults, 2, `{"kind":"lms","dim":2,"target":{"kind":"smooth"}}`
 		coping := w.start(t).to(1500).decibels(1200, 1500)
 		w.coping = `{"repair":"off","damping":"off"}`
-		if bare := w.start(t).to(1500).decibels(1200, 1500); coping > -20 || bare < 0 {
+		if bare := w.start(t).to(1500).decibels(1200, 1500); !(coping <= -20) || bare < 0 {
 			t.Errorf("%s ends at %.1f dB with coping and %.1f dB without", faults, coping, bare)
 		}
 	}
@@ -212,8 +212,9 @@ func TestPushSumBearsChurnOnADirectedRing(t *testing.T) {
 	}
 	w := world{graph: graph.New(graph.Numbered(12), links, true), rule: &weights.OutDegree{}, strategy: `{"kind":"push-sum"}`, faults: `{"kind":"churn","probability":0.01}`}
 	// No agent can be further from the optimum than the targets are apart.
-	if peak := *w.start(t).to(2000).report().Faults[0].Peak; peak > 15 {
-		t.Errorf("the error reaches %.0f dB", peak)
+	r := w.start(t).to(2000)
+	if peak, last := *r.report().Faults[0].Peak, r.decibels(2000, 2000); !(max(peak, last) <= 15) { // the peak passes over NaN
+		t.Errorf("the error reaches %.0f dB, and ends at %.0f dB", peak, last)
 	}
 }
 

@@ -49,6 +49,14 @@ func split(g *graph.Graph, task learn.Task, source subspace.Source, files testki
 	return m
 }
 
+// furthest returns the largest difference. Unlike floats.Distance it does not pass over NaN.
+func furthest(got, want []float64) (miss float64) {
+	for i := range want {
+		miss = max(miss, math.Abs(got[i]-want[i]))
+	}
+	return miss
+}
+
 func TestOptimumOfLMSIsEquation48(t *testing.T) {
 	for _, m := range []Model{
 		split(path(9), lms(true, 4), &subspace.Laplacian{Rank: 3}, nil),
@@ -68,7 +76,7 @@ func TestOptimumOfLMSIsEquation48(t *testing.T) {
 			t.Fatal(err)
 		}
 		want.Mul(u, &z)
-		if miss := floats.Distance(slices.Concat(must(Optimum(m.Costs, m.Subspace))...), want.RawMatrix().Data, math.Inf(1)); miss > 1e-14 {
+		if miss := furthest(slices.Concat(must(Optimum(m.Costs, m.Subspace))...), want.RawMatrix().Data); !(miss <= 1e-14) {
 			t.Errorf("dimension %d: missed by %g", m.Subspace.Dimension(), miss)
 		}
 	}
@@ -76,7 +84,7 @@ func TestOptimumOfLMSIsEquation48(t *testing.T) {
 
 func TestOptimumOfAVeryLongVector(t *testing.T) {
 	m := split(path(2), lms(false, 140_000), &subspace.Consensus{}, nil)
-	if miss := floats.Distance(must(Optimum(m.Costs, m.Subspace))[1], m.Shards[1].Target, math.Inf(1)); miss > 1e-14 {
+	if miss := furthest(must(Optimum(m.Costs, m.Subspace))[1], m.Shards[1].Target); !(miss <= 1e-14) {
 		t.Errorf("missed by %g", miss)
 	}
 }
@@ -129,7 +137,7 @@ func TestOptimumOfUnscaledLeastSquares(t *testing.T) {
 		}
 		for j, w := range got[0] {
 			// A gradient has the square of the features' condition number, which for the years is 10⁹.
-			if math.Abs(w/want.AtVec(j)-1) > 1e-6 {
+			if !(math.Abs(w/want.AtVec(j)-1) <= 1e-6) {
 				t.Errorf("%s: got %v, but QR gives %v", name, got[0], want.RawVector().Data)
 			}
 		}
@@ -153,7 +161,7 @@ func TestOptimumOfLogisticRegressionHasNoGradient(t *testing.T) {
 			y, x := rows.At(i, 0), rows.RawRowView(i)[1:]
 			floats.AddScaled(gradient, -y/240/(1+math.Exp(y*floats.Dot(x, w))), x)
 		}
-		if math.Hypot(gradient[0]/c.scale, gradient[1]) > 1e-15 {
+		if !(math.Hypot(gradient[0]/c.scale, gradient[1]) <= 1e-15) {
 			t.Errorf("%+v: the gradient at %v is %v", c, w, gradient)
 		}
 	}

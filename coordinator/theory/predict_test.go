@@ -99,7 +99,7 @@ func TestOneAgentIsPlainLMS(t *testing.T) {
 	r := m.regression()
 	want := 0.1 * 5 * r.v[0] / (2 - 0.1*r.h[0]*7)
 	for _, p := range []Prediction{r.alone(), r.exact()} {
-		if math.Abs(p.MSD/want-1) > 1e-6 {
+		if !(math.Abs(p.MSD/want-1) <= 1e-6) {
 			t.Errorf("got %g, want %g", p.MSD, want)
 		}
 	}
@@ -120,7 +120,7 @@ func TestFirstOrderIsTheLimitOfExact(t *testing.T) {
 		closed.SettleRounds = m.settle(closed.MSD, rate)
 		m.Costs = hidden(m.Costs)
 		sampled := Predict(m)
-		if math.Abs(closed.MSD/exact.MSD-1) > 1e-3 || math.Abs(decibels(sampled.MSD/exact.MSD)) > 0.25 || sampled.Method != FirstOrder {
+		if !(math.Abs(closed.MSD/exact.MSD-1) <= 1e-3) || !(math.Abs(decibels(sampled.MSD/exact.MSD)) <= 0.25) || sampled.Method != FirstOrder {
 			t.Errorf("exact %+v, closed form %+v, sampled %+v", exact, closed, sampled)
 		}
 		for _, p := range []Prediction{closed, sampled} {
@@ -135,7 +135,7 @@ func TestFirstOrderForMiniBatches(t *testing.T) {
 	files, g := regressionTable(), path(4)
 	m := complete(split(g, &cost.LeastSquares{Fit: fit(0, 2)}, &subspace.Consensus{}, files), g, &weights.Projection{}, 0.02)
 	p := Predict(m)
-	if msd, _ := simulate(m, 128, p.SettleRounds, 1500); p.Method != FirstOrder || math.Abs(decibels(msd/p.MSD)) > 0.3 {
+	if msd, _ := simulate(m, 128, p.SettleRounds, 1500); p.Method != FirstOrder || !(math.Abs(decibels(msd/p.MSD)) <= 0.3) {
 		t.Errorf("predicted %+v, measured %g", p, msd)
 	}
 	if m.StepSize = 10; Predict(m).Method != "" {
@@ -184,7 +184,7 @@ func TestLargeDirectedNetworksFallBackToFirstOrder(t *testing.T) {
 	for _, shard := range m.Shards {
 		h, hv = h+shard.Values[0], hv+shard.Values[0]*shard.Values[1]
 	}
-	if p, want := Predict(m), 0.01*5*hv/(2*2000*h); p.Method != FirstOrder || math.Abs(p.MSD/want-1) > 1e-9 {
+	if p, want := Predict(m), 0.01*5*hv/(2*2000*h); p.Method != FirstOrder || !(math.Abs(p.MSD/want-1) <= 1e-9) {
 		t.Errorf("got %+v, want %g", p, want)
 	}
 }

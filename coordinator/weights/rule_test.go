@@ -123,7 +123,7 @@ func TestSpectrumMatchesGonum(t *testing.T) {
 			for _, value := range eigen.Values(nil) {
 				radius = max(radius, math.Hypot(real(value), imag(value)))
 			}
-			if p := Inspect(m, s.Subspace); math.Abs(p.Contraction-svd.Values(nil)[0]) > 1e-8 || math.Abs(p.Radius-radius) > 1e-6 {
+			if p := Inspect(m, s.Subspace); !(math.Abs(p.Contraction-svd.Values(nil)[0]) <= 1e-8) || !(math.Abs(p.Radius-radius) <= 1e-6) {
 				t.Errorf("%T on %d agents: got %+v, want %g and %g", rule, n, p, svd.Values(nil)[0], radius)
 			}
 		}

@@ -41,7 +41,7 @@ func TestInnovationFindsEveryLinkFromOneShortTrial(t *testing.T) {
 func TestInnovationIsExactWhenNothingIsHidden(t *testing.T) {
 	r := newNetwork(1, sparse(1, 2, 1), 30, 1, false).observe(t, 500)
 	wantExact(t, r)
-	if r.WeightError.Value > 1e-8 {
+	if !r.WeightError.Known || r.WeightError.Value > 1e-8 {
 		t.Errorf("the weights are off by %g", r.WeightError.Value)
 	}
 }
@@ -70,7 +70,7 @@ func TestInnovationRecoversSignedDirectedBlocks(t *testing.T) {
 	n.taps.Taps, n.taps.Estimator = plan.TapsState, "innovation"
 	r := n.observe(t, 500)
 	wantExact(t, r)
-	if r.WeightError.Value > 0.03 {
+	if !r.WeightError.Known || r.WeightError.Value > 0.03 {
 		t.Errorf("the blocks are off by %.3f", r.WeightError.Value)
 	}
 }
@@ -101,7 +101,7 @@ func TestDeviatesOfUnlinkedPairsAreStandardNormal(t *testing.T) {
 				}
 			}
 		}
-		if variance := squares / pairs; variance < 0.8 || variance > 1.15 {
+		if variance := squares / pairs; !(0.8 <= variance && variance <= 1.15) {
 			t.Errorf("%s: the deviates have variance %.3f", name, variance)
 		}
 	}
@@ -127,7 +127,7 @@ func TestGrangerIsTheLeastSquaresFitWithAConstant(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, p := range r.Result.Pairs {
-		if math.Abs(p.Weight-want.At(p.From, p.To)) > 1e-10 {
+		if !(math.Abs(p.Weight-want.At(p.From, p.To)) <= 1e-10) {
 			t.Errorf("%d → %d is %g, want %g", p.From, p.To, p.Weight, want.At(p.From, p.To))
 		}
 	}

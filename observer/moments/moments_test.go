@@ -105,7 +105,7 @@ func TestSweepSolvesARegressionAndDeclinesADependentRegressor(t *testing.T) {
 		i, j int
 		want float64
 	}{{3, 0, 3}, {3, 1, -1}, {3, 3, 5}, {0, 0, -1}, {0, 1, 1}, {1, 1, -2}} {
-		if got := table.At(c.i, c.j); math.Abs(got-c.want) > 1e-12 {
+		if got := table.At(c.i, c.j); !(math.Abs(got-c.want) <= 1e-12) {
 			t.Errorf("entry %d,%d is %g, want %g", c.i, c.j, got, c.want)
 		}
 	}
