@@ -15,9 +15,6 @@ import (
 	"github.com/psimesh/psimesh/internal/testkit"
 )
 
-// often makes checkpoints come as fast as tests want them.
-const often = "--checkpoint-every=100ms"
-
 func TestProcessesChangeNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
@@ -59,13 +56,6 @@ func (w *workspace) awaitNoChildren(out string) {
 			return syscall.Kill(pid, 0) != nil || strings.Contains(string(stat), ") Z ")
 		})
 	}
-}
-
-// finish stops an endless run, which so completes.
-func (p *process) finish() {
-	p.t.Helper()
-	p.signal(os.Interrupt)
-	p.exits(0)
 }
 
 func TestKilledChildrenChangeNothing(t *testing.T) {

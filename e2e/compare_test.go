@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/psimesh/psimesh/coordinator/result"
-	"github.com/psimesh/psimesh/examples"
 	"github.com/psimesh/psimesh/internal/compare"
 )
 
@@ -165,44 +164,4 @@ func TestReplayOfAComparisonFindsTheRunThatDiffers(t *testing.T) {
 	summary := filepath.Join("a", c.Runs[1].Folder, result.SummaryFile)
 	w.write(summary, strings.Replace(w.read(summary), c.Runs[1].Summary.Digest, c.Runs[0].Summary.Digest, 1))
 	w.start("replay", "a").exits(1).says(`in "trials=2": the replay differs`)
-}
-
-func TestEveryBundledExamplePassesCheck(t *testing.T) {
-	for _, name := range examples.Names() {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := newWorkspace(t)
-			w.start("init", name, "--out", "mine.yaml").exits(0)
-			w.start("check", "mine.yaml").exits(0)
-		})
-	}
-}
-
-func TestDemoSettlesAndItsObserverFindsEveryLink(t *testing.T) {
-	s := newWorkspace(t).start("run", "--json", "--transport", "memory").exits(0).summary()
-	found := s.Tomography
-	if !*s.Settled || found.Verdict != "conclusive" || found.Links == 0 || found.FalseLinks.Value != 0 || found.MissedLinks.Value != 0 {
-		t.Errorf("settled %v, %s, %+v", *s.Settled, found.Verdict, found.Scores)
-	}
-}
-
-func TestRankThreeWinsFigureOne(t *testing.T) {
-	if testing.Short() {
-		t.Skip("five runs of 200 trials")
-	}
-	w := newWorkspace(t)
-	c := w.start("run", "subspace-smoothness", "--json", "--transport", "memory").exits(0).compared()
-	if !strings.Contains(w.read("runs", "latest", "plots", "smoothness.svg"), "no cooperation") {
-		t.Error("the figure lacks a curve")
-	}
-	best := c.Runs[2]
-	if len(c.Runs) != 5 || best.Case != "rank 3" {
-		t.Fatalf("%d runs, the third of them %s", len(c.Runs), best.Case)
-	}
-	for _, r := range c.Runs {
-		got, theory := *r.Summary.MSDTarget, *r.Summary.Theory.MSDTarget
-		if r.Case != best.Case && got < *best.Summary.MSDTarget+1 || math.Abs(got-theory) > 0.3 {
-			t.Errorf("%s: %.2f dB; theory %.2f, rank 3 %.2f", r.Case, got, theory, *best.Summary.MSDTarget)
-		}
-	}
 }

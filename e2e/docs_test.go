@@ -25,7 +25,6 @@ import (
 //	<!-- output -->           each line must appear in what the last run printed; … stands for any text
 //
 // A page's blocks share one folder, which starts with a copy of examples/.
-// PSIMESH_SOURCE names the checkout.
 var markedBlock = regexp.MustCompile("(?ms)^<!-- (file|run|output)\\b([^\n]*?)-->\n+```[^\n]*\n(.*?)^```$")
 
 func TestCommandsInTheDocsWork(t *testing.T) {
@@ -34,14 +33,10 @@ func TestCommandsInTheDocsWork(t *testing.T) {
 	}
 	pages, err := filepath.Glob("../docs/*.md")
 	pages = append(pages, "../README.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	for _, path := range pages {
 		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
+		must(t, err)
 		blocks := markedBlock.FindAllStringSubmatch(string(text), -1)
 		if marks := regexp.MustCompile(`(?m)^\s*<!-- *(file|run|output)\b`).FindAll(text, -1); len(marks) != len(blocks) {
 			t.Errorf("%s has %d marks, but only %d stand unindented above a fenced block", path, len(marks), len(blocks))
@@ -58,20 +53,14 @@ func TestCommandsInTheDocsWork(t *testing.T) {
 
 func followPage(t *testing.T, blocks [][]string) {
 	dir := t.TempDir()
-	if err := os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("../examples")); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("../examples")))
 	var printed string
 	for _, block := range blocks {
 		switch arguments, body := strings.TrimSpace(block[2]), block[3]; block[1] {
 		case "file":
 			path := filepath.Join(dir, arguments)
-			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-				t.Fatal(err)
-			}
-			if err := os.WriteFile(path, []byte(body), 0o644); err != nil {
-				t.Fatal(err)
-			}
+			must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+			must(t, os.WriteFile(path, []byte(body), 0o644))
 		case "run":
 			printed = runBlock(t, dir, body, strings.Fields(arguments))
 		case "output":
@@ -94,20 +83,15 @@ func runBlock(t *testing.T, dir, script string, options []string) (printed strin
 	}
 	// A file, unlike a pipe, lets a block leave a run in the background for the next.
 	log, err := os.Create(filepath.Join(t.TempDir(), "printed"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer func() { _ = log.Close() }()
-	source, _ := filepath.Abs("..")
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	shell := exec.CommandContext(ctx, "sh", "-ec", script)
 	shell.Dir, shell.Stdout, shell.Stderr = dir, log, log
-	shell.Env = append(os.Environ(), "NO_COLOR=1", "PSIMESH_SOURCE="+source, "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
+	shell.Env = append(os.Environ(), "NO_COLOR=1", "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := shell.Start(); err != nil {
-		t.Fatal(err)
-	}
+	must(t, shell.Start())
 	_ = shell.Wait() // judged by its status
 	if group := -shell.Process.Pid; syscall.Kill(group, 0) == nil {
 		t.Cleanup(func() { _ = syscall.Kill(group, syscall.SIGKILL) })

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -85,8 +84,7 @@ func TestCopingKeepsRankThreeNearTheCleanRun(t *testing.T) {
 		t.Skip("nine runs of 50 agents")
 	}
 	t.Parallel()
-	edges, err := filepath.Abs("../coordinator/weights/testdata/geo50.edges")
-	must(t, err)
+	edges := referenceGraph(t, "geo50")
 	base := fmt.Sprintf("graph: {file: %q}\nrounds: 3000\ntrials: 8\ntask: {kind: lms, target: {kind: smooth}}\nsubspace: {kind: laplacian, rank: 3}\n", edges)
 	const dead, late = "faults: [{kind: crash, agents: [3, 17, 40]}]\n", "faults: [{kind: delay, rounds: 1}]\n"
 	w := newWorkspace(t)
@@ -128,11 +126,8 @@ func liveFault[T any](w *workspace, args ...string) (answer T) {
 // awaitLiveRound waits until the run in the folder live answers, and has passed a round.
 func (w *workspace) awaitLiveRound(round int) {
 	w.t.Helper()
-	eventually(w.t, fmt.Sprint("round ", round), func() bool {
-		p := w.start("fault", "ls", "--json", "--run", "live")
-		var list launch.Faults
-		return p.wait() == 0 && json.Unmarshal([]byte(p.stdout.String()), &list) == nil && list.Round >= round
-	})
+	ask := func(args ...string) *process { return w.start(append(args, "--run=live")...) }
+	eventually(w.t, fmt.Sprint("round ", round), func() bool { return liveRound(ask) >= round })
 }
 
 const faultEndless = "graph: {kind: ring, agents: 8}\nrounds: forever\ntrials: 2\npace: 1ms\n"
@@ -252,5 +247,14 @@ func TestALiveFaultSurvivesAKillAndReplays(t *testing.T) {
 	}
 	if clean := w.run("clean", faultEndless, "--set", fmt.Sprint("rounds=", s.Rounds), "--set", "pace=0s"); clean.Digest == s.Digest {
 		t.Error("the faults left no trace in the digest")
+	}
+}
+
+func TestADelayInRealUnitsIsWatchedLikeOneInRounds(t *testing.T) {
+	const text = "{pace: 1ms, rounds: 200, graph: {kind: ring, agents: 6}, observer: {from_round: 20}, faults: [{kind: delay, %s}]}"
+	w := newWorkspace(t)
+	timed, counted := w.run("timed", fmt.Sprintf(text, "time: 2500us")), w.run("counted", fmt.Sprintf(text, "rounds: 2"))
+	if timed.Digest != counted.Digest || w.read("timed", "links.csv") != w.read("counted", "links.csv") {
+		t.Errorf("digest %s, want %s, and the same links", timed.Digest, counted.Digest)
 	}
 }

@@ -203,15 +203,6 @@ func (w *workspace) run(out, scenario string, flags ...string) *result.Summary {
 	return w.startRun(out, scenario, flags...).exits(0).summary()
 }
 
-// awaitCheckpoint waits until the run in out has a checkpoint on disk.
-func (w *workspace) awaitCheckpoint(out string) {
-	w.t.Helper()
-	eventually(w.t, "a checkpoint in "+out, func() bool {
-		found, _ := filepath.Glob(w.path(out, "checkpoints", "*.checkpoint"))
-		return len(found) > 0
-	})
-}
-
 // eventually waits for a condition that nothing announces.
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
@@ -231,4 +222,44 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// hears waits until a process has said something on stderr.
+func (p *process) hears(phrase string) *process {
+	p.t.Helper()
+	eventually(p.t, fmt.Sprintf("%q to say %q", p.cmd.Args[1:], phrase), func() bool {
+		select {
+		case <-p.exited:
+			return true
+		default:
+			return strings.Contains(p.stderr.String(), phrase)
+		}
+	})
+	return p.says(phrase)
+}
+
+// kill is kill -9.
+func (p *process) kill() {
+	p.t.Helper()
+	p.signal(os.Kill)
+	p.wait()
+}
+
+// finish stops an endless run, which so completes.
+func (p *process) finish() {
+	p.t.Helper()
+	p.signal(os.Interrupt)
+	p.exits(0)
+}
+
+func (w *workspace) readIfThere(parts ...string) string {
+	data, _ := os.ReadFile(w.path(parts...)) // nothing is the right answer for a missing file
+	return string(data)
+}
+
+func (w *workspace) storedSummary(out string) *result.Summary {
+	w.t.Helper()
+	s, err := result.ReadSummary(w.path(out))
+	must(w.t, err)
+	return s
 }

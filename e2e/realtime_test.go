@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -16,19 +15,9 @@ import (
 	"time"
 
 	"github.com/psimesh/psimesh/coordinator/journal"
-	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/examples"
 )
-
-// liveRound asks a running job how far it is. It is 0 until the job answers.
-func liveRound(command func(args ...string) *process) int {
-	var list struct{ Round int }
-	if p := command("fault", "ls", "--json"); p.wait() == 0 {
-		_ = json.Unmarshal([]byte(p.stdout.String()), &list) // 0 is as good an answer
-	}
-	return list.Round
-}
 
 // awaitRounds lets a running job go on for so many rounds, and returns the round reached.
 func awaitRounds(t *testing.T, command func(args ...string) *process, rounds int) int {
@@ -40,13 +29,6 @@ func awaitRounds(t *testing.T, command func(args ...string) *process, rounds int
 		return now >= from+rounds
 	})
 	return now
-}
-
-func (w *workspace) storedSummary(out string) *result.Summary {
-	w.t.Helper()
-	s, err := result.ReadSummary(w.path(out))
-	must(w.t, err)
-	return s
 }
 
 // levelBefore is the error in dB over the 30 rounds before one.
@@ -99,11 +81,6 @@ func TestContainersGoOnWithoutTheDeadAndReplay(t *testing.T) {
 		t.Errorf("the four outages are not among the faults: %+v", summary.Faults)
 	}
 	s.start("replay", latest).exits(0)
-}
-
-func (w *workspace) readIfThere(parts ...string) string {
-	data, _ := os.ReadFile(w.path(parts...)) // nothing is the right answer for a missing file
-	return string(data)
 }
 
 func TestContainersWithAGenerousPeriodEqualLockstep(t *testing.T) {
@@ -194,13 +171,4 @@ func residentMiB(t *testing.T, pid int) int {
 	pages, err := strconv.Atoi(strings.Fields(string(data))[1])
 	must(t, err)
 	return pages * os.Getpagesize() >> 20
-}
-
-func TestADelayInRealUnitsIsWatchedLikeOneInRounds(t *testing.T) {
-	const text = "{pace: 1ms, rounds: 200, graph: {kind: ring, agents: 6}, observer: {from_round: 20}, faults: [{kind: delay, %s}]}"
-	w := newWorkspace(t)
-	timed, counted := w.run("timed", fmt.Sprintf(text, "time: 2500us")), w.run("counted", fmt.Sprintf(text, "rounds: 2"))
-	if timed.Digest != counted.Digest || w.read("timed", "links.csv") != w.read("counted", "links.csv") {
-		t.Errorf("digest %s, want %s, and the same links", timed.Digest, counted.Digest)
-	}
 }

@@ -13,27 +13,6 @@ import (
 	"github.com/psimesh/psimesh/internal/testkit"
 )
 
-func TestDemoLeavesItsFolder(t *testing.T) {
-	w := newWorkspace(t)
-	s := w.start("run", "--json").exits(0).summary()
-	if s.Status != result.Completed || s.Tomography.Links == 0 || s.Tomography.FalseLinks.Value != 0 {
-		t.Errorf("status %s, tomography %+v", s.Status, s.Tomography.Scores)
-	}
-	for _, name := range []string{
-		"scenario.yaml", "summary.json", "curves.csv", "estimates.csv", "plan/weights.mtx", "plan/agents.csv",
-		"links.csv", "events.jsonl", "logs.jsonl",
-	} {
-		if _, err := os.Stat(w.path("runs", "latest", name)); err != nil {
-			t.Error(err)
-		}
-	}
-	for _, role := range []string{"agent", "coordinator", "observer", "broker"} {
-		if !strings.Contains(w.read("runs", "latest", "logs.jsonl"), `"role":"`+role+`"`) {
-			t.Errorf("no log line of the %s", role)
-		}
-	}
-}
-
 func TestObserverRecoversGeantWithDefaults(t *testing.T) {
 	graph := testkit.Shared(t, "data/graphs/Geant2012.graphml")
 	s := newWorkspace(t).run("out", fmt.Sprintf("{graph: {file: %q}, observer: {agents: 15}}", graph))

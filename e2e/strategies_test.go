@@ -13,7 +13,6 @@ import (
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/coordinator/result"
-	"github.com/psimesh/psimesh/internal/compare"
 	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -124,7 +123,7 @@ rounds: 1500
 trials: 8
 graph: {file: %q}
 faults: [{kind: byzantine, agents: [3, 11, 24, 37, 45], attack: sign-flip}]
-`, testkit.Shared(t, "reference/geo50.edges"))
+`, referenceGraph(t, "geo50"))
 	plain, trimmed := *w.run("atc", scenario).MSD, *w.run("trimmed", scenario+"strategy: {kind: trimmed-mean, trim: 0.3}").MSD
 	t.Logf("plain diffusion %.1f dB, trimmed mean %.1f dB", plain, trimmed)
 	if !(trimmed < plain-10) {
@@ -134,7 +133,7 @@ faults: [{kind: byzantine, agents: [3, 11, 24, 37, 45], attack: sign-flip}]
 
 func TestFourBitsKeepTheErrorOnAnEighthOfTheBytes(t *testing.T) {
 	w := newWorkspace(t)
-	scenario := fmt.Sprintf("rounds: 4000\ngraph: {file: %q}\ntask: {dim: 100}\nstrategy: {step_size: 0.003}\n", testkit.Shared(t, "reference/geo50.edges"))
+	scenario := fmt.Sprintf("rounds: 4000\ngraph: {file: %q}\ntask: {dim: 100}\nstrategy: {step_size: 0.003}\n", referenceGraph(t, "geo50"))
 	full, small := w.run("full", scenario), w.run("small", scenario+"compression: {kind: quantise, bits: 4}")
 	t.Logf("%.2f dB on %d bytes; with 4 bits, %.2f dB on %d", *full.MSD, full.Messages.Bytes, *small.MSD, small.Messages.Bytes)
 	if !(math.Abs(*small.MSD-*full.MSD) < 1) || *full.MSD > -20 || 8*small.Messages.Bytes > full.Messages.Bytes {
@@ -165,38 +164,6 @@ faults:
 			}
 			w.start("replay", "out").exits(0)
 		})
-	}
-}
-
-func TestTheBundledStrategyExamplesShowWhatTheySay(t *testing.T) {
-	if testing.Short() {
-		t.Skip("fifteen runs")
-	}
-	type lead struct {
-		better, worse string
-		dB            float64
-	}
-	for example, leads := range map[string][]lead{
-		"strategies-rivals":      {{"exact-diffusion", "atc", 15}, {"gradient-tracking", "dgd", 15}},
-		"strategies-byzantine":   {{"trimmed-mean", "diffusion", 10}, {"median", "diffusion", 10}, {"no-liars", "no-cooperation", 10}},
-		"strategies-compression": {{"4-bits", "full-precision", -1}, {"1-bit", "full-precision", -4}, {"top-10-percent", "full-precision", -4}},
-	} {
-		w := newWorkspace(t)
-		w.start("run", example, "--out", "out", "--transport", "memory").exits(0)
-		comparison, err := compare.Read(w.path("out"))
-		must(t, err)
-		if example == "strategies-compression" && !strings.Contains(w.read("out", "plots", "error-against-bytes.svg"), "4-bits") {
-			t.Error("the figure of error against bytes lacks a case")
-		}
-		msd := map[string]*float64{}
-		for _, run := range comparison.Runs {
-			msd[run.Case] = run.Summary.MSD
-		}
-		for _, l := range leads {
-			if got := *msd[l.worse] - *msd[l.better]; !(got > l.dB) {
-				t.Errorf("%s: %s leads %s by %.1f dB, want more than %v", example, l.better, l.worse, got, l.dB)
-			}
-		}
 	}
 }
 

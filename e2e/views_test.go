@@ -30,15 +30,6 @@ strategy: {step_size: 0.05}
 observer: {agents: 4}
 `
 
-// awaitEvent waits for the run in the folder out to record something.
-func (w *workspace) awaitEvent(phrase string) {
-	w.t.Helper()
-	eventually(w.t, "the event "+phrase, func() bool {
-		events, _ := os.ReadFile(w.path("out", "events.jsonl"))
-		return strings.Contains(string(events), phrase)
-	})
-}
-
 func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 	t.Parallel()
 	b, w := newTab(t), newWorkspace(t)
@@ -54,10 +45,10 @@ func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 	b.awaitText("#log", "fresh=[4 6]")
 	b.click(spot("link 1 – 2"))
 	b.click(first("#disturb"))
-	w.awaitEvent(`"links":[["`)
+	w.awaitEvents("out", `"links":[["`, 1)
 	b.click(spot("agent 5"))
 	b.click(first("#disturb"))
-	w.awaitEvent(`agent \"5\" went down`)
+	w.awaitEvents("out", `agent \"5\" went down`, 1)
 	b.awaitText("#network svg", "down")
 
 	b.do(chromedp.SetValue(`#add [name=fault]`, "{kind: lsos}"))
@@ -65,7 +56,7 @@ func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 	b.awaitText("#notice", `"loss"`)
 	b.do(chromedp.SetValue(`#add [name=fault]`, "{kind: noise, variance: 1}"))
 	b.click(first("#add button"))
-	w.awaitEvent("noise starts on all links")
+	w.awaitEvents("out", "noise starts on all links", 1)
 	b.awaitCurve("c.LastDB > %f", calm.LastDB+10)
 	b.awaitText("#learning-curve svg", "noise")
 
@@ -79,7 +70,7 @@ func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 	b.awaitText("#log", "cut starts")
 	b.click(first("#faults li:last-child button"))
 	b.click(first("#pause"))
-	w.awaitEvent("noise has ended")
+	w.awaitEvents("out", "noise has ended", 1)
 
 	run.signal(os.Interrupt)
 	digest := run.exits(0).summary().Digest
@@ -103,24 +94,6 @@ func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 		t.Errorf("view shows the curve %+v, which was %+v", stored, before)
 	}
 	b.stayedAt(view.page())
-}
-
-// fetch makes a request with the given headers, of which Host may be one.
-func fetch(t *testing.T, method, url, body string, headers ...string) (status int, answer string) {
-	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	must(t, err)
-	for header := range slices.Chunk(headers, 2) {
-		if request.Header.Set(header[0], header[1]); header[0] == "Host" {
-			request.Host = header[1]
-		}
-	}
-	response, err := http.DefaultClient.Do(request)
-	must(t, err)
-	defer response.Body.Close()
-	data, err := io.ReadAll(response.Body)
-	must(t, err)
-	return response.StatusCode, string(data)
 }
 
 func TestOtherSitesCannotUseThePage(t *testing.T) {

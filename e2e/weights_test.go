@@ -5,14 +5,23 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
 
-// withReferenceGraph copies one of the graphs whose best weights are known into the workspace.
+// referenceGraph returns the path of one of the graphs whose best weights are known.
+func referenceGraph(t *testing.T, name string) string {
+	t.Helper()
+	path, err := filepath.Abs("../coordinator/weights/testdata/" + name + ".edges")
+	must(t, err)
+	return path
+}
+
+// withReferenceGraph returns a workspace with a copy of one, as g.edges.
 func withReferenceGraph(t *testing.T, name string) *workspace {
 	t.Helper()
-	text, err := os.ReadFile("../coordinator/weights/testdata/" + name + ".edges")
+	text, err := os.ReadFile(referenceGraph(t, name))
 	must(t, err)
 	w := newWorkspace(t)
 	w.write("g.edges", string(text))

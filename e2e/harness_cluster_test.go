@@ -47,6 +47,12 @@ func (w *workspace) checkpoints(out string) []string {
 	return paths
 }
 
+// awaitCheckpoint waits until the run in out has a checkpoint on disk.
+func (w *workspace) awaitCheckpoint(out string) {
+	w.t.Helper()
+	eventually(w.t, "a checkpoint in "+out, func() bool { return len(w.checkpoints(out)) > 0 })
+}
+
 // savedRound is that of the latest checkpoint, or 0.
 func (w *workspace) savedRound(out string) (round int) {
 	for _, path := range w.checkpoints(out) {
@@ -68,30 +74,8 @@ func (w *workspace) awaitProgress(out string) {
 func (w *workspace) awaitEvents(out, phrase string, times int) {
 	w.t.Helper()
 	eventually(w.t, fmt.Sprintf("%q in the events of %s", phrase, out), func() bool {
-		events, _ := os.ReadFile(w.path(out, "events.jsonl")) // there may be none yet
-		return strings.Count(string(events), phrase) >= times
+		return strings.Count(w.readIfThere(out, "events.jsonl"), phrase) >= times
 	})
-}
-
-// hears waits until a process has said something on stderr.
-func (p *process) hears(phrase string) *process {
-	p.t.Helper()
-	eventually(p.t, fmt.Sprintf("%q to say %q", p.cmd.Args[1:], phrase), func() bool {
-		select {
-		case <-p.exited:
-			return true
-		default:
-			return strings.Contains(p.stderr.String(), phrase)
-		}
-	})
-	return p.says(phrase)
-}
-
-// kill is kill -9.
-func (p *process) kill() {
-	p.t.Helper()
-	p.signal(os.Kill)
-	p.wait()
 }
 
 type ending struct {
@@ -145,4 +129,16 @@ func unusedAddress(t *testing.T) string {
 	}
 	t.Fatal("no port is free")
 	return ""
+}
+
+// often makes checkpoints come as fast as tests want them.
+const often = "--checkpoint-every=100ms"
+
+// liveRound asks a running job how far it is. It is 0 until the job answers.
+func liveRound(command func(args ...string) *process) int {
+	var list struct{ Round int }
+	if p := command("fault", "ls", "--json"); p.wait() == 0 {
+		_ = json.Unmarshal([]byte(p.stdout.String()), &list) // 0 is as good an answer
+	}
+	return list.Round
 }

@@ -10,8 +10,7 @@ import (
 // a member, such as "host 1" or "the observer", the oldest first. With no member
 // it returns those of all.
 func (w *workspace) children(out, member string) (pids []int) {
-	data, _ := os.ReadFile(w.path(out, "logs.jsonl")) // there may be none yet
-	for line := range strings.Lines(string(data)) {
+	for line := range strings.Lines(w.readIfThere(out, "logs.jsonl")) {
 		var entry struct {
 			Message, Member string
 			PID             int

@@ -3,6 +3,8 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"io"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -153,4 +155,22 @@ func (b *tab) awaitCurve(condition string, args ...any) drawnCurve {
 	b.t.Helper()
 	b.await(fmt.Sprintf(`(c => c.LastRound > 0 && %s)(%s)`, fmt.Sprintf(condition, args...), readCurve))
 	return evaluate[drawnCurve](b, readCurve)
+}
+
+// fetch makes a request with the given headers, of which Host may be one.
+func fetch(t *testing.T, method, url, body string, headers ...string) (status int, answer string) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
+	must(t, err)
+	for header := range slices.Chunk(headers, 2) {
+		if request.Header.Set(header[0], header[1]); header[0] == "Host" {
+			request.Host = header[1]
+		}
+	}
+	response, err := http.DefaultClient.Do(request)
+	must(t, err)
+	defer response.Body.Close()
+	data, err := io.ReadAll(response.Body)
+	must(t, err)
+	return response.StatusCode, string(data)
 }

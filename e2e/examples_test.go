@@ -1,0 +1,98 @@
+package e2e
+
+import (
+	"math"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/examples"
+	"github.com/psimesh/psimesh/internal/compare"
+)
+
+func TestEveryBundledExamplePassesCheck(t *testing.T) {
+	for _, name := range examples.Names() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorkspace(t)
+			w.start("init", name, "--out", "mine.yaml").exits(0)
+			w.start("check", "mine.yaml").exits(0)
+		})
+	}
+}
+
+func TestRankThreeWinsFigureOne(t *testing.T) {
+	if testing.Short() {
+		t.Skip("five runs of 200 trials")
+	}
+	w := newWorkspace(t)
+	c := w.start("run", "subspace-smoothness", "--json", "--transport", "memory").exits(0).compared()
+	if !strings.Contains(w.read("runs", "latest", "plots", "smoothness.svg"), "no cooperation") {
+		t.Error("the figure lacks a curve")
+	}
+	best := c.Runs[2]
+	if len(c.Runs) != 5 || best.Case != "rank 3" {
+		t.Fatalf("%d runs, the third of them %s", len(c.Runs), best.Case)
+	}
+	for _, r := range c.Runs {
+		got, theory := *r.Summary.MSDTarget, *r.Summary.Theory.MSDTarget
+		if r.Case != best.Case && got < *best.Summary.MSDTarget+1 || math.Abs(got-theory) > 0.3 {
+			t.Errorf("%s: %.2f dB; theory %.2f, rank 3 %.2f", r.Case, got, theory, *best.Summary.MSDTarget)
+		}
+	}
+}
+
+func TestDemoSettlesFindsEveryLinkAndLeavesItsFolder(t *testing.T) {
+	w := newWorkspace(t)
+	s := w.start("run", "--json").exits(0).summary()
+	if s.Status != result.Completed || !*s.Settled || s.Tomography.Verdict != "conclusive" {
+		t.Errorf("status %s, settled %v, tomography %s", s.Status, *s.Settled, s.Tomography.Verdict)
+	}
+	wantEveryLink(t, s.Tomography)
+	for _, name := range []string{
+		"scenario.yaml", "summary.json", "curves.csv", "estimates.csv", "plan/weights.mtx", "plan/agents.csv",
+		"links.csv", "events.jsonl", "logs.jsonl",
+	} {
+		if _, err := os.Stat(w.path("runs", "latest", name)); err != nil {
+			t.Error(err)
+		}
+	}
+	for _, role := range []string{"agent", "coordinator", "observer", "broker"} {
+		if !strings.Contains(w.read("runs", "latest", "logs.jsonl"), `"role":"`+role+`"`) {
+			t.Errorf("no log line of the %s", role)
+		}
+	}
+}
+
+func TestTheBundledStrategyExamplesShowWhatTheySay(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fifteen runs")
+	}
+	type lead struct {
+		better, worse string
+		dB            float64
+	}
+	for example, leads := range map[string][]lead{
+		"strategies-rivals":      {{"exact-diffusion", "atc", 15}, {"gradient-tracking", "dgd", 15}},
+		"strategies-byzantine":   {{"trimmed-mean", "diffusion", 10}, {"median", "diffusion", 10}, {"no-liars", "no-cooperation", 10}},
+		"strategies-compression": {{"4-bits", "full-precision", -1}, {"1-bit", "full-precision", -4}, {"top-10-percent", "full-precision", -4}},
+	} {
+		w := newWorkspace(t)
+		w.start("run", example, "--out", "out", "--transport", "memory").exits(0)
+		comparison, err := compare.Read(w.path("out"))
+		must(t, err)
+		if example == "strategies-compression" && !strings.Contains(w.read("out", "plots", "error-against-bytes.svg"), "4-bits") {
+			t.Error("the figure of error against bytes lacks a case")
+		}
+		msd := map[string]*float64{}
+		for _, run := range comparison.Runs {
+			msd[run.Case] = run.Summary.MSD
+		}
+		for _, l := range leads {
+			if got := *msd[l.worse] - *msd[l.better]; !(got > l.dB) {
+				t.Errorf("%s: %s leads %s by %.1f dB, want more than %v", example, l.better, l.worse, got, l.dB)
+			}
+		}
+	}
+}
