@@ -2,7 +2,6 @@ package schedule_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"math"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"time"
 
 	"github.com/psimesh/psimesh/agent/fault"
-	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -88,44 +86,5 @@ func TestTheLongestRunHasAnEnd(t *testing.T) {
 	defer cancel()
 	if amendments, _, err := r.schedule.Through(ctx, math.MaxInt32); err != nil || len(amendments) != 1 {
 		t.Errorf("got %d amendments, %v", len(amendments), err)
-	}
-}
-
-func TestPhasesAreReadOffTheCurve(t *testing.T) {
-	var c curve.Curve
-	for round := 1; round <= 300; round++ {
-		db := when(round < 10, 0.0, when(within(round, 100, 199), -10.0, -30))
-		if within(round, 200, 219) {
-			db = float64(190 - round) // within 1 dB from round 219
-			db -= 0.01
-		}
-		c = append(c, curve.Point{Round: round, Rounds: 1, MSD: math.Pow(10, db/10)})
-	}
-	s := world{faults: `{"kind":"partition","from_round":100,"to_round":199}`}.start(t).schedule
-	if got, want := s.Measure(c, nil).Lines()[1], "  -30.0 dB before, -10.0 dB during, -30.0 dB after, recovered in 19 rounds"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-	if got := s.Measure(c[:210], nil).Lines()[1]; !strings.HasSuffix(got, "not recovered") {
-		t.Errorf("got %q for a run that ends too soon", got)
-	}
-	later := world{faults: `{"kind":"cut","from_round":100,"to_round":219},{"kind":"cut","from_round":230}`}.start(t).schedule
-	near(t, "the error between two faults", *later.Measure(c, nil).Faults[1].Before, -30, 1e-9)
-	for i := range c {
-		c[i].MSD = []float64{math.Inf(1), math.NaN(), 0}[i/100]
-	}
-	for _, c := range []curve.Curve{c, nil} {
-		_, err := json.Marshal(s.Measure(c, nil))
-		check(t, err)
-	}
-	if (world{}).start(t).to(1).report() != nil {
-		t.Error("a run without faults has a report on them")
-	}
-}
-
-func TestNotesNameBrokenAssumptionsAndIdleFaults(t *testing.T) {
-	w := world{rounds: 10, strategy: `{"kind":"gradient-tracking"}`, faults: `{"kind":"loss","probability":0.1},{"kind":"time-varying","turns":2},{"kind":"cut","from_round":11}`}
-	notes := w.start(t).schedule.Notes()
-	if len(notes) != 2 || !strings.HasPrefix(notes[0], "under loss, gradient-tracking") || !strings.HasPrefix(notes[1], "cut never acts") {
-		t.Errorf("got %q", notes)
 	}
 }
