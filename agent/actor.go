@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"go.uber.org/zap"
+
 	"github.com/psimesh/psimesh/agent/round"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -14,16 +16,15 @@ import (
 // actor is one agent's goroutine. The host hands it a turn, and touches nothing
 // of it but its progress until the turn is done.
 type actor struct {
-	index    int
-	name     string
-	subject  string
-	machine  *round.Machine
-	wake     chan struct{}
-	turn     turn // the one to take on waking
-	heard    []*source
-	payloads [][]byte
-	watches  []proto.Watch               // the scenario's own observer has the ID 0
-	traced   atomic.Pointer[proto.Trace] // the latest order
+	index   int
+	name    string
+	subject string
+	machine *round.Machine
+	wake    chan struct{}
+	turn    turn                        // the one to take on waking
+	heard   []int                       // its neighbours' places among the host's sources
+	watches []proto.Watch               // the scenario's own observer has the ID 0
+	traced  atomic.Pointer[proto.Trace] // the latest order
 
 	progress // the host's
 	output   // the actor's during a turn, and the host's between turns
@@ -68,7 +69,7 @@ func (a *actor) take(h *host, t *turn) (err error) {
 		}
 	}()
 	if t.combine {
-		if err := a.combine(h, t.round); err != nil {
+		if err := a.combine(h.Log, t.round, round.Payloads{Table: h.inTime[t.round&1], Places: a.heard}); err != nil {
 			return err
 		}
 	}
@@ -96,19 +97,16 @@ func (a *actor) attend(agenda []item, done int) {
 	}
 }
 
-func (a *actor) combine(h *host, round int) error {
-	for i, s := range a.heard {
-		a.payloads[i] = s.payload(round)
-	}
-	if err := a.machine.Combine(round, a.payloads); err != nil {
+func (a *actor) combine(log *zap.Logger, round int, payloads round.Payloads) error {
+	if err := a.machine.Combine(round, payloads); err != nil {
 		return err
 	}
-	if round%plan.Window(round) == 0 {
+	if plan.EndsWindow(round) {
 		a.samples = a.machine.AppendSample(a.samples, round)
 	}
 	a.tap(round)
 	if trace := a.traced.Load(); trace != nil && trace.On {
-		a.trace(h.Log, round)
+		a.trace(log, round)
 	}
 	return nil
 }
@@ -119,7 +117,7 @@ func (a *actor) save(mark proto.Mark, withFinal bool) proto.Save {
 	if mark.Save {
 		save.State = a.machine.Save()
 	}
-	if mark.Stop && mark.Round > 0 && mark.Round%plan.Window(mark.Round) != 0 {
+	if mark.Stop && !plan.EndsWindow(mark.Round) {
 		a.samples = a.machine.AppendSample(a.samples, mark.Round)
 	}
 	if withFinal {

@@ -82,6 +82,12 @@ func serveEpoch(ctx context.Context, config Config, epoch *session.Epoch) error 
 
 // build makes the actors, as they were after the epoch's first round.
 func (h *host) build(program *round.Program) error {
+	awaits := make([][]int, len(h.epoch.Agents))
+	for i, spec := range h.epoch.Agents {
+		awaits[i] = slices.Concat(spec.Neighbours, spec.Listeners)
+	}
+	h.sources = newSources(h.epoch.Placement.Agents, h.epoch.Round, awaits)
+	h.inTime = h.payloads
 	for i, spec := range h.epoch.Agents {
 		machine, err := round.New(program, spec)
 		if err != nil {
@@ -89,24 +95,17 @@ func (h *host) build(program *round.Program) error {
 		}
 		a := &actor{
 			index: spec.Index, name: h.epoch.Names[i], subject: h.Subjects.Psi(spec.Index), machine: machine,
-			wake: make(chan struct{}, 1), payloads: make([][]byte, len(spec.Neighbours)),
+			wake: make(chan struct{}, 1), heard: awaits[i][:len(spec.Neighbours)], progress: newProgress(h.epoch.Round, int32(len(awaits[i]))),
 		}
-		for _, from := range slices.Concat(spec.Neighbours, spec.Listeners) {
-			if h.sources[from] == nil {
-				h.sources[from] = newSource(from, h.epoch.Round)
-			}
-			s := h.sources[from]
-			s.awaiters, a.heard = append(s.awaiters, int32(i)), append(a.heard, s)
+		for j, neighbour := range spec.Neighbours {
+			a.heard[j] = h.place(neighbour)
 		}
-		a.progress = newProgress(h.epoch.Round, int32(len(a.heard)))
 		h.missing[0], h.missing[1] = append(h.missing[0], a.awaits), append(h.missing[1], a.awaits)
-		a.heard = a.heard[:len(spec.Neighbours)]
 		if spec.Tapped {
 			a.watch(proto.Watch{ID: observersWatch, From: h.epoch.TapFrom, To: math.MaxInt, State: h.epoch.TapState}, h.epoch.Round)
 		}
 		h.actors = append(h.actors, a)
 	}
-	h.awaited = slices.DeleteFunc(slices.Clone(h.sources), func(s *source) bool { return s == nil })
 	for _, change := range h.epoch.Standing {
 		h.actor(change.Agent).machine.Amend(change)
 	}
@@ -130,12 +129,16 @@ func (h *host) connect(ctx context.Context) (unsubscribe func(), err error) {
 			return nil, err
 		}
 	}
-	var subjects []string
-	for _, s := range h.awaited {
-		subjects = append(subjects, h.Subjects.Psi(s.index))
+	// One wildcard that says the same spares both ends a table of all the agents.
+	subjects := []string{h.Subjects.EveryPsi()}
+	if len(h.awaited) < h.epoch.Placement.Agents {
+		subjects = subjects[:0]
+		for _, s := range h.awaited {
+			subjects = append(subjects, h.Subjects.Psi(s.index))
+		}
 	}
 	// Each source has at most two frames under way; the rest is for parts and repeats.
-	h.frames = make(chan *proto.Message, 2*len(subjects)+4096)
+	h.frames = make(chan *proto.Message, 2*len(h.awaited)+4096)
 	stopFrames, err := h.Bus.Subscribe(h.frames, subjects...)
 	if err != nil {
 		return nil, err

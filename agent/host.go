@@ -18,11 +18,12 @@ const reportFloats = 64 << 10
 // host is the one goroutine that stands between the bus and the actors.
 type host struct {
 	Config
-	epoch        *session.Epoch
-	actors       []*actor
-	first        int          // the index of actors[0]
-	sources      []*source    // by agent index; nil where no actor here awaits that agent
-	awaited      []*source    // the same without the gaps
+	epoch  *session.Epoch
+	actors []*actor
+	first  int // the index of actors[0]
+	sources
+	// inTime is what actors combine, by the round's parity. In lockstep that is all the payloads.
+	inTime       [2][][]byte
 	header       proto.Header // what all its frames share
 	lender       proto.Lender // or nil
 	frames       chan *proto.Message
@@ -66,7 +67,7 @@ func newHost(config Config, epoch *session.Epoch) *host {
 	return &host{
 		Config: config, epoch: epoch, first: epoch.Agents[0].Index, header: header, lender: lender,
 		done: slices.Repeat([]int{epoch.Round}, len(epoch.Agents)), due: newSweep(len(epoch.Agents)), horizon: epoch.Round, reported: epoch.Round,
-		sources: make([]*source, epoch.Placement.Agents), wants: make(chan *proto.Message, 256),
+		wants:    make(chan *proto.Message, 256),
 		finished: finished{signal: make(chan struct{}, 1)}, overflowed: config.Bus.Overflowed(),
 	}
 }

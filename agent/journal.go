@@ -69,16 +69,17 @@ func (w *wallHost) record(entry proto.Entry) error {
 	if w.played {
 		entry.Skipped = entry.Round - w.done - 1
 	}
-	for _, s := range w.awaited {
-		slot, host := &s.slots[entry.Round&1], w.epoch.Placement.Host(s.index)
+	for place, s := range w.awaited {
+		slot, host := s.slots[entry.Round&1], w.epoch.Placement.Host(s.index)
 		if host != w.Slot && (!w.played || slot.round == entry.Round) {
 			w.heard[host] = entry.Round
 		}
 		if slot.round != entry.Round {
 			entry.Absent = append(entry.Absent, s.index)
 		} else if host != w.Slot {
-			entry.Borrowed = append(entry.Borrowed, proto.Borrowed{Agent: s.index, Incarnation: slot.incarnation, Payload: slot.payload})
-			w.bytes += proto.HeaderSize + len(slot.payload)
+			payload := w.inTime[entry.Round&1][place]
+			entry.Borrowed = append(entry.Borrowed, proto.Borrowed{Agent: s.index, Incarnation: slot.incarnation, Payload: payload})
+			w.bytes += proto.HeaderSize + len(payload)
 		}
 	}
 	if len(entry.Absent) > 0 {

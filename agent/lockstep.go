@@ -31,15 +31,18 @@ func newProgress(round int, awaits int32) progress {
 // receive counts a frame in for the sender's neighbours, and for no one else.
 func (h *host) receive(message []byte) {
 	var header proto.Header
-	s := h.sourceOf(&header, message)
-	if s == nil || header.Round != s.slots[header.Round&1].round+2 {
+	place := h.placeOf(&header, message)
+	if place < 0 || header.Round != h.awaited[place].slots[header.Round&1].round+2 {
 		return
 	}
+	s := &h.awaited[place]
 	fresh, whole := s.accept(&header, message[proto.HeaderSize:])
 	h.heardAny = h.heardAny || fresh
-	if !whole {
+	if whole == nil {
 		return
 	}
+	payload := &h.payloads[header.Round&1][place]
+	*payload = keep(*payload, whole)
 	missing := h.missing[header.Round&1]
 	for _, i := range s.awaiters {
 		if missing[i]--; missing[i] == 0 {

@@ -32,6 +32,7 @@ func (h *host) runOnWallClock(ctx context.Context) error {
 	if w.Last == 0 {
 		w.Last = math.MaxInt
 	}
+	w.inTime = [2][][]byte{make([][]byte, len(w.awaited)), make([][]byte, len(w.awaited))}
 	defer w.startJournal(ctx)()
 	err := w.sendJournal()
 	if err == nil {
@@ -101,8 +102,10 @@ func (w *wallHost) await(ctx context.Context, wait func() (left time.Duration, o
 
 func (w *wallHost) takeFrame(message []byte) {
 	var header proto.Header
-	if s := w.sourceOf(&header, message); s != nil && header.Round > w.done {
-		s.accept(&header, message[proto.HeaderSize:])
+	if place := w.placeOf(&header, message); place >= 0 && header.Round > w.done {
+		if _, whole := w.awaited[place].accept(&header, message[proto.HeaderSize:]); whole != nil {
+			w.payloads[header.Round&1][place] = whole
+		}
 		w.hurry(header.Round)
 	}
 }
@@ -152,13 +155,24 @@ func (w *wallHost) play(ctx context.Context, round int) error {
 		}
 		return max(time.Until(earliest), time.Until(w.start(round).Add(w.Deadline))), len(awaited) == 0
 	})
-	if err == nil {
-		err = w.everyone(ctx, round, turn{round: round, combine: true})
-	}
 	if err != nil {
 		return err
 	}
+	w.closeRound(round)
+	if err := w.everyone(ctx, round, turn{round: round, combine: true}); err != nil {
+		return err
+	}
 	return w.record(entry)
+}
+
+// closeRound settles which frames came in time.
+func (w *wallHost) closeRound(round int) {
+	inTime := w.inTime[round&1]
+	for place := range w.awaited {
+		if inTime[place] = nil; w.awaited[place].slots[round&1].round == round {
+			inTime[place] = w.payloads[round&1][place]
+		}
+	}
 }
 
 // everyone gives all actors the same turn, and waits until they have taken it.

@@ -23,6 +23,7 @@ type Bus interface {
 	// Publish copies data. It fails only if the bus is of no further use.
 	Publish(subject string, data []byte) error
 	// Subscribe feeds the subjects' messages to queue until cancel is called.
+	// A subject whose last token is * stands for all that differ only there.
 	// What does not fit in the queue is dropped.
 	Subscribe(queue chan *Message, subjects ...string) (cancel func(), err error)
 	// MaxPayload is the size of the largest message.

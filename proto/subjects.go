@@ -55,6 +55,9 @@ func NewSubjects(run string) (Subjects, error) {
 // Psi carries one agent's frames.
 func (s Subjects) Psi(agent int) string { return s.prefix + "psi." + strconv.Itoa(agent) }
 
+// EveryPsi subscribes to the frames of all agents.
+func (s Subjects) EveryPsi() string { return s.prefix + "psi.*" }
+
 // Want asks a host to send frames again.
 func (s Subjects) Want(host Member) string { return s.prefix + "want." + host.token() }
 

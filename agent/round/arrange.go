@@ -117,8 +117,8 @@ func (m *Machine) engage(f plan.Fault, round int) error {
 			m.faults.own = append(m.faults.own, e)
 		}
 	}
-	for i, l := range m.inbox.links {
-		if _, hit := slices.BinarySearch(target.Senders, l.from); hit || f.Links {
+	for i, from := range m.inbox.neighbours {
+		if _, hit := slices.BinarySearch(target.Senders, from); hit || f.Links {
 			line := &m.disturb().lines[i]
 			line.guarded = true
 			if e != nil && e.passer != nil {
@@ -132,6 +132,7 @@ func (m *Machine) engage(f plan.Fault, round int) error {
 // disturb takes the machine off the path without faults.
 func (m *Machine) disturb() *faults {
 	if m.faults == nil {
+		m.inbox.makeLinks(m.widths)
 		m.faults = &faults{lines: make([]line, len(m.inbox.links))}
 	}
 	m.disturbed, m.inbox.faults = true, m.faults

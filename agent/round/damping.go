@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // Signed weights are stable only as a whole, so a ψ that is held for long lets
@@ -45,7 +46,7 @@ func (m *Machine) damping(ages []float64) []float64 {
 	}
 	borne, damped := 1+m.standing.Lag, 0
 	for lane, age := range ages {
-		damped += bit(age > borne)
+		damped += num.Bit[int](age > borne)
 		ages[lane] = borne / max(age, borne)
 	}
 	if damped == 0 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // line is the receiving end of a link under faults. In each trial it holds the
@@ -55,7 +56,7 @@ func (l *line) accept(b *bench, round int32) {
 		n := 0
 		for lane, delay := range frame.Delay {
 			b.lanes[n] = int32(lane)
-			n += bit(delay == 0)
+			n += num.Bit[int](delay == 0)
 		}
 		l.take(frame.Values.V, b.lanes[:n], round)
 	}
@@ -87,9 +88,9 @@ func (l *line) deliver(b *bench, round int32) (overtaken int) {
 		newest, arrived, next := 0, 0, int32(never)
 		stamps, lanes := l.stamps[:len(p.due)], b.lanes[:len(p.due)]
 		for lane, due := range p.due {
-			arrives := bit(due <= round)
+			arrives := num.Bit[int](due <= round)
 			lanes[newest] = int32(lane)
-			newest, arrived = newest+arrives&bit(stamps[lane] < p.sent), arrived+arrives
+			newest, arrived = newest+arrives&num.Bit[int](stamps[lane] < p.sent), arrived+arrives
 			due |= never & -int32(arrives)
 			p.due[lane], next = due, min(next, due)
 		}
@@ -139,12 +140,4 @@ func copyLanes(to, from []float64, lanes []int32, width int) {
 			to[lane] = from[lane]
 		}
 	}
-}
-
-// bit compiles to no branch, which matters where the outcome is random.
-func bit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }

@@ -67,7 +67,7 @@ func New(p *Program, spec plan.Agent) (*Machine, error) {
 	for i := range m.frames {
 		m.frames[i] = make([]byte, Headroom+8*total(m.widths)*p.Trials)
 	}
-	m.inbox.init(p, spec, &m.arena)
+	m.inbox.init(p, spec, m.widths, &m.arena)
 	m.inbox.weigh(spec.Row)
 	m.meter.init(spec, m.cost.Cost, &m.arena)
 	m.meter.aim(spec.Optimum)
@@ -109,8 +109,9 @@ func (m *Machine) Send(round int) ([]byte, error) {
 			return nil, err
 		}
 	}
-	s := m.program.step(m.index, round)
-	defer m.program.steps.Put(s)
+	desk := m.program.desk(m.index, round)
+	defer m.program.desks.Put(desk)
+	s := &desk.Step
 
 	frame := m.frames[round%2]
 	if m.disturbed && m.beginDisturbed(s) {
@@ -149,20 +150,20 @@ func (m *Machine) publish(frame []byte) []byte {
 	return frame
 }
 
-// Combine ends the round, given each neighbour's payload in order. It keeps no
-// reference to them. Where the Program has Deadlines, a nil payload is one that
-// came too late.
-func (m *Machine) Combine(round int, payloads [][]byte) error {
-	s := m.program.step(m.index, round)
-	defer m.program.steps.Put(s)
+// Combine ends the round, and is then done with the payloads. Where the Program
+// has Deadlines, a nil payload is one that came too late.
+func (m *Machine) Combine(round int, payloads Payloads) error {
+	m.inbox.desk = m.program.desk(m.index, round)
+	defer m.program.desks.Put(m.inbox.desk)
+	s := &m.inbox.desk.Step
 
 	if m.disturbed {
 		return m.combineDisturbed(s, payloads)
 	}
-	if err := m.inbox.fill(m.slots, payloads); err != nil {
+	if err := m.inbox.fill(m.slots, m.widths, payloads); err != nil {
 		return err
 	}
-	m.tally.Delivered += float64(len(payloads))
+	m.tally.Delivered += float64(len(payloads.Places))
 	if err := m.learner.Combine(s, m.corrected()); err != nil {
 		return err
 	}

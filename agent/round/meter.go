@@ -64,7 +64,7 @@ func (m *Machine) AppendSample(samples []float64, round int) []float64 {
 	sample := m.meter.sample
 	sample[plan.SampleRound] = float64(round)
 	samples = append(samples, sample...)
-	if round%plan.Window(round) == 0 {
+	if plan.EndsWindow(round) {
 		clear(sample[plan.SampleOptimumRounds:])
 	}
 	return samples

@@ -26,7 +26,7 @@ type Program struct {
 	task     learn.Task
 	strategy learn.Strategy
 	codec    codec.Codec
-	steps    sync.Pool
+	desks    sync.Pool
 	benches  sync.Pool
 	sections sync.Map // of faults, by kind and JSON
 }
@@ -34,7 +34,7 @@ type Program struct {
 // Unpack builds the sections of p.
 func Unpack(p plan.Program, kinds Kinds) (*Program, error) {
 	program := &Program{Program: p}
-	program.steps.New = func() any { return &learn.Step{Seed: p.Seed, Lanes: p.Trials} }
+	program.desks.New = func() any { return &desk{Step: learn.Step{Seed: p.Seed, Lanes: p.Trials}} }
 	program.benches.New = func() any { return newBench(p.Trials) }
 	var errs [3]error
 	program.task, errs[0] = kinds.Tasks.Unpack(p.Task)
@@ -69,10 +69,24 @@ func (p *Program) fault(packed section.Packed) (fault.Fault, error) {
 	return unpacked, err
 }
 
-// step lends a Step; hand it back to p.steps.
-func (p *Program) step(agent, round int) *learn.Step {
-	s := p.steps.Get().(*learn.Step)
-	s.Agent, s.Round, s.Draw = agent, round, 0
-	s.Reset()
-	return s
+// desk is working memory. Machines share it in turn, so it stays in the cache.
+type desk struct {
+	learn.Step
+	vectors [][]float64
+}
+
+// inputs returns room for the terms of a sum.
+func (d *desk) inputs(n int) [][]float64 {
+	if n > len(d.vectors) {
+		d.vectors = make([][]float64, 2*n)
+	}
+	return d.vectors[:n]
+}
+
+// desk lends one; hand it back to p.desks.
+func (p *Program) desk(agent, round int) *desk {
+	d := p.desks.Get().(*desk)
+	d.Agent, d.Round, d.Draw = agent, round, 0
+	d.Reset()
+	return d
 }

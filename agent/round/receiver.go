@@ -5,6 +5,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // bench is the working memory of a disturbed Combine. Machines share it in turn.
@@ -20,14 +21,14 @@ func newBench(lanes int) *bench {
 	return &bench{before: make([]int32, lanes), lanes: make([]int32, lanes), ages: make([]float64, lanes)}
 }
 
-func (m *Machine) combineDisturbed(s *learn.Step, payloads [][]byte) error {
+func (m *Machine) combineDisturbed(s *learn.Step, payloads Payloads) error {
 	b := m.program.benches.Get().(*bench)
 	defer m.program.benches.Put(b)
 
-	m.inbox.own, m.inbox.payloads = m.slots, nil
+	m.inbox.own, m.inbox.payloads = m.slots, Payloads{}
 	clear(b.ages)
-	for i, payload := range payloads {
-		if err := m.receive(b, i, payload); err != nil {
+	for i := range payloads.Places {
+		if err := m.receive(b, i, payloads.of(i)); err != nil {
 			return err
 		}
 	}
@@ -110,11 +111,11 @@ func (m *Machine) cope(b *bench, i int) {
 	missing, stale, ageSum, oldest := 0, 0, 0, int32(0)
 	before, lanes := b.before[:len(line.stamps)], b.lanes[:len(line.stamps)]
 	for lane, stamp := range line.stamps {
-		unfit := bit(stamp == before[lane])
+		unfit := num.Bit[int](stamp == before[lane])
 		lanes[missing] = int32(lane)
 		missing += unfit
 		age := (round - stamp) & int32(unfit-1)
-		stale, ageSum, oldest = stale+bit(age > 0), ageSum+int(age), max(oldest, age)
+		stale, ageSum, oldest = stale+num.Bit[int](age > 0), ageSum+int(age), max(oldest, age)
 	}
 	if line.share > 0 {
 		for lane, stamp := range line.stamps {
@@ -166,20 +167,20 @@ func (m *Machine) counterpart(i, coordinate int) int {
 // Heard sorts the neighbours by what the first trial had of them in the latest
 // round: that round's ψ, an earlier one, or none.
 func (m *Machine) Heard() (fresh, stale, missing []int) {
-	for i, l := range m.inbox.links {
+	for i, from := range m.inbox.neighbours {
 		if !m.disturbed {
-			fresh = append(fresh, l.from)
+			fresh = append(fresh, from)
 			continue
 		}
 		switch line := &m.faults.lines[i]; {
 		case m.faults.idle || line.unheard && m.standing.Repaired:
-			missing = append(missing, l.from)
+			missing = append(missing, from)
 		case !line.guarded || int(line.stamps[0]) == m.faults.round:
-			fresh = append(fresh, l.from)
+			fresh = append(fresh, from)
 		case line.replaced:
-			missing = append(missing, l.from)
+			missing = append(missing, from)
 		default:
-			stale = append(stale, l.from)
+			stale = append(stale, from)
 		}
 	}
 	return fresh, stale, missing

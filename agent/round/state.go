@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 var errOtherState = errors.New("the checkpoint is of an agent with other state")
@@ -39,7 +40,7 @@ func (m *Machine) record(t *tape) {
 		t.label(b.name, len(b.values))
 		t.bytes(kernel.Bytes(b.values))
 	}
-	faulty := int32(bit(m.faults != nil))
+	faulty := num.Bit[int32](m.faults != nil)
 	if t.integer(&faulty); faulty == 0 {
 		return
 	}

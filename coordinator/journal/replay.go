@@ -41,7 +41,7 @@ type replayer struct {
 	last     map[proto.Member]int // each host's latest round
 	// The payloads of this segment and of the one before.
 	sent, sentBefore map[frame][]byte
-	payloads         [][]byte
+	payloads         [][]byte // by agent: what the one being replayed heard
 }
 
 type frame struct{ agent, round int }
@@ -56,7 +56,8 @@ type step struct {
 // bus. The tapper may be nil.
 func Replay(ctx context.Context, journal io.Reader, run *plan.Run, clock proto.Clock, kinds round.Kinds, tapper Tapper) (*Past, error) {
 	r := &replayer{
-		Past: Past{Ledger: NewLedger(run, clock)}, run: run, kinds: kinds, tapper: tapper,
+		payloads: make([][]byte, len(run.Agents)),
+		Past:     Past{Ledger: NewLedger(run, clock)}, run: run, kinds: kinds, tapper: tapper,
 		programs: map[proto.Member]*round.Program{}, machines: make([]*round.Machine, len(run.Agents)), last: map[proto.Member]int{},
 	}
 	defer func() {
@@ -120,7 +121,7 @@ func (r *replayer) playSegment(s *segment) error {
 		r.Round, steps = max(r.Round, steps[0].Round), steps[n:]
 	}
 	for _, b := range s.Batches {
-		if last := r.last[b.Host]; b.Stopped && last%plan.Window(last) != 0 {
+		if last := r.last[b.Host]; b.Stopped && !plan.EndsWindow(last) {
 			r.sample(b, last)
 		}
 	}
@@ -167,23 +168,23 @@ func (r *replayer) send(s step) error {
 
 func (r *replayer) combine(s step) error {
 	for k := s.batch.First; k < s.batch.End; k++ {
-		r.payloads = r.payloads[:0]
-		for _, from := range r.run.Agents[k].Neighbours {
+		neighbours := r.run.Agents[k].Neighbours
+		for _, from := range neighbours {
 			payload, known := r.payload(s.Entry, from)
 			if !known {
 				return fmt.Errorf("it lacks the frame of agent %q in round %d", r.run.Names[from], s.Round)
 			}
-			r.payloads = append(r.payloads, payload)
+			r.payloads[from] = payload
 		}
 		m := r.machines[k]
-		if err := m.Combine(s.Round, r.payloads); err != nil {
+		if err := m.Combine(s.Round, round.Payloads{Table: r.payloads, Places: neighbours}); err != nil {
 			return fmt.Errorf("agent %q: %w", r.run.Names[k], err)
 		}
 		if r.tapper != nil && r.run.Agents[k].Tapped {
 			r.tapper.Add(proto.Tap{Agent: k, Round: s.Round, Psi: slices.Clone(m.Psi()), W: slices.Clone(m.Estimate().V)})
 		}
 	}
-	if r.last[s.batch.Host] = s.Round; s.Round%plan.Window(s.Round) == 0 {
+	if r.last[s.batch.Host] = s.Round; plan.EndsWindow(s.Round) {
 		r.sample(s.batch, s.Round)
 	}
 	return nil

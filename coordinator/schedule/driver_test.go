@@ -267,16 +267,15 @@ func (r *run) step() {
 		sent[k] = slices.Clone(m.Psi())
 	}
 	r.sent = append(r.sent, sent)
-	var payloads [][]byte
+	payloads := make([][]byte, len(frames))
 	var samples []float64
 	for k, m := range r.machines {
-		payloads = payloads[:0]
 		for _, l := range r.specs[k].Neighbours {
-			if payloads = append(payloads, frames[l]); r.late != nil && r.late(l, k) {
-				payloads[len(payloads)-1] = nil
+			if payloads[l] = frames[l]; r.late != nil && r.late(l, k) {
+				payloads[l] = nil
 			}
 		}
-		check(r, m.Combine(r.round, payloads))
+		check(r, m.Combine(r.round, round.Payloads{Table: payloads, Places: r.specs[k].Neighbours}))
 		samples = m.AppendSample(samples, r.round)
 	}
 	r.builder.Add(samples)

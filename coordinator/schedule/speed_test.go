@@ -19,17 +19,14 @@ var agentSide = map[string]string{
 
 // bare returns a function that runs one more round, and does nothing else.
 func (r *run) bare() func() {
-	frames, payloads := make([][]byte, len(r.machines)), make([][]byte, len(r.machines))
+	frames := make([][]byte, len(r.machines))
 	return func() {
 		r.round++
 		for k, m := range r.machines {
 			frames[k] = must(m.Send(r.round))[round.Headroom:]
 		}
 		for k, m := range r.machines {
-			for i, l := range r.specs[k].Neighbours {
-				payloads[i] = frames[l]
-			}
-			must(0, m.Combine(r.round, payloads[:len(r.specs[k].Neighbours)]))
+			must(0, m.Combine(r.round, round.Payloads{Table: frames, Places: r.specs[k].Neighbours}))
 		}
 	}
 }

@@ -3,6 +3,7 @@ package membus
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -37,11 +38,15 @@ func (b *bus) Lend(subject string, data []byte) {
 	b.broker.mu.RLock()
 	defer b.broker.mu.RUnlock()
 	message := &proto.Message{Subject: subject, Data: data}
-	for _, s := range b.broker.queues[subject] {
-		select {
-		case s.queue <- message:
-		default:
-			s.bus.overflowed.Add(1)
+	var room [128]byte
+	wildcard := append(append(room[:0], subject[:strings.LastIndexByte(subject, '.')+1]...), '*')
+	for _, subscriptions := range [...][]subscription{b.broker.queues[subject], b.broker.queues[string(wildcard)]} {
+		for _, s := range subscriptions {
+			select {
+			case s.queue <- message:
+			default:
+				s.bus.overflowed.Add(1)
+			}
 		}
 	}
 }

@@ -13,6 +13,10 @@ const (
 // run's length does, so a curve grows only with the logarithm of the rounds.
 func Window(round int) int { return 1 << bits.Len(uint(round-1)/unthinnedRounds) }
 
+// EndsWindow reports whether no window is open after round. A run that stops
+// anywhere else has a last, shorter one.
+func EndsWindow(round int) bool { return round == 0 || round&(Window(round)-1) == 0 }
+
 // TrialGroups returns into how many groups errors are summed. Trial t is in
 // group t modulo that number, and their spread gives the confidence bands.
 func TrialGroups(trials int) int { return min(trials, maxTrialGroups) }

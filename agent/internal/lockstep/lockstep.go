@@ -112,11 +112,7 @@ func (n *Network) step() error {
 		return err
 	}
 	return n.each(func(k int) error {
-		heard := make([][]byte, len(n.specs[k].Neighbours))
-		for i, l := range n.specs[k].Neighbours {
-			heard[i] = payloads[l]
-		}
-		return n.Machines[k].Combine(n.Round, heard)
+		return n.Machines[k].Combine(n.Round, round.Payloads{Table: payloads, Places: n.specs[k].Neighbours})
 	})
 }
 
