@@ -53,7 +53,7 @@ func serveEpoch(ctx context.Context, config Config, epoch *session.Epoch) error 
 	defer program.Close() //nolint:errcheck // it only releases; closing first frees actors that wait on a user's process
 
 	config.Tick = cmp.Or(config.Tick, defaultTick(epoch.Placement.Hosts))
-	defer tuneCollector(len(epoch.Agents))()
+	defer spaceOutCollections(len(epoch.Agents))()
 
 	h := newHost(config, epoch)
 	if err := h.build(program); err != nil {

@@ -1,24 +1,15 @@
 package agent
 
-import (
-	"os"
-	"runtime"
-	"runtime/debug"
-)
+import "runtime"
 
-// tuneCollector suits the garbage collector to a host's size, until restore is
-// called. The NATS client allocates every message. A small host's heap would be
-// collected every few rounds, so it gets a ballast; a huge host's would double.
-func tuneCollector(agents int) (restore func()) {
-	const (
-		mostBallastMiB = 64
-		hugeHost       = 50_000
-		hugePercent    = 50
-	)
-	if agents >= hugeHost && os.Getenv("GOGC") == "" {
-		before := debug.SetGCPercent(hugePercent)
-		return func() { debug.SetGCPercent(before) }
+// spaceOutCollections lasts until stop is called. The NATS client allocates every
+// message, so a small heap would be collected every few rounds. A ballast counts
+// towards its size, and is never touched. A large host's heap needs none.
+func spaceOutCollections(agents int) (stop func()) {
+	const mostMiB, largeHost = 64, 50_000
+	if agents >= largeHost {
+		return func() {}
 	}
-	ballast := make([]byte, min(agents, mostBallastMiB)<<20)
+	ballast := make([]byte, min(agents, mostMiB)<<20)
 	return func() { runtime.KeepAlive(ballast) }
 }

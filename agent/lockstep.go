@@ -122,8 +122,18 @@ func (h *host) obey(order proto.Order) {
 	if advance == nil {
 		return
 	}
-	// New items go after the old, which an actor may be reading. A mark goes
-	// before the changes for the next round, which its checkpoint must not hold.
+	if advance.Mark != nil || len(advance.Amendments)+len(advance.Watches) > 0 {
+		h.extendAgendas(advance)
+	}
+	h.horizon = advance.Horizon
+	for i := range h.actors {
+		h.due.add(i)
+	}
+}
+
+// extendAgendas puts new items after the old, which an actor may be reading. A mark
+// goes before the changes for the next round, which its checkpoint must not hold.
+func (h *host) extendAgendas(advance *proto.Advance) {
 	known := make([]int, len(h.actors))
 	for i, a := range h.actors {
 		if known[i] = len(a.agenda); advance.Mark != nil {
@@ -144,9 +154,7 @@ func (h *host) obey(order proto.Order) {
 			}
 		}
 	}
-	h.horizon = advance.Horizon
 	for i, a := range h.actors {
 		slices.SortStableFunc(a.agenda[known[i]:], func(x, y item) int { return cmp.Compare(x.after, y.after) })
-		h.due.add(i)
 	}
 }

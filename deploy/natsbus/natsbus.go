@@ -34,6 +34,8 @@ func Connect(urls string, log *zap.Logger, options ...nats.Option) (*Bus, error)
 		nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait), nats.ReconnectJitter(reconnectWait, reconnectWait),
 		nats.Timeout(connectTimeout), nats.PingInterval(pingInterval), nats.IgnoreAuthErrorAbort(), nats.NoCallbacksAfterClientClose(),
 		nats.FlusherTimeout(writeTimeout), nats.ReconnectOnFlusherError(),
+		// Subjects are made in package proto, from a name that it has checked.
+		nats.SkipSubjectValidation(),
 		// All that matters is sent again anyway.
 		nats.ReconnectBufSize(-1),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {

@@ -1,12 +1,15 @@
 package stream
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // A packet is a kind, a session and two numbers, and then any data.
 const headerSize = 32
 
 const (
-	kindPart   = iota // numbers: sequence, 0
+	kindPart   = iota // numbers: sequence, the message's bytes from here on
 	kindLast          // the same, and it ends a message
 	kindPoll          // "tell me what you have"
 	kindAck           // numbers: received, consumed
@@ -58,7 +61,7 @@ func (s *sender) push(message []byte, packetBytes int) {
 		if size == len(message) {
 			kind = kindLast
 		}
-		s.queue = append(s.queue, packet{kind: kind, first: s.received + uint64(len(s.queue)), data: message[:size]})
+		s.queue = append(s.queue, packet{kind: kind, first: s.received + uint64(len(s.queue)), second: uint64(len(message)), data: message[:size]})
 		message = message[size:]
 	}
 }
@@ -87,6 +90,9 @@ func (s *sender) acknowledge(p packet) bool {
 	}
 	return further
 }
+
+// mostRoomAhead bounds the memory that a packet can claim for the rest of its message.
+const mostRoomAhead = 256 << 20
 
 type receiver struct {
 	queue    []packet
@@ -120,7 +126,7 @@ func (r *receiver) assemble() {
 		if r.whole = p.kind == kindLast; r.whole && r.message == nil {
 			r.message = p.data
 		} else {
-			r.message = append(r.message, p.data...)
+			r.message = append(slices.Grow(r.message, int(min(p.second, mostRoomAhead))), p.data...)
 		}
 		r.consumed++
 		r.owesAck = true
