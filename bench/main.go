@@ -35,12 +35,14 @@ func run() (err error) {
 		return err
 	}
 	defer os.RemoveAll(s.dir) //nolint:errcheck // scratch
-	s.binary = filepath.Join(s.dir, "psimesh")
-	if out, err := exec.Command("go", "build", "-o", s.binary, "./cmd/psimesh").CombinedOutput(); err != nil {
+	s.binary, s.extended = filepath.Join(s.dir, "psimesh"), filepath.Join(s.dir, "extension")
+	build := exec.Command("go", "build", "-o", s.dir, "./cmd/psimesh", "./examples/extension")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as in a release, and fit for an empty image
+	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building psimesh: %w\n%s", err, out)
 	}
-	for _, table := range []func(){s.races, s.limits, s.features} {
-		table()
+	for _, step := range []func(){s.races, s.limits, s.features, s.commands, s.removeImage} {
+		step()
 	}
 	return s.err
 }

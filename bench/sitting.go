@@ -23,10 +23,12 @@ const longestRun = 10 * time.Minute
 
 // sitting is one run of the benchmarks. A failure is kept, and the rest go on.
 type sitting struct {
-	source, dir, binary, shared string
-	chosen                      *regexp.Regexp
-	header                      string // of the table under way, until its first row
-	err                         error
+	source, dir, shared string
+	binary, extended    string // psimesh, and a user's binary that imports it
+	stack               stack
+	chosen              *regexp.Regexp
+	header              string // of the table under way, until its first row
+	err                 error
 }
 
 // usage is what one process took.
@@ -64,14 +66,20 @@ func (s *sitting) time(program string, args ...string) usage {
 }
 
 // psimesh times a command whose results go to the folder out.
-func (s *sitting) psimesh(args ...string) usage {
+func (s *sitting) psimesh(args ...string) usage { return s.intoOut(s.binary, args...) }
+
+func (s *sitting) intoOut(binary string, args ...string) usage {
 	s.err = errors.Join(s.err, os.RemoveAll(filepath.Join(s.dir, "out")))
-	return s.time(s.binary, append(args, "--out=out")...)
+	return s.time(binary, append(args, "--out=out")...)
 }
 
 // run times a scenario, given as the inside of a YAML flow mapping.
 func (s *sitting) run(scenario string, flags ...string) usage {
-	return s.psimesh(append([]string{"run", s.write("scenario.yaml", "{"+scenario+"}"), "--json"}, flags...)...)
+	return s.runWith(s.binary, scenario, flags...)
+}
+
+func (s *sitting) runWith(binary, scenario string, flags ...string) usage {
+	return s.intoOut(binary, append([]string{"run", s.write("scenario.yaml", "{"+scenario+"}"), "--json"}, flags...)...)
 }
 
 func (s *sitting) write(name, text string) string {

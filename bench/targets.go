@@ -63,7 +63,7 @@ func (s *sitting) races() {
 		{"A, 200 trials, NATS", "NumPy", s.speed(workA+", trials: 200", 40_000), numpy, 2},
 		{"A, 200 trials, memory", "NumPy", s.speed(workA+", trials: 200", 80_000, "--transport=memory"), numpy, 5},
 		{"B, NATS", "NumPy", s.speed(workB, 40_000), s.baseline(rate, "", "numpy_sim.py var 100 0.8 1 200 15000"), 1},
-		{"A, 1 trial, a process per agent", "MPI, TCP", s.speed(workA, 6000, "--processes=each"),
+		{"A, 1 trial, a process per agent", "MPI, TCP", s.speed(workA, 15_000, "--processes=each"),
 			s.baseline(rate, mpi+"--mca btl self,tcp --mca btl_tcp_if_include lo", "mpi_atc.py 0.33 5 500"), 3},
 	} {
 		s.row(race.name, func() []string {
@@ -103,8 +103,10 @@ func (s *sitting) limits() {
 			u := s.run(fmt.Sprintf("graph: {kind: regular, agents: %d, degree: 10}, rounds: %d", agents, rounds))
 			return 1e6 * u.seconds / float64(agents*rounds), u
 		}
-		small, _ := perAgentRound(1000, 10_000)
+		before, _ := perAgentRound(1000, 10_000)
 		large, u := perAgentRound(100_000, 300)
+		after, _ := perAgentRound(1000, 10_000)
+		small := (before + after) / 2
 		return []string{
 			fmt.Sprintf("%.0f MiB; %.2f µs an agent and round, %.1f× that at 1,000 agents", u.peakMiB, large, large/small),
 			"2 GB; 2×",
@@ -119,6 +121,10 @@ func (s *sitting) limits() {
 	s.row("start-up", func() []string {
 		return []string{fmt.Sprintf("the demo cut to one round takes %.2f s, and whole %.2f s",
 			s.psimesh("run", "--set=rounds=1").seconds, s.psimesh("run").seconds), "first round within 1 s"}
+	})
+	s.row("start-up in containers", func() []string {
+		whole, _ := s.compose(workA + ", rounds: 1")
+		return []string{fmt.Sprintf("`up` takes %.1f s for one round, from the first container to the last exit", whole), ""}
 	})
 	s.row("weights for 1,000 agents of degree 40, rank 3", func() []string {
 		u := s.time(s.binary, "check", s.write("scenario.yaml", "{graph: {kind: geometric, agents: 1000, radius: 0.119}, subspace: {kind: laplacian, rank: 3}}"))

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+// commands times the options and commands that are no part of a scenario.
+func (s *sitting) commands() {
+	s.table("command", "small, large, s")
+	scales := func(name string, measure func(agents int) usage) {
+		s.row(name, func() []string {
+			return []string{atTwoSizes(func(agents int) float64 { return measure(agents).seconds })}
+		})
+	}
+	run := func(agents int, sections string, flags ...string) usage {
+		return s.run(job{agents: agents, sections: sections}.scenario(), flags...)
+	}
+	for _, flag := range []string{"--transport=memory", "--checkpoint-every=10ms"} {
+		scales("run "+flag, func(agents int) usage { return run(agents, "seed: 1", flag) })
+	}
+	scales("run --sweep", func(agents int) usage {
+		seeds := "1"
+		for seed := 2; seed <= agents/40; seed++ {
+			seeds += fmt.Sprint(",", seed)
+		}
+		return run(fewAgents, "seed: 1", "--sweep=seed="+seeds)
+	})
+	for _, args := range [][]string{{"replay", "out"}, {"logs", "--run=out"}} {
+		scales(args[0], func(agents int) usage {
+			run(agents, "faults: [{kind: churn, probability: 0.001}]")
+			return s.time(s.binary, args...)
+		})
+	}
+	for _, f := range []struct{ extension, open, link, close string }{
+		{"edges", "", "%d %d\n", ""},
+		{"graphml", `<graphml><graph edgedefault="undirected">`, `<node id="%[1]d"/><edge source="%[1]d" target="%d"/>` + "\n", "</graph></graphml>"},
+		{"gml", "graph [\n", "node [ id %[1]d ] edge [ source %[1]d target %d ]\n", "]"},
+		{"dot", "graph {\n", "%d -- %d;\n", "}"},
+	} {
+		scales("check: a ring in "+f.extension, func(agents int) usage {
+			var text strings.Builder
+			for k := range 50 * agents {
+				fmt.Fprintf(&text, f.link, k, (k+1)%(50*agents))
+			}
+			graph := s.write("ring."+f.extension, f.open+text.String()+f.close)
+			return s.time(s.binary, "check", s.write("scenario.yaml", "graph: {file: "+graph+"}"))
+		})
+	}
+	scales("infer", func(agents int) usage { return s.psimesh("infer", s.noise(200*agents, 33, false)) })
+}
