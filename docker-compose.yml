@@ -17,7 +17,7 @@ x-role: &role
     NATS_URL: broker:4222
   healthcheck:
     test: [CMD, psimesh, health, "127.0.0.1:7374"]
-    interval: 5s
+    interval: 12s # longer with more containers, since each check starts a process
     timeout: 15s
 
 x-host: &host
@@ -84,17 +84,17 @@ services:
   host-0:
     <<: *host
     hostname: host-0
-    command: agent --slot=0 --password-file=/credentials/agent/password --health=127.0.0.1:7374
+    command: agent --slot=0 --hosts-here=3 --password-file=/credentials/agent/password --health=127.0.0.1:7374
 
   host-1:
     <<: *host
     hostname: host-1
-    command: agent --slot=1 --password-file=/credentials/agent/password --health=127.0.0.1:7374
+    command: agent --slot=1 --hosts-here=3 --password-file=/credentials/agent/password --health=127.0.0.1:7374
 
   host-2:
     <<: *host
     hostname: host-2
-    command: agent --slot=2 --password-file=/credentials/agent/password --health=127.0.0.1:7374
+    command: agent --slot=2 --hosts-here=3 --password-file=/credentials/agent/password --health=127.0.0.1:7374
 
 volumes:
   broker:

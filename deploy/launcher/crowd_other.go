@@ -4,4 +4,6 @@ package launcher
 
 import "os/exec"
 
+func joinCrowd() {}
+
 func startInCrowd(cmd *exec.Cmd) error { return cmd.Start() }

@@ -13,7 +13,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"time"
 )
 
@@ -26,8 +25,7 @@ const (
 // Child is another process of this very binary.
 type Child struct {
 	Args   []string
-	Env    []string // defaults, for what this process's environment leaves unset
-	Brief  any      // for Adopt
+	Brief  any // for Adopt
 	Output io.Writer
 	// Crowded says that there are several children to a core.
 	Crowded bool
@@ -58,7 +56,7 @@ func (c Child) run(ctx context.Context) error {
 		return err
 	}
 	cmd := exec.CommandContext(ctx, binary, c.Args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = slices.Concat(c.Env, os.Environ()), c.Output, c.Output, ownGroup()
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = c.Output, c.Output, ownGroup()
 	lifeline, err := cmd.StdinPipe()
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/psimesh/psimesh/deploy/launcher"
 	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/internal/launch"
 	"github.com/psimesh/psimesh/proto"
@@ -18,12 +19,14 @@ import (
 type memberFlags struct {
 	nats       natsFlags
 	supervised bool
+	hostsHere  int
 	serviceFlags
 }
 
 func (f *memberFlags) register(cmd *cobra.Command) {
 	f.nats.register(cmd)
 	f.serviceFlags.register(cmd)
+	cmd.Flags().IntVar(&f.hostsHere, "hosts-here", 1, "`N` hosts run on this machine, so use only that share of its cores")
 	cmd.Flags().BoolVar(&f.supervised, "supervised", false, "be a child of --processes")
 	cmd.Flags().Lookup("supervised").Hidden = true
 }
@@ -72,6 +75,10 @@ func (a *app) serveMember(ctx context.Context, id proto.Member, flags *memberFla
 	if err != nil {
 		return err
 	}
+	if flags.hostsHere < 1 {
+		return errors.New("--hosts-here must be at least 1")
+	}
+	launcher.ShareMachine(flags.hostsHere)
 	var l link
 	member := launch.Member{ID: id, Name: flags.nats.runName(), Kinds: a.kinds()}
 	if flags.supervised {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 	"strconv"
 	"sync"
@@ -41,13 +40,11 @@ func Adopt(ctx context.Context) (context.Context, natsbus.Endpoint, error) {
 	return ctx, b.Broker, err
 }
 
-// With this many hosts to a core or more, they run as batch tasks, and then also go through a relay.
-const crowded, relayed = 3, 8
-
-func (m *Mesh) hostsToACore() int { return (m.Hosts + runtime.GOMAXPROCS(0) - 1) / runtime.GOMAXPROCS(0) }
+// With fewer hosts to a core, waiting for a batch costs more than it saves.
+const relayedFrom = 8
 
 func (m *Mesh) startChildren() (err error) {
-	if m.embedded != nil && m.hostsToACore() >= relayed && relay.Supported {
+	if m.embedded != nil && launcher.ToACore(m.Hosts) >= relayedFrom && relay.Supported {
 		if m.relay, err = relay.New(m.embedded.InProcessConn); err != nil {
 			return fmt.Errorf("starting the relay to the broker: %w", err)
 		}
@@ -66,17 +63,15 @@ func (m *Mesh) startChildren() (err error) {
 }
 
 func (m *Mesh) child(id proto.Member) launcher.Child {
-	args := []string{RoleOf(id), "--supervised", "--name=" + m.Name}
+	args := []string{RoleOf(id), "--supervised", "--name=" + m.Name, "--hosts-here=" + strconv.Itoa(m.Hosts)}
 	if id != proto.Observer {
 		args = append(args, "--slot="+strconv.Itoa(int(id)))
 	}
-	// Threads beyond a child's share of the cores only spin while others want to work.
-	cores := (runtime.GOMAXPROCS(0) + m.Hosts - 1) / m.Hosts
 	// The observer's few, long messages gain nothing from waiting.
 	piped := m.relay != nil && id != proto.Observer
 	child := launcher.Child{
-		Args: slices.Concat(args, m.Children.Flags), Env: []string{"GOMAXPROCS=" + strconv.Itoa(cores)},
-		Brief: brief{m.endpoint(RoleOf(id)), piped}, Output: m.Children.Output, Crowded: m.hostsToACore() >= crowded,
+		Args: slices.Concat(args, m.Children.Flags),
+		Brief: brief{m.endpoint(RoleOf(id)), piped}, Output: m.Children.Output, Crowded: launcher.Crowded(m.Hosts),
 		Started: func(pid int) {
 			m.log.Debug("started a process", zap.Stringer("member", id), zap.Int("pid", pid))
 		},
