@@ -147,3 +147,16 @@ func TestMeasuredErrorMatchesExactTheoryAtTheStepSizesOfTableI(t *testing.T) {
 		})
 	}
 }
+
+// Rank 2 cuts a ring's pair of equal eigenvalues, which only the search for them would show.
+func TestAGraphTooLargeToDesignForIsRefusedBeforeItsEigenvectorsAreSought(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	const agents, refusal = 2001, "2001 rows are past the limit"
+	w.startRun("out", fmt.Sprintf("{graph: {kind: ring, agents: %d}, subspace: {kind: laplacian, rank: 2}}", agents)).exits(2).says(refusal)
+	var ring strings.Builder
+	for k := range agents {
+		fmt.Fprintln(&ring, k, (k+1)%agents)
+	}
+	w.start("weights", w.write("ring.edges", ring.String()), "--rank=2").exits(2).says(refusal)
+}

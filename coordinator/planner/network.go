@@ -19,6 +19,12 @@ func (p *Plan) buildSubspace() (err error) {
 		}
 		return nil
 	}
+	designs := p.options.Stored == nil && (s.Weights.Kind == "optimal" || s.Weights.Kind == "" && !p.pushesMass())
+	if laplacian, ok := s.Subspace.Value.(*subspace.Laplacian); ok && designs {
+		if err := weights.CheckLaplacianSize(p.Graph, laplacian.Rank); err != nil {
+			return section.Within("weights", err)
+		}
+	}
 	if p.Subspace, err = s.Subspace.Value.Build(subspace.Setting{Graph: p.Graph, Dims: p.dims, Files: p.options.Files}); err != nil {
 		return section.Within("subspace", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/weights/design"
 	"github.com/psimesh/psimesh/internal/format"
 )
@@ -59,6 +60,19 @@ func (*Optimal) Build(ctx context.Context, s Setting) (*Matrix, error) {
 	return m, nil
 }
 
+// CheckLaplacianSize refuses optimal weights for a Laplacian subspace that is sure to be
+// too large. Finding its eigenvectors first would take long on such a graph.
+func CheckLaplacianSize(g *graph.Graph, rank int) error {
+	if rank > 1 && g.Agents() > design.MaxRows && len(g.Components()) == 1 {
+		return withWaysToShrink(design.TooManyRows(g.Agents(), design.MaxRows))
+	}
+	return nil
+}
+
+func withWaysToShrink(tooLarge error) error {
+	return fmt.Errorf("%w; use fewer agents or a lower rank, or give the weights as a file", tooLarge)
+}
+
 // NeededGap returns the least gap that is of use in a run of so many rounds.
 func NeededGap(rounds int) float64 { return min(neededTimeConstants/float64(rounds), ampleGap) }
 
@@ -89,7 +103,7 @@ func (s Setting) design(ctx context.Context, goal design.Goal) (*designed, error
 			d.plain += len(p.rows)
 		}
 		if errors.Is(err, design.ErrTooLarge) {
-			err = fmt.Errorf("%w; use fewer agents or a lower rank, or give the weights as a file", err)
+			err = withWaysToShrink(err)
 		}
 		if err != nil {
 			return nil, err

@@ -136,6 +136,9 @@ func (f *weightsFlags) read(path string) (s weights.Setting, err error) {
 }
 
 func (f *weightsFlags) laplacian(g *graph.Graph) (*subspace.Subspace, error) {
+	if err := weights.CheckLaplacianSize(g, f.rank); err != nil {
+		return nil, err
+	}
 	return (&subspace.Laplacian{Rank: f.rank}).Build(subspace.Setting{Graph: g, Dims: slices.Repeat([]int{1}, g.Agents())})
 }
 

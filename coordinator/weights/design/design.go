@@ -100,6 +100,11 @@ const (
 // ErrTooLarge is wrapped by the error for a problem past the limits.
 var ErrTooLarge = errors.New("past the limit for designing weights")
 
+// TooManyRows is the error for a problem past its limit of rows.
+func TooManyRows(rows, limit int) error {
+	return fmt.Errorf("%d rows are %w, which is %d", rows, ErrTooLarge, limit)
+}
+
 // Solve searches for the best weights. The result depends on the problem and the
 // goal alone. If progress is not nil, it hears the gap after each iteration.
 func Solve(ctx context.Context, p Problem, goal Goal, progress func(gap float64)) (*Solution, error) {
@@ -122,7 +127,7 @@ func (p Problem) CheckSize() error {
 	}
 	switch {
 	case rows > MaxRows/copies:
-		return fmt.Errorf("%d rows are %w, which is %d", rows, ErrTooLarge, MaxRows/copies)
+		return TooManyRows(rows, MaxRows/copies)
 	case equations > MaxEquations/copies:
 		return fmt.Errorf("%d rows at rank %d are %w, which is %d for rows × rank", rows, rank, ErrTooLarge, MaxEquations/copies)
 	case links/2 > MaxLinks:
