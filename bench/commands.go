@@ -32,8 +32,12 @@ func (s *sitting) commands() {
 			return s.time(s.binary, args...)
 		})
 	}
+	check := func(graph string) usage {
+		return s.time(s.binary, "check", s.write("scenario.yaml", "graph: {file: "+graph+"}"))
+	}
 	for _, f := range []struct{ extension, open, link, close string }{
 		{"edges", "", "%d %d\n", ""},
+		{"adjlist", "", "%d %d\n", ""},
 		{"graphml", `<graphml><graph edgedefault="undirected">`, `<node id="%[1]d"/><edge source="%[1]d" target="%d"/>` + "\n", "</graph></graphml>"},
 		{"gml", "graph [\n", "node [ id %[1]d ] edge [ source %[1]d target %d ]\n", "]"},
 		{"dot", "graph {\n", "%d -- %d;\n", "}"},
@@ -43,9 +47,16 @@ func (s *sitting) commands() {
 			for k := range 50 * agents {
 				fmt.Fprintf(&text, f.link, k, (k+1)%(50*agents))
 			}
-			graph := s.write("ring."+f.extension, f.open+text.String()+f.close)
-			return s.time(s.binary, "check", s.write("scenario.yaml", "graph: {file: "+graph+"}"))
+			return check(s.write("ring."+f.extension, f.open+text.String()+f.close))
 		})
 	}
+	scales("check: a ring in mtx", func(agents int) usage {
+		var text strings.Builder
+		fmt.Fprintf(&text, "%%%%MatrixMarket matrix coordinate pattern symmetric\n%[1]d %[1]d %[1]d\n%[1]d 1\n", 50*agents)
+		for k := 1; k < 50*agents; k++ {
+			fmt.Fprintln(&text, k+1, k)
+		}
+		return check(s.write("ring.mtx", text.String()))
+	})
 	scales("infer", func(agents int) usage { return s.psimesh("infer", s.noise(200*agents, 33, false)) })
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-// stack is a compose project in the sitting's folder, with three hosts.
+// stack is a compose project in the sitting's folder.
 type stack struct {
 	tried   bool
 	command []string // nil where there is no Docker
@@ -31,17 +31,20 @@ func (s *sitting) onStack(args ...string) usage {
 }
 
 // compose returns the seconds that `up` takes for a scenario, and those that its rounds do.
-func (s *sitting) compose(scenario string) (whole, inRounds float64) {
-	file := s.write("scenario.yaml", "{"+scenario+"}")
-	if !s.stack.tried {
-		if s.stack = (stack{tried: true, command: findCompose()}); s.stack.command != nil {
-			s.write(".env", "PSIMESH_PAGE_PORT=0\nPSIMESH_IMAGE="+s.image()+"\n")
-			s.time(s.extended, "compose", file, "--out=docker-compose.yml")
-			s.onStack("build")
-		}
+func (s *sitting) compose(scenario, hosts string) (whole, inRounds float64) {
+	first := !s.stack.tried
+	if first {
+		s.stack = stack{tried: true, command: findCompose()}
 	}
 	if s.stack.command == nil {
 		return nan, nan
+	}
+	const file = "docker-compose.yml"
+	s.err = errors.Join(s.err, os.RemoveAll(filepath.Join(s.dir, file)))
+	s.time(s.extended, "compose", s.write("scenario.yaml", "{"+scenario+"}"), "--hosts="+hosts, "--out="+file)
+	if first {
+		s.write(".env", "PSIMESH_PAGE_PORT=0\nPSIMESH_IMAGE="+s.image()+"\n")
+		s.onStack("build")
 	}
 	runs := filepath.Join(s.dir, "runs")
 	s.err = errors.Join(s.err, os.RemoveAll(runs), os.Mkdir(runs, 0o777))

@@ -47,7 +47,7 @@ func (s *sitting) features() {
 		if t.exec {
 			return nan // the image has no interpreter
 		}
-		_, inRounds := s.compose(t.scenario())
+		_, inRounds := s.compose(t.scenario(), "3")
 		return inRounds
 	}}
 	s.eachFeature(func(name string, at func(agents int) job) {

@@ -123,8 +123,13 @@ func (s *sitting) limits() {
 			s.psimesh("run", "--set=rounds=1").seconds, s.psimesh("run").seconds), "first round within 1 s"}
 	})
 	s.row("start-up in containers", func() []string {
-		whole, _ := s.compose(workA + ", rounds: 1")
+		whole, _ := s.compose(workA+", rounds: 1", "3")
 		return []string{fmt.Sprintf("`up` takes %.1f s for one round, from the first container to the last exit", whole), ""}
+	})
+	s.row("A, 1 trial, a container per agent", func() []string {
+		const rounds = 3000
+		whole, inRounds := s.compose(fmt.Sprint(workA, ", rounds: ", rounds), "each")
+		return []string{fmt.Sprintf("%.0f rounds/s, and %.0f s to start and stop", rounds/inRounds, whole-inRounds), ""}
 	})
 	s.row("weights for 1,000 agents of degree 40, rank 3", func() []string {
 		u := s.time(s.binary, "check", s.write("scenario.yaml", "{graph: {kind: geometric, agents: 1000, radius: 0.119}, subspace: {kind: laplacian, rank: 3}}"))
