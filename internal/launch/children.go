@@ -70,7 +70,7 @@ func (m *Mesh) child(id proto.Member) launcher.Child {
 	// The observer's few, long messages gain nothing from waiting.
 	piped := m.relay != nil && id != proto.Observer
 	child := launcher.Child{
-		Args: slices.Concat(args, m.Children.Flags),
+		Args:  slices.Concat(args, m.Children.Flags),
 		Brief: brief{m.endpoint(RoleOf(id)), piped}, Output: m.Children.Output, Crowded: launcher.Crowded(m.Hosts),
 		Started: func(pid int) {
 			m.log.Debug("started a process", zap.Stringer("member", id), zap.Int("pid", pid))
