@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -128,26 +127,29 @@ faults: [{kind: crash, agents: [4], from_round: 30}]`
 }
 
 func TestHostsSubscribeOnceToWhatTheyNeed(t *testing.T) {
-	var mu sync.Mutex
-	var lists [][]int
-	newAttempt(t, "{rounds: 3, graph: {kind: path, agents: 6}}").complete(Options{Hosts: 2, WrapBus: func(_ string, bus proto.Bus) proto.Bus {
-		return wiretap{bus, func(subjects []string) {
-			var agents []int
-			for _, subject := range subjects {
-				if _, index, ok := strings.Cut(subject, ".psi."); ok {
-					agent, _ := strconv.Atoi(index)
-					agents = append(agents, agent)
+	for graph, want := range map[string][]string{
+		"{kind: path, agents: 6}": {"0 1 2 3", "2 3 4 5"},
+		"{kind: star, agents: 4}": {"*", "0"}, // the hub's host needs every frame
+	} {
+		var mu sync.Mutex
+		var lists []string
+		newAttempt(t, "{rounds: 3, graph: "+graph+"}").complete(Options{Hosts: 2, WrapBus: func(_ string, bus proto.Bus) proto.Bus {
+			return wiretap{bus, func(subjects []string) {
+				var agents []string
+				for _, subject := range subjects {
+					if _, agent, ok := strings.Cut(subject, ".psi."); ok {
+						agents = append(agents, agent)
+					}
 				}
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			if agents != nil {
-				lists = append(lists, agents)
-			}
-		}}
-	}})
-	slices.SortFunc(lists, slices.Compare)
-	if want := [][]int{{0, 1, 2, 3}, {2, 3, 4, 5}}; !slices.EqualFunc(lists, want, slices.Equal) {
-		t.Errorf("subscriptions %v, want %v", lists, want)
+				mu.Lock()
+				defer mu.Unlock()
+				if agents != nil {
+					lists = append(lists, strings.Join(agents, " "))
+				}
+			}}
+		}})
+		if slices.Sort(lists); !slices.Equal(lists, want) {
+			t.Errorf("%s: subscriptions %q, want %q", graph, lists, want)
+		}
 	}
 }
