@@ -8,7 +8,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/agent/round"
-	"github.com/psimesh/psimesh/internal/cli"
+	"github.com/psimesh/psimesh/app"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -20,5 +20,5 @@ type Extensions struct {
 
 // Main runs the command line, and exits.
 func Main(extensions Extensions) {
-	os.Exit(cli.Main(os.Args[1:], round.Kinds(extensions)))
+	os.Exit(app.Main(os.Args[1:], round.Kinds(extensions)))
 }

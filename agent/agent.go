@@ -14,9 +14,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/internal/session"
 	"github.com/psimesh/psimesh/internal/stream"
 	"github.com/psimesh/psimesh/proto"
-	"github.com/psimesh/psimesh/proto/session"
 )
 
 // Config is all that a host needs. The rest comes from the coordinator.

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/session"
 	"github.com/psimesh/psimesh/internal/stream"
 	"github.com/psimesh/psimesh/proto"
-	"github.com/psimesh/psimesh/proto/session"
 )
 
 // reportFloats is how many floats of samples make a report due before its time.

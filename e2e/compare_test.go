@@ -9,21 +9,21 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/psimesh/psimesh/app"
 	"github.com/psimesh/psimesh/coordinator/result"
-	"github.com/psimesh/psimesh/internal/compare"
 )
 
 // compared reads what --json printed for a comparison.
-func (p *process) compared() *compare.Comparison {
+func (p *process) compared() *app.Comparison {
 	p.t.Helper()
-	var c compare.Comparison
+	var c app.Comparison
 	if err := json.Unmarshal([]byte(p.stdout.String()), &c); err != nil || len(c.Runs) == 0 {
 		p.t.Fatalf("stdout is not a comparison: %v\n%s\nstderr:\n%s", err, &p.stdout, &p.stderr)
 	}
 	return &c
 }
 
-func statusesOf(c *compare.Comparison) string {
+func statusesOf(c *app.Comparison) string {
 	var words []string
 	for _, r := range c.Runs {
 		words = append(words, r.Status)
@@ -144,7 +144,7 @@ func TestAComparisonResumesWithoutItsSourceFiles(t *testing.T) {
 			w.write("moved/2-second/scenario.yaml", strings.Replace(w.read("moved/2-second/scenario.yaml"), "pace: \"20ms\"\n", "", 1))
 			first := w.read("moved/1-first/summary.json")
 			got := w.start("resume", "moved", "--json", "--transport", "memory").exits(0).compared()
-			if !slices.EqualFunc(got.Runs, want.Runs, func(a, b compare.Run) bool { return a.Summary.Digest == b.Summary.Digest }) {
+			if !slices.EqualFunc(got.Runs, want.Runs, func(a, b app.ComparedRun) bool { return a.Summary.Digest == b.Summary.Digest }) {
 				t.Error("the resumed comparison has other digests")
 			}
 			if w.read("moved/1-first/summary.json") != first {

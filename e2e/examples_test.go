@@ -8,7 +8,6 @@ import (
 
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/examples"
-	"github.com/psimesh/psimesh/internal/compare"
 )
 
 func TestEveryBundledExamplePassesCheck(t *testing.T) {
@@ -79,9 +78,7 @@ func TestTheBundledStrategyExamplesShowWhatTheySay(t *testing.T) {
 		"strategies-compression": {{"4-bits", "full-precision", -1}, {"1-bit", "full-precision", -4}, {"top-10-percent", "full-precision", -4}},
 	} {
 		w := newWorkspace(t)
-		w.start("run", example, "--out", "out", "--transport", "memory").exits(0)
-		comparison, err := compare.Read(w.path("out"))
-		must(t, err)
+		comparison := w.start("run", example, "--out", "out", "--transport", "memory", "--json").exits(0).compared()
 		if example == "strategies-compression" && !strings.Contains(w.read("out", "plots", "error-against-bytes.svg"), "4-bits") {
 			t.Error("the figure of error against bytes lacks a case")
 		}

@@ -12,7 +12,6 @@ import (
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/schedule"
-	"github.com/psimesh/psimesh/internal/launch"
 )
 
 const faultRing = "graph: {kind: ring, agents: 8}\nrounds: 400\ntrials: 20\n"
@@ -155,7 +154,9 @@ func TestFaultCommandsSpeakTheScenariosWords(t *testing.T) {
 	ended := liveFault[[]schedule.Window](w, "rm", "--all")
 	w.awaitLiveRound(ended[0].To + 10)
 	var states []string
-	for _, f := range liveFault[launch.Faults](w, "ls").Faults {
+	for _, f := range liveFault[struct {
+		Faults []struct{ Name, State string }
+	}](w, "ls").Faults {
 		states = append(states, f.Name+" "+f.State)
 	}
 	if got, want := strings.Join(states, ", "), "hum ended, loss ended, loss-2 disabled, crash ended"; got != want {

@@ -12,8 +12,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/psimesh/psimesh/internal/report"
 )
 
 type loggedLine struct {
@@ -37,8 +35,19 @@ func (p *process) logged() (lines []loggedLine) {
 	return lines
 }
 
+// runStatus is the part of `status --json` that the tests look at.
+type runStatus struct {
+	Status          string
+	Round           int
+	RoundsPerSecond float64 `json:"rounds_per_second"`
+	Members         []struct{ Health, Process string }
+	Waits           []wait `json:"waiting"`
+}
+
+type wait struct{ Agent, For, Host string }
+
 // status asks the run in the folder out.
-func (w *workspace) status() (status report.Status) {
+func (w *workspace) status() (status runStatus) {
 	w.t.Helper()
 	must(w.t, json.Unmarshal([]byte(w.start("status", "--run", "out", "--json").exits(0).stdout.String()), &status))
 	return status
@@ -157,7 +166,7 @@ func TestStatusSaysWhoWaitsForWhom(t *testing.T) {
 	w := newWorkspace(t)
 	run := w.startRun("out", "{rounds: forever, pace: 2ms, graph: {kind: path, agents: 4}, faults: [{kind: loss, probability: 0.1}]}", "--processes", "2")
 	run.page()
-	var status report.Status
+	var status runStatus
 	eventually(t, "the run to start", func() bool { status = w.status(); return status.Status == "running" && status.Round > 0 })
 
 	var pid int
@@ -168,8 +177,8 @@ func TestStatusSaysWhoWaitsForWhom(t *testing.T) {
 	defer syscall.Kill(pid, syscall.SIGCONT) //nolint:errcheck // it has gone, unless the test failed
 	eventually(t, "the run to be stuck", func() bool {
 		status = w.status()
-		return status.Members[1].Health == report.Silent && status.RoundsPerSecond == 0 &&
-			slices.ContainsFunc(status.Waits, func(w report.Wait) bool { return w.Agent == "1" && w.For == "2" && w.Host == "host 1" })
+		return status.Members[1].Health == "silent" && status.RoundsPerSecond == 0 &&
+			slices.ContainsFunc(status.Waits, func(w wait) bool { return w.Agent == "1" && w.For == "2" && w.Host == "host 1" })
 	})
 	w.start("status", "out").exits(0).says("is waiting", "host 1 is silent", "loss on all links")
 	must(t, syscall.Kill(pid, syscall.SIGCONT))

@@ -12,10 +12,10 @@ import (
 
 	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/internal/series"
+	"github.com/psimesh/psimesh/internal/session"
 	"github.com/psimesh/psimesh/internal/stream"
 	"github.com/psimesh/psimesh/observer/estimate"
 	"github.com/psimesh/psimesh/proto"
-	"github.com/psimesh/psimesh/proto/session"
 )
 
 const (

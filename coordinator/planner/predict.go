@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/coordinator/theory"
+	"github.com/psimesh/psimesh/coordinator/internal/theory"
 	"github.com/psimesh/psimesh/proto/section"
 )
 

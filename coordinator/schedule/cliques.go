@@ -3,7 +3,7 @@ package schedule
 import (
 	"slices"
 
-	"github.com/psimesh/psimesh/coordinator/linalg"
+	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/coordinator/theory"
+	"github.com/psimesh/psimesh/coordinator/internal/theory"
 )
 
 // optimum is the point that errors are measured from. Its lists are by agent.

@@ -3,7 +3,7 @@ package subspace
 import (
 	"slices"
 
-	"github.com/psimesh/psimesh/coordinator/linalg"
+	"github.com/psimesh/psimesh/internal/linalg"
 )
 
 // compact returns the subspace as Basis ⊗ I if it is one, in whatever basis it

@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/psimesh/psimesh/coordinator/graph"
-	"github.com/psimesh/psimesh/coordinator/linalg"
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/proto/section"
 )
 

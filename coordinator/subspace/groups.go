@@ -3,7 +3,7 @@ package subspace
 import (
 	"slices"
 
-	"github.com/psimesh/psimesh/coordinator/linalg"
+	"github.com/psimesh/psimesh/internal/linalg"
 )
 
 // groups sorts the rows of a basis into sets that must be equal.

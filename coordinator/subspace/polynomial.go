@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/psimesh/psimesh/coordinator/linalg"
+	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/proto/section"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/psimesh/psimesh/coordinator/linalg"
 	"github.com/psimesh/psimesh/coordinator/weights/design"
 	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/linalg"
 )
 
 // solutions spares the cases of a run, and a fault that comes again, a second

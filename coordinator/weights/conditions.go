@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/psimesh/psimesh/coordinator/linalg"
+	"github.com/psimesh/psimesh/internal/linalg"
 )
 
 // condition is one of the two equalities that weights must meet.

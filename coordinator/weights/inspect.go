@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/psimesh/psimesh/coordinator/linalg"
 	"github.com/psimesh/psimesh/coordinator/subspace"
+	"github.com/psimesh/psimesh/internal/linalg"
 )
 
 // Properties describe a combination matrix in relation to a subspace.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/coordinator/graph"
-	"github.com/psimesh/psimesh/coordinator/linalg"
 	"github.com/psimesh/psimesh/coordinator/subspace"
+	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 

@@ -7,9 +7,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/psimesh/psimesh/coordinator/graph"
-	"github.com/psimesh/psimesh/coordinator/linalg"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights/design"
+	"github.com/psimesh/psimesh/internal/linalg"
 )
 
 // part is a set of rows of the basis that P_U ties to no others, such as a cluster

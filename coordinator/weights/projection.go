@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/psimesh/psimesh/coordinator/graph"
-	"github.com/psimesh/psimesh/coordinator/linalg"
+	"github.com/psimesh/psimesh/internal/linalg"
 )
 
 // Projection is A = P_U, the centralised solution (2). Every agent must hear

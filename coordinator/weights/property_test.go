@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/psimesh/psimesh/coordinator/graph"
-	"github.com/psimesh/psimesh/coordinator/linalg"
 	"github.com/psimesh/psimesh/coordinator/subspace"
+	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/proto/section"
 )
 

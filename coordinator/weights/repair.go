@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/psimesh/psimesh/coordinator/linalg"
+	"github.com/psimesh/psimesh/internal/linalg"
 )
 
 // maxRounding is the largest miss or change that is put down to a file's few

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/psimesh/psimesh/observer/moments"
+	"github.com/psimesh/psimesh/observer/internal/moments"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 

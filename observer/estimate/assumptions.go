@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/psimesh/psimesh/observer/moments"
+	"github.com/psimesh/psimesh/observer/internal/moments"
 )
 
 // An assumption is given up only on evidence as unlikely as this.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/psimesh/psimesh/observer/moments"
+	"github.com/psimesh/psimesh/observer/internal/moments"
 )
 
 // pool holds the windows in which exactly the same taps were heard. To the

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/psimesh/psimesh/observer/moments"
+	"github.com/psimesh/psimesh/observer/internal/moments"
 )
 
 // granger is equation (4) of Matta, Santos and Sayed, "Tomography of large

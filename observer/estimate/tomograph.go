@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/internal/kernel"
-	"github.com/psimesh/psimesh/observer/moments"
+	"github.com/psimesh/psimesh/observer/internal/moments"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 

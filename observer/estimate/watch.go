@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/psimesh/psimesh/observer/moments"
+	"github.com/psimesh/psimesh/observer/internal/moments"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 

@@ -3,7 +3,7 @@ package estimate
 import (
 	"math"
 
-	"github.com/psimesh/psimesh/observer/moments"
+	"github.com/psimesh/psimesh/observer/internal/moments"
 )
 
 // whitened is for recorded series, of which nothing is known. It takes out each

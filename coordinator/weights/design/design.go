@@ -23,7 +23,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/psimesh/psimesh/coordinator/linalg"
+	"github.com/psimesh/psimesh/internal/linalg"
 )
 
 // Problem is a graph on the rows of an orthonormal basis.

@@ -3,7 +3,7 @@ package design
 import (
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/psimesh/psimesh/coordinator/linalg"
+	"github.com/psimesh/psimesh/internal/linalg"
 )
 
 // doubled returns a directed problem as a symmetric one of twice the size. The

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/psimesh/psimesh/coordinator/linalg"
+	"github.com/psimesh/psimesh/internal/linalg"
 )
 
 const (

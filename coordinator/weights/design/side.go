@@ -5,8 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/psimesh/psimesh/coordinator/linalg"
 	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/linalg"
 )
 
 // The two sides of γQ ⪯ L ⪯ (2 − γ)Q.

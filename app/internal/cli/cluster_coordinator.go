@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"github.com/psimesh/psimesh/app/internal/launch"
+	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/deploy/compose"
+	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/internal/logs"
+	"github.com/psimesh/psimesh/proto"
+)
+
+// maxRemoteHosts bounds what a mistyped --hosts can allocate.
+const maxRemoteHosts = 100_000
+
+type coordinatorFlags struct {
+	run    runFlags
+	stage  stageFlags
+	hosts  int
+	resume string
+	linger time.Duration
+	health healthFlags
+	// misread is set if some flag could not be parsed.
+	misread error
+}
+
+func (f *coordinatorFlags) check(args []string) error {
+	switch {
+	case f.misread != nil:
+		return f.misread
+	case f.hosts < 1 || f.hosts > maxRemoteHosts:
+		return fmt.Errorf("--hosts takes a number from 1 to %d", maxRemoteHosts)
+	case f.resume != "" && !compose.Inside() && (len(args) > 0 || f.run.out != "" || f.run.seed != "" || len(f.run.sets) > 0):
+		return errors.New("--resume takes the scenario and the folder from the run, so give no others")
+	}
+	return nil
+}
+
+func (a *app) coordinatorCommand() *cobra.Command {
+	var f coordinatorFlags
+	cmd := &cobra.Command{
+		Use:   "coordinator [SCENARIO]",
+		Short: "Run a scenario on hosts that others start",
+		Long: `Run a scenario on hosts that others start with ` + "`psimesh agent`" + `. It waits for the broker and
+for them, and alone reads the scenario's files and writes the results. Its exit code is that of run.`,
+		Example: `  psimesh coordinator mine.yaml --hosts 3 --nats nats://broker:4222 --password-file credentials/coordinator/password
+  psimesh coordinator --resume runs/latest --hosts 3 --nats nats://broker:4222 --creds me.creds`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.coordinate(cmd.Context(), args, &f) },
+	}
+	flags := cmd.Flags()
+	flags.IntVar(&f.hosts, "hosts", 1, "spread the agents over `N` hosts, in the slots from 0")
+	flags.StringVar(&f.resume, "resume", "", "finish the run in `DIR`, on any number of hosts")
+	flags.DurationVar(&f.linger, "linger", 2*time.Second, "at the end, wait this long for roles that have yet to hear of it")
+	f.run.register(cmd)
+	f.stage.register(cmd)
+	f.health.register(cmd)
+	if compose.Inside() {
+		cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+			// Parsing stopped at the bad flag, and later ones say how to reach the other roles.
+			for _, arg := range a.args {
+				_ = cmd.Flags().Parse([]string{arg})
+			}
+			f.misread = flagError(cmd, err)
+			return a.coordinate(cmd.Context(), nil, &f)
+		})
+	}
+	return cmd
+}
+
+func (a *app) coordinate(ctx context.Context, args []string, f *coordinatorFlags) (err error) {
+	var l link
+	if l.endpoint, err = f.stage.nats.roleEndpoint(broker.Coordinator); err != nil {
+		return err
+	}
+	// Whoever mistypes a flag by hand types it again, so the other roles may wait on. Compose does not.
+	final := compose.Inside()
+	defer func() {
+		if final && !l.dialling.Load() {
+			err = keepCause(ctx, err)
+			a.callOff(ctx, l.endpoint, f, endingOf(err))
+		}
+	}()
+	if err := f.check(args); err != nil {
+		return err
+	}
+	stopHealth, err := f.health.serveHealth(l.healthy)
+	if err != nil {
+		return err
+	}
+	defer stopHealth()
+
+	s := &stage{options: f.options(ctx, &l)}
+	return a.useStage(s, &f.stage, func(s *stage) error {
+		final = true
+		return keepCause(ctx, a.lead(ctx, s, &l, args, f))
+	})
+}
+
+func (f *coordinatorFlags) options(ctx context.Context, l *link) launch.Options {
+	return launch.Options{Name: f.stage.nats.runName(), Broker: l.endpoint, Hosts: min(f.hosts, maxRemoteHosts), Elsewhere: &launch.Elsewhere{
+		Dial: func(log *zap.Logger) (*natsbus.Bus, error) { return l.dial(ctx, log) }, Linger: f.linger,
+	}}
+}
+
+// keepCause settles the exit code now. Compose may signal us once the other roles
+// have left, which must not pass for an interruption.
+func keepCause(ctx context.Context, err error) error {
+	if _, coded := errors.AsType[*exitError](err); err != nil && !coded && ctx.Err() == nil {
+		return &exitError{exitBadInput, err}
+	}
+	return err
+}
+
+// callOff tells the other roles that it is over, though nothing was run.
+func (a *app) callOff(ctx context.Context, endpoint natsbus.Endpoint, f *coordinatorFlags, ending *proto.Ending) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), f.linger)
+	defer cancel()
+	console := logs.NewConsole(a.stderr, zap.InfoLevel)
+	defer console.Sync() //nolint:errcheck // there is nowhere left to report it
+	options := f.options(ctx, &link{endpoint: endpoint})
+	options.Logs = &logs.Hub{Console: console}
+	if mesh, err := launch.Start(options); err == nil { // without a broker there is no one to tell
+		mesh.Close(ending)
+	}
+}
+
+// lead runs or resumes the scenario.
+func (a *app) lead(ctx context.Context, s *stage, l *link, args []string, f *coordinatorFlags) error {
+	if compose.Inside() {
+		// The password can be read only while we are still root.
+		if err := l.endpoint.AwaitPassword(ctx, logs.New(s.options.Logs, s.options.Name, logs.Coordinator)); err != nil {
+			return err
+		}
+		if err := compose.BecomeOwner(); err != nil {
+			return err
+		}
+		for i := range args {
+			args[i] = compose.Mounted(args[i])
+		}
+	}
+	if f.resume != "" {
+		return a.resume(ctx, s, f.resume)
+	}
+	err := a.runScenario(ctx, s, args, &f.run)
+	if compose.Inside() && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w\nThe container sees only the scenario's folder, or for a path like ./a/b.yaml that of the compose file", err)
+	}
+	return err
+}

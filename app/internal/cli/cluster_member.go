@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"github.com/psimesh/psimesh/app/internal/launch"
+	"github.com/psimesh/psimesh/deploy/launcher"
+	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/proto"
+)
+
+// memberFlags are what a host and the observer have in common.
+type memberFlags struct {
+	nats       natsFlags
+	supervised bool
+	hostsHere  int
+	serviceFlags
+}
+
+func (f *memberFlags) register(cmd *cobra.Command) {
+	f.nats.register(cmd)
+	f.serviceFlags.register(cmd)
+	cmd.Flags().IntVar(&f.hostsHere, "hosts-here", 1, "`N` hosts run on this machine, so use only that share of its cores")
+	cmd.Flags().BoolVar(&f.supervised, "supervised", false, "be a child of --processes")
+	cmd.Flags().Lookup("supervised").Hidden = true
+}
+
+func (a *app) agentCommand() *cobra.Command {
+	var flags memberFlags
+	var slot int
+	cmd := &cobra.Command{
+		Use:   "agent",
+		Short: "Host some of a coordinator's agents",
+		Long: `Host some of a coordinator's agents. The slot says which; all else comes over the broker.
+It waits for the broker and the coordinator, and exits with 0 once the run has ended, however it did.`,
+		Example: "  psimesh agent --slot 0 --nats nats://broker:4222 --password-file credentials/agent/password",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if slot < 0 {
+				return errors.New("--slot counts from 0")
+			}
+			return a.serveMember(cmd.Context(), proto.Member(slot), &flags)
+		},
+	}
+	cmd.Flags().IntVar(&slot, "slot", 0, "be host number `N`, from 0 to one less than the coordinator's --hosts")
+	flags.register(cmd)
+	return cmd
+}
+
+func (a *app) observerCommand() *cobra.Command {
+	var flags memberFlags
+	cmd := &cobra.Command{
+		Use:   "observer",
+		Short: "Be the observer of a coordinator's scenario",
+		Long: `Be the observer of a coordinator's scenario. It is needed only if the scenario has one.
+It waits for the broker and the coordinator, and exits with 0 once the run has ended, however it did.`,
+		Example: "  psimesh observer --nats nats://broker:4222 --password-file credentials/observer/password",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.serveMember(cmd.Context(), proto.Observer, &flags)
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+func (a *app) serveMember(ctx context.Context, id proto.Member, flags *memberFlags) error {
+	console, err := a.serviceConsole(&flags.serviceFlags)
+	if err != nil {
+		return err
+	}
+	if flags.hostsHere < 1 {
+		return errors.New("--hosts-here must be at least 1")
+	}
+	launcher.ShareMachine(flags.hostsHere)
+	var l link
+	member := launch.Member{ID: id, Name: flags.nats.runName(), Kinds: a.kinds()}
+	if flags.supervised {
+		ctx, l.endpoint, err = launch.Adopt(ctx)
+	} else {
+		member.Echo = console
+		l.endpoint, err = flags.nats.roleEndpoint(launch.RoleOf(id))
+	}
+	if err != nil {
+		return err
+	}
+	stopHealth, err := flags.serveHealth(l.healthy)
+	if err != nil {
+		return err
+	}
+	defer stopHealth()
+	ending, err := member.Serve(ctx, func(log *zap.Logger) (*natsbus.Bus, error) { return l.dial(ctx, log) })
+	_ = console.Sync()
+	switch {
+	case ctx.Err() != nil:
+		// Being told to stop is no failure of a service.
+	case err != nil:
+		return &exitError{exitFailed, err}
+	case !flags.supervised:
+		fmt.Fprintln(a.stderr, printableLines(strings.TrimSuffix("the run has ended as "+ending.Status+": "+ending.Message, ": ")))
+	}
+	return nil
+}

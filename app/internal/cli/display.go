@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/psimesh/psimesh/app/internal/launch"
+	"github.com/psimesh/psimesh/app/internal/page"
+	"github.com/psimesh/psimesh/app/internal/report"
+	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/logs"
+)
+
+const (
+	storyLevel = "story"
+	noPage     = "off"
+	anyPort    = "127.0.0.1:0"
+	pageEvent  = "page"
+)
+
+// pageFlags say where the page is served.
+type pageFlags struct{ page, pageURL string }
+
+func (f *pageFlags) register(cmd *cobra.Command, usage string) {
+	cmd.Flags().StringVar(&f.page, "page", anyPort, usage)
+	cmd.Flags().StringVar(&f.pageURL, "page-url", "", "the page's `URL` as browsers see it, behind a port mapping or a proxy")
+}
+
+// serve returns nil if the page is off.
+func (f *pageFlags) serve(handler http.Handler) (*page.Server, error) {
+	if f.page == noPage {
+		return nil, nil
+	}
+	return page.Serve(f.page, f.pageURL, handler)
+}
+
+// viewFlags say how runs are shown while they go on.
+type viewFlags struct {
+	pageFlags
+	logLevel string
+}
+
+func (f *viewFlags) register(cmd *cobra.Command) {
+	f.pageFlags.register(cmd, "serve the live page and /metrics at `ADDR`, or off; port 0 is any free one")
+	cmd.Flags().StringVar(&f.logLevel, "log-level", storyLevel, "print the logs from this `LEVEL` up: debug, info, story, warn or error")
+}
+
+// display shows a command's runs on stderr.
+type display struct {
+	*app
+	logs    *logs.Hub
+	console *logs.Console
+	screen  *screen
+	live    page.Live
+	server  *page.Server
+	opened  bool
+	// caption, if set, stands for the opening block of the next run, as one line.
+	caption string
+}
+
+func (a *app) newDisplay(flags *viewFlags) (*display, error) {
+	d := &display{app: a, screen: &screen{out: a.stderr}}
+	d.console = &logs.Console{Out: d.screen, Paint: logs.PaintFor(a.stderr), Show: (&story{}).tells}
+	if flags.logLevel != storyLevel {
+		level, err := logs.ParseLevel(flags.logLevel, storyLevel)
+		if err != nil {
+			return nil, err
+		}
+		d.console.Show = func(e *logs.Entry) bool { return e.Level >= level }
+	}
+	d.logs = &logs.Hub{Console: d.console}
+	var err error
+	d.server, err = flags.serve(d.live.Handler())
+	return d, err
+}
+
+func (d *display) close() {
+	d.server.Close()
+	_ = d.console.Sync()
+}
+
+func (d *display) watch(live *launch.Live) (stop func()) {
+	stopShowing := d.live.Show(live)
+	_ = d.console.Sync()
+	d.open(live)
+	stopProgress := d.screen.follow(func() report.Progress { return report.ProgressOf(live.Snapshot(), live.Plan.Optimum != nil) })
+	return func() {
+		stopShowing()
+		stopProgress()
+		if _ = d.console.Sync(); d.caption == "" {
+			d.screen.endParagraph()
+		}
+	}
+}
+
+// open prints the opening block. The page's address serves all of a command's runs, and is printed once.
+func (d *display) open(live *launch.Live) {
+	var rows report.Rows
+	if d.caption == "" {
+		rows = report.Setting(live.Plan)
+		rows.Add("folder", report.Plain, "%s", live.Folder.Dir)
+	}
+	if url := d.server.URL(); url != "" {
+		live.Log.Info("serving the page", zap.String("url", url), zap.String("event", pageEvent))
+		if !d.opened {
+			rows.Add("page", report.Good, "%s", url)
+		}
+	}
+	if d.opened = true; rows != nil {
+		_ = printRows(d.stderr, rows)
+		fmt.Fprintln(d.stderr)
+	}
+	if d.caption != "" {
+		fmt.Fprintln(d.screen, format.Printable(d.caption))
+	}
+}
+
+// story picks the lines that tell what happens to a run: the coordinator's, and
+// anyone's warnings. Of a kind that comes thick and fast it tells only a few.
+type story struct {
+	since time.Time
+	told  map[string]int
+}
+
+func (s *story) tells(e *logs.Entry) bool {
+	const most, period = 8, 10 * time.Second
+	// The opening block and the summary tell some things, and a fault's start tells who goes down.
+	retold := slices.Contains([]string{pageEvent, "verdict", schedule.EventDown, schedule.EventUp}, e.Event) || strings.HasPrefix(e.Message, "the run is ")
+	if e.Level < zapcore.WarnLevel && (e.Level < zapcore.InfoLevel || e.Role != logs.Coordinator || retold) {
+		return false
+	}
+	if e.Event == "" {
+		return true
+	}
+	if time.Since(s.since) > period {
+		s.since, s.told = time.Now(), map[string]int{}
+	}
+	if s.told[e.Event]++; s.told[e.Event] == most {
+		e.Message += "; `psimesh logs` has any more like this"
+	}
+	return s.told[e.Event] <= most
+}

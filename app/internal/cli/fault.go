@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/app/internal/launch"
+	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+func (a *app) faultCommand() *cobra.Command {
+	var job attachFlags
+	cmd := &cobra.Command{
+		Use:   "fault",
+		Short: "Add, list and end the faults of a running job",
+		Long: "Add, list and end the faults of a running job. A change takes effect in one round on all hosts,\n" +
+			"and is saved into the run's scenario, so `psimesh replay` repeats it.",
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return section.Unknown("command", args[0], []string{"add", "ls", "rm"})
+			}
+			return cmd.Help()
+		},
+	}
+	job.register(cmd)
+	cmd.AddCommand(a.faultAddCommand(&job), a.faultListCommand(&job), a.faultRemoveCommand(&job))
+	return cmd
+}
+
+// attached makes a command's RunE of a function that talks to the job.
+func attached(job *attachFlags, use func(context.Context, *launch.Remote, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		remote, err := job.attach()
+		if err != nil {
+			return err
+		}
+		defer remote.Bus.Close()
+		return use(cmd.Context(), remote, args)
+	}
+}
+
+func (a *app) faultAddCommand(job *attachFlags) *cobra.Command {
+	var rounds uint32
+	var kinds strings.Builder
+	for _, kind := range fault.Kinds {
+		fmt.Fprintf(&kinds, "\n  %-14s%s", kind.Name, kind.Doc)
+	}
+	cmd := &cobra.Command{
+		Use:   "add KIND [KEY=VALUE…]",
+		Short: "Start a fault, given in the scenario's own words",
+		Long:  "Start a fault as soon as all hosts can, or in its from_round if that is later. It takes the keys\nof a scenario's faults. The kinds are:\n" + kinds.String(),
+		Example: `  psimesh fault add loss probability=0.3 burst=20
+  psimesh fault add crash agents=3,17 --for 500
+  psimesh fault add '{kind: cut, links: [[3, 7]], direction: out}'`,
+		Args:      cobra.MinimumNArgs(1),
+		ValidArgs: fault.Kinds.Names(),
+		RunE: attached(job, func(ctx context.Context, remote *launch.Remote, args []string) error {
+			text, err := faultText(args)
+			if err != nil {
+				return err
+			}
+			w, err := launch.Call[schedule.Window](ctx, remote, launch.FaultAdd, launch.AddFault{Fault: text, Rounds: int(rounds)})
+			if err != nil {
+				return err
+			}
+			return a.printWindows(w, w)
+		}),
+	}
+	cmd.Flags().Uint32Var(&rounds, "for", 0, "end the fault after this many `ROUNDS`")
+	return cmd
+}
+
+// faultText writes a command's words as an entry of a scenario's faults.
+func faultText(words []string) (string, error) {
+	if first, _, _ := strings.Cut(words[0], "="); strings.ContainsAny(first, "{:") {
+		text := strings.TrimSpace(strings.Join(words, " "))
+		if !strings.HasPrefix(text, "{") && !strings.Contains(text, "\n") {
+			text = "{" + text + "}"
+		}
+		return text, nil
+	}
+	var entries []string
+	for i, word := range words {
+		key, value, paired := strings.Cut(word, "=")
+		switch {
+		case !paired && i == 0:
+			key, value = "kind", word
+		case !paired:
+			return "", fmt.Errorf("want KEY=VALUE without spaces, such as probability=0.3, not %s", format.Quote(word))
+		case !strings.HasPrefix(value, "[") && key == "agents":
+			value = "[" + value + "]"
+		}
+		entries = append(entries, key+": "+value)
+	}
+	return strings.Join(entries, "\n"), nil
+}
+
+// printWindows prints an answer as JSON, or else its windows in words.
+func (a *app) printWindows(answer any, windows ...schedule.Window) error {
+	if a.json {
+		return a.printJSON(answer)
+	}
+	for _, w := range windows {
+		fmt.Fprintln(a.stdout, format.Printable(w.String()))
+	}
+	return nil
+}
+
+func (a *app) faultListCommand(job *attachFlags) *cobra.Command {
+	return &cobra.Command{
+		Use:     "ls",
+		Aliases: []string{"list"},
+		Short:   "List the faults, scripted and live",
+		Args:    cobra.NoArgs,
+		RunE: attached(job, func(ctx context.Context, remote *launch.Remote, _ []string) error {
+			list, err := launch.Call[launch.Faults](ctx, remote, launch.FaultList, struct{}{})
+			switch {
+			case err != nil:
+				return err
+			case a.json:
+				return a.printJSON(list)
+			case len(list.Faults) == 0:
+				fmt.Fprintf(a.stderr, "No faults, at round %d.\n", list.Round)
+				return nil
+			}
+			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+			fmt.Fprintf(table, "NAME\tIN ROUND %d\tFAULT\n", list.Round)
+			for _, f := range list.Faults {
+				fmt.Fprintf(table, "%s\t%s\t%s\n", format.Printable(f.Name), format.Printable(f.State), format.Printable(f.Fault))
+			}
+			return table.Flush()
+		}),
+	}
+}
+
+func (a *app) faultRemoveCommand(job *attachFlags) *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:     "rm NAME…",
+		Aliases: []string{"remove"},
+		Short:   "End faults, scripted or live: links heal and agents come back",
+		Example: "  psimesh fault rm loss\n  psimesh fault rm --all",
+		Args: func(_ *cobra.Command, names []string) error {
+			if all == (len(names) > 0) {
+				return errors.New("name the faults to end, as `psimesh fault ls` shows them, or else use --all")
+			}
+			return nil
+		},
+		RunE: attached(job, func(ctx context.Context, remote *launch.Remote, names []string) error {
+			ended, err := launch.Call[[]schedule.Window](ctx, remote, launch.FaultRemove, launch.RemoveFaults{Names: names, All: all})
+			if err != nil {
+				return err
+			}
+			return a.printWindows(ended, ended...)
+		}),
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "end every fault that is active or still to come")
+	return cmd
+}

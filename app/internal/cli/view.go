@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"github.com/psimesh/psimesh/app/internal/compare"
+	"github.com/psimesh/psimesh/app/internal/launch"
+	"github.com/psimesh/psimesh/app/internal/page"
+	"github.com/psimesh/psimesh/app/internal/report"
+	"github.com/psimesh/psimesh/coordinator/result"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var flags attachFlags
+	cmd := &cobra.Command{
+		Use:     "status [DIR]",
+		Short:   "Show a run's round, speed, hosts and faults, and who waits for whom",
+		Long:    "Show a run's round, speed, hosts and faults, and who waits for whom. For a run that has ended, show its summary.",
+		Example: "  psimesh status\n  psimesh status --run runs/mine/20250131-120000 --json",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := folderArgument(cmd, args); err != nil {
+				return err
+			}
+			return a.printStatus(cmd.Context(), &flags)
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+func (a *app) printStatus(ctx context.Context, flags *attachFlags) error {
+	if dir := compare.Current(flags.dir); !flags.remote() && !result.Running(dir) {
+		return a.printEnding(dir)
+	}
+	remote, err := flags.attach()
+	if err != nil {
+		return err
+	}
+	defer remote.Bus.Close()
+	status, err := launch.Call[report.Status](ctx, remote, launch.Status, struct{}{})
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(status)
+	}
+	return printRows(a.stdout, status.Rows())
+}
+
+func (a *app) printEnding(dir string) error {
+	dir, err := result.Resolve(dir)
+	if err != nil {
+		return err
+	}
+	summary, err := result.ReadSummary(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &exitError{exitFailed, fmt.Errorf("the run in %s was killed before it could write its results; `psimesh resume %[1]s` finishes it", dir)}
+	} else if err != nil {
+		return err
+	}
+	return a.printSummary(summary)
+}
+
+func (a *app) viewCommand() *cobra.Command {
+	var flags pageFlags
+	cmd := &cobra.Command{
+		Use:     "view [DIR]",
+		Short:   "List finished runs, and open them in the page",
+		Long:    "List the runs under DIR, by default runs/, and serve them as a page until Ctrl-C.",
+		Example: "  psimesh view\n  psimesh view runs/latest --page 127.0.0.1:8080",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.view(cmd.Context(), append(args, result.Runs)[0], flags)
+		},
+	}
+	flags.register(cmd, "serve the page at `ADDR`; off only lists the runs")
+	return cmd
+}
+
+func (a *app) view(ctx context.Context, dir string, flags pageFlags) error {
+	archive, err := page.OpenArchive(dir)
+	if err != nil {
+		return err
+	}
+	runs := archive.List()
+	if len(runs) == 0 {
+		return fmt.Errorf("%s holds no runs; `psimesh run` makes one", dir)
+	}
+	server, err := flags.serve(archive.Handler())
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	if err := a.printRuns(runs, server); err != nil || server == nil {
+		return err
+	}
+	<-ctx.Done()
+	return nil
+}
+
+func (a *app) printRuns(runs []page.Listed, server *page.Server) error {
+	const newest = 20
+	if a.json {
+		return a.printJSON(struct {
+			Page string        `json:"page,omitempty"`
+			Runs []page.Listed `json:"runs"`
+		}{server.URL(), runs})
+	}
+	var rows report.Rows
+	for i, run := range runs {
+		if i == newest && server != nil {
+			rows.Add("runs", report.Plain, "and %d more", len(runs)-i)
+			break
+		}
+		rows.Add("runs", report.Plain, "%v", run)
+	}
+	if server != nil {
+		rows.Add("page", report.Good, "%s", server.URL())
+		rows.Add("page", report.Plain, "Ctrl-C stops serving it")
+	}
+	return printRows(a.stdout, rows)
+}

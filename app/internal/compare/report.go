@@ -1,0 +1,132 @@
+package compare
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/psimesh/psimesh/app/internal/report"
+	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+// WriteReport stores the page and the plots. Where the comparison is Smooth,
+// shared is the plan of one of its runs, and otherwise nil.
+func (f *Folder) WriteReport(shared *planner.Plan) error {
+	groups := f.Groups()
+	figures, err := f.curveFigures(groups, shared)
+	if err != nil {
+		return err
+	}
+	for _, key := range f.chosen(groups) {
+		figures = append(figures, f.sweepFigure(groups, key))
+	}
+	d := report.Document{
+		Title: f.Scenario, Rows: f.Remarks(), Table: f.Sheet().Rows, Figures: figures,
+		Command: "psimesh replay .    # in the folder of this report",
+	}
+	for _, g := range groups {
+		link, first := "", &g.Runs[0]
+		if _, err := os.Stat(filepath.Join(f.Dir(first), result.ReportFile)); err == nil && first.Folder != "" {
+			link = url.PathEscape(first.Folder) + "/" + result.ReportFile
+		}
+		d.Links = append(d.Links, link)
+	}
+	return d.Write(f.Folder)
+}
+
+// chosen returns the figures to draw. Where the user chose none, it is the first that these runs have.
+func (c *Comparison) chosen(groups []Group) []string {
+	if len(c.Figures) > 0 {
+		return slices.Compact(slices.Sorted(slices.Values(c.Figures)))
+	}
+	for _, key := range []string{"msd_db", "tomography.auc", "msd_target_db"} {
+		if slices.ContainsFunc(groups, func(g Group) bool { return g.Figures[key].Seeds > 0 }) {
+			return []string{key}
+		}
+	}
+	return nil
+}
+
+// Remarks says what the table does not: its own notes, and then the runs'
+// errors, unmet expectations and notes, each once with the runs that it concerns.
+func (c *Comparison) Remarks() report.Rows {
+	var firsts []*remark
+	alike := map[string]*remark{}
+	for i, r := range c.Runs {
+		for _, row := range remarksOn(r) {
+			gist := digits.ReplaceAllString(row.Text, "")
+			if alike[gist] == nil {
+				alike[gist] = &remark{Row: row}
+				firsts = append(firsts, alike[gist])
+			}
+			if m := alike[gist]; m.Row == row {
+				m.runs = append(m.runs, format.Quote(c.RunLabel(i)))
+			} else {
+				m.similar++
+			}
+		}
+	}
+	var remarks report.Rows
+	for _, m := range firsts {
+		remarks.Add(m.Label, m.Tone, "%s", m.text(len(c.Runs)))
+	}
+	const mostRemarks = 20
+	slices.SortStableFunc(remarks, func(a, b report.Row) int { return strings.Compare(a.Label, b.Label) })
+	if more := len(remarks) - mostRemarks; more > 0 {
+		remarks = remarks[:mostRemarks]
+		remarks.Add("note", report.Plain, "%d more remarks are in the runs' summaries, which --json prints.", more)
+	}
+	return append(c.Sheet().Notes, remarks...)
+}
+
+// remark is one text, the runs that have it, and how many have it with other numbers.
+type remark struct {
+	report.Row
+	runs    []string
+	similar int
+}
+
+func (m *remark) text(allRuns int) string {
+	const mostNamed = 3
+	text := m.Text
+	switch {
+	case len(m.runs) == allRuns:
+	case len(m.runs) > mostNamed:
+		text = fmt.Sprintf("%s and %d more: %s", m.runs[0], len(m.runs)-1, text)
+	default:
+		text = strings.Join(m.runs, ", ") + ": " + text
+	}
+	if m.similar > 0 {
+		text += fmt.Sprintf(" (and %d more like this)", m.similar)
+	}
+	return text
+}
+
+var digits = regexp.MustCompile(`[\d.]+`)
+
+var oneLine = strings.NewReplacer(".\n  ", ". ", "\n  ", ". ", "\n", " ")
+
+// remarksOn has labels that sort by importance.
+func remarksOn(r Run) (rows report.Rows) {
+	if r.Error != "" {
+		rows.Add("error", report.Bad, "%s", oneLine.Replace(r.Error))
+	}
+	if r.Summary == nil || r.Status == result.Interrupted {
+		return rows
+	}
+	for _, v := range r.Summary.Expect {
+		if !v.Met && r.Ended() {
+			rows.Add("expect", report.Bad, "expected %s %s, and got %s", v.Figure, v.Want, show(v.Figure, v.Got))
+		}
+	}
+	for _, note := range r.Summary.Notes {
+		rows.Add("note", report.Doubt, "%s", note)
+	}
+	return rows
+}

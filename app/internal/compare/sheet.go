@@ -1,0 +1,132 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/psimesh/psimesh/app/internal/report"
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+// Sheet is the comparison for people to read: a row for each setting, and a
+// column for each chosen or headline figure in which they differ.
+type Sheet struct {
+	Rows  [][]string // the header first
+	Notes report.Rows
+	keys  int // the leading columns, which say what a row is
+}
+
+// Sheet lays the comparison out. Its cells are printable.
+func (c *Comparison) Sheet() Sheet {
+	groups := c.Groups()
+	sheet := Sheet{Rows: make([][]string, len(groups)+1)}
+	add := func(title string, cell func(Group) string) {
+		sheet.Rows[0] = append(sheet.Rows[0], format.Printable(title))
+		for i, g := range groups {
+			sheet.Rows[i+1] = append(sheet.Rows[i+1], format.Printable(cell(g)))
+		}
+	}
+	if len(groups) > 0 && groups[0].Case != "" {
+		add("case", func(g Group) string { return g.Case })
+	}
+	for i := range c.Swept {
+		add(c.shortKey(i), func(g Group) string { return g.Values[i] })
+	}
+	sheet.keys = len(sheet.Rows[0])
+	add("status", Group.Status)
+
+	var rows, whole []map[string]Mean
+	for _, g := range groups {
+		if rows = append(rows, g.Figures); g.Figures["agents"].Seeds > 0 {
+			whole = append(whole, g.Figures)
+		}
+	}
+	always, columns := slices.Concat(c.Figures, judgements), columnsOf(c.Figures, rows)
+	var shared []string
+	for _, key := range columns {
+		differs := slices.ContainsFunc(whole, func(row map[string]Mean) bool { return row[key].Value != whole[0][key].Value || row[key].StdError > 0 })
+		switch shown := rank(headline, key) < len(headline) && !slices.Contains(c.Swept, key); {
+		case slices.Contains(always, key) || shown && (differs || inDecibels(key)):
+			add(key, func(g Group) string { return g.show(key) })
+		case shown:
+			shared = append(shared, key+" "+whole[0][key].show(key))
+		}
+	}
+	if len(shared) > 0 {
+		sheet.Notes.Add("throughout", report.Plain, "%s", strings.Join(shared, ", "))
+	}
+	for _, key := range c.Figures {
+		if c.Status == result.Completed && !slices.Contains(columns, key) {
+			sheet.Notes.Add("figure", report.Doubt, "no completed run has a single value for %s", key)
+		}
+	}
+	if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Summary != nil && r.Summary.Faults != nil && r.Summary.Theory.MSD != nil }) {
+		sheet.Notes.Add("theory", report.Plain, "is for the same runs without faults")
+	}
+	if c.Repeated() {
+		sheet.Notes.Add("seeds", report.Plain, "means ± standard errors over %d seeds, or those of them that completed", len(groups[0].Runs))
+	}
+	return sheet
+}
+
+// show marks a figure that only some of the completed runs have.
+func (g Group) show(figure string) string {
+	m := g.Figures[figure]
+	if m.Seeds > 0 && m.Seeds < g.Completed {
+		return fmt.Sprintf("%s (%d of %d)", m.show(figure), m.Seeds, g.Completed)
+	}
+	return m.show(figure)
+}
+
+func (m Mean) show(figure string) string {
+	switch {
+	case m.StdError == 0:
+		return show(figure, m.Value)
+	case inDecibels(figure):
+		return fmt.Sprintf("%.2f ± %.2f", m.Value, m.StdError)
+	}
+	return fmt.Sprintf("%s ± %.2g", show(figure, m.Value), m.StdError)
+}
+
+// show rounds a figure for reading.
+func show(figure string, value any) string {
+	number, isNumber := value.(float64)
+	switch {
+	case isNumber && inDecibels(figure):
+		return fmt.Sprintf("%.2f", number)
+	case isNumber && number != math.Trunc(number):
+		return fmt.Sprintf("%.5g", number)
+	}
+	return cmp.Or(cell(value), "–")
+}
+
+// Panels cuts the sheet into tables of about that width, each with the leading columns.
+func (s Sheet) Panels(width int) [][][]string {
+	widths := make([]int, len(s.Rows[0]))
+	for _, row := range s.Rows {
+		for j, cell := range row {
+			widths[j] = max(widths[j], utf8.RuneCountInString(cell)+2)
+		}
+	}
+	for _, w := range widths[:s.keys] {
+		width -= w
+	}
+	var panels [][][]string
+	for from := s.keys; from < len(widths); {
+		to := from + 1
+		for used := widths[from]; to < len(widths) && used+widths[to] <= width; to++ {
+			used += widths[to]
+		}
+		var panel [][]string
+		for _, row := range s.Rows {
+			panel = append(panel, slices.Concat(row[:s.keys], row[from:to]))
+		}
+		panels, from = append(panels, panel), to
+	}
+	return panels
+}

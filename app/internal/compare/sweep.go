@@ -1,0 +1,132 @@
+package compare
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/psimesh/psimesh/app/internal/figure"
+)
+
+// theoryOf names the prediction that is drawn beside a figure.
+var theoryOf = map[string]string{
+	"msd_db": "theory.msd_db", "msd_target_db": "theory.msd_target_db",
+	"tomography.gap": "tomography.theorem.gap", "tomography.bias": "tomography.theorem.bias",
+}
+
+// xAxis is what figures are drawn against: a swept key, or else the cases.
+type xAxis struct {
+	swept   int // -1 for the cases
+	label   string
+	values  []string
+	numbers []float64 // nil unless every value is one
+}
+
+// xAxis chooses the swept key with the most values, and the first of several.
+func (c *Comparison) xAxis(groups []Group) xAxis {
+	best := xAxis{swept: -1, label: "case"}.over(groups)
+	for i, key := range c.Swept {
+		if x := (xAxis{swept: i, label: key}).over(groups); len(x.values) > 1 && (best.swept < 0 || len(x.values) > len(best.values)) {
+			best = x
+		}
+	}
+	return best
+}
+
+func (x xAxis) over(groups []Group) xAxis {
+	for _, g := range groups {
+		if value := x.of(g); !slices.Contains(x.values, value) {
+			x.values = append(x.values, value)
+			if number, err := strconv.ParseFloat(strings.ReplaceAll(value, "_", ""), 64); err == nil {
+				x.numbers = append(x.numbers, number)
+			}
+		}
+	}
+	if x.swept < 0 || len(x.numbers) < len(x.values) {
+		x.numbers = nil
+	}
+	return x
+}
+
+func (x xAxis) of(g Group) string {
+	if x.swept < 0 {
+		return g.Case
+	}
+	return g.Values[x.swept]
+}
+
+func (x xAxis) position(g Group) float64 {
+	i := slices.Index(x.values, x.of(g))
+	if x.numbers == nil {
+		return float64(i)
+	}
+	return x.numbers[i]
+}
+
+// sweepFigure draws one figure of the summaries, or nothing if no group has it as a number.
+func (c *Comparison) sweepFigure(groups []Group, key string) *figure.Figure {
+	x := c.xAxis(groups)
+	series := c.sweepSeries(groups, x, key)
+	if len(series) == 0 || len(x.values) < 2 {
+		return nil
+	}
+	series, caption := thin(series)
+	categories := x.values
+	if x.numbers != nil {
+		categories = nil
+	}
+	f := figure.Sweep("sweep-"+slug(key), x.label, key, series, categories)
+	if c.Repeated() {
+		caption = "Bars are 95% confidence intervals of the mean over seeds." + caption
+	}
+	f.Caption = strings.TrimSpace(caption)
+	return f
+}
+
+func (c *Comparison) sweepSeries(groups []Group, x xAxis, key string) []figure.Series {
+	nameOf := func(g Group) string {
+		if x.swept < 0 {
+			return key
+		}
+		return cmp.Or(c.labelWithout(g.Setting, x.swept), key)
+	}
+	var series []figure.Series
+	for _, g := range groups {
+		if name := nameOf(g); !slices.ContainsFunc(series, func(s figure.Series) bool { return s.Name == name }) {
+			series = append(series, figure.Series{Name: name})
+		}
+	}
+	for _, g := range slices.SortedStableFunc(slices.Values(groups), func(a, b Group) int { return cmp.Compare(x.position(a), x.position(b)) }) {
+		name, mean := nameOf(g), g.Figures[key]
+		s := &series[slices.IndexFunc(series, func(s figure.Series) bool { return s.Name == name })]
+		y, spread, theory := mean.number(), math.NaN(), g.Figures[theoryOf[key]].number()
+		if mean.Seeds > 1 {
+			spread = reach(mean.Seeds) * mean.StdError
+		}
+		if first := g.Runs[0].Summary; first != nil && first.Faults != nil {
+			theory = math.NaN() // it is for a run without faults
+		}
+		s.X, s.Y, s.Theory = append(s.X, x.position(g)), append(s.Y, y), append(s.Theory, theory)
+		s.Low, s.High = append(s.Low, y-spread), append(s.High, y+spread)
+	}
+	for i := range series {
+		if x.numbers == nil || !hasNumber(series[i].Theory) {
+			series[i].Theory = nil
+		}
+	}
+	return slices.DeleteFunc(series, func(s figure.Series) bool { return !hasNumber(s.Y) })
+}
+
+func hasNumber(values []float64) bool {
+	return slices.ContainsFunc(values, func(v float64) bool { return !math.IsNaN(v) })
+}
+
+// number is NaN for a figure that is missing or is a word.
+func (m Mean) number() float64 {
+	if number, ok := m.Value.(float64); ok {
+		return number
+	}
+	return math.NaN()
+}

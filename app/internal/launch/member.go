@@ -1,0 +1,86 @@
+package launch
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/psimesh/psimesh/agent"
+	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/logs"
+	"github.com/psimesh/psimesh/internal/session"
+	"github.com/psimesh/psimesh/observer"
+	"github.com/psimesh/psimesh/proto"
+)
+
+// Member is a host or the observer.
+type Member struct {
+	ID    proto.Member
+	Name  string // the run's
+	Kinds round.Kinds
+	// Echo, if set, gets the JSON lines that the coordinator gets.
+	Echo io.Writer
+
+	tick time.Duration
+}
+
+// RoleOf returns a member's role, which is also its command and its user at our broker.
+func RoleOf(id proto.Member) string {
+	if id == proto.Observer {
+		return broker.Observer
+	}
+	return broker.Agent
+}
+
+// WritePlacement leaves each agent's host in the experiment's folder.
+func (m *Mesh) WritePlacement(x Experiment) error {
+	names := x.Plan.Names
+	placement := proto.Placement{Agents: len(names), Hosts: m.Hosts}
+	return x.Folder.Write(result.HostsFile, func(w io.Writer) error {
+		table := format.NewWriter(w, "agent", "host")
+		for agent, name := range names {
+			table.Text(name).Int(int(placement.Host(agent))).EndRow()
+		}
+		return table.Flush()
+	})
+}
+
+// Serve is the member, in a process of its own, until the coordinator announces an ending.
+func (m Member) Serve(ctx context.Context, dial func(*zap.Logger) (*natsbus.Bus, error)) (*proto.Ending, error) {
+	subjects, err := proto.NewSubjects(m.Name)
+	if err != nil {
+		return nil, err
+	}
+	config := m.configure(subjects)
+	if config.Bus, err = dial(config.Log); err != nil {
+		return nil, err
+	}
+	defer config.Bus.Close()
+	return m.serve(ctx, config)
+}
+
+func (m Member) configure(subjects proto.Subjects) session.Config {
+	outbox := &logs.Outbox{}
+	var lines io.Writer = outbox
+	if m.Echo != nil {
+		lines = io.MultiWriter(outbox, m.Echo)
+	}
+	config := session.Config{Subjects: subjects, Log: logs.New(lines, m.Name, logs.Observer), TakeLogs: outbox.Take}
+	if m.ID != proto.Observer {
+		config.Log = logs.New(lines, m.Name, logs.Agent).With(zap.Int("host", int(m.ID)))
+	}
+	return config
+}
+
+func (m Member) serve(ctx context.Context, config session.Config) (*proto.Ending, error) {
+	if m.ID == proto.Observer {
+		return observer.Serve(ctx, config)
+	}
+	return agent.Serve(ctx, agent.Config{Config: config, Slot: m.ID, Kinds: m.Kinds, Tick: m.tick})
+}

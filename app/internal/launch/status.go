@@ -1,0 +1,84 @@
+package launch
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/psimesh/psimesh/app/internal/report"
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/logs"
+	"github.com/psimesh/psimesh/proto/control"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// The requests of those who watch a run.
+const (
+	Status   = "status"     // answered with a report.Status
+	Pause    = "pause"      // true, or false to continue
+	LogsRead = "logs.read"  // a LogPlace, answered with a LogChunk
+	Trace    = "logs.trace" // the names of agents that are to log each round, for a TraceLease
+)
+
+// TraceLease is how long a trace lasts unless it is asked for again, so that a
+// follower that dies cannot leave it to fill the disk.
+const TraceLease = 4 * time.Second
+
+// LogPlace is how far a reader has come. In another run's folder it starts again.
+type LogPlace struct {
+	Folder string `json:"folder"`
+	Offset int64  `json:"offset"`
+}
+
+// LogChunk is lines of the log in a folder.
+type LogChunk struct {
+	Folder string `json:"folder"`
+	logs.Chunk
+}
+
+// Status returns how the run stands.
+func (l *Live) Status() *report.Status { return report.StatusOf(l.Plan, l.Snapshot(), l.Folder.Dir) }
+
+func (l *Live) statusHandlers() control.Handlers {
+	return control.Handlers{
+		Status:   control.Handle(func(context.Context, struct{}) (*report.Status, error) { return l.Status(), nil }),
+		Pause:    control.Handle(func(ctx context.Context, paused bool) (bool, error) { return paused, l.Pause(ctx, paused) }),
+		LogsRead: control.Handle(l.readLogs),
+		Trace:    control.Handle((&tracer{live: l, leases: map[int]*time.Timer{}}).renew),
+	}
+}
+
+func (l *Live) readLogs(_ context.Context, place LogPlace) (LogChunk, error) {
+	if place.Folder != l.Folder.Dir {
+		place.Offset = 0
+	}
+	chunk, err := logs.ReadChunk(l.Folder.Path(result.LogsFile), place.Offset)
+	return LogChunk{l.Folder.Dir, chunk}, err
+}
+
+// tracer keeps agents traced while their leases last.
+type tracer struct {
+	live   *Live
+	mu     sync.Mutex
+	leases map[int]*time.Timer
+}
+
+func (t *tracer) renew(ctx context.Context, names []string) (struct{}, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, name := range names {
+		agent, err := t.live.Plan.Graph.Index(section.Name(name))
+		if err == nil {
+			err = t.live.Trace(ctx, agent, true)
+		}
+		if err != nil {
+			return struct{}{}, err
+		}
+		if lease := t.leases[agent]; lease != nil {
+			lease.Reset(TraceLease)
+		} else {
+			t.leases[agent] = time.AfterFunc(TraceLease, func() { _ = t.live.Trace(context.Background(), agent, false) }) // fails only once the run is over
+		}
+	}
+	return struct{}{}, nil
+}

@@ -1,0 +1,163 @@
+// Package page serves runs to a browser: one while it goes on, or a folder of
+// finished ones. Tabs ask for what they show, so none can hold a run up.
+package page
+
+import (
+	"cmp"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/psimesh/psimesh/app/internal/report"
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+//go:embed assets
+var assets embed.FS
+
+// patience bounds how long a stalled tab keeps its connection.
+const patience = time.Minute
+
+// Server listens for browsers. The methods of a nil one do nothing.
+type Server struct {
+	url  string
+	http *http.Server
+}
+
+// Serve listens at address, which is loopback if it names no host. PublicURL,
+// if given, is how browsers reach it.
+func Serve(address, publicURL string, handler http.Handler) (*Server, error) {
+	public, err := url.Parse(publicURL)
+	if publicURL != "" && (err != nil || public.Host == "") {
+		return nil, fmt.Errorf("the page's URL %s must look like http://127.0.0.1:8080", format.Quote(publicURL))
+	}
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		host, port = "", address
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+	if err != nil {
+		return nil, fmt.Errorf("cannot serve the page at %s: %w; give --page a free HOST:PORT, or off", format.Quote(address), err)
+	}
+	local := *listener.Addr().(*net.TCPAddr)
+	g := guard{next: handler, names: []string{"localhost", host, public.Hostname()}, anyAddress: !local.IP.IsLoopback()}
+	if local.IP.IsUnspecified() {
+		local.IP = net.IPv4(127, 0, 0, 1)
+	}
+	s := &Server{url: cmp.Or(publicURL, "http://"+local.String()), http: &http.Server{
+		Handler: g, ReadTimeout: patience, WriteTimeout: patience, ErrorLog: log.New(io.Discard, "", 0),
+	}}
+	go s.http.Serve(listener) //nolint:errcheck // it ends at Close
+	return s, nil
+}
+
+// URL is the page's address.
+func (s *Server) URL() string {
+	if s == nil {
+		return ""
+	}
+	return s.url
+}
+
+// Close drops every connection at once.
+func (s *Server) Close() {
+	if s != nil {
+		_ = s.http.Close()
+	}
+}
+
+// guard keeps other web sites from reaching the page through the user's browser.
+type guard struct {
+	next       http.Handler
+	names      []string
+	anyAddress bool
+}
+
+func (g guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'")
+	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cache-Control", "no-store")
+	switch {
+	case !g.knows((&url.URL{Host: r.Host}).Hostname()):
+		http.Error(w, "This page is not served under that host name; name it with --page-url.", http.StatusForbidden)
+	case foreign(r):
+		http.Error(w, "Other sites may not use this page.", http.StatusForbidden)
+	default:
+		g.next.ServeHTTP(w, r)
+	}
+}
+
+// knows refuses a name that another site could have pointed at this machine.
+func (g guard) knows(host string) bool {
+	if address, err := netip.ParseAddr(host); err == nil && (g.anyAddress || address.IsLoopback()) {
+		return true
+	}
+	return host != "" && slices.ContainsFunc(g.names, func(name string) bool { return strings.EqualFold(name, host) })
+}
+
+// foreign reports a request that another site has made. Following a link to the page is not one.
+func foreign(r *http.Request) bool {
+	if origin := r.Header.Get("Origin"); origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host {
+		return true
+	}
+	site := r.Header.Get("Sec-Fetch-Site")
+	return site != "" && site != "same-origin" && (r.Method != http.MethodGet || r.Header.Get("Sec-Fetch-Dest") != "document")
+}
+
+// newMux serves the page's own files, and what it asks of the run that find gives.
+func newMux(find func(*http.Request) (shown, error)) *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.Handle("GET /assets/", http.FileServerFS(assets))
+	mux.HandleFunc("GET /assets/style.css", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeContent(w, r, "style.css", time.Time{}, strings.NewReader(report.Style))
+	})
+	for path, answer := range map[string]func(shown, url.Values) (any, error){
+		"/state":   func(s shown, _ url.Values) (any, error) { return s.state(), nil },
+		"/network": func(s shown, _ url.Values) (any, error) { return s.network(), nil },
+		"/figures": func(s shown, query url.Values) (any, error) {
+			have, _ := strconv.Atoi(query.Get("have")) // else it has none
+			return s.figures(have), nil
+		},
+		"/logs": func(s shown, query url.Values) (any, error) { return readLog(s.folder(), query) },
+	} {
+		mux.Handle("GET "+path, answerer(func(r *http.Request) (any, error) {
+			s, err := find(r)
+			if err != nil {
+				return nil, err
+			}
+			return answer(s, r.URL.Query())
+		}))
+	}
+	return mux
+}
+
+func servePage(w http.ResponseWriter, r *http.Request) {
+	http.ServeFileFS(w, r, assets, "assets/page.html")
+}
+
+// answerer answers with JSON, or with its error as plain text.
+type answerer func(*http.Request) (any, error)
+
+func (answer answerer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	value, err := answer(r)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false) // figures are mostly markup, and JSON is never read as a page
+	_ = encoder.Encode(value)    // the tab has gone
+}

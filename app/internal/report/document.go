@@ -1,0 +1,110 @@
+package report
+
+import (
+	"bytes"
+	_ "embed" // the template and its style
+	"fmt"
+	"html/template"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/psimesh/psimesh/app/internal/figure"
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+// Style is the style sheet of reports and of the page.
+//
+//go:embed style.css
+var Style string
+
+//go:embed report.html
+var layout string
+
+// page is parsed on first use, which most processes never come to.
+var page = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("report").Funcs(template.FuncMap{"printable": format.Printable}).Parse(layout))
+})
+
+// Document is a report: one page that needs no other file, and no network.
+type Document struct {
+	Title string
+	Rows  Rows
+	Table [][]string // the first row is its header
+	// Links, if given, hold a relative address for the first cell of each further row.
+	Links    []string
+	Figures  []*figure.Figure // nil ones are left out
+	Scenario string
+	Command  string // the one that gives these results again
+}
+
+// Drawing is a figure as a page shows it.
+type Drawing struct {
+	Name    string        `json:"name"`
+	Title   string        `json:"title"`
+	Caption string        `json:"caption"`
+	Wide    bool          `json:"wide"`
+	SVG     template.HTML `json:"svg"`
+}
+
+// Draw draws a figure for a page. Its SVG holds users' text only in escaped form.
+func Draw(f *figure.Figure) Drawing {
+	return Drawing{fileName(f.Name), format.Printable(f.Title), format.Printable(f.Caption), f.Wide(), template.HTML(f.SVG())}
+}
+
+// fileName keeps a figure's name, which may come from a user, inside its folder.
+func fileName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._", r) {
+			return r
+		}
+		return '-'
+	}, fmt.Sprintf("%.60s", name))
+}
+
+// Write leaves report.html in dir, and each figure in each format under plots/.
+func (d Document) Write(dir string) error {
+	figures := slices.DeleteFunc(slices.Clone(d.Figures), func(f *figure.Figure) bool { return f == nil })
+	if err := os.MkdirAll(filepath.Join(dir, result.PlotsDir), 0o777); err != nil {
+		return err
+	}
+	var writing errgroup.Group
+	writing.SetLimit(runtime.GOMAXPROCS(0))
+	drawings := make([]Drawing, len(figures))
+	// The slowest format goes first, so that all cores finish together.
+	for _, ending := range []string{".png", ".pdf", ".svg"} {
+		for i, f := range figures {
+			write := map[string]func(io.Writer) error{".png": f.WritePNG, ".pdf": f.WritePDF, ".svg": func(w io.Writer) error {
+				drawings[i] = Draw(f)
+				_, err := io.WriteString(w, string(drawings[i].SVG))
+				return err
+			}}[ending]
+			writing.Go(func() error { return writeFile(filepath.Join(dir, result.PlotsDir, fileName(f.Name)+ending), write) })
+		}
+	}
+	if err := writing.Wait(); err != nil {
+		return err
+	}
+	return writeFile(filepath.Join(dir, result.ReportFile), func(w io.Writer) error { return d.WriteHTML(w, drawings) })
+}
+
+// WriteHTML writes the page alone, with its figures already drawn.
+func (d Document) WriteHTML(w io.Writer, drawings []Drawing) error {
+	return page().Execute(w, map[string]any{"Document": d, "Drawings": drawings, "Style": template.CSS(Style)})
+}
+
+func writeFile(path string, write func(io.Writer) error) error {
+	var data bytes.Buffer
+	if err := write(&data); err != nil {
+		return fmt.Errorf("cannot draw %s: %w", path, err)
+	}
+	return os.WriteFile(path, data.Bytes(), 0o666)
+}

@@ -1,0 +1,109 @@
+package report
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/psimesh/psimesh/agent/cost"
+	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent/strategy"
+	"github.com/psimesh/psimesh/app/internal/figure"
+	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/coordinator/scenario"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func planOf(text string) *planner.Plan {
+	s := must(must(scenario.Read(strings.NewReader(text), "test")).Decode(round.Kinds{Tasks: cost.Kinds, Strategies: strategy.Kinds}))
+	return must(planner.Make(context.Background(), s, planner.Options{}))
+}
+
+// falling is a noisy curve that falls from 0 dB to −40 dB.
+func falling(rounds int) (c curve.Curve) {
+	noise := rand.New(rand.NewPCG(1, 2))
+	for round := 1; round <= rounds; round++ {
+		msd := (math.Exp(-float64(round)/50) + 1e-4) * (0.8 + 0.4*noise.Float64())
+		c = append(c, curve.Point{Round: round, Rounds: 1, MSD: msd, MSDTarget: msd, StdError: msd / 10, StdErrorTarget: msd / 10})
+	}
+	return c
+}
+
+// BenchmarkReport measures all that a run of the default size draws and writes.
+func BenchmarkReport(b *testing.B) {
+	p, c, dir := planOf("graph: {kind: erdos-renyi, agents: 50, probability: 0.33}"), falling(2000), b.TempDir()
+	errors := make([]float64, 50)
+	for k := range errors {
+		errors[k] = c[1000+k].MSD
+	}
+	for b.Loop() {
+		if err := NewRun(p).At(p, c, errors, nil).Document(result.Preview(p), nil).Write(dir); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func TestDocumentKeepsTextAndFilesInPlace(t *testing.T) {
+	const markup = `<script>"`
+	dir := t.TempDir()
+	d := Document{
+		Title: markup, Rows: Rows{{markup, markup, Tone(markup)}}, Table: [][]string{{markup}, {markup}}, Links: []string{"javascript:1"},
+		Figures: []*figure.Figure{nil, figure.Sweep("../a", markup, markup, nil, []string{markup})}, Scenario: markup, Command: markup,
+	}
+	if err := d.Write(dir); err != nil {
+		t.Fatal(err)
+	}
+	if page := string(must(os.ReadFile(filepath.Join(dir, result.ReportFile)))); strings.Contains(page, "<script") || strings.Contains(page, "javascript:") {
+		t.Errorf("text became markup:\n%s", page)
+	}
+	if files := must(filepath.Glob(filepath.Join(dir, result.PlotsDir, "*-a.*"))); len(files) != 3 {
+		t.Errorf("the figure's files are %q", files)
+	}
+}
+
+func TestStoredRunDrawsTheSame(t *testing.T) {
+	p, dir := planOf("{graph: {kind: ring, agents: 4}, faults: [{kind: crash, agents: [1], from_round: 9}, {kind: cut, links: [[2, 3]]}]}"), t.TempDir()
+	run := NewRun(p).At(p, falling(300), []float64{1, math.NaN(), 0, 0.1}, nil)
+	folder := must(result.Create(dir, ""))
+	defer folder.Close() //nolint:errcheck // scratch
+	if err := folder.Write(result.ViewFile, run.Encode); err != nil {
+		t.Fatal(err)
+	}
+	stored := drawn(must(ReadRun(dir)))
+	if stored != drawn(run) || !strings.Contains(stored, ">down<") || !strings.Contains(stored, ">crash<") {
+		t.Error("the stored run is drawn differently, or without its faults")
+	}
+}
+
+func drawn(r *Run) (svg string) {
+	for _, f := range r.Figures() {
+		svg += string(f.SVG())
+	}
+	return svg
+}
+
+func TestSketchFollowsTheCurve(t *testing.T) {
+	plain := func(text string) string { return text }
+	lines := strings.Split(Sketch(falling(2000), plain), "\n")
+	top, bottom := []rune(lines[0]), []rune(lines[sketchLines-1])
+	if !strings.Contains(lines[0], " 0 dB") || len(top) > 16 || !strings.Contains(lines[sketchLines-1], "-41 dB") || len(bottom) != 13+sketchColumns {
+		t.Errorf("a fall from 0 to −40 dB is drawn as\n%s", strings.Join(lines, "\n"))
+	}
+	for _, c := range []curve.Curve{nil, {{Round: 1, Rounds: 1}}, {{Round: 1, Rounds: 1, MSD: math.Inf(1)}}} {
+		if text := Sketch(c, plain); text != "" {
+			t.Errorf("%v is drawn as\n%s", c, text)
+		}
+	}
+}

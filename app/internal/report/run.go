@@ -1,0 +1,126 @@
+package report
+
+import (
+	"encoding/gob"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/psimesh/psimesh/app/internal/figure"
+	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/coordinator/journal"
+	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/coordinator/score"
+	"github.com/psimesh/psimesh/internal/num"
+	"github.com/psimesh/psimesh/observer/estimate"
+)
+
+// Run is all that the figures of a run are drawn from, while it goes on or afterwards.
+type Run struct {
+	Setting    Rows // only of a run that has ended
+	Network    *figure.Network
+	HasOptimum bool
+	// Theory holds the predicted errors from the optimum and from the target, in dB; −Inf is none.
+	Theory [2]float64
+
+	Curve       curve.Curve
+	AgentErrors []float64
+	Faults      []schedule.Window
+	State       schedule.State // in the curve's last round
+	Tomography  *score.Report
+}
+
+// NewRun returns a run before its first round.
+func NewRun(p *planner.Plan) *Run {
+	var taps []int
+	if p.Observer != nil {
+		taps = p.Observer.Agents
+	}
+	r := &Run{Network: figure.NewNetwork(p.Graph, taps), HasOptimum: p.Optimum != nil}
+	for i, msd := range []float64{p.Prediction.MSD, p.Prediction.MSDTarget} {
+		r.Theory[i] = curve.Decibels(msd)
+	}
+	return r
+}
+
+// At returns the run as it is at the end of c. Timing is nil in lockstep.
+func (r Run) At(p *planner.Plan, c curve.Curve, agentErrors []float64, timing *journal.Timing) *Run {
+	r.Curve, r.AgentErrors = c, agentErrors
+	r.Faults, r.State = p.Schedule.List(), p.Schedule.At(max(c.Rounds(), 1))
+	if timing != nil {
+		r.Faults = append(r.Faults, timing.Disruptions...)
+	}
+	if !r.HasOptimum {
+		r.AgentErrors = nil // they are mean squares, and no errors
+	}
+	return &r
+}
+
+// Figures returns the learning curve, the network, and what the observer found.
+func (r *Run) Figures() []*figure.Figure {
+	return append([]*figure.Figure{r.learning(), r.Network.Figure(r.AgentErrors, r.State)}, figure.Tomography(r.Tomography)...)
+}
+
+func (r *Run) learning() *figure.Figure {
+	series := []figure.Series{figure.Curve("from the optimum w*", r.Curve, false, &r.Theory[0])}
+	if slices.ContainsFunc(r.Curve, func(p curve.Point) bool { return math.Abs(p.MSDTarget-p.MSD) > 0.01*p.MSD }) {
+		series = append(series, figure.Curve("from the target w°", r.Curve, true, &r.Theory[1]))
+	}
+	chart := figure.LearningChart(series, r.Faults, false)
+	if chart.Y.Label = "MSD (dB)"; !r.HasOptimum {
+		series[0].Name, chart.Y.Label = "mean square of the estimates", "dB"
+	}
+	caption := figure.Bands(series)
+	if len(r.Faults) > 0 && num.Finite(r.Theory[0]) {
+		caption += " Theory is for the run without faults."
+	}
+	return chart.Figure("learning-curve", "Learning curve", caption)
+}
+
+// Document returns the report of a run that has ended.
+func (r *Run) Document(s *result.Summary, scenario []byte) Document {
+	return Document{
+		Title: s.Scenario, Rows: slices.Concat(r.Setting, Results(s)), Figures: r.Figures(), Scenario: string(scenario),
+		Command: "psimesh replay .    # in the folder of this report",
+	}
+}
+
+// Encode writes what ReadRun reads. It leaves out the bulk that no figure shows.
+func (r Run) Encode(w io.Writer) error {
+	if r.Tomography != nil {
+		t, found := *r.Tomography, *r.Tomography.Result
+		found.History, found.Pairs, found.Granger.Pairs = nil, drawnOf(found.Pairs), drawnOf(found.Granger.Pairs)
+		t.Result, t.Truth, r.Tomography = &found, slices.Clone(t.Truth), &t
+		for i := range t.Truth {
+			t.Truth[i].Block = nil
+		}
+	}
+	return gob.NewEncoder(w).Encode(r)
+}
+
+func drawnOf(pairs []estimate.Pair) []estimate.Pair {
+	drawn := make([]estimate.Pair, len(pairs))
+	for i, p := range pairs {
+		drawn[i] = estimate.Pair{From: p.From, To: p.To, Samples: p.Samples, Weight: p.Weight, Linked: p.Linked}
+	}
+	return drawn
+}
+
+// ReadRun reads the Run that the folder dir keeps.
+func ReadRun(dir string) (*Run, error) {
+	file, err := os.Open(filepath.Join(dir, filepath.FromSlash(result.ViewFile)))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // only read
+	r := &Run{}
+	if err := gob.NewDecoder(file).Decode(r); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", file.Name(), err)
+	}
+	return r, nil
+}

@@ -1,0 +1,124 @@
+package theory
+
+import (
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/coordinator/subspace"
+	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/internal/linalg"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// Model is a network that runs adapt-then-combine without faults.
+type Model struct {
+	Costs   []learn.Cost
+	Shards  []plan.Shard
+	Optimum [][]float64 // nil where it is unknown
+	// Subspace is nil for an autoregression.
+	Subspace   *subspace.Subspace
+	Weights    *weights.Matrix
+	Properties weights.Properties
+	StepSize   float64
+	Seed       uint64
+	// FromOptimum says that the run starts at w* instead of 0.
+	FromOptimum bool
+}
+
+// The methods of a Prediction.
+const (
+	Exact = "exact"
+	// Estimated is the exact formula on a large network, with its trace found from random probes.
+	Estimated = "estimated"
+	// FirstOrder holds as the step size goes to 0. At usual ones it is too low, on a large network by far.
+	FirstOrder = "first-order"
+)
+
+// Prediction is what a Model should do. A figure that is unknown is 0.
+type Prediction struct {
+	// MSD and MSDTarget are the steady-state mean squared distances of an agent
+	// from w* and from its target w°, and Method says how they were found.
+	MSD, MSDTarget float64
+	Method         string
+	// StableStep is a step size below which the run is stable. Larger ones may be too.
+	StableStep float64
+	// SettleRounds is when the transient has surely died.
+	SettleRounds int
+}
+
+const (
+	// The transient has died once its energy is this share of the steady-state error,
+	settledShare = 1e-4
+	// or, where that is unknown or nil, this share of what it was at the start.
+	settledDecay = 1e-12
+	// filledShare is the share of the steady-state variance that may still be missing.
+	filledShare = 1e-2
+)
+
+// Predict returns the best prediction that is cheap at the model's size.
+func Predict(m Model) Prediction {
+	if m.Subspace == nil {
+		return Prediction{SettleRounds: roundsToShrink(settledShare, 1-m.Properties.Radius)}
+	}
+	p := m.steadyState()
+	p.StableStep, _ = stableStep(m.Costs, m.Subspace.Dims)
+	// The first order gives a figure even for a step size at which the run would diverge.
+	if m.targetMoves() || p.Method == FirstOrder && m.StepSize > p.StableStep {
+		p.MSD, p.MSDTarget, p.Method = 0, 0, ""
+	}
+	return p
+}
+
+func (m Model) steadyState() Prediction {
+	if m.Optimum == nil || m.Properties.Err() != nil || !(m.StepSize > 0) || m.Subspace.Rank() == 0 {
+		return Prediction{}
+	}
+	if regression := m.regression(); regression != nil {
+		if m.Properties.Identity {
+			return regression.alone()
+		}
+		if regression.rows() <= cheapRows {
+			return regression.exact()
+		}
+		return regression.large()
+	}
+	return m.firstOrder()
+}
+
+func (m Model) targetMoves() bool {
+	return slices.ContainsFunc(m.Costs, func(cost learn.Cost) bool {
+		tracker, ok := cost.(learn.Tracker)
+		return ok && tracker.Target(1, make([]float64, slices.Max(m.Subspace.Dims)))
+	})
+}
+
+// settle returns the rounds that a transient needs if it shrinks by the share rate each round.
+func (m Model) settle(msd, rate float64) int {
+	if m.FromOptimum {
+		return roundsToShrink(filledShare, rate)
+	}
+	start := m.distance(func(k int) []float64 { return make([]float64, len(m.Optimum[k])) })
+	return roundsToShrink(min(max(settledShare*msd/start, settledDecay), filledShare), rate)
+}
+
+// distance returns the mean over agents of the squared distance of a point from w*.
+func (m Model) distance(point func(k int) []float64) float64 {
+	sum := 0.0
+	for k, optimum := range m.Optimum {
+		difference := slices.Clone(point(k))
+		linalg.AddScaled(difference, -1, optimum)
+		sum += linalg.Dot(difference, difference)
+	}
+	return sum / float64(len(m.Optimum))
+}
+
+// roundsToShrink returns the rounds after which an energy has fallen to a share
+// of itself, if its amplitude loses the share rate each round.
+func roundsToShrink(share, rate float64) int {
+	if !(rate > 0) || math.IsNaN(share) {
+		return 0
+	}
+	rounds := math.Log(share) / (2 * math.Log1p(-min(rate, 1)))
+	return int(min(max(math.Ceil(rounds), 1), math.MaxInt32))
+}

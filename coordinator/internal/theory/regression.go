@@ -1,0 +1,104 @@
+package theory
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/linalg"
+)
+
+// regression is a Model whose agents have white Gaussian regressors of variance
+// h_k and noise of variance v_k.
+type regression struct {
+	Model
+	h, v []float64
+}
+
+// regression returns nil for any other model.
+func (m Model) regression() *regression {
+	costs := all[learn.GaussianRegression](m.Costs)
+	if costs == nil || len(m.Shards) != len(costs) || slices.ContainsFunc(m.Shards, func(s learn.Shard) bool { return s.Target == nil }) {
+		return nil
+	}
+	r := &regression{Model: m, h: make([]float64, len(costs)), v: make([]float64, len(costs))}
+	for k, cost := range costs {
+		r.h[k], r.v[k] = cost.Variances()
+	}
+	return r
+}
+
+func (r *regression) target(k int) []float64 { return r.Shards[k].Target }
+
+// alone is exact without cooperation, where each agent is plain LMS.
+func (r *regression) alone() Prediction {
+	variance, rate := 0.0, 1.0
+	for k, h := range r.h {
+		dim := float64(r.Shards[k].Dim)
+		margin := 2 - r.StepSize*h*(dim+2)
+		if margin <= 0 {
+			return Prediction{}
+		}
+		variance += r.StepSize * dim * r.v[k] / margin / float64(len(r.h))
+		rate = min(rate, 1-math.Sqrt(1-r.StepSize*h*margin))
+	}
+	return Prediction{MSD: variance + r.distance(r.target), MSDTarget: variance, Method: Exact, SettleRounds: r.settle(variance, rate)}
+}
+
+// large improves on the first order where it can.
+func (r *regression) large() Prediction {
+	p, rate := r.firstOrder()
+	if p.Method != "" {
+		if better, ok := r.estimated(); ok {
+			p = better
+		}
+	}
+	if p.Method != Estimated && r.rows() <= maxExactRows {
+		return r.exact()
+	}
+	p.SettleRounds = r.settle(p.MSD, rate)
+	return p
+}
+
+// firstOrder is (μ/2N)·Tr((UᵀHU)⁻¹UᵀSU), with H and S in closed form.
+// The rate is the share that the slowest error loses each round.
+func (r *regression) firstOrder() (p Prediction, rate float64) {
+	u, rank := r.Subspace, r.Subspace.Rank()
+	copies := float64(u.Copies())
+	rate = r.StepSize * slices.Min(r.h)
+	if rank*rank*u.Basis.RawMatrix().Rows > maxFirstOrderWork {
+		return p, rate
+	}
+	// S_k = (h v + h²‖d‖²)·I + h²·ddᵀ, where d = w° − w*. For U ⊗ I only its trace matters.
+	hu, su := mat.DenseCopyOf(u.Basis), mat.DenseCopyOf(u.Basis)
+	row := 0
+	for k, h := range r.h {
+		d := slices.Clone(r.target(k))
+		linalg.AddScaled(d, -1, r.Optimum[k])
+		white, rows := copies*(h*r.v[k]+h*h*linalg.Dot(d, d)), len(d)/u.Copies()
+		if !u.Blocks {
+			d = []float64{linalg.Norm(d)}
+		}
+		for j := range rank {
+			along := 0.0
+			for i := range rows {
+				along += d[i] * u.Basis.At(row+i, j)
+			}
+			for i := range rows {
+				hu.Set(row+i, j, h*u.Basis.At(row+i, j))
+				su.Set(row+i, j, white*u.Basis.At(row+i, j)+h*h*d[i]*along)
+			}
+		}
+		row += rows
+	}
+	hessian := linalg.Product(u.Basis.T(), hu)
+	var ratio mat.Dense
+	if ratio.Solve(hessian, linalg.Product(u.Basis.T(), su)) != nil {
+		return p, rate
+	}
+	msd := r.StepSize * mat.Trace(&ratio) / float64(2*len(r.h))
+	rate = max(rate, r.networkRate(linalg.Eigenvalues(hessian)[0]))
+	return Prediction{MSD: msd, MSDTarget: msd + r.distance(r.target), Method: FirstOrder}, rate
+}
