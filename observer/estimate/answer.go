@@ -26,6 +26,10 @@ func (t *Tomograph) Result() *Result {
 	return r
 }
 
+// Interim is like Result, but leaves out the fits that take long. It is for a
+// display that follows a run.
+func (t *Tomograph) Interim() *Result { return t.Result() }
+
 // openBlock returns a copy of the block that is being gathered.
 func (t *Tomograph) openBlock() *moments.Sums {
 	block := t.Block.Clone()

@@ -78,6 +78,27 @@ func TestAReportSurvivesGob(t *testing.T) {
 	}
 }
 
+func TestAResultSurvivesEncodingAndDamageIsRefused(t *testing.T) {
+	n := newNetwork(2, signedBlocks(2), 6, 10, true)
+	n.spoil = func(round int, psi, _ [][]float64) {
+		if round/100 == 2 {
+			psi[1] = nil
+		}
+	}
+	sent := n.observe(t, 500).Result
+	sent.Names[0] = "not UTF-8: \xff"
+	data := estimate.EncodeResult(sent)
+	if got, err := estimate.DecodeResult(data); err != nil || !reflect.DeepEqual(got, sent) {
+		t.Errorf("got another result, and the error %v", err)
+	}
+	sent.Pairs[3].To = 6
+	for _, damaged := range [][]byte{nil, data[:len(data)/2], estimate.EncodeResult(sent)} {
+		if _, err := estimate.DecodeResult(damaged); err == nil {
+			t.Errorf("%d damaged bytes were accepted", len(damaged))
+		}
+	}
+}
+
 func TestCheckNamesTheKey(t *testing.T) {
 	for want, spoil := range map[string]func(*plan.Observer){
 		`estimator: unknown estimator "grangr"; did you mean "granger"?`: func(o *plan.Observer) { o.Estimator = "grangr" },

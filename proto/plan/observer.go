@@ -9,32 +9,41 @@ const (
 // Observer is all that an observer may know. Nothing in it tells which agents
 // are linked.
 type Observer struct {
-	Agents []int // the tapped agents, in rising order
-	Names  []string
-	Dims   []int
-	Trials int
+	Agents []int    `json:"agents"` // the tapped agents, in rising order
+	Names  []string `json:"names"`
+	Dims   []int    `json:"dims"`
+	Trials int      `json:"trials"`
 
-	Taps      string
-	Estimator string
-	FromRound int     // earlier rounds are transient, and are left out
-	Level     float64 // the chance of any false link
-	Window    int     // the rounds by which the search for changes slides; 0 leaves it to the observer
-	Record    bool    // pass the taps on to the coordinator, which keeps them
+	Taps      string `json:"taps"`
+	Estimator string `json:"estimator"`
+	// FromRound is the first round used. Earlier ones are transient.
+	FromRound int `json:"from_round"`
+	// Level is the chance of any false link.
+	Level float64 `json:"level"`
+	// Window is the rounds by which the search for changes slides. 0 leaves it to the observer.
+	Window int `json:"window,omitempty"`
+	// Lags is the longest delay that is sought in recorded series. 0 leaves it to the data.
+	Lags int `json:"lags,omitempty"`
+	// Record passes the taps on to the coordinator, which keeps them.
+	Record bool `json:"record,omitempty"`
 
-	Blocks   bool // weights are full blocks, so coordinates cannot be pooled
-	Directed bool // links are ordered pairs
+	// Blocks says that weights are full blocks, so that coordinates cannot be pooled.
+	Blocks bool `json:"blocks,omitempty"`
+	// Directed says that links are ordered pairs.
+	Directed bool `json:"directed,omitempty"`
 	// Autoregressive says that ψ follows y_n = A y_{n-1} + x_n with white x,
 	// the model of the tomography paper.
-	Autoregressive bool
+	Autoregressive bool `json:"autoregressive,omitempty"`
 	// Adapts says that agents send ψ = w + their own step and then set w to a
 	// weighted sum of such ψ, as adapt-then-combine does.
-	Adapts bool
-	// Late says that some values are combined rounds after they were sent, and
-	// Unsettled that much of the transient is left at FromRound.
-	Late, Unsettled bool
+	Adapts bool `json:"adapts,omitempty"`
+	// Late says that some values are combined rounds after they were sent.
+	Late bool `json:"late,omitempty"`
+	// Unsettled says that much of the transient is left at FromRound.
+	Unsettled bool `json:"unsettled,omitempty"`
 	// Complete says that every agent is tapped, so that none is hidden.
-	Complete bool
+	Complete bool `json:"complete,omitempty"`
 	// Recorded says that the series come from a file, and that nothing is known
 	// of the system: they may trend, and may mix faster than they were sampled.
-	Recorded bool
+	Recorded bool `json:"recorded,omitempty"`
 }

@@ -44,6 +44,7 @@ func (a *app) inferCommand() *cobra.Command {
 	flags.StringVar(&options.Time, "time", "", "the `COLUMN` that holds the time, if its name does not tell")
 	flags.StringVar(&options.Run, "run", "", "the `COLUMN` that tells runs apart, if its name does not tell")
 	flags.StringSliceVar(&options.Columns, "columns", nil, "use only the series with these `NAMES`")
+	flags.IntVar(&options.Lags, "lags", 0, "look for links up to `N` samples late (default: chosen from the data)")
 	flags.IntVar(&options.Skip, "skip", 0, "leave out the first `N` samples of each run")
 	return cmd
 }

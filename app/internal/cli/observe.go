@@ -153,7 +153,7 @@ func (a *app) follow(ctx context.Context, f *observeFlags, o *launch.Observation
 			stop()
 		}
 		if began := time.Now(); began.After(due) {
-			r := score.Tomography(tomograph.Result(), o.Taps, nil)
+			r := score.Tomography(tomograph.Interim(), o.Taps, nil)
 			fmt.Fprintf(a.stderr, "round %d: %s samples, %s, %s\n", round, report.Number(r.Samples), format.Count(r.Links, "link"), r.Verdict)
 			due = began.Add(max(progressPeriod, 20*time.Since(began)))
 		}

@@ -84,7 +84,7 @@ func (f *feeder) describe(r *reader) {
 	o := f.options
 	f.taps = plan.Observer{
 		Names: r.names, Trials: 1, Taps: plan.TapsPsi, Recorded: true, FromRound: math.MinInt,
-		Estimator: o.Estimator, Level: o.Level, Directed: o.Directed, Window: o.Window,
+		Estimator: o.Estimator, Level: o.Level, Directed: o.Directed, Window: o.Window, Lags: o.Lags,
 	}
 	half := len(r.names) / 2
 	if r.recording && slices.EqualFunc(r.names[:half], r.names[half:], func(psi, w string) bool { return w == series.WPrefix+psi }) {

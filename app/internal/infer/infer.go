@@ -20,6 +20,8 @@ type Options struct {
 	Level     float64
 	Directed  bool
 	Window    int
+	// Lags is the longest delay to look for. 0 leaves it to the data.
+	Lags int
 	// Skip leaves out so many samples at the start of each run.
 	Skip int
 
