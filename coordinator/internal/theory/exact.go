@@ -80,13 +80,29 @@ func energy(a *mat.Dense) float64 { return linalg.Dot(linalg.Data(a), linalg.Dat
 func (c *recursion) raise() bool {
 	b := new(mat.Dense)
 	b.Apply(func(_, j int, a float64) float64 { return a * (1 - c.StepSize*c.h[c.owner[j]]) }, c.a)
-	for len(c.powers) < maxDoublings && energy(b) < 1e100 {
-		if c.powers = append(c.powers, b); energy(b) < 1e-7 {
-			return true
+	var vanish bool
+	c.powers, vanish = powersOf(b)
+	return vanish
+}
+
+// powersOf returns B, B², B⁴, …, and reports whether they vanish.
+func powersOf(b *mat.Dense) (powers []*mat.Dense, vanish bool) {
+	for len(powers) < maxDoublings && energy(b) < 1e100 {
+		powers = append(powers, b)
+		if energy(b) < 1e-7 {
+			return powers, true
 		}
 		b = linalg.Product(b, b)
 	}
-	return false
+	return powers, false
+}
+
+// accumulate turns k into Σ Bⁱ·k·Bⁱᵀ by doubling, and returns it.
+func accumulate(powers []*mat.Dense, k *mat.Dense) *mat.Dense {
+	for _, power := range powers {
+		k.Add(k, linalg.Product(linalg.Product(power, k), power.T()))
+	}
+	return k
 }
 
 // mean returns Σ Bⁱ·μAH·w°, as w° plus a correction so that it is accurate where that is small.
@@ -109,10 +125,7 @@ func (c *recursion) variance(offTarget *mat.Dense) (trace, feedback float64, sta
 	last := math.Inf(1)
 	// Each pass adds one term of a series that soon turns geometric.
 	for pass := range maxFeedback {
-		k := linalg.Product(linalg.Product(c.a, noise), c.a.T())
-		for _, power := range c.powers {
-			k.Add(k, linalg.Product(linalg.Product(power, k), power.T()))
-		}
+		k := accumulate(c.powers, linalg.Product(linalg.Product(c.a, noise), c.a.T()))
 		term := mat.Trace(k)
 		ratio := term / last
 		doubt := math.Abs(ratio - feedback)

@@ -1,6 +1,7 @@
 package theory
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -44,57 +45,101 @@ func (m Model) firstOrder() Prediction {
 		return Prediction{}
 	}
 	inverse := linalg.Product(w.axes, w.axes.T())
-	rate := m.networkRate(1 / linalg.Eigenvalues(inverse)[size-1])
+	reciprocals := linalg.Eigenvalues(inverse)
+	least, most := 1/reciprocals[size-1], 1/reciprocals[0]
+	rate := m.networkRate(least)
 
-	p := Prediction{MSD: m.StepSize * m.noiseEnergy(w, 2*noiseFloor*linalg.Dot(z, z)/m.StepSize) / float64(2*len(m.Costs))}
+	inSubspace, perAgent := m.noiseEnergy(w, 2*noiseFloor*linalg.Dot(z, z)/m.StepSize)
+	msd := m.StepSize * inSubspace / float64(2*len(m.Costs))
+	p := Prediction{SettleRounds: m.settle(msd, rate)}
 	// Exact gradients have no noise, and their error is of the second order.
-	if !(p.MSD > 0) {
-		return Prediction{SettleRounds: m.settle(0, rate)}
+	if !(msd > 0) || !m.firstOrderHolds(msd, perAgent, most/least) || !w.linearOver(z, m.StepSize*inSubspace/2*most) {
+		return p
 	}
-	p.Method, p.SettleRounds = FirstOrder, m.settle(p.MSD, rate)
-	if len(m.Shards) > 0 && !slices.ContainsFunc(m.Shards, func(s learn.Shard) bool { return s.Target == nil }) {
+	p.MSD, p.Method = msd, FirstOrder
+	if m.hasTargets() {
 		p.MSDTarget = p.MSD + m.distance(func(k int) []float64 { return m.Shards[k].Target })
 	}
 	return p
 }
 
-// noiseEnergy samples E‖TᵀUᵀs‖² for the gradient noise s at w*, or returns 0 if it
-// cannot, or if that is no more than floor.
-func (m Model) noiseEnergy(w *whitener, floor float64) float64 {
+// firstOrderHolds reports whether the terms of the second order add less than
+// about 0.8 dB to msd. With λ = ‖A − P_U‖₂, gradient noise of energy s keeps the
+// agents apart by at most μ²s·λ²/(1 − λ²), and true gradients of energy g by
+// μ²g·λ²/(1 − λ)². The Hessian's condition number carries the latter into the subspace.
+func (m Model) firstOrderHolds(msd, noise, condition float64) bool {
+	const small = 0.1
+	lambda := m.Properties.Contraction
+	if lambda >= 1 || m.StepSize > small*m.stable {
+		return false
+	}
+	pull := 0.0
+	for k, cost := range all[learn.Expecter](m.Costs) {
+		gradient := make([]float64, len(m.Optimum[k]))
+		cost.ExpectedGradient(m.Optimum[k], gradient)
+		pull += linalg.Dot(gradient, gradient) / float64(len(m.Costs))
+	}
+	apart := noise/(1-lambda*lambda) + (1+condition)*pull/((1-lambda)*(1-lambda))
+	return m.StepSize*m.StepSize*lambda*lambda*apart <= small*msd
+}
+
+// linearOver reports whether the gradient is all but linear at a squared
+// distance from the minimiser z, in the Hessian's norm, along each axis.
+func (w *whitener) linearOver(z []float64, distance float64) bool {
+	const bend = 0.1
+	reach := math.Sqrt(distance)
+	for _, axis := range linalg.Columns(w.axes) {
+		for _, t := range []float64{reach, -reach} {
+			if !(math.Abs(linalg.Dot(axis, w.gradient(z, t, axis))/t-1) <= bend) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// noiseEnergy samples E‖TᵀUᵀs‖² and E‖s‖²/N for the gradient noise s at w*. It
+// returns 0 if it cannot, or if the first is no more than floor.
+func (m Model) noiseEnergy(w *whitener, floor float64) (inSubspace, perAgent float64) {
 	size := m.Subspace.Dimension()
 	rounds := min(max(2, noiseNumbers/noiseLanes/size), maxFirstOrderWork/(8*noiseLanes*len(w.w)))
 	if _, costly := m.Costs[0].(learn.Costly); costly {
 		if rounds = min(rounds, costlyGradients/(noiseLanes*len(m.Costs))); rounds*noiseLanes*size < fewestNoiseNumbers {
-			return 0
+			return 0, 0
 		}
 	}
 	if rounds == 0 {
-		return 0
+		return 0, 0
 	}
-	// Uᵀ takes the true gradient at w* to zero, so what is left of a sample is noise.
+	expected := make([]float64, len(w.w))
+	for k, cost := range w.costs {
+		cost.ExpectedGradient(m.Optimum[k], w.of(k, expected))
+	}
 	samples, at := learn.NewMat(len(w.w), noiseLanes), learn.NewMat(len(w.w), noiseLanes)
 	at.Fill(slices.Concat(m.Optimum...))
 	step := learn.Step{Seed: random.NewKey(m.Seed, "theory.noise").Rand().Uint64(), Lanes: noiseLanes}
 	stacked, noise := make([]float64, len(w.w)), mat.NewDense(noiseLanes, size, nil)
-	sum := 0.0
 	for step.Round = 1; step.Round <= rounds; step.Round++ {
 		for k, cost := range m.Costs {
 			step.Agent = k
 			step.Reset()
 			from, to := w.offsets[k], w.offsets[k+1]
 			if cost.Gradient(&step, at.Rows(from, to), samples.Rows(from, to)) != nil {
-				return 0
+				return 0, 0
 			}
 		}
 		for lane := range noiseLanes {
 			for i := range stacked {
-				stacked[i] = samples.Row(i)[lane]
+				stacked[i] = samples.Row(i)[lane] - expected[i]
 			}
+			perAgent += linalg.Dot(stacked, stacked) / float64(len(m.Costs))
 			m.Subspace.Reduce(noise.RawRowView(lane), stacked)
 		}
-		if sum += energy(linalg.Product(noise, w.axes)); !(sum > floor*float64(step.Round*noiseLanes)) {
-			return 0
+		inSubspace += energy(linalg.Product(noise, w.axes))
+		if !(inSubspace > floor*float64(step.Round*noiseLanes)) {
+			return 0, 0
 		}
 	}
-	return sum / float64(rounds*noiseLanes)
+	drawn := float64(rounds * noiseLanes)
+	return inSubspace / drawn, perAgent / drawn
 }

@@ -24,6 +24,8 @@ type Model struct {
 	Seed       uint64
 	// FromOptimum says that the run starts at w* instead of 0.
 	FromOptimum bool
+
+	stable float64 // Prediction.StableStep
 }
 
 // The methods of a Prediction.
@@ -31,7 +33,9 @@ const (
 	Exact = "exact"
 	// Estimated is the exact formula on a large network, with its trace found from random probes.
 	Estimated = "estimated"
-	// FirstOrder holds as the step size goes to 0. At usual ones it is too low, on a large network by far.
+	// Linearised is the exact formula for any costs, with linear fits in place of their gradients.
+	Linearised = "linearised"
+	// FirstOrder holds as the step size goes to 0, and is given only where the rest is small.
 	FirstOrder = "first-order"
 )
 
@@ -61,11 +65,11 @@ func Predict(m Model) Prediction {
 	if m.Subspace == nil {
 		return Prediction{SettleRounds: roundsToShrink(settledShare, 1-m.Properties.Radius)}
 	}
+	m.stable, _ = stableStep(m.Costs, m.Subspace.Dims)
 	p := m.steadyState()
-	p.StableStep, _ = stableStep(m.Costs, m.Subspace.Dims)
-	// The first order gives a figure even for a step size at which the run would diverge.
-	if m.targetMoves() || p.Method == FirstOrder && m.StepSize > p.StableStep {
-		p.MSD, p.MSDTarget, p.Method = 0, 0, ""
+	p.StableStep = m.stable
+	if m.targetMoves() {
+		return Prediction{StableStep: p.StableStep, SettleRounds: p.SettleRounds}
 	}
 	return p
 }
@@ -83,7 +87,19 @@ func (m Model) steadyState() Prediction {
 		}
 		return regression.large()
 	}
-	return m.firstOrder()
+	p := m.firstOrder()
+	if m.StepSize > m.stable {
+		return p
+	}
+	if better, ok := m.linearised(); ok {
+		better.SettleRounds = p.SettleRounds
+		return better
+	}
+	return p
+}
+
+func (m Model) hasTargets() bool {
+	return len(m.Shards) > 0 && !slices.ContainsFunc(m.Shards, func(s learn.Shard) bool { return s.Target == nil })
 }
 
 func (m Model) targetMoves() bool {

@@ -119,7 +119,8 @@ func TestFirstOrderIsTheLimitOfExact(t *testing.T) {
 		closed, rate := m.regression().firstOrder()
 		closed.SettleRounds = m.settle(closed.MSD, rate)
 		m.Costs = hidden(m.Costs)
-		sampled := Predict(m)
+		m.stable = exact.StableStep
+		sampled := m.firstOrder()
 		if !(math.Abs(closed.MSD/exact.MSD-1) <= 1e-3) || !(math.Abs(decibels(sampled.MSD/exact.MSD)) <= 0.25) || sampled.Method != FirstOrder {
 			t.Errorf("exact %+v, closed form %+v, sampled %+v", exact, closed, sampled)
 		}
@@ -131,11 +132,11 @@ func TestFirstOrderIsTheLimitOfExact(t *testing.T) {
 	}
 }
 
-func TestFirstOrderForMiniBatches(t *testing.T) {
+func TestMiniBatchesWithoutDisagreement(t *testing.T) {
 	files, g := regressionTable(), path(4)
 	m := complete(split(g, &cost.LeastSquares{Fit: fit(0, 2)}, &subspace.Consensus{}, files), g, &weights.Projection{}, 0.02)
 	p := Predict(m)
-	if msd, _ := simulate(m, 128, p.SettleRounds, 1500); p.Method != FirstOrder || !(math.Abs(decibels(msd/p.MSD)) <= 0.3) {
+	if msd, _ := simulate(m, 128, p.SettleRounds, 1500); p.Method != Linearised || !(math.Abs(decibels(msd/p.MSD)) <= 0.3) {
 		t.Errorf("predicted %+v, measured %g", p, msd)
 	}
 	if m.StepSize = 10; Predict(m).Method != "" {
@@ -144,6 +145,25 @@ func TestFirstOrderForMiniBatches(t *testing.T) {
 	m = complete(split(g, &cost.LeastSquares{Fit: fit(0, 0)}, &subspace.Consensus{}, files), g, &weights.Projection{}, 0.02)
 	if p = Predict(m); p.MSD != 0 || p.Method != "" || p.SettleRounds == 0 {
 		t.Errorf("exact gradients have no first-order error, but got %+v", p)
+	}
+}
+
+// The first order is 13 dB too low on the first, and has no error at all on the second.
+func TestLinearisedPredictionMatchesSimulation(t *testing.T) {
+	file := section.File(testkit.Shared(t, "data/tables/heart_scale"))
+	for _, c := range []struct {
+		agents, batch int
+		ridge, step   float64
+	}{{20, 4, 0.1, 0.02}, {10, 0, 0.01, 0.3}, {3, 1, 0.1, 0.05}} {
+		g := must(graph.Build(&graph.Ring{Size: graph.Size{Agents: c.agents}, Reach: 1}, graph.Setting{}))
+		task := &cost.Logistic{Fit: cost.Fit{Data: cost.Data{File: file, Split: "dirichlet"}, Ridge: c.ridge, Batch: cost.Batch(c.batch)}}
+		m := complete(split(g, task, &subspace.Consensus{}, testkit.Files{}), g, &weights.Metropolis{Rho: 1}, c.step)
+		p := Predict(m)
+		msd, _ := simulate(m, 16, 3000, 1500)
+		t.Logf("%+v: %+.2f dB", c, decibels(msd/p.MSD))
+		if p.Method != Linearised || !(math.Abs(decibels(msd/p.MSD)) <= 0.5) {
+			t.Errorf("%+v: predicted %+v, measured %g", c, p, msd)
+		}
 	}
 }
 
@@ -177,14 +197,18 @@ func TestEstimatedIsCloseToExact(t *testing.T) {
 	}
 }
 
-func TestLargeDirectedNetworksFallBackToFirstOrder(t *testing.T) {
+func TestLargeDirectedNetworksHaveTheFirstOrderOnlyWhereItHolds(t *testing.T) {
 	g := must(graph.Build(&graph.Ring{Size: graph.Size{Agents: 2000}, Reach: 5, Directed: true}, graph.Setting{Seed: 1}))
 	m := complete(split(g, lms(false, 5), &subspace.Consensus{}, nil), g, &weights.OutDegree{}, 0.01)
 	var h, hv float64
 	for _, shard := range m.Shards {
 		h, hv = h+shard.Values[0], hv+shard.Values[0]*shard.Values[1]
 	}
-	if p, want := Predict(m), 0.01*5*hv/(2*2000*h); p.Method != FirstOrder || !(math.Abs(p.MSD/want-1) <= 1e-9) {
+	if p := Predict(m); p.MSD != 0 || p.Method != "" || p.SettleRounds == 0 {
+		t.Errorf("agents that are far from agreeing have the prediction %+v", p)
+	}
+	m.StepSize = 1e-10
+	if p, want := Predict(m), 1e-10*5*hv/(2*2000*h); p.Method != FirstOrder || !(math.Abs(p.MSD/want-1) <= 1e-9) {
 		t.Errorf("got %+v, want %g", p, want)
 	}
 }

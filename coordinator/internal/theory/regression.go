@@ -20,7 +20,7 @@ type regression struct {
 // regression returns nil for any other model.
 func (m Model) regression() *regression {
 	costs := all[learn.GaussianRegression](m.Costs)
-	if costs == nil || len(m.Shards) != len(costs) || slices.ContainsFunc(m.Shards, func(s learn.Shard) bool { return s.Target == nil }) {
+	if costs == nil || len(m.Shards) != len(costs) || !m.hasTargets() {
 		return nil
 	}
 	r := &regression{Model: m, h: make([]float64, len(costs)), v: make([]float64, len(costs))}
@@ -59,7 +59,21 @@ func (r *regression) large() Prediction {
 		return r.exact()
 	}
 	p.SettleRounds = r.settle(p.MSD, rate)
+	if p.Method == FirstOrder && !r.firstOrderHolds(p.MSD, r.noiseAtOptimum(), slices.Max(r.h)/slices.Min(r.h)) {
+		return Prediction{SettleRounds: p.SettleRounds}
+	}
 	return p
+}
+
+// noiseAtOptimum returns the mean over agents of Tr S_k.
+func (r *regression) noiseAtOptimum() (noise float64) {
+	for k, h := range r.h {
+		d := slices.Clone(r.target(k))
+		linalg.AddScaled(d, -1, r.Optimum[k])
+		dim := float64(len(d))
+		noise += dim*h*r.v[k] + (dim+1)*h*h*linalg.Dot(d, d)
+	}
+	return noise / float64(len(r.h))
 }
 
 // firstOrder is (μ/2N)·Tr((UᵀHU)⁻¹UᵀSU), with H and S in closed form.
