@@ -5,7 +5,10 @@ import "github.com/psimesh/psimesh/agent/learn"
 // DGD is decentralised gradient descent, also called the consensus strategy:
 //
 //	w_k = Σ_l A_kl w_l − μ ∇J_k(w_k)
-type DGD struct{ learn.Options }
+type DGD struct {
+	learn.Options
+	Laziness
+}
 
 // Widths implements learn.Strategy.
 func (*DGD) Widths(dim int) []int { return []int{dim} }
@@ -28,7 +31,7 @@ func (l *dgdLearner) Combine(s *learn.Step, in learn.Inbox) error {
 	if err := l.Direction(s, l.Cost, l.W, direction); err != nil {
 		return err
 	}
-	in.Mix(0, l.W)
+	l.mix(in, 0, l.W)
 	l.W.AddScaled(l.W, -l.StepSizeAt(s.Round), direction)
 	return nil
 }

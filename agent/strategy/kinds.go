@@ -10,9 +10,9 @@ import (
 var Kinds = section.Table[learn.Strategy]{
 	{Name: "atc", Doc: "adapt-then-combine diffusion", New: func() learn.Strategy { return &ATC{defaults} }},
 	{Name: "cta", Doc: "combine-then-adapt diffusion", New: func() learn.Strategy { return &CTA{defaults} }},
-	{Name: "dgd", Doc: "decentralised gradient descent", New: func() learn.Strategy { return &DGD{defaults} }},
+	{Name: "dgd", Doc: "decentralised gradient descent", New: func() learn.Strategy { return &DGD{Options: defaults} }},
 	{Name: "exact-diffusion", Doc: "diffusion without its bias", New: func() learn.Strategy { return &ExactDiffusion{defaults} }},
-	{Name: "gradient-tracking", Doc: "steps along the network's mean gradient; sends two vectors", New: func() learn.Strategy { return &GradientTracking{defaults} }},
+	{Name: "gradient-tracking", Doc: "steps along the network's mean gradient; sends two vectors", New: func() learn.Strategy { return &GradientTracking{Options: defaults} }},
 	{Name: "push-sum", Doc: "gradient push, for directed graphs", New: func() learn.Strategy { return &PushSum{defaults} }},
 	{Name: "trimmed-mean", Doc: "adapts, then averages without the extremes; resists Byzantine agents", New: func() learn.Strategy { return &TrimmedMean{robust{defaults}, 0.3} }},
 	{Name: "median", Doc: "adapts, then takes the median; resists Byzantine agents", New: func() learn.Strategy { return &Median{robust{defaults}} }},

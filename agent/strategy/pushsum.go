@@ -12,6 +12,9 @@ import (
 //	x_k = Σ_l A_kl (u_l w_l − μ ∇J_l(w_l))
 //	u_k = Σ_l A_kl u_l
 //	w_k = x_k / u_k
+//
+// The step that w_k takes is μ/u_k, so an agent that is short of mass keeps most
+// of its x and u back. That conserves both sums, as A does.
 type PushSum struct{ learn.Options }
 
 // Widths implements learn.Strategy.
@@ -56,25 +59,50 @@ func (l *pushLearner) Send(s *learn.Step, out []learn.Mat) error {
 	if err := l.Direction(s, l.Cost, l.W, out[0]); err != nil {
 		return err
 	}
-	mass, mu := out[1].V, l.StepSizeAt(s.Round)
+	mu := l.StepSizeAt(s.Round)
 	for lane, u := range l.mass.V {
 		if u == 0 { // the agent is new, or has lost its state
 			u = 1
 		}
-		mass[lane] = u
+		l.mass.V[lane] = u
+		out[1].V[lane] = u * shareSent(u)
 	}
 	for d := range l.W.Dim {
 		w, x := l.W.Row(d), out[0].Row(d)
-		for lane, u := range mass {
-			x[lane] = float64(u*w[lane]) - float64(mu*x[lane])
+		for lane, u := range l.mass.V {
+			x[lane] = (float64(u*w[lane]) - float64(mu*x[lane])) * shareSent(u)
 		}
 	}
 	return nil
 }
 
-func (l *pushLearner) Combine(_ *learn.Step, in learn.Inbox) error {
+// shareSent returns how much of what it holds an agent with the mass u hands to A.
+// It falls so steeply that one who only sends for t rounds keeps a mass of order t^(−1/4).
+func shareSent(u float64) float64 {
+	const scarceMass = 0.25
+	if u >= scarceMass || u < 0 { // only noise or lies make a mass negative
+		return 1
+	}
+	square := (u / scarceMass) * (u / scarceMass)
+	return square * square
+}
+
+func (l *pushLearner) Combine(s *learn.Step, in learn.Inbox) error {
+	mass := s.Scratch(1)
 	in.Mix(0, l.W)
-	in.Mix(1, l.mass)
+	in.Mix(1, mass)
+	for lane, u := range l.mass.V {
+		sent := shareSent(u)
+		if sent == 1 || sent == 0 {
+			continue
+		}
+		kept := 1/sent - 1
+		mass.V[lane] += float64(kept * in.Own(1).V[lane])
+		for d := range l.W.Dim {
+			l.W.Row(d)[lane] += float64(kept * in.Own(0).Row(d)[lane])
+		}
+	}
+	l.mass.Copy(mass)
 	for d := range l.W.Dim {
 		w := l.W.Row(d)
 		for lane, u := range l.mass.V {

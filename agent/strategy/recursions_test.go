@@ -115,7 +115,8 @@ func ranked(combine func(sorted []float64) float64) func(dense) recursion {
 func median(x []float64) float64 { return (x[(len(x)-1)/2] + x[len(x)/2]) / 2 }
 
 func trimmedMean(x []float64) (mean float64) {
-	kept := x[len(x)*3/10 : len(x)-len(x)*3/10]
+	dropped := max(1, len(x)*3/10)
+	kept := x[dropped : len(x)-dropped]
 	for _, v := range kept {
 		mean += v / float64(len(kept))
 	}

@@ -39,8 +39,16 @@ func (l *robustLearner) Send(s *learn.Step, out []learn.Mat) error {
 
 func (l *robustLearner) Combine(s *learn.Step, in learn.Inbox) error {
 	n, size := in.Len()+1, len(l.W.V)
-	const slack = 1e-9 // 0.29 · 100 is a little under 29
-	dropped := min(int(float64(l.trim*float64(n))+slack), (n-1)/2)
+	dropped := 0
+	if l.trim > 0 {
+		if n <= 2 { // a single neighbour cannot be outvoted
+			l.W.Copy(in.Own(0))
+			return nil
+		}
+		const slack = 1e-9 // 0.29 · 100 is a little under 29
+		dropped = int(float64(l.trim*float64(n)) + slack)
+		dropped = min(max(dropped, 1), (n-1)/2)
+	}
 
 	ranked := s.Scratch(n * l.W.Dim).V
 	copyOrdered(ranked, in.Own(0).V)

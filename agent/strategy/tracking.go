@@ -12,7 +12,10 @@ import (
 //	w_k(i) = Σ_l A_kl (w_l(i−1) − μ y_l(i))
 //
 // It is computed as y_k = ∇J_k(w_k) + c_k, and then c_k += Σ_l A_kl y_l − y_k.
-type GradientTracking struct{ learn.Options }
+type GradientTracking struct {
+	learn.Options
+	Laziness
+}
 
 // Widths implements learn.Strategy.
 func (*GradientTracking) Widths(dim int) []int { return []int{dim, dim} }
@@ -51,9 +54,9 @@ func (l *trackingLearner) Send(s *learn.Step, out []learn.Mat) error {
 }
 
 func (l *trackingLearner) Combine(s *learn.Step, in learn.Inbox) error {
-	in.Mix(0, l.w)
+	l.mix(in, 0, l.w)
 	change := s.Scratch(l.w.Dim)
-	in.Mix(1, change)
+	l.mix(in, 1, change)
 	change.AddScaled(change, -1, in.Own(1))
 	l.cost.correction.AddScaled(l.cost.correction, 1/float64(l.Steps()), change)
 	return nil

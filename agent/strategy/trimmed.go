@@ -6,10 +6,11 @@ import (
 )
 
 // TrimmedMean adapts, and then averages each coordinate over the agent and its
-// neighbours, without the ⌊trim·n⌋ lowest and highest of those n values.
+// neighbours, without the ⌊trim·n⌋ lowest and highest of those n values, and
+// without at least one of each unless trim is 0.
 type TrimmedMean struct {
 	robust
-	Trim float64 `json:"trim" min:"0" doc:"the share of values dropped from each end, below 0.5; it must exceed the share of liars among any agent's neighbours"`
+	Trim float64 `json:"trim" min:"0" doc:"the share of values dropped from each end, below 0.5, and at least one value unless it is 0; it must exceed the share of liars among any agent's neighbours"`
 }
 
 // Validate implements section.Validator.

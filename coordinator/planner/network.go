@@ -2,9 +2,11 @@ package planner
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -95,9 +97,26 @@ func (p *Plan) storedWeights() *weights.Matrix {
 	return m
 }
 
+// stabiliseStrategy settles `lazy: auto`. An earlier run keeps the choice that it made.
+func (p *Plan) stabiliseStrategy() (err error) {
+	s := p.Scenario
+	laziness := strategy.LazinessOf(s.Strategy.Value)
+	if !laziness.Undecided() || p.options.Stored != nil || p.Subspace == nil || p.Properties.Lowest >= strategy.LowestStableEigenvalue {
+		return nil
+	}
+	// That dgd fails on weights with which diffusion works is a result that users set out to show.
+	if _, plain := s.Strategy.Value.(*strategy.DGD); plain && s.Given("weights") {
+		p.Notes = append(p.Notes, fmt.Sprintf("The weights have an eigenvalue of %.2f, so dgd may be unstable; strategy.lazy: always uses (I + A)/2.", p.Properties.Lowest))
+		return nil
+	}
+	laziness.Lazy = strategy.LazyAlways
+	p.Notes = append(p.Notes, fmt.Sprintf("The weights have an eigenvalue of %.2f, so %s combines with (I + A)/2 to stay stable.", p.Properties.Lowest, s.Strategy.Kind))
+	p.Program.Strategy, err = s.Strategy.Pack(p.options.Files)
+	return section.Within("strategy", err)
+}
+
 func (p *Plan) checkStrategy() error {
-	strategy := p.Scenario.Strategy.Value
-	if checker, ok := strategy.(learn.Checker); ok {
+	if checker, ok := p.Scenario.Strategy.Value.(learn.Checker); ok {
 		fewest := slices.MinFunc(p.Graph.Neighbours, func(a, b []int) int { return len(a) - len(b) })
 		return section.Within("strategy", checker.Check(learn.Network{
 			Directed: p.Graph.Directed, OneWay: p.Graph.Directed && len(p.Graph.Components()) > 1, FewestNeighbours: len(fewest),

@@ -60,7 +60,7 @@ func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, er
 	steps := []func() error{
 		p.packProgram, p.checkClock, p.buildGraph, p.splitTask, p.checkSize, p.buildSubspace,
 		func() error { return p.buildWeights(ctx) },
-		p.checkStrategy, p.predict, p.listAgents, p.planObserver, p.planFaults,
+		p.checkStrategy, p.stabiliseStrategy, p.predict, p.listAgents, p.planObserver, p.planFaults,
 	}
 	for _, step := range steps {
 		if err := cmp.Or(step(), ctx.Err()); err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -53,15 +54,7 @@ func (s *Schedule) row(k int) plan.Row {
 	if row.Values == nil {
 		row = s.setting.Weights.Rows[k]
 	}
-	damped := plan.Row{Blocks: row.Blocks, Values: make([]float64, len(row.Values))}
-	for i, v := range row.Values {
-		damped.Values[i] = v / (1 + s.lag)
-	}
-	size := s.size(row, k)
-	for d := range size {
-		damped.Values[d*size+d] += s.lag / (1 + s.lag)
-	}
-	return damped
+	return weights.Damped(row, s.size(row, k), s.lag)
 }
 
 // size returns how many rows or columns an agent has in the weights of a row.

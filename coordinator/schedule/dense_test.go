@@ -18,6 +18,7 @@ type model struct {
 	damping func(round int) float64
 
 	own, unrepaired bool
+	sequence        bool // each round's graph has its own Metropolis weights
 }
 
 const lost = math.MaxInt32
@@ -26,6 +27,15 @@ func (m model) simulate(r *run, rounds int) []float64 {
 	g, n := r.setting.Graph, len(r.specs)
 	is := func(f func(int, int) bool, k, round int) bool { return f != nil && f(k, round) }
 	gone := func(l, k, round int) bool { return is(m.down, l, round) || m.cut != nil && m.cut(l, k, round) }
+	unused := func(l, k, round int) bool { return !m.unrepaired && (gone(l, k, round) || gone(k, l, round)) }
+	degree := func(k, round int) (count int) {
+		for _, l := range g.Neighbours[k] {
+			if !m.sequence || !unused(l, k, round) {
+				count++
+			}
+		}
+		return count
+	}
 	w, sent := make([]float64, n), make([][]float64, rounds+1)
 	newest := func(l, k, by int) int {
 		for round := by; round > 0; round-- {
@@ -53,9 +63,9 @@ func (m model) simulate(r *run, rounds int) []float64 {
 			}
 			pull, ages, given := 0.0, 0.0, 0.0
 			for _, l := range g.Neighbours[k] {
-				from, weight := newest(l, k, round), 1/float64(1+max(len(g.Neighbours[k]), len(g.Neighbours[l])))
+				from, weight := newest(l, k, round), 1/float64(1+max(degree(k, round), degree(l, round)))
 				ages, given = ages+weight*float64(round-from), given+weight
-				if from == 0 || gone(l, k, round) && !m.unrepaired || m.own && from == newest(l, k, round-1) {
+				if from == 0 || unused(l, k, round) || m.own && from == newest(l, k, round-1) {
 					continue
 				}
 				pull += weight * (sent[from][l] - psi[k])
@@ -150,7 +160,7 @@ func TestRandomOutagesMatchAPlainSimulationOfWhatTheScheduleShows(t *testing.T) 
 	if effects := r.report().Faults; len(down) == 0 || effects[0].RoundsOut != float64(len(down)) || effects[1].Dropped != float64(len(cut)) {
 		t.Errorf("%d agent-rounds were down and %d frames cut, but the report has %+v", len(down), len(cut), effects)
 	}
-	m := model{down: func(k, round int) bool { return down[[2]int{k, round}] }, cut: func(l, k, round int) bool { return cut[[3]int{l, k, round}] }}
+	m := model{sequence: true, down: func(k, round int) bool { return down[[2]int{k, round}] }, cut: func(l, k, round int) bool { return cut[[3]int{l, k, round}] }}
 	r.matches(m.simulate(r, rounds), func(int) bool { return true })
 }
 

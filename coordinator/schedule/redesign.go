@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/internal/format"
@@ -13,16 +14,22 @@ import (
 
 // redesign applies the scenario's rule to each part of the surviving graph, with
 // the subspace cut to that part.
-func (s *Schedule) redesign(ctx context.Context) ([]plan.Row, string, error) {
+func (s *Schedule) redesign(ctx context.Context) (repair, error) {
 	links := s.survivors()
-	alone := s.shedWeak(links)
-	rows, survivors := make([]plan.Row, len(links)), &graph.Graph{Names: s.setting.Graph.Names, Neighbours: links}
+	survivors := &graph.Graph{Names: s.setting.Graph.Names, Neighbours: links}
+	var alone []int
+	if s.setting.Properties.Symmetric {
+		alone = s.shedWeak(links)
+	} else {
+		survivors = s.carrying()
+	}
+	rows := make([]plan.Row, len(links))
 	parts := slices.DeleteFunc(survivors.Components(), func(part []int) bool { return len(part) == 1 })
 	designed, worst, failed := 0, 0.0, []int(nil)
 	for _, part := range parts {
 		matrix, contraction := s.design(ctx, survivors, part)
 		if err := ctx.Err(); err != nil {
-			return nil, "", err
+			return repair{}, err
 		}
 		if matrix == nil {
 			failed = append(failed, part...)
@@ -30,7 +37,12 @@ func (s *Schedule) redesign(ctx context.Context) ([]plan.Row, string, error) {
 		}
 		designed, worst = designed+len(part), max(worst, contraction)
 		for i, k := range part {
-			rows[k], links[k] = s.spread(k, matrix.Rows[i], links[k]), nil
+			heard := make([]int, len(matrix.Graph.Neighbours[i]))
+			for n, j := range matrix.Graph.Neighbours[i] {
+				heard[n] = part[j]
+			}
+			rows[k] = s.spread(k, matrix.Rows[i], heard)
+			links[k] = nil
 		}
 	}
 	for k, row := range s.overCliques(links) {
@@ -50,7 +62,7 @@ func (s *Schedule) redesign(ctx context.Context) ([]plan.Row, string, error) {
 	if alone != nil {
 		message += fmt.Sprintf("; no valid weights exist for %s, left with too few neighbours for the subspace and so learning alone", s.list(alone))
 	}
-	return rows, message, nil
+	return repair{rows, message}, nil
 }
 
 // shedWeak cuts off, and returns, the agents that are up but cannot meet AU = U
@@ -87,6 +99,10 @@ func (s *Schedule) design(ctx context.Context, survivors *graph.Graph, part []in
 	if p.Err() != nil {
 		return nil, 0
 	}
+	if strategy.LazinessOf(s.setting.Strategy).Undecided() && p.Lowest < min(strategy.LowestStableEigenvalue, s.setting.Properties.Lowest) {
+		matrix = matrix.Lazy()
+		p = weights.Inspect(matrix, u)
+	}
 	return matrix, p.Contraction
 }
 
@@ -94,6 +110,8 @@ func (s *Schedule) design(ctx context.Context, survivors *graph.Graph, part []in
 func (s *Schedule) rule() weights.Rule {
 	switch s.setting.Rule.(type) {
 	case *weights.File, *weights.Projection:
+		return &weights.Optimal{}
+	case *weights.OutDegree: // its rows sum to 1 on the whole graph, and need not on a part
 		return &weights.Optimal{}
 	}
 	return s.setting.Rule

@@ -2,9 +2,12 @@ package schedule
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/coordinator/graph"
+	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -15,41 +18,112 @@ type repair struct {
 }
 
 // mend finds weights for the current outage.
-func (s *Schedule) mend(ctx context.Context, round int) (err error) {
-	before, p := s.repair.message, s.setting.Properties
-	choice := s.setting.Coping.Repair
-	var rows []plan.Row
-	var message string
-	switch {
-	case choice == fault.Off || p.Identity:
+func (s *Schedule) mend(ctx context.Context, round int) error {
+	if s.setting.Coping.Repair == fault.Off || s.setting.Properties.Identity {
 		return nil
+	}
+	mended, err := s.chooseRepair(ctx)
+	if err != nil {
+		return err
+	}
+	if mended.message != s.repair.message {
+		s.act(round, EventRepair, mended.message)
+	}
+	s.repair = mended
+	return nil
+}
+
+// chooseRepair returns the cheapest repair that meets the conditions on the weights.
+func (s *Schedule) chooseRepair(ctx context.Context) (repair, error) {
+	choice := s.setting.Coping.Repair
+	switch {
+	case s.outage.none() && (s.outage.restless || s.repair.message == ""):
+		return repair{message: s.repair.message}, nil
 	case s.outage.none():
-		if message = before; !s.outage.restless && before != "" {
-			message = "the weights are restored"
-		}
-	case s.setting.Subspace == nil || s.pushesMass() || choice != fault.RepairRedesign && !p.Signed && !s.setting.Weights.Blocks():
-		rows, message = s.fold()
-	case choice == fault.RepairLocal || choice != fault.RepairRedesign && s.outage.restless:
-		rows, message = s.overCliques(s.survivors()), "the weights are rebuilt locally, from cliques of agents that still hear one another"
-	default:
-		if rows, message, err = s.redesign(ctx); err != nil {
-			return err
+		return repair{message: "the weights are restored"}, nil
+	case s.setting.Subspace == nil:
+		return s.foldWithoutSubspace(), nil
+	case s.pushesMass() && s.outage.varying:
+		return s.applyRule(ctx)
+	case s.pushesMass():
+		return s.foldMass(), nil
+	case choice == fault.RepairRedesign:
+		return s.redesign(ctx)
+	case s.outage.varying && s.sequenceRule() != nil:
+		return s.applyRule(ctx)
+	}
+	maySolve := choice != fault.RepairLocal && !s.outage.restless
+	if s.canFold() {
+		folded := s.fold()
+		if !maySolve || !s.strands(folded.rows) {
+			return folded, nil
 		}
 	}
-	if s.repair.rows, s.repair.message = rows, message; message != before {
-		s.act(round, EventRepair, message)
+	if maySolve {
+		return s.redesign(ctx)
+	}
+	return repair{s.overCliques(s.survivors()), "the weights are rebuilt locally, from cliques of agents that still hear one another"}, nil
+}
+
+// sequenceRule returns the rule that gives each graph of a sequence its weights,
+// or nil if none can without a solver.
+func (s *Schedule) sequenceRule() weights.Rule {
+	p := s.setting.Properties
+	switch s.setting.Rule.(type) {
+	case *weights.Metropolis, *weights.Laplacian:
+		return s.setting.Rule
+	}
+	switch {
+	case s.pushesMass():
+		return &weights.OutDegree{}
+	case p.Symmetric && !p.Signed && !s.setting.Weights.Blocks() && s.setting.Subspace.IsConsensus():
+		return &weights.Metropolis{Rho: 1}
 	}
 	return nil
 }
 
+// applyRule gives the present graph of a sequence its own weights.
+func (s *Schedule) applyRule(ctx context.Context) (repair, error) {
+	rule := s.sequenceRule()
+	present := &graph.Graph{Names: s.setting.Graph.Names, Neighbours: s.survivors()}
+	if _, oneWay := rule.(*weights.OutDegree); oneWay {
+		present = s.carrying()
+	}
+	matrix, err := rule.Build(ctx, weights.Setting{Graph: present, Subspace: s.setting.Subspace})
+	if err != nil {
+		return repair{}, fmt.Errorf("making weights for a graph of the sequence: %w", err)
+	}
+	for k, row := range matrix.Rows {
+		matrix.Rows[k] = s.spread(k, row, present.Neighbours[k])
+	}
+	return repair{matrix.Rows, "each graph of the sequence has its own weights"}, nil
+}
+
 // survivors returns for each agent the neighbours that it hears and is heard by.
 func (s *Schedule) survivors() [][]int {
-	g := s.setting.Graph
-	mutual := make([][]int, g.Agents())
-	for k, neighbours := range g.Neighbours {
-		mutual[k] = slices.DeleteFunc(slices.Clone(neighbours), func(l int) bool {
-			return !s.outage.carries(l, k) || !s.outage.carries(k, l) || g.Directed && !g.Hears(l, k)
-		})
+	mutual := make([][]int, s.setting.Graph.Agents())
+	for k, neighbours := range s.setting.Graph.Neighbours {
+		mutual[k] = slices.DeleteFunc(slices.Clone(neighbours), func(l int) bool { return !s.bothWays(l, k) })
 	}
 	return mutual
+}
+
+// bothWays reports whether k and its neighbour l hear each other now.
+func (s *Schedule) bothWays(l, k int) bool {
+	g := s.setting.Graph
+	return s.outage.carries(l, k) && s.outage.carries(k, l) && (!g.Directed || g.Hears(l, k))
+}
+
+// carrying returns the directed graph of the links that carry frames now.
+func (s *Schedule) carrying() *graph.Graph {
+	return s.subgraph(s.outage.carries)
+}
+
+func (s *Schedule) subgraph(keep func(from, to int) bool) *graph.Graph {
+	whole := s.setting.Graph
+	g := &graph.Graph{Names: whole.Names, Neighbours: make([][]int, whole.Agents()), Directed: true}
+	for k, neighbours := range whole.Neighbours {
+		g.Neighbours[k] = slices.DeleteFunc(slices.Clone(neighbours), func(l int) bool { return !keep(l, k) })
+	}
+	return g
 }

@@ -119,7 +119,7 @@ func TestErrorsAreMeasuredFromTheSurvivorsOptimum(t *testing.T) {
 }
 
 func TestAOneWayCutKeepsWhatEachStrategyConserves(t *testing.T) {
-	for _, w := range []world{{strategy: `{"kind":"push-sum"}`, rule: &weights.OutDegree{}}, {strategy: `{"kind":"exact-diffusion"}`}, {strategy: `{"kind":"gradient-tracking"}`}} {
+	for _, w := range []world{{strategy: `{"kind":"push-sum"}`, rule: &weights.OutDegree{}}, {strategy: `{"kind":"exact-diffusion"}`}, {strategy: `{"kind":"gradient-tracking"}`}, {}} {
 		w.faults = `{"kind":"cut","links":[["0","1"],["2","4"]],"direction":"out"},{"kind":"crash","agents":["6"]}`
 		a, u := w.start(t).to(1).applied()
 		var left mat.Dense

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/internal/linalg"
 )
@@ -13,6 +15,8 @@ type Properties struct {
 	// Contraction is ‖A − P_U‖₂ and Radius is ρ(A − P_U). They are equal for a
 	// symmetric A. Without a subspace they are those of A itself.
 	Contraction, Radius float64
+	// Lowest is the least real part of an eigenvalue of A − P_U, or a bound below it.
+	Lowest float64
 	// Estimated says that the matrix was too large to find them to full accuracy.
 	Estimated bool
 
@@ -62,7 +66,7 @@ func Inspect(m *Matrix, u *subspace.Subspace) Properties {
 	p.ColumnStochastic = !p.Signed && worstMiss(v.transpose, ones).size <= exact
 
 	p.right, p.left = v.equality(rightCondition), v.equality(leftCondition)
-	p.Contraction, p.Radius, p.Estimated = v.spectrum(p.Symmetric)
+	v.measureSpectrum(&p)
 	if u == nil && p.Estimated && !p.Signed {
 		// The radius of such a matrix is at least its least row sum.
 		sums := make([]float64, v.a.Size())
@@ -140,33 +144,55 @@ const (
 	spectrumWork = 2.5e8
 )
 
-func (v view) spectrum(symmetric bool) (norm, radius float64, estimated bool) {
+func (v view) measureSpectrum(p *Properties) {
 	n := v.a.Size()
 	if n <= maxDenseSpectrum {
-		rest := v.a.Dense()
-		if v.basis != nil {
-			u := linalg.FromColumns(v.basis)
-			rest.Sub(rest, linalg.Product(u, u.T()))
-		}
-		if symmetric {
-			values := linalg.Eigenvalues(rest)
-			norm = max(-values[0], values[n-1])
-			return norm, norm, false
-		}
-		norm = math.Sqrt(linalg.Eigenvalues(linalg.Product(rest.T(), rest))[n-1])
-		return norm, min(norm, linalg.DenseRadius(rest)), false
+		v.measureDenseSpectrum(p)
+		return
 	}
 	products := min(max(int(spectrumWork)/(len(v.a.Values)+n*(4+2*len(v.basis))), 100), 3000)
 	forward, back := v.lessProjection(v.a), v.lessProjection(v.transpose)
-	if symmetric {
+	if p.Symmetric {
 		low, high, settled := linalg.Extremes(forward, n, products)
-		return max(-low, high), max(-low, high), !settled
+		p.Lowest = low
+		p.Contraction = max(-low, high)
+		p.Radius = p.Contraction
+		p.Estimated = !settled
+		return
 	}
 	between := make([]float64, n)
 	_, high, _ := linalg.Extremes(func(out, x []float64) {
 		forward(between, x)
 		back(out, between)
 	}, n, products/4)
-	norm = math.Sqrt(high)
-	return norm, min(norm, linalg.Radius(forward, n, products)), true
+	twiceLowest, _, _ := linalg.Extremes(func(out, x []float64) {
+		forward(out, x)
+		back(between, x)
+		linalg.AddScaled(out, 1, between)
+	}, n, 30)
+	p.Lowest = twiceLowest / 2
+	p.Contraction = math.Sqrt(high)
+	p.Radius = min(p.Contraction, linalg.Radius(forward, n, products))
+	p.Estimated = true
+}
+
+func (v view) measureDenseSpectrum(p *Properties) {
+	n := v.a.Size()
+	rest := v.a.Dense()
+	if v.basis != nil {
+		u := linalg.FromColumns(v.basis)
+		rest.Sub(rest, linalg.Product(u, u.T()))
+	}
+	if p.Symmetric {
+		values := linalg.Eigenvalues(rest)
+		p.Lowest = values[0]
+		p.Contraction = max(-values[0], values[n-1])
+		p.Radius = p.Contraction
+		return
+	}
+	var sum mat.Dense
+	sum.Add(rest, rest.T())
+	p.Lowest = linalg.Eigenvalues(&sum)[0] / 2
+	p.Contraction = math.Sqrt(linalg.Eigenvalues(linalg.Product(rest.T(), rest))[n-1])
+	p.Radius = min(p.Contraction, linalg.DenseRadius(rest))
 }

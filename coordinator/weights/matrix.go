@@ -23,6 +23,28 @@ type Matrix struct {
 // Blocks reports whether the weights are full blocks rather than multiples of I.
 func (m *Matrix) Blocks() bool { return m.Rows[0].Blocks }
 
+// Lazy returns (I + A)/2, which meets the conditions if A does, and has no negative eigenvalue.
+func (m *Matrix) Lazy() *Matrix {
+	lay := newLayout(m.Dims, m.Blocks())
+	lazy := &Matrix{Graph: m.Graph, Dims: m.Dims, Rows: make([]plan.Row, len(m.Rows))}
+	for k, row := range m.Rows {
+		lazy.Rows[k] = Damped(row, lay.dim(k), 1)
+	}
+	return lazy
+}
+
+// Damped returns an agent's row of I + (A − I)/(1 + lag). Its own block is size × size.
+func Damped(row plan.Row, size int, lag float64) plan.Row {
+	damped := plan.Row{Blocks: row.Blocks, Values: make([]float64, len(row.Values))}
+	for i, v := range row.Values {
+		damped.Values[i] = v / (1 + lag)
+	}
+	for d := range size {
+		damped.Values[d*size+d] += lag / (1 + lag)
+	}
+	return damped
+}
+
 // layout says which rows and columns of a stored matrix are each agent's:
 // one for multiples of I, and M_k for blocks.
 type layout struct {

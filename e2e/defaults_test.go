@@ -1,0 +1,60 @@
+package e2e
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+)
+
+// hypercube returns the edge list of the cube with so many dimensions.
+func hypercube(dimensions int) string {
+	var edges strings.Builder
+	for k := range 1 << dimensions {
+		for d := range dimensions {
+			if l := k ^ 1<<d; k < l {
+				fmt.Fprintln(&edges, k, l)
+			}
+		}
+	}
+	return edges.String()
+}
+
+func TestDefaultsReachTheErrorOfTheBestChoice(t *testing.T) {
+	const uneven = "{graph: {kind: ring, agents: 6}, trials: 20, subspace: {file: U.csv}, faults: [{kind: crash, agents: [%d]}]}"
+	const smooth = "{seed: 19, rounds: 3000, trials: 4, graph: {kind: geometric, agents: 50, radius: 0.4}, " +
+		"task: {kind: lms, target: smooth, dim: %d}, subspace: {kind: laplacian, rank: 3}, %s}"
+	for name, c := range map[string]struct {
+		scenario string
+		dB       float64
+	}{
+		"a crash under an uneven basis":       {fmt.Sprintf(uneven, 5), -29},
+		"a crash of its first agent":          {fmt.Sprintf(uneven, 0), -29},
+		"tracking with the fastest weights":   {fmt.Sprintf(smooth, 5, "strategy: gradient-tracking, weights: optimal"), -30.7},
+		"tracking with the default weights":   {fmt.Sprintf(smooth, 5, "strategy: gradient-tracking"), -30.7},
+		"tracking in 20 dimensions":           {fmt.Sprintf(smooth, 20, "strategy: gradient-tracking"), -24.5},
+		"dgd with the default weights":        {fmt.Sprintf(smooth, 5, "strategy: {kind: dgd, step_size: 0.03}"), -23},
+		"a trimmed mean of only three values": {"{graph: {kind: ring, agents: 12}, rounds: 600, strategy: trimmed-mean, faults: [{kind: byzantine, count: 1, attack: constant, scale: 1000}]}", -17.5},
+		"links that take turns": {"{rounds: 2000, trials: 10, graph: {file: cube.edges}, " +
+			"task: {kind: lms, noise_variance: 0.01, target: {kind: smooth, tau: 0}}, faults: [{kind: time-varying, turns: 4}]}", -17.5},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorkspace(t)
+			w.write("U.csv", "1\n1.2\n1\n1.2\n1\n1.2\n")
+			w.write("cube.edges", hypercube(4))
+			if got := *w.run("out", c.scenario, "--transport", "memory").MSD; !(math.Abs(got-c.dB) < 1) {
+				t.Errorf("the error is %.1f dB, want %v", got, c.dB)
+			}
+		})
+	}
+}
+
+func TestALiarThatIsTheOnlyNeighbourLeftIsNotBelieved(t *testing.T) {
+	for _, kind := range []string{"median", "trimmed-mean"} {
+		s := newWorkspace(t).run("out", "{graph: {kind: ring, agents: 12}, rounds: 1500, strategy: "+kind+
+			", faults: [{kind: byzantine, agents: [0], attack: constant, scale: 1000}, {kind: crash, agents: [2]}]}", "--transport", "memory")
+		if !(*s.MSD < -15) {
+			t.Errorf("%s ends at %.1f dB", kind, *s.MSD)
+		}
+	}
+}
