@@ -86,7 +86,7 @@ func (f *Folder) WriteSummary(s *Summary) error {
 
 // ClearResults removes what an interrupted run left, before it goes on.
 func (f *Folder) ClearResults() (err error) {
-	for _, name := range []string{SummaryFile, EstimatesFile, LinksFile, BlocksFile, ReportFile, PlotsDir, ViewFile} {
+	for _, name := range []string{SummaryFile, EstimatesFile, LinksFile, BlocksFile, ReportFile, PlotsDir, ViewFile, Format1ViewFile} {
 		err = errors.Join(err, os.RemoveAll(f.Path(name)))
 	}
 	return err

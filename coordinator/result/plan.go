@@ -20,6 +20,7 @@ import (
 // since it is what makes the folder a run folder.
 func (f *Folder) WritePlan(p *planner.Plan) error {
 	err := errors.Join(
+		f.writeRecord(),
 		f.writeSealed(planFile, p.Run),
 		f.Write(WeightsFile, p.Weights.WriteMatrixMarket),
 		f.Write(AgentsFile, func(w io.Writer) error { return writeAgents(w, p) }),

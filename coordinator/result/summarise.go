@@ -27,7 +27,7 @@ func Preview(p *planner.Plan) *Summary {
 
 func preview(p *planner.Plan) *Summary {
 	s := &Summary{
-		Format: Format, Scenario: p.Scenario.Name(), Seed: p.Scenario.Seed,
+		Format: Format, Origin: ThisOrigin(), Scenario: p.Scenario.Name(), Seed: p.Scenario.Seed,
 		Agents: len(p.Agents), Links: len(p.Graph.Links()), Rounds: int(p.Scenario.Rounds), Trials: p.Scenario.Trials,
 		Contraction: p.Properties.Contraction, Notes: slices.Concat(p.Notes, p.Schedule.Notes()),
 		Theory: Theory{Method: p.Prediction.Method, StableStep: p.Prediction.StableStep, SettleRounds: p.SureToSettle()},

@@ -12,7 +12,7 @@ import (
 )
 
 // Format is the version of the run folder's layout.
-const Format = 1
+const Format = 2
 
 // Summary is summary.json. A value that does not apply is left out.
 type Summary struct {
@@ -23,6 +23,7 @@ type Summary struct {
 	Scenario string `json:"scenario,omitempty"`
 	Folder   string `json:"-"`
 	Seed     uint64 `json:"seed"`
+	Origin
 
 	Agents          int     `json:"agents"`
 	Links           int     `json:"links"`

@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -78,7 +79,8 @@ func TestStoredRunDrawsTheSame(t *testing.T) {
 	run := NewRun(p).At(p, falling(300), []float64{1, math.NaN(), 0, 0.1}, nil)
 	folder := must(result.Create(dir, ""))
 	defer folder.Close() //nolint:errcheck // scratch
-	if err := folder.Write(result.ViewFile, run.Encode); err != nil {
+	summary := result.Preview(p)
+	if err := errors.Join(folder.Write(result.ViewFile, run.Encode), folder.WriteTables(p, result.Outcome{Curve: run.Curve}, summary), folder.WriteSummary(summary)); err != nil {
 		t.Fatal(err)
 	}
 	stored := drawn(must(ReadRun(dir)))

@@ -1,12 +1,7 @@
 package report
 
 import (
-	"encoding/gob"
-	"fmt"
-	"io"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/psimesh/psimesh/app/internal/figure"
@@ -17,7 +12,6 @@ import (
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/coordinator/score"
 	"github.com/psimesh/psimesh/internal/num"
-	"github.com/psimesh/psimesh/observer/estimate"
 )
 
 // Run is all that the figures of a run are drawn from, while it goes on or afterwards.
@@ -88,39 +82,4 @@ func (r *Run) Document(s *result.Summary, scenario []byte) Document {
 		Title: s.Scenario, Rows: slices.Concat(r.Setting, Results(s)), Figures: r.Figures(), Scenario: string(scenario),
 		Command: "psimesh replay .    # in the folder of this report",
 	}
-}
-
-// Encode writes what ReadRun reads. It leaves out the bulk that no figure shows.
-func (r Run) Encode(w io.Writer) error {
-	if r.Tomography != nil {
-		t, found := *r.Tomography, *r.Tomography.Result
-		found.History, found.Pairs, found.Granger.Pairs = nil, drawnOf(found.Pairs), drawnOf(found.Granger.Pairs)
-		t.Result, t.Truth, r.Tomography = &found, slices.Clone(t.Truth), &t
-		for i := range t.Truth {
-			t.Truth[i].Block = nil
-		}
-	}
-	return gob.NewEncoder(w).Encode(r)
-}
-
-func drawnOf(pairs []estimate.Pair) []estimate.Pair {
-	drawn := make([]estimate.Pair, len(pairs))
-	for i, p := range pairs {
-		drawn[i] = estimate.Pair{From: p.From, To: p.To, Samples: p.Samples, Weight: p.Weight, Linked: p.Linked}
-	}
-	return drawn
-}
-
-// ReadRun reads the Run that the folder dir keeps.
-func ReadRun(dir string) (*Run, error) {
-	file, err := os.Open(filepath.Join(dir, filepath.FromSlash(result.ViewFile)))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close() //nolint:errcheck // only read
-	r := &Run{}
-	if err := gob.NewDecoder(file).Decode(r); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", file.Name(), err)
-	}
-	return r, nil
 }
