@@ -46,14 +46,14 @@ func TestCommandsInTheDocsWork(t *testing.T) {
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			followPage(t, blocks)
+			followPage(t, "../examples", blocks)
 		})
 	}
 }
 
-func followPage(t *testing.T, blocks [][]string) {
+func followPage(t *testing.T, examples string, blocks [][]string) {
 	dir := t.TempDir()
-	must(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("../examples")))
+	must(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(examples)))
 	var printed string
 	for _, block := range blocks {
 		switch arguments, body := strings.TrimSpace(block[2]), block[3]; block[1] {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,6 +34,21 @@ func (p *process) page() (url string) {
 		return url != ""
 	})
 	return url
+}
+
+// pageAt returns the address of a path of the page that a command printed.
+func pageAt(t testing.TB, printed, path string, query ...string) string {
+	t.Helper()
+	address, err := url.Parse(printed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	values := address.Query()
+	for pair := range slices.Chunk(query, 2) {
+		values.Set(pair[0], pair[1])
+	}
+	address.Path, address.RawQuery = path, values.Encode()
+	return address.String()
 }
 
 // tab is a headless Chromium that notes what its page fetches and throws.

@@ -1,0 +1,31 @@
+seed: 1
+rounds: 100
+trials: 1
+graph:
+  kind: ring
+  agents: 6
+  reach: 1
+task:
+  kind: least-squares
+  data:
+    file: inputs/table.csv
+    label: "y"
+    agent_column: node
+  batch: all
+  ridge: 0
+  scaling: none
+  intercept: false
+subspace:
+  kind: consensus
+weights:
+  rule: metropolis
+  rho: 1
+strategy:
+  kind: atc
+  step_size: 0.05
+  start: zero
+clock: lockstep
+coping:
+  missing: hold
+  repair: auto
+  damping: auto
