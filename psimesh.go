@@ -1,13 +1,14 @@
 // Package psimesh is the whole command line of psimesh, an emulator for networks
-// of learning agents. A binary that calls [Main] with tasks or strategies of its
+// of learning agents. A binary that calls [Main] with tasks, strategies or faults of its
 // own gets every command with them built in.
 package psimesh
 
 import (
 	"os"
 
+	"github.com/psimesh/psimesh/agent"
+	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/agent/round"
 	"github.com/psimesh/psimesh/app"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -16,9 +17,10 @@ import (
 type Extensions struct {
 	Tasks      section.Table[learn.Task]
 	Strategies section.Table[learn.Strategy]
+	Faults     section.Table[fault.Fault]
 }
 
 // Main runs the command line, and exits.
 func Main(extensions Extensions) {
-	os.Exit(app.Main(os.Args[1:], round.Kinds(extensions)))
+	os.Exit(app.Main(os.Args[1:], agent.Kinds(extensions)))
 }

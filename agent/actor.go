@@ -8,7 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -19,7 +19,7 @@ type actor struct {
 	index   int
 	name    string
 	subject string
-	machine *round.Machine
+	machine *node.Node
 	wake    chan struct{}
 	turn    turn                        // the one to take on waking
 	heard   []int                       // its neighbours' places among the host's sources
@@ -69,7 +69,7 @@ func (a *actor) take(h *host, t *turn) (err error) {
 		}
 	}()
 	if t.combine {
-		if err := a.combine(h.Log, t.round, round.Payloads{Table: h.inTime[t.round&1], Places: a.heard}); err != nil {
+		if err := a.combine(h.Log, t.round, node.Payloads{Table: h.inTime[t.round&1], Places: a.heard}); err != nil {
 			return err
 		}
 	}
@@ -77,7 +77,7 @@ func (a *actor) take(h *host, t *turn) (err error) {
 		a.attend(t.agenda, t.round)
 	}
 	if t.send {
-		a.frame, err = a.machine.Send(t.round + 1)
+		a.frame, err = a.machine.Send(plan.Exchange{Round: t.round + 1})
 	}
 	return err
 }
@@ -97,8 +97,8 @@ func (a *actor) attend(agenda []item, done int) {
 	}
 }
 
-func (a *actor) combine(log *zap.Logger, round int, payloads round.Payloads) error {
-	if err := a.machine.Combine(round, payloads); err != nil {
+func (a *actor) combine(log *zap.Logger, round int, payloads node.Payloads) error {
+	if err := a.machine.Combine(plan.Exchange{Round: round}, payloads); err != nil {
 		return err
 	}
 	if plan.EndsWindow(round) {

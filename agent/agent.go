@@ -13,7 +13,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/internal/session"
 	"github.com/psimesh/psimesh/internal/stream"
 	"github.com/psimesh/psimesh/proto"
@@ -23,7 +23,7 @@ import (
 type Config struct {
 	session.Config
 	Slot  proto.Member
-	Kinds round.Kinds
+	Kinds node.Kinds
 	// Tick is how often the host reports, and asks for frames that are overdue.
 	// The default suits a network that seldom loses any.
 	Tick time.Duration
@@ -44,7 +44,7 @@ func Serve(ctx context.Context, config Config) (*proto.Ending, error) {
 }
 
 func serveEpoch(ctx context.Context, config Config, epoch *session.Epoch) error {
-	program, err := round.Unpack(epoch.Program, config.Kinds)
+	program, err := node.Unpack(epoch.Program, config.Kinds)
 	if err != nil {
 		return fmt.Errorf("this binary cannot run the scenario: %w", err)
 	}
@@ -81,7 +81,7 @@ func serveEpoch(ctx context.Context, config Config, epoch *session.Epoch) error 
 }
 
 // build makes the actors, as they were after the epoch's first round.
-func (h *host) build(program *round.Program) error {
+func (h *host) build(program *node.Program) error {
 	awaits := make([][]int, len(h.epoch.Agents))
 	for i, spec := range h.epoch.Agents {
 		awaits[i] = slices.Concat(spec.Neighbours, spec.Listeners)
@@ -89,7 +89,7 @@ func (h *host) build(program *round.Program) error {
 	h.sources = newSources(h.epoch.Placement.Agents, h.epoch.Round, awaits)
 	h.inTime = h.payloads
 	for i, spec := range h.epoch.Agents {
-		machine, err := round.New(program, spec)
+		machine, err := node.New(program, spec)
 		if err != nil {
 			return fmt.Errorf("agent %q: %w", h.epoch.Names[i], err)
 		}

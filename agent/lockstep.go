@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/psimesh/psimesh/agent/round"
 	"github.com/psimesh/psimesh/proto"
 )
-
-// A machine leaves exactly the header's room before its payload.
-const _ = uint(round.Headroom-proto.HeaderSize) + uint(proto.HeaderSize-round.Headroom)
 
 // progress is where one actor stands. There is no barrier: each waits only for
 // its own neighbours, and for the horizon.

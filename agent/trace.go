@@ -21,7 +21,7 @@ func (a *actor) trace(log *zap.Logger, round int) {
 		}
 		return zap.Strings(key, named)
 	}
-	fresh, stale, missing := a.machine.Heard()
+	fresh, stale, missing := a.machine.Heard(round)
 	log.Debug("combined", zap.String("agent", a.name), zap.Int("round", round), zap.Float64s("psi", psi),
 		names("fresh", fresh), names("stale", stale), names("missing", missing))
 }

@@ -3,7 +3,7 @@
 package app
 
 import (
-	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/app/internal/cli"
 	"github.com/psimesh/psimesh/app/internal/compare"
 )
@@ -15,4 +15,4 @@ type Comparison = compare.Comparison
 type ComparedRun = compare.Run
 
 // Main runs one command, and returns its exit code.
-func Main(args []string, extensions round.Kinds) int { return cli.Main(args, extensions) }
+func Main(args []string, extensions agent.Kinds) int { return cli.Main(args, extensions) }

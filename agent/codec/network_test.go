@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/psimesh/psimesh/agent/internal/lockstep"
-	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -23,7 +23,7 @@ func TestExactStrategiesStayExactUnderCompression(t *testing.T) {
 		t.Run(c.strategy+" "+c.codec+c.keys, func(t *testing.T) {
 			shards := lockstep.Bowls(7, 40, 1)
 			network := lockstep.New(t, lockstep.Setup{
-				Kinds: round.Kinds{Strategies: strategy.Kinds}, Shards: shards, Weights: lockstep.Circulant(7, 2),
+				Kinds: node.Kinds{Strategies: strategy.Kinds}, Shards: shards, Weights: lockstep.Circulant(7, 2),
 				Program: plan.Program{
 					Trials: 2, Compression: lockstep.Section(c.codec, c.keys),
 					Task: lockstep.Section("bowl", `{}`), Strategy: lockstep.Section(c.strategy, `{"step_size":0.05}`),

@@ -5,7 +5,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/internal/lockstep"
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent/node"
 	builtin "github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -32,7 +32,7 @@ func TestPythonStrategiesMatchTheBuiltInOnes(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			run := func(strategy section.Packed) *lockstep.Network {
 				return lockstep.New(t, lockstep.Setup{
-					Kinds:  round.Kinds{Strategies: append(section.Table[learn.Strategy]{Strategy(true)}, builtin.Kinds...)},
+					Kinds:  node.Kinds{Strategies: append(section.Table[learn.Strategy]{Strategy(true)}, builtin.Kinds...)},
 					Shards: lockstep.Bowls(7, 3, 1), Weights: lockstep.Circulant(7, 2), Concurrent: true,
 					Program: plan.Program{Trials: 2, Task: lockstep.Section("bowl", `{"noise": 0.2}`), Strategy: strategy},
 				}).Run(30)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/num"
-	"github.com/psimesh/psimesh/internal/random"
 )
 
 // The attacks of a Byzantine agent.
@@ -25,11 +24,14 @@ type Byzantine struct {
 	Scale  float64 `json:"scale" doc:"the size of the attack"`
 }
 
+// Disturbs implements Fault.
+func (*Byzantine) Disturbs() learn.Disturbance { return learn.Lies }
+
 // Validate implements section.Validator.
 func (b *Byzantine) Validate() error { return b.required() }
 
 // Distort implements Distorter.
-func (b *Byzantine) Distort(_ *learn.Step, key random.Key, v learn.Mat) bool {
+func (b *Byzantine) Distort(_ *learn.Step, key Key, v learn.Mat) bool {
 	switch b.Attack {
 	case AttackSignFlip:
 		scale(v.V, -b.Scale)

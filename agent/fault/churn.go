@@ -3,6 +3,7 @@ package fault
 import (
 	"math"
 
+	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -16,6 +17,9 @@ type Churn struct {
 	Probability float64 `json:"probability" min:"0" max:"1" required:"true" doc:"the chance that an agent leaves in a round"`
 	Downtime    float64 `json:"downtime" min:"1" doc:"for how many rounds it stays away, on average"`
 }
+
+// Disturbs implements Fault.
+func (*Churn) Disturbs() learn.Disturbance { return learn.Departure }
 
 // Restless implements Restless.
 func (*Churn) Restless() {}

@@ -1,11 +1,16 @@
 package fault
 
+import "github.com/psimesh/psimesh/agent/learn"
+
 // Crash stops agents for the length of its window.
 type Crash struct {
 	Window
 	AgentScope
 	Return
 }
+
+// Disturbs implements Fault.
+func (*Crash) Disturbs() learn.Disturbance { return learn.Departure }
 
 // Validate implements section.Validator.
 func (c *Crash) Validate() error { return c.required() }

@@ -1,12 +1,18 @@
 package fault
 
-import "github.com/psimesh/psimesh/proto/plan"
+import (
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/proto/plan"
+)
 
 // Cut takes links away.
 type Cut struct {
 	Window
 	LinkScope
 }
+
+// Disturbs implements Fault.
+func (*Cut) Disturbs() learn.Disturbance { return learn.Rewiring }
 
 // Timeline implements Outage.
 func (*Cut) Timeline(n Network) (Timeline, error) { return constant(n.Scope), nil }

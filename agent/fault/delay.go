@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -21,6 +22,9 @@ type Delay struct {
 	Time   *section.Duration `json:"time,omitempty" doc:"instead, how long a frame takes, such as 20ms; it needs a pace, and a frame that makes its deadline is not late"`
 	Jitter section.Duration  `json:"jitter,omitempty" doc:"each frame's time is drawn uniformly from within this much of it"`
 }
+
+// Disturbs implements Fault.
+func (*Delay) Disturbs() learn.Disturbance { return learn.Staleness }
 
 // Validate implements section.Validator.
 func (d *Delay) Validate() error {

@@ -1,6 +1,10 @@
 package fault
 
-import "math"
+import (
+	"math"
+
+	"github.com/psimesh/psimesh/agent/learn"
+)
 
 // Drift moves every agent's cost, and with it the target and the optimum, in a
 // random direction within the subspace. Each trial has its own path. The target
@@ -10,6 +14,9 @@ type Drift struct {
 	Jump   float64 `json:"jump,omitempty" min:"0" doc:"how far the target jumps in from_round"`
 	Wander float64 `json:"wander,omitempty" min:"0" doc:"how far it moves in every round, as a random walk"`
 }
+
+// Disturbs implements Fault.
+func (*Drift) Disturbs() learn.Disturbance { return 0 }
 
 // Distance implements Drifter.
 func (d *Drift) Distance(round int) float64 {

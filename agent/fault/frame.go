@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/internal/random"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -14,10 +13,11 @@ const Lost = 1 << lostBit
 const lostBit = 30
 
 // Frame is one round's frame on one link, on its way through the link's faults.
-// It owns its working memory, so use one for many frames.
+// A Passer acts through Lose, Postpone and Alter, which also count for the summary.
 type Frame struct {
-	// Values is shared with other receivers until a fault calls Edit.
+	// Values is shared with other receivers until a fault calls Alter.
 	Values learn.Mat
+	Round  int
 	// Delay says for each trial how many rounds late the frame is.
 	Delay []int32
 	// Losses counts the trials that lose the frame, and Late says that some
@@ -26,7 +26,7 @@ type Frame struct {
 	Late   bool
 
 	// These are set anew for each fault.
-	Key    random.Key
+	Key    Key
 	Memory []int32 // for a Rememberer: a number for each trial, at first 0, that stays with the link
 	Tally  *plan.FaultTally
 
@@ -39,16 +39,41 @@ type Rememberer interface{ Remembers() bool }
 
 // Reset starts a frame that no fault has touched.
 func (f *Frame) Reset(values learn.Mat) {
-	f.Values, f.Losses, f.Late, f.private = values, 0, false, false
+	f.Values = values
+	f.Losses = 0
+	f.Late = false
+	f.private = false
 	f.Delay = resized(f.Delay, values.Lanes)
 	clear(f.Delay)
 }
 
-// Edit returns Values, having made sure that they may be written to.
-func (f *Frame) Edit() learn.Mat {
+// Lose discards the frame in one trial.
+func (f *Frame) Lose(trial int) {
+	if f.Delay[trial] < Lost {
+		f.Delay[trial] |= Lost
+		f.lostIn(f.Losses + 1)
+	}
+}
+
+// Postpone makes the frame some rounds later in one trial. A fault that calls it
+// should be a [Delayer] and a [Lagger].
+func (f *Frame) Postpone(trial, rounds int) {
+	if f.Delay[trial] < Lost && rounds > 0 {
+		rounds = min(rounds, maxDelay)
+		f.Delay[trial] += int32(rounds)
+		f.Late = true
+		f.Tally.Delayed += f.share(1)
+		f.Tally.DelaySum += f.share(rounds)
+	}
+}
+
+// Alter returns Values, having made sure that they may be written to. Call it once for a frame.
+func (f *Frame) Alter() learn.Mat {
+	f.Tally.Altered += f.Alive()
 	if !f.private {
 		f.edited = append(f.edited[:0], f.Values.V...)
-		f.Values.V, f.private = f.edited, true
+		f.Values.V = f.edited
+		f.private = true
 	}
 	return f.Values
 }

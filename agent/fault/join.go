@@ -1,12 +1,18 @@
 package fault
 
-import "github.com/psimesh/psimesh/proto/section"
+import (
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/proto/section"
+)
 
 // Join keeps agents out of the run until FromRound, so its span is the rounds before.
 type Join struct {
 	Window
 	AgentScope
 }
+
+// Disturbs implements Fault.
+func (*Join) Disturbs() learn.Disturbance { return learn.Rewiring }
 
 // Validate implements section.Validator.
 func (j *Join) Validate() error {

@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -16,6 +17,9 @@ type Loss struct {
 	InBurst       float64 `json:"in_burst" min:"0" max:"1" doc:"the share of frames lost during a burst"`
 	BetweenBursts float64 `json:"between_bursts,omitempty" min:"0" max:"1" doc:"the share of frames lost between bursts"`
 }
+
+// Disturbs implements Fault.
+func (*Loss) Disturbs() learn.Disturbance { return learn.Staleness }
 
 // Validate implements section.Validator.
 func (l *Loss) Validate() error {

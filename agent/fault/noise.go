@@ -3,6 +3,7 @@ package fault
 import (
 	"math"
 
+	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/kernel"
 )
 
@@ -13,12 +14,14 @@ type Noise struct {
 	Variance float64 `json:"variance" min:"0" required:"true" doc:"the variance of the noise on each coordinate"`
 }
 
+// Disturbs implements Fault.
+func (*Noise) Disturbs() learn.Disturbance { return learn.Noise }
+
 // Pass implements Passer.
 func (n *Noise) Pass(f *Frame) {
 	if n.Variance == 0 {
 		return
 	}
-	v := f.Edit().V
+	v := f.Alter().V
 	kernel.AddScaled(v, v, math.Sqrt(n.Variance), f.Normals(len(v)))
-	f.Tally.Altered += f.Alive()
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -13,6 +14,9 @@ type Partition struct {
 	Agents []section.Name   `json:"agents,omitempty" doc:"the agents that are split from the rest; by default the graph is split in halves"`
 	Groups [][]section.Name `json:"groups,omitempty" doc:"instead, several groups of agents; those not named form one more"`
 }
+
+// Disturbs implements Fault.
+func (*Partition) Disturbs() learn.Disturbance { return learn.Departure }
 
 // Validate implements section.Validator.
 func (p *Partition) Validate() error {

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/internal/random"
 )
 
 // Gaussian is the default distribution of privacy noise.
@@ -18,8 +17,11 @@ type Privacy struct {
 	Distribution string  `json:"distribution" enum:"gaussian,laplace" doc:"the distribution of the noise"`
 }
 
+// Disturbs implements Fault.
+func (*Privacy) Disturbs() learn.Disturbance { return learn.Noise }
+
 // Distort implements Distorter.
-func (p *Privacy) Distort(s *learn.Step, key random.Key, v learn.Mat) bool {
+func (p *Privacy) Distort(s *learn.Step, key Key, v learn.Mat) bool {
 	if p.Variance == 0 {
 		return false
 	}

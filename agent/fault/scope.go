@@ -1,6 +1,8 @@
 package fault
 
 import (
+	"slices"
+
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -13,7 +15,21 @@ type Window struct {
 	Disabled  bool   `json:"disabled,omitempty" doc:"keeps the fault from acting"`
 }
 
-var always = Window{FromRound: 1}
+// WithDefaults returns kinds whose Window and LinkScope start at their defaults.
+func WithDefaults(kinds section.Table[Fault]) section.Table[Fault] {
+	complete := slices.Clone(kinds)
+	for i, kind := range kinds {
+		complete[i].New = func() Fault {
+			f := kind.New()
+			f.Common().FromRound = max(f.Common().FromRound, 1)
+			if onLinks, ok := f.(OnLinks); ok && onLinks.ChosenLinks().Direction == "" {
+				onLinks.ChosenLinks().Direction = DirectionBoth
+			}
+			return f
+		}
+	}
+	return complete
+}
 
 // Common returns w, for the faults that embed it.
 func (w *Window) Common() *Window { return w }
@@ -51,8 +67,6 @@ type LinkScope struct {
 	Agents    []section.Name   `json:"agents,omitempty" doc:"only the links of these agents"`
 	Direction string           `json:"direction" enum:"both,out,in" doc:"out hits only what these agents, or the first of each pair, send; in only what they receive"`
 }
-
-var everyLink = LinkScope{Direction: DirectionBoth}
 
 // OnLinks is a fault that embeds a LinkScope.
 type OnLinks interface{ ChosenLinks() *LinkScope }

@@ -1,6 +1,6 @@
 package fault
 
-import "github.com/psimesh/psimesh/internal/random"
+import "github.com/psimesh/psimesh/agent/learn"
 
 // Straggler is a slow agent: it takes part in one round of every few, and its
 // neighbours miss its frames in between. Stragglers are out of step with one another.
@@ -10,11 +10,14 @@ type Straggler struct {
 	Every int `json:"every" min:"1" max:"1000000000" doc:"the agent takes part in one round out of this many"`
 }
 
+// Disturbs implements Fault.
+func (*Straggler) Disturbs() learn.Disturbance { return learn.Staleness }
+
 // Validate implements section.Validator.
 func (s *Straggler) Validate() error { return s.required() }
 
 // Stalls implements Staller.
-func (s *Straggler) Stalls(key random.Key, round int) bool {
+func (s *Straggler) Stalls(key Key, round int) bool {
 	return round%s.Every != int(uniform(key)*float64(s.Every))
 }
 

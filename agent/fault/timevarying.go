@@ -3,6 +3,7 @@ package fault
 import (
 	"slices"
 
+	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -16,6 +17,9 @@ type TimeVarying struct {
 	Turns       int     `json:"turns,omitempty" min:"1" doc:"instead, deals the links into this many graphs, which take turns"`
 	Every       int     `json:"every" min:"1" max:"1000000000" doc:"for how many rounds each graph lasts"`
 }
+
+// Disturbs implements Fault.
+func (*TimeVarying) Disturbs() learn.Disturbance { return learn.Rewiring }
 
 // Validate implements section.Validator.
 func (t *TimeVarying) Validate() error {

@@ -12,10 +12,15 @@ type Step struct {
 	Seed  uint64
 	Agent int
 	Round int // from 1
-	Lanes int
+	// Exchange counts the round's exchanges from 0, for a strategy that is an [Exchanger].
+	Exchange int
+	Lanes    int
 	// Draw tells apart the gradients that an agent takes within one round, so
 	// that each sees fresh data. The first is 0.
 	Draw int
+	// Stream names the random numbers. The engine sets it, so that a task and each
+	// method of a learner draw independently. It is empty for a task.
+	Stream string
 
 	scratch []float64
 	used    int
@@ -37,7 +42,7 @@ func (s *Step) Scratch(dim int) Mat {
 }
 
 // Normals fills out with standard normal numbers. They depend only on the seed,
-// agent, round and draw, so ask once for all that a gradient needs.
+// agent, round, exchange, stream and draw, so ask once for all that a call needs.
 func (s *Step) Normals(out []float64) { s.key("data.normal").Normals(out) }
 
 // Uniforms is like Normals, for numbers uniform on (0, 1).
@@ -47,5 +52,9 @@ func (s *Step) Uniforms(out []float64) { s.key("data.uniform").Uniforms(out) }
 func (s *Step) Rand() *rand.Rand { return s.key("data.other").Rand() }
 
 func (s *Step) key(purpose string) random.Key {
-	return random.NewKey(s.Seed, purpose).At(s.Agent, s.Draw, s.Round)
+	if s.Stream != "" {
+		purpose = s.Stream + "/" + purpose
+	}
+	// No agent takes 2²⁴ gradients in a round, or has so many neighbours.
+	return random.NewKey(s.Seed, purpose).At(s.Agent, s.Exchange<<24|s.Draw, s.Round)
 }

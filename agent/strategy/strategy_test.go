@@ -12,7 +12,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/internal/lockstep"
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -24,7 +24,7 @@ const (
 
 func setup(kind, keys string, weights *mat.Dense, noise float64) lockstep.Setup {
 	return lockstep.Setup{
-		Kinds: round.Kinds{Strategies: Kinds}, Shards: lockstep.Bowls(agents, dim, 1), Weights: weights,
+		Kinds: node.Kinds{Strategies: Kinds}, Shards: lockstep.Bowls(agents, dim, 1), Weights: weights,
 		Program: plan.Program{
 			Seed: 5, Trials: trials,
 			Task:     lockstep.Section("bowl", fmt.Sprintf(`{"noise":%v}`, noise)),
@@ -198,6 +198,9 @@ type alone []learn.Mat
 
 func (a alone) Mix(slot int, out learn.Mat)           { out.Copy(a[slot]) }
 func (a alone) Own(slot int) learn.Mat                { return a[slot] }
+func (a alone) Neighbour(i int) int                   { return i + 1 }
+func (a alone) Weight(int) learn.Weight               { return a.OwnWeight() }
+func (a alone) OwnWeight() learn.Weight               { return learn.Weight{Scalar: 1.0 / 3} }
 func (a alone) Len() int                              { return 2 }
 func (a alone) From(_, slot int) (learn.Mat, []int32) { return a[slot], nil }
 func (a alone) Mat(_ string, dim int) learn.Mat       { return learn.NewMat(dim, trials) }

@@ -9,7 +9,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent"
+	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -34,10 +35,10 @@ type Tapper interface {
 type replayer struct {
 	Past
 	run      *plan.Run
-	kinds    round.Kinds
+	kinds    agent.Kinds
 	tapper   Tapper
-	programs map[proto.Member]*round.Program
-	machines []*round.Machine
+	programs map[proto.Member]*node.Program
+	machines []*node.Node
 	last     map[proto.Member]int // each host's latest round
 	// The payloads of this segment and of the one before.
 	sent, sentBefore map[frame][]byte
@@ -54,11 +55,11 @@ type step struct {
 
 // Replay runs the same state machines as the hosts did, with no clock and no
 // bus. The tapper may be nil.
-func Replay(ctx context.Context, journal io.Reader, run *plan.Run, clock proto.Clock, kinds round.Kinds, tapper Tapper) (*Past, error) {
+func Replay(ctx context.Context, journal io.Reader, run *plan.Run, clock proto.Clock, kinds agent.Kinds, tapper Tapper) (*Past, error) {
 	r := &replayer{
 		payloads: make([][]byte, len(run.Agents)),
 		Past:     Past{Ledger: NewLedger(run, clock)}, run: run, kinds: kinds, tapper: tapper,
-		programs: map[proto.Member]*round.Program{}, machines: make([]*round.Machine, len(run.Agents)), last: map[proto.Member]int{},
+		programs: map[proto.Member]*node.Program{}, machines: make([]*node.Node, len(run.Agents)), last: map[proto.Member]int{},
 	}
 	defer func() {
 		for _, program := range r.programs {
@@ -137,14 +138,22 @@ func (r *replayer) begin(b *Batch) error {
 	}
 	packed := r.run.Program
 	packed.Faults = b.Beginning.Faults
-	program, err := round.Unpack(packed, r.kinds)
+	program, err := node.Unpack(packed, r.kinds)
 	r.programs[b.Host] = program
 	for k := b.First; k < b.End && err == nil; k++ {
-		if r.machines[k], err = round.New(program, r.run.Agents[k]); err == nil && len(b.Beginning.States[k-b.First]) > 0 {
-			err = r.machines[k].Restore(b.Beginning.States[k-b.First])
+		if r.machines[k], err = node.New(program, r.run.Agents[k]); err == nil && len(b.Beginning.States[k-b.First]) > 0 {
+			err = r.machines[k].Restore(stateOf(b.Beginning.States[k-b.First]))
 		}
 	}
 	return err
+}
+
+// stateOf gives a state of format 1 its version.
+func stateOf(state []byte) []byte {
+	if string(state[44:45]) == "w" {
+		return append([]byte{1}, state...)
+	}
+	return state
 }
 
 func (r *replayer) send(s step) error {
@@ -157,11 +166,11 @@ func (r *replayer) send(s step) error {
 		r.machines[change.Agent].Amend(change)
 	}
 	for k := s.batch.First; k < s.batch.End; k++ {
-		sent, err := r.machines[k].Send(s.Round)
+		sent, err := r.machines[k].Send(plan.Exchange{Round: s.Round})
 		if err != nil {
 			return fmt.Errorf("agent %q: %w", r.run.Names[k], err)
 		}
-		r.sent[frame{k, s.Round}] = slices.Clone(sent[round.Headroom:])
+		r.sent[frame{k, s.Round}] = slices.Clone(sent[proto.HeaderSize:])
 	}
 	return nil
 }
@@ -177,7 +186,7 @@ func (r *replayer) combine(s step) error {
 			r.payloads[from] = payload
 		}
 		m := r.machines[k]
-		if err := m.Combine(s.Round, round.Payloads{Table: r.payloads, Places: neighbours}); err != nil {
+		if err := m.Combine(plan.Exchange{Round: s.Round}, node.Payloads{Table: r.payloads, Places: neighbours}); err != nil {
 			return fmt.Errorf("agent %q: %w", r.run.Names[k], err)
 		}
 		if r.tapper != nil && r.run.Agents[k].Tapped {

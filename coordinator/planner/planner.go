@@ -104,6 +104,9 @@ func (p *Plan) packProgram() (err error) {
 	if p.Program.Strategy, err = s.Strategy.Pack(files); err != nil {
 		return section.Within("strategy", err)
 	}
+	if exchanges := learn.Exchanges(s.Strategy.Value); exchanges < 1 || exchanges > learn.MaxExchanges {
+		return section.Errorf("strategy", "it asks for %d exchanges in a round, and may have 1 to %d", exchanges, learn.MaxExchanges)
+	}
 	if s.Compression.Kind != "" {
 		p.Program.Compression, err = s.Compression.Pack(files)
 	}
@@ -159,6 +162,7 @@ func (p *Plan) splitTask() (err error) {
 }
 
 func (p *Plan) listAgents() error {
+	p.Program.Agents = len(p.Names)
 	if stored := p.options.Stored; stored != nil {
 		p.Agents, p.Scale = stored.Agents, stored.Scale
 		return nil
@@ -169,7 +173,9 @@ func (p *Plan) listAgents() error {
 		a.Index, a.Shard, a.Row = k, p.Problem.Shards[k], p.Weights.Rows[k]
 		a.Neighbours, a.NeighbourDims = neighbours, make([]int, len(neighbours))
 		for i, l := range neighbours {
-			if a.NeighbourDims[i] = p.dims[l]; p.Graph.Directed && !p.Graph.Hears(l, k) {
+			a.NeighbourDims[i] = p.dims[l]
+			if p.Graph.Directed && !p.Graph.Hears(l, k) {
+				a.OneWay = append(a.OneWay, l)
 				p.Agents[l].Listeners = append(p.Agents[l].Listeners, k)
 			}
 		}

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/agent/codec"
-	"github.com/psimesh/psimesh/agent/fault"
-	"github.com/psimesh/psimesh/agent/round"
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
@@ -31,7 +30,7 @@ type chooser struct {
 
 // newDecoder knows every table of kinds. Those of tasks and strategies are
 // passed in, because a user's binary adds to them.
-func newDecoder(kinds round.Kinds) decoder {
+func newDecoder(kinds agent.Kinds) decoder {
 	d := decoder{map[reflect.Type]chooser{}}
 	addTable(d, graph.Kinds, "kind", "")
 	addTable(d, kinds.Tasks, "kind", "lms")
@@ -39,7 +38,7 @@ func newDecoder(kinds round.Kinds) decoder {
 	addTable(d, weights.Kinds, "rule", "metropolis")
 	addTable(d, kinds.Strategies, "kind", "atc")
 	addTable(d, codec.Kinds, "kind", "")
-	addTable(d, fault.Kinds, "kind", "")
+	addTable(d, kinds.Faults, "kind", "")
 	return d
 }
 

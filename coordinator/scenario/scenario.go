@@ -12,10 +12,10 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/agent/codec"
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/agent/round"
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
@@ -54,7 +54,7 @@ const (
 
 const defaultSeed = 1
 
-func defaults(kinds round.Kinds) (*Scenario, error) {
+func defaults(kinds agent.Kinds) (*Scenario, error) {
 	s := &Scenario{Seed: defaultSeed, Rounds: 2000, Trials: 1, Clock: Lockstep, Coping: fault.DefaultCoping(), decoder: newDecoder(kinds)}
 	var errs [3]error
 	s.Task, errs[0] = kinds.Tasks.Choose("lms")
@@ -64,7 +64,7 @@ func defaults(kinds round.Kinds) (*Scenario, error) {
 }
 
 // Decode reads the document strictly. It must be of one run, such as a [Variant].
-func (d *Document) Decode(kinds round.Kinds) (*Scenario, error) {
+func (d *Document) Decode(kinds agent.Kinds) (*Scenario, error) {
 	grid, err := d.Grid()
 	if err != nil {
 		return nil, err

@@ -9,19 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/psimesh/psimesh/agent/cost"
-	"github.com/psimesh/psimesh/agent/exec"
+	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/agent/round"
-	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-var allKinds = round.Kinds{
-	Tasks:      append(slices.Clone(cost.Kinds), exec.Task(true)),
-	Strategies: append(slices.Clone(strategy.Kinds), exec.Strategy(true)),
-}
+var allKinds = agent.AllKinds(agent.Kinds{}, true)
 
 const ring = "graph: {kind: ring, agents: 5}\n"
 

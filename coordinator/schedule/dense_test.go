@@ -175,7 +175,7 @@ func TestAStragglerTakesOneRoundInEveryFew(t *testing.T) {
 
 func TestAnAgentTellsWhatItHeard(t *testing.T) {
 	r := world{faults: `{"kind":"crash","agents":["1"]},{"kind":"delay","rounds":1,"links":[["0","2"]]},{"kind":"loss","probability":1,"links":[["0","6"]]}`}.start(t).to(3)
-	if got, want := fmt.Sprint(r.machines[0].Heard()), "[7] [2] [1 6]"; got != want {
+	if got, want := fmt.Sprint(r.machines[0].Heard(r.round)), "[7] [2] [1 6]"; got != want {
 		t.Errorf("the fresh, stale and missing are %s, want %s", got, want)
 	}
 }

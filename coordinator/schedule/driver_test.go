@@ -13,7 +13,7 @@ import (
 	"github.com/psimesh/psimesh/agent/cost"
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/graph"
@@ -21,6 +21,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -173,7 +174,7 @@ type run struct {
 	program  plan.Program
 	specs    []plan.Agent
 	schedule *schedule.Schedule
-	machines []*round.Machine
+	machines []*node.Node
 	latest   map[int]plan.Change
 	builder  *curve.Builder
 	events   []schedule.Event
@@ -199,11 +200,11 @@ func (r *run) boot() {
 	r.schedule, err = schedule.New(r.setting)
 	check(r, err)
 	r.schedule.Install(&r.program)
-	program := must(round.Unpack(shipped(r.program), round.Kinds{Strategies: append(slices.Clone(strategy.Kinds), spyKind),
+	program := must(node.Unpack(shipped(r.program), node.Kinds{Faults: fault.Kinds, Strategies: append(slices.Clone(strategy.Kinds), spyKind),
 		Tasks: section.Table[learn.Task]{{Name: "bowl", New: func() learn.Task { return &bowl{} }}, cost.Kinds[0]}}))
 	r.machines = nil
 	for _, spec := range r.specs {
-		r.machines = append(r.machines, must(round.New(program, spec)))
+		r.machines = append(r.machines, must(node.New(program, spec)))
 	}
 }
 
@@ -263,7 +264,7 @@ func (r *run) to(last int) *run {
 func (r *run) step() {
 	frames, sent := make([][]byte, len(r.machines)), make([][]float64, len(r.machines))
 	for k, m := range r.machines {
-		frames[k] = must(m.Send(r.round))[round.Headroom:]
+		frames[k] = must(m.Send(plan.Exchange{Round: r.round}))[proto.HeaderSize:]
 		sent[k] = slices.Clone(m.Psi())
 	}
 	r.sent = append(r.sent, sent)
@@ -275,7 +276,7 @@ func (r *run) step() {
 				payloads[l] = nil
 			}
 		}
-		check(r, m.Combine(r.round, round.Payloads{Table: payloads, Places: r.specs[k].Neighbours}))
+		check(r, m.Combine(plan.Exchange{Round: r.round}, node.Payloads{Table: payloads, Places: r.specs[k].Neighbours}))
 		samples = m.AppendSample(samples, r.round)
 	}
 	r.builder.Add(samples)

@@ -1,14 +1,18 @@
 package schedule
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -41,6 +45,9 @@ type entry struct {
 }
 
 func (e *entry) acts(round int) bool { return e.From <= round && round <= e.To }
+
+// lies reports whether the fault's agents are dishonest, and so left out of what is measured.
+func (e *entry) lies() bool { return e.choice.Value.Disturbs() == learn.Lies }
 
 // advance moves an outage to round, and reports whether it may have changed.
 func (e *entry) advance(round int) bool {
@@ -90,36 +97,29 @@ func (s *Schedule) resolve(choice section.Choice[fault.Fault]) (*entry, error) {
 	return e, nil
 }
 
+// clone copies a fault by way of its keys, as hosts and stored scenarios get it.
 func clone(choice section.Choice[fault.Fault]) (section.Choice[fault.Fault], error) {
-	if key := emptyList(choice.Value); key != "" {
+	fields := reflect.ValueOf(choice.Value).Elem()
+	if key := emptyList(fields); key != "" {
 		return choice, section.Errorf(key, "the list is empty; name some %s, or leave the key out", key)
 	}
-	packed, err := choice.Pack(nil)
-	if err == nil {
-		choice.Value, err = fault.Kinds.Unpack(packed)
+	data, err := json.Marshal(choice.Value)
+	if err != nil {
+		return choice, err
 	}
-	return choice, err
+	choice.Value = reflect.New(fields.Type()).Interface().(fault.Fault)
+	return choice, json.Unmarshal(data, choice.Value)
 }
 
 // emptyList returns the key of a list that is given but empty. Once stored it
 // would read as not given, which means all.
-func emptyList(f fault.Fault) string {
-	var agents []section.Name
-	var lists [][]section.Name
-	key := "links"
-	switch f := f.(type) {
-	case fault.OnAgents:
-		agents = f.ChosenAgents().Agents
-	case fault.OnLinks:
-		agents, lists = f.ChosenLinks().Agents, f.ChosenLinks().Links
-	case *fault.Partition:
-		agents, lists, key = f.Agents, f.Groups, "groups"
-	}
-	switch {
-	case agents != nil && len(agents) == 0:
-		return "agents"
-	case lists != nil && len(lists) == 0:
-		return key
+func emptyList(fields reflect.Value) string {
+	for _, field := range reflect.VisibleFields(fields.Type()) {
+		value := fields.FieldByIndex(field.Index)
+		if value.Kind() == reflect.Slice && !value.IsNil() && value.Len() == 0 {
+			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			return key
+		}
 	}
 	return ""
 }
@@ -225,7 +225,7 @@ func (s *Schedule) directDrift(e *entry) error {
 
 // fits refuses a delay whose frames would not fit in memory.
 func (s *Schedule) fits(e *entry) error {
-	delay, ok := e.applied.(*fault.Delay)
+	delay, ok := e.applied.(fault.Delayer)
 	if !ok {
 		return nil
 	}
@@ -236,7 +236,7 @@ func (s *Schedule) fits(e *entry) error {
 		}
 	}
 	frames := min(delay.Longest(), float64(min(e.To, s.lastRound())-e.From+1))
-	if bytes := 8 * numbers * frames * float64(s.setting.Trials); bytes > maxQueueBytes {
+	if bytes := 8 * numbers * frames * float64(learn.Exchanges(s.setting.Strategy)) * float64(s.setting.Trials); bytes > maxQueueBytes {
 		return section.Errorf("rounds", "the frames on their way would take %.1f GiB, past the limit of %d GiB; use a shorter delay, fewer links or fewer trials",
 			bytes/(1<<30), maxQueueBytes>>30)
 	}
@@ -255,8 +255,8 @@ func (s *Schedule) pack(e *entry) error {
 	if f, ok := bare.Value.(fault.OnAgents); ok {
 		*f.ChosenAgents() = fault.AgentScope{}
 	}
-	if delay, ok := bare.Value.(*fault.Delay); ok {
-		if err := delay.Clock(s.setting.Pace, s.setting.Deadline); err != nil {
+	if timed, ok := bare.Value.(fault.Timed); ok {
+		if err := timed.Clock(s.setting.Pace, s.setting.Deadline); err != nil {
 			return err
 		}
 	}

@@ -88,7 +88,7 @@ func (s *Schedule) announceMembers(round int, before outage) {
 
 // reach returns the agents or links that a fault can touch.
 func (e *entry) reach() fault.Absence {
-	if is[*fault.Partition](e) {
+	if is[fault.Outage](e) && !is[fault.OnLinks](e) && !is[fault.OnAgents](e) {
 		return e.absentAt(e.From)
 	}
 	return e.network.Scope

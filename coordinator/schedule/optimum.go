@@ -22,7 +22,7 @@ func (s *Schedule) aim(round int) {
 	n := s.setting.Graph.Agents()
 	var liars, leftOut []bool
 	for _, e := range s.entries {
-		if is[*fault.Byzantine](e) && e.acts(round) {
+		if e.lies() && e.acts(round) {
 			liars, leftOut = marked(liars, n, e.network.Scope.Agents), marked(leftOut, n, e.network.Scope.Agents)
 		} else if !is[fault.Restless](e) {
 			leftOut = marked(leftOut, n, e.absent.Agents)

@@ -10,7 +10,7 @@ import (
 
 // scope finds the agents or links that a fault is narrowed to.
 func (s *Schedule) scope(e *entry) (err error) {
-	e.network = fault.Network{Key: fault.Key(s.setting.Seed, e.Name), Neighbours: s.setting.Graph.Neighbours, Find: s.setting.Graph.Index}
+	e.network = fault.Network{Key: fault.KeyOf(s.setting.Seed, e.Name), Neighbours: s.setting.Graph.Neighbours, Find: s.setting.Graph.Index}
 	switch f := e.choice.Value.(type) {
 	case fault.OnAgents:
 		e.network.Scope.Agents, err = s.chooseAgents(f.ChosenAgents(), e)

@@ -3,7 +3,9 @@ package schedule_test
 import (
 	"testing"
 
-	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent/node"
+	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/plan"
 )
 
 var agentSide = map[string]string{
@@ -23,10 +25,10 @@ func (r *run) bare() func() {
 	return func() {
 		r.round++
 		for k, m := range r.machines {
-			frames[k] = must(m.Send(r.round))[round.Headroom:]
+			frames[k] = must(m.Send(plan.Exchange{Round: r.round}))[proto.HeaderSize:]
 		}
 		for k, m := range r.machines {
-			must(0, m.Combine(r.round, round.Payloads{Table: frames, Places: r.specs[k].Neighbours}))
+			must(0, m.Combine(plan.Exchange{Round: r.round}, node.Payloads{Table: frames, Places: r.specs[k].Neighbours}))
 		}
 	}
 }

@@ -81,7 +81,7 @@ func (s *Schedule) At(round int) State {
 		absent := e.absentAt(round)
 		state.Active, state.Cut = append(state.Active, e.Name), append(state.Cut, absent.Links...)
 		down = marked(down, s.setting.Graph.Agents(), absent.Agents)
-		if is[*fault.Byzantine](e) {
+		if e.lies() {
 			liars = marked(liars, s.setting.Graph.Agents(), e.network.Scope.Agents)
 		}
 	}

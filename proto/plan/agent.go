@@ -3,6 +3,8 @@
 // its own part and no more.
 package plan
 
+import "slices"
+
 // Agent is all that one agent knows when the run starts.
 type Agent struct {
 	Index int
@@ -15,12 +17,27 @@ type Agent struct {
 	// Listeners hear this agent without being heard by it. Only a directed
 	// graph has any. Lockstep awaits their frames as receipts, unread.
 	Listeners []int
-	Row       Row
+	// OneWay are the neighbours that do not hear this agent, on such a graph.
+	OneWay []int
+	Row    Row
 
 	// Optimum is this agent's part of w*, or nil where there is none. It
 	// serves to measure the error, and a strategy never sees it.
 	Optimum []float64
 	Tapped  bool
+}
+
+// Receivers returns the agents that hear this one, in rising order.
+func (a Agent) Receivers() []int {
+	if len(a.Listeners)+len(a.OneWay) == 0 {
+		return a.Neighbours
+	}
+	receivers := slices.DeleteFunc(slices.Concat(a.Neighbours, a.Listeners), func(other int) bool {
+		_, oneWay := slices.BinarySearch(a.OneWay, other)
+		return oneWay
+	})
+	slices.Sort(receivers)
+	return receivers
 }
 
 // Shard is one agent's share of a task.

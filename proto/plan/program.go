@@ -11,6 +11,7 @@ import (
 // Program is what all agents of a run have in common.
 type Program struct {
 	Seed        uint64
+	Agents      int
 	Trials      int
 	Task        section.Packed
 	Strategy    section.Packed
@@ -28,6 +29,9 @@ type Program struct {
 	// Its payload is then nil.
 	Deadlines bool
 }
+
+// Exchange is one sending and combining by all agents: a round, from 1, and a step within it, from 0.
+type Exchange struct{ Round, Step int }
 
 // Forever is the last round of a fault that has no end.
 const Forever = math.MaxInt32
@@ -73,7 +77,7 @@ type Amendment struct {
 	Changes []Change
 }
 
-// Change is one agent's whole standing from a round on. It replaces every
+// Change is one agent's whole configuration from a round on. It replaces every
 // earlier Change, so the latest is all that a restored agent needs. Whatever it
 // leaves empty is as the plan had it.
 type Change struct {
@@ -93,10 +97,19 @@ type Change struct {
 	// Repaired, the agent does without them; otherwise their frames are missing.
 	Unheard  []int
 	Repaired bool
+	// Absences say which outages bring that about, for the agent to count.
+	Absences []Absence
 
 	// Faults are those added or ended since the Program was made. Where both
 	// have a fault, the earlier end counts.
 	Faults []Fault
+}
+
+// Absence is what one outage takes from one agent, as if it were the only one.
+type Absence struct {
+	Fault int // its Index
+	Down  bool
+	Links int // how many frames the agent does not get in an exchange
 }
 
 // Tally counts what one agent sent and received. A rollback takes it back too.
@@ -104,6 +117,7 @@ type Change struct {
 type Tally struct {
 	Published    float64 // frames
 	PayloadBytes float64
+	LinkBytes    float64 // one trial's share of what was sent to the agent on the links that it uses
 	Delivered    float64 // neighbours' frames that reached the agent, on time or late
 	Dropped      float64 // neighbours' frames that faults discarded
 	Overtaken    float64 // delivered frames that came no sooner than a newer one

@@ -11,15 +11,17 @@ import (
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent/node"
+	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
 // Setup describes a run.
 type Setup struct {
-	Kinds   round.Kinds // Bowl is added to its tasks
+	Kinds   node.Kinds // Bowl is added to its tasks
 	Program plan.Program
 	Shards  []plan.Shard
 	// Weights is N × N, or else has a row for each coordinate of each agent.
@@ -33,14 +35,15 @@ func Section(kind, json string) section.Packed { return section.Packed{Kind: kin
 
 // Network is a run in progress.
 type Network struct {
-	Machines []*round.Machine
+	Machines []*node.Node
 	Round    int
 	// Tamper, if set, may rewrite each payload on its way.
 	Tamper func(agent int, payload []byte) []byte
 
-	t     testing.TB
-	setup Setup
-	specs []plan.Agent
+	t       testing.TB
+	setup   Setup
+	program *node.Program
+	specs   []plan.Agent
 }
 
 // New builds the agents.
@@ -48,7 +51,9 @@ func New(t testing.TB, setup Setup) *Network {
 	t.Helper()
 	kinds := setup.Kinds
 	kinds.Tasks = append(slices.Clone(kinds.Tasks), section.Kind[learn.Task]{Name: "bowl", New: func() learn.Task { return &Bowl{} }})
-	program, err := round.Unpack(setup.Program, kinds)
+	kinds.Faults = append(fault.WithDefaults(kinds.Faults), fault.Kinds...)
+	setup.Program.Agents = len(setup.Shards)
+	program, err := node.Unpack(setup.Program, kinds)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,10 +62,10 @@ func New(t testing.TB, setup Setup) *Network {
 			t.Error(err)
 		}
 	})
-	n := &Network{t: t, setup: setup}
+	n := &Network{t: t, setup: setup, program: program}
 	for k := range setup.Shards {
 		n.specs = append(n.specs, setup.spec(k))
-		m, err := round.New(program, n.specs[k])
+		m, err := node.New(program, n.specs[k])
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -69,16 +74,28 @@ func New(t testing.TB, setup Setup) *Network {
 	return n
 }
 
-func (s Setup) spec(k int) plan.Agent {
+func (s Setup) block(k, l int) []float64 {
 	size := s.Weights.RawMatrix().Rows / len(s.Shards)
-	block := func(l int) []float64 {
-		return mat.DenseCopyOf(s.Weights.Slice(k*size, (k+1)*size, l*size, (l+1)*size)).RawMatrix().Data
-	}
-	spec := plan.Agent{Index: k, Shard: s.Shards[k], Row: plan.Row{Blocks: size > 1, Values: block(k)}}
+	return mat.DenseCopyOf(s.Weights.Slice(k*size, (k+1)*size, l*size, (l+1)*size)).RawMatrix().Data
+}
+
+func (s Setup) hears(k, l int) bool {
+	return k != l && slices.ContainsFunc(s.block(k, l), func(a float64) bool { return a != 0 })
+}
+
+func (s Setup) spec(k int) plan.Agent {
+	own := s.block(k, k)
+	spec := plan.Agent{Index: k, Shard: s.Shards[k], Row: plan.Row{Blocks: len(own) > 1, Values: own}}
 	for l, shard := range s.Shards {
-		if l != k && slices.ContainsFunc(block(l), func(a float64) bool { return a != 0 }) {
+		if s.hears(k, l) {
 			spec.Neighbours, spec.NeighbourDims = append(spec.Neighbours, l), append(spec.NeighbourDims, shard.Dim)
-			spec.Row.Values = append(spec.Row.Values, block(l)...)
+			spec.Row.Values = append(spec.Row.Values, s.block(k, l)...)
+		}
+		switch hears, isHeard := s.hears(k, l), s.hears(l, k); {
+		case hears && !isHeard:
+			spec.OneWay = append(spec.OneWay, l)
+		case isHeard && !hears:
+			spec.Listeners = append(spec.Listeners, l)
 		}
 	}
 	return spec
@@ -97,13 +114,22 @@ func (n *Network) Run(rounds int) *Network {
 
 func (n *Network) step() error {
 	n.Round++
+	for step := range n.program.Exchanges {
+		if err := n.exchange(plan.Exchange{Round: n.Round, Step: step}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *Network) exchange(at plan.Exchange) error {
 	payloads := make([][]byte, len(n.Machines))
 	err := n.each(func(k int) error {
-		frame, err := n.Machines[k].Send(n.Round)
+		frame, err := n.Machines[k].Send(at)
 		if err != nil {
 			return err
 		}
-		if payloads[k] = frame[round.Headroom:]; n.Tamper != nil {
+		if payloads[k] = frame[proto.HeaderSize:]; n.Tamper != nil {
 			payloads[k] = n.Tamper(k, slices.Clone(payloads[k]))
 		}
 		return nil
@@ -112,7 +138,7 @@ func (n *Network) step() error {
 		return err
 	}
 	return n.each(func(k int) error {
-		return n.Machines[k].Combine(n.Round, round.Payloads{Table: payloads, Places: n.specs[k].Neighbours})
+		return n.Machines[k].Combine(at, node.Payloads{Table: payloads, Places: n.specs[k].Neighbours})
 	})
 }
 

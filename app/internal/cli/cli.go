@@ -10,31 +10,27 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/psimesh/psimesh/agent/cost"
-	"github.com/psimesh/psimesh/agent/exec"
-	"github.com/psimesh/psimesh/agent/round"
-	"github.com/psimesh/psimesh/agent/strategy"
+	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/internal/format"
 )
 
 // app is what all commands share. Results go to stdout, and all else to stderr.
 type app struct {
 	args           []string
-	extensions     round.Kinds
+	extensions     agent.Kinds
 	stdout, stderr io.Writer
 	json           bool
 	allowExec      bool
 }
 
 // Main runs one command, and returns its exit code.
-func Main(args []string, extensions round.Kinds) int {
+func Main(args []string, extensions agent.Kinds) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second Ctrl-C ends the process at once, but not the echo that timeout(1) sends to its group.
@@ -97,14 +93,7 @@ func flagError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 }
 
-// kinds lists the tasks and strategies: a binary's own first, so that they can
-// stand in for ours.
-func (a *app) kinds() round.Kinds {
-	return round.Kinds{
-		Tasks:      append(slices.Concat(a.extensions.Tasks, cost.Kinds), exec.Task(a.allowExec)),
-		Strategies: append(slices.Concat(a.extensions.Strategies, strategy.Kinds), exec.Strategy(a.allowExec)),
-	}
-}
+func (a *app) kinds() agent.Kinds { return agent.AllKinds(a.extensions, a.allowExec) }
 
 func (a *app) printJSON(value any) error {
 	encoder := json.NewEncoder(a.stdout)

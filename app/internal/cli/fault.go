@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/app/internal/launch"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/format"
@@ -51,7 +50,7 @@ func attached(job *attachFlags, use func(context.Context, *launch.Remote, []stri
 func (a *app) faultAddCommand(job *attachFlags) *cobra.Command {
 	var rounds uint32
 	var kinds strings.Builder
-	for _, kind := range fault.Kinds {
+	for _, kind := range a.kinds().Faults {
 		fmt.Fprintf(&kinds, "\n  %-14s%s", kind.Name, kind.Doc)
 	}
 	cmd := &cobra.Command{
@@ -62,7 +61,7 @@ func (a *app) faultAddCommand(job *attachFlags) *cobra.Command {
   psimesh fault add crash agents=3,17 --for 500
   psimesh fault add '{kind: cut, links: [[3, 7]], direction: out}'`,
 		Args:      cobra.MinimumNArgs(1),
-		ValidArgs: fault.Kinds.Names(),
+		ValidArgs: a.kinds().Faults.Names(),
 		RunE: attached(job, func(ctx context.Context, remote *launch.Remote, args []string) error {
 			text, err := faultText(args)
 			if err != nil {

@@ -13,9 +13,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/psimesh/psimesh/agent/cost"
-	"github.com/psimesh/psimesh/agent/round"
-	"github.com/psimesh/psimesh/agent/strategy"
+	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
@@ -28,14 +26,14 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // attempt is one scenario with its folder, which can be run in several sittings.
 type attempt struct {
 	t       *testing.T
-	kinds   round.Kinds
+	kinds   agent.Kinds
 	text    string
 	dir     string
 	replays string
 }
 
 func newAttempt(t *testing.T, text string) *attempt {
-	return &attempt{t: t, text: text, dir: t.TempDir(), kinds: round.Kinds{Tasks: cost.Kinds, Strategies: strategy.Kinds}}
+	return &attempt{t: t, text: text, dir: t.TempDir(), kinds: agent.AllKinds(agent.Kinds{}, false)}
 }
 
 func (x *attempt) plan() *planner.Plan {

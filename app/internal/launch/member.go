@@ -8,7 +8,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/agent"
-	"github.com/psimesh/psimesh/agent/round"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/deploy/broker"
 	"github.com/psimesh/psimesh/deploy/natsbus"
@@ -23,7 +22,7 @@ import (
 type Member struct {
 	ID    proto.Member
 	Name  string // the run's
-	Kinds round.Kinds
+	Kinds agent.Kinds
 	// Echo, if set, gets the JSON lines that the coordinator gets.
 	Echo io.Writer
 

@@ -13,7 +13,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/psimesh/psimesh/agent/round"
+	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/coordinator"
 	"github.com/psimesh/psimesh/deploy/broker"
 	"github.com/psimesh/psimesh/deploy/compose"
@@ -32,7 +32,7 @@ const (
 
 // Options say where a run's roles live. None of them changes a result.
 type Options struct {
-	Kinds     round.Kinds
+	Kinds     agent.Kinds
 	Name      string // in the subjects; default: a random one
 	Transport string
 	Broker    natsbus.Endpoint // an outside one; without URLs, the embedded one

@@ -10,9 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/psimesh/psimesh/agent/cost"
-	"github.com/psimesh/psimesh/agent/round"
-	"github.com/psimesh/psimesh/agent/strategy"
+	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/app/internal/figure"
 	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/planner"
@@ -28,7 +26,7 @@ func must[T any](value T, err error) T {
 }
 
 func planOf(text string) *planner.Plan {
-	s := must(must(scenario.Read(strings.NewReader(text), "test")).Decode(round.Kinds{Tasks: cost.Kinds, Strategies: strategy.Kinds}))
+	s := must(must(scenario.Read(strings.NewReader(text), "test")).Decode(agent.AllKinds(agent.Kinds{}, false)))
 	return must(planner.Make(context.Background(), s, planner.Options{}))
 }
 

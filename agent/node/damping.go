@@ -1,4 +1,4 @@
-package round
+package node
 
 import (
 	"cmp"
@@ -13,38 +13,28 @@ import (
 // its step from its own ψ to the weighted sum. The age is the mean over its
 // links, by the size of their weights. This keeps AU = U.
 
-// shareOut gives each line its share in that mean.
-func (m *Machine) shareOut() {
-	row, height, sum := m.standing.Row, 1, 0.0
-	if row.Values == nil {
-		row = m.row
-	}
-	if row.Blocks {
-		height = m.w.Dim
-	}
-	rest := row.Values[height*height:]
-	for i, l := range m.inbox.links {
-		size, line := 1, &m.faults.lines[i]
-		if row.Blocks {
-			size = height * l.dim
+// shareOutAges gives each link its share in that mean.
+func (n *Node) shareOutAges() {
+	sum := 0.0
+	for i := range n.faults.links {
+		state := &n.faults.links[i]
+		state.share = 0
+		for _, weight := range n.inbox.weightIn(n.inbox.row, i) {
+			state.share += math.Abs(weight)
 		}
-		line.share = 0
-		for _, weight := range rest[:size] {
-			line.share += math.Abs(weight)
-		}
-		sum, rest = sum+line.share, rest[size:]
+		sum += state.share
 	}
-	for i := range m.faults.lines {
-		m.faults.lines[i].share /= cmp.Or(sum, 1)
+	for i := range n.faults.links {
+		n.faults.links[i].share /= cmp.Or(sum, 1)
 	}
 }
 
 // damping turns each trial's age into its factor. It returns nil if all are 1.
-func (m *Machine) damping(ages []float64) []float64 {
-	if !m.program.DampStale {
+func (n *Node) damping(ages []float64) []float64 {
+	if !n.program.DampStale {
 		return nil
 	}
-	borne, damped := 1+m.standing.Lag, 0
+	borne, damped := 1+n.config.Lag, 0
 	for lane, age := range ages {
 		damped += num.Bit[int](age > borne)
 		ages[lane] = borne / max(age, borne)
@@ -52,7 +42,7 @@ func (m *Machine) damping(ages []float64) []float64 {
 	if damped == 0 {
 		return nil
 	}
-	m.tally.Damped += float64(damped) / float64(len(ages))
+	n.tally.Damped += float64(damped) / float64(len(ages))
 	return ages
 }
 

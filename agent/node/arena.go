@@ -1,4 +1,4 @@
-package round
+package node
 
 import "github.com/psimesh/psimesh/agent/learn"
 

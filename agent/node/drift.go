@@ -1,26 +1,29 @@
-package round
+package node
 
 import (
 	"math"
 
+	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
 )
 
-// shiftedCost is J(w − shift), which moves the target by shift whatever the task.
-type shiftedCost struct {
+// agentCost is the cost as a strategy gets it: J(w − shift), which moves the
+// target by shift whatever the task, on the task's own random numbers.
+type agentCost struct {
 	learn.Cost
 	shift learn.Mat // empty until the target drifts
 }
 
-func (c *shiftedCost) Gradient(s *learn.Step, w, out learn.Mat) error {
-	if c.shift.V != nil {
-		w = c.unshifted(s, w)
-	}
-	return c.Cost.Gradient(s, w, out)
+func (c *agentCost) Gradient(s *learn.Step, w, out learn.Mat) error {
+	stream := s.Stream
+	s.Stream = ""
+	err := c.Cost.Gradient(s, c.unshifted(s, w), out)
+	s.Stream = stream
+	return err
 }
 
 // unshifted returns the point that is to the first target as w is to the current one.
-func (c *shiftedCost) unshifted(s *learn.Step, w learn.Mat) learn.Mat {
+func (c *agentCost) unshifted(s *learn.Step, w learn.Mat) learn.Mat {
 	if c.shift.V == nil {
 		return w
 	}
@@ -29,28 +32,37 @@ func (c *shiftedCost) unshifted(s *learn.Step, w learn.Mat) learn.Mat {
 	return moved
 }
 
+// catchUpWithDrift makes this round's move, and those of any rounds that were skipped.
+func (n *Node) catchUpWithDrift(s *learn.Step, active *activeFault, drifter fault.Drifter) {
+	moved := &n.faults.memories[active.index][0]
+	for round := max(int(*moved)+1, active.from); round <= min(s.Round, active.to); round++ {
+		n.drift(s, active, round, drifter.Distance(round))
+		*moved = int32(round)
+	}
+}
+
 var alike = [][]float64{{1}}
 
 // drift moves the target by distance·Uz, for a random unit vector z that all
 // agents draw alike. The agent holds only its own rows of U.
-func (m *Machine) drift(s *learn.Step, e *effect, round int, distance float64) {
+func (n *Node) drift(s *learn.Step, active *activeFault, round int, distance float64) {
 	if distance == 0 {
 		return
 	}
-	if m.cost.shift.V == nil {
-		m.cost.shift = learn.NewMat(m.w.Dim, m.w.Lanes)
+	if n.cost.shift.V == nil {
+		n.cost.shift = learn.NewMat(n.w.Dim, n.w.Lanes)
 	}
-	basis := e.basis
+	basis := active.basis
 	if basis == nil {
 		basis = alike
 	}
 	defer s.Reset()
-	copies := m.w.Dim / len(basis) // U is basis ⊗ I
+	copies := n.w.Dim / len(basis) // U is basis ⊗ I
 	z := s.Scratch(len(basis[0]) * copies)
-	e.key.At(0, 0, round).Normals(z.V)
+	active.keys[0].At(0, 0, round).Normals(z.V)
 	stretch(z, s.Scratch(1).V, distance)
 	for i, row := range basis {
-		shift := m.cost.shift.Rows(i*copies, (i+1)*copies)
+		shift := n.cost.shift.Rows(i*copies, (i+1)*copies)
 		for p, u := range row {
 			shift.AddScaled(shift, u, z.Rows(p*copies, (p+1)*copies))
 		}

@@ -1,4 +1,4 @@
-package round
+package node
 
 import (
 	"slices"
@@ -20,7 +20,8 @@ type meter struct {
 func (m *meter) init(spec plan.Agent, cost learn.Cost, a *arena) {
 	m.target = spec.Shard.Target
 	if tracker, ok := cost.(learn.Tracker); ok {
-		m.tracker, m.target = tracker, make([]float64, spec.Shard.Dim)
+		m.tracker = tracker
+		m.target = make([]float64, spec.Shard.Dim)
 	}
 	m.sample = make(plan.Sample, plan.SampleSize(a.lanes))
 	m.sample[plan.SampleAgent] = float64(spec.Index)
@@ -35,7 +36,8 @@ func (m *meter) aim(optimum []float64) {
 func (m *meter) add(round int, w learn.Mat) {
 	if m.optimum == nil {
 		// The estimate's own size still shows divergence.
-		m.optimum, m.same = make([]float64, w.Dim), false
+		m.optimum = make([]float64, w.Dim)
+		m.same = false
 	}
 	fromOptimum, fromTarget := m.sample.Sums()
 	var sums [kernel.Groups]float64
@@ -60,8 +62,8 @@ func (m *meter) add(round int, w learn.Mat) {
 
 // AppendSample appends the errors summed up to round, which was just combined.
 // Where round ends its window, the next window starts.
-func (m *Machine) AppendSample(samples []float64, round int) []float64 {
-	sample := m.meter.sample
+func (n *Node) AppendSample(samples []float64, round int) []float64 {
+	sample := n.meter.sample
 	sample[plan.SampleRound] = float64(round)
 	samples = append(samples, sample...)
 	if plan.EndsWindow(round) {

@@ -1,0 +1,233 @@
+package node
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/agent/internal/link"
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// faultState is the side of a node that the fast path does without.
+type faultState struct {
+	// This much outlasts a round, and is saved. Each exchange of a round is a channel of its own.
+	receivers []link.Receiver // by step and link
+	memories  [][]int32       // by fault: a number for each step, link and trial, or the last round that a drift has moved
+
+	// This much follows from the Program, the latest change and the round.
+	links      []linkState
+	own        []*activeFault // those that act on the agent itself
+	distorters []*activeFault // those of them that change what it sends
+
+	// This much is the current exchange's.
+	idle      bool      // the agent neither adapts, sends nor combines
+	distorted bool      // it sent something other than the truth
+	heard     []int     // the links that the learner sees
+	damping   []float64 // a factor for each trial, or nil for none
+	truth     learn.Mat
+}
+
+// linkState is how the link from one neighbour stands.
+type linkState struct {
+	guarded bool // frames may be missing, so its receivers keep what they hear
+	unheard bool // the neighbour is down, or the link is cut
+	passers []*activeFault
+	share   float64 // of the size of the agent's weights, where it damps for staleness
+
+	ownStoodIn bool // for the first trial's vector, in the latest exchange
+}
+
+// activeFault is a fault that acts on this agent now.
+type activeFault struct {
+	fault.Fault
+	passer   fault.Passer // the same, or nil
+	index    int
+	from, to int
+	keys     []fault.Key // by step
+	basis    [][]float64
+}
+
+// findFaults works out which faults act from round on, and until when that holds.
+func (n *Node) findFaults(round int) error {
+	n.reviewFaults = plan.Forever
+	n.disturbed = false
+	n.inbox.faults = nil
+	if n.faults != nil {
+		n.faults.reset()
+	}
+	// On the wall clock an agent may have skipped the very round.
+	if restart := int32(n.config.Restart); n.restarted < restart && int(restart) <= round {
+		n.restarted = restart
+		if err := n.restart(); err != nil {
+			return err
+		}
+	}
+	for _, f := range n.knownFaults() {
+		if err := n.activate(f, round); err != nil {
+			return err
+		}
+	}
+	if n.program.Deadlines {
+		for i := range n.disturb().links {
+			n.faults.links[i].guarded = true
+		}
+	}
+	if n.config.Down || len(n.config.Unheard) > 0 || n.cost.shift.V != nil || n.addresser != nil {
+		n.disturb()
+	}
+	if n.faults != nil {
+		n.prepareLinks()
+	}
+	return nil
+}
+
+// knownFaults returns those that concern this agent, in the scenario's order.
+func (n *Node) knownFaults() []plan.Fault {
+	known := slices.Clone(n.config.Faults)
+	byIndex := func(f plan.Fault, index int) int { return cmp.Compare(f.Index, index) }
+	for _, f := range n.program.Faults {
+		f, concerns := f.For(n.index)
+		i, changedLive := slices.BinarySearchFunc(n.config.Faults, f.Index, byIndex)
+		if changedLive {
+			known[i].To = min(known[i].To, f.To)
+		} else if concerns {
+			known = append(known, f)
+		}
+	}
+	if len(n.config.Faults) > 0 {
+		slices.SortFunc(known, func(a, b plan.Fault) int { return byIndex(a, b.Index) })
+	}
+	return known
+}
+
+// activate wires a fault in if it acts in round. Its links are guarded from the
+// round before, so that there is a ψ to hold when the first frame goes missing.
+func (n *Node) activate(f plan.Fault, round int) error {
+	switch {
+	case f.To < f.From:
+		return nil
+	case round < f.From-1:
+		n.reviewFaults = min(n.reviewFaults, f.From-1)
+		return nil
+	}
+	kind, err := n.program.fault(f.Section)
+	if err != nil {
+		return err
+	}
+	// A drift stays wired in after its end, to make up for rounds that were skipped.
+	_, drifts := kind.(fault.Drifter)
+	if f.To < round && !drifts {
+		return nil
+	}
+	if round <= f.To {
+		n.reviewFaults = min(n.reviewFaults-1, f.To) + 1
+	}
+	var target plan.Target
+	if f.Targets != nil {
+		target = f.Targets[0]
+	}
+	var active *activeFault
+	if round < f.From {
+		n.reviewFaults = min(n.reviewFaults, f.From)
+	} else {
+		active = n.newActiveFault(f, kind, target)
+	}
+	for i, from := range n.inbox.neighbours {
+		_, hit := slices.BinarySearch(target.Senders, from)
+		if !hit && !f.Links {
+			continue
+		}
+		state := &n.disturb().links[i]
+		state.guarded = true
+		if active != nil && active.passer != nil {
+			state.passers = append(state.passers, active)
+		}
+	}
+	return nil
+}
+
+// newActiveFault also gives the fault its tally and its memory, unless it has them.
+func (n *Node) newActiveFault(f plan.Fault, kind fault.Fault, target plan.Target) *activeFault {
+	state := n.disturb()
+	active := &activeFault{Fault: kind, index: f.Index, from: f.From, to: f.To, basis: target.Basis}
+	active.passer, _ = kind.(fault.Passer)
+	for step := range n.program.Exchanges {
+		active.keys = append(active.keys, fault.KeyOf(n.program.Seed, inStep(f.Name, step)))
+	}
+	if f.Self || target.Self {
+		state.own = append(state.own, active)
+		if _, distorts := kind.(fault.Distorter); distorts {
+			state.distorters = append(state.distorters, active)
+		}
+	}
+
+	n.tally.Faults = extended(n.tally.Faults, f.Index+1)
+	state.memories = extended(state.memories, f.Index+1)
+	if r, ok := kind.(fault.Rememberer); ok && r.Remembers() {
+		state.memories[f.Index] = extended(state.memories[f.Index], len(state.receivers)*n.w.Lanes)
+	} else if _, drifts := kind.(fault.Drifter); drifts {
+		state.memories[f.Index] = extended(state.memories[f.Index], 1)
+	}
+	return active
+}
+
+// disturb takes the node off the fast path.
+func (n *Node) disturb() *faultState {
+	if n.faults == nil {
+		n.inbox.makeLinks(n.widths)
+		n.faults = &faultState{
+			links:     make([]linkState, len(n.inbox.neighbours)),
+			receivers: make([]link.Receiver, len(n.inbox.allLinks)),
+		}
+	}
+	n.disturbed = true
+	n.inbox.faults = n.faults
+	return n.faults
+}
+
+func extended[T any](s []T, n int) []T { return append(s, make([]T, max(n-len(s), 0))...) }
+
+func (f *faultState) reset() {
+	f.own = f.own[:0]
+	f.distorters = f.distorters[:0]
+	for i := range f.links {
+		f.links[i].guarded = false
+		f.links[i].passers = f.links[i].passers[:0]
+	}
+}
+
+// prepareLinks gives each receiver the memory that it now needs, and no more.
+func (n *Node) prepareLinks() {
+	f := n.faults
+	for i, from := range n.inbox.neighbours {
+		_, f.links[i].unheard = slices.BinarySearch(n.config.Unheard, from)
+	}
+	for i := range f.receivers {
+		if f.links[i%len(f.links)].guarded {
+			f.receivers[i].Reserve(n.inbox.allLinks[i].size, n.w.Lanes)
+		} else {
+			f.receivers[i] = link.Receiver{}
+		}
+	}
+	if n.program.DampStale {
+		n.shareOutAges()
+	}
+}
+
+// restart forgets what the agent has learnt and heard. The codecs stay as they
+// are, in step with their other ends.
+func (n *Node) restart() error {
+	fresh := arena{lanes: n.w.Lanes}
+	if _, _, err := n.newLearner(&fresh, n.w.Dim); err != nil {
+		return err
+	}
+	for i, b := range fresh.blocks {
+		copy(n.arena.blocks[i].values, b.values)
+	}
+	if n.faults != nil {
+		clear(n.faults.receivers)
+	}
+	return nil
+}
