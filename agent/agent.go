@@ -16,6 +16,7 @@ import (
 	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/internal/session"
 	"github.com/psimesh/psimesh/internal/stream"
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -113,6 +114,9 @@ func (h *host) build(program *node.Program) error {
 		if len(state) == 0 {
 			continue // on the wall clock, an agent that has yet to save one
 		}
+		if string(state[44:45]) == "w" {
+			state = append([]byte{1}, state...) // format 1 had no version
+		}
 		if err := h.actors[i].machine.Restore(state); err != nil {
 			return fmt.Errorf("agent %q: %w", h.actors[i].name, err)
 		}
@@ -138,7 +142,7 @@ func (h *host) connect(ctx context.Context) (unsubscribe func(), err error) {
 		}
 	}
 	// Each source has at most two frames under way; the rest is for parts and repeats.
-	h.frames = make(chan *proto.Message, 2*len(h.awaited)+4096)
+	h.frames = make(chan *transport.Message, 2*len(h.awaited)+4096)
 	stopFrames, err := h.Bus.Subscribe(h.frames, subjects...)
 	if err != nil {
 		return nil, err

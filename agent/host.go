@@ -9,6 +9,7 @@ import (
 	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/internal/session"
 	"github.com/psimesh/psimesh/internal/stream"
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -24,10 +25,10 @@ type host struct {
 	sources
 	// inTime is what actors combine, by the round's parity. In lockstep that is all the payloads.
 	inTime       [2][][]byte
-	header       proto.Header // what all its frames share
-	lender       proto.Lender // or nil
-	frames       chan *proto.Message
-	wants        chan *proto.Message
+	header       proto.Header     // what all its frames share
+	lender       transport.Lender // or nil
+	frames       chan *transport.Message
+	wants        chan *transport.Message
 	observer     *stream.Conn // nil on the wall clock, where taps are sent once and not awaited
 	observerAway bool
 
@@ -60,14 +61,14 @@ func newHost(config Config, epoch *session.Epoch) *host {
 		header.Incarnation = epoch.Clock.Incarnation
 	}
 	// In lockstep a frame outlasts its use by every neighbour, so it can be lent.
-	lender, _ := config.Bus.(proto.Lender)
+	lender, _ := config.Bus.(transport.Lender)
 	if epoch.Clock != nil {
 		lender = nil
 	}
 	return &host{
 		Config: config, epoch: epoch, first: epoch.Agents[0].Index, header: header, lender: lender,
 		done: slices.Repeat([]int{epoch.Round}, len(epoch.Agents)), due: newSweep(len(epoch.Agents)), horizon: epoch.Round, reported: epoch.Round,
-		wants:    make(chan *proto.Message, 256),
+		wants:    make(chan *transport.Message, 256),
 		finished: finished{signal: make(chan struct{}, 1)}, overflowed: config.Bus.Overflowed(),
 	}
 }

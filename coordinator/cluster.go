@@ -15,12 +15,13 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/internal/stream"
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
 
 // Config describes a cluster.
 type Config struct {
-	Bus      proto.Bus
+	Bus      transport.Bus
 	Subjects proto.Subjects
 	Hosts    int
 	Log      *zap.Logger
@@ -83,7 +84,7 @@ type report struct {
 // NewCluster starts admitting members.
 func NewCluster(config Config) (*Cluster, error) {
 	c := &Cluster{Config: config, reports: make(chan report, 16), changed: make(chan struct{}, 1), seats: make([]seat, config.Hosts+1)}
-	hellos := make(chan *proto.Message, 1024+4*config.Hosts)
+	hellos := make(chan *transport.Message, 1024+4*config.Hosts)
 	unsubscribe, err := c.Bus.Subscribe(hellos, c.Subjects.Hello(0), c.Subjects.Hello(proto.Observer))
 	if err != nil {
 		return nil, err
@@ -97,7 +98,7 @@ func NewCluster(config Config) (*Cluster, error) {
 
 func (c *Cluster) seat(m proto.Member) *seat { return &c.seats[m-proto.Observer] }
 
-func (c *Cluster) admit(ctx context.Context, hellos <-chan *proto.Message) {
+func (c *Cluster) admit(ctx context.Context, hellos <-chan *transport.Message) {
 	heartbeat := time.NewTicker(proto.HeartbeatPeriod)
 	defer heartbeat.Stop()
 	for {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -22,7 +23,7 @@ func (o *observer) runOnWallClock(ctx context.Context) error {
 		subjects = append(subjects, o.Subjects.Tap(host))
 	}
 	clock := o.epoch.Clock
-	taps, patience := make(chan *proto.Message, 64*len(o.epoch.Observer.Agents)+1024), max(lateRounds, clock.Rounds(lateTime))
+	taps, patience := make(chan *transport.Message, 64*len(o.epoch.Observer.Agents)+1024), max(lateRounds, clock.Rounds(lateTime))
 	unsubscribe, err := o.Bus.Subscribe(taps, subjects...)
 	if err != nil {
 		return err

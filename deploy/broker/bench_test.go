@@ -6,6 +6,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -25,7 +26,7 @@ func BenchmarkTransportAlone(b *testing.B) {
 			}
 			defer bus.Close()
 			run, _ := proto.NewSubjects("bench")
-			subjects, frames := make([]string, work.agents), make(chan *proto.Message, work.agents)
+			subjects, frames := make([]string, work.agents), make(chan *transport.Message, work.agents)
 			for k := range subjects {
 				subjects[k] = run.Psi(k)
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -18,7 +19,7 @@ func (b *Broker) AwaitEnding(ctx context.Context, run string) error {
 		return err
 	}
 	defer bus.Close()
-	ended := make(chan *proto.Message, 64)
+	ended := make(chan *transport.Message, 64)
 	if _, err := bus.Subscribe(ended, subjects.Ended()); err != nil {
 		return err
 	}

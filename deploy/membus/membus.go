@@ -7,7 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/internal/transport"
 )
 
 // Broker connects buses. The zero value is ready to use.
@@ -18,11 +18,11 @@ type Broker struct {
 
 type subscription struct {
 	bus   *bus
-	queue chan *proto.Message
+	queue chan *transport.Message
 }
 
 // Connect returns a bus that reaches all others of the broker.
-func (b *Broker) Connect() proto.Bus { return &bus{broker: b} }
+func (b *Broker) Connect() transport.Bus { return &bus{broker: b} }
 
 type bus struct {
 	broker     *Broker
@@ -37,7 +37,7 @@ func (b *bus) Publish(subject string, data []byte) error {
 func (b *bus) Lend(subject string, data []byte) {
 	b.broker.mu.RLock()
 	defer b.broker.mu.RUnlock()
-	message := &proto.Message{Subject: subject, Data: data}
+	message := &transport.Message{Subject: subject, Data: data}
 	var room [128]byte
 	wildcard := append(append(room[:0], subject[:strings.LastIndexByte(subject, '.')+1]...), '*')
 	for _, subscriptions := range [...][]subscription{b.broker.queues[subject], b.broker.queues[string(wildcard)]} {
@@ -51,7 +51,7 @@ func (b *bus) Lend(subject string, data []byte) {
 	}
 }
 
-func (b *bus) Subscribe(queue chan *proto.Message, subjects ...string) (func(), error) {
+func (b *bus) Subscribe(queue chan *transport.Message, subjects ...string) (func(), error) {
 	broker, mine := b.broker, subscription{b, queue}
 	broker.mu.Lock()
 	defer broker.mu.Unlock()

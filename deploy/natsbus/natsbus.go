@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
-	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/internal/transport"
 )
 
 const (
@@ -62,7 +62,7 @@ func Connect(urls string, log *zap.Logger, options ...nats.Option) (*Bus, error)
 	return b, nil
 }
 
-// Bus is a proto.Bus.
+// Bus is a transport.Bus.
 type Bus struct {
 	conn       *nats.Conn
 	maxPayload int
@@ -88,7 +88,7 @@ func (b *Bus) Connected() bool { return b.conn.IsConnected() }
 // ServerName is what the broker calls itself.
 func (b *Bus) ServerName() string { return b.conn.ConnectedServerName() }
 
-// Publish implements proto.Bus.
+// Publish implements transport.Bus.
 func (b *Bus) Publish(subject string, data []byte) error {
 	if b.reconnecting.Load() {
 		return nil
@@ -100,8 +100,8 @@ func (b *Bus) Publish(subject string, data []byte) error {
 	return nil // any other failure is a lost message
 }
 
-// Subscribe implements proto.Bus.
-func (b *Bus) Subscribe(queue chan *proto.Message, subjects ...string) (func(), error) {
+// Subscribe implements transport.Bus.
+func (b *Bus) Subscribe(queue chan *transport.Message, subjects ...string) (func(), error) {
 	subscriptions := make([]*nats.Subscription, 0, len(subjects))
 	cancel := func() {
 		for _, s := range subscriptions {
@@ -138,7 +138,7 @@ func (b *Bus) retire(s *nats.Subscription) {
 	b.dropped += dropped(s)
 }
 
-// Overflowed implements proto.Bus.
+// Overflowed implements transport.Bus.
 func (b *Bus) Overflowed() int64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -154,10 +154,10 @@ func dropped(s *nats.Subscription) int64 {
 	return int64(max(count, 0))
 }
 
-// MaxPayload implements proto.Bus.
+// MaxPayload implements transport.Bus.
 func (b *Bus) MaxPayload() int { return b.maxPayload }
 
-// Close implements proto.Bus.
+// Close implements transport.Bus.
 func (b *Bus) Close() {
 	if b.conn.IsConnected() {
 		_ = b.conn.FlushTimeout(flushTimeout) // nothing depends on these last messages

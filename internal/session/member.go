@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/internal/stream"
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -23,7 +24,7 @@ var ErrRefused = errors.New("refused by the coordinator")
 
 // Config is what a host and the observer have in common.
 type Config struct {
-	Bus      proto.Bus
+	Bus      transport.Bus
 	Subjects proto.Subjects
 	Log      *zap.Logger
 	// TakeLogs, if set, returns the JSON lines logged since it was last called.
@@ -52,7 +53,7 @@ func Serve(ctx context.Context, config Config, id proto.Member, work func(contex
 	m := &member{Config: config, work: work, silence: proto.TakeoverBeats, closeConn: func() {}, hello: proto.Hello{
 		Version: proto.Version, Member: id, Instance: rand.Uint64(), Process: fmt.Sprintf("%s, process %d", machine, os.Getpid()),
 	}}
-	welcomes := make(chan *proto.Message, 64)
+	welcomes := make(chan *transport.Message, 64)
 	unsubscribe, err := m.Bus.Subscribe(welcomes, m.Subjects.Welcome(id))
 	if err != nil {
 		return nil, err
@@ -62,7 +63,7 @@ func Serve(ctx context.Context, config Config, id proto.Member, work func(contex
 	return m.run(ctx, welcomes)
 }
 
-func (m *member) run(ctx context.Context, welcomes <-chan *proto.Message) (*proto.Ending, error) {
+func (m *member) run(ctx context.Context, welcomes <-chan *transport.Message) (*proto.Ending, error) {
 	heartbeat := time.NewTicker(proto.HeartbeatPeriod)
 	defer heartbeat.Stop()
 	err := m.sayHello()

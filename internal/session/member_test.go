@@ -12,6 +12,7 @@ import (
 	"github.com/psimesh/psimesh/deploy/membus"
 	"github.com/psimesh/psimesh/internal/session"
 	"github.com/psimesh/psimesh/internal/stream"
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -26,7 +27,7 @@ func TestSlowWorkNeverSilencesTheHeartbeat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const work = time.Hour
 		ctx, bus, subjects := t.Context(), (&membus.Broker{}).Connect(), must(proto.NewSubjects("test"))
-		hellos, began, left := make(chan *proto.Message, 8), make(chan uint32, 2), make(chan struct{})
+		hellos, began, left := make(chan *transport.Message, 8), make(chan uint32, 2), make(chan struct{})
 		defer must(bus.Subscribe(hellos, subjects.Hello(0)))()
 		serving, stop := context.WithCancel(ctx)
 		defer func() { stop(); <-left }()

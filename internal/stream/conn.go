@@ -6,7 +6,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/internal/transport"
 )
 
 const (
@@ -17,10 +17,10 @@ const (
 
 // Conn is one end of a two-way stream.
 type Conn struct {
-	bus      proto.Bus
+	bus      transport.Bus
 	subject  string
 	session  uint64
-	packets  chan *proto.Message
+	packets  chan *transport.Message
 	posts    chan []byte
 	sends    chan []byte
 	messages chan []byte
@@ -30,10 +30,10 @@ type Conn struct {
 
 // Open starts an end that lasts as long as ctx. The other end has the same
 // session, and the two subjects the other way round. Either may open first.
-func Open(ctx context.Context, bus proto.Bus, sendOn, receiveOn string, session uint64) (*Conn, error) {
+func Open(ctx context.Context, bus transport.Bus, sendOn, receiveOn string, session uint64) (*Conn, error) {
 	c := &Conn{
 		bus: bus, subject: sendOn, session: session, done: ctx.Done(),
-		packets: make(chan *proto.Message, 8*window),
+		packets: make(chan *transport.Message, 8*window),
 		posts:   make(chan []byte), sends: make(chan []byte), messages: make(chan []byte),
 	}
 	unsubscribe, err := bus.Subscribe(c.packets, receiveOn)

@@ -11,10 +11,10 @@ import (
 
 	"github.com/psimesh/psimesh/deploy/membus"
 	"github.com/psimesh/psimesh/internal/testkit/flaky"
-	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/internal/transport"
 )
 
-func open(t *testing.T, bus proto.Bus, sendOn, receiveOn string, session uint64) *Conn {
+func open(t *testing.T, bus transport.Bus, sendOn, receiveOn string, session uint64) *Conn {
 	t.Helper()
 	c, err := Open(t.Context(), bus, sendOn, receiveOn, session)
 	if err != nil {
@@ -52,7 +52,7 @@ func TestMessagesArriveOnceAndInOrder(t *testing.T) {
 }
 
 type countingBus struct {
-	proto.Bus
+	transport.Bus
 	bytes chan int
 }
 

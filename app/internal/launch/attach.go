@@ -12,8 +12,9 @@ import (
 
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/internal/request"
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
-	"github.com/psimesh/psimesh/proto/control"
 )
 
 // accessFile is in a run folder only while the run goes on, and only its owner can read it.
@@ -43,7 +44,7 @@ func (m *Mesh) advertise(folder *result.Folder) (withdraw func(), err error) {
 
 // Remote is a connection to a running job.
 type Remote struct {
-	Bus      proto.Bus
+	Bus      transport.Bus
 	Subjects proto.Subjects
 }
 
@@ -80,5 +81,5 @@ func Call[Out any](ctx context.Context, r *Remote, name string, in any) (Out, er
 	const patience = 30 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return control.Call[Out](ctx, r.Bus, r.Subjects, name, in)
+	return request.Call[Out](ctx, r.Bus, r.Subjects, name, in)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
-	"github.com/psimesh/psimesh/proto/control"
+	"github.com/psimesh/psimesh/internal/request"
 )
 
 // The defaults of Options.
@@ -40,7 +40,7 @@ type Live struct {
 	Folder *result.Folder
 	Log    *zap.Logger
 	// Handlers serve people's requests, from the command line and from the page.
-	Handlers control.Handlers
+	Handlers request.Handlers
 }
 
 // Run carries an experiment out and fills its folder. Cancelling ctx interrupts
@@ -79,7 +79,7 @@ func (m *Mesh) Run(ctx context.Context, x Experiment, watch func(*Live) (stop fu
 func (m *Mesh) execute(ctx context.Context, x Experiment, watch func(*Live) (stop func())) (outcome result.Outcome) {
 	s, taps := x.Plan.Scenario, &tapRecorder{Experiment: x}
 	defer taps.finish(&outcome)
-	live := &Live{Plan: x.Plan, Folder: x.Folder, Log: m.log, Handlers: control.Handlers{}}
+	live := &Live{Plan: x.Plan, Folder: x.Folder, Log: m.log, Handlers: request.Handlers{}}
 	job := coordinator.Job{
 		Run: x.Plan.Run, Rounds: int(s.Rounds), Pace: time.Duration(s.Pace), Schedule: x.Plan.Schedule, Store: x.Folder, From: x.From, Record: taps.put,
 		Patience: cmp.Or(m.Patience, DefaultPatience), CheckpointPeriod: cmp.Or(m.CheckpointPeriod, DefaultCheckpointPeriod),
@@ -99,10 +99,10 @@ func (m *Mesh) execute(ctx context.Context, x Experiment, watch func(*Live) (sto
 		job.Realtime = past.realtime(live)
 	}
 	live.Run = m.cluster.NewRun(job)
-	for _, handlers := range []control.Handlers{live.faultHandlers(), live.statusHandlers(), live.observeHandlers()} {
+	for _, handlers := range []request.Handlers{live.faultHandlers(), live.statusHandlers(), live.observeHandlers()} {
 		maps.Copy(live.Handlers, handlers)
 	}
-	stopServing, err := control.Serve(m.bus, m.subjects, live.Handlers)
+	stopServing, err := request.Serve(m.bus, m.subjects, live.Handlers)
 	if err != nil {
 		return stoppedBy(err)
 	}

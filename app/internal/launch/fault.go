@@ -7,7 +7,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/schedule"
-	"github.com/psimesh/psimesh/proto/control"
+	"github.com/psimesh/psimesh/internal/request"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -43,9 +43,9 @@ type ListedFault struct {
 	Fault string `json:"fault"` // as in a scenario
 }
 
-func (l *Live) faultHandlers() control.Handlers {
-	return control.Handlers{
-		FaultAdd: control.Handle(l.addFault), FaultRemove: control.Handle(l.removeFaults), FaultList: control.Handle(l.listFaults),
+func (l *Live) faultHandlers() request.Handlers {
+	return request.Handlers{
+		FaultAdd: request.Handle(l.addFault), FaultRemove: request.Handle(l.removeFaults), FaultList: request.Handle(l.listFaults),
 	}
 }
 

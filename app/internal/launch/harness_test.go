@@ -18,6 +18,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/internal/logs"
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -94,14 +95,14 @@ func (x *attempt) sameAs(other *attempt) {
 
 // meddler is a bus that lets a test see or change what a role publishes.
 type meddler struct {
-	proto.Bus
-	publish func(bus proto.Bus, subject string, data []byte) error
+	transport.Bus
+	publish func(bus transport.Bus, subject string, data []byte) error
 }
 
 func (m meddler) Publish(subject string, data []byte) error { return m.publish(m.Bus, subject, data) }
 
-func meddle(publish func(bus proto.Bus, subject string, data []byte) error) func(string, proto.Bus) proto.Bus {
-	return func(_ string, bus proto.Bus) proto.Bus { return meddler{bus, publish} }
+func meddle(publish func(bus transport.Bus, subject string, data []byte) error) func(string, transport.Bus) transport.Bus {
+	return func(_ string, bus transport.Bus) transport.Bus { return meddler{bus, publish} }
 }
 
 func frameHeader(subject string, data []byte) (h proto.Header, isFrame bool) {

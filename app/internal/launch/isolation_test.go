@@ -10,6 +10,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -70,11 +71,11 @@ func TestAgentsUseOnlyTheirNeighbours(t *testing.T) {
 
 // wiretap records the subjects that a role subscribes to.
 type wiretap struct {
-	proto.Bus
+	transport.Bus
 	record func(subjects []string)
 }
 
-func (w wiretap) Subscribe(queue chan *proto.Message, subjects ...string) (func(), error) {
+func (w wiretap) Subscribe(queue chan *transport.Message, subjects ...string) (func(), error) {
 	w.record(subjects)
 	return w.Bus.Subscribe(queue, subjects...)
 }
@@ -83,7 +84,7 @@ func TestObserverGetsOnlyItsTaps(t *testing.T) {
 	const packetHeader, lastPart = 32, 1
 	var mu sync.Mutex
 	subscribed, tapped, orders := map[string]bool{}, map[int]bool{}, 0
-	inspect := func(bus proto.Bus, subject string, data []byte) error {
+	inspect := func(bus transport.Bus, subject string, data []byte) error {
 		mu.Lock()
 		defer mu.Unlock()
 		switch {
@@ -105,7 +106,7 @@ rounds: 60
 graph: {kind: ring, agents: 10}
 observer: {agents: [1, 2, 7], from_round: 1}
 faults: [{kind: crash, agents: [4], from_round: 30}]`
-	newAttempt(t, text).complete(Options{Hosts: 3, WrapBus: func(role string, bus proto.Bus) proto.Bus {
+	newAttempt(t, text).complete(Options{Hosts: 3, WrapBus: func(role string, bus transport.Bus) transport.Bus {
 		if role != broker.Observer {
 			return meddler{bus, inspect}
 		}
@@ -133,7 +134,7 @@ func TestHostsSubscribeOnceToWhatTheyNeed(t *testing.T) {
 	} {
 		var mu sync.Mutex
 		var lists []string
-		newAttempt(t, "{rounds: 3, graph: "+graph+"}").complete(Options{Hosts: 2, WrapBus: func(_ string, bus proto.Bus) proto.Bus {
+		newAttempt(t, "{rounds: 3, graph: "+graph+"}").complete(Options{Hosts: 2, WrapBus: func(_ string, bus transport.Bus) transport.Bus {
 			return wiretap{bus, func(subjects []string) {
 				var agents []string
 				for _, subject := range subjects {

@@ -21,6 +21,7 @@ import (
 	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/deploy/relay"
 	"github.com/psimesh/psimesh/internal/logs"
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -47,7 +48,7 @@ type Options struct {
 	CheckpointPeriod time.Duration
 
 	// Tests may put a bus of their own under each role, and hurry the hosts.
-	WrapBus  func(role string, bus proto.Bus) proto.Bus
+	WrapBus  func(role string, bus transport.Bus) transport.Bus
 	HostTick time.Duration
 }
 
@@ -64,9 +65,9 @@ type Mesh struct {
 	Options
 	subjects proto.Subjects
 	log      *zap.Logger
-	bus      proto.Bus // the coordinator's
+	bus      transport.Bus // the coordinator's
 	cluster  *coordinator.Cluster
-	dial     func(role string, log *zap.Logger) (proto.Bus, error)
+	dial     func(role string, log *zap.Logger) (transport.Bus, error)
 	endpoint func(role string) natsbus.Endpoint // for other processes
 	access   *Access                            // nil where no other process can reach the run
 	foreign  bool                               // the broker is not ours, and enforces none of our rights
@@ -120,7 +121,7 @@ func (m *Mesh) startTransport() error {
 	switch {
 	case m.Transport == Memory:
 		memory := &membus.Broker{}
-		m.dial = func(string, *zap.Logger) (proto.Bus, error) { return memory.Connect(), nil }
+		m.dial = func(string, *zap.Logger) (transport.Bus, error) { return memory.Connect(), nil }
 	case m.Broker.URLs != "":
 		m.useOutsideBroker()
 	default:
@@ -134,7 +135,7 @@ func (m *Mesh) useOutsideBroker() {
 	if m.Elsewhere != nil {
 		dial = m.Elsewhere.Dial
 	}
-	m.dial = func(_ string, log *zap.Logger) (proto.Bus, error) {
+	m.dial = func(_ string, log *zap.Logger) (transport.Bus, error) {
 		bus, err := dial(log)
 		if err != nil {
 			return nil, err
@@ -153,7 +154,7 @@ func (m *Mesh) startBroker() error {
 		return err
 	}
 	m.embedded, m.closers = embedded, append(m.closers, embedded.Close)
-	m.dial = func(role string, log *zap.Logger) (proto.Bus, error) { return embedded.Dial(role, log) }
+	m.dial = func(role string, log *zap.Logger) (transport.Bus, error) { return embedded.Dial(role, log) }
 	m.endpoint = func(role string) natsbus.Endpoint {
 		return natsbus.Endpoint{URLs: embedded.ClientURL(), User: role, Password: secrets[role]}
 	}
@@ -162,7 +163,7 @@ func (m *Mesh) startBroker() error {
 	return nil
 }
 
-func (m *Mesh) connect(role string, log *zap.Logger) (proto.Bus, error) {
+func (m *Mesh) connect(role string, log *zap.Logger) (transport.Bus, error) {
 	bus, err := m.dial(role, log)
 	if err != nil {
 		return nil, err

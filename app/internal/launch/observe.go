@@ -8,8 +8,8 @@ import (
 
 	"github.com/psimesh/psimesh/coordinator"
 	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/internal/request"
 	"github.com/psimesh/psimesh/proto"
-	"github.com/psimesh/psimesh/proto/control"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -48,8 +48,8 @@ type grant struct {
 	Over       bool // no later round will be granted
 }
 
-func (l *Live) observeHandlers() control.Handlers {
-	return control.Handlers{observeOpen: control.Handle(l.openObserver), observeGrant: control.Handle(l.grantTaps)}
+func (l *Live) observeHandlers() request.Handlers {
+	return request.Handlers{observeOpen: request.Handle(l.openObserver), observeGrant: request.Handle(l.grantTaps)}
 }
 
 func (l *Live) openObserver(_ context.Context, r ObserveRequest) (*plan.Observer, error) {

@@ -9,9 +9,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/psimesh/psimesh/internal/request"
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/observer"
 	"github.com/psimesh/psimesh/proto"
-	"github.com/psimesh/psimesh/proto/control"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -59,7 +60,7 @@ func Observe(ctx context.Context, r *Remote, request ObserveRequest) (*Observati
 // Follow hands whole rounds to use, in rising order and perhaps with gaps, until
 // the run ends or ctx does. It asks ended whether a run that does not answer is over.
 func (o *Observation) Follow(ctx context.Context, ended func() bool, use func(round int, psi, w [][]float64)) error {
-	queue := make(chan *proto.Message, grantsInCredit*o.grantRounds*len(o.Taps.Agents))
+	queue := make(chan *transport.Message, grantsInCredit*o.grantRounds*len(o.Taps.Agents))
 	unsubscribe, err := o.remote.Bus.Subscribe(queue, o.remote.Subjects.Watch(o.watch.ID))
 	if err != nil {
 		return err
@@ -92,7 +93,7 @@ func (o *Observation) Follow(ctx context.Context, ended func() bool, use func(ro
 type following struct {
 	*Observation
 	*observer.Follower
-	queue chan *proto.Message
+	queue chan *transport.Message
 
 	over, refused        bool
 	silences, recoveries int
@@ -106,13 +107,13 @@ func (f *following) hasCredit() bool {
 
 // ask learns where the run is, and asks for more taps if there is credit.
 func (f *following) ask(ctx context.Context, ended func() bool) error {
-	request := f.watch
-	if request.From = request.To + 1; f.hasCredit() {
-		request.To += f.grantRounds
+	wanted := f.watch
+	if wanted.From = wanted.To + 1; f.hasCredit() {
+		wanted.To += f.grantRounds
 	}
 	call, cancel := context.WithTimeout(ctx, grantPatience)
 	defer cancel()
-	g, err := control.Call[grant](call, f.remote.Bus, f.remote.Subjects, observeGrant, request)
+	g, err := request.Call[grant](call, f.remote.Bus, f.remote.Subjects, observeGrant, wanted)
 	switch {
 	case err == nil && g.Recoveries != f.recoveries:
 		f.recoveries, f.over, f.reached = g.Recoveries, false, nil
@@ -133,7 +134,7 @@ func (f *following) ask(ctx context.Context, ended func() bool) error {
 	default:
 		// The request may have been granted all the same, so the next must not add to it.
 		f.silences, f.refused = f.silences+1, true
-		g.From, g.To = request.From, request.To
+		g.From, g.To = wanted.From, wanted.To
 	}
 	if g.From > 0 && g.From <= g.To {
 		f.watch.To = g.To

@@ -16,7 +16,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/deploy/broker"
-	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/internal/transport"
 )
 
 // These tests run on a simulated clock, so their timing is exact on any machine.
@@ -34,7 +34,7 @@ type trouble struct {
 }
 
 type troubledBus struct {
-	proto.Bus
+	transport.Bus
 	delay time.Duration
 	acts  func() bool
 }
@@ -49,8 +49,8 @@ func (b troubledBus) Publish(subject string, data []byte) error {
 	return nil
 }
 
-func (b troubledBus) Subscribe(queue chan *proto.Message, subjects ...string) (func(), error) {
-	inner, done := make(chan *proto.Message, cap(queue)), make(chan struct{})
+func (b troubledBus) Subscribe(queue chan *transport.Message, subjects ...string) (func(), error) {
+	inner, done := make(chan *transport.Message, cap(queue)), make(chan struct{})
 	go func() {
 		for {
 			select {
@@ -69,7 +69,7 @@ func (b troubledBus) Subscribe(queue chan *proto.Message, subjects ...string) (f
 
 func (tr trouble) options() Options {
 	began, hosts := time.Now(), 0
-	return Options{Transport: Memory, Hosts: 5, WrapBus: func(role string, bus proto.Bus) proto.Bus {
+	return Options{Transport: Memory, Hosts: 5, WrapBus: func(role string, bus transport.Bus) transport.Bus {
 		if role == broker.Agent {
 			role, hosts = fmt.Sprint(role, " ", hosts), hosts+1
 		}
@@ -185,7 +185,7 @@ func TestLateFramesAreADisruptionAndNoOutage(t *testing.T) {
 func TestAPeriodThatCannotBeKeptIsReportedAsThat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		x := newAttempt(t, onTheClock)
-		s, _ := x.complete(Options{Transport: Memory, Hosts: 2, WrapBus: meddle(func(bus proto.Bus, subject string, data []byte) error {
+		s, _ := x.complete(Options{Transport: Memory, Hosts: 2, WrapBus: meddle(func(bus transport.Bus, subject string, data []byte) error {
 			if h, ok := frameHeader(subject, data); ok && h.Agent == 19 {
 				time.Sleep(period * 5 / 2) // the work of a round, on the simulated clock
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/internal/testkit/flaky"
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -31,7 +32,7 @@ func TestLostDoubledAndReorderedMessagesChangeNothing(t *testing.T) {
 			t.Parallel()
 			buses := uint64(0)
 			options.CheckpointPeriod = time.Millisecond
-			options.WrapBus = func(_ string, bus proto.Bus) proto.Bus {
+			options.WrapBus = func(_ string, bus transport.Bus) transport.Bus {
 				buses++
 				return flaky.Wrap(bus, uint64(seed)<<32|buses, 0.04)
 			}
@@ -48,7 +49,7 @@ func TestLostDoubledAndReorderedMessagesChangeNothing(t *testing.T) {
 func TestLostLastFramesAreSentAgain(t *testing.T) {
 	want, _ := newAttempt(t, observed).complete(Options{Transport: Memory})
 	var lost sync.Map
-	got, _ := newAttempt(t, observed).complete(Options{Hosts: 3, WrapBus: meddle(func(bus proto.Bus, subject string, data []byte) error {
+	got, _ := newAttempt(t, observed).complete(Options{Hosts: 3, WrapBus: meddle(func(bus transport.Bus, subject string, data []byte) error {
 		// Only one host loses any, so that the others stop while it is still wanted.
 		if h, ok := frameHeader(subject, data); ok && h.Round == 150 && h.Agent < 4 {
 			if _, before := lost.LoadOrStore(h.Agent, true); !before {
@@ -65,7 +66,7 @@ func TestLostLastFramesAreSentAgain(t *testing.T) {
 func TestLargeFramesSurviveLostParts(t *testing.T) {
 	const text = `{rounds: 6, trials: 3000, graph: {kind: path, agents: 3}, task: {dim: 50}}`
 	want, _ := newAttempt(t, text).complete(Options{Transport: Memory})
-	got, _ := newAttempt(t, text).complete(Options{Hosts: 2, WrapBus: func(_ string, bus proto.Bus) proto.Bus { return flaky.Wrap(bus, 1, 0.08) }})
+	got, _ := newAttempt(t, text).complete(Options{Hosts: 2, WrapBus: func(_ string, bus transport.Bus) transport.Bus { return flaky.Wrap(bus, 1, 0.08) }})
 	if frame := got.Messages.Bytes / got.Messages.Published; frame <= 1<<20 || got.Digest != want.Digest {
 		t.Errorf("frames of %d bytes gave digest %s, want %s", frame, got.Digest, want.Digest)
 	}
@@ -75,7 +76,7 @@ func TestLargeFramesSurviveLostParts(t *testing.T) {
 func TestOneAlteredEarlyFrameChangesTheDigest(t *testing.T) {
 	const text = `{rounds: 1500, graph: {kind: ring, agents: 5}, strategy: {step_size: 0.05}}`
 	want, clean := newAttempt(t, text).complete(Options{Transport: Memory})
-	got, altered := newAttempt(t, text).complete(Options{Transport: Memory, WrapBus: meddle(func(bus proto.Bus, subject string, data []byte) error {
+	got, altered := newAttempt(t, text).complete(Options{Transport: Memory, WrapBus: meddle(func(bus transport.Bus, subject string, data []byte) error {
 		if h, ok := frameHeader(subject, data); ok && h.Round == 3 && h.Agent == 2 {
 			data = slices.Clone(data)
 			kernel.Floats(data[proto.HeaderSize:])[0] += 1e-9
@@ -110,7 +111,7 @@ faults: [{kind: crash, agents: [3], from_round: 2, to_round: 4200}]`,
 			ctx, interrupt := context.WithCancel(t.Context())
 			defer interrupt()
 			x := newAttempt(t, text)
-			partial, _ := x.run(ctx, Options{Hosts: 2, WrapBus: meddle(func(bus proto.Bus, subject string, data []byte) error {
+			partial, _ := x.run(ctx, Options{Hosts: 2, WrapBus: meddle(func(bus transport.Bus, subject string, data []byte) error {
 				if _, ok := frameHeader(subject, data); ok {
 					interrupt()
 				}
@@ -121,7 +122,7 @@ faults: [{kind: crash, agents: [3], from_round: 2, to_round: 4200}]`,
 			}
 
 			var repeated atomic.Bool
-			got, _ := x.complete(Options{Transport: Memory, Hosts: 3, WrapBus: meddle(func(bus proto.Bus, subject string, data []byte) error {
+			got, _ := x.complete(Options{Transport: Memory, Hosts: 3, WrapBus: meddle(func(bus transport.Bus, subject string, data []byte) error {
 				if h, ok := frameHeader(subject, data); ok && h.Round <= partial.Rounds {
 					repeated.Store(true)
 				}

@@ -8,7 +8,7 @@ import (
 	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/logs"
-	"github.com/psimesh/psimesh/proto/control"
+	"github.com/psimesh/psimesh/internal/request"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -39,12 +39,12 @@ type LogChunk struct {
 // Status returns how the run stands.
 func (l *Live) Status() *report.Status { return report.StatusOf(l.Plan, l.Snapshot(), l.Folder.Dir) }
 
-func (l *Live) statusHandlers() control.Handlers {
-	return control.Handlers{
-		Status:   control.Handle(func(context.Context, struct{}) (*report.Status, error) { return l.Status(), nil }),
-		Pause:    control.Handle(func(ctx context.Context, paused bool) (bool, error) { return paused, l.Pause(ctx, paused) }),
-		LogsRead: control.Handle(l.readLogs),
-		Trace:    control.Handle((&tracer{live: l, leases: map[int]*time.Timer{}}).renew),
+func (l *Live) statusHandlers() request.Handlers {
+	return request.Handlers{
+		Status:   request.Handle(func(context.Context, struct{}) (*report.Status, error) { return l.Status(), nil }),
+		Pause:    request.Handle(func(ctx context.Context, paused bool) (bool, error) { return paused, l.Pause(ctx, paused) }),
+		LogsRead: request.Handle(l.readLogs),
+		Trace:    request.Handle((&tracer{live: l, leases: map[int]*time.Timer{}}).renew),
 	}
 }
 

@@ -6,30 +6,30 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/internal/transport"
 )
 
 // Bus mistreats what is published through it.
 type Bus struct {
-	proto.Bus
+	transport.Bus
 	chance float64
 
 	mu     sync.Mutex
 	random *rand.Rand
-	late   []proto.Message
+	late   []transport.Message
 }
 
 // Wrap gives each of the three mishaps the same chance.
-func Wrap(bus proto.Bus, seed uint64, chance float64) *Bus {
+func Wrap(bus transport.Bus, seed uint64, chance float64) *Bus {
 	return &Bus{Bus: bus, chance: chance, random: rand.New(rand.NewPCG(seed, 0))}
 }
 
-// Publish implements proto.Bus.
+// Publish implements transport.Bus.
 func (b *Bus) Publish(subject string, data []byte) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	message := proto.Message{Subject: subject, Data: slices.Clone(data)}
-	var now []proto.Message
+	message := transport.Message{Subject: subject, Data: slices.Clone(data)}
+	var now []transport.Message
 	switch draw := b.random.Float64() / b.chance; {
 	case draw < 1:
 	case draw < 2:

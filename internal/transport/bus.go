@@ -1,14 +1,11 @@
-// Package proto defines what crosses the bus: subjects, frames, taps and
-// control messages.
-package proto
+// Package transport is what the roles ask of a bus.
+package transport
 
 import "github.com/nats-io/nats.go"
 
-// Version changes whenever roles of two releases could no longer work together.
-const Version = 1
-
 // Message is what a subscription receives. Its Data is aligned to 8 bytes, and
-// may be shared between subscribers, so it must not be written to.
+// may be shared between subscribers, so it must not be written to. It is the NATS
+// client's own type, so that the client can fill a queue with no goroutine between.
 type Message = nats.Msg
 
 // Lender is a Bus that can deliver a message without copying it.

@@ -1,6 +1,6 @@
-// Package control carries users' requests to a running job: a name and JSON in,
+// Package request carries users' requests to a running job: a name and JSON in,
 // JSON out. Requests are repeated until answered, and carried out once.
-package control
+package request
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -21,7 +22,7 @@ const (
 	rememberedReplies = 256
 )
 
-type request struct {
+type envelope struct {
 	ID   uint64          `json:"id"`
 	Name string          `json:"name"`
 	Body json.RawMessage `json:"body"`
@@ -56,8 +57,8 @@ func Handle[In, Out any](f func(context.Context, In) (Out, error)) Handler {
 type Handlers map[string]Handler
 
 // Serve answers requests until stop is called.
-func Serve(bus proto.Bus, subjects proto.Subjects, handlers Handlers) (stop func(), err error) {
-	requests := make(chan *proto.Message, 64)
+func Serve(bus transport.Bus, subjects proto.Subjects, handlers Handlers) (stop func(), err error) {
+	requests := make(chan *transport.Message, 64)
 	unsubscribe, err := bus.Subscribe(requests, subjects.Command())
 	if err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func Serve(bus proto.Bus, subjects proto.Subjects, handlers Handlers) (stop func
 }
 
 type server struct {
-	bus      proto.Bus
+	bus      transport.Bus
 	subjects proto.Subjects
 	handlers Handlers
 	answered []answer
@@ -91,7 +92,7 @@ type answer struct {
 }
 
 func (s *server) serve(ctx context.Context, message []byte) {
-	var r request
+	var r envelope
 	if json.Unmarshal(message, &r) != nil {
 		return
 	}
@@ -103,7 +104,7 @@ func (s *server) serve(ctx context.Context, message []byte) {
 	_ = s.bus.Publish(s.subjects.Reply(r.ID), s.answered[i].data) // the caller asks again, or times out
 }
 
-func (s *server) answer(ctx context.Context, r request) []byte {
+func (s *server) answer(ctx context.Context, r envelope) []byte {
 	var out reply
 	err := fmt.Errorf("this run knows no request %q", r.Name)
 	if handler, ok := s.handlers[r.Name]; ok {
@@ -124,13 +125,13 @@ func (s *server) answer(ctx context.Context, r request) []byte {
 }
 
 // Call sends a request until it is answered, or ctx ends.
-func Call[Out any](ctx context.Context, bus proto.Bus, subjects proto.Subjects, name string, in any) (out Out, err error) {
-	r := request{ID: rand.Uint64(), Name: name}
+func Call[Out any](ctx context.Context, bus transport.Bus, subjects proto.Subjects, name string, in any) (out Out, err error) {
+	r := envelope{ID: rand.Uint64(), Name: name}
 	if r.Body, err = json.Marshal(in); err != nil {
 		return out, err
 	}
 	data, _ := json.Marshal(r) // valid JSON, a number and a string
-	replies := make(chan *proto.Message, 4)
+	replies := make(chan *transport.Message, 4)
 	unsubscribe, err := bus.Subscribe(replies, subjects.Reply(r.ID))
 	if err != nil {
 		return out, err
