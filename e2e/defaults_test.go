@@ -31,8 +31,8 @@ func TestDefaultsReachTheErrorOfTheBestChoice(t *testing.T) {
 		"a crash under an uneven basis":       {fmt.Sprintf(uneven, 5), -29},
 		"a crash of its first agent":          {fmt.Sprintf(uneven, 0), -29},
 		"tracking with the fastest weights":   {fmt.Sprintf(smooth, 5, "strategy: gradient-tracking, weights: optimal"), -30.7},
-		"tracking with the default weights":   {fmt.Sprintf(smooth, 5, "strategy: gradient-tracking"), -30.7},
-		"tracking in 20 dimensions":           {fmt.Sprintf(smooth, 20, "strategy: gradient-tracking"), -24.5},
+		"tracking with the default weights":   {fmt.Sprintf(smooth, 5, "strategy: gradient-tracking"), -31.9},
+		"tracking in 20 dimensions":           {fmt.Sprintf(smooth, 20, "strategy: gradient-tracking"), -25.7},
 		"dgd with the default weights":        {fmt.Sprintf(smooth, 5, "strategy: {kind: dgd, step_size: 0.03}"), -23},
 		"a trimmed mean of only three values": {"{graph: {kind: ring, agents: 12}, rounds: 600, strategy: trimmed-mean, faults: [{kind: byzantine, count: 1, attack: constant, scale: 1000}]}", -17.5},
 		"links that take turns": {"{rounds: 2000, trials: 10, graph: {file: cube.edges}, " +

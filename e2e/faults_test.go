@@ -84,7 +84,7 @@ func TestCopingKeepsRankThreeNearTheCleanRun(t *testing.T) {
 	}
 	t.Parallel()
 	edges := referenceGraph(t, "geo50")
-	base := fmt.Sprintf("graph: {file: %q}\nrounds: 3000\ntrials: 8\ntask: {kind: lms, target: {kind: smooth}}\nsubspace: {kind: laplacian, rank: 3}\n", edges)
+	base := fmt.Sprintf("graph: {file: %q}\nrounds: 3000\ntrials: 8\ntask: {kind: lms, target: {kind: smooth}}\nsubspace: {kind: laplacian, rank: 3}\nweights: optimal\n", edges)
 	const dead, late = "faults: [{kind: crash, agents: [3, 17, 40]}]\n", "faults: [{kind: delay, rounds: 1}]\n"
 	w := newWorkspace(t)
 	clean := *w.run("clean", base, "--transport", "memory").MSD

@@ -22,7 +22,10 @@ const release1 = "testdata/release1"
 
 // changedByFixes holds the digests of released examples that a fix has changed,
 // by example and run folder. Say which fix beside each.
-var changedByFixes = map[string]string{}
+var changedByFixes = map[string]string{
+	// Each graph of a sequence has its own weights.
+	"faults-churn/3-time-varying": "2024c0eb5a6edc81cefaa68dfd43f6f2064c201c442a2b80c5c8666e5d9e7b4b",
+}
 
 // needReleasedCPU skips where the first release would have rounded otherwise:
 // Go fuses multiplications on other architectures, and math.Exp goes by FMA.

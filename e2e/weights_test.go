@@ -135,7 +135,7 @@ func TestMeasuredErrorMatchesExactTheoryAtTheStepSizesOfTableI(t *testing.T) {
 			}
 			w.t = t
 			s := w.run(fmt.Sprint("step", row.step), fmt.Sprintf(`{rounds: %d, trials: %d, graph: {file: g.edges}, task: {target: {kind: smooth}},
-  subspace: {kind: laplacian, rank: 3}, strategy: {step_size: %f, start: optimum}}`, row.rounds, row.trials, row.step), "--transport", "memory")
+  subspace: {kind: laplacian, rank: 3}, weights: optimal, strategy: {step_size: %f, start: optimum}}`, row.rounds, row.trials, row.step), "--transport", "memory")
 			t.Logf("measured %.2f dB, exact %.2f dB", *s.MSD, *s.Theory.MSD)
 			if s.Theory.Method != "exact" || math.Abs(*s.MSD-*s.Theory.MSD) > 0.3 || s.Rounds*4/5 < s.Theory.SettleRounds {
 				t.Errorf("measured %.2f dB, against %.2f dB from %+v", *s.MSD, *s.Theory.MSD, s.Theory)
@@ -153,7 +153,7 @@ func TestAGraphTooLargeToDesignForIsRefusedBeforeItsEigenvectorsAreSought(t *tes
 	t.Parallel()
 	w := newWorkspace(t)
 	const agents, refusal = 2001, "2001 rows are past the limit"
-	w.startRun("out", fmt.Sprintf("{graph: {kind: ring, agents: %d}, subspace: {kind: laplacian, rank: 2}}", agents)).exits(2).says(refusal)
+	w.startRun("out", fmt.Sprintf("{graph: {kind: ring, agents: %d}, subspace: {kind: laplacian, rank: 2}, weights: optimal}", agents)).exits(2).says(refusal)
 	var ring strings.Builder
 	for k := range agents {
 		fmt.Fprintln(&ring, k, (k+1)%agents)

@@ -17,11 +17,13 @@ task:
   target: {kind: smooth, tau: 4, link_weight: 0.1} # w° varies slowly over the graph
 
 # The estimates must lie in the span of the graph's three smoothest eigenvectors.
-# The weights that get them there fastest are designed before the run. A higher
-# rank needs more neighbours; rank 1, or {kind: consensus}, suits any connected graph.
+# A higher rank needs more neighbours; rank 1, or {kind: consensus}, suits any connected graph.
 subspace:
   kind: laplacian
   rank: 3
+
+# The weights that get there fastest. The default, least-error, lets less noise through.
+weights: optimal
 
 strategy:
   kind: atc # adapt, then combine

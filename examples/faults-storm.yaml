@@ -5,6 +5,7 @@ trials: 16
 graph: {kind: geometric, agents: 50, radius: 0.37}
 task: {kind: lms, target: {kind: smooth}}
 subspace: {kind: laplacian, rank: 3}
+weights: optimal
 observer: {agents: 20}
 
 faults:

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -21,9 +22,9 @@ func (p *Plan) buildSubspace() (err error) {
 		}
 		return nil
 	}
-	designs := p.options.Stored == nil && (s.Weights.Kind == "optimal" || s.Weights.Kind == "" && !p.pushesMass())
-	if laplacian, ok := s.Subspace.Value.(*subspace.Laplacian); ok && designs {
-		if err := weights.CheckLaplacianSize(p.Graph, laplacian.Rank); err != nil {
+	if laplacian, ok := s.Subspace.Value.(*subspace.Laplacian); ok && p.options.Stored == nil {
+		rule := cmp.Or[weights.Rule](s.Weights.Value, &weights.LeastError{})
+		if err := weights.CheckLaplacianSize(p.Graph, laplacian.Rank, rule); err != nil {
 			return section.Within("weights", err)
 		}
 	}
@@ -52,7 +53,7 @@ func (p *Plan) chooseRule() (err error) {
 	case p.Subspace.IsConsensus():
 		s.Weights, err = weights.Kinds.Choose("metropolis")
 	default:
-		s.Weights, err = weights.Kinds.Choose("optimal")
+		s.Weights, err = weights.Kinds.Choose("least-error")
 	}
 	return err
 }

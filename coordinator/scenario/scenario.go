@@ -31,7 +31,7 @@ type Scenario struct {
 	Graph       section.Choice[graph.Source]    `json:"graph" required:"true" doc:"the network, such as {kind: ring, agents: 10} or {file: net.graphml}"`
 	Task        section.Choice[learn.Task]      `json:"task" doc:"what the agents learn"`
 	Subspace    section.Choice[subspace.Source] `json:"subspace" doc:"where the estimates, stacked, must lie"`
-	Weights     section.Choice[weights.Rule]    `json:"weights" doc:"the combination weights; metropolis for consensus, else optimal"`
+	Weights     section.Choice[weights.Rule]    `json:"weights" doc:"the combination weights; metropolis for consensus, else least-error"`
 	Strategy    section.Choice[learn.Strategy]  `json:"strategy" doc:"how the agents learn together"`
 	Compression section.Choice[codec.Codec]     `json:"compression,omitempty" doc:"how frames are made smaller"`
 	Observer    *Observer                       `json:"observer,omitempty" doc:"taps some agents and recovers their links"`

@@ -3,6 +3,7 @@ package schedule
 import (
 	"slices"
 
+	"github.com/psimesh/psimesh/coordinator/weights/design"
 	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -17,7 +18,7 @@ import (
 // keeps more than the subspace, and the agents share less than they could.
 func (s *Schedule) overCliques(links [][]int) []plan.Row {
 	g, basis := s.setting.Graph, s.basisRows()
-	cliques, memberships := cover(links), make([]int, len(links))
+	cliques, memberships := design.Cliques(links), make([]int, len(links))
 	for _, clique := range cliques {
 		for _, k := range clique {
 			memberships[k]++
@@ -50,53 +51,6 @@ func (s *Schedule) overCliques(links [][]int) []plan.Row {
 		basis.pull(clique, 1/float64(most), block)
 	}
 	return rows
-}
-
-// timesCovered is after how many cliques a link no longer starts one of its own.
-// Cliques must overlap in as many agents as the rank to act as one.
-const timesCovered = 3
-
-// cover returns maximal cliques that together hold every link.
-func cover(links [][]int) [][]int {
-	covered := make([][]int, len(links))
-	for k := range covered {
-		covered[k] = make([]int, len(links[k]))
-	}
-	var cliques [][]int
-	for k := range links {
-		for i, l := range links[k] {
-			if l < k || covered[k][i] >= timesCovered {
-				continue
-			}
-			clique := grow(links, k, l)
-			for j, a := range clique {
-				for _, b := range clique[j+1:] {
-					place, _ := slices.BinarySearch(links[a], b)
-					covered[a][place]++
-				}
-			}
-			cliques = append(cliques, clique)
-		}
-	}
-	slices.SortFunc(cliques, slices.Compare)
-	return slices.CompactFunc(cliques, slices.Equal)
-}
-
-// grow returns a maximal clique that holds a link, in rising order.
-func grow(links [][]int, k, l int) []int {
-	clique, candidates := []int{k}, slices.Clone(links[k])
-	for {
-		clique = append(clique, l)
-		candidates = slices.DeleteFunc(candidates, func(j int) bool {
-			_, linked := slices.BinarySearch(links[l], j)
-			return !linked
-		})
-		if len(candidates) == 0 {
-			slices.Sort(clique)
-			return clique
-		}
-		l = candidates[l%len(candidates)] // any will do, and varying the choice varies the cliques
-	}
 }
 
 // basisRows holds each agent's rows of the subspace's basis.

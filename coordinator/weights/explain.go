@@ -27,6 +27,7 @@ type Shortfall struct {
 	Bound float64 `json:"gap_bound,omitempty"`
 
 	directed bool
+	unproven bool // only some weights were searched
 }
 
 // WeakAgent is an agent with too few neighbours.
@@ -40,7 +41,9 @@ type Infeasible struct{ Shortfall }
 
 func (e *Infeasible) Error() string {
 	verdict := fmt.Sprintf("no weights on this graph reach the subspace of rank %d: all that meet conditions (6), (12) and (13) have ‖A − P_U‖₂ of 1, to within %g", e.Rank, design.MinGap)
-	if e.Bound > 0 {
+	if e.unproven {
+		verdict = fmt.Sprintf("no weights were found on this graph for the subspace of rank %d; on a network this large only some are searched", e.Rank)
+	} else if e.Bound > 0 {
 		verdict = fmt.Sprintf("no weights were found on this graph for the subspace of rank %d: any that exist have a gap 1 − ‖A − P_U‖₂ below %.1g", e.Rank, e.Bound)
 	}
 	return verdict + "\n  " + strings.Join(e.causesAndRemedies(), "\n  ")
@@ -81,7 +84,9 @@ func (s *Shortfall) causesAndRemedies() (sentences []string) {
 func (s Setting) explain(ctx context.Context, d *designed, need float64) (*Shortfall, error) {
 	shortfall := &Shortfall{Rank: s.Subspace.Rank(), Weak: s.weakAgents(d, need)}
 	worst, solution := d.parts[d.worst], d.solutions[d.worst]
-	if shortfall.directed = worst.Directed; !solution.Converged {
+	shortfall.directed = worst.Directed
+	shortfall.unproven = solution.Approximate
+	if !solution.Converged {
 		shortfall.Bound = solution.Bound
 	}
 	if pieces := worst.pieces(); len(pieces) > 1 {
@@ -116,7 +121,7 @@ func (s Setting) weakAgents(d *designed, need float64) []WeakAgent {
 	var weak []WeakAgent
 	listed := make([]bool, s.Graph.Agents())
 	for _, p := range d.parts {
-		if len(p.rows) == 1 || p.CheckSize() != nil {
+		if len(p.rows) == 1 || p.CheckSizeFor(design.Goal{LeastError: true}) != nil {
 			continue
 		}
 		for i, ceiling := range p.Ceilings() {

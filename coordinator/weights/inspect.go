@@ -176,13 +176,18 @@ func (v view) measureSpectrum(p *Properties) {
 	p.Estimated = true
 }
 
-func (v view) measureDenseSpectrum(p *Properties) {
-	n := v.a.Size()
+func (v view) denseLessProjection() *mat.Dense {
 	rest := v.a.Dense()
 	if v.basis != nil {
 		u := linalg.FromColumns(v.basis)
 		rest.Sub(rest, linalg.Product(u, u.T()))
 	}
+	return rest
+}
+
+func (v view) measureDenseSpectrum(p *Properties) {
+	n := v.a.Size()
+	rest := v.denseLessProjection()
 	if p.Symmetric {
 		values := linalg.Eigenvalues(rest)
 		p.Lowest = values[0]

@@ -30,7 +30,11 @@ func (*Optimal) Build(ctx context.Context, s Setting) (*Matrix, error) {
 	if err := s.needSubspace("optimal"); err != nil {
 		return nil, err
 	}
-	var goal design.Goal
+	return s.build(ctx, design.Goal{})
+}
+
+// build designs weights, and explains a gap that is missing or too small for the run.
+func (s Setting) build(ctx context.Context, goal design.Goal) (*Matrix, error) {
 	if s.Quick {
 		goal.Accuracy = quickAccuracy
 	}
@@ -60,17 +64,25 @@ func (*Optimal) Build(ctx context.Context, s Setting) (*Matrix, error) {
 	return m, nil
 }
 
-// CheckLaplacianSize refuses optimal weights for a Laplacian subspace that is sure to be
-// too large. Finding its eigenvectors first would take long on such a graph.
-func CheckLaplacianSize(g *graph.Graph, rank int) error {
-	if rank > 1 && g.Agents() > design.MaxRows && len(g.Components()) == 1 {
+// CheckLaplacianSize refuses a Laplacian subspace that is sure to be too large for
+// the rule to design for. Finding its eigenvectors first would take long on such a graph.
+func CheckLaplacianSize(g *graph.Graph, rank int, rule Rule) error {
+	if rank <= 1 || g.Agents() <= design.MaxRows || len(g.Components()) > 1 {
+		return nil
+	}
+	switch rule.(type) {
+	case *Optimal:
 		return withWaysToShrink(design.TooManyRows(g.Agents(), design.MaxRows))
+	case *LeastError:
+		if err := design.CheckSparseSize(len(g.Links()), rank); err != nil && !g.Directed {
+			return withWaysToShrink(err)
+		}
 	}
 	return nil
 }
 
 func withWaysToShrink(tooLarge error) error {
-	return fmt.Errorf("%w; use fewer agents or a lower rank, or give the weights as a file", tooLarge)
+	return fmt.Errorf("%w; use fewer agents or a lower rank, or give the weights as a file; on undirected graphs the rule least-error reaches further than optimal", tooLarge)
 }
 
 // NeededGap returns the least gap that is of use in a run of so many rounds.
@@ -126,7 +138,7 @@ func (p *part) solve(ctx context.Context, goal design.Goal, progress func(gap fl
 	if len(p.pieces()) > 1 {
 		return &design.Solution{Converged: true}, nil
 	}
-	if err := p.CheckSize(); err != nil {
+	if err := p.CheckSizeFor(goal); err != nil {
 		return nil, err
 	}
 	if ceiling := slices.Min(p.Ceilings()); ceiling < max(design.MinGap, goal.Enough) {
@@ -154,6 +166,9 @@ func (d *designed) matrix(s Setting) *Matrix {
 	}
 	if worst := d.solutions[d.worst]; !worst.Converged && worst.Bound > 1.02*worst.Gap && !s.Quick {
 		m.Notes = append(m.Notes, fmt.Sprintf("the search for weights stopped early: they are valid, with a gap of %.3g, and the best may reach %.3g", worst.Gap, worst.Bound))
+	}
+	if slices.ContainsFunc(d.solutions, func(s *design.Solution) bool { return s.Approximate }) {
+		m.Notes = append(m.Notes, "on a network this large the weights are the best of a few families: valid, but not those of the very least error")
 	}
 	return m
 }

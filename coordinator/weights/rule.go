@@ -38,6 +38,7 @@ var Kinds = section.Table[Rule]{
 	{Name: "metropolis", Doc: "a link weighs rho over the larger degree of its ends; for consensus", New: func() Rule { return &Metropolis{Rho: 1} }},
 	{Name: "laplacian", Doc: "every link weighs rho·lambda over the largest degree; for consensus", New: func() Rule { return &Laplacian{Rho: 1, Lambda: 1} }},
 	{Name: "optimal", Doc: "the weights that reach the subspace fastest", New: func() Rule { return &Optimal{} }},
+	{Name: "least-error", Doc: "the weights that let the least gradient noise through; for any subspace", New: func() Rule { return &LeastError{} }},
 	{Name: "identity", Doc: "no cooperation: each agent keeps its own estimate", New: func() Rule { return &Identity{} }},
 	{Name: "projection", Doc: "the centralised solution: the projection on the subspace, over a complete graph", New: func() Rule { return &Projection{} }},
 	{Name: "out-degree", Doc: "each agent splits its estimate evenly among itself and those that hear it; for push-sum on directed graphs", New: func() Rule { return &OutDegree{} }},

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/psimesh/psimesh/internal/kernel"
 )
 
 // Sparse is a square matrix in compressed rows. Row i has the entries from
@@ -58,6 +60,23 @@ func (s *Sparse) Apply(out, x []float64) {
 			sum += values[at] * x[j]
 		}
 		out[i] = sum
+	}
+}
+
+// ApplyToRows sets out to s·X, where both hold a matrix of the given width by rows.
+func (s *Sparse) ApplyToRows(out, x []float64, width int) {
+	var in [][]float64
+	for i := range s.Size() {
+		columns, values := s.Row(i)
+		in = in[:0]
+		for _, j := range columns {
+			in = append(in, x[int(j)*width:][:width])
+		}
+		if row := out[i*width:][:width]; len(in) == 0 {
+			clear(row)
+		} else {
+			kernel.Mix(row, values, in)
+		}
 	}
 }
 

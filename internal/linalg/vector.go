@@ -27,6 +27,13 @@ func Norm(x []float64) float64 { return math.Sqrt(Dot(x, x)) }
 // AddScaled adds a·y to x.
 func AddScaled(x []float64, a float64, y []float64) { kernel.AddScaled(x, x, a, y) }
 
+// Scale multiplies x by a.
+func Scale(x []float64, a float64) {
+	for i := range x {
+		x[i] *= a
+	}
+}
+
 // Normalise scales x to length 1, unless it is zero, and returns the length that it had.
 func Normalise(x []float64) float64 {
 	norm := Norm(x)

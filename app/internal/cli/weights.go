@@ -20,22 +20,28 @@ import (
 // weightsFlags say which weights to design, and where to put them.
 type weightsFlags struct {
 	rank, rounds                 int
-	subspace                     string
+	rule, subspace               string
 	dims                         []int
 	addLinks                     bool
 	largestComponent, undirected bool
 	out, outGraph, outSubspace   string
+
+	chosen weights.Rule // what rule names
 }
+
+// graphRules are the rules that need no more than a graph and a subspace.
+var graphRules = []string{"optimal", "least-error", "metropolis", "laplacian"}
 
 func (a *app) weightsCommand() *cobra.Command {
 	var f weightsFlags
 	cmd := &cobra.Command{
 		Use:   "weights GRAPH",
-		Short: "Design the fastest combination weights for a graph and a subspace",
-		Long: "Find the weights A on a graph that minimise ‖A − P_U‖₂ with AU = U and UᵀA = Uᵀ.\n" +
+		Short: "Design combination weights for a graph and a subspace",
+		Long: "Find weights A on a graph with AU = U and UᵀA = Uᵀ: those that minimise ‖A − P_U‖₂,\n" +
+			"or with --rule least-error those that let the least gradient noise through.\n" +
 			"Where there are none, say why and exit with 2.",
 		Example: `  psimesh weights net.edges --out A.mtx                 # consensus
-  psimesh weights net.edges --rank 3 --out A.mtx
+  psimesh weights net.edges --rank 3 --rule least-error --out A.mtx
   psimesh weights net.edges --subspace U.csv --json
   psimesh weights net.edges --rank 4 --add-links --out A.mtx --out-graph more.csv`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -47,6 +53,7 @@ func (a *app) weightsCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return a.designWeights(cmd.Context(), args[0], &f) },
 	}
 	flags := cmd.Flags()
+	flags.StringVar(&f.rule, "rule", "optimal", "the `RULE`: "+strings.Join(graphRules, ", "))
 	flags.IntVar(&f.rank, "rank", 1, "use the first `P` eigenvectors of the graph's Laplacian; 1 is consensus")
 	flags.StringVar(&f.subspace, "subspace", "", "use the span of the columns of `FILE`, with a row for each agent or for each entry")
 	flags.IntSliceVar(&f.dims, "dims", nil, "with --subspace, the `SIZES` of agents that differ, such as 2,3,2")
@@ -65,12 +72,20 @@ func (a *app) designWeights(ctx context.Context, path string, f *weightsFlags) e
 	if err := f.check(path); err != nil {
 		return err
 	}
+	if !slices.Contains(graphRules, f.rule) {
+		return fmt.Errorf("--rule: %w", section.Unknown("rule", f.rule, graphRules))
+	}
+	rule, err := weights.Kinds.Choose(f.rule)
+	if err != nil {
+		return err
+	}
+	f.chosen = rule.Value
 	s, err := f.read(path)
 	if err != nil {
 		return err
 	}
 	s.Progress = a.solveProgress()
-	report := &weightsReport{Notes: slices.Concat(s.Graph.Notes, s.Subspace.Notes)}
+	report := &weightsReport{Rule: f.rule, Notes: slices.Concat(s.Graph.Notes, s.Subspace.Notes)}
 	if f.addLinks {
 		var follow func(*graph.Graph) (*subspace.Subspace, error)
 		if f.subspace == "" {
@@ -85,7 +100,7 @@ func (a *app) designWeights(ctx context.Context, path string, f *weightsFlags) e
 	}
 	report.describe(s)
 
-	m, err := (&weights.Optimal{}).Build(ctx, s)
+	m, err := f.chosen.Build(ctx, s)
 	if infeasible, ok := errors.AsType[*weights.Infeasible](err); ok && a.json {
 		report.Error, report.Shortfall = err.Error(), &infeasible.Shortfall
 		return errors.Join(err, a.printJSON(report))
@@ -97,6 +112,9 @@ func (a *app) designWeights(ctx context.Context, path string, f *weightsFlags) e
 		return err
 	}
 	report.measure(m, properties)
+	if gain, ok := weights.NoiseGain(m, s.Subspace); ok {
+		report.NoiseGain = &gain
+	}
 	if err := f.write(m, s.Subspace); err != nil {
 		return err
 	}
@@ -136,7 +154,7 @@ func (f *weightsFlags) read(path string) (s weights.Setting, err error) {
 }
 
 func (f *weightsFlags) laplacian(g *graph.Graph) (*subspace.Subspace, error) {
-	if err := weights.CheckLaplacianSize(g, f.rank); err != nil {
+	if err := weights.CheckLaplacianSize(g, f.rank, f.chosen); err != nil {
 		return nil, err
 	}
 	return (&subspace.Laplacian{Rank: f.rank}).Build(subspace.Setting{Graph: g, Dims: slices.Repeat([]int{1}, g.Agents())})

@@ -13,14 +13,16 @@ import (
 
 // weightsReport is what the command found. Keys that a run's summary has too mean the same there.
 type weightsReport struct {
-	Format   int  `json:"format"`
-	Agents   int  `json:"agents"`
-	Links    int  `json:"links"`
-	Rank     int  `json:"rank"`
-	Feasible bool `json:"feasible"`
+	Format   int    `json:"format"`
+	Agents   int    `json:"agents"`
+	Links    int    `json:"links"`
+	Rank     int    `json:"rank"`
+	Rule     string `json:"rule"`
+	Feasible bool   `json:"feasible"`
 
 	Contraction *float64 `json:"contraction,omitempty"`
 	Gap         float64  `json:"gap,omitempty"`
+	NoiseGain   *float64 `json:"noise_gain,omitempty"` // F, where the matrix is small enough to find it
 	Blocks      bool     `json:"blocks,omitempty"`
 	// AddedLinks is empty, but not nil, if --add-links found no need for any.
 	AddedLinks [][2]string `json:"added_links,omitzero"`
@@ -73,6 +75,9 @@ func (r *weightsReport) print(out io.Writer, f *weightsFlags) {
 	fmt.Fprintf(w, "weights\t%d %s, %d of them negative\n", r.nonZero, form, r.negative)
 	fmt.Fprintf(w, "contraction\t%.6f\n", *r.Contraction)
 	fmt.Fprintf(w, "gap\t%.4g: the distance from the subspace falls tenfold by round %.0f\n", r.Gap, max(1, math.Ceil(-math.Ln10/math.Log(*r.Contraction))))
+	if r.NoiseGain != nil {
+		fmt.Fprintf(w, "noise gain\t%.4g\n", *r.NoiseGain)
+	}
 	for _, path := range []string{f.out, f.outGraph, f.outSubspace} {
 		if path != "" {
 			fmt.Fprintf(w, "wrote\t%s\n", format.Printable(path))

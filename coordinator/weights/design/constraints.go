@@ -82,7 +82,7 @@ type constraints struct {
 	*pattern
 	locals []local
 	first  []int           // the first equation of each row
-	gram   linalg.Triangle // the factor of CCᵀ
+	gram   linalg.Triangle // the factor of CCᵀ, or nil where conjugate gradients solve with it
 
 	entries, misses []float64
 }
@@ -94,6 +94,11 @@ func newConstraints(p Problem, pattern *pattern) *constraints {
 		c.locals, c.first = append(c.locals, l), append(c.first, c.first[i]+len(l.span))
 	}
 	c.misses = make([]float64, c.first[len(c.locals)])
+	return c
+}
+
+// factorise makes projections fast, in memory that grows with the square of the equations.
+func (c *constraints) factorise() {
 	c.gram = linalg.NewTriangle(len(c.misses))
 	for i := range c.locals {
 		columns, units := c.unit.Row(i)
@@ -108,7 +113,6 @@ func newConstraints(p Problem, pattern *pattern) *constraints {
 		row[e] += damping
 	}
 	c.gram.Factorise(damping / 100)
-	return c
 }
 
 // addGram adds the term of one variable, which is at the given places in rows i and j ≤ i.
@@ -130,25 +134,54 @@ func (c *constraints) measure(x []float64) {
 	}
 }
 
-// project moves x to the nearest point that meets the equations.
-func (c *constraints) project(x []float64, tolerance float64) {
-	allowed, last := tolerance*linalg.Norm(x), math.Inf(1)
+// project moves x to the nearest point that meets the equations, and reports whether it does to rounding.
+func (c *constraints) project(x []float64, tolerance float64) bool {
+	const rounding = 1e-14
+	length, last := linalg.Norm(x), math.Inf(1)
 	for {
 		c.measure(x)
 		miss := linalg.Norm(c.misses)
-		if !(miss > allowed && miss < 0.8*last) {
-			return
+		if !(miss > tolerance*length && miss < 0.8*last) {
+			return miss <= max(tolerance, rounding)*length
 		}
 		last = miss
-		c.gram.Solve(c.misses)
-		clear(c.entries)
-		for i, l := range c.locals {
-			if len(l.span) > 0 {
-				kernel.Mix(c.entries[c.unit.Start[i]:c.unit.Start[i+1]], c.misses[c.first[i]:c.first[i+1]], l.span)
-			}
+		if c.gram != nil {
+			c.gram.Solve(c.misses)
+			c.addNormal(x, -1, c.misses)
+		} else if miss < rounding/10*length {
+			return true
+		} else if !c.iterate(x, rounding/20*length/miss) {
+			return false
 		}
-		c.gather(x, -1, c.entries)
 	}
+}
+
+// iterate leaves about the given share of the misses of x, and reports whether it could.
+func (c *constraints) iterate(x []float64, share float64) bool {
+	normal := make([]float64, len(x))
+	solver := linalg.CG{Tolerance: max(share, 1e-9), Steps: int(sparseWork) / (len(c.entries) * (4 + 2*len(c.misses)/len(c.locals)))}
+	solver.Apply = func(out, y []float64) {
+		clear(normal)
+		c.addNormal(normal, 1, y)
+		c.measure(normal)
+		copy(out, c.misses)
+	}
+	multipliers, solved := solver.Solve(slices.Clone(c.misses))
+	if solved {
+		c.addNormal(x, -1, multipliers)
+	}
+	return solved
+}
+
+// addNormal adds scale·Cᵀy to x.
+func (c *constraints) addNormal(x []float64, scale float64, y []float64) {
+	clear(c.entries)
+	for i, l := range c.locals {
+		if len(l.span) > 0 {
+			kernel.Mix(c.entries[c.unit.Start[i]:c.unit.Start[i+1]], y[c.first[i]:c.first[i+1]], l.span)
+		}
+	}
+	c.gather(x, scale, c.entries)
 }
 
 // addPenalty adds scale·CᵀC to a matrix on the variables.

@@ -12,6 +12,8 @@
 // method (the HKM direction, with Mehrotra's corrector) whose Newton systems go to
 // conjugate gradients in the null space of LU = 0. A product with the Newton
 // matrix costs only rows × links, so that matrix is formed only where it is small.
+//
+// With [Goal.LeastError] it minimises a smooth function of all the eigenvalues instead.
 package design
 
 import (
@@ -53,6 +55,8 @@ type Goal struct {
 	Accuracy float64
 	// Enough, if above 0, asks only whether that gap can be had.
 	Enough float64
+	// LeastError asks for the least F = Σ λ²/(1 − λ²), in place of the widest gap.
+	LeastError bool
 }
 
 // Solution is the outcome of a search.
@@ -64,6 +68,8 @@ type Solution struct {
 	Bound float64
 	// Converged is false if the search ran out of work or precision before it met its goal.
 	Converged bool
+	// Approximate says that the problem was too large to search all weights. Then a nil A is no proof that there are none.
+	Approximate bool
 	// Strain has a number for each row, which is largest at the graph's bottlenecks.
 	Strain []float64
 	// Wanted are the missing links of an undirected graph, those that would raise the gap most first.
@@ -108,6 +114,9 @@ func TooManyRows(rows, limit int) error {
 // Solve searches for the best weights. The result depends on the problem and the
 // goal alone. If progress is not nil, it hears the gap after each iteration.
 func Solve(ctx context.Context, p Problem, goal Goal, progress func(gap float64)) (*Solution, error) {
+	if goal.LeastError {
+		return leastError(ctx, p, goal, progress)
+	}
 	s, err := newSolver(p)
 	if err != nil {
 		return nil, err
@@ -194,17 +203,5 @@ func (s *solver) bound(before float64) float64 {
 // weights returns I − L, with the equalities met to rounding.
 func (s *solver) weights(x []float64) *linalg.Sparse {
 	s.constraints.project(x, finalTolerance)
-	l, a := s.pattern.matrix(x), linalg.NewSparse(len(s.pattern.variable))
-	for i := range s.rows - s.half {
-		columns, values := l.Row(i)
-		for at, column := range columns {
-			if j := int(column) - s.half; j == i {
-				a.Append(j, 1-values[at])
-			} else {
-				a.Append(j, -values[at])
-			}
-		}
-		a.EndRow()
-	}
-	return a
+	return s.pattern.weightsOf(x, s.half)
 }

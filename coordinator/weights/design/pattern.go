@@ -76,3 +76,20 @@ func (p *pattern) matrix(x []float64) *linalg.Sparse {
 	p.scatter(a.Values, x)
 	return a
 }
+
+// weightsOf returns A = I − L. Of a doubled problem, whose halves have so many rows, that is the upper right block.
+func (p *pattern) weightsOf(x []float64, half int) *linalg.Sparse {
+	l, a := p.matrix(x), linalg.NewSparse(len(p.variable))
+	for i := range l.Size() - half {
+		columns, values := l.Row(i)
+		for at, column := range columns {
+			if j := int(column) - half; j == i {
+				a.Append(j, 1-values[at])
+			} else {
+				a.Append(j, -values[at])
+			}
+		}
+		a.EndRow()
+	}
+	return a
+}

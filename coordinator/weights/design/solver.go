@@ -49,6 +49,7 @@ func newSolver(p Problem) (*solver, error) {
 		frame: f, constraints: newConstraints(p, f.pattern), order: float64(2 * (rows - rank)),
 		x: make([]float64, len(f.pattern.pairs)), gap: -1,
 	}
+	s.constraints.factorise()
 	s.sides = [2]*side{lower: newSide(f, 1, 0, lowerTrace), upper: newSide(f, -1, 2, 1-lowerTrace)}
 	s.newton = newNewton(s)
 	s.each(func(_ int, side *side) {
