@@ -84,7 +84,16 @@ func (f *Fit) split(setting learn.Setting, l loss, signs func(*dataset) ([]float
 		Shards: shards, Notes: d.notes,
 		Columns:  []string{"rows", "mean_label"},
 		Describe: func(k int) []float64 { return shares[k].describe() },
-		Evaluate: func(k int, w []float64) map[string]float64 { return shares[k].evaluate(l, d.classify, w) },
+		Evaluate: func(k int, w []float64) map[string]float64 {
+			figures := score("held_out", shares[k].heldOut, l, d.classify, w)
+			figures["local_loss"] = score("local", shares[k].training, l, false, w)["local_loss"]
+			return figures
+		},
+		Objective: func(k int, w []float64) map[string]float64 {
+			figures := score("training", shares[k].training, l, d.classify, w)
+			figures["training_loss"] += f.penalty(w)
+			return figures
+		},
 	}, nil
 }
 
@@ -132,26 +141,33 @@ func (s share) describe() []float64 {
 	return []float64{float64(len(s.training)), mean(s.training, func(e *example) float64 { return e.label })}
 }
 
-// evaluate scores an estimate, without the ridge term.
-func (s share) evaluate(l loss, classify bool, w []float64) map[string]float64 {
+// score returns an estimate's mean loss on some rows and, for a classifier, its accuracy.
+func score(name string, examples []example, l loss, classify bool, w []float64) map[string]float64 {
 	figures := map[string]float64{}
-	score := func(name string, examples []example) {
-		if len(examples) == 0 {
-			return
-		}
-		figures[name+"_loss"] = mean(examples, func(e *example) float64 { return l.value(e.dot(w), e.label) })
-		if classify {
-			figures[name+"_accuracy"] = mean(examples, func(e *example) float64 {
-				if (e.dot(w) > 0) == (e.label > 0) {
-					return 1
-				}
-				return 0
-			})
+	if len(examples) == 0 {
+		return figures
+	}
+	var total, right float64
+	for i := range examples {
+		prediction, label := examples[i].dot(w), examples[i].label
+		total += l.value(prediction, label)
+		if (prediction > 0) == (label > 0) {
+			right++
 		}
 	}
-	score("training", s.training)
-	score("held_out", s.heldOut)
+	figures[name+"_loss"] = total / float64(len(examples))
+	if classify {
+		figures[name+"_accuracy"] = right / float64(len(examples))
+	}
 	return figures
+}
+
+// penalty returns the ridge term.
+func (f *Fit) penalty(w []float64) float64 {
+	if f.Intercept {
+		w = w[:len(w)-1]
+	}
+	return f.Ridge * (&example{values: w}).squaredNorm() / 2
 }
 
 func mean(examples []example, of func(*example) float64) (sum float64) {

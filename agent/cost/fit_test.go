@@ -26,7 +26,7 @@ func TestLeastSquaresGradientByHand(t *testing.T) {
 
 	problem, costs := mustSplit(t, "least-squares", byNode+`,"ridge":0.5,"intercept":true}`, setting(owned, "a", "b"))
 	near(t, "ridge and intercept", expected(costs[1], 1, 2, 4), []float64{0.5, 6, 5}, 1e-15)
-	near(t, "loss", []float64{problem.Evaluate(1, []float64{1, 2, 4})["training_loss"]}, []float64{12.5}, 1e-15)
+	near(t, "loss", []float64{problem.Objective(1, []float64{1, 2, 4})["training_loss"]}, []float64{12.5 + 0.5*5/2}, 1e-15)
 }
 
 func TestTrialsKeepTheirOwnGradients(t *testing.T) {
@@ -71,7 +71,7 @@ func TestNumberedAgentsTakeTheTablesNamesInOrder(t *testing.T) {
 
 func TestLogisticGradientIsTheLossesSlope(t *testing.T) {
 	problem, costs := mustSplit(t, "logistic", `{"data":{"file":"d"},"batch":2}`, setting("a,b,y\n1,0,1\n0.5,2,0\n-4,3,1\n", "p"))
-	at := func(a, b float64) float64 { return problem.Evaluate(0, []float64{a, b})["training_loss"] }
+	at := func(a, b float64) float64 { return problem.Objective(0, []float64{a, b})["training_loss"] }
 	near(t, "loss", []float64{at(1, 0)}, []float64{math.Log((1+math.Exp(-1))*(1+math.Exp(0.5))*(1+math.Exp(4))) / 3}, 1e-15)
 	const h = 1e-6
 	slope := []float64{(at(0.3+h, -1) - at(0.3-h, -1)) / (2 * h), (at(0.3, -1+h) - at(0.3, -1-h)) / (2 * h)}
@@ -104,7 +104,7 @@ func TestScalingLooksOnlyAtTrainingRows(t *testing.T) {
 	for scaling, want := range map[string][]float64{"standard": {0.5, 12.5}, "max": {0.25, 2}, "none": {4, 32}} {
 		problem, _ := mustSplit(t, "least-squares", `{"data":{"file":"d","held_out_file":"e"},"scaling":"`+scaling+`"}`, s)
 		figures := problem.Evaluate(0, []float64{1, 0})
-		near(t, scaling, []float64{figures["training_loss"], figures["held_out_loss"]}, want, 1e-14)
+		near(t, scaling, []float64{figures["local_loss"], figures["held_out_loss"]}, want, 1e-14)
 	}
 }
 

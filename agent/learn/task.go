@@ -41,9 +41,13 @@ type Problem struct {
 	// Describe returns them. Both may be nil.
 	Columns  []string
 	Describe func(agent int) []float64
-	// Evaluate, if set, scores one final estimate, for example on held-out
-	// rows. The summary shows each figure's mean over agents and trials.
+	// Evaluate, if set, scores one final estimate, for example on held-out rows. The
+	// summary shows each figure's mean over trials, and over the agents that end up and honest.
 	Evaluate func(agent int, w []float64) map[string]float64
+	// Objective, if set, returns one agent's term of figures that belong to the whole
+	// network, such as J_k(w). Under consensus each final estimate is scored by the
+	// mean of all agents' terms, and otherwise the estimates' projection on the subspace is.
+	Objective func(agent int, w []float64) map[string]float64
 	// Unproven says that the costs need not be smooth or convex. If no w* is
 	// found the run then goes on without one, where otherwise it is refused.
 	Unproven bool

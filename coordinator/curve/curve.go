@@ -3,6 +3,7 @@ package curve
 
 import (
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/psimesh/psimesh/proto/plan"
@@ -69,4 +70,25 @@ func (c Curve) Mean(from, to int) (msd, msdTarget float64) {
 func (c Curve) Steady() (msd, msdTarget float64) {
 	last := c.Rounds()
 	return c.Mean(last-max(last/5, 1)+1, last)
+}
+
+// FromTarget returns a copy whose MSD is the error from the target.
+func (c Curve) FromTarget() Curve {
+	c = slices.Clone(c)
+	for i, p := range c {
+		c[i].MSD, c[i].StdError = p.MSDTarget, p.StdErrorTarget
+	}
+	return c
+}
+
+// WithoutStdErrors returns a curve that has none from the given round on.
+func (c Curve) WithoutStdErrors(from int) Curve {
+	if from > c.Rounds() {
+		return c
+	}
+	c = slices.Clone(c)
+	for i := c.after(from - 1); i < len(c); i++ {
+		c[i].StdError, c[i].StdErrorTarget = math.NaN(), math.NaN()
+	}
+	return c
 }

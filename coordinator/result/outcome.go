@@ -60,7 +60,7 @@ func (f *Folder) WriteTables(p *planner.Plan, o Outcome, s *Summary) error {
 	f.mu.Lock()
 	errs := []error{f.events.open(f.Path(EventsFile))}
 	f.mu.Unlock()
-	errs = append(errs, f.Write(CurvesFile, func(w io.Writer) error { return writeCurves(w, p, o.Curve) }))
+	errs = append(errs, f.Write(CurvesFile, func(w io.Writer) error { return writeCurves(w, p, Banded(p, o.Curve, o.Timing)) }))
 	if o.Finals != nil {
 		errs = append(errs, f.Write(EstimatesFile, func(w io.Writer) error { return writeEstimates(w, p, o.Finals) }))
 	}
@@ -90,6 +90,15 @@ func (f *Folder) ClearResults() (err error) {
 		err = errors.Join(err, os.RemoveAll(f.Path(name)))
 	}
 	return err
+}
+
+// Banded returns the curve with only those standard errors that hold. The spread
+// between trials cannot show what befell all of them alike. Timing is nil in lockstep.
+func Banded(p *planner.Plan, c curve.Curve, timing *journal.Timing) curve.Curve {
+	if timing != nil && timing.MissedFrames+timing.SkippedRounds > 0 {
+		return c.WithoutStdErrors(1)
+	}
+	return c.WithoutStdErrors(p.Schedule.SharedFrom())
 }
 
 // writeCurves shows the estimates' mean square where there is no optimum to

@@ -2,7 +2,6 @@ package result
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -40,8 +39,6 @@ func preview(p *planner.Plan) *Summary {
 	}
 	return s
 }
-
-func steadyFrom(rounds int) int { return rounds - rounds/5 }
 
 // decibels is nil for no value. An error of exactly 0 shows as the least that a float64 holds.
 func decibels(msd float64) *float64 {
@@ -82,12 +79,17 @@ func Summarise(p *planner.Plan, o Outcome) *Summary {
 
 func (s *Summary) measure(p *planner.Plan, o Outcome) {
 	msd, msdTarget := o.Curve.Steady()
-	if s.MSDTarget = decibels(msdTarget); p.Optimum != nil {
+	s.MSDTarget = decibels(msdTarget)
+	if p.Optimum != nil {
 		s.MSD = decibels(msd)
-		s.judgeSettling(o.Curve)
 	}
-	if p.Problem.Evaluate != nil && o.Finals != nil {
-		s.Evaluation = evaluate(p, o.Finals)
+	if len(measured(p, s.Rounds)) == 0 {
+		s.MSD, s.MSDTarget, s.Settled = nil, nil, new(false)
+		s.Notes = append(s.Notes, "Nobody was left: in the last round every agent was down or Byzantine, so the run has no final error.")
+	}
+	s.judgeSettling(p, o)
+	if o.Finals != nil {
+		s.evaluate(p, o.Finals)
 	}
 	if o.Finding != nil {
 		var err error
@@ -104,25 +106,6 @@ func ScoreFinding(p *planner.Plan, finding []byte, round int) (*score.Report, er
 		return nil, err
 	}
 	return score.Tomography(found, *p.Observer, p.TrueWeights(round)), nil
-}
-
-// judgeSettling trusts theory's bound on the transient, or an error that has
-// met theory's level. Without a bound it looks at whether the error still falls.
-func (s *Summary) judgeSettling(c curve.Curve) {
-	const closeDB = 0.5
-	if s.MSD == nil {
-		return
-	}
-	bound, from := s.Theory.SettleRounds, steadyFrom(s.Rounds)
-	earlier, _ := c.Mean(2*from-s.Rounds+1, from)
-	settled := bound <= from || s.Theory.MSD != nil && math.Abs(*s.MSD-*s.Theory.MSD) < closeDB
-	advice := fmt.Sprintf("about %d rounds are sure to be enough", bound*5/4)
-	if bound == 0 {
-		settled, advice = !(curve.Decibels(earlier) > *s.MSD+2*closeDB), "run longer"
-	}
-	if s.Settled = &settled; !settled {
-		s.Notes = append(s.Notes, "The run has not settled, so its error is not the steady state's; "+advice+".")
-	}
 }
 
 func (s *Summary) explainDivergence(p *planner.Plan) {
@@ -162,24 +145,4 @@ func (s *Summary) count(p *planner.Plan, o Outcome) {
 			}
 		}
 	}
-}
-
-// evaluate averages the task's own figures over agents and trials.
-func evaluate(p *planner.Plan, finals []proto.Final) map[string]float64 {
-	sums, counts := map[string]float64{}, map[string]float64{}
-	var w []float64
-	for k, final := range finals {
-		for trial := range len(final.Estimate) / p.Agents[k].Shard.Dim { // none for an agent that never ran
-			w = trialOf(final, trial, p.Program.Trials, w)
-			for name, value := range p.Problem.Evaluate(k, w) {
-				sums[name] += value
-				counts[name]++
-			}
-		}
-	}
-	for name := range sums {
-		sums[name] /= counts[name]
-	}
-	maps.DeleteFunc(sums, func(_ string, mean float64) bool { return !num.Finite(mean) })
-	return sums
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/coordinator/score"
@@ -36,6 +37,7 @@ type Summary struct {
 	MSD        *float64           `json:"msd_db,omitempty"`
 	MSDTarget  *float64           `json:"msd_target_db,omitempty"`
 	Settled    *bool              `json:"settled,omitempty"`
+	Trend      curve.Trend        `json:"trend,omitempty"`
 	Theory     Theory             `json:"theory,omitzero"`
 	Evaluation map[string]float64 `json:"evaluation,omitempty"`
 	Divergence *Divergence        `json:"divergence,omitempty"`

@@ -83,8 +83,16 @@ func (p Phases) String() string {
 			parts = append(parts, fmt.Sprintf("%.1f dB %s", *db, [...]string{"before", "during", "after"}[i]))
 		}
 	}
+	if p.Cost != nil {
+		parts = append(parts, fmt.Sprintf("a cost of %.1f dB", *p.Cost))
+	}
+	if p.Peak != nil {
+		parts = append(parts, fmt.Sprintf("a peak of %.1f dB", *p.Peak))
+	}
 	switch {
-	case p.Recovery != nil && *p.Recovery > 0:
+	case p.Recovery != nil && *p.Recovery == 0:
+		parts = append(parts, "nothing to recover from")
+	case p.Recovery != nil:
 		parts = append(parts, "recovered in "+format.Count(*p.Recovery, "round"))
 	case p.Recovered != nil && !*p.Recovered:
 		parts = append(parts, "not recovered")

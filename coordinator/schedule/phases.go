@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/psimesh/psimesh/agent/fault"
@@ -15,6 +16,8 @@ type Phases struct {
 	During *float64 `json:"during_db,omitempty"`
 	After  *float64 `json:"after_db,omitempty"`
 	Peak   *float64 `json:"peak_db,omitempty"` // during or after
+	// Cost is During less the level without the fault, where the run shows that level.
+	Cost *float64 `json:"cost_db,omitempty"`
 
 	// Recovery is how many rounds the error stayed more than 1 dB above its level
 	// before: from the fault's end or, for a lasting outage or jump, its start.
@@ -42,21 +45,76 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 	if drift, ok := e.choice.Value.(*fault.Drift); ok && drift.Wander == 0 || end == last && is[fault.Outage](e) && !is[fault.Restless](e) {
 		origin = e.From
 	}
-	peak, recovered := 0.0, false
+	recovered := false
 	for _, point := range c {
 		msd := s.pick(point.MSD, point.MSDTarget)
-		if point.Round >= e.From && point.Round <= horizon && msd > peak {
-			peak = msd
-		}
 		// A lasting fault may take a while to show, so a low start is no recovery.
 		if !recovered && point.Round >= origin && msd <= recoveryMargin*level && (origin > end || during <= recoveryMargin*level) {
 			recovered, p.Recovery = true, new(max(point.Round-point.Rounds+1-origin, 0))
 		}
 	}
-	if p.Peak = decibels(peak); origin <= last && !math.IsNaN(level) {
+	p.Peak = decibels(s.peak(c, e.From, horizon, during))
+	if s.levelAt(c, begin, e.From-1) {
+		p.Cost = decibels(during / before)
+	} else if s.levelAt(c, end+1, horizon) {
+		p.Cost = decibels(during / after)
+	}
+	if origin <= last && !math.IsNaN(level) {
 		p.Recovered = &recovered
 	}
 	return p
+}
+
+// peak returns the highest error in some rounds. If they begin on the way down
+// to the level during, and never climb back, that descent is no fault's doing.
+func (s *Schedule) peak(c curve.Curve, from, to int, during float64) float64 {
+	entry := math.Inf(1)
+	if from > 1 {
+		entry = s.pick(c.Mean(from-1, from-1))
+	}
+	peak, descending := 0.0, true
+	for _, point := range c {
+		msd := s.pick(point.MSD, point.MSDTarget)
+		if point.Round < from || point.Round > to || math.IsNaN(msd) {
+			continue
+		}
+		descending = descending && msd > during && msd <= entry
+		if !descending {
+			peak = max(peak, msd)
+		}
+	}
+	return peak
+}
+
+// levelAt reports whether the last fifth of some rounds has about the error of the fifth before it.
+func (s *Schedule) levelAt(c curve.Curve, from, to int) bool {
+	const fewest = 20
+	if to-from < fewest {
+		return false
+	}
+	ratio := s.settled(c, from, to) / s.settled(c, from, to-(to-from+1)/5)
+	return ratio <= recoveryMargin && 1/ratio <= recoveryMargin
+}
+
+// worst keeps, of each figure, the one that shows the most harm.
+func (p *Phases) worst(other Phases) {
+	p.During = greater(p.During, other.During)
+	p.Peak = greater(p.Peak, other.Peak)
+	p.Cost = greater(p.Cost, other.Cost)
+	p.Recovery = greater(p.Recovery, other.Recovery)
+	if other.Recovered != nil && (p.Recovered == nil || *p.Recovered) {
+		p.Recovered = other.Recovered
+	}
+	if p.Recovered != nil && !*p.Recovered {
+		p.Recovery = nil
+	}
+}
+
+func greater[T cmp.Ordered](a, b *T) *T {
+	if a == nil || b != nil && *b > *a {
+		return b
+	}
+	return a
 }
 
 // calm returns how far the rounds before from, and those after to, go without a

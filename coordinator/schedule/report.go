@@ -13,6 +13,8 @@ import (
 
 // Report is the faults object of summary.json. Counts of frames are means over trials.
 type Report struct {
+	// Phases holds the worst of the faults' figures, but for Before and After.
+	Phases
 	Faults    []Effect     `json:"list"`
 	Staleness Staleness    `json:"staleness"`
 	Coping    fault.Coping `json:"coping"`
@@ -61,6 +63,7 @@ func (s *Schedule) Measure(c curve.Curve, tallies []plan.Tally) *Report {
 		effect.addTallies(e.Index, tallies)
 		s.addOutage(&effect, e, c.Rounds())
 		r.Faults = append(r.Faults, effect)
+		r.worst(effect.Phases)
 	}
 	r.Actions = slices.DeleteFunc(slices.Clone(s.actions), func(a Action) bool { return a.Round > c.Rounds() })
 	return r

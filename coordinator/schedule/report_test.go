@@ -20,7 +20,7 @@ func TestPhasesAreReadOffTheCurve(t *testing.T) {
 		c = append(c, curve.Point{Round: round, Rounds: 1, MSD: math.Pow(10, db/10)})
 	}
 	s := world{faults: `{"kind":"partition","from_round":100,"to_round":199}`}.start(t).schedule
-	if got, want := s.Measure(c, nil).Lines()[1], "  -30.0 dB before, -10.0 dB during, -30.0 dB after, recovered in 19 rounds"; got != want {
+	if got, want := s.Measure(c, nil).Lines()[1], "  -30.0 dB before, -10.0 dB during, -30.0 dB after, a cost of 20.0 dB, a peak of -10.0 dB, recovered in 19 rounds"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if got := s.Measure(c[:210], nil).Lines()[1]; !strings.HasSuffix(got, "not recovered") {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
@@ -164,9 +165,12 @@ func (r *Rows) errors(s *result.Summary) {
 		} else if theory != nil {
 			text += fmt.Sprintf("; theory %.2f dB (%s)", *theory, s.Theory.Method)
 		}
-		if s.Settled != nil && !*s.Settled {
+		switch {
+		case s.Trend == curve.Rising:
+			r.Add("error", Bad, "%s; not settled, and growing", text)
+		case s.Settled != nil && !*s.Settled:
 			r.Add("error", Doubt, "%s; not settled", text)
-		} else {
+		default:
 			r.Add("error", Plain, "%s", text)
 		}
 	}

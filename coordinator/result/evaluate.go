@@ -1,0 +1,113 @@
+package result
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/coordinator/subspace"
+	"github.com/psimesh/psimesh/internal/num"
+	"github.com/psimesh/psimesh/proto"
+)
+
+// Scoring every estimate on every agent's data grows with the square of the
+// network. Past scoringWork numbers read, a sample of the estimates is scored.
+const (
+	scoringWork  = 1 << 30
+	workPerCall  = 256
+	fewestScored = 64
+)
+
+// means averages figures by name.
+type means map[string]struct{ sum, count float64 }
+
+func (m means) add(figures map[string]float64) {
+	for name, value := range figures {
+		mean := m[name]
+		mean.sum += value
+		mean.count++
+		m[name] = mean
+	}
+}
+
+// evaluate averages the task's own figures over trials, and over the agents that end up and honest.
+func (s *Summary) evaluate(p *planner.Plan, finals []proto.Final) {
+	agents := slices.DeleteFunc(measured(p, s.Rounds), func(k int) bool { return len(finals[k].Estimate) == 0 })
+	if len(agents) == 0 {
+		return
+	}
+	figures := means{}
+	var w []float64
+	for _, k := range agents {
+		for trial := 0; trial < s.Trials && p.Problem.Evaluate != nil; trial++ {
+			w = trialOf(finals[k], trial, s.Trials, w)
+			figures.add(p.Problem.Evaluate(k, w))
+		}
+	}
+	switch {
+	case p.Problem.Objective == nil || p.Subspace == nil:
+	case p.Subspace.IsConsensus():
+		s.scoreEachEstimate(p, finals, agents, figures)
+	default:
+		s.scoreProjection(p, finals, agents, figures)
+	}
+	for name, mean := range figures {
+		if s.Evaluation == nil {
+			s.Evaluation = map[string]float64{}
+		}
+		if num.Finite(mean.sum) {
+			s.Evaluation[name] = mean.sum / mean.count
+		}
+	}
+}
+
+// measured lists the agents that are up and honest in a round.
+func measured(p *planner.Plan, round int) []int {
+	state := p.Schedule.At(round)
+	return slices.DeleteFunc(num.UpTo(len(p.Agents)), func(k int) bool {
+		_, down := slices.BinarySearch(state.Down, k)
+		_, lies := slices.BinarySearch(state.Byzantine, k)
+		return down || lies
+	})
+}
+
+// scoreEachEstimate takes the network's objective at each agent's estimate.
+func (s *Summary) scoreEachEstimate(p *planner.Plan, finals []proto.Final, agents []int, figures means) {
+	counted, work := p.Schedule.Counted(s.Rounds), 0
+	for _, l := range counted {
+		work += len(p.Agents[l].Shard.Values) + workPerCall
+	}
+	estimates := len(agents) * s.Trials
+	scored := min(estimates, max(scoringWork/work, fewestScored))
+	if scored < estimates {
+		s.Notes = append(s.Notes, fmt.Sprintf("The training figures are means over %d of the %d final estimates, spread evenly over agents and trials.", scored, estimates))
+	}
+	var w []float64
+	for i := range scored {
+		w = trialOf(finals[agents[i*len(agents)/scored]], i%s.Trials, s.Trials, w)
+		for _, l := range counted {
+			figures.add(p.Problem.Objective(l, w))
+		}
+	}
+}
+
+// scoreProjection takes the network's objective at the point of the subspace
+// that is nearest to the estimates, since no one agent holds a whole point.
+func (s *Summary) scoreProjection(p *planner.Plan, finals []proto.Final, agents []int, figures means) {
+	u := p.Subspace
+	if len(agents) < len(p.Agents) {
+		u = u.Restrict(agents)
+	}
+	offsets := subspace.Offsets(u.Dims)
+	stacked, z := make([]float64, offsets[len(agents)]), make([]float64, u.Dimension())
+	for trial := range s.Trials {
+		for i, k := range agents {
+			trialOf(finals[k], trial, s.Trials, stacked[offsets[i]:])
+		}
+		u.Reduce(z, stacked)
+		u.Expand(stacked, z)
+		for i, k := range agents {
+			figures.add(p.Problem.Objective(k, stacked[offsets[i]:offsets[i+1]]))
+		}
+	}
+}
