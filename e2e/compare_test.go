@@ -54,7 +54,7 @@ func TestEachRunOfAComparisonIsTheRunOnItsOwn(t *testing.T) {
 	if got := means[2].number("msd_db"); len(means) != 4 || !(math.Abs(got-10*math.Log10(power)) < 1e-9) {
 		t.Errorf("the mean of %v and %v is %v", rows[4]["msd_db"], rows[5]["msd_db"], got)
 	}
-	for plot, labels := range map[string][]string{"learning-curve": {"far, step_size=0.04"}, "sweep-msd_db": {"near", "far", "strategy.step_size"}} {
+	for plot, labels := range map[string][]string{"learning-curve": {"far, step size 0.04"}, "sweep-msd_db": {"near", "far", "step size", "MSD from the optimum (dB)"}} {
 		for _, label := range labels {
 			if !strings.Contains(w.read("all", "plots", plot+".svg"), label) {
 				t.Errorf("%s does not show %s", plot, label)

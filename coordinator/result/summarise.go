@@ -127,16 +127,20 @@ func (s *Summary) explainDivergence(p *planner.Plan) {
 }
 
 func (s *Summary) count(p *planner.Plan, o Outcome) {
-	var published, delivered, dropped, payload float64
+	var total plan.Tally
 	tallies := make([]plan.Tally, len(o.Finals))
 	for k, final := range o.Finals {
-		t := final.Tally
-		tallies[k] = t
-		published, delivered, dropped, payload = published+t.Published, delivered+t.Delivered, dropped+t.Dropped, payload+t.PayloadBytes
+		tallies[k] = final.Tally
+		total.Published += final.Tally.Published
+		total.Delivered += final.Tally.Delivered
+		total.Dropped += final.Tally.Dropped
+		total.PayloadBytes += final.Tally.PayloadBytes
+		total.LinkBytes += final.Tally.LinkBytes
 	}
 	s.Messages = &Messages{
-		Published: int64(published), Delivered: int64(math.Round(delivered)), Dropped: int64(math.Round(dropped)),
-		Bytes: int64(payload + published*proto.HeaderSize), Resent: o.Resent, Overflowed: o.Overflowed,
+		Published: int64(total.Published), Delivered: int64(math.Round(total.Delivered)), Dropped: int64(math.Round(total.Dropped)),
+		Bytes: int64(total.PayloadBytes + total.Published*proto.HeaderSize), LinkBytes: new(int64(math.Round(total.LinkBytes))),
+		Resent: o.Resent, Overflowed: o.Overflowed,
 	}
 	if s.Faults = p.Schedule.Measure(o.Curve, tallies); s.Faults != nil {
 		for _, note := range s.Faults.Notes {

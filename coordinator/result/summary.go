@@ -75,15 +75,17 @@ type Replay struct {
 	Matches bool   `json:"matches"`
 }
 
-// Messages counts frames. The first four follow from the scenario; the last two
+// Messages counts frames. The first five follow from the scenario; the last two
 // are the transport's own troubles, which change no result.
 type Messages struct {
-	Published  int64 `json:"published"`
-	Delivered  int64 `json:"delivered"` // counted for each neighbour
-	Dropped    int64 `json:"dropped"`   // by faults, as a mean over trials
-	Bytes      int64 `json:"bytes"`
-	Resent     int64 `json:"resent"`
-	Overflowed int64 `json:"overflowed"`
+	Published int64 `json:"published"`
+	Delivered int64 `json:"delivered"` // counted for each neighbour
+	Dropped   int64 `json:"dropped"`   // by faults, as a mean over trials
+	Bytes     int64 `json:"bytes"`     // as the broker got them: all trials, with headers
+	// LinkBytes is one trial's payload, once for each link in use. Format 1 lacks it.
+	LinkBytes  *int64 `json:"link_bytes,omitempty"`
+	Resent     int64  `json:"resent"`
+	Overflowed int64  `json:"overflowed"`
 }
 
 // Final reports whether the run has nothing left to resume.

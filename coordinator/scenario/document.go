@@ -23,6 +23,8 @@ type Document struct {
 	// Flags wait here, because they go over each case.
 	overrides []entry
 	sweeps    []axis
+	// sweepDropped says that a flag took away some of the scenario's sweep.
+	sweepDropped bool
 }
 
 // Open reads a scenario file.
@@ -58,7 +60,7 @@ func Read(r io.Reader, path string) (*Document, error) {
 
 // Clone returns a copy that can be overridden on its own.
 func (d *Document) Clone() *Document {
-	return &Document{d.Name, d.root.clone(), slices.Clone(d.overrides), slices.Clone(d.sweeps)}
+	return &Document{d.Name, d.root.clone(), slices.Clone(d.overrides), slices.Clone(d.sweeps), d.sweepDropped}
 }
 
 // Locate adds a line to an error that blames a key, and returns any other as it is.

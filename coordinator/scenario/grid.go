@@ -2,12 +2,14 @@ package scenario
 
 import (
 	"cmp"
+	"errors"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/proto/section"
 )
 
 // MaxRuns is the most that cases, sweeps and repeats may multiply to.
@@ -19,6 +21,8 @@ type comparing struct {
 	Sweep   *node    `json:"sweep,omitempty" doc:"dotted keys, each with a list of values; every combination is run, in every case"`
 	Repeats int      `json:"repeats" min:"1" max:"1000" doc:"how many seeds, counted up from seed, to run everything with"`
 	Figures []string `json:"figure,omitempty" doc:"the figures of the summary that a comparison draws; by default msd_db"`
+	Best    string   `json:"best,omitempty" doc:"a swept key; the table and the curves keep each case's best value of it, by the first figure"`
+	Plot    Plot     `json:"plot,omitzero" doc:"the size, limits and labels of a comparison's plots; see [comparisons](comparisons.md#plots-for-a-paper)"`
 }
 
 var comparingKeys = keysOf(reflect.ValueOf(comparing{}))
@@ -35,6 +39,9 @@ type Grid struct {
 	Swept []string
 	// Figures are the dotted keys of the summary that were chosen, if any.
 	Figures []string
+	// Best is the one of Swept whose best value is kept, if any.
+	Best string
+	Plot Plot
 
 	base    *Document
 	cases   []entry
@@ -71,7 +78,7 @@ func (d *Document) Grid() (*Grid, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.Figures, g.repeats = keys.Figures, keys.Repeats
+	g.Figures, g.Plot, g.repeats = keys.Figures, keys.Plot, keys.Repeats
 	runs := float64(max(len(g.cases), 1) * g.repeats)
 	for _, a := range g.axes {
 		if runs *= float64(len(a.points)); !a.isSeed() {
@@ -83,7 +90,41 @@ func (d *Document) Grid() (*Grid, error) {
 	if runs > MaxRuns {
 		return nil, place{source: d.root.place.source}.errorf("", "cases, sweeps and repeats multiply to %.15g runs, and the limit is %d; split the comparison", runs, MaxRuns)
 	}
-	return g, nil
+	g.Best, err = d.best(keys.Best, g.Swept)
+	return g, err
+}
+
+// best finds a key among the swept ones. It lapses where a flag ended that sweep.
+func (d *Document) best(key string, swept []string) (string, error) {
+	if i := slices.IndexFunc(swept, func(other string) bool { return sameWord(other, key) }); i >= 0 {
+		return swept[i], nil
+	}
+	if key == "" || d.isSet(key) || d.sweepDropped {
+		return "", nil
+	}
+	place := d.root.child("best").place
+	if len(swept) == 0 || sameWord(key, "seed") {
+		return "", place.errorf("best", "want a key of sweep other than seed, such as strategy.step_size with sweep: {strategy.step_size: [0.01, 0.1]}")
+	}
+	return "", &Error{place, "best", section.Unknown("swept key", key, swept)}
+}
+
+// Only leaves out all cases but the named ones.
+func (g *Grid) Only(names []string) error {
+	var known []string
+	for _, e := range g.cases {
+		known = append(known, e.key)
+	}
+	for _, name := range names {
+		switch {
+		case len(known) == 0:
+			return errors.New("the scenario has no cases to choose from")
+		case !slices.Contains(known, name):
+			return section.Unknown("case", name, known)
+		}
+	}
+	g.cases = slices.DeleteFunc(slices.Clone(g.cases), func(e entry) bool { return !slices.Contains(names, e.key) })
+	return nil
 }
 
 func readCases(written *node) ([]entry, error) {

@@ -1,11 +1,13 @@
 package scenario
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/proto/section"
 )
 
 // Set records an assignment such as task.dim=3, which holds in every case. The
@@ -22,11 +24,46 @@ func (d *Document) Set(origin, assignment string) error {
 		return err
 	}
 	assigned := entry{key: key, place: value.place, value: value}
+	head, rest, _ := strings.Cut(key, ".")
+	emptied := value.form == null
+	if emptied && sameWord(head, "cases") && rest != "" {
+		if dropped, err := d.dropCase(rest, assigned.place); dropped || err != nil {
+			return err
+		}
+	}
+	if sameWord(head, "sweep") && emptied {
+		d.sweepDropped = true
+		if sweep := d.root.child("sweep"); sweep != nil && sweep.form == mapping {
+			sweep.remove(rest) // a dotted key
+		}
+	}
 	if shapesComparison(key) {
 		return d.root.put(assigned, false)
 	}
 	d.overrides = append(d.overrides, assigned)
 	return nil
+}
+
+// dropCase reports false for a path that leads into a case, and not to one.
+func (d *Document) dropCase(path string, from place) (bool, error) {
+	cases := cmp.Or(d.root.child("cases"), &node{})
+	var names []string
+	for _, e := range cases.entries {
+		names = append(names, e.key)
+	}
+	i := slices.Index(names, path)
+	if i < 0 {
+		i = slices.IndexFunc(names, func(name string) bool { return sameWord(name, path) })
+	}
+	switch {
+	case i >= 0 && len(names) == 1:
+		return false, from.errorf("cases", "this would leave no case; --set cases= runs the scenario without any")
+	case i >= 0:
+		cases.entries = slices.Delete(cases.entries, i, i+1)
+	case !strings.Contains(path, "."):
+		return false, &Error{from, "cases", section.Unknown("case", path, names)}
+	}
+	return i >= 0, nil
 }
 
 // merge lays overrides over n, section by section. Their keys may be dotted.

@@ -48,9 +48,7 @@ func (d *Document) axes(written *node) ([]axis, error) {
 	if err != nil {
 		return nil, err
 	}
-	isSet := func(a axis) bool {
-		return slices.ContainsFunc(d.overrides, func(o entry) bool { return sameWord(o.key, a.key) })
-	}
+	isSet := func(a axis) bool { return d.isSet(a.key) }
 	for _, a := range d.sweeps {
 		if isSet(a) {
 			return nil, a.place.errorf("", "this key is both set and swept; do one or the other")
@@ -69,6 +67,10 @@ func (d *Document) axes(written *node) ([]axis, error) {
 		axes = slices.Concat(axes[:i], axes[i+1:], axes[i:i+1])
 	}
 	return axes, refuseTwice(axes)
+}
+
+func (d *Document) isSet(key string) bool {
+	return slices.ContainsFunc(d.overrides, func(o entry) bool { return sameWord(o.key, key) })
 }
 
 func refuseTwice(axes []axis) error {

@@ -15,11 +15,13 @@ import (
 type Report struct {
 	// Phases holds the worst of the faults' figures, but for Before and After.
 	Phases
-	Faults    []Effect     `json:"list"`
-	Staleness Staleness    `json:"staleness"`
-	Coping    fault.Coping `json:"coping"`
-	Actions   []Action     `json:"actions,omitempty"`
-	Notes     []string     `json:"notes,omitempty"`
+	// OptimumMoved says that the last errors are from the optimum of only some agents.
+	OptimumMoved bool         `json:"optimum_moved,omitempty"`
+	Faults       []Effect     `json:"list"`
+	Staleness    Staleness    `json:"staleness"`
+	Coping       fault.Coping `json:"coping"`
+	Actions      []Action     `json:"actions,omitempty"`
+	Notes        []string     `json:"notes,omitempty"`
 }
 
 // Effect is what one fault did.
@@ -57,7 +59,7 @@ func (s *Schedule) Measure(c curve.Curve, tallies []plan.Tally) *Report {
 	if len(s.entries) == 0 {
 		return nil
 	}
-	r := &Report{Coping: s.setting.Coping, Staleness: staleness(tallies), Notes: notes}
+	r := &Report{Coping: s.setting.Coping, Staleness: staleness(tallies), Notes: notes, OptimumMoved: s.optimum.point != nil}
 	for _, e := range s.entries {
 		effect := Effect{Window: e.window(), Phases: s.phases(e, c)}
 		effect.addTallies(e.Index, tallies)

@@ -21,7 +21,7 @@ import (
 
 // scenarioFlags choose a scenario and override its keys.
 type scenarioFlags struct {
-	sets, sweeps          []string
+	sets, sweeps, cases   []string
 	seed, repeats, figure string
 }
 
@@ -29,6 +29,7 @@ func (f *scenarioFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.sets, "set", nil, "override a key, as `a.b=VALUE`; may be repeated")
 	cmd.Flags().StringVar(&f.seed, "seed", "", "override the seed with `N`")
 	cmd.Flags().StringArrayVar(&f.sweeps, "sweep", nil, "compare the values of a key, as `a.b=1,2,3`; may be repeated")
+	cmd.Flags().StringArrayVar(&f.cases, "case", nil, "take only the case of this `NAME`; may be repeated")
 	cmd.Flags().StringVar(&f.repeats, "repeats", "", "run everything with `N` seeds, and average over them")
 	cmd.Flags().StringVar(&f.figure, "figure", "", "draw these `FIGURES` of the summary in a comparison, such as msd_db,tomography.auc")
 }
@@ -70,6 +71,11 @@ func (f *scenarioFlags) open(args []string) (*scenario.Document, *scenario.Grid,
 	grid, err := d.Grid()
 	if err != nil {
 		return nil, nil, err
+	}
+	if len(f.cases) > 0 {
+		if err := grid.Only(f.cases); err != nil {
+			return nil, nil, fmt.Errorf("--case: %w", err)
+		}
 	}
 	return d, grid, checkFigures(d, grid)
 }

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/coordinator/scenario"
 )
 
 // The states of a run that has no summary.
@@ -27,6 +28,9 @@ type Comparison struct {
 	Status  string   `json:"status,omitempty"`
 	Swept   []string `json:"swept,omitempty"`
 	Figures []string `json:"figure,omitempty"` // those chosen to be drawn
+	// Best is the swept key whose best value is kept.
+	Best string        `json:"best,omitempty"`
+	Plot scenario.Plot `json:"plot,omitzero"`
 	// Smooth says that the runs are judged by the same targets, which differ between agents.
 	Smooth bool  `json:"smooth,omitempty"`
 	Runs   []Run `json:"runs"`
@@ -44,10 +48,13 @@ type Setting struct {
 // Run is a setting with one seed.
 type Run struct {
 	Setting
-	Seed    uint64          `json:"seed"`
-	Folder  string          `json:"folder,omitempty"` // inside the comparison's
-	Status  string          `json:"status,omitempty"`
-	Error   string          `json:"error,omitempty"`
+	Seed   uint64 `json:"seed"`
+	Folder string `json:"folder,omitempty"` // inside the comparison's
+	Status string `json:"status,omitempty"`
+	Error  string `json:"error,omitempty"`
+	// Best says whether its swept value is the one that is kept, where one is.
+	Best    *bool           `json:"best,omitempty"`
+	Aim     *Aim            `json:"aim,omitempty"`
 	Summary *result.Summary `json:"summary,omitempty"`
 }
 
@@ -60,17 +67,13 @@ func (r *Run) Ended() bool { return r.Status == Infeasible || r.Summary != nil &
 func (s Setting) equal(t Setting) bool { return s.Case == t.Case && slices.Equal(s.Values, t.Values) }
 
 // Label names a setting, such as "lossy, step_size=0.01".
-func (c *Comparison) Label(s Setting) string { return c.labelWithout(s, -1) }
-
-func (c *Comparison) labelWithout(s Setting, swept int) string {
+func (c *Comparison) Label(s Setting) string {
 	var parts []string
 	if s.Case != "" {
 		parts = append(parts, s.Case)
 	}
 	for i, value := range s.Values {
-		if i != swept {
-			parts = append(parts, c.shortKey(i)+"="+value)
-		}
+		parts = append(parts, c.shortKey(i)+"="+value)
 	}
 	return strings.Join(parts, ", ")
 }
@@ -89,7 +92,12 @@ func (c *Comparison) shortKey(i int) string {
 
 // Repeated reports whether runs differ in nothing but their seed.
 func (c *Comparison) Repeated() bool {
-	return len(c.Runs) > 1 && c.Runs[0].equal(c.Runs[1].Setting)
+	for i := 1; i < len(c.Runs); i++ {
+		if c.Runs[i].equal(c.Runs[i-1].Setting) {
+			return true
+		}
+	}
+	return false
 }
 
 // RunLabel names run i.
@@ -128,4 +136,5 @@ func (c *Comparison) Conclude() {
 	if c.Repeated() {
 		c.Means = c.Groups()
 	}
+	c.markBest()
 }

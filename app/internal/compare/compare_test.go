@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/psimesh/psimesh/app/internal/figure"
 	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/result"
 )
@@ -36,7 +37,7 @@ func TestMeansAreOfCompletedRunsAndDecibelsOfPowers(t *testing.T) {
 	near(t, "its standard error", g.Figures["links"].StdError, 2)
 	near(t, "the mean of 0.1 and 0.01", g.Figures["msd_db"].Value, -12.5964)
 	near(t, "its standard error, 0.045 in 0.055", g.Figures["msd_db"].StdError, 3.5533)
-	near(t, "Student's t for 5 seeds", reach(5), 2.7764)
+	near(t, "Student's t for 5 seeds", figure.Reach(5), 2.7764)
 }
 
 func TestSheetShowsWhatDiffers(t *testing.T) {
@@ -74,7 +75,7 @@ func TestSweepHasALineForEachCaseInOrderOfValue(t *testing.T) {
 	}
 	groups := c.Groups()
 	series := c.sweepSeries(groups, c.xAxis(groups), "links")
-	if b := series[1]; len(series) != 2 || b.Name != "b, dim=5" || !slices.Equal(b.X, []float64{0.001, 0.01, 0.1}) || !slices.Equal(b.Y, []float64{12, 13, 11}) {
+	if b := series[1]; len(series) != 2 || b.Name != "b, dim 5" || !slices.Equal(b.X, []float64{0.001, 0.01, 0.1}) || !slices.Equal(b.Y, []float64{12, 13, 11}) {
 		t.Fatalf("%+v", series)
 	}
 	near(t, "the top of the bar, by Student's t for 2 seeds", series[1].High[0], 12+12.7062)
@@ -83,7 +84,7 @@ func TestSweepHasALineForEachCaseInOrderOfValue(t *testing.T) {
 func TestBandsOverSeedsAreStudents(t *testing.T) {
 	mean := meanCurve([]curve.Curve{{{Round: 1, MSD: 1, StdError: 99}}, {{Round: 1, MSD: 2}}, {{Round: 1, MSD: 3}}})
 	near(t, "the mean", mean[0].MSD, 2)
-	near(t, "half the band", 1.95996*mean[0].StdError, 4.30265/math.Sqrt(3))
+	near(t, "half the band", figure.Curve("", mean, 3, nil).High[0]-curve.Decibels(2), 10/math.Ln10*4.30265/math.Sqrt(3)/2)
 }
 
 func TestRemarksThatDifferInNumbersAreMadeOnce(t *testing.T) {

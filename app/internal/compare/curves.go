@@ -6,46 +6,66 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"github.com/psimesh/psimesh/app/internal/figure"
 	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/proto/plan"
 )
 
 // mostLines is how many lines of one plot can be told apart.
 const mostLines = 12
 
-// thin picks at most mostLines, evenly from first to last, and says so.
-func thin[T any](all []T) (some []T, caption string) {
+// thin picks at most mostLines, evenly from first to last and with the best among
+// them. The heading says so, in the plot itself.
+func thin[T any](all []T, isBest func(T) bool) (some []T, heading string) {
 	if len(all) <= mostLines {
 		return all, ""
 	}
+	best := slices.IndexFunc(all, isBest)
 	for i := range mostLines {
-		some = append(some, all[i*(len(all)-1)/(mostLines-1)])
+		at := i * (len(all) - 1) / (mostLines - 1)
+		if best >= 0 && at >= best {
+			at, best = best, -1
+		}
+		some = append(some, all[at])
 	}
-	return some, fmt.Sprintf(" Only %d of the %d lines are drawn.", mostLines, len(all))
+	return some, fmt.Sprintf("%d of %d lines, the best among them:", mostLines, len(all))
+}
+
+// fewer chooses the groups whose curves are drawn. Of too many, it keeps each case's best.
+func (c *Comparison) fewer(groups []Group) (some []Group, heading string) {
+	groups = slices.DeleteFunc(slices.Clone(groups), func(g Group) bool { return len(g.drawn()) == 0 })
+	if len(groups) <= mostLines {
+		return groups, ""
+	}
+	if x := c.xAxis(groups); x.swept >= 0 && c.choosing() < 0 {
+		if best := c.bestOver(groups, x.swept); len(best) > 1 && len(best) <= mostLines {
+			return best, fmt.Sprintf("each at its best %s:", x.label)
+		}
+	}
+	top := slices.MinFunc(groups, c.byMerit(groups))
+	return thin(groups, func(g Group) bool { return g.equal(top.Setting) })
 }
 
 // line is the learning curve of a group.
 type line struct {
 	figure.Series
 	faults        []schedule.Window
-	bytesPerRound float64 // in one trial
+	bytesPerRound float64 // on the links, in one trial; NaN where it is unknown
 	diverged      bool
+	bandless      bool // though it has several trials
 }
-
-func (c *Comparison) fromTarget() bool { return len(c.Figures) > 0 && c.Figures[0] == "msd_target_db" }
 
 // curveFigures overlays the groups' curves. The plan, if any, is one whose targets all runs share.
 func (c *Comparison) curveFigures(groups []Group, shared *planner.Plan) ([]*figure.Figure, error) {
-	groups, caption := thin(slices.DeleteFunc(slices.Clone(groups), func(g Group) bool { return len(g.drawn()) == 0 }))
+	fromTarget := c.leading(groups) == "msd_target_db"
+	groups, heading := c.fewer(groups)
 	var lines []line
 	for _, g := range groups {
-		l, err := c.lineOf(g)
+		l, err := c.lineOf(g, fromTarget)
 		if err != nil {
 			return nil, err
 		}
@@ -57,12 +77,36 @@ func (c *Comparison) curveFigures(groups []Group, shared *planner.Plan) ([]*figu
 		return nil, nil
 	}
 	cutDiverged(lines)
+	chart := c.learningChart(lines, fromTarget)
+	chart.Heading = heading
+	caption := figure.Bands(chart.Series)
+	if slices.ContainsFunc(lines, func(l line) bool { return l.bandless }) {
+		caption = strings.TrimSpace(caption + " " + figure.NoBand)
+	}
+	figures := []*figure.Figure{chart.Figure("learning-curve", "Learning curves", caption)}
+	var bytes []float64
+	for _, l := range lines {
+		bytes = append(bytes, l.bytesPerRound)
+	}
+	const noticeable = 1.1
+	if slices.Max(bytes) > noticeable*slices.Min(bytes) {
+		against := chart.AgainstBytes(bytes)
+		against.X = against.X.With(c.Plot.Bytes)
+		const meaning = "Bytes are the payload of one trial on the links in use, at each run's mean rate. "
+		figures = append(figures, against.Figure("error-against-bytes", "Error against bytes", meaning+caption))
+	}
+	if shared != nil && fromTarget {
+		figures = slices.Insert(figures, 0, figure.Smoothness(shared.Graph, targetsOf(shared), chart))
+	}
+	return figures, nil
+}
 
+func (c *Comparison) learningChart(lines []line, fromTarget bool) figure.Chart {
 	var series []figure.Series
-	var bytes, rounds []float64
+	var rounds []float64
 	faults := lines[0].faults
 	for _, l := range lines {
-		series, bytes = append(series, l.Series), append(bytes, l.bytesPerRound)
+		series = append(series, l.Series)
 		if !l.diverged {
 			rounds = append(rounds, l.X[len(l.X)-1])
 		}
@@ -70,25 +114,14 @@ func (c *Comparison) curveFigures(groups []Group, shared *planner.Plan) ([]*figu
 			faults = nil // the shading would be true of only some
 		}
 	}
-	const farLonger, noticeable = 30, 1.1
-	chart := figure.LearningChart(series, faults, c.fromTarget())
-	if len(rounds) > 0 && slices.Max(rounds) >= farLonger*slices.Min(rounds) {
-		chart.X.Log, chart.X.Include = true, nil
+	const farLonger = 30
+	chart := figure.LearningChart(series, faults, fromTarget).Sized(c.Plot)
+	chart.X.Log = len(rounds) > 0 && slices.Max(rounds) >= farLonger*slices.Min(rounds)
+	if c.optimaDiffer() && !fromTarget {
+		chart.Y.Label = "MSD from each run's own optimum (dB)"
 	}
-	figures := []*figure.Figure{chart.Figure("learning-curve", "Learning curves", figure.Bands(series))}
-	if slices.Max(bytes) > noticeable*slices.Min(bytes) {
-		f := figure.AgainstBytes(series, bytes, c.fromTarget())
-		f.Caption, figures = "Bytes are those of one trial. "+f.Caption, append(figures, f)
-	}
-	if shared != nil {
-		figures = slices.Insert(figures, 0, figure.Smoothness(shared.Graph, targetsOf(shared), series))
-	}
-	for _, f := range figures {
-		if f != nil {
-			f.Caption = strings.TrimSpace(f.Caption + caption)
-		}
-	}
-	return figures, nil
+	chart.X, chart.Y = chart.X.With(c.Plot.Rounds), chart.Y.With(c.Plot.Error)
+	return chart
 }
 
 // drawn returns the completed runs, or else one that diverged.
@@ -99,50 +132,59 @@ func (g Group) drawn() []Run {
 	return slices.DeleteFunc(slices.Clone(g.Runs), func(r Run) bool { return r.Status != result.Completed })
 }
 
-func (c *Comparison) lineOf(g Group) (l line, err error) {
+func (c *Comparison) lineOf(g Group, fromTarget bool) (l line, err error) {
 	runs := g.drawn()
 	var curves []curve.Curve
 	for _, r := range runs {
 		run, err := report.ReadRun(c.Dir(&r))
-		if err != nil || !run.HasOptimum && !c.fromTarget() {
+		if err != nil || !run.HasOptimum && !fromTarget {
 			return l, err
 		}
-		curves, l.faults = append(curves, run.Curve), run.Faults
-		if s := r.Summary; s.Messages != nil {
-			l.bytesPerRound += float64(s.Messages.Bytes) / float64(s.Rounds) / float64(s.Trials*len(runs))
+		if fromTarget {
+			run.Curve = run.Curve.FromTarget()
 		}
+		curves, l.faults = append(curves, run.Curve), run.Faults
+		l.bytesPerRound += bytesPerRound(r.Summary) / float64(len(runs))
 	}
-	name, theory := c.Label(g.Setting), "theory.msd_db"
-	if l.diverged = g.Completed == 0; l.diverged {
+	name, theory := c.legend(g.Setting, -1), "theory.msd_db"
+	l.diverged = g.Completed == 0
+	if l.diverged {
 		name += " (diverged)"
 	}
-	if c.fromTarget() {
+	if fromTarget {
 		theory = "theory.msd_target_db"
 	}
-	l.Series = figure.Curve(name, meanCurve(curves), c.fromTarget(), nil)
+	samples := len(runs)
+	if samples == 1 {
+		samples = plan.TrialGroups(runs[0].Summary.Trials)
+	}
+	l.Series = figure.Curve(name, meanCurve(curves), samples, nil)
+	l.bandless = samples > 1 && !l.diverged && len(l.Low) > 0 && math.IsNaN(l.Low[len(l.Low)-1])
 	if level, ok := g.Figures[theory].Value.(float64); ok && runs[0].Summary.Faults == nil {
 		l.Theory = []float64{level}
 	}
 	return l, nil
 }
 
-// meanCurve averages over seeds. Its standard errors are widened, so that a
-// normal band round them is Student's.
+func bytesPerRound(s *result.Summary) float64 {
+	if s.Messages == nil || s.Messages.LinkBytes == nil {
+		return math.NaN()
+	}
+	return float64(*s.Messages.LinkBytes) / float64(s.Rounds)
+}
+
+// meanCurve averages the MSD over seeds.
 func meanCurve(curves []curve.Curve) curve.Curve {
 	if len(curves) == 1 {
 		return curves[0]
 	}
 	mean := slices.Clone(slices.MinFunc(curves, func(a, b curve.Curve) int { return len(a) - len(b) }))
-	widen := reach(len(curves)) / distuv.UnitNormal.Quantile(upperTail)
-	errors, targets := make([]float64, len(curves)), make([]float64, len(curves))
+	errors := make([]float64, len(curves))
 	for i := range mean {
 		for j, c := range curves {
-			errors[j], targets[j] = c[i].MSD, c[i].MSDTarget
+			errors[j] = c[i].MSD
 		}
-		p := &mean[i]
-		p.MSD, p.StdError = meanOf(errors)
-		p.MSDTarget, p.StdErrorTarget = meanOf(targets)
-		p.StdError, p.StdErrorTarget = widen*p.StdError, widen*p.StdErrorTarget
+		mean[i].MSD, mean[i].StdError = meanOf(errors)
 	}
 	return mean
 }

@@ -38,7 +38,7 @@ type Draft struct {
 // NewDraft starts a comparison.
 func NewDraft(name string, grid *scenario.Grid) *Draft {
 	return &Draft{
-		Comparison: Comparison{Format: result.Format, Scenario: name, Swept: grid.Swept, Figures: grid.Figures},
+		Comparison: Comparison{Format: result.Format, Scenario: name, Swept: grid.Swept, Figures: grid.Figures, Best: grid.Best, Plot: grid.Plot},
 		inputs:     map[section.File]string{},
 	}
 }
@@ -60,10 +60,10 @@ func (d *Draft) AddPlan(r Run, p *planner.Plan) error {
 	targets := targetsOf(p)
 	if d.targets == nil {
 		d.targets = targets
-		d.Smooth = d.fromTarget() && slices.ContainsFunc(targets, func(w []float64) bool { return !slices.Equal(w, targets[0]) })
+		d.Smooth = slices.ContainsFunc(targets, func(w []float64) bool { return !slices.Equal(w, targets[0]) })
 	}
 	d.Smooth = d.Smooth && slices.EqualFunc(targets, d.targets, slices.Equal)
-	r.Summary = result.Preview(p)
+	r.Summary, r.Aim = result.Preview(p), aimOf(p)
 	return d.Add(r, p.Scenario)
 }
 
@@ -210,7 +210,7 @@ func (f *Folder) Begin(r *Run) (*scenario.Document, error) {
 // WriteTables stores the results of the runs so far.
 func (f *Folder) WriteTables() error {
 	f.Conclude()
-	errs := []error{f.files.Write(TableFile, f.writeTable)}
+	errs := []error{f.files.Write(TableFile, f.writeTable), f.files.Write(LaTeXFile, f.writeLaTeX)}
 	if f.Repeated() {
 		errs = append(errs, f.files.Write(MeansFile, f.writeMeans))
 	}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/result"
 )
@@ -72,6 +70,17 @@ func (g Group) Status() string {
 	return fmt.Sprint(tally(words))
 }
 
+// verdict is Status, with a mark for a row whose figures are not the steady state's.
+func (g Group) verdict() string {
+	switch {
+	case slices.ContainsFunc(g.Runs, func(r Run) bool { return r.Status == result.Completed && r.Summary.Trend == curve.Rising }):
+		return g.Status() + ", not settled: growing"
+	case g.unsettled():
+		return g.Status() + ", not settled"
+	}
+	return g.Status()
+}
+
 func tally(values []any) any {
 	counts := map[string]int{}
 	for _, value := range values {
@@ -123,12 +132,4 @@ func meanOf(numbers []float64) (mean, stdError float64) {
 		squares += (x - mean) * (x - mean)
 	}
 	return mean, math.Sqrt(squares / (n - 1) / n)
-}
-
-// upperTail is where a 95% interval ends.
-const upperTail = 0.975
-
-// reach is how many standard errors a 95% interval extends each way, for a mean of n.
-func reach(n int) float64 {
-	return distuv.StudentsT{Sigma: 1, Nu: float64(max(n-1, 1))}.Quantile(upperTail)
 }

@@ -18,13 +18,13 @@ import (
 // WriteReport stores the page and the plots. Where the comparison is Smooth,
 // shared is the plan of one of its runs, and otherwise nil.
 func (f *Folder) WriteReport(shared *planner.Plan) error {
-	groups := f.Groups()
+	groups := f.Kept()
 	figures, err := f.curveFigures(groups, shared)
 	if err != nil {
 		return err
 	}
 	for _, key := range f.chosen(groups) {
-		figures = append(figures, f.sweepFigure(groups, key))
+		figures = append(figures, f.sweepFigure(f.Groups(), key))
 	}
 	d := report.Document{
 		Title: f.Scenario, Rows: f.Remarks(), Table: f.Sheet().Rows, Figures: figures,
@@ -40,17 +40,15 @@ func (f *Folder) WriteReport(shared *planner.Plan) error {
 	return d.Write(f.Folder)
 }
 
-// chosen returns the figures to draw. Where the user chose none, it is the first that these runs have.
+// chosen returns the figures to draw, the leading one first.
 func (c *Comparison) chosen(groups []Group) []string {
-	if len(c.Figures) > 0 {
-		return slices.Compact(slices.Sorted(slices.Values(c.Figures)))
-	}
-	for _, key := range []string{"msd_db", "tomography.auc", "msd_target_db"} {
-		if slices.ContainsFunc(groups, func(g Group) bool { return g.Figures[key].Seeds > 0 }) {
-			return []string{key}
+	var chosen []string
+	for _, key := range append([]string{c.leading(groups)}, c.Figures...) {
+		if key != "" && !slices.Contains(chosen, key) {
+			chosen = append(chosen, key)
 		}
 	}
-	return nil
+	return chosen
 }
 
 // Remarks says what the table does not: its own notes, and then the runs'
@@ -59,6 +57,9 @@ func (c *Comparison) Remarks() report.Rows {
 	var firsts []*remark
 	alike := map[string]*remark{}
 	for i, r := range c.Runs {
+		if r.Beaten() {
+			continue
+		}
 		for _, row := range remarksOn(r) {
 			gist := digits.ReplaceAllString(row.Text, "")
 			if alike[gist] == nil {

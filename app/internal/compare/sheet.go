@@ -16,14 +16,16 @@ import (
 // Sheet is the comparison for people to read: a row for each setting, and a
 // column for each chosen or headline figure in which they differ.
 type Sheet struct {
-	Rows  [][]string // the header first
-	Notes report.Rows
-	keys  int // the leading columns, which say what a row is
+	Rows    [][]string // the header first
+	Notes   report.Rows
+	keys    int      // the leading columns, which say what a row is
+	figures []string // those of the columns after the status
 }
 
 // Sheet lays the comparison out. Its cells are printable.
 func (c *Comparison) Sheet() Sheet {
-	groups := c.Groups()
+	groups := c.Kept()
+	leading := c.leading(groups)
 	sheet := Sheet{Rows: make([][]string, len(groups)+1)}
 	add := func(title string, cell func(Group) string) {
 		sheet.Rows[0] = append(sheet.Rows[0], format.Printable(title))
@@ -38,7 +40,7 @@ func (c *Comparison) Sheet() Sheet {
 		add(c.shortKey(i), func(g Group) string { return g.Values[i] })
 	}
 	sheet.keys = len(sheet.Rows[0])
-	add("status", Group.Status)
+	add("status", Group.verdict)
 
 	var rows, whole []map[string]Mean
 	for _, g := range groups {
@@ -46,13 +48,20 @@ func (c *Comparison) Sheet() Sheet {
 			whole = append(whole, g.Figures)
 		}
 	}
-	always, columns := slices.Concat(c.Figures, judgements), columnsOf(c.Figures, rows)
+	chosen := c.chosen(groups)
+	always, columns := slices.Concat(chosen, judgements), columnsOf(chosen, rows)
+	hidden := slices.Concat(c.Swept, []string{"settled"}) // the status has it
+	if c.optimaDiffer() {
+		hidden = append(hidden, "msd_db", "theory.msd_db")
+	}
 	var shared []string
 	for _, key := range columns {
 		differs := slices.ContainsFunc(whole, func(row map[string]Mean) bool { return row[key].Value != whole[0][key].Value || row[key].StdError > 0 })
-		switch shown := rank(headline, key) < len(headline) && !slices.Contains(c.Swept, key); {
+		shown := rank(headline, key) < len(headline) && !slices.Contains(hidden, key)
+		switch {
 		case slices.Contains(always, key) || shown && (differs || inDecibels(key)):
 			add(key, func(g Group) string { return g.show(key) })
+			sheet.figures = append(sheet.figures, key)
 		case shown:
 			shared = append(shared, key+" "+whole[0][key].show(key))
 		}
@@ -60,6 +69,8 @@ func (c *Comparison) Sheet() Sheet {
 	if len(shared) > 0 {
 		sheet.Notes.Add("throughout", report.Plain, "%s", strings.Join(shared, ", "))
 	}
+	c.bestNotes(&sheet.Notes)
+	c.referenceNotes(&sheet.Notes, leading)
 	for _, key := range c.Figures {
 		if c.Status == result.Completed && !slices.Contains(columns, key) {
 			sheet.Notes.Add("figure", report.Doubt, "no completed run has a single value for %s", key)
@@ -67,6 +78,9 @@ func (c *Comparison) Sheet() Sheet {
 	}
 	if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Summary != nil && r.Summary.Faults != nil && r.Summary.Theory.MSD != nil }) {
 		sheet.Notes.Add("theory", report.Plain, "is for the same runs without faults")
+	}
+	if slices.Contains(sheet.figures, "faults.during_db") {
+		sheet.Notes.Add("faults", report.Plain, "each figure is the worst of a run's faults; its summary has them one by one")
 	}
 	if c.Repeated() {
 		sheet.Notes.Add("seeds", report.Plain, "means ± standard errors over %d seeds, or those of them that completed", len(groups[0].Runs))

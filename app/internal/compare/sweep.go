@@ -24,11 +24,14 @@ type xAxis struct {
 	numbers []float64 // nil unless every value is one
 }
 
-// xAxis chooses the swept key with the most values, and the first of several.
+// xAxis chooses the key whose best value is kept, or else the swept key with the most values, and the first of several.
 func (c *Comparison) xAxis(groups []Group) xAxis {
+	if i := c.choosing(); i >= 0 {
+		return xAxis{swept: i, label: words(c.Best)}.over(groups)
+	}
 	best := xAxis{swept: -1, label: "case"}.over(groups)
 	for i, key := range c.Swept {
-		if x := (xAxis{swept: i, label: key}).over(groups); len(x.values) > 1 && (best.swept < 0 || len(x.values) > len(best.values)) {
+		if x := (xAxis{swept: i, label: words(key)}).over(groups); len(x.values) > 1 && (best.swept < 0 || len(x.values) > len(best.values)) {
 			best = x
 		}
 	}
@@ -72,25 +75,30 @@ func (c *Comparison) sweepFigure(groups []Group, key string) *figure.Figure {
 	if len(series) == 0 || len(x.values) < 2 {
 		return nil
 	}
-	series, caption := thin(series)
+	top := slices.MinFunc(groups, c.byMerit(groups))
+	series, heading := thin(series, func(s figure.Series) bool { return s.Name == c.legend(top.Setting, x.swept) })
 	categories := x.values
 	if x.numbers != nil {
 		categories = nil
 	}
-	f := figure.Sweep("sweep-"+slug(key), x.label, key, series, categories)
-	if c.Repeated() {
-		caption = "Bars are 95% confidence intervals of the mean over seeds." + caption
+	chart := figure.Sweep(x.label, words(key), series, categories).Sized(c.Plot)
+	chart.X, chart.Heading = chart.X.With(c.Plot.Swept), heading
+	if key == c.leading(groups) {
+		chart.Y = chart.Y.With(c.Plot.Figure)
 	}
-	f.Caption = strings.TrimSpace(caption)
-	return f
+	caption := ""
+	if c.Repeated() {
+		caption = "Bars are 95% confidence intervals of the mean over seeds."
+	}
+	return chart.Figure("sweep-"+slug(key), chart.Y.Label+" against "+chart.X.Label, caption)
 }
 
 func (c *Comparison) sweepSeries(groups []Group, x xAxis, key string) []figure.Series {
 	nameOf := func(g Group) string {
 		if x.swept < 0 {
-			return key
+			return ""
 		}
-		return cmp.Or(c.labelWithout(g.Setting, x.swept), key)
+		return c.legend(g.Setting, x.swept)
 	}
 	var series []figure.Series
 	for _, g := range groups {
@@ -103,12 +111,13 @@ func (c *Comparison) sweepSeries(groups []Group, x xAxis, key string) []figure.S
 		s := &series[slices.IndexFunc(series, func(s figure.Series) bool { return s.Name == name })]
 		y, spread, theory := mean.number(), math.NaN(), g.Figures[theoryOf[key]].number()
 		if mean.Seeds > 1 {
-			spread = reach(mean.Seeds) * mean.StdError
+			spread = figure.Reach(mean.Seeds) * mean.StdError
 		}
 		if first := g.Runs[0].Summary; first != nil && first.Faults != nil {
 			theory = math.NaN() // it is for a run without faults
 		}
 		s.X, s.Y, s.Theory = append(s.X, x.position(g)), append(s.Y, y), append(s.Theory, theory)
+		s.Unsettled = append(s.Unsettled, g.unsettled())
 		s.Low, s.High = append(s.Low, y-spread), append(s.High, y+spread)
 	}
 	for i := range series {

@@ -15,10 +15,11 @@ import (
 
 // headline lists the figures that come first in tables. One that ends in a dot stands for all below it.
 var headline = []string{
-	"msd_db", "theory.msd_db", "msd_target_db", "theory.msd_target_db", "settled", "evaluation.", "contraction",
+	"msd_db", "theory.msd_db", "msd_target_db", "theory.msd_target_db", "settled",
+	"faults.during_db", "faults.peak_db", "faults.cost_db", "faults.recovery_rounds", "faults.recovered", "evaluation.", "contraction",
 	"tomography.estimator", "tomography.verdict", "tomography.samples", "tomography.links", "tomography.false_links",
 	"tomography.missed_links", "tomography.auc", "tomography.gap", "tomography.bias",
-	"agents", "links", "rounds", "trials", "messages.published", "messages.delivered", "messages.dropped", "messages.bytes",
+	"agents", "links", "rounds", "trials", "messages.link_bytes", "messages.published", "messages.delivered", "messages.dropped", "messages.bytes",
 }
 
 // untabled are the parts of a summary that are lists of any length, or that a run has itself.
@@ -81,6 +82,9 @@ func (c *Comparison) writeTable(w io.Writer) error {
 	rows := make([]map[string]any, len(c.Runs))
 	for i := range rows {
 		rows[i] = c.figuresOf(&c.Runs[i])
+		if best := c.Runs[i].Best; best != nil && rows[i] != nil {
+			rows[i]["best"] = *best
+		}
 	}
 	columns := columnsOf(c.Figures, rows)
 	table := format.NewWriter(w, slices.Concat(c.settingHeader(columns), []string{"seed", "status"}, columns, []string{"folder", "error"})...)

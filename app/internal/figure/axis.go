@@ -15,6 +15,8 @@ type Axis struct {
 	Log   bool
 	// Include lists values that the axis must reach, beside the data.
 	Include []float64
+	// Min and Max, if set, are its ends, whatever the data.
+	Min, Max *float64
 	// Categories name the values 0, 1, 2 and so on.
 	Categories []string
 }
@@ -22,18 +24,28 @@ type Axis struct {
 // shows reports whether a value has a place on the axis.
 func (a Axis) shows(v float64) bool { return drawable(v) && (!a.Log || v > 1e-300) }
 
+func (a Axis) within(v float64) bool {
+	return (a.Min == nil || v >= *a.Min) && (a.Max == nil || v <= *a.Max)
+}
+
 // apply fits the axis to the values, with a share of their range to spare at each end.
 func (a Axis) apply(to *plot.Axis, spare float64, values ...[]float64) {
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, list := range append(values, a.Include) {
 		for _, v := range list {
-			if a.shows(v) {
+			if a.shows(v) && a.within(v) {
 				low, high = min(low, v), max(high, v)
 			}
 		}
 	}
 	if low > high {
 		low, high = 1, 1
+	}
+	if a.Min != nil {
+		low, high = *a.Min, max(high, *a.Min)
+	}
+	if a.Max != nil {
+		low, high = min(low, *a.Max), *a.Max
 	}
 	to.Tick.Marker = plot.TickerFunc(linearTicks)
 	switch room := (high - low) * spare; {
@@ -47,6 +59,12 @@ func (a Axis) apply(to *plot.Axis, spare float64, values ...[]float64) {
 		fallthrough
 	default:
 		to.Min, to.Max = low-room, high+room
+	}
+	if a.Min != nil {
+		to.Min = *a.Min
+	}
+	if a.Max != nil {
+		to.Max = *a.Max
 	}
 	to.Label.Text, to.Label.Padding, to.Padding = label(a.Label, 70), 3, 0
 	to.Label.TextStyle.Font = lettering(textSize, text.XCenter).Font

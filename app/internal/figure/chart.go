@@ -19,8 +19,10 @@ type Series struct {
 	Name      string
 	X, Y      []float64
 	Low, High []float64 // a confidence interval for each X, or nil
-	// Theory is dashed in the same colour: one value for each X, or one for all.
+	// Theory is dotted in the same colour: one value for each X, or one for all.
 	Theory []float64
+	// Unsettled says, for each X or for none, that its marker is hollow.
+	Unsettled []bool
 
 	mark mark
 	ink  color.NRGBA // by default, that of its place in the chart
@@ -45,12 +47,16 @@ type Chart struct {
 	Series []Series
 	Faults []schedule.Window // shaded, where X counts rounds
 
-	heading string
+	// Heading opens the legend.
+	Heading string
+
+	width, height vg.Length // or 0 for the usual
 }
 
 // Figure returns the chart as a figure of one panel.
 func (ch Chart) Figure(name, title, caption string) *Figure {
-	return panels(panelWidth, panelHeight, ch.draw).named(name, title, caption)
+	width, height := ch.size(panelWidth, panelHeight)
+	return panels(width, height, ch.draw).named(name, title, caption)
 }
 
 func (ch Chart) draw(c draw.Canvas) {
@@ -59,7 +65,9 @@ func (ch Chart) draw(c draw.Canvas) {
 	var xs, ys [][]float64
 	spareX := 0.0
 	for _, s := range ch.Series {
-		if xs, ys = append(xs, s.X), append(ys, s.Y, s.Low, s.High, s.Theory); s.mark != asLine {
+		xs = append(xs, s.X)
+		ys = append(ys, ch.inView(s.X, s.Y), ch.inView(s.X, s.Low), ch.inView(s.X, s.High), s.Theory)
+		if s.mark != asLine {
 			spareX = 0.04
 		}
 	}
@@ -69,29 +77,52 @@ func (ch Chart) draw(c draw.Canvas) {
 	p.Draw(draw.Crop(legend(c, ch.keys()), 0, -margin, 0, 0))
 }
 
-// style returns the pen of series i. Once the colours run out, dashes set series apart.
-func (ch Chart) style(i int) (color.NRGBA, draw.LineStyle) {
+// inView returns the values whose X is within the axis's limits.
+func (ch Chart) inView(xs, ys []float64) (shown []float64) {
+	for i := range min(len(xs), len(ys)) {
+		if ch.X.within(xs[i]) {
+			shown = append(shown, ys[i])
+		}
+	}
+	return shown
+}
+
+// style returns the marker and the pen of series i.
+func (ch Chart) style(i int) (marker, draw.LineStyle) {
 	ink := cmp.Or(ch.Series[i].ink, inks[i%len(inks)])
-	return ink, pen(ink, 1.2, [][]vg.Length{nil, {1.5, 1.5}, {7, 2, 1.5, 2}}[i/len(inks)%3]...)
+	return marker{shapes[i%len(shapes)], ink}, pen(ink, 1.2, dashes[i%len(dashes)]...)
 }
 
 func (ch Chart) keys() (keys []key) {
-	if ch.heading != "" {
-		keys = append(keys, key{text: ch.heading})
+	if ch.Heading != "" {
+		keys = append(keys, key{text: ch.Heading})
 	}
 	for i, s := range ch.Series {
-		switch ink, style := ch.style(i); {
+		m, style := ch.style(i)
+		switch {
 		case s.Name == "" || len(s.X) == 0:
-		case s.mark == asLine || s.mark == asMarkers:
+		case len(s.Y) == 0:
+			keys = append(keys, key{text: s.Name})
+		case s.mark == asLine && len(ch.Series) == 1:
 			keys = append(keys, lineKey(s.Name, style))
+		case s.mark == asLine || s.mark == asMarkers:
+			keys = append(keys, key{s.Name, func(c draw.Canvas, at vg.Point) {
+				lineKey("", style).swatch(c, at)
+				m.draw(c, at, false)
+			}})
+		case s.mark == asPoints:
+			keys = append(keys, key{s.Name, func(c draw.Canvas, at vg.Point) { m.draw(c, at, false) }})
 		case s.mark == asCrosses:
-			keys = append(keys, key{s.Name, func(c draw.Canvas, at vg.Point) { stroke(c, style, cross(at, 2.5)) }})
+			keys = append(keys, key{s.Name, func(c draw.Canvas, at vg.Point) { stroke(c, pen(m.ink, 1.2), cross(at, 2.5)) }})
 		default:
-			keys = append(keys, dotKey(s.Name, ink))
+			keys = append(keys, dotKey(s.Name, m.ink))
 		}
 	}
 	if slices.ContainsFunc(ch.Series, func(s Series) bool { return slices.ContainsFunc(s.Theory, drawable) }) {
-		keys = append(keys, lineKey("theory", pen(black, 0.9, dashed...)))
+		keys = append(keys, lineKey("theory", pen(black, 1, dotted...)))
+	}
+	if slices.ContainsFunc(ch.Series, func(s Series) bool { return slices.Contains(s.Unsettled, true) }) {
+		keys = append(keys, key{"hollow: not settled", func(c draw.Canvas, at vg.Point) { marker{shapes[0], black}.draw(c, at, true) }})
 	}
 	return keys
 }
@@ -103,16 +134,19 @@ func (ch Chart) Plot(c draw.Canvas, p *plot.Plot) {
 	a.grid()
 	a.shadeFaults()
 	for i, s := range ch.Series {
-		ink, _ := ch.style(i)
-		a.interval(s, ink)
+		m, _ := ch.style(i)
+		a.interval(s, m.ink)
 	}
 	empty := true
 	for i, s := range ch.Series {
-		ink, style := ch.style(i)
+		m, style := ch.style(i)
 		runs := a.runs(s.X, s.Y)
 		a.series(s.mark, runs, style)
-		a.theory(s, ink)
+		a.theory(s, m.ink)
 		empty = empty && len(runs) == 0
+	}
+	for i, s := range ch.Series {
+		a.markers(i, s)
 	}
 	if empty {
 		c.FillText(lettering(textSize, text.XCenter), c.Center(), "no values to draw")
@@ -153,12 +187,11 @@ func (a area) series(m mark, runs [][]vg.Point, style draw.LineStyle) {
 	var filled, stroked vg.Path
 	for _, run := range runs {
 		if m == asLine || m == asMarkers {
-			a.StrokeLines(style, extremes(run))
+			a.StrokeLines(style, a.ClipLinesXY(thinned(run, style))...)
 		}
 		for _, at := range run {
 			switch {
-			case m == asMarkers || m == asPoints:
-				filled = append(filled, disc(at, 2.6)...)
+			case !a.Contains(at) && m == asLine:
 			case m == asDots || m == asLine && len(run) == 1:
 				filled = append(filled, disc(at, 1.4)...)
 			case m == asCrosses:
@@ -175,6 +208,21 @@ func (a area) series(m mark, runs [][]vg.Point, style draw.LineStyle) {
 	stroke(a.Canvas, pen(style.Color, 0.9), stroked)
 }
 
+// markers are drawn last, so that no line covers them.
+func (a area) markers(i int, s Series) {
+	m, _ := a.chart.style(i)
+	switch {
+	case s.mark == asLine && len(a.chart.Series) > 1:
+		a.markLine(a.runs(s.X, s.Y), m, i, len(a.chart.Series))
+	case s.mark == asMarkers || s.mark == asPoints:
+		for j := range min(len(s.X), len(s.Y)) {
+			if runs := a.runs(s.X[j:j+1], s.Y[j:j+1]); runs != nil && a.chart.X.within(s.X[j]) && a.chart.Y.within(s.Y[j]) {
+				m.draw(a.Canvas, runs[0][0], j < len(s.Unsettled) && s.Unsettled[j])
+			}
+		}
+	}
+}
+
 // interval draws a band round a line, and bars through markers.
 func (a area) interval(s Series, ink color.NRGBA) {
 	xs := make([]float64, min(len(s.X), len(s.Low), len(s.High)))
@@ -188,12 +236,13 @@ func (a area) interval(s Series, ink color.NRGBA) {
 		if s.mark == asLine {
 			back := means(highs[i])
 			slices.Reverse(back)
-			a.FillPolygon(translucent(ink, 0x40), append(means(lows), back...))
+			a.FillPolygon(translucent(ink, 0x40), a.ClipPolygonXY(append(means(lows), back...)))
 			continue
 		}
 		for j, low := range lows {
 			high, whisker := highs[i][j], vg.Point{X: 2.5}
-			stroke(a.Canvas, pen(ink, 0.8), slices.Concat(segment(low, high), segment(low.Sub(whisker), low.Add(whisker)), segment(high.Sub(whisker), high.Add(whisker))))
+			bar := [][]vg.Point{{low, high}, {low.Sub(whisker), low.Add(whisker)}, {high.Sub(whisker), high.Add(whisker)}}
+			a.StrokeLines(pen(ink, 0.8), a.ClipLinesXY(bar...)...)
 		}
 	}
 }
@@ -208,11 +257,11 @@ func (a area) theory(s Series, ink color.NRGBA) {
 	}
 	for _, run := range a.runs(xs, ys) {
 		if s.mark != asPoints && len(run) > 1 || len(s.Theory) == 1 {
-			a.StrokeLines(pen(ink, 0.9, dashed...), extremes(run))
+			a.StrokeLines(pen(ink, 1, dotted...), a.ClipLinesXY(extremes(run))...)
 			continue
 		}
 		for _, at := range run {
-			a.StrokeLine2(pen(ink, 0.9, dashed...), at.X-9, at.Y, at.X+9, at.Y)
+			a.StrokeLines(pen(ink, 1, dotted...), a.ClipLinesXY([]vg.Point{{X: at.X - 9, Y: at.Y}, {X: at.X + 9, Y: at.Y}})...)
 		}
 	}
 }

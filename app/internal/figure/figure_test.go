@@ -55,10 +55,12 @@ func TestAwkwardValuesAreDrawn(t *testing.T) {
 		for i, v := range values {
 			c = append(c, curve.Point{Round: i + 1, Rounds: 1, MSD: v, StdError: v / 2})
 		}
-		series, raw := []Series{Curve("a", c, false, &nan)}, []Series{{X: values, Y: values, Low: values, High: values, Theory: values}}
+		series, raw := []Series{Curve("a", c, 8, &nan)}, []Series{{X: values, Y: values, Low: values, High: values, Theory: values}}
 		for _, f := range []*Figure{
 			LearningChart(series, []schedule.Window{{Name: "always", From: 1}, {From: 9, To: 12}, {Disabled: true}}, false).Figure("learning", "", Bands(series)),
-			AgainstBytes(series, []float64{0}, false), Sweep("s", "x", "y", raw, nil), Sweep("s", "x", "y", raw, []string{"one"}),
+			LearningChart(series, nil, false).AgainstBytes([]float64{0}).Figure("bytes", "", ""),
+			Sweep("x", "y", raw, nil).Figure("sweep", "", ""), Sweep("x", "y", raw, []string{"one"}).Figure("sweep", "", ""),
+			Chart{X: Axis{Min: new(2.0)}, Y: Axis{Max: new(-1.0)}, Series: append(raw, raw...)}.Figure("limits", "", ""),
 			Chart{X: Axis{Log: true}, Y: Axis{Log: true}, Series: raw}.Figure("log", "", ""),
 			NewNetwork(ring(max(len(values), 1)), nil).Figure(values, schedule.State{}), NewNetwork(ring(400), nil).Figure(values, schedule.State{}),
 		} {
@@ -101,9 +103,9 @@ func TestAllFormatsShowTheCurve(t *testing.T) {
 }
 
 func TestBandIsTheConfidenceInterval(t *testing.T) {
-	s := Curve("", curve.Curve{{Round: 1, MSD: 1, MSDTarget: 0.01, StdErrorTarget: 1e-4}}, true, nil)
-	if math.Abs(s.Y[0]+20) > 1e-9 || math.Abs(s.High[0]-10*math.Log10(0.010196)) > 1e-3 || math.Abs(s.Low[0]-10*math.Log10(0.009804)) > 1e-3 {
-		t.Errorf("0.01 ± 1.96e-4 is drawn as %+v", s)
+	s := Curve("", curve.Curve{{Round: 1, MSD: 1, MSDTarget: 0.01, StdErrorTarget: 1e-4}}.FromTarget(), 8, nil)
+	if math.Abs(s.Y[0]+20) > 1e-9 || math.Abs(s.High[0]-10*math.Log10(0.0102393)) > 1e-3 || math.Abs(s.Low[0]-10*math.Log10(0.0097663)) > 1e-3 {
+		t.Errorf("0.01 ± 2.365e-4, by Student's t for 8 groups, is drawn as %+v", s)
 	}
 }
 
@@ -132,7 +134,7 @@ func TestSpectrumOfAWaveOnARing(t *testing.T) {
 	if math.Abs(shares[0]-1.0/3) > 1e-9 || math.Abs(shares[1]-2.0/3) > 1e-9 {
 		t.Errorf("the shares by eigenvalue are %v", shares)
 	}
-	texts(t, Smoothness(ring(n), targets, nil))
+	texts(t, Smoothness(ring(n), targets, Chart{}))
 }
 
 func TestRingIsLaidOutAsOne(t *testing.T) {

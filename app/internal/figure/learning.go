@@ -4,23 +4,27 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 )
 
-// z95 is the normal deviate of a two-sided 95% interval.
-const z95 = 1.96
+// Reach returns how many standard errors a 95% interval extends each way, for a mean of n samples.
+func Reach(n int) float64 {
+	return distuv.StudentsT{Sigma: 1, Nu: float64(max(n-1, 1))}.Quantile(0.975)
+}
 
-// Curve returns a run's error in dB against rounds, with a 95% band if it has
-// several trials. Theory's level may be nil.
-func Curve(name string, c curve.Curve, fromTarget bool, theoryDB *float64) Series {
-	s := Series{Name: name}
+// NoBand explains a curve of several trials that has no band.
+const NoBand = "There is no band where all trials share the course of a fault; repeats over seeds give one."
+
+// Curve returns the MSD in dB against rounds, with a 95% band from standard
+// errors of so many samples. Theory's level may be nil.
+func Curve(name string, c curve.Curve, samples int, theoryDB *float64) Series {
+	s, reach := Series{Name: name}, Reach(samples)
 	for _, p := range c {
-		if fromTarget {
-			p.MSD, p.StdError = p.MSDTarget, p.StdErrorTarget
-		}
 		// The interval is taken on the logarithm, so that it cannot reach below zero.
-		db, spread := curve.Decibels(p.MSD), z95*10/math.Ln10*p.StdError/p.MSD
+		db, spread := curve.Decibels(p.MSD), reach*10/math.Ln10*p.StdError/p.MSD
 		s.X, s.Y = append(s.X, float64(p.Round)), append(s.Y, db)
 		s.Low, s.High = append(s.Low, db-spread), append(s.High, db+spread)
 	}
@@ -50,22 +54,25 @@ func Bands(series []Series) string {
 	return ""
 }
 
-// AgainstBytes draws curves against what all agents have published by then.
-func AgainstBytes(series []Series, bytesPerRound []float64, fromTarget bool) *Figure {
-	series = slices.Clone(series)
-	for i := range series {
-		series[i].X = slices.Clone(series[i].X)
-		for j := range series[i].X {
-			series[i].X[j] *= bytesPerRound[i]
+// AgainstBytes turns a learning chart into one against what was sent by each round.
+func (ch Chart) AgainstBytes(bytesPerRound []float64) Chart {
+	ch.X, ch.Faults, ch.Series = Axis{Label: "bytes sent over the links", Log: true}, nil, slices.Clone(ch.Series)
+	for i := range ch.Series {
+		s := &ch.Series[i]
+		s.X = slices.Clone(s.X)
+		for j := range s.X {
+			s.X[j] *= bytesPerRound[i]
+		}
+		if bytesPerRound[i] == 0 {
+			*s = Series{Name: s.Name + " (sends nothing)", X: s.X}
 		}
 	}
-	chart := Chart{X: Axis{Label: "bytes published", Log: true}, Y: errorAxis(fromTarget), Series: series}
-	return chart.Figure("error-against-bytes", "Error against bytes", Bands(series))
+	return ch
 }
 
 // Sweep draws a figure against a swept value, on a logarithmic axis if the
 // values span decades. With categories, X counts them from 0.
-func Sweep(name, xLabel, yLabel string, series []Series, categories []string) *Figure {
+func Sweep(xLabel, yLabel string, series []Series, categories []string) Chart {
 	series = slices.Clone(series)
 	low, high := math.Inf(1), math.Inf(-1)
 	for i := range series {
@@ -82,5 +89,5 @@ func Sweep(name, xLabel, yLabel string, series []Series, categories []string) *F
 		}
 	}
 	x := Axis{Label: xLabel, Categories: categories, Log: categories == nil && low > 0 && high >= 30*low}
-	return Chart{X: x, Y: Axis{Label: yLabel}, Series: series}.Figure(name, yLabel+" against "+xLabel, "")
+	return Chart{X: x, Y: Axis{Label: yLabel}, Series: series}
 }

@@ -16,7 +16,7 @@ const maxSpectrumAgents = 1000
 // Smoothness draws Figure 1 of Nassif, Vlaski and Sayed: the links, the
 // spectrum of the agents' targets, and the errors from them. It returns nil for
 // a large graph, and unless all agents have targets of one size.
-func Smoothness(g *graph.Graph, targets [][]float64, series []Series) *Figure {
+func Smoothness(g *graph.Graph, targets [][]float64, curves Chart) *Figure {
 	if g.Agents() > maxSpectrumAgents || len(targets) != g.Agents() ||
 		slices.ContainsFunc(targets, func(w []float64) bool { return len(w) == 0 || len(w) != len(targets[0]) }) {
 		return nil
@@ -27,10 +27,11 @@ func Smoothness(g *graph.Graph, targets [][]float64, series []Series) *Figure {
 	}
 	content := Chart{
 		X: Axis{Label: "eigenvalue of the Laplacian"}, Y: Axis{Label: "share of the target's energy", Include: []float64{0}},
-		Series: []Series{spectrum(graph.New(g.Names, links, false), targets)}, heading: "spectrum of the target",
+		Series: []Series{spectrum(graph.New(g.Names, links, false), targets)}, Heading: "spectrum of the target",
 	}
-	return panels(panelHeight+10, panelHeight-20, matrix, content.draw, LearningChart(series, nil, true).draw).
-		named("smoothness", "Inference under smoothness", "The Laplacian has a weight of 1 on each link. "+Bands(series))
+	width, height := curves.size(panelHeight+10, panelHeight-20)
+	return panels(width, height, matrix, content.draw, curves.draw).
+		named("smoothness", "Inference under smoothness", "The Laplacian has a weight of 1 on each link. "+Bands(curves.Series))
 }
 
 // spectrum returns ‖(v_mᵀ ⊗ I) w°‖² / ‖w°‖² against λ_m, for the Laplacian's eigenpairs.

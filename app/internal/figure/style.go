@@ -28,7 +28,6 @@ var (
 	white     = color.NRGBA{0xff, 0xff, 0xff, 0xff}
 
 	inks   = []color.NRGBA{blue, vermilion, green, purple, orange, sky, black, grey}
-	dashed = []vg.Length{4, 2.5}
 )
 
 const textSize, smallText = 10, 8.5
@@ -99,7 +98,7 @@ type key struct {
 
 func lineKey(text string, style draw.LineStyle) key {
 	return key{text, func(c draw.Canvas, at vg.Point) {
-		stroke(c, style, segment(at.Sub(vg.Point{X: 7}), at.Add(vg.Point{X: 7})))
+		stroke(c, style, segment(at.Sub(vg.Point{X: 10}), at.Add(vg.Point{X: 10})))
 	}}
 }
 
@@ -109,13 +108,13 @@ func dotKey(text string, ink color.Color) key {
 
 // legend runs along the top, where it can hide no data. It returns the room below it.
 func legend(c draw.Canvas, keys []key) draw.Canvas {
-	const lineHeight, swatchWidth, space, mostLines = 12, 18, 10, 5
+	const lineHeight, swatchWidth, space, mostLines = 12, 24, 10, 14
 	if len(keys) == 0 {
 		return c
 	}
 	style, at, lines := lettering(smallText, text.XLeft), vg.Point{X: c.Min.X, Y: c.Max.Y - lineHeight/2}, 1
 	for _, k := range keys {
-		words := label(k.text, 48)
+		words := label(k.text, 72)
 		width := style.Width(words)
 		if at.X > c.Min.X && at.X+swatchWidth+width > c.Max.X {
 			if lines++; lines > mostLines {

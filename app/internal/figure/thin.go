@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 )
 
 // columnWidth is about the width of a line, so thinning to it changes nothing that can be seen.
@@ -50,6 +51,23 @@ func means(line []vg.Point) (kept []vg.Point) {
 			sum = sum.Add(p)
 		}
 		kept = append(kept, sum.Scale(1/vg.Length(len(column))))
+	}
+	return kept
+}
+
+// thinned returns what is stroked of a line. Dashes would be lost in a zigzag within each column.
+func thinned(line []vg.Point, style draw.LineStyle) []vg.Point {
+	const spike = 12 // points
+	if style.Dashes == nil {
+		return extremes(line)
+	}
+	var kept []vg.Point
+	for column := range columns(line) {
+		ends := extremes(column)
+		if math.Abs(float64(ends[0].Y-ends[len(ends)-1].Y)) < spike {
+			ends = means(column)
+		}
+		kept = append(kept, ends...)
 	}
 	return kept
 }

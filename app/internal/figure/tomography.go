@@ -51,7 +51,7 @@ func sortedEntries(r *score.Report) *Figure {
 }
 
 func entries(r *score.Report, estimator string, pairs []estimate.Pair) Chart {
-	chart := Chart{X: Axis{Label: "ordered pair"}, Y: Axis{Label: "weight"}, heading: estimator + ":"}
+	chart := Chart{X: Axis{Label: "ordered pair"}, Y: Axis{Label: "weight"}, Heading: estimator + ":"}
 	scale := cmp.Or(r.Scale, 1)
 	if r.Scale > 0 {
 		chart.Y.Label = "weight × Np"

@@ -59,7 +59,7 @@ func TestDocumentKeepsTextAndFilesInPlace(t *testing.T) {
 	dir := t.TempDir()
 	d := Document{
 		Title: markup, Rows: Rows{{markup, markup, Tone(markup)}}, Table: [][]string{{markup}, {markup}}, Links: []string{"javascript:1"},
-		Figures: []*figure.Figure{nil, figure.Sweep("../a", markup, markup, nil, []string{markup})}, Scenario: markup, Command: markup,
+		Figures: []*figure.Figure{nil, figure.Sweep(markup, markup, nil, []string{markup}).Figure("../a", markup, markup)}, Scenario: markup, Command: markup,
 	}
 	if err := d.Write(dir); err != nil {
 		t.Fatal(err)

@@ -202,6 +202,9 @@ func (r *Rows) messages(s *result.Summary) {
 			text += ", " + Number(m.Dropped) + " dropped by faults"
 		}
 		r.Add("messages", Plain, "%s", text)
+		if m.LinkBytes != nil {
+			r.Add("messages", Plain, "one trial sent %s over the links in use", byteSize(*m.LinkBytes))
+		}
 		if m.Resent > 0 {
 			r.Add("messages", Plain, "%s were slow or lost on the way and sent again, which changes no result", Number(m.Resent))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/coordinator/score"
 	"github.com/psimesh/psimesh/internal/num"
+	"github.com/psimesh/psimesh/proto/plan"
 )
 
 // Run is all that the figures of a run are drawn from, while it goes on or afterwards.
@@ -19,6 +20,7 @@ type Run struct {
 	Setting    Rows // only of a run that has ended
 	Network    *figure.Network
 	HasOptimum bool
+	Trials     int
 	// Theory holds the predicted errors from the optimum and from the target, in dB; −Inf is none.
 	Theory [2]float64
 
@@ -35,7 +37,7 @@ func NewRun(p *planner.Plan) *Run {
 	if p.Observer != nil {
 		taps = p.Observer.Agents
 	}
-	r := &Run{Network: figure.NewNetwork(p.Graph, taps), HasOptimum: p.Optimum != nil}
+	r := &Run{Network: figure.NewNetwork(p.Graph, taps), HasOptimum: p.Optimum != nil, Trials: p.Scenario.Trials}
 	for i, msd := range []float64{p.Prediction.MSD, p.Prediction.MSDTarget} {
 		r.Theory[i] = curve.Decibels(msd)
 	}
@@ -44,7 +46,7 @@ func NewRun(p *planner.Plan) *Run {
 
 // At returns the run as it is at the end of c. Timing is nil in lockstep.
 func (r Run) At(p *planner.Plan, c curve.Curve, agentErrors []float64, timing *journal.Timing) *Run {
-	r.Curve, r.AgentErrors = c, agentErrors
+	r.Curve, r.AgentErrors = result.Banded(p, c, timing), agentErrors
 	r.Faults, r.State = p.Schedule.List(), p.Schedule.At(max(c.Rounds(), 1))
 	if timing != nil {
 		r.Faults = append(r.Faults, timing.Disruptions...)
@@ -61,15 +63,19 @@ func (r *Run) Figures() []*figure.Figure {
 }
 
 func (r *Run) learning() *figure.Figure {
-	series := []figure.Series{figure.Curve("from the optimum w*", r.Curve, false, &r.Theory[0])}
+	groups := plan.TrialGroups(r.Trials)
+	series := []figure.Series{figure.Curve("from the optimum w*", r.Curve, groups, &r.Theory[0])}
 	if slices.ContainsFunc(r.Curve, func(p curve.Point) bool { return math.Abs(p.MSDTarget-p.MSD) > 0.01*p.MSD }) {
-		series = append(series, figure.Curve("from the target w°", r.Curve, true, &r.Theory[1]))
+		series = append(series, figure.Curve("from the target w°", r.Curve.FromTarget(), groups, &r.Theory[1]))
 	}
 	chart := figure.LearningChart(series, r.Faults, false)
 	if chart.Y.Label = "MSD (dB)"; !r.HasOptimum {
 		series[0].Name, chart.Y.Label = "mean square of the estimates", "dB"
 	}
 	caption := figure.Bands(series)
+	if groups > 1 && len(r.Curve) > 0 && math.IsNaN(r.Curve[len(r.Curve)-1].StdError) && num.Finite(r.Curve[len(r.Curve)-1].MSD) {
+		caption += " " + figure.NoBand
+	}
 	if len(r.Faults) > 0 && num.Finite(r.Theory[0]) {
 		caption += " Theory is for the run without faults."
 	}

@@ -33,6 +33,7 @@ func ReadRun(dir string) (*Run, error) {
 		return nil, err
 	}
 	r := v.run()
+	r.Trials = s.Trials
 	if r.Curve, err = result.ReadCurve(dir); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,102 @@
+package compare
+
+import (
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/app/internal/report"
+	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/linalg"
+	"github.com/psimesh/psimesh/internal/num"
+)
+
+// Aim tells whether two runs' errors are measured from the same point. Its
+// numbers are projections on a fixed direction, which stand for whole vectors.
+type Aim struct {
+	Problem float64 `json:"problem"` // the targets or, without any, the data
+	Optimum float64 `json:"optimum"`
+	Scale   float64 `json:"scale"` // the optimum's norm
+}
+
+// aimOf is nil for a plan without an optimum.
+func aimOf(p *planner.Plan) *Aim {
+	if p.Optimum == nil {
+		return nil
+	}
+	project := func(v []float64) float64 {
+		direction := linalg.Generic(len(v))
+		return linalg.Dot(v, direction) / max(linalg.Norm(direction), 1)
+	}
+	var parts []float64
+	for _, agent := range p.Agents {
+		if agent.Shard.Target != nil {
+			parts = append(parts, project(agent.Shard.Target))
+		} else {
+			parts = append(parts, project(agent.Shard.Values))
+		}
+	}
+	optimum := slices.Concat(p.Optimum...)
+	aim := &Aim{Problem: project(parts), Optimum: project(optimum), Scale: linalg.Norm(optimum)}
+	if !num.Finite(aim.Problem + aim.Optimum + aim.Scale) {
+		return nil // JSON cannot hold it
+	}
+	return aim
+}
+
+// optimaDiffer reports whether runs on one problem have different optima, as
+// under different subspaces. Then msd_db cannot rank them.
+func (c *Comparison) optimaDiffer() bool {
+	const tolerance = 1e-7
+	first := map[float64]*Aim{}
+	for _, r := range c.Runs {
+		if r.Aim == nil {
+			continue
+		}
+		other := first[r.Aim.Problem]
+		if other == nil {
+			first[r.Aim.Problem] = r.Aim
+		} else if math.Abs(r.Aim.Optimum-other.Optimum)+math.Abs(r.Aim.Scale-other.Scale) > tolerance*other.Scale {
+			return true
+		}
+	}
+	return false
+}
+
+// leading returns the figure that runs are judged by: the user's first, or else
+// the first that these runs have, and that means the same in all.
+func (c *Comparison) leading(groups []Group) string {
+	if len(c.Figures) > 0 {
+		return c.Figures[0]
+	}
+	candidates := []string{"msd_db", "tomography.auc", "msd_target_db", "evaluation.held_out_loss", "evaluation.training_loss"}
+	if c.optimaDiffer() {
+		candidates = []string{"msd_target_db", "theory.msd_target_db", "evaluation.held_out_loss", "evaluation.training_loss", "msd_db"}
+	}
+	for _, key := range candidates {
+		if slices.ContainsFunc(groups, func(g Group) bool { return g.Figures[key].Seeds > 0 }) {
+			return key
+		}
+	}
+	return ""
+}
+
+// referenceNotes says where errors are measured from different points.
+func (c *Comparison) referenceNotes(notes *report.Rows, leading string) {
+	switch {
+	case !c.optimaDiffer():
+	case leading == "msd_db" || slices.Contains(c.Figures, "msd_db"):
+		notes.Add("reference", report.Doubt, "the runs have different optima, and msd_db is from each one's own, so it cannot rank them")
+	default:
+		notes.Add("reference", report.Plain, "the runs have different optima, so they are compared by %s; %s has msd_db, from each one's own", leading, TableFile)
+	}
+	var moved []string
+	for _, g := range c.Kept() {
+		if s := g.Runs[0].Summary; s != nil && s.Faults != nil && s.Faults.OptimumMoved {
+			moved = append(moved, c.Label(g.Setting))
+		}
+	}
+	if len(moved) > 0 && leading == "msd_db" {
+		notes.Add("reference", report.Doubt, "in %s the error is from the optimum of the agents that are left and honest; msd_target_db has one reference for all, where there are targets", format.List(moved))
+	}
+}

@@ -1,0 +1,252 @@
+package e2e
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/internal/testkit"
+)
+
+const (
+	inMemory   = "--transport=memory"
+	tenOnARing = "graph: {kind: ring, agents: 10}\n"
+)
+
+func within(t *testing.T, what string, got, want, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= tolerance) {
+		t.Errorf("%s is %.4g, want %.4g ± %g", what, got, want, tolerance)
+	}
+}
+
+func heartScale(t *testing.T) string { return testkit.Shared(t, "data/tables/heart_scale") }
+
+func TestRunsFarFromTheirSteadyStateAreNotSettled(t *testing.T) {
+	const scenario = tenOnARing + `trials: 5
+cases:
+  delay: {faults: [{kind: delay, rounds: 20}]}
+  loss: {faults: [{kind: loss, probability: 0.9}]}
+  stragglers: {faults: [{kind: straggler, count: 10, every: 20}]}
+  cta: {strategy: {kind: cta, step_size: 0.0001}}
+  dgd: {strategy: {kind: dgd, step_size: 0.0001}}
+  exact: {strategy: {kind: exact-diffusion, step_size: 0.0001}}
+  tracking: {strategy: {kind: gradient-tracking, step_size: 0.0001}}
+  frozen: {strategy: {kind: cta, step_size: 0.0000001}}
+  settled: {strategy: cta, faults: [{kind: loss, probability: 0.2}]}
+`
+	w := newWorkspace(t)
+	for _, r := range w.startRun("out", scenario, inMemory).exits(0).compared().Runs {
+		if s := r.Summary; *s.Settled != (r.Case == "settled") || !*s.Settled && s.Trend != curve.Falling {
+			t.Errorf("%s at %.1f dB: settled %v, and %s", r.Case, *s.MSD, *s.Settled, s.Trend)
+		}
+	}
+	if marked := strings.Count(w.read("out", "report.html"), "completed, not settled"); marked != 8 {
+		t.Errorf("the table marks %d rows as not settled, want 8", marked)
+	}
+}
+
+func TestARisingRunSaysSo(t *testing.T) {
+	w := newWorkspace(t)
+	w.start("run", "demo", "--set", "strategy=dgd", "--set", "subspace.rank=4", "--set", "trials=2", "--set", "observer=", "--set", "expect=",
+		"--set", "weights=optimal", "--out", "out", inMemory).wait()
+	if s := w.storedSummary("out"); s.Divergence == nil && (*s.Settled || s.Trend != curve.Rising || !strings.Contains(strings.Join(s.Notes, " "), "growing")) {
+		t.Errorf("settled %v, %s, with the notes %q", *s.Settled, s.Trend, s.Notes)
+	}
+}
+
+func TestOnlyLiveHonestAgentsAreScored(t *testing.T) {
+	scenario := fmt.Sprintf(`graph: {kind: complete, agents: 10}
+strategy: {step_size: 0.1}
+task: {kind: logistic, ridge: 0.01, data: {file: %q, held_out: 0.3}}
+cases:
+  dead: {faults: [{kind: crash, agents: [0, 1, 2, 3, 4]}]}
+  absent: {faults: [{kind: join, agents: [0, 1, 2, 3, 4], from_round: 5000}]}
+  lying: {faults: [{kind: byzantine, agents: [0, 1, 2, 3, 4], attack: nan}, {kind: cut, agents: [0, 1, 2, 3, 4]}]}
+`, heartScale(t))
+	runs := newWorkspace(t).startRun("out", scenario, inMemory).exits(0).compared().Runs
+	for _, r := range runs {
+		within(t, r.Case+": the accuracy", r.Summary.Evaluation["held_out_accuracy"], 0.85, 0.03)
+		within(t, r.Case+": the loss", r.Summary.Evaluation["training_loss"], runs[0].Summary.Evaluation["training_loss"], 1e-3)
+	}
+}
+
+func TestTheOptimumHasTheLeastTrainingLoss(t *testing.T) {
+	scenario := fmt.Sprintf(`rounds: 3000
+graph: {kind: ring, agents: 10}
+task: {kind: logistic, data: {file: %q, split: dirichlet, held_out: 0.2}, ridge: 0.01}
+strategy: {step_size: 0.5}
+cases:
+  alone: {weights: identity}
+  dgd: {strategy: dgd}
+  atc: {}
+  exact: {strategy: exact-diffusion}
+`, heartScale(t))
+	worse := math.Inf(1)
+	for _, r := range newWorkspace(t).startRun("out", scenario, inMemory).exits(0).compared().Runs {
+		loss := r.Summary.Evaluation["training_loss"]
+		if !(loss < worse) {
+			t.Errorf("%s has the loss %g, and the case before it %g", r.Case, loss, worse)
+		}
+		worse = loss
+	}
+}
+
+// Agent a's rows ask for w = 0, and b's for w = 4.
+func TestTrainingLossIsTheNetworksObjective(t *testing.T) {
+	w := newWorkspace(t)
+	w.write("rows.csv", "who,x,y\na,1,0\nb,1,4\nb,1,4\n")
+	w.write("net.edges", "a b\n")
+	const scenario = `rounds: 200
+graph: {file: net.edges}
+task: {kind: least-squares, data: {file: rows.csv, agent_column: who}}
+strategy: {step_size: 0.5}
+cases:
+  together:
+  alone: {weights: identity}
+  apart: {subspace: {kind: clusters, clusters: [[a], [b]]}, weights: identity}
+`
+	for i, r := range w.startRun("out", scenario, inMemory).exits(0).compared().Runs {
+		within(t, r.Case, r.Summary.Evaluation["training_loss"], []float64{2, 4, 0}[i], 1e-9)
+	}
+}
+
+func TestBytesAreThoseOfOneTrialOnTheLinksInUse(t *testing.T) {
+	const scenario = `rounds: 500
+graph: {kind: ring, agents: 16}
+cases:
+  ring: {}
+  complete: {graph: {kind: complete}}
+  alone: {weights: identity}
+  tracking: {strategy: gradient-tracking}
+  hundred: {trials: 100}
+  tenth: {faults: [{kind: time-varying, probability: 0.9}]}
+`
+	w := newWorkspace(t)
+	want := map[string]float64{"ring": 640_000, "complete": 4_800_000, "tracking": 1_280_000, "hundred": 640_000, "tenth": 64_000}
+	for _, r := range w.startRun("out", scenario, inMemory).exits(0).compared().Runs {
+		tolerance := 0.0
+		if r.Case == "tenth" {
+			tolerance = 6400
+		}
+		within(t, r.Case, float64(*r.Summary.Messages.LinkBytes), want[r.Case], tolerance)
+	}
+	if !strings.Contains(w.read("out", "plots", "error-against-bytes.svg"), "alone (sends nothing)") {
+		t.Error("the plot leaves a case out without a word")
+	}
+}
+
+func TestCasesWithDifferentOptimaAreComparedFromTheTargets(t *testing.T) {
+	const scenario = `seed: 19
+trials: 20
+rounds: 1500
+graph: {kind: geometric, agents: 50, radius: 0.4}
+task: {kind: lms, target: {kind: smooth}}
+subspace: {kind: laplacian, rank: 3}
+cases:
+  rank 1: {subspace.rank: 1}
+  rank 3: {weights: optimal}
+`
+	w := newWorkspace(t)
+	p := w.start("run", w.write("s.yaml", scenario), "--out", "out", inMemory).exits(0).says("different optima")
+	if table, _, _ := strings.Cut(p.stdout.String(), "throughout"); strings.Contains(table, "msd_db") || !strings.Contains(table, "msd_target_db") {
+		t.Errorf("the table is\n%s", table)
+	}
+	rows := w.table("out", "comparison.csv")
+	within(t, "what rank 1 loses", rows[0].number("msd_target_db")-rows[1].number("msd_target_db"), 14, 1)
+	if !strings.Contains(w.read("out", "plots", "learning-curve.svg"), "from the target") {
+		t.Error("the curves are not measured from the targets")
+	}
+}
+
+func TestAFaultsPeakCostAndRecoveryAreShown(t *testing.T) {
+	const scenario = tenOnARing + `rounds: 800
+trials: 20
+strategy: {step_size: 0.05}
+faults: [{kind: crash, agents: [3], state: lose, from_round: 400, to_round: 450}]
+`
+	w := newWorkspace(t)
+	w.start("run", w.write("s.yaml", scenario), "--out", "out", inMemory).exits(0).says("a peak of -10.8 dB", "a cost of 1.0 dB", "recovered in")
+	if !strings.Contains(w.read("out", "report.html"), "a peak of -10.8 dB") {
+		t.Error("the report lacks the peak")
+	}
+	w.start("run", "s.yaml", "--set", "cases={clean: {faults: []}, crash: }", inMemory).exits(0).
+		says("faults.during_db", "-21.8", "faults.peak_db", "-10.8", "faults.cost_db", "faults.recovery_rounds")
+}
+
+func TestTheoryIsWithinADecibelOnDataSets(t *testing.T) {
+	scenario := fmt.Sprintf(`rounds: 5000
+task: {kind: logistic, data: {file: %q}}
+cases:
+  skewed: {trials: 8, graph: {kind: ring, agents: 20}, task: {data.split: dirichlet, ridge: 0.1, batch: 4}, strategy.step_size: 0.02}
+  exact: {graph: {kind: ring, agents: 10}, task: {data.held_out: 0.3, ridge: 0.01}, strategy.step_size: 0.3}
+`, heartScale(t))
+	for i, r := range newWorkspace(t).startRun("out", scenario, inMemory).exits(0).compared().Runs {
+		within(t, r.Case+": the error", *r.Summary.MSD, []float64{-22.5, -15.9}[i], 0.3)
+		within(t, r.Case+": theory", *r.Summary.Theory.MSD, *r.Summary.MSD, 1)
+	}
+}
+
+func TestThereIsNoBandOnceTrialsShareAFault(t *testing.T) {
+	const scenario = tenOnARing + `rounds: 40
+trials: 16
+cases:
+  links: {faults: [{kind: time-varying, probability: 0.5, every: 10, from_round: 21}]}
+  churn: {faults: [{kind: churn, probability: 0.05, from_round: 21}]}
+  straggler: {faults: [{kind: straggler, count: 3, from_round: 21}]}
+  loss: {faults: [{kind: loss, probability: 0.5, from_round: 21}]}
+`
+	w := newWorkspace(t)
+	for _, r := range w.startRun("out", scenario, inMemory).exits(0).compared().Runs {
+		rows := w.table("out", r.Folder, "curves.csv")
+		if !(rows[19].number("msd_std_error") > 0) || (rows[20]["msd_std_error"] != "") != (r.Case == "loss") {
+			t.Errorf("%s: rounds 20 and 21 are %v and %v", r.Case, rows[19], rows[20])
+		}
+	}
+	if !strings.Contains(w.read("out", "report.html"), "There is no band") {
+		t.Error("the report does not say why bands are missing")
+	}
+}
+
+func TestAnEmptiedCaseIsDropped(t *testing.T) {
+	w := newWorkspace(t)
+	w.write("s.yaml", tenOnARing+"cases: {atc: {}, alone: {weights: identity}, step 0.1: {strategy.step_size: 0.1}}")
+	if runs := w.start("check", "s.yaml", "--json", "--set", "cases.alone=", "--set", "cases.step 0.1=").exits(0).compared().Runs; len(runs) != 1 || runs[0].Case != "atc" {
+		t.Errorf("the runs are %+v", runs)
+	}
+	w.start("check", "s.yaml", "--set", "cases.alome=").exits(2).says(`did you mean "alone"`)
+}
+
+func TestALargeSweepDrawsEachCasesBest(t *testing.T) {
+	const scenario = tenOnARing + `rounds: 300
+trials: 8
+cases: {atc: , cta: {strategy: cta}, dgd: {strategy: dgd}, alone: {weights: identity}}
+sweep: {strategy.step_size: [0.001, 0.003, 0.01, 0.03, 0.1]}
+`
+	w := newWorkspace(t)
+	c := w.startRun("out", scenario, inMemory).exits(0).compared()
+	plot := w.read("out", "plots", "learning-curve.svg")
+	for i := 0; i < len(c.Runs); i += 5 {
+		best := c.Runs[i]
+		for _, r := range c.Runs[i : i+5] {
+			if *r.Summary.MSD < *best.Summary.MSD {
+				best = r
+			}
+		}
+		if label := best.Case + ", step size " + best.Values[0]; !strings.Contains(plot, label) || !strings.Contains(plot, "each at its best step size") {
+			t.Errorf("the plot lacks %q, or does not say what it leaves out", label)
+		}
+	}
+}
+
+func TestARunSaysThatNobodyWasLeft(t *testing.T) {
+	w := newWorkspace(t)
+	for _, from := range []string{"1", "190"} {
+		s := w.run("from"+from, tenOnARing+"rounds: 200", "--set", "faults.0={kind: crash, count: 10, from_round: "+from+"}", inMemory)
+		if s.MSD != nil || *s.Settled || !strings.Contains(strings.Join(s.Notes, " "), "Nobody was left") {
+			t.Errorf("from round %s: %+v", from, s)
+		}
+	}
+}
