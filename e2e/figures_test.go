@@ -57,6 +57,7 @@ func TestARisingRunSaysSo(t *testing.T) {
 	}
 }
 
+// The survivors get 66 of the 81 held-out rows right, and an estimate that is still 0 gets 43.
 func TestOnlyLiveHonestAgentsAreScored(t *testing.T) {
 	scenario := fmt.Sprintf(`graph: {kind: complete, agents: 10}
 strategy: {step_size: 0.1}
@@ -68,7 +69,7 @@ cases:
 `, heartScale(t))
 	runs := newWorkspace(t).startRun("out", scenario, inMemory).exits(0).compared().Runs
 	for _, r := range runs {
-		within(t, r.Case+": the accuracy", r.Summary.Evaluation["held_out_accuracy"], 0.85, 0.03)
+		within(t, r.Case+": the accuracy", r.Summary.Evaluation["held_out_accuracy"], 66.0/81, 1e-9)
 		within(t, r.Case+": the loss", r.Summary.Evaluation["training_loss"], runs[0].Summary.Evaluation["training_loss"], 1e-3)
 	}
 }
@@ -173,7 +174,7 @@ faults: [{kind: crash, agents: [3], state: lose, from_round: 400, to_round: 450}
 		t.Error("the report lacks the peak")
 	}
 	w.start("run", "s.yaml", "--set", "cases={clean: {faults: []}, crash: }", inMemory).exits(0).
-		says("faults.during_db", "-21.8", "faults.peak_db", "-10.8", "faults.cost_db", "faults.recovery_rounds")
+		says("faults.during_db", "-21.79", "faults.peak_db", "-10.8", "faults.cost_db", "faults.recovery_rounds")
 }
 
 func TestTheoryIsWithinADecibelOnDataSets(t *testing.T) {

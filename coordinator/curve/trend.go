@@ -136,7 +136,7 @@ func (s stretch) exceeds(stdErrors float64) bool { return math.Abs(s.change) > s
 // stretch, so the next longer must agree, unless there is hardly any noise.
 func (s stretch) moves(longer []stretch) bool {
 	const beyondDoubt = 15
-	return s.exceeds(beyondDoubt) || s.exceeds(certain) && (len(longer) == 0 || longer[0].exceeds(likely) && longer[0].change*s.change > 0)
+	return s.exceeds(beyondDoubt) || s.exceeds(certain) && (len(longer) == 0 || longer[0].exceeds(certain) && longer[0].change*s.change > 0)
 }
 
 // continuedIn returns the change that the stretch's trend would make in its end.

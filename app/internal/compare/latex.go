@@ -91,10 +91,11 @@ func (g Group) typeset(figure string, first bool) string {
 		}
 		terms = append(terms, term)
 	}
-	text := "$" + strings.Join(terms, ` \pm `) + "$"
+	text := strings.Join(terms, ` \pm `)
 	if first && g.unsettled() {
-		text += `$^\dagger$`
+		text += `{}^\dagger`
 	}
+	text = "$" + text + "$"
 	if m.Seeds < len(g.Runs) {
 		text += fmt.Sprintf(" (%d of %d)", m.Seeds, len(g.Runs))
 	}

@@ -90,7 +90,10 @@ func (c *Comparison) sweepFigure(groups []Group, key string) *figure.Figure {
 	if c.Repeated() {
 		caption = "Bars are 95% confidence intervals of the mean over seeds."
 	}
-	return chart.Figure("sweep-"+slug(key), chart.Y.Label+" against "+chart.X.Label, caption)
+	if slices.ContainsFunc(groups, func(g Group) bool { return g.Completed == 0 }) {
+		caption += " A run that diverged or did not complete has no point."
+	}
+	return chart.Figure("sweep-"+slug(key), chart.Y.Label+" against "+chart.X.Label, strings.TrimSpace(caption))
 }
 
 func (c *Comparison) sweepSeries(groups []Group, x xAxis, key string) []figure.Series {

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
 )
 
 // Axis describes one side of a Chart.
@@ -70,6 +71,15 @@ func (a Axis) apply(to *plot.Axis, spare float64, values ...[]float64) {
 	to.Label.TextStyle.Font = lettering(textSize, text.XCenter).Font
 	to.Tick.Label.Font = lettering(smallText, text.XCenter).Font
 	to.LineStyle, to.Tick.LineStyle, to.Tick.Length = pen(grey, 0.6), pen(grey, 0.6), 3
+}
+
+// fitLabel makes a label smaller where the axis is too short for it.
+func fitLabel(a *plot.Axis, length vg.Length) {
+	const smallest = 6
+	style := &a.Label.TextStyle
+	if width := style.Font.Size * lettering(textSize, text.XCenter).Width(a.Label.Text) / textSize; width > length {
+		style.Font.Size = max(style.Font.Size*length/width, smallest)
+	}
 }
 
 // linearTicks steps by 1, 2 or 5 times a power of ten.

@@ -74,7 +74,11 @@ func (ch Chart) draw(c draw.Canvas) {
 	ch.X.apply(&p.X, spareX, xs...)
 	ch.Y.apply(&p.Y, 0.04, ys...)
 	p.Add(ch)
-	p.Draw(draw.Crop(legend(c, ch.keys()), 0, -margin, 0, 0))
+	c = draw.Crop(legend(c, ch.keys()), 0, -margin, 0, 0)
+	const axisRoom = 30
+	fitLabel(&p.X, c.Size().X-axisRoom)
+	fitLabel(&p.Y, c.Size().Y-axisRoom)
+	p.Draw(c)
 }
 
 // inView returns the values whose X is within the axis's limits.
@@ -102,7 +106,7 @@ func (ch Chart) keys() (keys []key) {
 		switch {
 		case s.Name == "" || len(s.X) == 0:
 		case len(s.Y) == 0:
-			keys = append(keys, key{text: s.Name})
+			keys = append(keys, key{s.Name, func(draw.Canvas, vg.Point) {}})
 		case s.mark == asLine && len(ch.Series) == 1:
 			keys = append(keys, lineKey(s.Name, style))
 		case s.mark == asLine || s.mark == asMarkers:
