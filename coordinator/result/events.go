@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/confine"
 )
 
 // eventLog appends to events.jsonl.
@@ -53,7 +54,7 @@ func (l *eventLog) open(path string) (err error) {
 	for line := range bytes.Lines(data) {
 		l.earlier[string(line)]++
 	}
-	if l.file, err = os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o666); err != nil {
+	if l.file, err = confine.OpenFile(path, os.O_WRONLY|os.O_APPEND); err != nil {
 		return err
 	}
 	return os.Truncate(path, int64(len(data)))

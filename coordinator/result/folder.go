@@ -8,12 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"github.com/psimesh/psimesh/internal/confine"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -37,6 +38,7 @@ const (
 	JournalFile     = "journal.bin"
 	recordFile      = "plan/record.json"
 	planFile        = "plan/plan.bin"
+	planDir         = "plan"
 	inputsDir       = "inputs"
 	checkpointDir   = "checkpoints"
 	lockFile        = ".lock"
@@ -49,63 +51,22 @@ const (
 	Latest = Runs + "/latest"
 )
 
-// Folder is a run folder that this process alone may write to.
+// Folder is a run folder that this process alone may write to. Nothing that is
+// written through it lands outside, or is readable by more users than the folder.
 type Folder struct {
 	Dir  string
 	lock *flock.Flock
 
+	created bool   // by this process
+	dated   string // its place under Runs, if Latest is to point to it
+
 	mu     sync.Mutex
 	inputs map[section.File]string
+	record *record // nil in a folder of format 1
 	events eventLog
 }
 
-// Create makes a new folder: exactly out if that is given, and else one under
-// runs/<name>/. It never takes a folder that holds anything.
-func Create(out, name string) (*Folder, error) {
-	if out == "" {
-		return createDated(name)
-	}
-	if err := CheckEmpty(out); err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(out, 0o777); err != nil {
-		return nil, err
-	}
-	return Lock(out)
-}
-
-// CheckEmpty refuses a folder that holds anything.
-func CheckEmpty(dir string) error {
-	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
-		return fmt.Errorf("%s is not empty, and results are never overwritten; choose another folder", dir)
-	}
-	return nil
-}
-
-func createDated(name string) (*Folder, error) {
-	if base := filepath.Base(Latest); name == base || !filepath.IsLocal(name) {
-		name = "scenario-" + base
-	}
-	if err := os.MkdirAll(filepath.Join(Runs, name), 0o777); err != nil {
-		return nil, err
-	}
-	stamp := filepath.Join(name, time.Now().UTC().Format("20060102-150405"))
-	for n, dated := 2, stamp; ; n, dated = n+1, stamp+"-"+strconv.Itoa(n) {
-		err := os.Mkdir(filepath.Join(Runs, dated), 0o777)
-		if errors.Is(err, fs.ErrExist) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		// The link is a convenience, which some file systems cannot offer.
-		if link := filepath.Join(Runs, dated, ".latest"); os.Symlink(dated, link) == nil && os.Rename(link, Latest) != nil {
-			_ = os.Remove(link)
-		}
-		return Lock(filepath.Join(Runs, dated))
-	}
-}
-
-// Open takes over an existing folder, unless its run is still going.
+// Open takes over an existing run folder, unless its run is still going.
 func Open(dir string) (*Folder, error) {
 	dir, err := Resolve(dir)
 	if err != nil {
@@ -116,7 +77,11 @@ func Open(dir string) (*Folder, error) {
 
 // Resolve checks that dir is a run folder, and follows runs/latest, which another run may move.
 func Resolve(dir string) (string, error) {
-	if _, err := os.Stat(filepath.Join(dir, ScenarioFile)); err != nil {
+	_, err := os.Stat(filepath.Join(dir, ScenarioFile))
+	if err != nil && isStub(dir) && !Running(dir) {
+		return "", fmt.Errorf("the run in %s was killed before it began; run its scenario again, with --out %[1]s if you like", dir)
+	}
+	if err != nil {
 		return "", fmt.Errorf("%s is not a run folder: %w", dir, err)
 	}
 	return filepath.EvalSymlinks(dir)
@@ -124,16 +89,53 @@ func Resolve(dir string) (string, error) {
 
 // Lock takes any existing folder for writing, unless another process has it.
 func Lock(dir string) (*Folder, error) {
-	f := &Folder{Dir: dir, lock: flock.New(filepath.Join(dir, lockFile)), inputs: map[section.File]string{}}
-	// Running holds the lock for an instant, so one refusal proves nothing.
-	for tries := 0; ; tries++ {
-		if got, err := f.lock.TryLock(); err != nil || got {
-			return f, err
-		} else if tries == 5 {
-			return nil, fmt.Errorf("the run in %s is still going", dir)
+	if err := checkFilesArePlain(dir); err != nil {
+		return nil, err
+	}
+	f, err := acquire(dir)
+	if err != nil {
+		return nil, err
+	}
+	f.record, err = readRecord(dir)
+	for _, name := range []string{LogsFile, EventsFile, JournalFile} {
+		err = errors.Join(err, confine.Unshare(f.Path(name)))
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+// checkFilesArePlain refuses a link, through which a write could leave the folder,
+// and a pipe or a device. Inputs are only read, and may be links.
+func checkFilesArePlain(dir string) error {
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrNotExist) && name != ".": // a run that is still going has removed it
+			return nil
+		case err != nil:
+			return fmt.Errorf("%s: %w", dir, err)
+		case entry.IsDir() || entry.Type().IsRegular() || strings.Contains("/"+name, "/"+inputsDir+"/"):
+			return nil
+		}
+		return fmt.Errorf("%s is a link or a special file, and psimesh writes nothing outside a run folder; remove it, or put a copy in its place", filepath.Join(dir, name))
+	})
+}
+
+func acquire(dir string) (*Folder, error) {
+	const tries = 6 // Running holds the lock for an instant, so one refusal proves nothing
+	lock := flock.New(filepath.Join(dir, lockFile))
+	for range tries {
+		got, err := lock.TryLock()
+		if err != nil {
+			return nil, err
+		}
+		if got {
+			return &Folder{Dir: dir, lock: lock, inputs: map[section.File]string{}}, nil
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
+	return nil, fmt.Errorf("the run in %s is still going", dir)
 }
 
 // Running reports whether some process is writing to the folder dir.
@@ -144,9 +146,14 @@ func Running(dir string) bool {
 	return err == nil && !got
 }
 
-// Close lets others take the folder over.
+// Close lets others take the folder over. A new one whose plan could not be
+// written is left empty.
 func (f *Folder) Close() error {
-	return errors.Join(f.events.close(), os.Remove(f.lock.Path()), f.lock.Close())
+	var err error
+	if f.created && isStub(f.Dir) {
+		err = f.clearStub()
+	}
+	return errors.Join(err, f.events.close(), os.Remove(f.lock.Path()), f.lock.Close())
 }
 
 // Path returns the place of one of the folder's files.
@@ -154,46 +161,26 @@ func (f *Folder) Path(name string) string { return filepath.Join(f.Dir, filepath
 
 // Write makes or replaces a file, by rename, so that it is whole or absent.
 func (f *Folder) Write(name string, write func(io.Writer) error) error {
-	return f.write(name, false, write)
+	return confine.Write(f.Dir, name, write)
 }
 
-// Copy is Write for the contents of the file at source.
+// Copy is Write for the contents of the file at source, to whose readers it restricts the folder.
 func (f *Folder) Copy(name, source string) error {
-	return f.Write(name, func(w io.Writer) error {
-		r, err := os.Open(source)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(w, r)
-		return errors.Join(err, r.Close())
-	})
+	if err := f.Restrict(source); err != nil {
+		return err
+	}
+	return f.Write(name, confine.From(source))
 }
+
+// Restrict shuts everyone out of the folder who cannot read the file at source.
+func (f *Folder) Restrict(source string) error { return confine.Restrict(f.Dir, source) }
 
 // write is Write. A durable file is on the disk before it gets its name.
 func (f *Folder) write(name string, durable bool, write func(io.Writer) error) error {
-	path := f.Path(name)
-	err := os.MkdirAll(filepath.Dir(path), 0o777)
-	var file *os.File
-	if err == nil {
-		file, err = os.Create(path + ".part")
+	if durable {
+		return confine.WriteDurably(f.Dir, name, write)
 	}
-	if err == nil {
-		if err = write(file); err == nil && durable {
-			err = file.Sync()
-		}
-		if err = errors.Join(err, file.Close()); err == nil {
-			err = os.Rename(file.Name(), path)
-		} else {
-			_ = os.Remove(file.Name())
-		}
-	}
-	if cause, ok := errors.AsType[*fs.PathError](err); ok && file != nil && cause.Path == file.Name() {
-		err = cause.Err
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return nil
+	return f.Write(name, write)
 }
 
 func bytesOf(data []byte) func(io.Writer) error {

@@ -16,11 +16,16 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-// WritePlan stores all that resume and replay need. The scenario goes last,
-// since it is what makes the folder a run folder.
+// WritePlan stores all that resume and replay need, with copies of the scenario's
+// files, so that the folder runs anywhere. The copies go first, since a private
+// one makes the folder private. The scenario goes last, since it is what makes
+// the folder a run folder.
 func (f *Folder) WritePlan(p *planner.Plan) error {
-	err := errors.Join(
-		f.writeRecord(),
+	text, err := f.encodeScenario(p.Scenario)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(
 		f.writeSealed(planFile, p.Run),
 		f.Write(WeightsFile, p.Weights.WriteMatrixMarket),
 		f.Write(AgentsFile, func(w io.Writer) error { return writeAgents(w, p) }),
@@ -28,7 +33,15 @@ func (f *Folder) WritePlan(p *planner.Plan) error {
 	if err != nil {
 		return err
 	}
-	return f.WriteScenario(p.Scenario)
+	f.record.Scenario = string(text)
+	if err := f.Seal(slices.Collect(maps.Values(f.inputs))); err != nil {
+		return err
+	}
+	if err := f.write(ScenarioFile, true, bytesOf(text)); err != nil {
+		return err
+	}
+	f.MakeLatest()
+	return nil
 }
 
 // ReadPlan returns the plan that a folder's run was given.
@@ -47,27 +60,47 @@ func writeAgents(w io.Writer, p *planner.Plan) error {
 	return table.Flush()
 }
 
-// WriteScenario stores the scenario with copies of its files, so that the
-// folder runs anywhere. Call it again after a live change.
+// WriteScenario stores the scenario after a live change.
 func (f *Folder) WriteScenario(s *scenario.Scenario) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	text, err := f.encodeScenario(s)
+	if err != nil {
+		return err
+	}
+	if f.record == nil {
+		return f.write(ScenarioFile, true, bytesOf(text))
+	}
+	// The record owns to both texts until the new one is in place, so that a kill does not pass for an edit.
+	changing := *f.record
+	changing.NextScenario = string(text)
+	if err := f.writeRecord(&changing); err != nil {
+		return err
+	}
+	if err := f.write(ScenarioFile, true, bytesOf(text)); err != nil {
+		return err
+	}
+	f.record.Scenario = string(text)
+	f.record.NextScenario = ""
+	_ = f.writeRecord(f.record) // the change is made, and the record above holds it too
+	return nil
+}
+
+// encodeScenario copies those of the scenario's files that the folder lacks.
+func (f *Folder) encodeScenario(s *scenario.Scenario) ([]byte, error) {
 	var copying error
-	data, err := s.Encode(func(file section.File) string {
+	text, err := s.Encode(func(file section.File) string {
 		if _, copied := f.inputs[file]; !copied {
 			copying = errors.Join(copying, f.copyInput(file))
 		}
 		return f.inputs[file]
 	})
-	if err = errors.Join(err, copying); err != nil {
-		return err
-	}
-	return f.write(ScenarioFile, true, bytesOf(data))
+	return text, errors.Join(err, copying)
 }
 
 // copyInput keeps a file's name, in a folder of its own if another has it too.
 func (f *Folder) copyInput(file section.File) error {
-	if inside, err := filepath.Rel(f.Dir, string(file)); err == nil && filepath.IsLocal(inside) {
+	if inside, err := filepath.Rel(f.Dir, string(file)); err == nil && filepath.IsLocal(inside) && !f.created {
 		f.inputs[file] = filepath.ToSlash(inside)
 		return nil
 	}

@@ -1,9 +1,18 @@
 package result
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
+
+	"github.com/psimesh/psimesh/internal/confine"
 )
 
 // Origin says what computed a run. Digests repeat only on one CPU architecture.
@@ -26,16 +35,61 @@ func ThisOrigin() Origin {
 	return origin
 }
 
-// record is plan/record.json. A folder of format 1 has none.
+// record is plan/record.json: what began the run, and what it was given. A
+// folder of format 1 has none.
 type record struct {
 	Format int `json:"format"`
 	Origin
+	// Files holds the SHA-256 of each file that must not change, by its name in the folder.
+	Files map[string]string `json:"files,omitempty"`
+	// Scenario is scenario.yaml as psimesh last wrote it, and NextScenario what it was about to write.
+	Scenario     string `json:"scenario,omitempty"`
+	NextScenario string `json:"next_scenario,omitempty"`
 }
 
-func (f *Folder) writeRecord() error {
-	data, err := json.MarshalIndent(record{Format: Format, Origin: ThisOrigin()}, "", "  ")
+// Seal records the contents of some of a new folder's files, so that CheckEdits can tell a change.
+func (f *Folder) Seal(names []string) error {
+	f.record.Files = map[string]string{}
+	for _, name := range names {
+		sum, err := checksum(f.Path(name))
+		if err != nil {
+			return err
+		}
+		f.record.Files[name] = sum
+	}
+	return f.writeRecord(f.record)
+}
+
+func checksum(path string) (string, error) {
+	hash := sha256.New()
+	err := confine.From(path)(hash)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+func (f *Folder) writeRecord(r *record) error {
+	data, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
 		return err
 	}
 	return f.write(recordFile, true, bytesOf(append(data, '\n')))
+}
+
+// readRecord returns nil for a folder that has none.
+func readRecord(dir string) (*record, error) {
+	path := filepath.Join(dir, filepath.FromSlash(recordFile))
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	r := &record{}
+	if err := json.Unmarshal(data, r); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	if r.Format > Format {
+		return nil, fmt.Errorf("%s has format %d, from a later release of psimesh", path, r.Format)
+	}
+	return r, nil
 }

@@ -11,6 +11,8 @@ import (
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+
+	"github.com/psimesh/psimesh/internal/confine"
 )
 
 // The roles that log.
@@ -94,7 +96,7 @@ func (h *Hub) Write(lines []byte) (int, error) {
 
 // Keep appends lines to the file at path, those that waited for one first, until stop is called.
 func (h *Hub) Keep(path string) (stop func() error, err error) {
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o666)
+	file, err := confine.OpenFile(path, os.O_WRONLY|os.O_APPEND)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/psimesh/psimesh/internal/confine"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -73,46 +75,95 @@ type Recording struct {
 	columns   []string
 	roundRows int
 	start     int64 // of the rows
+	rounds    int   // that the spool holds
 }
 
-// Record starts a recording, or takes up an unfinished one. The path ends in
-// .csv or .npy, which then holds records whose fields are the columns.
+const spoolSuffix = ".partial"
+
+// Record starts a recording, or takes one up again, even after Finish. The path
+// ends in .csv or .npy, which then holds records whose fields are the columns.
 func Record(path string, taps plan.Observer) (*Recording, error) {
 	if kind := filepath.Ext(path); kind != ".csv" && kind != ".npy" {
 		return nil, fmt.Errorf("the name of a recording must end in .csv or .npy, unlike %s", format.Quote(path))
 	}
-	spool, err := os.OpenFile(path+".partial", os.O_RDWR|os.O_CREATE, 0o666)
-	return &Recording{path: path, spool: spool, columns: recordedColumns(taps), roundRows: slices.Max(taps.Dims) * taps.Trials}, err
+	r := &Recording{path: path, columns: recordedColumns(taps), roundRows: slices.Max(taps.Dims) * taps.Trials}
+	if r.isArray() {
+		if err := os.Rename(path, path+spoolSuffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	err := confine.Unshare(path + spoolSuffix)
+	if err != nil {
+		return nil, err
+	}
+	if r.spool, err = confine.OpenFile(path+spoolSuffix, os.O_RDWR); err != nil {
+		return nil, err
+	}
+	info, err := r.spool.Stat()
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	r.rounds = int(max(info.Size()-r.offset(0), 0) / (r.offset(1) - r.offset(0)))
+	return r, nil
 }
 
-// Put writes whole rounds from AppendRound, after so many earlier rounds.
+// isArray reports whether the finished file is the spool itself.
+func (r *Recording) isArray() bool { return filepath.Ext(r.path) == ".npy" }
+
+// Rounds returns how many whole rounds the recording holds.
+func (r *Recording) Rounds() int { return r.rounds }
+
+// Put writes whole rounds from AppendRound, after so many earlier rounds. It
+// refuses to leave a gap, which would read as zeros.
 func (r *Recording) Put(earlier int, rows []float64) error {
-	_, err := r.spool.WriteAt(kernel.Bytes(rows), r.offset(earlier))
-	return err
+	if err := r.checkHolds(earlier); err != nil {
+		return err
+	}
+	if _, err := r.spool.WriteAt(kernel.Bytes(rows), r.offset(earlier)); err != nil {
+		return err
+	}
+	r.rounds = max(r.rounds, earlier+len(rows)/(r.roundRows*len(r.columns)))
+	return nil
+}
+
+func (r *Recording) checkHolds(rounds int) error {
+	if rounds > r.rounds {
+		return fmt.Errorf("%s holds %d rounds, and should hold %d", r.spool.Name(), r.rounds, rounds)
+	}
+	return nil
 }
 
 // Close leaves the recording unfinished.
-func (r *Recording) Close() error { return r.spool.Close() }
+func (r *Recording) Close() error { return errors.Join(r.spool.Sync(), r.spool.Close()) }
 
-// Finish makes the file, of so many rounds, and closes the recording.
+// Finish makes the file, of so many rounds, and closes the recording. Record can
+// take it up again until RemoveSpool is called.
 func (r *Recording) Finish(rounds int) error {
-	info, err := r.spool.Stat()
-	if err == nil && rounds > 0 && info.Size() < r.offset(rounds) {
-		err = fmt.Errorf("%s lacks some of its %d rounds", r.spool.Name(), rounds)
-	}
+	err := r.checkHolds(rounds)
 	if err == nil {
 		_, err = r.spool.WriteAt(r.header(rounds*r.roundRows), 0)
 	}
-	if err = errors.Join(err, r.spool.Truncate(r.offset(rounds)), r.Close()); err != nil {
+	if err == nil {
+		err = r.spool.Truncate(r.offset(rounds))
+	}
+	if err := errors.Join(err, r.Close()); err != nil {
 		return err
 	}
-	if filepath.Ext(r.path) == ".npy" {
-		return os.Rename(r.spool.Name(), r.path)
+	spool := r.path + spoolSuffix
+	if r.isArray() {
+		return os.Rename(spool, r.path)
 	}
-	if err := convert(r.spool.Name(), r.path); err != nil {
+	array, err := os.Open(spool)
+	if err != nil {
 		return err
 	}
-	return os.Remove(r.spool.Name())
+	defer array.Close() //nolint:errcheck // only read
+	return confine.WriteDurably(filepath.Dir(r.path), filepath.Base(r.path), func(w io.Writer) error { return writeCSV(w, array, spool) })
+}
+
+// RemoveSpool tidies up beside the finished recording at path, once nothing will take it up again.
+func RemoveSpool(path string) {
+	_ = os.Remove(path + spoolSuffix) // an array has none, and a stray one does no harm
 }
 
 func (r *Recording) offset(rounds int) int64 {
@@ -132,19 +183,6 @@ func (r *Recording) header(rows int) []byte {
 	text := fmt.Sprintf("{'descr': [%s], 'fortran_order': False, 'shape': (%19d,), }", strings.Join(fields, ", "), rows)
 	text += strings.Repeat(" ", alignment-1-(lead+len(text))%alignment) + "\n"
 	return append(binary.LittleEndian.AppendUint32([]byte(npyMagic+"\x02\x00"), uint32(len(text))), text...)
-}
-
-func convert(arrayPath, csvPath string) error {
-	in, err := os.Open(arrayPath)
-	if err != nil {
-		return err
-	}
-	defer in.Close() //nolint:errcheck // only read
-	out, err := os.Create(csvPath)
-	if err != nil {
-		return err
-	}
-	return errors.Join(writeCSV(out, in, arrayPath), out.Close())
 }
 
 func writeCSV(w io.Writer, array io.Reader, name string) error {

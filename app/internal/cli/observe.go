@@ -164,6 +164,7 @@ func (a *app) follow(ctx context.Context, f *observeFlags, o *launch.Observation
 	if unrecorded != nil {
 		return nil, unrecorded
 	}
+	series.RemoveSpool(folder.Path("taps." + f.record))
 	return tomograph.Result(), err
 }
 

@@ -30,6 +30,9 @@ const (
 // scenarios' text, and not their plans.
 type Draft struct {
 	Comparison
+	// Source is the scenario's file, if it has one. Whoever cannot read it cannot read the folder.
+	Source string
+
 	scenarios [][]byte
 	targets   [][]float64             // of the first plan
 	inputs    map[section.File]string // their copies, relative to planDir
@@ -82,24 +85,47 @@ func (d *Draft) Create(out string) (*Folder, error) {
 	}
 	f := &Folder{&d.Comparison, files}
 	f.Folder = files.Dir
-	var errs []error
-	for _, file := range slices.Sorted(maps.Keys(d.inputs)) {
-		errs = append(errs, files.Copy(path.Join(planDir, d.inputs[file]), string(file)))
-	}
-	for i := range f.Runs {
-		if r := &f.Runs[i]; r.Status != Infeasible {
-			r.Folder, r.Status, r.Summary = f.folderName(i), Waiting, nil
-			errs = append(errs, files.Write(scenarioFile(r), func(w io.Writer) error {
-				_, err := w.Write(d.scenarios[i])
-				return err
-			}))
-		}
-	}
-	f.Conclude()
-	if err := errors.Join(append(errs, f.writeJSON())...); err != nil {
+	if err := d.store(f); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
+	files.MakeLatest()
 	return f, nil
+}
+
+func (d *Draft) store(f *Folder) error {
+	if d.Source != "" {
+		if err := f.files.Restrict(d.Source); err != nil {
+			return err
+		}
+	}
+	var stored []string
+	for _, file := range slices.Sorted(maps.Keys(d.inputs)) {
+		name := path.Join(planDir, d.inputs[file])
+		if err := f.files.Copy(name, string(file)); err != nil {
+			return err
+		}
+		stored = append(stored, name)
+	}
+	for i := range f.Runs {
+		r := &f.Runs[i]
+		if r.Status == Infeasible {
+			continue
+		}
+		r.Folder, r.Status, r.Summary = f.folderName(i), Waiting, nil
+		err := f.files.Write(scenarioFile(r), func(w io.Writer) error {
+			_, err := w.Write(d.scenarios[i])
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		stored = append(stored, scenarioFile(r))
+	}
+	if err := f.files.Seal(stored); err != nil {
+		return err
+	}
+	f.Conclude()
+	return f.writeJSON()
 }
 
 func scenarioFile(r *Run) string { return path.Join(planDir, r.Folder+".yaml") }
@@ -167,6 +193,9 @@ func Open(dir string) (*Folder, error) {
 // Close lets others take the folder over.
 func (f *Folder) Close() error { return f.files.Close() }
 
+// ScenarioFile returns the place of the scenario that a run begins from.
+func (f *Folder) ScenarioFile(r *Run) string { return f.files.Path(scenarioFile(r)) }
+
 // Dir returns the folder of one run.
 func (c *Comparison) Dir(r *Run) string { return filepath.Join(c.Folder, r.Folder) }
 
@@ -196,7 +225,7 @@ func (c *Comparison) Begun(r *Run) bool {
 // Begin returns the scenario of a run that has not begun, and clears away what
 // a kill may have left of its plan.
 func (f *Folder) Begin(r *Run) (*scenario.Document, error) {
-	d, err := scenario.Open(f.files.Path(scenarioFile(r)))
+	d, err := scenario.Open(f.ScenarioFile(r))
 	if err != nil {
 		return nil, err
 	}

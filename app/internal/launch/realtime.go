@@ -16,6 +16,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator"
 	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/confine"
 	"github.com/psimesh/psimesh/observer"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/section"
@@ -38,7 +39,7 @@ func (m *Mesh) openJournal(ctx context.Context, x Experiment) (_ *journalled, er
 		}
 	}
 	j := &journalled{}
-	if j.file, err = os.OpenFile(x.Folder.Path(result.JournalFile), os.O_CREATE|os.O_RDWR, 0o666); err != nil {
+	if j.file, err = confine.OpenFile(x.Folder.Path(result.JournalFile), os.O_RDWR); err != nil {
 		return nil, err
 	}
 	if err = j.replay(ctx, m, x); err == nil && j.Torn && x.Replays != "" {

@@ -1,13 +1,13 @@
 package report
 
 import (
-	"bytes"
+	"bufio"
+	"cmp"
 	_ "embed" // the template and its style
 	"fmt"
 	"html/template"
 	"io"
-	"os"
-	"path/filepath"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -18,6 +18,7 @@ import (
 
 	"github.com/psimesh/psimesh/app/internal/figure"
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/confine"
 	"github.com/psimesh/psimesh/internal/format"
 )
 
@@ -73,9 +74,6 @@ func fileName(name string) string {
 // Write leaves report.html in dir, and each figure in each format under plots/.
 func (d Document) Write(dir string) error {
 	figures := slices.DeleteFunc(slices.Clone(d.Figures), func(f *figure.Figure) bool { return f == nil })
-	if err := os.MkdirAll(filepath.Join(dir, result.PlotsDir), 0o777); err != nil {
-		return err
-	}
 	var writing errgroup.Group
 	writing.SetLimit(runtime.GOMAXPROCS(0))
 	drawings := make([]Drawing, len(figures))
@@ -87,13 +85,13 @@ func (d Document) Write(dir string) error {
 				_, err := io.WriteString(w, string(drawings[i].SVG))
 				return err
 			}}[ending]
-			writing.Go(func() error { return writeFile(filepath.Join(dir, result.PlotsDir, fileName(f.Name)+ending), write) })
+			writing.Go(func() error { return writeFile(dir, path.Join(result.PlotsDir, fileName(f.Name)+ending), write) })
 		}
 	}
 	if err := writing.Wait(); err != nil {
 		return err
 	}
-	return writeFile(filepath.Join(dir, result.ReportFile), func(w io.Writer) error { return d.WriteHTML(w, drawings) })
+	return writeFile(dir, result.ReportFile, func(w io.Writer) error { return d.WriteHTML(w, drawings) })
 }
 
 // WriteHTML writes the page alone, with its figures already drawn.
@@ -101,10 +99,9 @@ func (d Document) WriteHTML(w io.Writer, drawings []Drawing) error {
 	return page().Execute(w, map[string]any{"Document": d, "Drawings": drawings, "Style": template.CSS(Style)})
 }
 
-func writeFile(path string, write func(io.Writer) error) error {
-	var data bytes.Buffer
-	if err := write(&data); err != nil {
-		return fmt.Errorf("cannot draw %s: %w", path, err)
-	}
-	return os.WriteFile(path, data.Bytes(), 0o666)
+func writeFile(dir, name string, write func(io.Writer) error) error {
+	return confine.Write(dir, name, func(file io.Writer) error {
+		buffered := bufio.NewWriter(file)
+		return cmp.Or(write(buffered), buffered.Flush())
+	})
 }

@@ -1,0 +1,112 @@
+package result
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/psimesh/psimesh/internal/confine"
+)
+
+// Create makes a new folder: exactly out if that is given, and else one under
+// runs/<name>/. It never takes a folder that holds anything, but for a stub.
+func Create(out, name string) (*Folder, error) {
+	var dated string
+	err := CheckEmpty(out)
+	if out == "" {
+		dated, err = makeDated(name)
+		out = filepath.Join(Runs, dated)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(out, 0o777); err != nil {
+		return nil, err
+	}
+	f, err := acquire(out)
+	if err != nil {
+		return nil, err
+	}
+	// Another run may have come and gone since the first look.
+	if err := CheckEmpty(out); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	f.created = true
+	f.dated = dated
+	f.record = &record{Format: Format, Origin: ThisOrigin()}
+	if err := f.clearStub(); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+// CheckEmpty refuses a folder that holds anything, but for a stub.
+func CheckEmpty(dir string) error {
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 && !isStub(dir) {
+		return fmt.Errorf("%s is not empty, and results are never overwritten; choose another folder", dir)
+	}
+	return nil
+}
+
+// isStub reports whether dir holds only the beginnings of a plan. The lock's
+// file, which a kill leaves behind, tells it from a user's own folder.
+func isStub(dir string) bool {
+	entries, _ := os.ReadDir(dir) // a folder that cannot be read is none
+	locked := false
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case name == lockFile && entry.Type().IsRegular():
+			locked = true
+		case !slices.Contains([]string{planDir, inputsDir}, name) && !strings.HasSuffix(name, confine.PartSuffix):
+			return false
+		}
+	}
+	return locked
+}
+
+func (f *Folder) clearStub() error {
+	entries, err := os.ReadDir(f.Dir)
+	for _, entry := range entries {
+		if entry.Name() != lockFile {
+			err = errors.Join(err, os.RemoveAll(f.Path(entry.Name())))
+		}
+	}
+	return err
+}
+
+// makeDated makes a folder under Runs, and returns its place there.
+func makeDated(name string) (string, error) {
+	if base := filepath.Base(Latest); name == base || !filepath.IsLocal(name) {
+		name = "scenario-" + base
+	}
+	if err := os.MkdirAll(filepath.Join(Runs, name), 0o777); err != nil {
+		return "", err
+	}
+	stamp := filepath.Join(name, time.Now().UTC().Format("20060102-150405"))
+	dated := stamp
+	for n := 2; ; n++ {
+		if err := os.Mkdir(filepath.Join(Runs, dated), 0o777); !errors.Is(err, fs.ErrExist) {
+			return dated, err
+		}
+		dated = stamp + "-" + strconv.Itoa(n)
+	}
+}
+
+// MakeLatest points runs/latest at a folder that Create placed under runs/. It
+// comes after the inputs are copied, since their paths may lead through the link.
+// The link is a convenience, which some file systems cannot offer.
+func (f *Folder) MakeLatest() {
+	if f.dated == "" {
+		return
+	}
+	link := f.Dir + ".latest" // not in the folder, where a kill would leave a link that resume refuses
+	if os.Symlink(f.dated, link) == nil && os.Rename(link, Latest) != nil {
+		_ = os.Remove(link)
+	}
+}
