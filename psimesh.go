@@ -1,6 +1,11 @@
-// Package psimesh is the whole command line of psimesh, an emulator for networks
-// of learning agents. A binary that calls [Main] with tasks, strategies or faults of its
-// own gets every command with them built in.
+// Package psimesh emulates networks of learning agents on real message passing.
+//
+// [Load] reads a scenario, and [Run], [Compare], [Resume] and [Replay] do what the
+// commands do. They never exit or print, read no environment variable of
+// psimesh's, change no global state, and can run side by side.
+//
+// [Main] is the whole command line. A binary that calls it with tasks, strategies
+// or faults of its own gets every command with them built in.
 package psimesh
 
 import (
@@ -13,7 +18,7 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-// Extensions are the kinds that a binary adds to the built-in ones.
+// Extensions are the kinds that a program adds to the built-in ones.
 type Extensions struct {
 	Tasks      section.Table[learn.Task]
 	Strategies section.Table[learn.Strategy]

@@ -103,10 +103,11 @@ func TestContainersArePausedCutOffAndKilled(t *testing.T) {
 	if len(s.table("runs", "seen", "links.csv")) != 3*2 {
 		t.Error("observe left no links.csv outside the container")
 	}
-	page, err := http.Get("http://" + s.page)
-	must(t, err)
-	if must(t, page.Body.Close()); page.StatusCode != http.StatusOK {
-		t.Errorf("the live page answers %s", page.Status)
+	printed := pageAddress.FindString(s.compose("logs", "coordinator").exits(0).stdout.String())
+	for address, want := range map[string]int{printed: http.StatusOK, "http://" + s.page: http.StatusForbidden, "http://" + s.page + "/metrics": http.StatusOK} {
+		if status, _ := fetch(t, "GET", address, ""); status != want {
+			t.Errorf("%s answers %d, want %d", address, status, want)
+		}
 	}
 	s.start("fault", "ls").exits(2).says("docker compose exec coordinator")
 	s.compose("exec", "-T", "observer", "psimesh", "agent").exits(3).says("Authorization Violation")

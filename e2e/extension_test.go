@@ -62,6 +62,15 @@ func buildAsUser(w *workspace) string {
 	w.tool(ownGo, "mod", "init", "example.com/mine")
 	w.tool(ownGo, "mod", "edit", "-require", ownModule+"@"+version)
 	w.tool(ownGo, "build", "-o", "mine", ".")
+
+	// The same module tries the test that the manual shows.
+	_, program, _ := strings.Cut((&workspace{t: w.t, dir: ".."}).read("docs", "library.md"), "```go\n")
+	program, _, _ = strings.Cut(program, "```")
+	if lines := strings.Count(program, "\n"); lines >= 20 {
+		w.t.Errorf("the manual's test has %d lines", lines)
+	}
+	w.write("ring/ring_test.go", program)
+	w.startProgram(ownGo, "test", "-v", "-vet=off", "./ring").exits(0).says("--- PASS: TestRingLearns")
 	return w.path("mine")
 }
 

@@ -19,7 +19,7 @@ import (
 	"github.com/psimesh/psimesh/internal/testkit"
 )
 
-var pageAddress = regexp.MustCompile(`http://127\.0\.0\.1:\d+`)
+var pageAddress = regexp.MustCompile(`http://127\.0\.0\.1:\d+/\?token=[A-Z2-7]{26}`)
 
 // page waits for the address that a command prints.
 func (p *process) page() (url string) {
@@ -49,6 +49,12 @@ func pageAt(t testing.TB, printed, path string, query ...string) string {
 	}
 	address.Path, address.RawQuery = path, values.Encode()
 	return address.String()
+}
+
+// withoutToken returns the scheme, host and port of a page's address.
+func withoutToken(printed string) string {
+	address, _, _ := strings.Cut(printed, "/?")
+	return address
 }
 
 // tab is a headless Chromium that notes what its page fetches and throws.
@@ -142,6 +148,7 @@ func spot(label string) string {
 // stayedAt demands that the page threw nothing, and fetched only from under an address.
 func (b *tab) stayedAt(address string) {
 	b.t.Helper()
+	address = withoutToken(address)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	outside := slices.DeleteFunc(slices.Clone(b.fetched), func(url string) bool { return strings.HasPrefix(url, address) || strings.HasPrefix(url, "data:") })

@@ -8,6 +8,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"math"
 	"os"
 	"os/exec"
@@ -71,6 +72,31 @@ func (w *workspace) read(parts ...string) string {
 	data, err := os.ReadFile(w.path(parts...))
 	must(w.t, err)
 	return string(data)
+}
+
+// edit replaces the first occurrence of a phrase in a file.
+func (w *workspace) edit(name, phrase, with string) {
+	w.t.Helper()
+	text := w.read(name)
+	if !strings.Contains(text, phrase) {
+		w.t.Fatalf("%s lacks %q:\n%s", name, phrase, text)
+	}
+	w.write(name, strings.Replace(text, phrase, with, 1))
+}
+
+// filesUnder returns the contents of the files under dir, by path.
+func filesUnder(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		files[path] = string(data)
+		return err
+	}))
+	return files
 }
 
 // table reads a CSV file into rows by column name.

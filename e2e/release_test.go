@@ -144,6 +144,38 @@ func TestReleasedFoldersResumeToTheReleasedResults(t *testing.T) {
 	})
 }
 
+func TestAReplayThatAFixHasChangedNamesTheFix(t *testing.T) {
+	needReleasedCPU(t)
+	t.Parallel()
+	withReleased(t, "trimmed").start("replay", "old").exits(1).says("differs, because", "a robust rule always removes something")
+	// Fixes bear on runs like these, and have left the two as they were.
+	for _, name := range []string{"repaired", "tracking"} {
+		withReleased(t, name).start("replay", "old").exits(0)
+	}
+}
+
+func TestEditsToAReleasedFolderAreRefusedByName(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ command, folder, file, phrase, with, want string }{
+		{"resume", "interrupted", "scenario.yaml", "step_size: 0.05", "step_size: 0.5", "strategy.step_size was 0.05, and is 0.5"},
+		{"resume", "killed", "scenario.yaml", "seed: 1", "seed: 2", "seed was 1, and is 2"},
+		{"resume", "killed", "scenario.yaml", "probability: 0.2", "probability: 0.3", "faults.0.probability was 0.2"},
+		{"resume", "killed", "scenario.yaml", "to_round: 250", "to_round: 260", "faults.1 lasts longer"},
+		{"resume", "killed", "scenario.yaml", "from_round: 10\n", "from_round: 11\n", "observer.from_round was 10"},
+		{"resume", "realtime-interrupted", "scenario.yaml", "rule: metropolis\n  rho: 1", "rule: laplacian\n  lambda: 0.5", "the weights of agent"},
+		{"replay", "finished", "inputs/net.edges", "bob ed", "bob flo", "net.edges was edited"},
+		{"replay", "comparison/1-clean", "inputs/table.csv", "0.", "1.", "table.csv was edited"},
+		{"replay", "exec", "inputs/least_squares.py", "import", "import  ", "least_squares.py was edited"},
+	} {
+		if c.folder == "exec" {
+			testkit.Program(t, "python3")
+		}
+		w := withReleased(t, c.folder)
+		w.edit(filepath.Join("old", c.file), c.phrase, c.with)
+		w.start(c.command, "old", "--allow-exec").exits(2).says(c.want)
+	}
+}
+
 func TestReleasedExamplesKeepTheirDigests(t *testing.T) {
 	needReleasedCPU(t)
 	var pins []struct {

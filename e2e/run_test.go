@@ -144,6 +144,9 @@ func TestReplayNoticesAnotherResult(t *testing.T) {
 	must(t, os.Remove(w.path("net.txt")))
 	must(t, os.Rename(w.path("out"), w.path("moved")))
 	w.start("replay", "moved").exits(0)
-	w.write("moved/scenario.yaml", strings.Replace(w.read("moved/scenario.yaml"), "step_size: 0.01", "step_size: 0.02", 1))
-	w.start("replay", "moved").exits(1).says("differs")
+	s := w.storedSummary("moved")
+	w.edit("moved/summary.json", s.Digest, strings.Repeat("0", len(s.Digest)))
+	w.start("replay", "moved").exits(1).says("differs", s.Digest)
+	w.edit("moved/summary.json", `"architecture": "`, `"architecture": "not-`)
+	w.start("replay", "moved").exits(1).says("differs, because", "on not-"+s.Architecture)
 }

@@ -149,8 +149,8 @@ func TestThePageScoresAsTheSummaryDoes(t *testing.T) {
 	run := w.startRun("out", tappedRing+"faults: [{kind: cut, links: [[0, 1]], from_round: 100}]\n", "--set", "rounds=forever", "--set", "pace=1ms")
 	address, state := run.page(), ""
 	eventually(t, "the page to find the links", func() bool {
-		fetch(t, "GET", address+"/figures", "") // the finding is scored as it is drawn
-		_, state = fetch(t, "GET", address+"/state", "")
+		fetch(t, "GET", pageAt(t, address, "/figures"), "") // the finding is scored as it is drawn
+		_, state = fetch(t, "GET", pageAt(t, address, "/state"), "")
 		return strings.Contains(state, "innovation: 3 links")
 	})
 	run.finish()

@@ -207,7 +207,7 @@ func TestLogsAndStatusWithoutTheFolder(t *testing.T) {
 	}
 	follower.signal(os.Interrupt)
 	follower.exits(0)
-	elsewhere.start(append([]string{"logs", "--level", "info"}, remote...)...).exits(0).says("hosting agents", run.page())
+	elsewhere.start(append([]string{"logs", "--level", "info"}, remote...)...).exits(0).says("hosting agents", withoutToken(run.page()))
 	elsewhere.start(append([]string{"status"}, remote...)...).exits(0).says("host 0 is")
 	run.signal(os.Interrupt)
 	run.exits(0)

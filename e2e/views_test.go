@@ -102,13 +102,13 @@ func TestOtherSitesCannotUseThePage(t *testing.T) {
 	w := newWorkspace(t)
 	run := w.startRun("out", watchedRing)
 	address := run.page()
-	port := address[strings.LastIndexByte(address, ':'):]
+	port := strings.TrimPrefix(withoutToken(address), "http://127.0.0.1")
 	for _, headers := range [][]string{
 		{"Origin", "http://other.example"}, {"Origin", "null"}, {"Origin", "http://127.0.0.1:1"}, {"Sec-Fetch-Site", "cross-site"},
 		{"Host", "other.example" + port}, {"Host", "other.example" + port, "Origin", "http://other.example" + port}, {"Host", "localhost.other.example"},
 	} {
 		for path, method := range map[string]string{"/": "GET", "/state": "GET", "/logs": "GET", "/metrics": "GET", "/call/fault.add": "POST"} {
-			if status, _ := fetch(t, method, address+path, crash, append(headers, "Content-Type", "application/json")...); status != http.StatusForbidden {
+			if status, _ := fetch(t, method, pageAt(t, address, path), crash, append(headers, "Content-Type", "application/json")...); status != http.StatusForbidden {
 				t.Errorf("%s %s with %q gives %d", method, path, headers, status)
 			}
 		}
@@ -120,25 +120,65 @@ func TestOtherSitesCannotUseThePage(t *testing.T) {
 		defer site.Close()
 		b.do(chromedp.Navigate(site.URL))
 		outcomes := evaluate[[]string](b, fmt.Sprintf(`Promise.all([
-			fetch("%[1]s/state").then(r => r.text()),
-			fetch("%[1]s/call/fault.add", {method: "POST", body: %[2]q, headers: {"Content-Type": "application/json"}}).then(r => r.text()),
-			fetch("%[1]s/call/fault.add", {method: "POST", body: %[2]q, mode: "no-cors"}).then(r => r.text()),
-		].map(p => p.catch(() => "")))`, address, crash))
+			fetch(%[3]q).then(r => r.text()),
+			fetch(%[1]q, {method: "POST", body: %[2]q, headers: {"Content-Type": "application/json"}}).then(r => r.text()),
+			fetch(%[1]q, {method: "POST", body: %[2]q, mode: "no-cors"}).then(r => r.text()),
+		].map(p => p.catch(() => "")))`, pageAt(t, address, "/call/fault.add"), crash, pageAt(t, address, "/state")))
 		if strings.Join(outcomes, "") != "" {
 			t.Errorf("another site read %q", outcomes)
 		}
 	})
 
-	if _, metrics := fetch(t, "GET", address+"/metrics", ""); !strings.Contains(metrics, `psimesh_agents{scenario="out"} 8`) {
+	if _, metrics := fetch(t, "GET", withoutToken(address)+"/metrics", ""); !strings.Contains(metrics, `psimesh_agents{scenario="out"} 8`) {
 		t.Errorf("/metrics lacks the run:\n%s", metrics)
 	}
 	// The page's own request works, also through a mapped port, and is the only one that did.
-	if status, answer := fetch(t, "POST", address+"/call/fault.add", crash, "Content-Type", "application/json", "Host", "localhost:8080", "Origin", "http://localhost:8080"); status != http.StatusOK {
+	if status, answer := fetch(t, "POST", pageAt(t, address, "/call/fault.add"), crash, "Content-Type", "application/json", "Host", "localhost:8080", "Origin", "http://localhost:8080"); status != http.StatusOK {
 		t.Fatalf("the page's own request gives %d: %s", status, answer)
 	}
 	run.signal(os.Interrupt)
 	if faults := run.exits(0).summary().Faults.Faults; len(faults) != 1 {
 		t.Errorf("the run has the faults %+v", faults)
+	}
+}
+
+func TestThePageNeedsTheTokenAndNothingTellsIt(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	run := w.startRun("out", watchedRing, "--log-level=debug")
+	printed := run.page()
+	address := withoutToken(printed)
+	_, token, _ := strings.Cut(printed, "=")
+	view := w.start("view", ".")
+	for _, query := range []string{"", "?token=", "?token=" + token[1:], "?token=" + token + "A", "?token=" + strings.Repeat("A", len(token))} {
+		for _, target := range []string{
+			"GET /", "GET /state", "GET /network", "GET /figures", "GET /logs", "GET /assets/../state", "GET /assets/%2e%2e%2fstate", "GET /metrics/../state",
+			"POST /call/fault.add", "POST /call/fault.rm", "POST /call/pause", "POST /call/logs.trace", "POST /metrics", "GET /files/out/report.html",
+		} {
+			method, path, _ := strings.Cut(target, " ")
+			for _, server := range []string{address, withoutToken(view.page())} {
+				status, answer := fetch(t, method, server+path+query, "true", "Content-Type", "application/json", "Referer", server+"/"+query)
+				if status != http.StatusForbidden && status != http.StatusNotFound || strings.Contains(answer, token) {
+					t.Errorf("%s%s gives %d: %.100s", target, query, status, answer)
+				}
+			}
+		}
+	}
+	if status, _ := fetch(t, "GET", address+"/state", "", "Referer", printed); status != http.StatusOK {
+		t.Errorf("a link that is followed from the page gives %d", status)
+	}
+
+	status, metrics := fetch(t, "GET", address+"/metrics", "")
+	if status != http.StatusOK || !strings.Contains(metrics, "psimesh_paused{scenario=\"out\"} 0") {
+		t.Errorf("/metrics gives %d:\n%s", status, metrics)
+	}
+	told := metrics + w.start("status", "out", "--json").exits(0).stdout.String() + w.read("out", ".access")
+	run.finish()
+	for _, text := range filesUnder(t, w.path("out")) {
+		told += text
+	}
+	if strings.Contains(told, token) {
+		t.Error("the token is in the metrics, the status or the run folder")
 	}
 }
 
@@ -223,13 +263,14 @@ func TestStalledWatchersHoldNothingUp(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
 	run := w.startRun("out", "{rounds: forever, graph: {kind: ring, agents: 8}}")
-	address := strings.TrimPrefix(run.page(), "http://")
+	figures := pageAt(t, run.page(), "/figures")
+	address := strings.TrimPrefix(withoutToken(run.page()), "http://")
 
 	follower := w.start("logs", "out", "--trace", "3")
 	eventually(t, "a traced round", func() bool { return follower.stdout.String() != "" })
 	follower.signal(syscall.SIGSTOP)
 	// One tab asks for far more than its socket holds and reads nothing. Another never finishes asking.
-	for _, requests := range []string{strings.Repeat("GET /figures HTTP/1.1\r\nHost: "+address+"\r\n\r\n", 500), "GET /state HTTP/1.1\r\n"} {
+	for _, requests := range []string{strings.Repeat("GET "+figures+" HTTP/1.1\r\nHost: "+address+"\r\n\r\n", 500), "GET /state HTTP/1.1\r\n"} {
 		stalled, err := net.Dial("tcp", address)
 		must(t, err)
 		defer stalled.Close() //nolint:errcheck // only once the run has exited
@@ -239,7 +280,7 @@ func TestStalledWatchersHoldNothingUp(t *testing.T) {
 
 	stalledAt := w.status().Round
 	eventually(t, "the run to go on", func() bool { return w.status().Round > stalledAt+3000 })
-	if status, answer := fetch(t, "GET", "http://"+address+"/figures", ""); status != http.StatusOK || !strings.Contains(answer, "<svg") {
+	if status, answer := fetch(t, "GET", figures, ""); status != http.StatusOK || !strings.Contains(answer, "<svg") {
 		t.Errorf("a third tab gets %d: %.200s", status, answer)
 	}
 	run.signal(os.Interrupt)

@@ -73,6 +73,7 @@ type Divergence struct {
 type Replay struct {
 	Digest  string `json:"original_digest"`
 	Matches bool   `json:"matches"`
+	Cause   string `json:"cause,omitempty"` // of a difference, where one is known
 }
 
 // Messages counts frames. The first five follow from the scenario; the last two

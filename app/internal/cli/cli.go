@@ -2,21 +2,17 @@
 package cli
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/psimesh/psimesh/agent"
+	"github.com/psimesh/psimesh/app/internal/experiment"
 	"github.com/psimesh/psimesh/internal/format"
 )
 
@@ -31,27 +27,26 @@ type app struct {
 
 // Main runs one command, and returns its exit code.
 func Main(args []string, extensions agent.Kinds) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := notifySignals()
 	defer stop()
-	// A second Ctrl-C ends the process at once, but not the echo that timeout(1) sends to its group.
-	context.AfterFunc(ctx, func() { time.AfterFunc(200*time.Millisecond, stop) })
 
 	a := &app{args: args, extensions: extensions, stdout: os.Stdout, stderr: os.Stderr}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
-	exit, coded := errors.AsType[*exitError](err)
+	code := exitCodeOf(err)
 	switch {
-	case err == nil:
-		return 0
-	case coded:
+	case err == nil || code == exitPipeClosed:
+		return code
+	case code != 0:
 	case ctx.Err() != nil:
-		exit = &exitError{exitInterrupted, errors.New("interrupted")}
+		code = exitInterrupted
+		err = experiment.ErrInterrupted
 	default:
-		exit = &exitError{exitBadInput, err}
+		code = exitBadInput
 	}
-	fmt.Fprintln(a.stderr, "psimesh:", printableLines(exit.Error()))
-	return exit.code
+	fmt.Fprintln(a.stderr, "psimesh:", printableLines(err.Error()))
+	return code
 }
 
 func (a *app) rootCommand() *cobra.Command {

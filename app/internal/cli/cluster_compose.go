@@ -128,18 +128,15 @@ func (a *app) packBinary(f *composeFlags) (err error) {
 
 // agentsOf checks a scenario and names its agents. For a comparison, they are those of its first run.
 func (a *app) agentsOf(ctx context.Context, args []string) ([]string, error) {
-	d, grid, err := (&scenarioFlags{}).open(args)
+	_, grid, err := (&scenarioFlags{}).open(args)
 	if err != nil {
 		return nil, err
 	}
-	if grid.Compares() {
-		first, err := grid.Variant(0)
-		if err != nil {
-			return nil, err
-		}
-		d = first.Document
+	first, err := grid.Variant(0)
+	if err != nil {
+		return nil, err
 	}
-	p, err := a.plan(ctx, d, nil)
+	p, err := a.planner().Plan(ctx, first.Document)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/psimesh/psimesh/app/internal/experiment"
 	"github.com/psimesh/psimesh/app/internal/launch"
 	"github.com/psimesh/psimesh/deploy/broker"
 	"github.com/psimesh/psimesh/deploy/compose"
@@ -98,10 +99,9 @@ func (a *app) coordinate(ctx context.Context, args []string, f *coordinatorFlags
 	}
 	defer stopHealth()
 
-	s := &stage{options: f.options(ctx, &l)}
-	return a.useStage(s, &f.stage, func(s *stage) error {
+	return a.useStage(&experiment.Runner{Mesh: f.options(ctx, &l)}, &f.stage, func(runner *experiment.Runner) error {
 		final = true
-		return keepCause(ctx, a.lead(ctx, s, &l, args, f))
+		return keepCause(ctx, a.lead(ctx, runner, &l, args, f))
 	})
 }
 
@@ -114,7 +114,7 @@ func (f *coordinatorFlags) options(ctx context.Context, l *link) launch.Options 
 // keepCause settles the exit code now. Compose may signal us once the other roles
 // have left, which must not pass for an interruption.
 func keepCause(ctx context.Context, err error) error {
-	if _, coded := errors.AsType[*exitError](err); err != nil && !coded && ctx.Err() == nil {
+	if err != nil && exitCodeOf(err) == 0 && ctx.Err() == nil {
 		return &exitError{exitBadInput, err}
 	}
 	return err
@@ -134,10 +134,10 @@ func (a *app) callOff(ctx context.Context, endpoint natsbus.Endpoint, f *coordin
 }
 
 // lead runs or resumes the scenario.
-func (a *app) lead(ctx context.Context, s *stage, l *link, args []string, f *coordinatorFlags) error {
+func (a *app) lead(ctx context.Context, runner *experiment.Runner, l *link, args []string, f *coordinatorFlags) error {
 	if compose.Inside() {
 		// The password can be read only while we are still root.
-		if err := l.endpoint.AwaitPassword(ctx, logs.New(s.options.Logs, s.options.Name, logs.Coordinator)); err != nil {
+		if err := l.endpoint.AwaitPassword(ctx, logs.New(runner.Mesh.Logs, runner.Mesh.Name, logs.Coordinator)); err != nil {
 			return err
 		}
 		if err := compose.BecomeOwner(); err != nil {
@@ -148,9 +148,9 @@ func (a *app) lead(ctx context.Context, s *stage, l *link, args []string, f *coo
 		}
 	}
 	if f.resume != "" {
-		return a.resume(ctx, s, f.resume)
+		return a.resume(ctx, runner, f.resume)
 	}
-	err := a.runScenario(ctx, s, args, &f.run)
+	err := a.runScenario(ctx, runner, args, &f.run)
 	if compose.Inside() && errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w\nThe container sees only the scenario's folder, or for a path like ./a/b.yaml that of the compose file", err)
 	}

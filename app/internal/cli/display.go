@@ -108,13 +108,15 @@ func (d *display) open(live *launch.Live) {
 		rows = report.Setting(live.Plan)
 		rows.Add("folder", report.Plain, "%s", live.Folder.Dir)
 	}
-	if url := d.server.URL(); url != "" {
-		live.Log.Info("serving the page", zap.String("url", url), zap.String("event", pageEvent))
+	if d.server != nil {
+		// Others may read the log, so the token goes to the terminal alone.
+		live.Log.Info("serving the page", zap.String("url", d.server.Address()), zap.String("event", pageEvent))
 		if !d.opened {
-			rows.Add("page", report.Good, "%s", url)
+			rows.Add("page", report.Good, "%s", d.server.URL())
 		}
 	}
-	if d.opened = true; rows != nil {
+	d.opened = true
+	if rows != nil {
 		_ = printRows(d.stderr, rows)
 		fmt.Fprintln(d.stderr)
 	}

@@ -2,12 +2,10 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"slices"
+	"os"
+	"syscall"
 
-	"github.com/psimesh/psimesh/app/internal/compare"
-	"github.com/psimesh/psimesh/coordinator/result"
-	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/app/internal/experiment"
 )
 
 // The exit codes.
@@ -16,9 +14,10 @@ const (
 	exitBadInput    = 2
 	exitFailed      = 3 // the run failed or diverged
 	exitInterrupted = 130
+	exitPipeClosed  = 141 // as a shell reports SIGPIPE
 )
 
-// exitError gives an error its exit code. Any other error is bad input.
+// exitError gives an error its exit code.
 type exitError struct {
 	code int
 	err  error
@@ -27,55 +26,25 @@ type exitError struct {
 func (e *exitError) Error() string { return e.err.Error() }
 func (e *exitError) Unwrap() error { return e.err }
 
-func exitOf(s *result.Summary) error {
-	switch {
-	case s.Status == result.Interrupted && s.Folder != "":
-		return &exitError{exitInterrupted, fmt.Errorf("interrupted at round %d; `psimesh resume %s` finishes the run", s.Rounds, s.Folder)}
-	case s.Status == result.Interrupted:
-		return &exitError{exitInterrupted, errors.New("interrupted")}
-	case s.Status != result.Completed && !divergedAsExpected(s):
-		return &exitError{exitFailed, fmt.Errorf("the run %s: %s", s.Status, s.Error)}
-	case !s.Met():
-		return &exitError{exitUnmet, errors.New("an expectation failed")}
+// exitCodeOf is 0 for an error that has no code of its own: bad input, or a command that was cut short.
+func exitCodeOf(err error) int {
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		return exit.code
 	}
-	return nil
+	switch {
+	case errors.Is(err, experiment.ErrInterrupted):
+		return exitInterrupted
+	case errors.Is(err, experiment.ErrFailed), errors.Is(err, experiment.ErrDiverged):
+		return exitFailed
+	case errors.Is(err, experiment.ErrUnmet), errors.Is(err, experiment.ErrDiffers):
+		return exitUnmet
+	case stdoutClosed(err):
+		return exitPipeClosed
+	}
+	return 0
 }
 
-func divergedAsExpected(s *result.Summary) bool {
-	return s.Status == result.Diverged && slices.ContainsFunc(s.Expect, func(v result.Verdict) bool { return v.Figure == "status" && v.Met })
-}
-
-// exitOfComparison gives the highest exit code that judge gives any run.
-func exitOfComparison(c *compare.Comparison, judge func(*result.Summary) error) error {
-	switch {
-	case c.Status == result.Interrupted && c.Folder != "":
-		return &exitError{exitInterrupted, fmt.Errorf("interrupted; `psimesh resume %s` finishes the comparison", c.Folder)}
-	case c.Status == result.Interrupted:
-		return &exitError{exitInterrupted, errors.New("interrupted")}
-	}
-	var worst *exitError
-	for i, r := range c.Runs {
-		exit := &exitError{exitBadInput, errors.New("no weights exist")}
-		if r.Status != compare.Infeasible {
-			exit, _ = errors.AsType[*exitError](judge(r.Summary))
-		}
-		if exit != nil && (worst == nil || exit.code > worst.code) {
-			worst = &exitError{exit.code, fmt.Errorf("in %s: %w", format.Quote(c.RunLabel(i)), exit.err)}
-		}
-	}
-	if worst == nil {
-		return nil
-	}
-	return worst
-}
-
-// exitOfReplay judges the digest alone, since a run that diverged replays too.
-func exitOfReplay(s *result.Summary) error {
-	switch {
-	case s.Replay == nil:
-		return exitOf(s)
-	case !s.Replay.Matches:
-		return &exitError{exitUnmet, fmt.Errorf("the replay differs: its digest is %s, and the run's was %s", s.Digest, s.Replay.Digest)}
-	}
-	return nil
+func stdoutClosed(err error) bool {
+	write, ok := errors.AsType[*os.PathError](err)
+	return ok && write.Path == os.Stdout.Name() && errors.Is(write, syscall.EPIPE)
 }

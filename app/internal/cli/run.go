@@ -1,13 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
 
-	"github.com/psimesh/psimesh/app/internal/launch"
+	"github.com/psimesh/psimesh/app/internal/compare"
+	"github.com/psimesh/psimesh/app/internal/experiment"
 	"github.com/psimesh/psimesh/coordinator/result"
-	"github.com/psimesh/psimesh/coordinator/scenario"
 )
 
 // runFlags say what to run, and where its results go.
@@ -34,7 +35,7 @@ func (a *app) runCommand() *cobra.Command {
   psimesh run mine.yaml --nats nats://localhost:4222 --json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withStage(&placement, func(stage *stage) error { return a.runScenario(cmd.Context(), stage, args, &flags) })
+			return a.withStage(&placement, func(runner *experiment.Runner) error { return a.runScenario(cmd.Context(), runner, args, &flags) })
 		},
 	}
 	flags.register(cmd)
@@ -42,54 +43,39 @@ func (a *app) runCommand() *cobra.Command {
 	return cmd
 }
 
-// runScenario plans a scenario, runs it and prints its summary.
-func (a *app) runScenario(ctx context.Context, stage *stage, args []string, flags *runFlags) error {
-	d, grid, err := flags.open(args)
+// runScenario runs a scenario, or its comparison, and prints the results.
+func (a *app) runScenario(ctx context.Context, runner *experiment.Runner, args []string, flags *runFlags) error {
+	s, grid, err := flags.open(args)
 	if err != nil {
 		return err
 	}
 	if grid.Compares() {
-		return a.runComparison(ctx, stage, d.Name, grid, flags.out)
+		c, err := runner.Compare(ctx, s, flags.out)
+		return a.concludeComparison(c, err, experiment.JudgeComparison)
 	}
-	summary, err := a.runDocument(ctx, stage, launch.Experiment{}, d, flags.out)
+	summary, err := runner.Run(ctx, s, flags.out)
 	if err != nil {
 		return err
 	}
-	return a.conclude(summary)
+	return a.conclude(summary, experiment.Judge)
 }
 
-// runDocument plans d, and runs it with the options of x.
-func (a *app) runDocument(ctx context.Context, stage *stage, x launch.Experiment, d *scenario.Document, out string) (*result.Summary, error) {
-	p, err := a.plan(ctx, d, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer p.Close()
-	x.Plan = p
-	return runNew(ctx, stage, x, out)
+// conclude prints a summary, and returns what judge makes of it.
+func (a *app) conclude(s *result.Summary, judge func(*result.Summary) error) error {
+	unprinted := a.printSummary(s)
+	return cmp.Or(judge(s), unprinted)
 }
 
-// runNew runs an experiment in a new folder.
-func runNew(ctx context.Context, stage *stage, x launch.Experiment, out string) (_ *result.Summary, err error) {
-	if err := stage.start(ctx, x.Plan); err != nil {
-		return nil, err
+// concludeComparison is conclude for a comparison, which may have stopped early, or never begun.
+func (a *app) concludeComparison(c *compare.Comparison, stopped error, judge func(*compare.Comparison) error) error {
+	if c == nil {
+		return stopped
 	}
-	if x.Folder, err = result.Create(out, x.Plan.Scenario.Name()); err != nil {
-		return nil, err
+	unprinted := a.printComparison(c)
+	if stopped != nil {
+		return stopped
 	}
-	defer x.Folder.Close() //nolint:errcheck // the results are written by then
-	if err := x.Folder.WritePlan(x.Plan); err != nil {
-		return nil, &exitError{exitFailed, err}
-	}
-	return stage.run(ctx, x), nil
-}
-
-// conclude prints a summary, and turns it into an exit code.
-func (a *app) conclude(s *result.Summary) error {
-	if err := a.printSummary(s); err != nil {
-		return err
-	}
-	return exitOf(s)
+	return cmp.Or(judge(c), unprinted)
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -100,14 +86,18 @@ func (a *app) checkCommand() *cobra.Command {
 		Example: "  psimesh check mine.yaml --set subspace.rank=4",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			d, grid, err := flags.open(args)
+			s, grid, err := flags.open(args)
 			if err != nil {
 				return err
 			}
 			if grid.Compares() {
-				return a.checkComparison(cmd.Context(), d.Name, grid)
+				draft, err := a.planner().Draft(cmd.Context(), s)
+				if err != nil {
+					return err
+				}
+				return a.concludeComparison(&draft.Comparison, nil, experiment.JudgeComparison)
 			}
-			p, err := a.plan(cmd.Context(), d, nil)
+			p, err := a.planner().Plan(cmd.Context(), s.Document)
 			if err != nil {
 				return err
 			}

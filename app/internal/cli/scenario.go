@@ -1,21 +1,16 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 
-	"github.com/nats-io/nats-server/v2/server/sysmem"
 	"github.com/spf13/cobra"
 
-	"github.com/psimesh/psimesh/coordinator/planner"
-	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/app/internal/experiment"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/examples"
-	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -60,61 +55,21 @@ func (f *scenarioFlags) apply(d *scenario.Document) error {
 }
 
 // open reads the scenario that args name, and the runs that it and the flags ask for.
-func (f *scenarioFlags) open(args []string) (*scenario.Document, *scenario.Grid, error) {
-	d, err := openScenario(args)
-	if err == nil {
-		err = f.apply(d)
-	}
+func (f *scenarioFlags) open(args []string) (experiment.Scenario, *scenario.Grid, error) {
+	s, err := experiment.Open(append(args, examples.Default)[0])
 	if err != nil {
-		return nil, nil, err
+		return s, nil, err
 	}
-	grid, err := d.Grid()
-	if err != nil {
-		return nil, nil, err
+	if err := f.apply(s.Document); err != nil {
+		return s, nil, err
 	}
-	if len(f.cases) > 0 {
-		if err := grid.Only(f.cases); err != nil {
-			return nil, nil, fmt.Errorf("--case: %w", err)
-		}
-	}
-	return d, grid, checkFigures(d, grid)
+	s.Cases = f.cases
+	grid, err := s.Grid()
+	return s, grid, err
 }
 
-// openScenario reads the file that args name, or else the bundled example.
-func openScenario(args []string) (*scenario.Document, error) {
-	name := examples.Default
-	if len(args) > 0 {
-		name = args[0]
-		if info, err := os.Stat(name); !errors.Is(err, fs.ErrNotExist) && (err != nil || !info.IsDir()) {
-			return scenario.Open(name)
-		}
-	}
-	text, ok := examples.Text(name)
-	if !ok {
-		return nil, fmt.Errorf("no scenario file %s, and %w", name, section.Unknown("example", name, examples.Names()))
-	}
-	return scenario.Read(strings.NewReader(text), name)
-}
-
-// plan reads and resolves a scenario. Stored is nil for a new run.
-func (a *app) plan(ctx context.Context, d *scenario.Document, stored *plan.Run) (*planner.Plan, error) {
-	s, err := a.decode(d)
-	if err != nil {
-		return nil, err
-	}
-	return a.resolve(ctx, s, stored)
-}
-
-func (a *app) decode(d *scenario.Document) (*scenario.Scenario, error) {
-	s, err := d.Decode(a.kinds())
-	if err != nil {
-		return nil, err
-	}
-	return s, s.Locate(result.CheckExpectations(s.Expect))
-}
-
-func (a *app) resolve(ctx context.Context, s *scenario.Scenario, stored *plan.Run) (*planner.Plan, error) {
-	return planner.Make(ctx, s, planner.Options{Files: scenario.Disk{}, MemoryBytes: sysmem.Memory(), Stored: stored, Progress: a.solveProgress()})
+func (a *app) planner() experiment.Planner {
+	return experiment.Planner{Kinds: a.kinds(), Progress: a.solveProgress()}
 }
 
 func (a *app) initCommand() *cobra.Command {

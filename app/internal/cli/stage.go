@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/psimesh/psimesh/app/internal/experiment"
 	"github.com/psimesh/psimesh/app/internal/launch"
-	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/proto"
@@ -44,6 +44,8 @@ func (f *stageFlags) register(cmd *cobra.Command) {
 // placementFlags say where the roles live. None of them changes a result.
 type placementFlags struct {
 	transport, processes string
+	// ownBroker leaves $NATS_URL aside, so that only --nats chooses an outside broker.
+	ownBroker bool
 	stageFlags
 }
 
@@ -82,17 +84,9 @@ func (c hostCount) of(agents int) (int, error) {
 	return agents, nil
 }
 
-// stage is where a command's runs take place. It starts with the first of them.
-type stage struct {
-	options   launch.Options
-	processes *hostCount // nil unless the members are child processes
-	display   *display
-	mesh      *launch.Mesh
-}
-
-// withStage calls use with a stage on this machine.
-func (a *app) withStage(flags *placementFlags, use func(*stage) error) (err error) {
-	s := &stage{options: launch.Options{Transport: flags.transport, Name: flags.nats.name}}
+// withStage calls use with a runner on this machine.
+func (a *app) withStage(flags *placementFlags, use func(*experiment.Runner) error) (err error) {
+	runner := &experiment.Runner{Mesh: launch.Options{Transport: flags.transport, Name: flags.nats.name}}
 	switch {
 	case flags.transport != launch.NATS && flags.transport != launch.Memory:
 		return section.Unknown("transport", flags.transport, []string{launch.NATS, launch.Memory})
@@ -100,8 +94,8 @@ func (a *app) withStage(flags *placementFlags, use func(*stage) error) (err erro
 		return errors.New("--nats needs the nats transport")
 	case flags.transport == launch.Memory && flags.processes != "":
 		return errors.New("--processes needs the nats transport")
-	case flags.transport == launch.NATS:
-		if s.options.Broker, err = flags.nats.endpoint(natsbus.Endpoint{}); err != nil {
+	case flags.transport == launch.NATS && (!flags.ownBroker || flags.nats.given.URLs != ""):
+		if runner.Mesh.Broker, err = flags.nats.endpoint(natsbus.Endpoint{}); err != nil {
 			return err
 		}
 	}
@@ -110,91 +104,48 @@ func (a *app) withStage(flags *placementFlags, use func(*stage) error) (err erro
 		if err != nil {
 			return err
 		}
-		s.processes = &count
+		runner.Processes = &experiment.Processes{Hosts: count.of, Output: a.stderr}
+		if a.allowExec {
+			runner.Processes.Flags = []string{"--allow-exec"}
+		}
 	}
-	return a.useStage(s, &flags.stageFlags, use)
+	return a.useStage(runner, &flags.stageFlags, use)
 }
 
-// useStage calls use, and then tells the members how it went.
-func (a *app) useStage(s *stage, flags *stageFlags, use func(*stage) error) (err error) {
+// useStage shows the runs that use makes, and then tells the members how it went.
+func (a *app) useStage(runner *experiment.Runner, flags *stageFlags, use func(*experiment.Runner) error) error {
 	if flags.patience < minPatience {
 		return fmt.Errorf("--host-timeout must be at least %v, or a pause would pass for a death", minPatience)
 	}
 	if flags.checkpointPeriod <= 0 {
 		return errors.New("--checkpoint-every must be more than 0")
 	}
-	if s.display, err = a.newDisplay(&flags.viewFlags); err != nil {
+	display, err := a.newDisplay(&flags.viewFlags)
+	if err != nil {
 		return err
 	}
-	defer s.display.close()
-	s.options.Kinds, s.options.Logs = a.kinds(), s.display.logs
-	s.options.Patience, s.options.CheckpointPeriod = flags.patience, flags.checkpointPeriod
-	err = use(s)
-	s.close(endingOf(err))
+	defer display.close()
+	runner.Mesh.Kinds = a.kinds()
+	runner.Mesh.Logs = display.logs
+	runner.Mesh.Patience = flags.patience
+	runner.Mesh.CheckpointPeriod = flags.checkpointPeriod
+	runner.Solving = a.solveProgress()
+	runner.Remark = func(text string) { fmt.Fprintln(a.stderr, printableLines(text)) }
+	runner.Starting = func(caption string) { display.caption = caption }
+	runner.Watch = display.watch
+	err = use(runner)
+	runner.Close(endingOf(err))
 	return err
 }
 
 func endingOf(err error) *proto.Ending {
-	exit, _ := errors.AsType[*exitError](err)
-	switch {
-	case err == nil:
+	switch code := exitCodeOf(err); {
+	case err == nil || code == exitPipeClosed:
 		return &proto.Ending{Status: result.Completed}
-	case exit != nil && exit.code == exitUnmet:
+	case code == exitUnmet:
 		return &proto.Ending{Status: result.Completed, Message: err.Error()}
-	case exit != nil && exit.code == exitInterrupted, errors.Is(err, context.Canceled):
+	case code == exitInterrupted || errors.Is(err, context.Canceled):
 		return &proto.Ending{Status: result.Interrupted}
 	}
 	return &proto.Ending{Status: result.Failed, Message: err.Error()}
-}
-
-func (s *stage) close(ending *proto.Ending) {
-	if s.mesh != nil {
-		s.mesh.Close(ending)
-		s.mesh = nil
-	}
-}
-
-// start makes the stage ready for p.
-func (s *stage) start(ctx context.Context, p *planner.Plan) (err error) {
-	if s.processes != nil {
-		if err := s.fitChildren(p); err != nil {
-			return err
-		}
-	}
-	if s.mesh == nil {
-		if s.mesh, err = launch.Start(s.options); err != nil {
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			return &exitError{exitFailed, err}
-		}
-	}
-	if p.Observer != nil {
-		s.mesh.WarnIfUnguarded()
-	}
-	return nil
-}
-
-// fitChildren keeps the processes of the run before if they will do for p.
-func (s *stage) fitChildren(p *planner.Plan) (err error) {
-	children := &launch.Children{Observer: p.Observer != nil, Output: s.display.stderr}
-	if s.display.allowExec {
-		children.Flags = []string{"--allow-exec"}
-	}
-	if s.options.Hosts, err = s.processes.of(len(p.Agents)); err != nil {
-		return err
-	}
-	s.options.Children = children
-	if m := s.mesh; m != nil && (m.Hosts != s.options.Hosts || children.Observer && !m.Children.Observer || m.Broken()) {
-		s.close(endingOf(nil))
-	}
-	return nil
-}
-
-func (s *stage) run(ctx context.Context, x launch.Experiment) *result.Summary {
-	if s.mesh.Hosts > 1 {
-		_ = s.mesh.WritePlacement(x) // a convenience; a disk that fails fails the run too
-	}
-	summary, _ := s.mesh.Run(ctx, x, s.display.watch)
-	return summary
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"sync"
 	"time"
@@ -90,9 +91,15 @@ func bar(p report.Progress, columns int, paint logs.Paint) string {
 
 // solveProgress shows a search for weights that takes long.
 func (a *app) solveProgress() func(iteration int, gap float64) {
-	next := time.Now().Add(time.Second)
+	var next time.Time
+	last := math.MaxInt
 	return func(iteration int, gap float64) {
-		if now := time.Now(); now.After(next) {
+		now := time.Now()
+		if iteration <= last { // another search has begun
+			next = now.Add(time.Second)
+		}
+		last = iteration
+		if now.After(next) {
 			next = now.Add(2 * time.Second)
 			fmt.Fprintf(a.stderr, "designing weights: iteration %d, gap %.4g\n", iteration, gap)
 		}

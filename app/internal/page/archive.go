@@ -96,7 +96,7 @@ func summaryOf(dir string) *result.Summary {
 	case err == nil:
 		return s
 	case result.Running(dir):
-		return &result.Summary{Status: "running", Error: "Its own page shows it live; `psimesh logs` has the address."}
+		return &result.Summary{Status: "running", Error: "Its own page shows it live, at the address that it printed when it started."}
 	case errors.Is(err, fs.ErrNotExist):
 		return &result.Summary{Status: "killed", Error: "`psimesh resume " + dir + "` finishes it."}
 	}
@@ -115,7 +115,7 @@ func (a Archive) Handler() http.Handler {
 func (a Archive) serveList(w http.ResponseWriter, r *http.Request) {
 	list := report.Document{Title: "Runs in " + a.dir, Table: [][]string{{"folder", "status", "size", "length", "error", "time"}}}
 	for _, run := range a.List() {
-		link := "run?" + url.Values{"dir": {run.inside}}.Encode()
+		link := "run?" + url.Values{"dir": {run.inside}, tokenKey: r.URL.Query()[tokenKey]}.Encode()
 		if run.Status == comparison {
 			link = (&url.URL{Path: path.Join("files", run.inside, result.ReportFile)}).String()
 		} else if run.inside == "." {

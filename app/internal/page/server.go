@@ -4,6 +4,7 @@ package page
 
 import (
 	"cmp"
+	"crypto/rand"
 	"embed"
 	"encoding/json"
 	"fmt"
@@ -11,9 +12,7 @@ import (
 	"log"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,8 +29,9 @@ const patience = time.Minute
 
 // Server listens for browsers. The methods of a nil one do nothing.
 type Server struct {
-	url  string
-	http *http.Server
+	address url.URL // as browsers see it
+	token   string
+	http    *http.Server
 }
 
 // Serve listens at address, which is loopback if it names no host. PublicURL,
@@ -50,70 +50,40 @@ func Serve(address, publicURL string, handler http.Handler) (*Server, error) {
 		return nil, fmt.Errorf("cannot serve the page at %s: %w; give --page a free HOST:PORT, or off", format.Quote(address), err)
 	}
 	local := *listener.Addr().(*net.TCPAddr)
-	g := guard{next: handler, names: []string{"localhost", host, public.Hostname()}, anyAddress: !local.IP.IsLoopback()}
+	token := rand.Text()
+	g := guard{next: handler, token: token, names: []string{"localhost", host, public.Hostname()}, anyAddress: !local.IP.IsLoopback()}
 	if local.IP.IsUnspecified() {
 		local.IP = net.IPv4(127, 0, 0, 1)
 	}
-	s := &Server{url: cmp.Or(publicURL, "http://"+local.String()), http: &http.Server{
+	if publicURL == "" {
+		public = &url.URL{Scheme: "http", Host: local.String()}
+	}
+	s := &Server{address: *public, token: token, http: &http.Server{
 		Handler: g, ReadTimeout: patience, WriteTimeout: patience, ErrorLog: log.New(io.Discard, "", 0),
 	}}
 	go s.http.Serve(listener) //nolint:errcheck // it ends at Close
 	return s, nil
 }
 
-// URL is the page's address.
+// URL opens the page. It holds the token, so show it only to the user.
 func (s *Server) URL() string {
 	if s == nil {
 		return ""
 	}
-	return s.url
+	address := s.address
+	address.Path = cmp.Or(address.Path, "/")
+	address.RawQuery = url.Values{tokenKey: {s.token}}.Encode()
+	return address.String()
 }
+
+// Address is URL without the token.
+func (s *Server) Address() string { return s.address.String() }
 
 // Close drops every connection at once.
 func (s *Server) Close() {
 	if s != nil {
 		_ = s.http.Close()
 	}
-}
-
-// guard keeps other web sites from reaching the page through the user's browser.
-type guard struct {
-	next       http.Handler
-	names      []string
-	anyAddress bool
-}
-
-func (g guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	header := w.Header()
-	header.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'")
-	header.Set("Cross-Origin-Resource-Policy", "same-origin")
-	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Cache-Control", "no-store")
-	switch {
-	case !g.knows((&url.URL{Host: r.Host}).Hostname()):
-		http.Error(w, "This page is not served under that host name; name it with --page-url.", http.StatusForbidden)
-	case foreign(r):
-		http.Error(w, "Other sites may not use this page.", http.StatusForbidden)
-	default:
-		g.next.ServeHTTP(w, r)
-	}
-}
-
-// knows refuses a name that another site could have pointed at this machine.
-func (g guard) knows(host string) bool {
-	if address, err := netip.ParseAddr(host); err == nil && (g.anyAddress || address.IsLoopback()) {
-		return true
-	}
-	return host != "" && slices.ContainsFunc(g.names, func(name string) bool { return strings.EqualFold(name, host) })
-}
-
-// foreign reports a request that another site has made. Following a link to the page is not one.
-func foreign(r *http.Request) bool {
-	if origin := r.Header.Get("Origin"); origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host {
-		return true
-	}
-	site := r.Header.Get("Sec-Fetch-Site")
-	return site != "" && site != "same-origin" && (r.Method != http.MethodGet || r.Header.Get("Sec-Fetch-Dest") != "document")
 }
 
 // newMux serves the page's own files, and what it asks of the run that find gives.

@@ -1,0 +1,154 @@
+package experiment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/psimesh/psimesh/app/internal/compare"
+	"github.com/psimesh/psimesh/app/internal/launch"
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+// mostRunsWithFigures is the largest comparison whose runs get reports of their own.
+const mostRunsWithFigures = 8
+
+// Compare carries out every run of a scenario, in a folder that is chosen as by
+// Run. A comparison that stops early is returned beside the error.
+func (r *Runner) Compare(ctx context.Context, s Scenario, out string) (*compare.Comparison, error) {
+	draft, err := r.planner().Draft(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	folder, err := draft.Create(out)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close() //nolint:errcheck // the results are written by then
+	return r.finishComparison(ctx, folder)
+}
+
+// ResumeComparison finishes the comparison in dir.
+func (r *Runner) ResumeComparison(ctx context.Context, dir string) (*compare.Comparison, error) {
+	folder, err := compare.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close() //nolint:errcheck // the results are written by then
+	if folder.Status == result.Completed {
+		r.remark("This comparison has ended; there is nothing to resume.")
+	} else if _, err := result.CheckEdits(folder.Folder); err != nil {
+		return nil, err
+	}
+	return r.finishComparison(ctx, folder)
+}
+
+// finishComparison carries out the runs that have not ended, and reports on all.
+func (r *Runner) finishComparison(ctx context.Context, folder *compare.Folder) (*compare.Comparison, error) {
+	r.remark(fmt.Sprintf("%s: %d runs, in %s", format.Printable(folder.Scenario), len(folder.Runs), format.Printable(folder.Folder)))
+	x := launch.Experiment{SkipFigures: len(folder.Runs) > mostRunsWithFigures}
+	pending := func(run *compare.Run) bool { return !run.Ended() }
+	stopped := r.eachRun(ctx, folder.Comparison, pending, func(run *compare.Run) (*result.Summary, error) {
+		if folder.Begun(run) {
+			return r.resume(ctx, x, folder.Dir(run))
+		}
+		d, err := folder.Begin(run)
+		if err != nil {
+			return nil, err
+		}
+		return r.run(ctx, x, Scenario{Document: d, File: folder.ScenarioFile(run)}, folder.Dir(run))
+	})
+	if err := errors.Join(folder.WriteTables(), r.report(ctx, folder)); err != nil {
+		return nil, mark(ErrFailed, err)
+	}
+	return folder.Comparison, stopped
+}
+
+func (r *Runner) report(ctx context.Context, folder *compare.Folder) error {
+	if r.SkipFigures {
+		return nil
+	}
+	first := slices.IndexFunc(folder.Runs, func(run compare.Run) bool { return run.Status == result.Completed })
+	if !folder.Smooth || first < 0 || ctx.Err() != nil {
+		return folder.WriteReport(nil)
+	}
+	p, err := r.planner().planStored(ctx, folder.Dir(&folder.Runs[first]))
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	return folder.WriteReport(p)
+}
+
+// eachRun records what do makes of each chosen run. It gives up on a series of
+// failures, whose cause is then likely to be the machines.
+func (r *Runner) eachRun(ctx context.Context, c *compare.Comparison, chosen func(*compare.Run) bool, do func(*compare.Run) (*result.Summary, error)) error {
+	const mostFailuresInARow = 3
+	failures := 0
+	for i := range c.Runs {
+		run := &c.Runs[i]
+		if !chosen(run) {
+			continue
+		}
+		if r.Starting != nil {
+			r.Starting(fmt.Sprintf("run %d of %d: %s", i+1, len(c.Runs), c.RunLabel(i)))
+		}
+		summary, err := do(run)
+		if err == nil {
+			run.Record(summary)
+		}
+		switch {
+		case ctx.Err() != nil || err == nil && run.Status == result.Interrupted:
+			return nil
+		case err != nil:
+			return fmt.Errorf("in %s: %w", format.Quote(c.RunLabel(i)), err)
+		case run.Status == result.Failed:
+			failures++
+		default:
+			failures = 0
+		}
+		if failures == mostFailuresInARow {
+			return mark(ErrFailed, fmt.Errorf("%d runs in a row failed, so the comparison stops: %s", failures, run.Error))
+		}
+	}
+	return nil
+}
+
+// ReplayComparison computes every run in dir again. With out, each gets a run folder in it.
+func (r *Runner) ReplayComparison(ctx context.Context, dir, out string) (*compare.Comparison, error) {
+	original, err := compare.Read(dir)
+	if err != nil {
+		return nil, err
+	}
+	if original.Status != result.Completed {
+		return nil, fmt.Errorf("the comparison in %s has runs with no digest to compare with; finish it with `psimesh resume`", original.Folder)
+	}
+	if _, err := result.CheckEdits(original.Folder); err != nil {
+		return nil, err
+	}
+	if err := result.CheckEmpty(out); err != nil {
+		return nil, err
+	}
+	c := *original
+	c.Runs = slices.Clone(c.Runs)
+	c.Folder = ""
+	ran := func(run *compare.Run) bool { return run.Status != compare.Infeasible }
+	for i := range c.Runs {
+		if run := &c.Runs[i]; ran(run) {
+			run.Status = compare.Waiting
+			run.Error = ""
+			run.Summary = nil
+		}
+	}
+	stopped := r.eachRun(ctx, &c, ran, func(run *compare.Run) (*result.Summary, error) {
+		if out == "" {
+			return r.Replay(ctx, original.Dir(run), "")
+		}
+		return r.Replay(ctx, original.Dir(run), filepath.Join(out, run.Folder))
+	})
+	c.Conclude()
+	return &c, stopped
+}

@@ -1,0 +1,118 @@
+package experiment
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/psimesh/psimesh/app/internal/launch"
+	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/internal/series"
+)
+
+// Resume finishes the run in dir. For one that has ended it returns the stored summary.
+func (r *Runner) Resume(ctx context.Context, dir string) (*result.Summary, error) {
+	return r.resume(ctx, launch.Experiment{}, dir)
+}
+
+// resume is Resume with the options of x.
+func (r *Runner) resume(ctx context.Context, x launch.Experiment, dir string) (*result.Summary, error) {
+	folder, err := result.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close() //nolint:errcheck // the results are written by then
+	if earlier, err := result.ReadSummary(folder.Dir); err == nil && earlier.Final() {
+		r.remark("This run has ended; there is nothing to resume.")
+		return earlier, nil
+	}
+	p, err := r.planner().planStored(ctx, folder.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	x.Plan = p
+	x.Folder = folder
+	if x.From, err = r.startingPoint(x); err != nil {
+		return nil, err
+	}
+	if err := r.start(ctx, p); err != nil {
+		return nil, err
+	}
+	if err := folder.ClearResults(); err != nil {
+		return nil, err
+	}
+	return r.execute(ctx, x), nil
+}
+
+// startingPoint returns the checkpoint to go on from, or nil for the beginning.
+func (r *Runner) startingPoint(x launch.Experiment) (*result.Checkpoint, error) {
+	from, err := x.Folder.LatestCheckpoint(func(torn error) { r.remark(torn.Error() + "; using the checkpoint before it") })
+	if from == nil || err != nil {
+		return nil, err
+	}
+	if rounds := x.Plan.Scenario.Rounds; rounds != scenario.Forever && from.Round > int(rounds) {
+		return nil, fmt.Errorf("the run is at round %d, past the %d of its scenario", from.Round, rounds)
+	}
+	path := recordingPath(x)
+	if path == "" {
+		return from, nil
+	}
+	recording, err := series.Record(path, *x.Plan.Observer)
+	if err != nil {
+		return nil, err
+	}
+	if recording.Rounds() <= from.Round-x.Plan.Observer.FromRound {
+		r.remark("The recorded taps do not reach the checkpoint, so the run is computed again from its first round.")
+		from = nil
+	}
+	return from, recording.Close()
+}
+
+// recordingPath is empty for a run that records no taps.
+func recordingPath(x launch.Experiment) string {
+	o := x.Plan.Scenario.Observer
+	if o == nil || o.Record == "" {
+		return ""
+	}
+	return x.Folder.Path("taps." + o.Record)
+}
+
+// removeSpool waits for the summary, since a run that is killed before that is resumed.
+func removeSpool(x launch.Experiment) {
+	if path := recordingPath(x); path != "" {
+		series.RemoveSpool(path)
+	}
+}
+
+// planStored takes up the scenario and the plan of a run folder, unless it was edited.
+func (pl Planner) planStored(ctx context.Context, dir string) (*planner.Plan, error) {
+	d, err := scenario.Open(filepath.Join(dir, result.ScenarioFile))
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := result.CheckEdits(dir)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := result.ReadPlan(dir)
+	if err != nil {
+		return nil, err
+	}
+	d.Name = stored.Name
+	s, err := pl.Decode(d)
+	if err != nil {
+		return nil, err
+	}
+	p, err := pl.resolve(ctx, s, stored)
+	if err != nil || recorded {
+		return p, err
+	}
+	if err := checkAgainstPlan(ctx, dir, p, stored); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}

@@ -1,0 +1,54 @@
+package app
+
+import (
+	"errors"
+	"io"
+
+	"github.com/psimesh/psimesh/agent"
+	"github.com/psimesh/psimesh/app/internal/compare"
+	"github.com/psimesh/psimesh/app/internal/experiment"
+	"github.com/psimesh/psimesh/app/internal/launch"
+	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/internal/logs"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// What package psimesh needs of package experiment, which it cannot import.
+type (
+	Scenario = experiment.Scenario
+	Runner   = experiment.Runner
+)
+
+// See package experiment.
+var (
+	OpenScenario            = experiment.Open
+	HoldsComparison         = compare.Holds
+	Judge                   = experiment.Judge
+	JudgeReplay             = experiment.JudgeReplay
+	JudgeComparison         = experiment.JudgeComparison
+	JudgeReplayedComparison = experiment.JudgeReplayedComparison
+
+	ErrUnmet       = experiment.ErrUnmet
+	ErrDiffers     = experiment.ErrDiffers
+	ErrDiverged    = experiment.ErrDiverged
+	ErrFailed      = experiment.ErrFailed
+	ErrInterrupted = experiment.ErrInterrupted
+)
+
+// NewRunner returns a runner whose roles all live in this process. An empty
+// transport is NATS, and without brokerURLs that is an embedded broker. Log may be nil.
+func NewRunner(kinds agent.Kinds, transport, brokerURLs string, log io.Writer) (*Runner, error) {
+	options := launch.Options{Kinds: kinds, Transport: transport, Broker: natsbus.Endpoint{URLs: brokerURLs}, Logs: &logs.Hub{Console: log}}
+	switch {
+	case transport != "" && transport != launch.NATS && transport != launch.Memory:
+		return nil, section.Unknown("transport", transport, []string{launch.NATS, launch.Memory})
+	case brokerURLs == "":
+	case transport == launch.Memory:
+		return nil, errors.New("an outside broker needs the nats transport")
+	default:
+		if err := options.Broker.Normalise(); err != nil {
+			return nil, err
+		}
+	}
+	return &Runner{Mesh: options}, nil
+}
