@@ -80,7 +80,7 @@ func TestEstimatesAndCurveAreThoseOfTheRun(t *testing.T) {
 	if err := os.WriteFile("rows.csv", []byte("node,x,y\n0,1,1\n1,1,2\n2,1,6\n"), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	s := parse(t, "{graph: {kind: path, agents: 3}, rounds: 30, task: {kind: least-squares, data: {file: rows.csv, label: y, agent_column: node}, intercept: false, standardise: false}}")
+	s := parse(t, "{graph: {kind: path, agents: 3}, rounds: 30, task: {kind: least-squares, data: {file: rows.csv, label: y, agent_column: node}, intercept: false, scaling: none}}")
 	r, err := psimesh.Run(t.Context(), s, psimesh.Options{Transport: "memory"})
 	if err != nil {
 		t.Fatal(err)

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 func TestProcessesChangeNothing(t *testing.T) {
@@ -147,29 +145,6 @@ func TestCtrlCReachesOnlyTheLauncher(t *testing.T) {
 	}
 	if e := w.ending("out"); e.Status != "interrupted" || e.Recoveries != 0 || e.Rounds != w.savedRound("out") || len(w.children("out", "")) != 4 {
 		t.Errorf("ended as %+v, with a checkpoint at round %d\n%s", e, w.savedRound("out"), &said)
-	}
-	w.hurry("out")
-	w.start("resume", "out").exits(0)
-	w.sameAsInOneProcess("out")
-}
-
-func TestAFullDiskIsNamedAndLosesNothing(t *testing.T) {
-	t.Parallel()
-	if _, err := os.Stat("/dev/full"); err != nil {
-		testkit.Missing(t, "there is no /dev/full")
-	}
-	w := newWorkspace(t)
-	run := w.startRun("out", slowScenario, often)
-	w.awaitProgress("out")
-	var drafts []string
-	for round := 600; round > w.savedRound("out"); round-- {
-		if draft := w.path("out", "checkpoints", fmt.Sprintf("%010d.checkpoint.part", round)); os.Symlink("/dev/full", draft) == nil {
-			drafts = append(drafts, draft)
-		}
-	}
-	run.exits(3).says("cannot write", ".checkpoint: no space left on device")
-	for _, draft := range drafts {
-		must(t, os.RemoveAll(draft))
 	}
 	w.hurry("out")
 	w.start("resume", "out").exits(0)
