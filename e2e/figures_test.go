@@ -211,6 +211,31 @@ cases:
 	}
 }
 
+// Twelve seeds of one problem, whose mean error theory gives exactly.
+func TestBandsCoverTheTrueMean(t *testing.T) {
+	const scenario = tenOnARing + `rounds: 1000
+task: {regressor_variance: 1, noise_variance: 0.1}
+strategy: {step_size: 0.1}
+sweep: {trials: [2, 4, 64]}
+repeats: 12
+`
+	w := newWorkspace(t)
+	student := map[int]float64{2: 12.706, 4: 3.182, 64: 2.365}
+	covered := map[int]float64{}
+	for _, r := range w.startRun("out", scenario, inMemory).exits(0).compared().Runs {
+		s := r.Summary
+		for _, row := range w.table("out", r.Folder, "curves.csv")[200:] {
+			msd := row.number("msd")
+			if math.Abs(curve.Decibels(msd)-*s.Theory.MSD) <= student[s.Trials]*10/math.Ln10*row.number("msd_std_error")/msd {
+				covered[s.Trials] += 1.0 / (12 * 800)
+			}
+		}
+	}
+	for trials := range student {
+		within(t, fmt.Sprint("the coverage with ", trials, " trials"), covered[trials], 0.95, 0.025)
+	}
+}
+
 func TestAnEmptiedCaseIsDropped(t *testing.T) {
 	w := newWorkspace(t)
 	w.write("s.yaml", tenOnARing+"cases: {atc: {}, alone: {weights: identity}, step 0.1: {strategy.step_size: 0.1}}")

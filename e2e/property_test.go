@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/testkit/scenarios"
@@ -79,10 +81,16 @@ func (r *rate) add(holds bool) bool {
 	return holds
 }
 
+// want demands a share. The few scenarios of a usual test can only refute one: they
+// fail if so few would hold by a chance of less than 1 in 100.
 func (r rate) want(t *testing.T, claim string, share float64) {
 	t.Helper()
 	t.Logf("%s: %d of %d", claim, r.held, r.of)
-	if r.of == 0 || float64(r.held) < share*float64(r.of) {
+	met := r.of > 0 && float64(r.held) >= share*float64(r.of)
+	if !met && share < 1 && os.Getenv("PSIMESH_SCENARIOS") == "" {
+		met = distuv.Binomial{N: float64(r.of), P: share}.CDF(float64(r.held)) >= 0.01
+	}
+	if !met {
 		t.Errorf("%s in only %d of %d runs, want a share of %g", claim, r.held, r.of, share)
 	}
 }
