@@ -47,9 +47,11 @@ type record struct {
 	NextScenario string `json:"next_scenario,omitempty"`
 }
 
-// Seal records the contents of some of a new folder's files, so that CheckEdits can tell a change.
+// Seal records the contents of some more of a folder's files, so that CheckEdits can tell a change.
 func (f *Folder) Seal(names []string) error {
-	f.record.Files = map[string]string{}
+	if f.record.Files == nil {
+		f.record.Files = map[string]string{}
+	}
 	for _, name := range names {
 		sum, err := checksum(f.Path(name))
 		if err != nil {

@@ -19,7 +19,7 @@ type runFlags struct {
 
 func (f *runFlags) register(cmd *cobra.Command) {
 	f.scenarioFlags.register(cmd)
-	cmd.Flags().StringVar(&f.out, "out", "", "put the results in `DIR`, which must be new or empty (default runs/<scenario>/<time>)")
+	cmd.Flags().StringVar(&f.out, "out", "", "put the results in `DIR`, which must be new, empty or a comparison to add to (default runs/<scenario>/<time>)")
 }
 
 func (a *app) runCommand() *cobra.Command {

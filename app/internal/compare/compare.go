@@ -110,8 +110,25 @@ func (c *Comparison) RunLabel(i int) string {
 }
 
 // folderName is safe on any file system, and its number keeps it apart from the others.
-func (c *Comparison) folderName(i int) string {
-	return fmt.Sprintf("%0*d-%s", len(strconv.Itoa(len(c.Runs))), i+1, cmp.Or(slug(c.RunLabel(i)), "case"))
+func folderName(number, last int, label string) string {
+	return fmt.Sprintf("%0*d-%s", len(strconv.Itoa(last)), number, cmp.Or(slug(label), "case"))
+}
+
+// folderNumber is 0 for a name that folderName cannot give.
+func folderNumber(name string) int {
+	digits, label, _ := strings.Cut(name, "-")
+	number, err := strconv.ParseUint(digits, 10, 16)
+	if err != nil || label != slug(label) {
+		return 0
+	}
+	return int(number)
+}
+
+func (c *Comparison) lastNumber() (last int) {
+	for _, r := range c.Runs {
+		last = max(last, folderNumber(r.Folder))
+	}
+	return last
 }
 
 func slug(text string) string {

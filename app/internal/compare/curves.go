@@ -95,7 +95,7 @@ func (c *Comparison) curveFigures(groups []Group, shared *planner.Plan) ([]*figu
 		const meaning = "Bytes are the payload of one trial on the links in use, at each run's mean rate. "
 		figures = append(figures, against.Figure("error-against-bytes", "Error against bytes", meaning+caption))
 	}
-	if shared != nil && fromTarget {
+	if shared != nil {
 		figures = slices.Insert(figures, 0, figure.Smoothness(shared.Graph, targetsOf(shared), chart))
 	}
 	return figures, nil

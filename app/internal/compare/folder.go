@@ -1,6 +1,8 @@
 package compare
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,11 +12,12 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/internal/confine"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -24,6 +27,7 @@ const (
 	TableFile = "comparison.csv"
 	MeansFile = "means.csv"
 	planDir   = "plan"
+	inputsDir = "inputs" // in planDir
 )
 
 // Draft gathers a comparison's runs while they are validated. It keeps their
@@ -48,14 +52,19 @@ func NewDraft(name string, grid *scenario.Grid) *Draft {
 
 // Add appends a run of s.
 func (d *Draft) Add(r Run, s *scenario.Scenario) error {
+	var unread error
 	text, err := s.Encode(func(file section.File) string {
 		if _, known := d.inputs[file]; !known {
-			d.inputs[file] = path.Join("inputs", strconv.Itoa(len(d.inputs)+1), filepath.Base(string(file)))
+			// Named by its contents, so that equal texts are equal runs.
+			hash := sha256.New()
+			unread = errors.Join(unread, confine.From(string(file))(hash))
+			d.inputs[file] = path.Join(inputsDir, hex.EncodeToString(hash.Sum(nil)[:8]), filepath.Base(string(file)))
 		}
 		return d.inputs[file]
 	})
-	d.Runs, d.scenarios = append(d.Runs, r), append(d.scenarios, text)
-	return err
+	d.Runs = append(d.Runs, r)
+	d.scenarios = append(d.scenarios, text)
+	return errors.Join(err, unread)
 }
 
 // AddPlan appends a run of p.
@@ -83,16 +92,17 @@ func (d *Draft) Create(out string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{&d.Comparison, files}
-	f.Folder = files.Dir
-	if err := d.store(f); err != nil {
+	f := &Folder{new(d.Comparison), files}
+	f.Folder, f.Runs = files.Dir, nil
+	if err := d.store(f, num.UpTo(len(d.Runs))); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	files.MakeLatest()
 	return f, nil
 }
 
-func (d *Draft) store(f *Folder) error {
+// store adds some of the draft's runs to f.
+func (d *Draft) store(f *Folder, runs []int) error {
 	if d.Source != "" {
 		if err := f.files.Restrict(d.Source); err != nil {
 			return err
@@ -106,20 +116,24 @@ func (d *Draft) store(f *Folder) error {
 		}
 		stored = append(stored, name)
 	}
-	for i := range f.Runs {
-		r := &f.Runs[i]
+	first := f.lastNumber() + 1
+	for n, i := range runs {
+		r := d.Runs[i]
 		if r.Status == Infeasible {
+			f.insert(r)
 			continue
 		}
-		r.Folder, r.Status, r.Summary = f.folderName(i), Waiting, nil
-		err := f.files.Write(scenarioFile(r), func(w io.Writer) error {
+		r.Folder = folderName(first+n, first+len(runs)-1, d.RunLabel(i))
+		r.Status, r.Summary = Waiting, nil
+		f.insert(r)
+		err := f.files.Write(scenarioFile(&r), func(w io.Writer) error {
 			_, err := w.Write(d.scenarios[i])
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		stored = append(stored, scenarioFile(r))
+		stored = append(stored, scenarioFile(&r))
 	}
 	if err := f.files.Seal(stored); err != nil {
 		return err
@@ -156,7 +170,7 @@ func Read(dir string) (*Comparison, error) {
 	}
 	for i := range c.Runs {
 		r := &c.Runs[i]
-		if len(r.Values) != len(c.Swept) || r.Status != Infeasible && r.Folder != c.folderName(i) {
+		if len(r.Values) != len(c.Swept) || r.Status != Infeasible && folderNumber(r.Folder) == 0 {
 			return nil, fmt.Errorf("%s: run %d is not as psimesh wrote it; was the file edited?", name, i+1)
 		}
 		if r.Status == Infeasible {

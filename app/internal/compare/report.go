@@ -15,7 +15,12 @@ import (
 	"github.com/psimesh/psimesh/internal/format"
 )
 
-// WriteReport stores the page and the plots. Where the comparison is Smooth,
+// DrawsSmoothness reports whether the report shows the targets that all runs share.
+func (c *Comparison) DrawsSmoothness() bool {
+	return c.Smooth && c.leading(c.Kept()) == "msd_target_db"
+}
+
+// WriteReport stores the page and the plots. Where it draws smoothness,
 // shared is the plan of one of its runs, and otherwise nil.
 func (f *Folder) WriteReport(shared *planner.Plan) error {
 	groups := f.Kept()

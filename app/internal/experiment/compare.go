@@ -17,13 +17,17 @@ import (
 const mostRunsWithFigures = 8
 
 // Compare carries out every run of a scenario, in a folder that is chosen as by
-// Run. A comparison that stops early is returned beside the error.
+// Run, or that holds a comparison to add to. A comparison that stops early is returned beside the error.
 func (r *Runner) Compare(ctx context.Context, s Scenario, out string) (*compare.Comparison, error) {
 	draft, err := r.planner().Draft(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	folder, err := draft.Create(out)
+	store := draft.Create
+	if out != "" && compare.Holds(out) {
+		store = draft.Extend
+	}
+	folder, err := store(out)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +76,7 @@ func (r *Runner) report(ctx context.Context, folder *compare.Folder) error {
 		return nil
 	}
 	first := slices.IndexFunc(folder.Runs, func(run compare.Run) bool { return run.Status == result.Completed })
-	if !folder.Smooth || first < 0 || ctx.Err() != nil {
+	if !folder.DrawsSmoothness() || first < 0 || ctx.Err() != nil {
 		return folder.WriteReport(nil)
 	}
 	p, err := r.planner().planStored(ctx, folder.Dir(&folder.Runs[first]))

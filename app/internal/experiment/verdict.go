@@ -63,6 +63,9 @@ func JudgeReplay(s *result.Summary) error {
 // some run has no weights.
 func JudgeComparison(c *compare.Comparison) error {
 	return gravest(c, func(r compare.Run) error {
+		if r.Beaten() {
+			return nil
+		}
 		switch r.Status {
 		case compare.Infeasible:
 			return errors.New("no weights exist")
