@@ -1,8 +1,13 @@
 package cost
 
-import "github.com/psimesh/psimesh/agent/learn"
+import (
+	"math"
+	"slices"
 
-// example is one row of a data set. It lists only the features that are not zero.
+	"github.com/psimesh/psimesh/agent/learn"
+)
+
+// example is one row of a data set. It need list only the features that are not zero.
 type example struct {
 	label   float64
 	indices []int32
@@ -34,38 +39,106 @@ func (e *example) squaredNorm() (sum float64) {
 
 func (e *example) add(index int, value float64) {
 	if value != 0 {
-		e.indices, e.values = append(e.indices, int32(index)), append(e.values, value)
+		e.indices = append(e.indices, int32(index))
+		e.values = append(e.values, value)
 	}
 }
 
-// pack lays out each example as its label, its count, its values and their indices.
-func pack(examples []example, dim int) learn.Shard {
-	shard := learn.Shard{Dim: dim}
-	for _, e := range examples {
-		shard.Values = append(append(shard.Values, e.label, float64(len(e.values))), e.values...)
-		for _, d := range e.indices {
-			shard.Values = append(shard.Values, float64(d))
-		}
-	}
-	return shard
+// reset empties the example, and keeps its memory.
+func (e *example) reset(label float64) {
+	e.label = label
+	e.indices = e.indices[:0]
+	e.values = e.values[:0]
 }
 
-func unpack(shard learn.Shard) ([]example, error) {
-	var examples []example
-	indices := make([]int32, 0, len(shard.Values)/2)
-	for rest := shard.Values; len(rest) > 0 || examples == nil; {
-		if len(rest) < 2 || !(0 <= rest[1] && 2+2*rest[1] <= float64(len(rest))) {
-			return nil, errShard
-		}
-		n := int(rest[1])
-		for _, d := range rest[2+n : 2+2*n] {
-			if !(0 <= d && d < float64(shard.Dim)) {
-				return nil, errShard
+// dense says that the example is shorter with its zeros than with its indices.
+// Those must rise, since the order of a sum decides how it rounds.
+func (e *example) dense(dim int) bool { return 2*len(e.values) > dim && slices.IsSorted(e.indices) }
+
+func (e *example) packedSize(dim int) int {
+	if e.dense(dim) {
+		return 2 + dim
+	}
+	return 2 + 2*len(e.values)
+}
+
+// pack appends the label, the count, the values and their indices; or the label, −dim and all values.
+func (e *example) pack(packed []float64, dim int) []float64 {
+	if e.dense(dim) {
+		packed = append(packed, e.label, -float64(dim))
+		packed = append(packed, make([]float64, dim)...)
+		e.addTo(packed[len(packed)-dim:], 1)
+		return packed
+	}
+	packed = append(packed, e.label, float64(len(e.values)))
+	packed = append(packed, e.values...)
+	for _, d := range e.indices {
+		packed = append(packed, float64(d))
+	}
+	return packed
+}
+
+// examples are those of a shard, whose memory they share.
+type examples struct {
+	packed  []float64
+	indices []int32
+	places  []examplePlace
+}
+
+type examplePlace struct{ packed, indices int32 }
+
+func (x *examples) len() int { return len(x.places) }
+
+func (x *examples) at(i int) example {
+	place := x.places[i]
+	row := x.packed[place.packed:]
+	n := int(math.Abs(row[1]))
+	return example{label: row[0], values: row[2 : 2+n], indices: x.indices[place.indices:][:n]}
+}
+
+// nonzeros counts the features that are not zero.
+func (x *examples) nonzeros() (n int) {
+	for i := range x.len() {
+		for _, value := range x.at(i).values {
+			if value != 0 {
+				n++
 			}
-			indices = append(indices, int32(d))
 		}
-		examples = append(examples, example{label: rest[0], values: rest[2 : 2+n], indices: indices[len(indices)-n:]})
-		rest = rest[2+2*n:]
 	}
-	return examples, nil
+	return n
+}
+
+func unpack(shard learn.Shard) (examples, error) {
+	x := examples{packed: shard.Values}
+	everyIndex := -1 // where 0 to dim − 1 are among the indices
+	for at := 0; at < len(x.packed) || at == 0; {
+		row := x.packed[at:]
+		if len(row) < 2 || at > math.MaxInt32 {
+			return x, errShard
+		}
+		if row[1] < 0 && row[1] == -float64(shard.Dim) && 2+shard.Dim <= len(row) {
+			if everyIndex < 0 {
+				everyIndex = len(x.indices)
+				for d := range shard.Dim {
+					x.indices = append(x.indices, int32(d))
+				}
+			}
+			x.places = append(x.places, examplePlace{int32(at), int32(everyIndex)})
+			at += 2 + shard.Dim
+			continue
+		}
+		if !(0 <= row[1] && 2+2*row[1] <= float64(len(row))) {
+			return x, errShard
+		}
+		n := int(row[1])
+		x.places = append(x.places, examplePlace{int32(at), int32(len(x.indices))})
+		for _, d := range row[2+n : 2+2*n] {
+			if !(0 <= d && d < float64(shard.Dim)) {
+				return x, errShard
+			}
+			x.indices = append(x.indices, int32(d))
+		}
+		at += 2 + 2*n
+	}
+	return x, nil
 }

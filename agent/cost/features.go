@@ -15,14 +15,18 @@ type scaler struct {
 	centre, spread []float64
 	// dense says that zeros do not stay zeros.
 	dense bool
+	row   []float64 // scratch
 }
 
 // newScaler looks at the training rows of all agents, and at no held-out row.
-func newScaler(scaling string, shares []share, dim int) scaler {
-	s := scaler{centre: make([]float64, dim), spread: make([]float64, dim), dense: scaling == standardScaling}
+func newScaler(scaling string, data *dataset, shares []share) scaler {
+	dim := data.dim
+	var buffer example
+	s := scaler{centre: make([]float64, dim), spread: make([]float64, dim), row: make([]float64, dim), dense: scaling == standardScaling}
 	each := func(visit func(d int32, x float64)) {
 		for _, share := range shares {
-			for _, e := range share.training {
+			for _, row := range share.training {
+				e := data.row(row, &buffer)
 				for i, d := range e.indices {
 					visit(d, e.values[i])
 				}
@@ -76,9 +80,9 @@ func (s scaler) standardise(each func(func(d int32, x float64)), rows float64) {
 	}
 }
 
-// apply returns the scaled features, closed up over those that are missing, and how many there are.
-func (s scaler) apply(e example) (scaled example, dim int) {
-	scaled = example{label: e.label, indices: make([]int32, 0, len(e.indices)+1), values: make([]float64, 0, len(e.indices)+1)}
+// apply writes the scaled features, closed up over those that are missing, and returns how many there are.
+func (s scaler) apply(scaled, e *example) (dim int) {
+	scaled.reset(e.label)
 	missing := 0
 	add := func(d int, x float64) {
 		if math.IsNaN(x) {
@@ -88,9 +92,9 @@ func (s scaler) apply(e example) (scaled example, dim int) {
 		}
 	}
 	if s.dense {
-		row := make([]float64, len(s.centre))
-		e.addTo(row, 1)
-		for d, x := range row {
+		clear(s.row)
+		e.addTo(s.row, 1)
+		for d, x := range s.row {
 			add(d, x)
 		}
 	} else {
@@ -98,5 +102,5 @@ func (s scaler) apply(e example) (scaled example, dim int) {
 			add(int(d), e.values[i])
 		}
 	}
-	return scaled, len(s.centre) - missing
+	return len(s.centre) - missing
 }

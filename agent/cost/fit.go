@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/format"
@@ -24,7 +23,7 @@ type Fit struct {
 	Intercept bool    `json:"intercept" doc:"add a last feature that is always 1"`
 }
 
-func newFit() Fit { return Fit{Scaling: "none"} }
+func newFit() Fit { return Fit{Scaling: "none", Data: Data{Categories: allLevels}} }
 
 // Batch is written as a number of rows, or as all, which is 0.
 type Batch int
@@ -53,7 +52,6 @@ func (f *Fit) split(setting learn.Setting, l loss, signs func(*dataset) ([]float
 	if err := d.read(setting.Files); err != nil {
 		return nil, section.Within("data", err)
 	}
-	d.closeUp()
 	if err := f.checkSize(d, len(setting.Names)); err != nil {
 		return nil, err
 	}
@@ -61,36 +59,42 @@ func (f *Fit) split(setting learn.Setting, l loss, signs func(*dataset) ([]float
 	if err != nil {
 		return nil, section.Within("data", err)
 	}
-	p := preparer{scaler: newScaler(f.Scaling, shares, d.dim), intercept: f.Intercept}
+	p := &preparer{data: d, scaler: newScaler(f.Scaling, d, shares), intercept: f.Intercept}
 	if signs != nil {
 		if p.signs, err = signs(d); err != nil {
 			return nil, err
 		}
 	}
 	shards := make([]learn.Shard, len(shares))
-	for k := range shares {
-		s, dim := &shares[k], 0
-		if s.training, dim = p.prepare(s.training); dim == 0 {
+	training, heldOut := make([]examples, len(shares)), make([]examples, len(shares))
+	for k, s := range shares {
+		if shards[k] = p.pack(s.training); shards[k].Dim == 0 {
 			return nil, section.Errorf("data", "agent %s has no features; name some, or set intercept: true", format.Quote(setting.Names[k]))
 		}
-		if shards[k] = pack(s.training, dim); k == 0 || d.AgentColumn != "" {
-			s.heldOut, _ = p.prepare(s.heldOut)
-		} else {
-			s.heldOut = shares[0].heldOut
+		if training[k], err = unpack(shards[k]); err != nil {
+			return nil, err
+		}
+		if k > 0 && d.AgentColumn == "" {
+			heldOut[k] = heldOut[0]
+		} else if len(s.heldOut) > 0 {
+			if heldOut[k], err = unpack(p.pack(s.heldOut)); err != nil {
+				return nil, err
+			}
 		}
 	}
 	d.noteOmissions(shares, setting.Names)
+	classify := d.classify // the functions below must not keep the data set alive
 	return &learn.Problem{
 		Shards: shards, Notes: d.notes,
 		Columns:  []string{"rows", "mean_label"},
-		Describe: func(k int) []float64 { return shares[k].describe() },
+		Describe: func(k int) []float64 { return describe(&training[k]) },
 		Evaluate: func(k int, w []float64) map[string]float64 {
-			figures := score("held_out", shares[k].heldOut, l, d.classify, w)
-			figures["local_loss"] = score("local", shares[k].training, l, false, w)["local_loss"]
+			figures := score("held_out", &heldOut[k], l, classify, w)
+			figures["local_loss"] = score("local", &training[k], l, false, w)["local_loss"]
 			return figures
 		},
 		Objective: func(k int, w []float64) map[string]float64 {
-			figures := score("training", shares[k].training, l, d.classify, w)
+			figures := score("training", &training[k], l, classify, w)
 			figures["training_loss"] += f.penalty(w)
 			return figures
 		},
@@ -98,7 +102,7 @@ func (f *Fit) split(setting learn.Setting, l loss, signs func(*dataset) ([]float
 }
 
 func (f *Fit) checkSize(d *dataset, agents int) error {
-	if f.Scaling == standardScaling && len(d.records)*d.dim > MaxValues {
+	if f.Scaling == standardScaling && len(d.lines)*d.dim > MaxValues {
 		return section.Within("scaling", errors.New("standard would fill in the zeros of this sparse data set, past the limit on its size; use max"))
 	}
 	return section.Within("data", checkTotal(agents, d.dim))
@@ -118,46 +122,69 @@ func (d *dataset) noteOmissions(shares []share, agents []string) {
 // preparer turns rows as they were read into what agents learn from.
 type preparer struct {
 	scaler
+	data      *dataset
 	intercept bool
 	signs     []float64 // by class
+
+	read, prepared example // scratch
 }
 
-func (p preparer) prepare(examples []example) (prepared []example, dim int) {
-	prepared = slices.Clone(examples)
-	for i := range prepared {
-		e := &prepared[i]
-		if *e, dim = p.apply(*e); p.intercept {
-			e.add(dim, 1)
-			dim++
-		}
-		if p.signs != nil {
-			e.label = p.signs[int(e.label)]
-		}
+func (p *preparer) prepare(row int32) (e *example, dim int) {
+	e = &p.prepared
+	dim = p.apply(e, p.data.row(row, &p.read))
+	if p.intercept {
+		e.add(dim, 1)
+		dim++
 	}
-	return prepared, dim
+	if p.signs != nil {
+		e.label = p.signs[int(e.label)]
+	}
+	return e, dim
 }
 
-func (s share) describe() []float64 {
-	return []float64{float64(len(s.training)), mean(s.training, func(e *example) float64 { return e.label })}
+// pack measures the rows first, since growing a large shard would double it.
+func (p *preparer) pack(rows []int32) (shard learn.Shard) {
+	size := 0
+	for _, row := range rows {
+		e, dim := p.prepare(row)
+		size += e.packedSize(dim)
+		shard.Dim = dim
+	}
+	shard.Values = make([]float64, 0, size)
+	for _, row := range rows {
+		e, dim := p.prepare(row)
+		shard.Values = e.pack(shard.Values, dim)
+	}
+	return shard
+}
+
+// describe returns the number of rows, and their mean label.
+func describe(rows *examples) []float64 {
+	sum := 0.0
+	for i := range rows.len() {
+		sum += rows.at(i).label
+	}
+	return []float64{float64(rows.len()), sum / float64(rows.len())}
 }
 
 // score returns an estimate's mean loss on some rows and, for a classifier, its accuracy.
-func score(name string, examples []example, l loss, classify bool, w []float64) map[string]float64 {
+func score(name string, rows *examples, l loss, classify bool, w []float64) map[string]float64 {
 	figures := map[string]float64{}
-	if len(examples) == 0 {
+	if rows.len() == 0 {
 		return figures
 	}
 	var total, right float64
-	for i := range examples {
-		prediction, label := examples[i].dot(w), examples[i].label
+	for i := range rows.len() {
+		e := rows.at(i)
+		prediction, label := e.dot(w), e.label
 		total += l.value(prediction, label)
 		if (prediction > 0) == (label > 0) {
 			right++
 		}
 	}
-	figures[name+"_loss"] = total / float64(len(examples))
+	figures[name+"_loss"] = total / float64(rows.len())
 	if classify {
-		figures[name+"_accuracy"] = right / float64(len(examples))
+		figures[name+"_accuracy"] = right / float64(rows.len())
 	}
 	return figures
 }
@@ -168,11 +195,4 @@ func (f *Fit) penalty(w []float64) float64 {
 		w = w[:len(w)-1]
 	}
 	return f.Ridge * (&example{values: w}).squaredNorm() / 2
-}
-
-func mean(examples []example, of func(*example) float64) (sum float64) {
-	for i := range examples {
-		sum += of(&examples[i])
-	}
-	return sum / float64(len(examples))
 }

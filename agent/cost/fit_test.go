@@ -119,8 +119,8 @@ func TestSplitsUseEveryRowOnceAndLeaveNoAgentEmpty(t *testing.T) {
 		skew := 0.0
 		for k, shard := range problem.Shards {
 			examples, _ := unpack(shard)
-			for _, e := range examples {
-				ids = append(ids, e.values[0])
+			for i := range examples.len() {
+				ids = append(ids, examples.at(i).values[0])
 			}
 			skew += math.Abs(problem.Describe(k)[1]) / 15
 		}

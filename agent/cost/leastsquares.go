@@ -27,17 +27,18 @@ func (l *LeastSquares) Cost(shard learn.Shard) (learn.Cost, error) {
 	if err != nil {
 		return nil, err
 	}
-	if shard.Dim*shard.Dim <= len(shard.Values) {
-		r.full = byMoments(r.examples, shard.Dim)
+	if shard.Dim*shard.Dim <= 2*(r.examples.len()+r.examples.nonzeros()) {
+		r.full = byMoments(&r.examples, shard.Dim)
 	}
 	return r, nil
 }
 
 // byMoments returns the gradient as (XᵀX·w − Xᵀy)/n, whose cost does not grow with the rows.
-func byMoments(examples []example, dim int) func(w, out []float64) {
+func byMoments(rows *examples, dim int) func(w, out []float64) {
 	gram, cross := slices.Collect(slices.Chunk(make([]float64, dim*dim), dim)), make([]float64, dim)
-	weight := 1 / float64(len(examples))
-	for _, e := range examples {
+	weight := 1 / float64(rows.len())
+	for n := range rows.len() {
+		e := rows.at(n)
 		e.addTo(cross, weight*e.label)
 		for i, d := range e.indices {
 			e.addTo(gram[d], weight*e.values[i])

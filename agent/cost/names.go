@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/num"
@@ -74,8 +75,10 @@ func (d *dictionary) number(word string) int {
 		if d.numbers == nil {
 			d.numbers = map[string]int{}
 		}
+		word = strings.Clone(word) // or it would keep its whole row alive
 		n = len(d.words)
-		d.numbers[word], d.words = n, append(d.words, word)
+		d.numbers[word] = n
+		d.words = append(d.words, word)
 	}
 	return n
 }

@@ -17,7 +17,7 @@ type loss struct {
 // risk is the mean loss over one agent's rows, with a ridge term.
 type risk struct {
 	loss
-	examples []example
+	examples examples
 	dim      int
 	batch    int // or 0 for all
 	ridge    float64
@@ -32,7 +32,7 @@ func (f *Fit) risk(shard learn.Shard, l loss) (*risk, error) {
 		return nil, err
 	}
 	r := &risk{loss: l, examples: examples, dim: shard.Dim, ridge: f.Ridge, ridged: shard.Dim}
-	if r.full = r.rowByRow; int(f.Batch) < len(examples) {
+	if r.full = r.rowByRow; int(f.Batch) < examples.len() {
 		r.batch = int(f.Batch)
 	}
 	if f.Intercept {
@@ -43,13 +43,13 @@ func (f *Fit) risk(shard learn.Shard, l loss) (*risk, error) {
 
 func (r *risk) rowByRow(w, out []float64) {
 	clear(out)
-	for i := range r.examples {
-		r.addRow(i, w, out, 1/float64(len(r.examples)))
+	for i := range r.examples.len() {
+		r.addRow(i, w, out, 1/float64(r.examples.len()))
 	}
 }
 
 func (r *risk) addRow(i int, w, out []float64, weight float64) {
-	e := &r.examples[i]
+	e := r.examples.at(i)
 	e.addTo(out, weight*r.slope(e.dot(w), e.label))
 }
 
@@ -92,7 +92,7 @@ func (r *risk) Gradient(s *learn.Step, w, out learn.Mat) error {
 func (r *risk) sampled(uniforms, w, out []float64) {
 	clear(out)
 	for _, u := range uniforms {
-		r.addRow(int(u*float64(len(r.examples))), w, out, 1/float64(len(uniforms)))
+		r.addRow(int(u*float64(r.examples.len())), w, out, 1/float64(len(uniforms)))
 	}
 	r.addRidge(w, out)
 }
@@ -103,8 +103,9 @@ func (r *risk) StableStep() float64 {
 	bound := r.largestEigenvalue()
 	if r.batch > 0 {
 		longest := 0.0
-		for i := range r.examples {
-			longest = max(longest, r.examples[i].squaredNorm())
+		for i := range r.examples.len() {
+			e := r.examples.at(i)
+			longest = max(longest, e.squaredNorm())
 		}
 		bound += (longest - bound) / float64(r.batch)
 	}
@@ -118,8 +119,9 @@ func (r *risk) largestEigenvalue() (eigenvalue float64) {
 	random.NewKey(0, "power iteration").Normals(v)
 	for range maxPasses {
 		clear(next)
-		for i := range r.examples {
-			r.examples[i].addTo(next, r.examples[i].dot(v)/float64(len(r.examples)))
+		for i := range r.examples.len() {
+			e := r.examples.at(i)
+			e.addTo(next, e.dot(v)/float64(r.examples.len()))
 		}
 		previous := eigenvalue
 		eigenvalue = math.Sqrt((&example{values: next}).squaredNorm())

@@ -2,7 +2,6 @@ package cost
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -30,7 +29,10 @@ type Series struct {
 
 // SeriesData names a table of readings.
 type SeriesData struct {
-	File section.File `json:"file" doc:"one row for each time, and one column for each agent, headed by its name" required:"true"`
+	File         section.File   `json:"file" doc:"one row for each time, and one column for each agent, headed by its name" required:"true"`
+	SeriesColumn section.Name   `json:"series_column,omitempty" doc:"or, in long form, the column that names each row's agent; the others are a time and a value"`
+	Missing      []section.Name `json:"missing,omitempty" doc:"codes that stand for a missing value, such as -999"`
+	Layout       format.Layout  `json:"layout,omitzero" doc:"overrides what is told from the table's first rows"`
 }
 
 // Validate implements section.Validator.
@@ -38,8 +40,8 @@ func (s *Series) Validate() error { return checkVariance("noise_variance", s.Noi
 
 // Measured implements Measurer.
 func (s *Series) Measured(files section.Files) (names []string, err error) {
-	err = s.Data.read(files, func(t *format.Table, sensors []int) error {
-		names = pick(t.Names(), sensors)
+	err = s.Data.read(files, func(t *sensors) error {
+		names = t.names
 		return nil
 	})
 	return names, err
@@ -47,37 +49,17 @@ func (s *Series) Measured(files section.Files) (names []string, err error) {
 
 // Rounds implements Measurer.
 func (s *Series) Rounds(files section.Files) (rounds int, err error) {
-	err = s.Data.read(files, func(t *format.Table, _ []int) error {
-		for t.Next() {
+	err = s.Data.read(files, func(t *sensors) error {
+		err := t.each(nil, func([]float64) error {
 			rounds += s.Hold
-		}
-		if t.Err() == nil && rounds == 0 {
+			return nil
+		})
+		if err == nil && rounds == 0 {
 			return format.Errorf(t.Name, 0, "the table has no rows")
 		}
-		return t.Err()
+		return err
 	})
 	return rounds, err
-}
-
-// read calls use with the table and those of its columns that may be sensors.
-func (d SeriesData) read(files section.Files, use func(t *format.Table, sensors []int) error) error {
-	file, err := files.Open(d.File)
-	if err != nil {
-		return section.Within("data.file", err)
-	}
-	defer file.Close()
-	t, err := format.NewTable(file, string(d.File), format.Options{})
-	if err != nil {
-		return section.Within("data.file", err)
-	}
-	var sensors []int
-	clock := t.Find("time", "timestamp", "date", "datetime")
-	for column, name := range t.Names() {
-		if t.Numeric(column) && name != "" && column != clock {
-			sensors = append(sensors, column)
-		}
-	}
-	return section.Within("data.file", use(t, sensors))
 }
 
 // Split implements learn.Task. A shard holds the noise variance and then the readings.
@@ -92,24 +74,28 @@ func (s *Series) Split(setting learn.Setting) (*learn.Problem, error) {
 		return []float64{shards[k].Values[0], float64(len(readings) - len(slices.DeleteFunc(slices.Clone(readings), math.IsNaN)))}
 	}
 	rows, needed := 0, (cmp.Or(setting.Rounds, math.MaxInt)-1)/s.Hold+1 // 0 rounds is forever
-	err := s.Data.read(setting.Files, func(t *format.Table, sensors []int) error {
-		columns, err := matchSensors(t, sensors, setting.Names)
+	err := s.Data.read(setting.Files, func(t *sensors) error {
+		places, err := t.match(setting.Names)
 		if err != nil {
 			return err
 		}
-		problem.Notes = t.Notes
-		return t.Numbers(columns, true, func(block []float64) error {
-			for row := range slices.Chunk(block, len(shards)) {
-				for k := 0; k < len(row) && rows < needed; k++ {
-					shards[k].Values = append(shards[k].Values, row[k])
-				}
-				rows++
+		extremes := format.NewExtremes(len(places))
+		err = t.each(places, func(row []float64) error {
+			extremes.Add(row)
+			for k := 0; k < len(row) && rows < needed; k++ {
+				shards[k].Values = append(shards[k].Values, row[k])
 			}
+			rows++
 			if min(rows, needed)*len(shards) > MaxValues {
 				return format.Errorf(t.Name, 0, "the run would use more than the limit of %d readings; lower rounds", MaxValues)
 			}
 			return nil
 		})
+		for _, code := range extremes.Codes(setting.Names) {
+			t.Notef("%s, and was kept; if it stands for a missing value, set missing: [%s]", code, code.Text)
+		}
+		problem.Notes = t.Notes
+		return err
 	})
 	switch {
 	case err != nil:
@@ -120,34 +106,6 @@ func (s *Series) Split(setting learn.Setting) (*learn.Problem, error) {
 		return nil, section.Errorf("data.file", "the table ends before the run does; set rounds: %d, or repeat: true", rows*s.Hold)
 	}
 	return problem, nil
-}
-
-// matchSensors returns each agent's column, and adds to the table's notes.
-func matchSensors(t *format.Table, sensors []int, agents []string) ([]int, error) {
-	names := pick(t.Names(), sensors)
-	places, note := matchAgents(names, agents)
-	columns := slices.Repeat([]int{-1}, len(agents))
-	var unused []string
-	for i, k := range places {
-		switch {
-		case k < 0:
-			unused = append(unused, names[i])
-		case columns[k] >= 0:
-			return nil, format.Errorf(t.Name, 0, "two columns are named %s; rename one", format.Quote(names[i]))
-		default:
-			columns[k] = sensors[i]
-		}
-	}
-	if lacking := pick(agents, where(columns, func(column int) bool { return column < 0 })); len(lacking) > 0 {
-		return nil, format.Errorf(t.Name, 0, "there is no column of numbers for %s: %s; the table has %s", format.Count(len(lacking), "agent"), format.List(lacking), format.List(names))
-	}
-	if len(unused) > 0 {
-		note = fmt.Sprintf("left out %s that no agent is named after: %s", format.Count(len(unused), "column"), format.List(unused))
-	}
-	if note != "" {
-		t.Notes = append(t.Notes, format.Printable(t.Name)+": "+note)
-	}
-	return columns, nil
 }
 
 // Cost implements learn.Task.

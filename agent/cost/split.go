@@ -2,7 +2,6 @@ package cost
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -24,7 +23,7 @@ const (
 
 // share is one agent's part of a data set.
 type share struct {
-	training, heldOut []example
+	training, heldOut []int32 // rows
 	// features are those of the data set that the agent has, or nil for all.
 	features []int
 }
@@ -35,14 +34,18 @@ func (d *dataset) split(setting learn.Setting) ([]share, error) {
 	if d.AgentColumn != "" {
 		return d.splitByOwner(setting)
 	}
-	records, features, err := d.complete(d.records)
+	all := make([]int32, len(d.lines))
+	for i := range all {
+		all[i] = int32(i)
+	}
+	rows, features, err := d.complete(all)
 	if err != nil {
 		return nil, err
 	}
 	r := setting.Rand("split", 0)
-	training, heldOut := d.holdOut(records, r)
+	training, heldOut := d.holdOut(rows, r)
 	if len(training) < len(setting.Names) {
-		return nil, d.errorAt(record{}, "with %s to train on, there are too few for %d agents, who need one each", format.Count(len(training), "row"), len(setting.Names))
+		return nil, d.errorAt(noRow, "with %s to train on, there are too few for %d agents, who need one each", format.Count(len(training), "row"), len(setting.Names))
 	}
 	r.Shuffle(len(training), func(i, j int) { training[i], training[j] = training[j], training[i] })
 	shares := slices.Repeat([]share{{heldOut: heldOut, features: features}}, len(setting.Names))
@@ -50,113 +53,120 @@ func (d *dataset) split(setting learn.Setting) ([]share, error) {
 		dealSkewed(shares, d.byClass(training), cmp.Or(d.Alpha, defaultAlpha), r)
 		return shares, nil
 	}
-	for i, e := range training {
-		shares[i%len(shares)].training = append(shares[i%len(shares)].training, e)
+	for i, row := range training {
+		shares[i%len(shares)].training = append(shares[i%len(shares)].training, row)
 	}
 	return shares, nil
 }
 
 func (d *dataset) splitByOwner(setting learn.Setting) ([]share, error) {
 	places, note := matchAgents(d.owners.words, setting.Names)
-	owned, strangers := make([][]record, len(setting.Names)), 0
-	for _, r := range d.records {
-		switch k := places[r.owner]; {
+	owned, strangers := make([][]int32, len(setting.Names)), 0
+	for row, owner := range d.owned {
+		switch k := places[owner]; {
 		case k >= 0:
-			owned[k] = append(owned[k], r)
+			owned[k] = append(owned[k], int32(row))
 		case d.Strangers == skip:
 			strangers++
 		default:
-			return nil, d.errorAt(r, "%w (to leave out such rows, set other_agents: skip)", section.Unknown("agent", d.owners.words[r.owner], setting.Names))
+			return nil, d.errorAt(int32(row), "%w (to leave out such rows, set other_agents: skip)", section.Unknown("agent", d.owners.words[owner], setting.Names))
 		}
 	}
 	if strangers > 0 {
-		note = fmt.Sprintf("left out %s of agents that are not in the graph", format.Count(strangers, "row"))
+		d.notef("left out %s of agents that are not in the graph", format.Count(strangers, "row"))
 	}
 	if note != "" {
 		d.notef("%s", note)
 	}
 	shares := make([]share, len(owned))
 	for k := range shares {
-		records, features, err := d.complete(owned[k])
+		rows, features, err := d.complete(owned[k])
 		if err != nil {
 			return nil, err
 		}
 		shares[k].features = features
-		shares[k].training, shares[k].heldOut = d.holdOut(records, setting.Rand("split", k))
+		shares[k].training, shares[k].heldOut = d.holdOut(rows, setting.Rand("split", k))
 	}
 	if empty := where(shares, func(s share) bool { return len(s.training) == 0 }); len(empty) > 0 {
-		return nil, d.errorAt(record{}, "there are no rows to train on for %s: %s", format.Count(len(empty), "agent"), format.List(pick(setting.Names, empty)))
+		return nil, d.errorAt(noRow, "there are no rows to train on for %s: %s", format.Count(len(empty), "agent"), format.List(pick(setting.Names, empty)))
 	}
 	return shares, nil
 }
 
-// complete takes out the features that all the records lack, and returns the
-// others if there were any such. A record that lacks more is refused or skipped.
-func (d *dataset) complete(records []record) (kept []record, features []int, err error) {
+// complete takes out the features that all the rows lack, and returns the
+// others if there were any such. A row that lacks more is refused or skipped.
+func (d *dataset) complete(rows []int32) (kept []int32, features []int, err error) {
+	var buffer example
 	gaps := make([]int, len(d.features))
-	for _, r := range records {
-		for i, value := range r.values {
+	for _, row := range rows {
+		e := d.row(row, &buffer)
+		for i, value := range e.values {
 			if math.IsNaN(value) {
-				gaps[r.indices[i]]++
+				gaps[e.indices[i]]++
 			}
 		}
 	}
-	absent := func(feature int32) bool { return gaps[feature] == len(records) }
-	for _, r := range records {
-		lack := ""
-		if math.IsNaN(r.label) {
+	kept = rows[:0]
+	for _, row := range rows {
+		e, lack := d.row(row, &buffer), ""
+		if math.IsNaN(e.label) {
 			lack = "the label"
 		}
-		for i, value := range r.values {
-			if math.IsNaN(value) && !absent(r.indices[i]) {
-				lack = format.Quote(d.features[r.indices[i]])
+		for i, value := range e.values {
+			if math.IsNaN(value) && gaps[e.indices[i]] < len(rows) {
+				lack = format.Quote(d.features[e.indices[i]])
 			}
 		}
-		if lack == "" {
-			kept = append(kept, r)
-		} else if d.skipped++; d.Incomplete != skip {
-			return nil, nil, d.errorAt(r, "the row has no value for %s; fill it in, or set incomplete_rows: skip", lack)
+		switch {
+		case lack == "":
+			kept = append(kept, row)
+		case d.Incomplete == skip:
+			d.skipped++
+		default:
+			return nil, nil, d.errorAt(row, "the row has no value for %s; fill it in, or set incomplete_rows: skip", lack)
 		}
 	}
-	if slices.Contains(gaps, len(records)) {
-		features = append([]int{}, where(gaps, func(n int) bool { return n < len(records) })...)
+	if slices.Contains(gaps, len(rows)) {
+		features = append([]int{}, where(gaps, func(n int) bool { return n < len(rows) })...)
 	}
 	return kept, features, nil
 }
 
-// holdOut keeps the order of the records, and leaves at least one to train on.
-func (d *dataset) holdOut(records []record, r *rand.Rand) (training, heldOut []example) {
-	wanted := min(int(math.Round(d.HeldOut*float64(len(records)))), len(records)-1)
-	for i, record := range records {
-		if record.second || len(heldOut) < wanted && r.IntN(len(records)-i) < wanted-len(heldOut) {
-			heldOut = append(heldOut, record.example)
+// holdOut keeps the order of the rows, and leaves at least one to train on.
+func (d *dataset) holdOut(rows []int32, r *rand.Rand) (training, heldOut []int32) {
+	wanted := min(int(math.Round(d.HeldOut*float64(len(rows)))), len(rows)-1)
+	training = rows[:0]
+	for i, row := range rows {
+		if int(row) >= d.firstRows || len(heldOut) < wanted && r.IntN(len(rows)-i) < wanted-len(heldOut) {
+			heldOut = append(heldOut, row)
 		} else {
-			training = append(training, record.example)
+			training = append(training, row)
 		}
 	}
 	return training, heldOut
 }
 
-// byClass groups examples by their class or, if labels are numbers, by their rank.
-func (d *dataset) byClass(examples []example) (classes [][]example) {
-	slices.SortStableFunc(examples, func(a, b example) int { return cmp.Compare(a.label, b.label) })
+// byClass groups rows by their class or, if labels are numbers, by their rank.
+func (d *dataset) byClass(rows []int32) (classes [][]int32) {
+	slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(d.label(a), d.label(b)) })
 	least := 1
 	if !d.classify {
-		least = max(1, len(examples)/labelBins)
+		least = max(1, len(rows)/labelBins)
 	}
-	for len(examples) > 0 {
-		n := min(least, len(examples))
-		for n < len(examples) && examples[n].label == examples[n-1].label {
+	for len(rows) > 0 {
+		n := min(least, len(rows))
+		for n < len(rows) && d.label(rows[n]) == d.label(rows[n-1]) {
 			n++
 		}
-		classes, examples = append(classes, examples[:n]), examples[n:]
+		classes = append(classes, rows[:n])
+		rows = rows[n:]
 	}
 	return classes
 }
 
 // dealSkewed shares out each class in Dirichlet proportions. Then the agents
 // with most rows give one to each agent that has none.
-func dealSkewed(shares []share, classes [][]example, alpha float64, r *rand.Rand) {
+func dealSkewed(shares []share, classes [][]int32, alpha float64, r *rand.Rand) {
 	for _, class := range classes {
 		r.Shuffle(len(class), func(i, j int) { class[i], class[j] = class[j], class[i] })
 		from := 0

@@ -10,9 +10,15 @@ import (
 )
 
 // isAdjacencyMatrix tells a matrix from an edge list, which a small one may resemble.
-func isAdjacencyMatrix(text []byte) bool {
-	t, err := format.NewTable(bytes.NewReader(text), "", format.Options{Header: format.WordHeader})
-	if err != nil || t.Columns < 3 {
+func (f *File) isAdjacencyMatrix(text []byte) bool {
+	t, err := format.NewTable(bytes.NewReader(text), "", format.Options{Layout: f.Layout, Header: format.WordHeader})
+	if err != nil {
+		return false
+	}
+	if _, rows := t.Shape(); rows > 0 && t.Header == nil && (rows == t.Columns && rows != 2 || t.Columns > maxBareColumns) {
+		return true // an array, which has no labels to doubt
+	}
+	if t.Columns < 2 {
 		return false
 	}
 	rows := 0
@@ -22,19 +28,22 @@ func isAdjacencyMatrix(text []byte) bool {
 	if t.Err() != nil || rows < t.Columns-1 || rows > t.Columns+1 {
 		return false
 	}
-	if t.Header != nil && findEnds(t.Header) != nil {
+	if t.Header != nil && usualEnds(t.Header) != nil && t.Header[0] != "" {
 		return false
 	}
 	if t.Columns > maxBareColumns {
 		return true
 	}
-	m, err := format.ReadMatrix(bytes.NewReader(text), "")
+	m, err := f.Layout.ReadMatrix(bytes.NewReader(text), "")
 	if err != nil || !squareUp(m) {
 		return false
 	}
 	labelled := m.ColumnNames != nil && slices.Equal(m.RowNames, m.ColumnNames)
 	loops := slices.ContainsFunc(m.Entries, func(e format.Entry) bool { return e.Row == e.Column })
 	large := slices.ContainsFunc(m.Entries, func(e format.Entry) bool { return e.Value > 1 })
+	if _, rows := t.Shape(); rows == 2 {
+		return !large
+	}
 	return labelled || m.Rows > 2 && (!large || !loops && isSymmetric(m))
 }
 
@@ -71,17 +80,17 @@ func isSymmetric(m *format.Matrix) bool {
 
 // readMatrix takes each entry that is not zero for a link from its row to its column.
 func (f *File) readMatrix(text []byte) (*draft, error) {
-	m, err := format.ReadMatrix(bytes.NewReader(text), string(f.File))
+	m, err := f.Layout.ReadMatrix(bytes.NewReader(text), string(f.File))
 	switch {
 	case err != nil:
 		return nil, err
 	case m.Columns > MaxAgents:
 		return nil, f.errorf(0, "%d agents are more than the limit of %d", m.Columns, MaxAgents)
 	case !squareUp(m):
-		return nil, f.errorf(0, "an adjacency matrix must be square, but this has %d rows and %d columns", m.Rows, m.Columns)
+		return nil, f.errorf(0, "an adjacency matrix must be square, but this has %d rows and %d columns; if each column is a link, set layout: {transpose: true}", m.Rows, m.Columns)
 	}
 	rows, columns := labels(m)
-	d := &draft{}
+	d := &draft{notes: m.Notes}
 	for _, name := range rows {
 		if err := d.declare(name, nil); err != nil {
 			return nil, f.errorf(0, "%w", err)
@@ -91,7 +100,10 @@ func (f *File) readMatrix(text []byte) (*draft, error) {
 		return nil, f.errorf(0, "the rows are labelled %s, but the columns %s", format.List(rows), format.List(columns))
 	}
 	for _, e := range m.Entries {
-		if err := d.join(e.Row, d.places[columns[e.Column]]); err != nil {
+		if f.Weight == noWeight {
+			e.Value = 1
+		}
+		if err := d.join(e.Row, d.places[columns[e.Column]], e.Value); err != nil {
 			return nil, f.errorf(0, "%w", err)
 		}
 	}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/proto/section"
@@ -19,10 +21,13 @@ const (
 
 // Coordinates links places that are listed in a table.
 type Coordinates struct {
-	File       section.File `json:"file" doc:"a table with the columns lat and lon in degrees, or x, y and perhaps z" required:"true"`
-	NameColumn section.Name `json:"name_column,omitempty" doc:"the column that names the agents; by default one called id or name, or else the first"`
-	Neighbours int          `json:"neighbours,omitempty" doc:"link each agent to so many of its nearest; links go both ways, so some get more" min:"1"`
-	Radius     float64      `json:"radius,omitempty" doc:"or link all within this distance, in km for lat and lon" above:"0"`
+	File       section.File   `json:"file" doc:"a table with the columns lat and lon in degrees, or x, y and perhaps z" required:"true"`
+	NameColumn section.Name   `json:"name_column,omitempty" doc:"the column that names the agents; by default one called id or name, or else the first"`
+	Columns    []section.Name `json:"columns,omitempty" doc:"the two or three columns of x, y and z, where their headings do not tell"`
+	Degrees    bool           `json:"degrees,omitempty" doc:"the columns are the longitude and the latitude"`
+	Layout     format.Layout  `json:"layout,omitzero" doc:"overrides what is told from the table's first rows"`
+	Neighbours int            `json:"neighbours,omitempty" doc:"link each agent to so many of its nearest; links go both ways, so some get more" min:"1"`
+	Radius     float64        `json:"radius,omitempty" doc:"or link all within this distance, in km for lat and lon" above:"0"`
 	Trim
 }
 
@@ -30,6 +35,9 @@ type Coordinates struct {
 func (c *Coordinates) Validate() error {
 	if (c.Neighbours > 0) == (c.Radius > 0) {
 		return errors.New("give either neighbours or radius")
+	}
+	if n := len(c.Columns); n == 1 || n > 3 || c.Degrees && n != 2 {
+		return section.Errorf("columns", "want two or three columns, and with degrees the longitude and then the latitude")
 	}
 	return nil
 }
@@ -65,11 +73,11 @@ func (c *Coordinates) read(setting Setting) (places *Graph, spherical bool, err 
 		return nil, false, err
 	}
 	defer file.Close()
-	t, err := format.NewTable(file, string(c.File), format.Options{Header: format.NeedHeader})
+	t, err := format.NewTable(file, string(c.File), format.Options{Layout: c.Layout, Header: c.headerRule()})
 	if err != nil {
 		return nil, false, err
 	}
-	axes, spherical, err := findAxes(t)
+	axes, spherical, err := c.findAxes(t)
 	if err != nil {
 		return nil, false, err
 	}
@@ -135,17 +143,71 @@ func (d *draft) placed(file string, measured []string) (*Graph, error) {
 	return g, nil
 }
 
-func findAxes(t *format.Table) (axes []int, spherical bool, err error) {
-	if axes = []int{t.Find("lon", "longitude", "long", "lng"), t.Find("lat", "latitude")}; !slices.Contains(axes, -1) {
-		return axes, true, nil
+func (c *Coordinates) headerRule() format.HeaderRule {
+	switch {
+	case c.Columns == nil:
+		return format.NeedHeader
+	case isInteger(string(c.Columns[0])):
+		return format.WordHeader
 	}
-	if axes = []int{t.Find("x"), t.Find("y")}; slices.Contains(axes, -1) {
-		return nil, false, format.Errorf(t.Name, 0, "want the columns lat and lon, or x and y, but found %s", format.List(t.Header))
+	return format.GuessHeader
+}
+
+func (c *Coordinates) findAxes(t *format.Table) (axes []int, spherical bool, err error) {
+	for _, name := range c.Columns {
+		column, err := t.Column(string(name))
+		if err != nil {
+			return nil, false, err
+		}
+		axes = append(axes, column)
 	}
-	if z := t.Find("z"); z >= 0 {
-		axes = append(axes, z)
+	if axes != nil {
+		return axes, c.Degrees, nil
 	}
-	return axes, false, nil
+	exact := t.Find
+	within := func(words ...string) int { return findWord(t.Header, words) }
+	for i, find := range []func(...string) int{exact, within} {
+		axes = []int{find("lon", "longitude", "long", "lng"), find("lat", "latitude")}
+		if spherical = !slices.Contains(axes, -1); !spherical {
+			axes = []int{find("x", "easting"), find("y", "northing")}
+			if z := find("z"); z >= 0 {
+				axes = append(axes, z)
+			}
+		}
+		if slices.Contains(axes, -1) {
+			continue
+		}
+		if i > 0 {
+			t.Notef("took the coordinates from %s", format.List(headingsOf(t, axes)))
+		}
+		return axes, spherical, nil
+	}
+	return nil, false, format.Errorf(t.Name, 0, "want the columns lat and lon, or x and y, but found %s; name them with columns: [X, Y]", format.List(t.Header))
+}
+
+// headingWord splits x_location, Latitude (deg) and posX into their words.
+var headingWord = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+`)
+
+// findWord returns the one column whose heading has one of the words, or −1.
+func findWord(header, words []string) int {
+	found := -1
+	for column, heading := range header {
+		if !slices.ContainsFunc(headingWord.FindAllString(heading, -1), func(word string) bool { return slices.Contains(words, strings.ToLower(word)) }) {
+			continue
+		}
+		if found >= 0 {
+			return -1
+		}
+		found = column
+	}
+	return found
+}
+
+func headingsOf(t *format.Table, columns []int) (headings []string) {
+	for _, column := range columns {
+		headings = append(headings, t.Header[column])
+	}
+	return headings
 }
 
 // findNames returns −1 if the agents are to be numbered.

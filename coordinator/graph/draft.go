@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/num"
@@ -18,12 +21,15 @@ const MaxNameBytes = 1000
 
 // draft gathers a file's agents and links in the order in which they appear.
 type draft struct {
-	names     []string
-	places    map[string]int
-	positions [][]float64 // nil for an agent that has none
-	links     []Link
-	directed  bool
-	notes     []string
+	names            []string
+	places           map[string]int
+	positions        [][]float64 // nil for an agent that has none
+	links            []Link
+	weights          []float64 // of the links
+	weighed          bool      // whether the file gave any
+	zeros, unweighed int       // the links of weight 0, and those without one
+	directed         bool
+	notes            []string
 }
 
 // agent returns the place of the named agent, and adds it if it is new.
@@ -60,18 +66,74 @@ func (d *draft) declare(name string, position []float64) error {
 	return err
 }
 
-func (d *draft) link(from, to string) error {
+func (d *draft) link(from, to string, weight float64) error {
 	l, fromErr := d.agent(from)
 	k, toErr := d.agent(to)
-	return cmp.Or(fromErr, toErr, d.join(l, k))
+	return cmp.Or(fromErr, toErr, d.join(l, k, weight))
 }
 
-func (d *draft) join(from, to int) error {
+// join adds a link, unless its weight is 0. NaN stands for no weight.
+func (d *draft) join(from, to int, weight float64) error {
 	if len(d.links) == 2*MaxLinks { // a file may list both directions
 		return fmt.Errorf("there are more than the limit of %d links", MaxLinks)
 	}
+	if math.IsNaN(weight) {
+		d.unweighed++
+		weight = 1
+	} else {
+		d.weighed = true
+	}
+	if weight == 0 {
+		d.zeros++
+		return nil
+	}
 	d.links = append(d.links, Link{From: from, To: to})
+	d.weights = append(d.weights, weight)
 	return nil
+}
+
+func (d *draft) notef(file, note string, args ...any) {
+	d.notes = append(d.notes, format.Printable(file)+": "+fmt.Sprintf(note, args...))
+}
+
+// noteOddities tells of what the draft held and its graph does not, and of names that may be one.
+func (d *draft) noteOddities(g *Graph, file string) {
+	if d.zeros > 0 {
+		d.notef(file, "left out %s with a weight or flag of 0", format.Count(d.zeros, "link"))
+	}
+	if g.Weights != nil && d.unweighed > 0 {
+		d.notef(file, "took 1 for the weight of %s without one", format.Count(d.unweighed, "link"))
+	}
+	listed := len(d.links)
+	d.links = slices.DeleteFunc(d.links, func(l Link) bool { return l.From == l.To })
+	if loops := listed - len(d.links); loops > 0 {
+		d.notef(file, "left out %s from an agent to itself", format.Count(loops, "link"))
+	}
+	// A link that is listed once in each direction is no repeat.
+	slices.SortFunc(d.links, func(a, b Link) int { return cmp.Or(a.From-b.From, a.To-b.To) })
+	if repeats := len(d.links) - len(slices.Compact(d.links)); repeats > 0 {
+		d.notef(file, "merged %s", format.Count(repeats, "repeated link"))
+	}
+	if alike := lookAlikes(d.names); alike != nil {
+		d.notef(file, "these are different agents, though their names differ only in letter case or in how accents are encoded: %s", format.List(alike))
+	}
+	g.Notes = d.notes
+}
+
+func lookAlikes(names []string) (alike []string) {
+	first := map[string]string{}
+	for _, name := range names {
+		if isInteger(name) {
+			continue
+		}
+		key := strings.ToLower(norm.NFKC.String(name))
+		if other, seen := first[key]; seen {
+			alike = append(alike, other, name)
+		} else {
+			first[key] = name
+		}
+	}
+	return alike
 }
 
 // graph orders the agents by number if all their names are integers.
@@ -88,6 +150,9 @@ func (d *draft) graph() *Graph {
 		d.links[i] = Link{From: place[link.From], To: place[link.To]}
 	}
 	g := New(names, d.links, d.directed)
+	if slices.ContainsFunc(d.weights, func(w float64) bool { return w != 1 }) {
+		g.weigh(d.links, d.weights)
+	}
 	if !slices.ContainsFunc(positions, func(p []float64) bool { return p == nil }) {
 		g.Positions = positions
 	}

@@ -3,8 +3,8 @@ package graph
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,49 +15,70 @@ import (
 // maxBareColumns is the most that an edge list without a header has: two ends, a weight, a time and a sign.
 const maxBareColumns = 5
 
-// endNames are the usual headings of an edge list's two columns.
-var endNames = [][2]string{
-	{"from", "to"}, {"source", "target"}, {"source", "destination"}, {"source", "dest"}, {"src", "dst"}, {"src", "dest"},
-	{"src", "tgt"}, {"node1", "node2"}, {"nodea", "nodeb"}, {"fromnode", "tonode"}, {"fromnodeid", "tonodeid"},
-	{"fromid", "toid"}, {"sourceid", "targetid"}, {"id1", "id2"}, {"agent1", "agent2"}, {"cause", "effect"},
-	{"sender", "receiver"}, {"origin", "destination"},
-}
-
-// edgeColumns says where an edge list keeps what.
-type edgeColumns struct {
-	from, to, weight int
-	named            bool   // by a header
-	guessed          string // its first two headings, if they are not the usual ones
-}
-
 // readEdges reads one link from each row. A row with one name is an agent.
-func (f *File) readEdges(text []byte) (*draft, error) {
-	t, err := format.NewTable(bytes.NewReader(text), string(f.File), format.Options{Header: format.NoHeader, Ragged: true})
+func (f *File) readEdges(data []byte) (*draft, error) {
+	open := func() (*format.Table, error) {
+		return format.NewTable(bytes.NewReader(data), string(f.File), format.Options{Layout: f.Layout, Header: format.NoHeader, Ragged: true})
+	}
+	t, err := open()
 	if err != nil {
 		return nil, err
 	}
+	columns, err := f.findEdgeColumns(t)
+	if err != nil {
+		return nil, err
+	}
+	if t, err = open(); err != nil {
+		return nil, err
+	}
 	d := &draft{}
-	columns, width, firstLine := edgeColumns{to: 1, weight: -1}, 0, 0
+	for range columns.headerRows {
+		t.Next()
+	}
+	bare := f.Format == "" && f.Ends == nil && columns.header == nil
+	width, firstLine := 0, 0
 	for t.Next() {
-		if firstLine == 0 {
-			firstLine = t.Line()
-			if header, found := findEdgeColumns(t); found {
-				columns = header
-				continue
-			}
-		}
-		if width = cmp.Or(width, plainCells(t)); f.Format == "" && !columns.named {
+		width = cmp.Or(width, plainCells(t))
+		firstLine = cmp.Or(firstLine, t.Line())
+		if bare {
 			err = checkBareEdge(t, width)
 		}
-		if err := cmp.Or(err, d.readEdge(t, columns)); err != nil {
+		if err := cmp.Or(err, f.readEdge(d, t, columns)); err != nil {
 			return nil, err
 		}
 	}
-	if t.Err() == nil && f.Format == "" && !columns.named && width == 2 && d.startsWithCounts() {
+	if t.Err() != nil {
+		return nil, t.Err()
+	}
+	if bare && width == 2 && d.startsWithCounts() {
 		return nil, f.errorf(firstLine, "this may be a link, or the counts of the agents and links below it; start counts with #, or head links with from and to")
 	}
-	d.noteOddities(t, text, columns)
-	return d, t.Err()
+	if d.weighed && columns.weight >= 0 && !columns.weightNamed {
+		if err := f.checkGuessedWeights(d, columns); err != nil {
+			return nil, err
+		}
+	}
+	// A title that is just the number of agents needs no remark.
+	counted := strconv.Itoa(len(d.names))
+	d.notes = slices.DeleteFunc(t.Notes, func(note string) bool { return strings.HasSuffix(note, "title: "+format.Quote(counted)) })
+	for _, note := range columns.notes {
+		d.notef(t.Name, "%s", note)
+	}
+	if words := slices.DeleteFunc(slices.Clone(d.names), isInteger); len(words) > 0 && 2*len(words) < len(d.names) {
+		d.notef(t.Name, "the agents' names are numbers, except for %s", format.List(words))
+	}
+	return d, nil
+}
+
+// checkGuessedWeights refuses zeros among larger whole numbers, which may as well be times or delays.
+func (f *File) checkGuessedWeights(d *draft, columns edgeColumns) error {
+	whole := !slices.ContainsFunc(d.weights, func(w float64) bool { return w != math.Trunc(w) })
+	flags := !slices.ContainsFunc(d.weights, func(w float64) bool { return math.Abs(w) != 1 })
+	if d.zeros == 0 || len(d.weights) > 0 && (flags || !whole) {
+		return nil
+	}
+	return f.errorf(0, "%s is 0 in %s. If it holds weights, those are no links, and if times or delays, they are; head the columns from,to,weight or from,to,time",
+		columns.name(columns.weight), format.Count(d.zeros, "row"))
 }
 
 // startsWithCounts reports whether the first link spells the numbers of agents and links after it.
@@ -68,7 +89,8 @@ func (d *draft) startsWithCounts() bool {
 	}
 	linked := map[int]bool{}
 	for _, link := range d.links[1:] {
-		linked[link.From], linked[link.To] = true, true
+		linked[link.From] = true
+		linked[link.To] = true
 	}
 	return d.names[d.links[0].From] == strconv.Itoa(len(linked))
 }
@@ -80,7 +102,7 @@ func checkBareEdge(t *format.Table, width int) error {
 		return t.Errorf(-1, "a row of %s %s", format.Count(cells, "cell"), advice)
 	}
 	for column := range 2 {
-		if bytes.ContainsAny(t.Bytes(column), ".,") && t.Numeric(column) {
+		if strings.ContainsAny(t.Text(column), ".,") && t.Numeric(column) {
 			if value, err := t.Float(column); err == nil && value != math.Trunc(value) {
 				return t.Errorf(column, "%s %s", format.Quote(t.Text(column)), advice)
 			}
@@ -89,22 +111,15 @@ func checkBareEdge(t *format.Table, width int) error {
 	return nil
 }
 
-func (d *draft) readEdge(t *format.Table, columns edgeColumns) (err error) {
-	from, to, weight := t.Label(columns.from), t.Label(columns.to), 1.0
-	if columns.weight >= 0 {
-		if weight, err = t.FloatOrNaN(columns.weight); err != nil {
-			return err
-		}
-	}
+func (f *File) readEdge(d *draft, t *format.Table, columns edgeColumns) error {
+	weight, err := f.edgeWeight(t, columns)
 	switch {
-	case t.Len() == 1 && columns.from == 0:
-		_, err = d.agent(from)
-	case weight == 0:
-		_, fromErr := d.agent(from)
-		_, toErr := d.agent(to)
-		err = cmp.Or(fromErr, toErr)
+	case err != nil:
+		return err
+	case t.Len() == columns.from+1 && columns.from < columns.to:
+		_, err = d.agent(t.Label(columns.from))
 	default:
-		err = d.link(from, to)
+		err = d.link(t.Label(columns.from), t.Label(columns.to), weight)
 	}
 	if err != nil {
 		return t.Errorf(-1, "%w", err)
@@ -112,75 +127,36 @@ func (d *draft) readEdge(t *format.Table, columns edgeColumns) (err error) {
 	return nil
 }
 
-func (d *draft) noteOddities(t *format.Table, text []byte, columns edgeColumns) {
-	// A title that is just the number of agents needs no remark.
-	if rest, counted := bytes.CutPrefix(text, []byte(strconv.Itoa(len(d.names)))); !counted || len(rest) > 0 && rest[0] > ' ' {
-		d.notes = t.Notes
+// pythonEntry is a key and its number in a dict, as NetworkX writes a link's attributes.
+var pythonEntry = regexp.MustCompile(`['"]([^'"]*)['"]:\s*(?:np\.\w+\()?([-+.\deE]+)`)
+
+// edgeWeight returns NaN if the row gives none.
+func (f *File) edgeWeight(t *format.Table, columns edgeColumns) (float64, error) {
+	if columns.flag >= 0 {
+		if flag, err := t.FloatOrNaN(columns.flag); err != nil || flag == 0 {
+			return 0, err
+		}
 	}
-	file, words := format.Printable(t.Name), slices.DeleteFunc(slices.Clone(d.names), isInteger)
-	if columns.guessed != "" {
-		d.notes = append(d.notes, fmt.Sprintf("%s: took %s for headings, not agents", file, columns.guessed))
+	plain := plainCells(t)
+	if columns.weight >= 0 && columns.weight < plain {
+		return t.FloatOrNaN(columns.weight)
 	}
-	if len(words) > 0 && 2*len(words) < len(d.names) {
-		d.notes = append(d.notes, fmt.Sprintf("%s: the agents' names are numbers, except for %s", file, format.List(words)))
+	if plain < t.Len() {
+		for _, entry := range pythonEntry.FindAllStringSubmatch(t.Text(plain), -1) {
+			if f.isWeight(entry[1]) {
+				return t.Parse(entry[2])
+			}
+		}
 	}
+	return math.NaN(), nil
 }
 
-// plainCells counts a row's cells up to any {attributes}, as NetworkX writes them.
+// plainCells counts a row's cells up to any {attributes}.
 func plainCells(t *format.Table) int {
 	for i := 2; i < t.Len(); i++ {
-		if bytes.HasPrefix(t.Bytes(i), []byte("{")) {
+		if strings.HasPrefix(t.Text(i), "{") {
 			return i
 		}
 	}
 	return t.Len()
-}
-
-// findEnds returns the two columns that have the usual headings, or nil.
-func findEnds(header []string) []int {
-	headings, plain := make([]string, len(header)), strings.NewReplacer("_", "", " ", "", "-", "")
-	for i, heading := range header {
-		headings[i] = plain.Replace(strings.ToLower(heading))
-	}
-	for _, names := range endNames {
-		if ends := []int{slices.Index(headings, names[0]), slices.Index(headings, names[1])}; !slices.Contains(ends, -1) {
-			return ends
-		}
-	}
-	return nil
-}
-
-// findEdgeColumns takes the row for a header if it has the usual headings, or words above numbered agents.
-func findEdgeColumns(t *format.Table) (columns edgeColumns, found bool) {
-	header := make([]string, t.Len())
-	for i := range header {
-		header[i] = strings.ToLower(t.Text(i))
-	}
-	columns = edgeColumns{to: 1, weight: slices.Index(header, "weight"), named: true}
-	if ends := findEnds(header); ends != nil {
-		columns.from, columns.to = ends[0], ends[1]
-		return columns, true
-	}
-	wordAboveNumbers := func(i int) bool {
-		_, err := t.FloatOrNaN(i)
-		return err != nil && t.Numeric(i)
-	}
-	columns.guessed = format.List([]string{t.Text(0), t.Text(1)})
-	return columns, wordAboveNumbers(0) && wordAboveNumbers(1) || columns.weight >= 2
-}
-
-// readAdjacencyList reads an agent and those that hear it from each row.
-func (f *File) readAdjacencyList(text []byte) (*draft, error) {
-	t := format.NewWords(bytes.NewReader(text), string(f.File))
-	d := &draft{}
-	for t.Next() {
-		_, err := d.agent(t.Label(0))
-		for i := 1; i < t.Len() && err == nil; i++ {
-			err = d.link(t.Label(0), t.Label(i))
-		}
-		if err != nil {
-			return nil, t.Errorf(-1, "%w", err)
-		}
-	}
-	return d, t.Err()
 }

@@ -2,35 +2,49 @@ package graph
 
 import (
 	"bytes"
-	"io"
-	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-// Limits on a graph file.
-const (
-	MaxFileBytes = 1 << 30
-	MaxNesting   = 100
-)
+// MaxNesting bounds the nesting in a graph file.
+const MaxNesting = 100
 
-// File is a graph that is read from a file. Weights on its links are ignored.
+// noWeight is the value of File.Weight that ignores all weights.
+const noWeight = "none"
+
+// File is a graph that is read from a file.
 type File struct {
-	File          section.File `json:"file" doc:"the graph's file" required:"true"`
-	Format        string       `json:"format,omitempty" doc:"by default told from the file's name and contents" enum:"edges,adjlist,matrix,graphml,gml,dot"`
-	Directed      *bool        `json:"directed,omitempty" doc:"whether links go one way; by default only where GraphML, GML or DOT says so"`
-	NameAttribute string       `json:"name_attribute,omitempty" doc:"in GraphML and GML, the attribute that names the agents, such as label; by default their ids"`
+	File          section.File   `json:"file" doc:"the graph's file" required:"true"`
+	Format        string         `json:"format,omitempty" doc:"by default told from the file's name and contents" enum:"edges,adjlist,sif,matrix,graphml,gml,dot,json,pajek"`
+	Directed      *bool          `json:"directed,omitempty" doc:"whether links go one way; by default only where the file says so"`
+	NameAttribute string         `json:"name_attribute,omitempty" doc:"in GraphML, GML, JSON and Pajek, the attribute that names the agents, such as label or id"`
+	Ends          []section.Name `json:"ends,omitempty" doc:"an edge list's two columns of agents, by heading or by position from 0"`
+	Weight        section.Name   `json:"weight,omitempty" doc:"the column or attribute that holds the links' weights, or none; a weight of 0 is no link"`
+	Layout        format.Layout  `json:"layout,omitzero" doc:"overrides what is told from a table's first rows"`
 	Trim
+}
+
+// Validate implements section.Validator.
+func (f *File) Validate() error {
+	if f.Ends != nil && (len(f.Ends) != 2 || f.Ends[0] == f.Ends[1]) {
+		return section.Errorf("ends", "want two columns, such as [0, 2]")
+	}
+	return nil
 }
 
 // Build implements Source.
 func (f *File) Build(setting Setting) (*Graph, error) {
 	g, err := f.Read(setting.Files)
-	return g, section.Within("file", err)
+	if err != nil {
+		return nil, section.Within("file", err)
+	}
+	if g.Weights != nil {
+		g.notef("%s gives the links weights, which only subspace: {kind: laplacian, weighted: true} uses", format.Printable(string(f.File)))
+	}
+	return g, nil
 }
 
 // Read returns the graph as its file describes it, connected or not.
@@ -40,17 +54,19 @@ func (f *File) Read(files section.Files) (*Graph, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(format.Decode(file), MaxFileBytes+1))
+	in, err := format.Open(file, string(f.File))
 	if err != nil {
-		return nil, f.errorf(0, "%w", err)
+		return nil, err
 	}
-	if len(bytes.TrimSpace(text)) == 0 {
+	isText := in.IsText()
+	data, err := in.ReadAll()
+	if err != nil {
+		return nil, err
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, f.errorf(0, "the file is empty")
 	}
-	if len(text) > MaxFileBytes {
-		return nil, f.errorf(0, "the file is larger than the limit of %d MiB", MaxFileBytes>>20)
-	}
-	d, err := f.parse(text)
+	d, err := f.readerOf(data, isText)(f, data)
 	if err != nil {
 		return nil, err
 	}
@@ -60,68 +76,65 @@ func (f *File) Read(files section.Files) (*Graph, error) {
 	if f.Directed != nil {
 		d.directed = *f.Directed
 	}
-	return d.graph(), nil
+	g := d.graph()
+	d.noteOddities(g, string(f.File))
+	return g, nil
 }
 
 func (f *File) errorf(line int, message string, args ...any) error {
 	return format.Errorf(string(f.File), line, message, args...)
 }
 
-func (f *File) parse(text []byte) (*draft, error) {
-	switch f.formatOf(text) {
-	case "graphml":
-		return f.readGraphML(text)
-	case "gml":
-		return f.readGML(text)
-	case "dot":
-		return f.readDOT(text)
-	case "matrix":
-		return f.readMatrix(text)
-	case "adjlist":
-		return f.readAdjacencyList(text)
-	case "edges":
-		return f.readEdges(text)
-	case "other":
-		return nil, f.errorf(0, "psimesh does not read this format; save the graph as an edge list, an adjacency matrix, GraphML, GML, DOT or Matrix Market")
-	}
-	if isAdjacencyMatrix(text) {
-		return f.readMatrix(text)
-	}
-	return f.readEdges(text)
-}
+type reader func(f *File, data []byte) (*draft, error)
 
-// formats are told by an extension, or else by a mark near the start.
+// formats are told by an extension, or else by a mark near the start. Those without a name are not read.
 var formats = []struct {
 	name       string
 	extensions []string
 	mark       *regexp.Regexp
+	read       reader
 }{
-	{"graphml", []string{".graphml"}, regexp.MustCompile(`<graphml|^\s*<\?xml`)},
-	{"gml", []string{".gml"}, regexp.MustCompile(`(?m)^\s*graph\s*\[[^\]]*\b(node|edge)\s*\[`)},
-	{"dot", []string{".dot", ".gv"}, regexp.MustCompile(`(?im)^\s*(strict\s+)?(di)?graph\s*("[^"]*"|\w*)\s*\{`)},
-	{"matrix", []string{".mtx"}, regexp.MustCompile(`(?i)^\s*%%MatrixMarket`)},
-	{"adjlist", []string{".adjlist"}, nil},
-	{"edges", []string{".edges", ".edgelist"}, nil},
-	{"other", []string{".json", ".gexf"}, regexp.MustCompile(`(?im)\A\s*[{\[]|^\*vertices\s|^p \w+ \d+ \d+`)}, // JSON, Pajek, DIMACS
+	{"", []string{".gexf"}, regexp.MustCompile(`<gexf`), unread("GEXF", "networkx.read_gexf(FILE)")},
+	{"", []string{".g6"}, regexp.MustCompile(`^>>graph6<<`), unread("graph6", "networkx.read_graph6(FILE)")},
+	{"", []string{".s6"}, regexp.MustCompile(`^>>sparse6<<`), unread("sparse6", "networkx.read_sparse6(FILE)")},
+	{"", []string{".leda", ".gw"}, regexp.MustCompile(`(?m)^LEDA\.GRAPH`), unread("LEDA's format", "networkx.read_leda(FILE)")},
+	{"", nil, regexp.MustCompile(`(?m)^p \w+ \d+ \d+`), func(f *File, _ []byte) (*draft, error) {
+		return nil, format.Unread(string(f.File), "a DIMACS graph", `awk '/^[ae] / { print $2, $3 }' FILE > net.edges`)
+	}},
+	{"graphml", []string{".graphml"}, regexp.MustCompile(`<graphml|^\s*<\?xml`), (*File).readGraphML},
+	{"gml", []string{".gml"}, regexp.MustCompile(`(?m)^\s*graph\s*\[[^\]]*\b(node|edge)\s*\[`), (*File).readGML},
+	{"dot", []string{".dot", ".gv"}, regexp.MustCompile(`(?im)^\s*(strict\s+)?(di)?graph\s*("[^"]*"|\w*)\s*\{`), (*File).readDOT},
+	{"matrix", []string{".mtx"}, regexp.MustCompile(`(?i)^\s*%%MatrixMarket`), (*File).readMatrix},
+	{"pajek", []string{".paj"}, regexp.MustCompile(`(?im)(^|\r)\s*\*vertices\s`), (*File).readPajek},
+	{"json", []string{".json", ".cyjs"}, regexp.MustCompile(`\A\s*(\{|\[\s*[\[{])`), (*File).readJSON},
+	{"adjlist", []string{".adjlist"}, nil, (*File).readAdjacencyList},
+	{"sif", []string{".sif"}, nil, (*File).readInteractions},
+	{"edges", []string{".edges", ".edgelist"}, nil, (*File).readEdges},
 }
 
-func (f *File) formatOf(text []byte) string {
+func unread(what, networkX string) reader {
+	return func(f *File, _ []byte) (*draft, error) {
+		return nil, format.Unread(string(f.File), what, `in Python: networkx.write_graphml(`+networkX+`, "net.graphml")`)
+	}
+}
+
+func (f *File) readerOf(data []byte, isText bool) reader {
 	const openingBytes = 4096
-	if f.Format != "" {
-		return f.Format
-	}
-	extension := strings.ToLower(path.Ext(string(f.File)))
+	extension := format.Extension(string(f.File))
 	for _, known := range formats {
-		if slices.Contains(known.extensions, extension) {
-			return known.name
+		if f.Format != "" && f.Format == known.name || f.Format == "" && slices.Contains(known.extensions, extension) {
+			return known.read
 		}
 	}
 	for _, known := range formats {
-		if known.mark != nil && known.mark.Match(text[:min(len(text), openingBytes)]) {
-			return known.name
+		if isText && known.mark != nil && known.mark.Match(data[:min(len(data), openingBytes)]) {
+			return known.read
 		}
 	}
-	return ""
+	if f.Ends == nil && f.isAdjacencyMatrix(data) {
+		return (*File).readMatrix
+	}
+	return (*File).readEdges
 }
 
 // unixLines makes every line end in \n, so that lines can be counted.

@@ -14,6 +14,7 @@ import (
 // "string" or a [list].
 type gml struct {
 	elements
+	file     *File
 	text     []byte // what is left
 	line     int
 	graphs   int
@@ -21,14 +22,30 @@ type gml struct {
 }
 
 func (f *File) readGML(text []byte) (*draft, error) {
-	doc := gml{text: unixLines(text), line: 1}
+	doc := gml{file: f, text: unixLines(text), line: 1}
 	if _, err := doc.list("", 0); err != nil {
 		return nil, f.errorf(doc.line, "%w", err)
 	}
 	for i := range doc.edges {
 		doc.edges[i].directed = doc.directed
 	}
+	if doc.labelsAreIntegers() {
+		doc.nameAttribute = "label"
+	}
 	return f.assemble(doc.elements)
+}
+
+// labelsAreIntegers tells a graph whose nodes were numbered. NetworkX writes their numbers as labels, under ids of its own.
+func (g *gml) labelsAreIntegers() bool {
+	seen := map[string]bool{}
+	for _, n := range g.nodes {
+		label := n.attributes["label"]
+		if !isInteger(label) || seen[label] {
+			return false
+		}
+		seen[label] = true
+	}
+	return true
 }
 
 // list reads up to the end of the named list, and returns its plain values.
@@ -76,7 +93,7 @@ func (g *gml) child(parent, name string, depth int) error {
 	case inGraph && name == "node":
 		g.nodes = append(g.nodes, node{id: values["id"], attributes: values, line: line})
 	case inGraph && name == "edge":
-		g.edges = append(g.edges, edge{source: values["source"], target: values["target"], line: line})
+		g.edges = append(g.edges, edge{source: values["source"], target: values["target"], weight: g.file.weightAmong(values), line: line})
 	}
 	return nil
 }

@@ -16,7 +16,9 @@ type Graph struct {
 	Names []string
 	// Neighbours[k] are the agents that k hears, in rising order.
 	Neighbours [][]int
-	Directed   bool
+	// Weights[k][i] is what a file gave the link from Neighbours[k][i] to k. It is nil if all are 1.
+	Weights  [][]float64
+	Directed bool
 	// Positions has one point for each agent, or is nil.
 	Positions [][]float64
 	// Notes tell the user of anything that was assumed or left out.
@@ -122,6 +124,13 @@ func (g *Graph) Restrict(agents []int) *Graph {
 			if j, kept := slices.BinarySearch(agents, l); kept {
 				part.Neighbours[i] = append(part.Neighbours[i], j)
 			}
+		}
+		if g.Weights != nil {
+			weights := make([]float64, len(part.Neighbours[i]))
+			for n, j := range part.Neighbours[i] {
+				weights[n] = g.Weight(k, agents[j])
+			}
+			part.Weights = append(part.Weights, weights)
 		}
 		if g.Positions != nil {
 			part.Positions = append(part.Positions, g.Positions[k])

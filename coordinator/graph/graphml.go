@@ -6,23 +6,32 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/psimesh/psimesh/internal/format"
 )
 
 // graphML follows a document's tokens. Nested graphs are flattened.
 type graphML struct {
 	elements
-	keys   map[string]string // the attributes' names, by id
-	open   []openElement
-	graphs int
+	file *File
+	keys map[string]string // the attributes' names, by id
+	// usualWeight is that of an edge that gives none.
+	usualWeight string
+	open        []openElement
+	graphs      int
+	groups      []string // the nodes that hold a graph
 }
 
 type openElement struct {
-	directed  bool   // what edges within it are by default
-	node      int    // the node that it lies in, or −1
-	attribute string // that its text is the value of
+	directed   bool   // what edges within it are by default
+	node, edge int    // that it lies in, or −1
+	key        string // the attribute that it declares
+	attribute  string // that its text is the value of
 }
 
 func (f *File) readGraphML(text []byte) (*draft, error) {
@@ -38,11 +47,12 @@ func (f *File) readGraphML(text []byte) (*draft, error) {
 		}
 		return encoding.NewDecoder().Reader(r), nil
 	}
-	doc := graphML{keys: map[string]string{}, open: []openElement{{node: -1}}}
+	doc := graphML{file: f, keys: map[string]string{}, open: []openElement{{node: -1, edge: -1}}}
 	for {
 		token, err := decoder.Token()
 		line, _ := decoder.InputPos()
 		if errors.Is(err, io.EOF) {
+			doc.dropGroups()
 			return f.assemble(doc.elements)
 		}
 		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
@@ -57,6 +67,22 @@ func (f *File) readGraphML(text []byte) (*draft, error) {
 	}
 }
 
+// dropGroups takes out the nodes that only hold others.
+func (g *graphML) dropGroups() {
+	idle := map[string]bool{}
+	for _, id := range g.groups {
+		idle[id] = true
+	}
+	for _, e := range g.edges {
+		delete(idle, e.source)
+		delete(idle, e.target)
+	}
+	g.nodes = slices.DeleteFunc(g.nodes, func(n node) bool { return idle[n.id] })
+	if len(idle) > 0 {
+		g.note = fmt.Sprintf("left out %s that only group others", format.Count(len(idle), "node"))
+	}
+}
+
 func (g *graphML) follow(token xml.Token, line int) error {
 	switch token := token.(type) {
 	case xml.StartElement:
@@ -64,8 +90,15 @@ func (g *graphML) follow(token xml.Token, line int) error {
 	case xml.EndElement:
 		g.open = g.open[:len(g.open)-1]
 	case xml.CharData:
-		if within, text := g.open[len(g.open)-1], bytes.TrimSpace(token); within.attribute != "" && within.node >= 0 && len(text) > 0 {
-			g.nodes[within.node].attributes[within.attribute] = string(text)
+		switch within, text := g.open[len(g.open)-1], string(bytes.TrimSpace(token)); {
+		case within.attribute == "" || text == "":
+		case within.node >= 0:
+			g.nodes[within.node].attributes[within.attribute] = text
+		case !g.file.isWeight(within.attribute):
+		case within.edge >= 0:
+			g.edges[within.edge].weight = text
+		case within.key != "":
+			g.usualWeight = text
 		}
 	}
 	return nil
@@ -90,6 +123,11 @@ func (g *graphML) start(element xml.StartElement, line int) error {
 		return errors.New("a hyperedge is not a link; give each pair as an edge")
 	case tag == "key":
 		g.keys[get("id")] = strings.ToLower(get("attr.name"))
+		if get("for") != "node" {
+			opened.key = g.keys[get("id")]
+		}
+	case tag == "default":
+		opened.attribute = opened.key
 	case tag == "graph":
 		if len(g.open) == 2 {
 			g.graphs++
@@ -97,13 +135,20 @@ func (g *graphML) start(element xml.StartElement, line int) error {
 		if g.graphs > 1 {
 			return errors.New("a second graph starts here; keep one in each file")
 		}
-		opened = openElement{node: -1, directed: get("edgedefault") == "directed"}
+		if opened.node >= 0 {
+			g.groups = append(g.groups, g.nodes[opened.node].id)
+		}
+		opened = openElement{node: -1, edge: -1, directed: get("edgedefault") == "directed"}
 	case tag == "node":
 		opened.node = len(g.nodes)
 		g.nodes = append(g.nodes, node{id: get("id"), attributes: map[string]string{}, line: line})
 	case tag == "edge":
-		directed := get("directed") == "true" || opened.directed && get("directed") != "false"
-		g.edges = append(g.edges, edge{source: get("source"), target: get("target"), directed: directed, line: line})
+		directed, err := strconv.ParseBool(get("directed"))
+		if err != nil {
+			directed = opened.directed
+		}
+		opened.edge = len(g.edges)
+		g.edges = append(g.edges, edge{source: get("source"), target: get("target"), directed: directed, weight: g.usualWeight, line: line})
 	case tag == "data":
 		opened.attribute = g.keys[get("key")]
 	case tag == "NodeLabel": // as yEd writes it

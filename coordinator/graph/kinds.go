@@ -24,7 +24,7 @@ var Kinds = section.Table[Source]{
 	{Name: "regular", Doc: "random, with one degree for all", New: func() Source { return &Regular{Degree: 4} }},
 	{Name: "small-world", Doc: "a ring with some links rewired (Watts–Strogatz)", New: func() Source { return &SmallWorld{Degree: 4, Probability: 0.1} }},
 	{Name: "scale-free", Doc: "grown by preferential attachment (Barabási–Albert)", New: func() Source { return &ScaleFree{Attach: 2} }},
-	{Name: "file", Doc: "an edge list, adjacency matrix, GraphML, GML, DOT or Matrix Market file", New: func() Source { return &File{} }},
+	{Name: "file", Doc: "an edge list, an adjacency matrix, or a file of GraphML, GML, DOT, node-link JSON, Pajek or Matrix Market", New: func() Source { return &File{} }},
 	{Name: "coordinates", Doc: "places from a table, linked by radius or to their nearest", New: func() Source { return &Coordinates{} }},
 }
 

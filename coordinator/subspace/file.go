@@ -14,7 +14,8 @@ import (
 
 // File is the span of the columns of a matrix, which need not be orthonormal.
 type File struct {
-	File section.File `json:"file" doc:"a CSV or Matrix Market file with a row for each agent (U ⊗ I), or for each entry of each agent" required:"true"`
+	File   section.File  `json:"file" doc:"a CSV or Matrix Market file with a row for each agent (U ⊗ I), or for each entry of each agent" required:"true"`
+	Layout format.Layout `json:"layout,omitzero" doc:"overrides what is told from a table's first rows"`
 }
 
 const (
@@ -26,7 +27,7 @@ const (
 
 // Build implements Source.
 func (f *File) Build(s Setting) (*Subspace, error) {
-	m, err := ReadMatrix(s.Files, f.File)
+	m, err := f.Matrix(s.Files)
 	if err != nil {
 		return nil, section.Within("file", err)
 	}
@@ -37,14 +38,19 @@ func (f *File) Build(s Setting) (*Subspace, error) {
 	return u, nil
 }
 
-// ReadMatrix reads a matrix that a scenario names.
+// ReadMatrix reads a matrix whose layout is told from the file.
 func ReadMatrix(files section.Files, name section.File) (*format.Matrix, error) {
-	r, err := files.Open(name)
+	return (&File{File: name}).Matrix(files)
+}
+
+// Matrix reads the file.
+func (f *File) Matrix(files section.Files) (*format.Matrix, error) {
+	r, err := files.Open(f.File)
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	return format.ReadMatrix(r, string(name))
+	return f.Layout.ReadMatrix(r, string(f.File))
 }
 
 // FromMatrix returns the span of the columns of m.
@@ -66,6 +72,7 @@ func FromMatrix(m *format.Matrix, s Setting) (*Subspace, error) {
 	}
 	numbered := m.RowNames == nil && m.Columns > 1 && namesAgents(columns[0], s.Graph)
 	basis, notes, err := independent(columns)
+	notes = slices.Concat(m.Notes, notes)
 	if numbered {
 		notes = append(notes, `the first column of the basis holds the agents' names, and was taken as a direction of the subspace; if it only labels the rows, head it "agent"`)
 	}

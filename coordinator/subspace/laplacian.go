@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/proto/section"
@@ -12,7 +14,8 @@ import (
 // Laplacian is the span of the smoothest eigenvectors of the graph's Laplacian.
 // A directed link counts as one both ways.
 type Laplacian struct {
-	Rank int `json:"rank" doc:"how many eigenvectors; 1 is consensus" min:"1" required:"true"`
+	Rank     int  `json:"rank" doc:"how many eigenvectors; 1 is consensus" min:"1" required:"true"`
+	Weighted bool `json:"weighted,omitempty" doc:"use the weights that the graph's file gives its links; by default each counts as 1"`
 }
 
 // maxLaplacianWork bounds agents × rank², the cost of keeping the eigenvectors orthogonal.
@@ -27,7 +30,10 @@ func (l *Laplacian) Build(s Setting) (*Subspace, error) {
 	if float64(n)*float64(l.Rank)*float64(l.Rank) > maxLaplacianWork {
 		return nil, section.Errorf("rank", "rank %d on %d agents is past the limit of %g for agents × rank²; use a lower rank", l.Rank, n, maxLaplacianWork)
 	}
-	matrix := laplacianOf(s.Graph)
+	matrix, err := l.matrix(s.Graph.Undirected())
+	if err != nil {
+		return nil, section.Within("weighted", err)
+	}
 	_, parts := matrix.Parts()
 	if parts == 1 && l.Rank == 1 {
 		return (&Consensus{}).Build(s)
@@ -44,10 +50,14 @@ func (l *Laplacian) Build(s Setting) (*Subspace, error) {
 	}
 	basis := linalg.Orthonormalise(vectors[:l.Rank], 0)
 	u, err := s.perAgent(basis)
-	if err == nil {
-		u.Ranks = clearRanks(values[:l.Rank])
+	if err != nil {
+		return nil, err
 	}
-	return u, err
+	u.Ranks = clearRanks(values[:l.Rank])
+	if l.Weighted && s.Graph.Weights == nil {
+		u.Notes = append(u.Notes, "the Laplacian is to be weighted, but every link of the graph has the weight 1")
+	}
+	return u, nil
 }
 
 func tied(low, high float64) bool { return high-low <= 1e-8*high+1e-12 }
@@ -74,21 +84,32 @@ func ambiguous(matrix *linalg.Sparse, rank int) error {
 		rank, rank, rank+1, ranks[max(0, next-3):min(next+3, len(ranks))])
 }
 
-func laplacianOf(g *graph.Graph) *linalg.Sparse {
-	if g.Directed {
-		g = graph.New(g.Names, g.Links(), false)
+// matrix returns D − W. The weights are scaled to a mean of 1, which leaves the eigenvectors alone.
+func (l *Laplacian) matrix(g *graph.Graph) (*linalg.Sparse, error) {
+	weight := func(k, i int) float64 { return 1 }
+	if l.Weighted && g.Weights != nil {
+		all := slices.Concat(g.Weights...)
+		if len(all) > 0 && slices.Min(all) <= 0 {
+			return nil, fmt.Errorf("a Laplacian needs weights above 0, but a link has %g", slices.Min(all))
+		}
+		mean := floats.Sum(all) / float64(len(all))
+		weight = func(k, i int) float64 { return g.Weights[k][i] / mean }
 	}
 	matrix := linalg.NewSparse(0)
 	for k, neighbours := range g.Neighbours {
-		below, _ := slices.BinarySearch(neighbours, k)
-		for _, l := range neighbours[:below] {
-			matrix.Append(l, -1)
+		degree := 0.0
+		for i := range neighbours {
+			degree += weight(k, i)
 		}
-		matrix.Append(k, float64(len(neighbours)))
-		for _, l := range neighbours[below:] {
-			matrix.Append(l, -1)
+		below, _ := slices.BinarySearch(neighbours, k)
+		for i := range below {
+			matrix.Append(neighbours[i], -weight(k, i))
+		}
+		matrix.Append(k, degree)
+		for i := below; i < len(neighbours); i++ {
+			matrix.Append(neighbours[i], -weight(k, i))
 		}
 		matrix.EndRow()
 	}
-	return matrix
+	return matrix, nil
 }

@@ -17,7 +17,8 @@ import (
 
 // File is a matrix whose row k is what agent k applies.
 type File struct {
-	File section.File `json:"file" doc:"a Matrix Market or CSV file, N × N for multiples of I or M × M for blocks" required:"true"`
+	File   section.File  `json:"file" doc:"a Matrix Market or CSV file, N × N for multiples of I or M × M for blocks" required:"true"`
+	Layout format.Layout `json:"layout,omitzero" doc:"overrides what is told from a table's first rows"`
 }
 
 // noise is the size below which a difference between weights is what arithmetic left of zero.
@@ -25,7 +26,7 @@ const noise = 1e-14
 
 // Build implements Rule.
 func (f *File) Build(_ context.Context, s Setting) (*Matrix, error) {
-	read, err := subspace.ReadMatrix(s.Files, f.File)
+	read, err := (&subspace.File{File: f.File, Layout: f.Layout}).Matrix(s.Files)
 	if err != nil {
 		return nil, section.Within("file", err)
 	}
@@ -38,6 +39,7 @@ func (f *File) Build(_ context.Context, s Setting) (*Matrix, error) {
 		m = fromSparse(s.Graph, s.dims(), fixed)
 		m.Notes = []string{note}
 	}
+	m.Notes = append(read.Notes, m.Notes...)
 	return m, nil
 }
 

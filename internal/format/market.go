@@ -31,7 +31,7 @@ func readMarket(r io.Reader, name, banner string) (*Matrix, error) {
 	mirror, known := mirrors[words[3]]
 	m := market{matrix: Matrix{Origin: 1}, array: words[1] == "array", pattern: words[2] == "pattern", mirror: mirror}
 	if !known || words[0] != "matrix" || !m.array && words[1] != "coordinate" || m.array && m.pattern ||
-		!slices.Contains([]string{"real", "double", "integer", "pattern"}, words[2]) {
+		!slices.Contains([]string{"real", "double", "integer", "unsigned-integer", "pattern"}, words[2]) {
 		return nil, Errorf(name, 1, "cannot read Matrix Market's %s; want matrix, then coordinate or array, "+
 			"then real, integer or pattern, then general, symmetric or skew-symmetric", Quote(strings.TrimSpace(banner)))
 	}
@@ -124,7 +124,7 @@ func (m *market) columnStart(column int) Entry {
 func (m *market) entry(place Entry) (e Entry, err error) {
 	switch {
 	case m.array && m.Len() == 1:
-		place.Value, err = m.Float(0)
+		place.Value, err = m.value(0)
 		return place, err
 	case m.array:
 		return e, m.Errorf(-1, "want one value on each line, not %d", m.Len())
@@ -135,10 +135,18 @@ func (m *market) entry(place Entry) (e Entry, err error) {
 	column, columnErr := m.whole(1, 1, m.matrix.Columns)
 	e = Entry{Row: row - 1, Column: column - 1, Value: 1}
 	if !m.pattern {
-		e.Value, err = m.Float(2)
+		e.Value, err = m.value(2)
 	}
 	return e, cmp.Or(rowErr, columnErr, err)
 }
+
+// value also reads Fortran's exponent, as in 1.0D+00.
+func (m *market) value(column int) (float64, error) {
+	m.cells[column] = fortranExponent.Replace(m.cells[column])
+	return m.Float(column)
+}
+
+var fortranExponent = strings.NewReplacer("D", "e", "d", "e")
 
 // mergeRepeats sorts the entries and adds up those in one place, as SciPy and MATLAB do.
 func (m *market) mergeRepeats() error {

@@ -1,8 +1,6 @@
 package format
 
 import (
-	"bufio"
-	"errors"
 	"io"
 	"strings"
 )
@@ -21,6 +19,8 @@ type Matrix struct {
 	RowNames, ColumnNames []string
 	// Origin is the number that the file gives its first row: 1 in Matrix Market, else 0.
 	Origin int
+	// Notes tell the user of anything that was left out.
+	Notes []string
 }
 
 // Entry is one value of a matrix. Rows and columns count from 0.
@@ -31,16 +31,21 @@ type Entry struct {
 
 // ReadMatrix reads a Matrix Market file, or a table of numbers whose rows and
 // columns may have labels. The name is for messages.
-func ReadMatrix(r io.Reader, name string) (*Matrix, error) {
-	text := bufio.NewReader(Decode(r))
-	opening, err := text.Peek(text.Size())
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, Errorf(name, 0, "%w", err)
+func ReadMatrix(r io.Reader, name string) (*Matrix, error) { return Layout{}.ReadMatrix(r, name) }
+
+// ReadMatrix is like the function of that name, for a table with this layout.
+func (l Layout) ReadMatrix(r io.Reader, name string) (*Matrix, error) {
+	in, err := Open(r, name)
+	if err != nil {
+		return nil, err
 	}
-	if banner := marketBanner.FindSubmatch(opening); banner != nil {
-		return readMarket(text, name, strings.ToLower(string(banner[1])))
+	if banner := marketBanner.FindStringSubmatch(in.Opening()); banner != nil {
+		if l.Transpose {
+			return nil, Errorf(name, 0, "only a table can be transposed, and this is Matrix Market")
+		}
+		return readMarket(in, name, strings.ToLower(banner[1]))
 	}
-	t, err := NewTable(text, name, Options{Header: WordHeader})
+	t, err := NewTable(in, name, Options{Layout: l, Header: WordHeader})
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +84,7 @@ func readDense(t *Table) (*Matrix, error) {
 	if t.Err() == nil && m.Rows == 0 {
 		return nil, Errorf(t.Name, 0, "the file has no rows of numbers")
 	}
+	m.Notes = t.Notes
 	return m, t.Err()
 }
 
@@ -87,7 +93,7 @@ func labelColumn(t *Table) int {
 	switch header := t.Header; {
 	case t.Columns < 2:
 		return -1
-	case !t.Numeric(0), header != nil && (header[0] == "" || !isNumber(header[0]) && isNumber(header[1])):
+	case !t.Numeric(0), header != nil && (header[0] == "" || header[0] == "Unnamed: 0" || !IsNumber(header[0]) && IsNumber(header[1])):
 		return 0
 	}
 	return t.Find("agent", "node", "id", "name")

@@ -3,53 +3,54 @@ package format
 import (
 	"errors"
 	"io"
+	"math"
 	"runtime"
 	"slices"
-	"unicode/utf8"
+	"sync"
 )
 
-// maxParsers is about as many as one reader can keep busy.
-const maxParsers = 8
+const (
+	// maxParsers is about as many as one reader can keep busy.
+	maxParsers = 4
+	batchCells = 1 << 14
+)
 
-// Numbers reads the given distinct columns of all rows, on several cores, in
-// place of Next. It calls visit with the rows in order, many at a time: value j
-// of row i is block[i*len(columns)+j], and the block is valid only during the
-// call. A missing cell is NaN if gaps are allowed, and otherwise an error.
-func (t *Table) Numbers(columns []int, gaps bool, visit func(block []float64) error) error {
-	slots := slices.Repeat([]int{-1}, t.Columns)
-	for slot, column := range columns {
-		slots[column] = slot
+// Numbers is like calling Next and Float in a loop, but parses on several cores. It calls visit with
+// the given columns of each row, in order. During the call the row is the table's current one.
+// A missing cell is NaN if gaps are allowed, and otherwise an error. The table must not be ragged.
+func (t *Table) Numbers(columns []int, gaps bool, visit func(row []float64) error) error {
+	if t.arrays != nil {
+		row := make([]float64, len(columns))
+		for t.Next() {
+			if err := t.fill(row, columns, gaps); err != nil {
+				return err
+			}
+			if err := visit(row); err != nil {
+				return err
+			}
+		}
+		return t.Err()
 	}
-	// Parsers take the pieces in turn, so the oldest is always the next to be visited.
-	parsers := make([]parser, min(runtime.GOMAXPROCS(0), maxParsers)+2)
+	// Batches are filled in turn, so the oldest is always the next to be visited.
+	batches := make([]batch, min(runtime.GOMAXPROCS(0), maxParsers)+2)
 	defer func() {
-		for i := range parsers {
-			_ = parsers[i].wait()
+		for i := range batches {
+			batches[i].parsing.Wait()
 		}
 	}()
 	var stopped error
-	for turn, busy := 0, 0; stopped == nil || busy > 0; turn++ {
-		p := &parsers[turn%len(parsers)]
-		if p.done != nil {
-			busy--
-			if err := p.wait(); err != nil {
-				return err
-			}
-			if len(p.block) > 0 {
-				if err := visit(p.block); err != nil {
-					return err
-				}
-			}
+	for turn, idle := 0, 0; idle < len(batches); turn++ {
+		b := &batches[turn%len(batches)]
+		b.parsing.Wait()
+		if err := b.deliver(t, columns, gaps, visit); err != nil {
+			return err
 		}
 		if stopped != nil {
+			idle++
 			continue
 		}
-		var piece rows
-		if piece, stopped = t.source.next(p.piece); stopped == nil {
-			busy++
-			p.piece, p.done = piece.text, make(chan error, 1)
-			go func() { p.done <- p.parse(t, piece, slots, len(columns), gaps) }()
-		}
+		stopped = b.read(t)
+		b.parsing.Go(func() { b.parse(t, columns, gaps) })
 	}
 	if errors.Is(stopped, io.EOF) {
 		return nil
@@ -57,80 +58,70 @@ func (t *Table) Numbers(columns []int, gaps bool, visit func(block []float64) er
 	return stopped
 }
 
-// parser turns one piece of a table into numbers.
-type parser struct {
-	piece []byte
-	block []float64
-	done  chan error // nil while idle
-}
-
-func (p *parser) wait() (err error) {
-	if p.done != nil {
-		err, p.done = <-p.done, nil
-	}
-	return err
-}
-
-func (p *parser) parse(t *Table, r rows, slots []int, width int, gaps bool) error {
-	block := p.block[:0]
-	defer func() { p.block = block }()
-	for len(r.text) > 0 {
-		block = slices.Grow(block, width)
-		row := block[len(block) : len(block)+width]
-		if r.line < t.firstLine || !r.plainRow(row, slots, t.decimal) {
-			err := t.advance(&r)
-			if errors.Is(err, io.EOF) {
-				return nil
-			}
-			for column := 0; column < len(slots) && err == nil; column++ {
-				if slot := slots[column]; slot >= 0 {
-					row[slot], err = t.number(r.at(column), r.rowLine, column, gaps)
-				}
-			}
-			if err != nil {
-				return err
-			}
+func (t *Table) fill(row []float64, columns []int, gaps bool) (err error) {
+	for i, column := range columns {
+		if row[i], err = t.float(column, gaps); err != nil {
+			return err
 		}
-		block = block[:len(block)+width]
 	}
 	return nil
 }
 
-// plainRow takes a row off the text in one pass, if nothing about it is unusual.
-func (r *rows) plainRow(row []float64, slots []int, decimal byte) bool {
-	b, i := r.text, 0
-	if decimal == r.separator || len(row) == 0 {
-		return false
+// batch is some rows on their way from text to numbers.
+type batch struct {
+	parsing sync.WaitGroup
+	cells   []string
+	lines   []int
+	values  []float64
+	parsed  int // the rows before the first that has a fault
+}
+
+func (b *batch) read(t *Table) error {
+	for len(b.cells) < batchCells {
+		cells, line, err := t.advance()
+		if err != nil {
+			return err
+		}
+		t.line = line
+		b.cells = append(b.cells, cells...)
+		b.lines = append(b.lines, line)
 	}
-	for column, slot := range slots {
-		if column > 0 {
-			if i == len(b) || b[i] != r.separator {
-				return false
+	return nil
+}
+
+func (b *batch) parse(t *Table, columns []int, gaps bool) {
+	values, rows := b.values[:0], 0
+	defer func() { b.values, b.parsed = values, rows }()
+	for cells := range slices.Chunk(b.cells, t.Columns) {
+		for _, column := range columns {
+			value, err := t.Parse(cells[column])
+			if err != nil || !gaps && math.IsNaN(value) {
+				return
 			}
-			i++
+			values = append(values, value)
 		}
-		for i < len(b) && b[i] == ' ' {
-			i++
-		}
-		if slot >= 0 {
-			var ok bool
-			if row[slot], i, ok = scanNumber(b, i, decimal); !ok {
-				return false
+		rows++
+	}
+}
+
+// deliver visits the rows, and empties the batch.
+func (b *batch) deliver(t *Table, columns []int, gaps bool, visit func([]float64) error) error {
+	b.values = slices.Grow(b.values, len(b.lines)*len(columns)-len(b.values))
+	for i, line := range b.lines {
+		t.cells = b.cells[i*t.Columns:][:t.Columns]
+		t.line = line
+		row := b.values[i*len(columns) : (i+1)*len(columns)]
+		if i >= b.parsed {
+			if err := t.fill(row, columns, gaps); err != nil {
+				return err
 			}
-			continue
 		}
-		start := i
-		for !r.endsCell(b, i) && b[i] < utf8.RuneSelf {
-			i++
-		}
-		if i == start || b[start] < '-' || column == 0 && b[start] > '9' { // perhaps quotes, a comment or totals
-			return false
+		if err := visit(row); err != nil {
+			return err
 		}
 	}
-	if !endsLine(b, i) {
-		return false
-	}
-	r.text = b[pastLineEnd(b, i):]
-	r.line++
-	return true
+	b.cells = b.cells[:0]
+	b.lines = b.lines[:0]
+	b.values = b.values[:0]
+	return nil
 }

@@ -1,6 +1,9 @@
 package format
 
 import (
+	"bytes"
+	"errors"
+	"io"
 	"slices"
 	"strings"
 )
@@ -21,22 +24,51 @@ type sampleRow struct {
 	raw   string
 }
 
-func takeSample(text []byte, separator byte) sample {
-	var s sample
-	r := rows{separator: separator, text: text, line: 1}
-	for cells := 0; len(s) < sampleRows && (cells < sampleCells || len(s) < minSampleRows) && r.next() == nil; {
-		s = append(s, sampleRow{cells: r.strings(), line: r.rowLine, raw: string(r.raw)})
-		cells += len(r.cells)
-	}
-	return s
+// opening is a file's first lines, with all of its dialect but the separator.
+type opening struct {
+	lines
+	dialect
 }
 
-func (r *rows) strings() []string {
-	cells := make([]string, len(r.cells))
-	for i, cell := range r.cells {
-		cells[i] = string(cell)
+// hold reads enough lines to take a sample from, and leaves them to be read again.
+func (l *lines) hold() error {
+	const enoughBytes = 256 << 10
+	var held [][]byte
+	start := l.number
+	for rows, size := 0, 0; rows < 2*sampleRows && (rows < minSampleRows || size < enoughBytes) && size < MaxRowBytes; {
+		line, err := l.next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return err
+		}
+		held = append(held, bytes.Clone(line))
+		size += len(line) + 1
+		if text := bytes.Trim(line, " \t,;"); len(text) > 0 && !isComment(text) {
+			rows++
+		}
 	}
-	return cells
+	l.held = held
+	l.number = start
+	return nil
+}
+
+func (o opening) sample(separator rune) sample {
+	o.separator = separator
+	r := newRecords(lines{held: o.held, number: o.number}, o.dialect)
+	var s sample
+	for cells := 0; len(s) < sampleRows && (cells < sampleCells || len(s) < minSampleRows); cells += len(r.cells) {
+		err := r.next()
+		if errors.Is(err, io.EOF) || err != nil && r.lines.number > r.line {
+			break
+		}
+		if err != nil { // perhaps a title, or split at the wrong separator
+			r.cells = []string{string(r.raw)}
+		}
+		s = append(s, sampleRow{cells: slices.Clone(r.cells), line: r.line, raw: string(r.raw)})
+	}
+	return s
 }
 
 func (r sampleRow) cell(i int) string {
@@ -85,39 +117,53 @@ func (s sample) width(length func(sampleRow) int) (width int) {
 	return width
 }
 
-func sniffSeparator(text []byte) byte {
-	splits := func(row sampleRow) bool { return len(row.cells) > 1 }
-	tabs := takeSample(text, '\t')
+// splits reports whether a row has several cells, and no quotes were cut through to make them.
+func (r sampleRow) splits() bool {
+	cut := func(cell string) bool { return strings.Count(cell, `"`) == 1 && strings.ContainsAny(cell, ",;\t|") }
+	return len(r.cells) > 1 && (count(r.cells, cut) == 0 || strings.Count(r.raw, `"`)%2 == 1 || strings.Contains(r.raw, `""`))
+}
+
+// even reports whether all rows, the first too, split into as many cells.
+func (s sample) even() bool {
+	return count(s, func(row sampleRow) bool { return row.splits() && len(row.cells) == len(s[0].cells) }) == len(s)
+}
+
+func (o opening) sniffSeparator() rune {
+	tabs, semicolons, commas, words := o.sample('\t'), o.sample(';'), o.sample(','), o.sample(blanks)
 	// Tabs that pad cells, or that only some rows use, are blanks.
 	pads := func(row sampleRow) bool {
 		return len(row.cells) != len(tabs[len(tabs)-1].cells) || strings.HasSuffix(row.cells[0], ",") || strings.HasSuffix(row.cells[0], ";")
 	}
-	if tabs.mostly(func(row sampleRow) bool { return row.used() > 1 }) && !slices.ContainsFunc(tabs.body(), pads) {
-		return '\t'
-	}
-	if takeSample(text, ';').mostly(splits) {
-		return ';'
-	}
-	// Between blanks, commas may be decimal marks, or lie within NetworkX's {attributes}.
-	spaced := takeSample(text, blanks).mostly(func(row sampleRow) bool {
-		return isNumber(row.cell(0)) && isNumber(row.cell(1)) && row.cell(1)[0] != ',' || strings.HasPrefix(row.cell(2), "{")
+	// Between blanks, commas may be decimal marks.
+	spaced := words.mostly(func(row sampleRow) bool {
+		return IsNumber(row.cell(0)) && IsNumber(row.cell(1)) && row.cell(1)[0] != ','
 	})
+	// Commas that split every row alike outweigh a mark that only some rows have.
+	beatsCommas := func(s sample) bool { return s.even() || !commas.even() }
 	switch {
-	case !spaced && takeSample(text, ',').mostly(splits):
+	case tabs.mostly(func(row sampleRow) bool { return row.used() > 1 }) && !slices.ContainsFunc(tabs.body(), pads) && beatsCommas(tabs):
+		return '\t'
+	case semicolons.mostly(sampleRow.splits) && beatsCommas(semicolons):
+		return ';'
+	case !commas.even() && !words.even() && o.sample('|').mostly(sampleRow.splits):
+		return '|'
+	case spaced:
+		return blanks
+	case commas.mostly(sampleRow.splits):
 		return ','
-	case !spaced && tabs.mostly(func(row sampleRow) bool { return row.used() > 1 && row.used() == row.filled() }):
+	case tabs.mostly(func(row sampleRow) bool { return row.used() > 1 && row.used() == row.filled() }):
 		return '\t'
 	}
 	return blanks
 }
 
-func (s sample) decimalMark(separator byte) byte {
+func (s sample) decimalMark(separator rune) byte {
 	var points, commas, doubtful int
 	for _, row := range s {
 		for _, cell := range row.cells {
 			comma := strings.Contains(cell, ",")
 			switch {
-			case !comma && !strings.Contains(cell, ".") || !isNumber(cell):
+			case !comma && !strings.Contains(cell, ".") || !IsNumber(cell):
 			case ambiguousPattern.MatchString(respell(cell)):
 				if comma {
 					doubtful++
@@ -137,16 +183,16 @@ func (s sample) decimalMark(separator byte) byte {
 }
 
 // numeric says of each column whether it holds numbers rather than text.
-func (s sample) numeric() []bool {
+func (s sample) numeric(codes ...string) []bool {
 	var numbers, words []int
 	for _, row := range s.body() {
 		for i, cell := range row.cells {
 			if i == len(numbers) {
 				numbers, words = append(numbers, 0), append(words, 0)
 			}
-			if isNumber(cell) || groupedPattern.MatchString(cell) || dressedPattern.MatchString(cell) && strings.Count(cell, ".") < 2 {
+			if IsNumber(cell) || groupedPattern.MatchString(cell) || dressedPattern.MatchString(cell) && strings.Count(cell, ".") < 2 {
 				numbers[i]++
-			} else if !isMissing(cell) {
+			} else if !IsMissing(cell) && !slices.Contains(codes, cell) {
 				words[i]++
 			}
 		}
@@ -159,24 +205,26 @@ func (s sample) numeric() []bool {
 }
 
 // titles counts the rows above the table.
-func (s sample) titles(separator byte, ragged bool) int {
+func (s sample) titles(separator rune, ragged bool) int {
 	numeric, used := s.numeric(), s.width(sampleRow.used)
-	hasNumbers := s.mostly(func(row sampleRow) bool { return slices.ContainsFunc(row.cells, isNumber) })
+	hasNumbers := s.mostly(func(row sampleRow) bool { return slices.ContainsFunc(row.cells, IsNumber) })
 	if ragged {
 		hasNumbers = numeric[0]
 	}
 	isData := func(row sampleRow) bool {
-		if numeric[0] && !isNumber(row.cell(0)) && !isMissing(row.cell(0)) || len(row.cells) == 1 && used > 1 {
+		if numeric[0] && !IsNumber(row.cell(0)) && !IsMissing(row.cell(0)) || len(row.cells) == 1 && used > 1 {
 			return false
 		}
-		return slices.ContainsFunc(row.cells, isNumber)
+		return slices.ContainsFunc(row.cells, IsNumber)
 	}
 	for i, row := range s[:len(s)-1] {
 		next := s[i+1]
 		switch {
-		case separator == blanks && hasNumbers && !ragged && !isNumber(row.cell(0)) && len(row.cells) > used:
+		case separator == blanks && hasNumbers && !ragged && !IsNumber(row.cell(0)) && len(row.cells) > used:
 		case isData(row):
 			return i
+		case len(row.cells) == used-1 && len(next.cells) == used && strings.HasPrefix(next.raw, `"`) && strings.HasPrefix(row.raw, `"`):
+			return i // R's header, which has no cell above the rows' names
 		case row.used() == 1 && used > 1:
 		case hasNumbers && !ragged && 2*row.filled() < used:
 		case hasNumbers && !isData(next) && next.filled() > row.filled() && next.filled() <= used:

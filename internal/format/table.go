@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,29 +15,7 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-// HeaderRule says how to tell whether a table's first row names its columns.
-type HeaderRule int
-
-const (
-	// GuessHeader takes words above numbers for a header, and also distinct
-	// whole numbers above fractions, such as the ids of sensors.
-	GuessHeader HeaderRule = iota
-	// WordHeader is for matrices, whose first row may well be whole numbers.
-	WordHeader
-	// NeedHeader is like GuessHeader, but refuses a table without one.
-	NeedHeader
-	// NoHeader takes every row for data.
-	NoHeader
-)
-
-// Options adapt a [Table] to one kind of file.
-type Options struct {
-	Header HeaderRule
-	// Ragged lets rows differ in length, as in an edge list.
-	Ragged bool
-}
-
-// Table streams the rows of a delimited text file in constant memory. It tells
+// Table streams the rows of delimited text, a workbook or NumPy's arrays. It tells
 // the separator, decimal mark, titles and header from the first rows, and skips
 // comments and empty rows. Columns count from 0 here and from 1 in messages.
 type Table struct {
@@ -45,121 +24,156 @@ type Table struct {
 	Header []string
 	// Columns is the length of every row, unless the table is ragged.
 	Columns int
-	// Notes tell the user of anything that was left out.
+	// Notes tell the user of anything that was left out. They are complete once all rows are read.
 	Notes []string
 
-	ragged    bool
-	decimal   byte
-	numeric   []bool
-	firstLine int // of the data
+	size    int64 // of the text, if it is known
+	ragged  bool
+	decimal byte
+	numeric []bool
+	sample  sample // of the data
+	// The ways to write a missing value that the user declared, as text and as numbers.
+	codes      []string
+	codeValues []float64
 
-	source chunks
-	piece  []byte
-	rows   rows
-	err    error
+	records    *records // of text
+	arrays     *arrays  // or else
+	firstLine  int      // of the data
+	headerLine int      // if the header is a comment
+
+	comments     int
+	firstComment string
+
+	cells []string
+	line  int
+	err   error
 }
 
 // NewTable reads r as far as its first row of data. The name is for messages.
 func NewTable(r io.Reader, name string, options Options) (*Table, error) {
-	t := &Table{Name: name, ragged: options.Ragged, source: chunks{r: Decode(r), name: name, line: 1}}
-	text, err := t.opening()
+	in, err := Open(r, name)
 	if err != nil {
 		return nil, err
 	}
-	separator := sniffSeparator(text)
-	t.source.separator = separator
-	s := takeSample(text, separator)
-	if len(s) == 0 {
-		if t.Next(); t.err != nil {
-			return nil, t.err
+	t := &Table{Name: name, ragged: options.Ragged, decimal: '.', codes: options.Missing}
+	for _, code := range options.Missing {
+		if value, err := parseNumber(code, '.'); err == nil {
+			t.codeValues = append(t.codeValues, value)
 		}
-		return nil, Errorf(name, 0, "the file is empty")
 	}
-	if titles := s.titles(separator, t.ragged); titles > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s: took what is above line %d for a title: %s", Printable(name), s[titles].line, Quote(s[0].raw)))
-		s = s[titles:]
+	switch opening := in.Opening(); {
+	case strings.HasPrefix(opening, zipMagic):
+		err = t.openZip(in, options)
+	case options.Sheet != "" || options.Arrays != nil:
+		err = Errorf(name, 0, "this is no workbook or .npz file, so it has no sheets or arrays to choose from")
+	case strings.HasPrefix(opening, npyMagic):
+		err = t.openArray(in, options)
+	default:
+		t.size = in.Size
+		err = t.openText(in, options)
 	}
-	if err := t.layOut(s, text, options.Header); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return t, nil
 }
 
 // NewWords returns a ragged table whose cells are parted by blanks, for formats
-// that have no title or header and leave nothing to guess.
+// that have no title or header and leave nothing to guess. The text must be UTF-8.
 func NewWords(r io.Reader, name string) *Table {
-	return &Table{Name: name, ragged: true, decimal: '.', source: chunks{r: Decode(r), name: name, separator: blanks, line: 1}}
+	t := &Table{Name: name, ragged: true, decimal: '.'}
+	t.records = newRecords(newLines(r), dialect{separator: blanks, brackets: true})
+	t.records.comment = t.countComment
+	return t
 }
 
-// opening returns enough whole lines to take a sample from.
-func (t *Table) opening() ([]byte, error) {
-	for size := chunkBytes; ; size *= 2 {
-		if err := t.source.fill(size); err != nil {
-			return nil, err
-		}
-		if bytes.IndexByte(t.source.rest, 0) >= 0 {
-			return nil, Errorf(t.Name, 0, "this is not a text file; if it is a workbook or an archive, save or unpack it as CSV in UTF-8")
-		}
-		text := t.source.rest[:t.source.wholeLines()]
-		if t.source.ended || len(takeSample(text, ',')) >= minSampleRows {
-			return text, nil
-		}
-		if size >= MaxRowBytes {
-			if len(text) == 0 {
-				_, err := t.source.next(nil)
-				return nil, err
-			}
-			return text, nil
+func (t *Table) openText(r io.Reader, options Options) error {
+	o := opening{lines: newLines(r), dialect: dialect{noComments: options.NoComments, brackets: options.Ragged}}
+	for options.TitleLines != nil && o.number < *options.TitleLines {
+		if _, err := o.next(); err != nil {
+			return Errorf(t.Name, 0, "cannot read past the %s: %w", Count(*options.TitleLines, "title line"), err)
 		}
 	}
+	if err := o.hold(); err != nil {
+		return Errorf(t.Name, o.number, "%w", err)
+	}
+	o.separator = separators[options.Separator]
+	if o.separator == 0 {
+		o.separator = o.sniffSeparator()
+	}
+	t.records = newRecords(o.lines, o.dialect)
+	t.records.comment = t.countComment
+	s := o.sample(o.separator)
+	if len(s) == 0 {
+		t.Next()
+		return cmp.Or(t.Err(), Errorf(t.Name, 0, "the file is empty"))
+	}
+	if titles := s.titles(o.separator, t.ragged); titles > 0 && options.TitleLines == nil {
+		t.Notef("took what is above line %d for a title: %s", s[titles].line, Quote(s[0].raw))
+		s = s[titles:]
+	}
+	t.firstLine = s[0].line
+	if options.Transpose {
+		return t.transpose(options, cmp.Or(decimalMarks[options.Decimal], s.decimalMark(o.separator)))
+	}
+	return t.layOut(s, o, options)
 }
 
-func (t *Table) layOut(s sample, text []byte, rule HeaderRule) error {
-	separator, first := t.source.separator, s[0]
-	t.firstLine, t.Columns = first.line, first.used()
-	t.decimal = s.decimalMark(separator)
-	headed, inFloats := s.startsWithHeader(rule), false
-	if !headed && rule == GuessHeader {
-		var err error
-		if inFloats, err = t.startsWithFloatHeader(s); err != nil {
-			return err
-		}
-	}
-	var header []string
-	if headed || inFloats {
-		header, s = first.cells, s[1:]
-		t.firstLine++
-	} else if rule == NeedHeader || rule == GuessHeader && separator != blanks {
-		if names := commentedHeader(text, separator, first.line-1); len(names) == len(first.cells) {
-			header = names
-		}
-	}
-	if header == nil && rule == NeedHeader {
-		return Errorf(t.Name, first.line, "the first row must name the columns, but it holds %s", Quote(first.raw))
+func (t *Table) layOut(s sample, o opening, options Options) (err error) {
+	t.decimal = s.decimalMark(o.separator)
+	if t.sample, err = t.readHeader(s, o, options); err != nil {
+		return err
 	}
 	// Columns at the right that are empty throughout are stray separators.
-	t.Columns = max(t.Columns, sampleRow{cells: header}.used())
-	for _, row := range s {
-		t.Columns = max(t.Columns, min(row.used(), len(first.cells)))
+	t.Columns = max(s[0].used(), sampleRow{cells: t.Header}.used())
+	for _, row := range t.sample {
+		t.Columns = max(t.Columns, min(row.used(), len(s[0].cells)))
 	}
-	t.decimal, t.numeric = s.decimalMark(separator), s.numeric()
-	for _, name := range header[:min(len(header), t.Columns)] {
-		if !utf8.ValidString(name) {
-			return Errorf(t.Name, first.line, "%w", errNotUTF8)
-		}
-		t.Header = append(t.Header, t.label(unguard(bytes.TrimSpace([]byte(name)))))
+	if t.Header != nil {
+		t.Header = append(t.Header, make([]string, t.Columns)...)[:t.Columns]
 	}
-	if len(t.Header) > 0 && count(t.Header, isNumber) == len(t.Header) && (inFloats || !counts(t.Header)) {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s: took the whole numbers on line %d for the columns' names", Printable(t.Name), first.line))
-	}
-	if header == nil && rule == GuessHeader && t.standsOut(first, s[1:]) {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s: took line %d for data; if it names the columns, write its numbers without decimals", Printable(t.Name), first.line))
-	}
+	t.decimal = cmp.Or(decimalMarks[options.Decimal], t.sample.decimalMark(o.separator))
+	t.numeric = t.sample.numeric(t.codes...)
 	return nil
+}
+
+// Notef adds a note that names the file.
+func (t *Table) Notef(note string, args ...any) {
+	t.Notes = append(t.Notes, Printable(t.Name)+": "+fmt.Sprintf(note, args...))
+}
+
+// countComment counts what could be a row: a comment among the rows, or one above them with no blank after its mark.
+func (t *Table) countComment(line int, text []byte) {
+	among := t.line > 0 || t.Header != nil && line >= t.firstLine
+	if text[0] == '`' || line == t.headerLine || !among && !startsWithLetter(string(text[1:])) {
+		return
+	}
+	t.comments++
+	if t.comments == 1 {
+		t.firstComment = fmt.Sprintf("line %d: %s", line, Quote(string(text)))
+	}
 }
 
 // Numeric reports whether a column starts with numbers or gaps, and not with text such as dates.
 func (t *Table) Numeric(column int) bool { return column >= len(t.numeric) || t.numeric[column] }
+
+// Sample returns a column's cells in the first rows of data.
+func (t *Table) Sample(column int) []string { return t.sample.column(column) }
+
+// EstimateRows judges the number of rows by the first of them and the file's size. It is 0 where that is unknown.
+func (t *Table) EstimateRows() float64 {
+	if runs, rows := t.Shape(); t.arrays != nil {
+		return float64(runs) * float64(rows)
+	}
+	length := 1
+	for _, row := range t.sample {
+		length += len(row.raw) + 1
+	}
+	return float64(t.size) * float64(len(t.sample)) / float64(length)
+}
+
+// BlankSeparated reports whether blanks part the cells, so that a name with blanks is cut up.
+func (t *Table) BlankSeparated() bool { return t.records != nil && t.records.separator == blanks }
 
 // Find returns the first column with one of the names, in any letter case, or −1.
 func (t *Table) Find(names ...string) int {
@@ -204,118 +218,147 @@ func (t *Table) Names() []string {
 
 // Next moves to the next row. After it returns false, check Err.
 func (t *Table) Next() bool {
-	for t.err == nil {
-		err := t.advance(&t.rows)
-		if err == nil {
-			return true
-		}
-		if errors.Is(err, io.EOF) {
-			cells := t.rows.cells
-			t.rows, err = t.source.next(t.piece)
-			t.piece, t.rows.cells = t.rows.text, cells[:0]
-		}
-		if errors.Is(err, io.EOF) {
-			return false
-		}
-		t.err = err
+	if t.err == nil {
+		t.cells, t.line, t.err = t.advance()
 	}
-	return false
+	return t.err == nil
+}
+
+// Err returns what stopped Next, if it was not the end of the file.
+func (t *Table) Err() error {
+	if errors.Is(t.err, io.EOF) {
+		return nil
+	}
+	return t.err
 }
 
 var errNotUTF8 = errors.New("the text is not UTF-8; save the file as UTF-8")
 
-// advance moves r to its next row of data, and checks the row's shape.
-func (t *Table) advance(r *rows) error {
-	err := r.next()
-	for err == nil && r.rowLine < t.firstLine {
+// advance reads the next row of data, and checks its shape.
+func (t *Table) advance() (cells []string, line int, err error) {
+	if t.arrays != nil {
+		return nil, 0, t.arrays.next()
+	}
+	r := t.records
+	err = r.next()
+	for r.line < t.firstLine && (err == nil || errors.Is(err, errOpenQuote)) {
 		err = r.next()
 	}
 	switch {
 	case errors.Is(err, io.EOF):
-		return err
+		if t.comments > 0 {
+			t.Notef(`left out %s, the first on %s; a name that starts with # or %% needs "quotes"`, Count(t.comments, "comment"), t.firstComment)
+		}
+		return nil, 0, err
 	case err != nil:
-		return Errorf(t.Name, r.rowLine, "%w", err)
-	case !utf8.Valid(r.raw):
-		return Errorf(t.Name, r.rowLine, "%w", errNotUTF8)
+		return nil, 0, Errorf(t.Name, r.line, "%w", err)
+	case !utf8.Valid(r.raw) || bytes.IndexByte(r.raw, 0) >= 0:
+		return nil, 0, Errorf(t.Name, r.line, "%w", errNotUTF8)
 	}
 	least := t.Columns
 	if t.ragged {
 		least = 1
 	}
-	for len(r.cells) > least && len(r.cells[len(r.cells)-1]) == 0 {
-		r.cells = r.cells[:len(r.cells)-1]
+	cells = r.cells
+	for len(cells) > least && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
 	}
 	switch {
-	case isTotal(r.cells[0]) && (!t.ragged || t.Numeric(0)):
-		return Errorf(t.Name, r.rowLine, "%s looks like a row of totals; delete it, or start the line with #", Quote(string(r.raw)))
-	case !t.ragged && len(r.cells) != t.Columns:
-		return Errorf(t.Name, r.rowLine, "the row has %s where the first has %d: %s", Count(len(r.cells), "cell"), t.Columns, Quote(string(r.raw)))
+	case isTotal(cells[0]) && (!t.ragged || t.Numeric(0)):
+		return nil, 0, Errorf(t.Name, r.line, "%s looks like a row of totals; delete it, or start the line with #", Quote(string(r.raw)))
+	case !t.ragged && len(cells) != t.Columns:
+		return nil, 0, Errorf(t.Name, r.line, "the row has %s where the first has %d: %s", Count(len(cells), "cell"), t.Columns, Quote(string(r.raw)))
 	}
-	return nil
+	return cells, r.line, nil
 }
 
-func isTotal(cell []byte) bool {
-	return len(cell) > 0 && cell[0] > '9' && slices.ContainsFunc([]string{"total", "totals", "grand total", "sum"},
-		func(word string) bool { return bytes.EqualFold(cell, []byte(word)) })
+func isTotal(cell string) bool {
+	return cell > "9" && slices.ContainsFunc([]string{"total", "totals", "grand total", "sum"},
+		func(word string) bool { return strings.EqualFold(cell, word) })
 }
-
-// Err returns what stopped Next, if it was not the end of the file.
-func (t *Table) Err() error { return t.err }
 
 // Len returns the number of cells in the row.
-func (t *Table) Len() int { return len(t.rows.cells) }
+func (t *Table) Len() int {
+	if t.arrays != nil {
+		return t.Columns
+	}
+	return len(t.cells)
+}
 
-// Line returns the row's line in the file.
-func (t *Table) Line() int { return t.rows.rowLine }
+// Line returns the row's line in the file, or 0 in an array.
+func (t *Table) Line() int { return t.line }
 
-// Bytes returns a cell without its quotes, or nothing past the end of the row.
-// It is valid until the next call of Next.
-func (t *Table) Bytes(column int) []byte { return t.rows.at(column) }
-
-// Text is like Bytes, but makes a copy.
-func (t *Table) Text(column int) string { return string(t.Bytes(column)) }
+// Text returns a cell without its quotes, or nothing past the end of the row.
+func (t *Table) Text(column int) string {
+	switch {
+	case column >= t.Len():
+		return ""
+	case t.arrays != nil:
+		return t.arrays.text(column)
+	}
+	return unguard(t.cells[column])
+}
 
 // Label is like Text for an agent's name. It undoes what a tool that holds ids
 // as floats makes of them: 7.0 and 7.0e+00 are both 7.
-func (t *Table) Label(column int) string { return t.label(t.Bytes(column)) }
+func (t *Table) Label(column int) string { return t.label(t.Text(column)) }
 
-func (t *Table) label(cell []byte) string {
-	if bytes.ContainsAny(cell, ".,+") && floatLabelPattern.Match(cell) {
+func (t *Table) label(cell string) string {
+	if strings.ContainsAny(cell, ".,+") && floatLabelPattern.MatchString(cell) {
 		if value, err := parseNumber(cell, t.decimal); err == nil && value == math.Trunc(value) && math.Abs(value) < 1<<53 {
 			return strconv.FormatFloat(value, 'f', 0, 64)
 		}
 	}
-	return string(cell)
+	return cell
 }
 
 // Float returns a cell's finite number.
-func (t *Table) Float(column int) (float64, error) {
-	return t.number(t.Bytes(column), t.Line(), column, false)
-}
+func (t *Table) Float(column int) (float64, error) { return t.float(column, false) }
 
-// FloatOrNaN is like Float, but returns NaN for a cell that is empty or says NA or the like.
-func (t *Table) FloatOrNaN(column int) (float64, error) {
-	return t.number(t.Bytes(column), t.Line(), column, true)
-}
+// FloatOrNaN is like Float, but returns NaN for a missing value.
+func (t *Table) FloatOrNaN(column int) (float64, error) { return t.float(column, true) }
 
-func (t *Table) number(cell []byte, line, column int, gaps bool) (float64, error) {
-	value, err := parseNumber(cell, t.decimal)
+func (t *Table) float(column int, gaps bool) (value float64, err error) {
+	if t.arrays != nil && t.Numeric(column) && column < t.Columns {
+		value = t.arrays.number(column)
+	} else {
+		value, err = t.Parse(t.Text(column))
+	}
 	switch {
-	case err == nil:
+	case err != nil:
+		return 0, t.blame(t.line, column, err)
+	case math.IsInf(value, 0):
+		return 0, t.Errorf(column, "the value is infinite; make it finite, or NaN if it is missing")
+	case !math.IsNaN(value) && !slices.Contains(t.codeValues, value):
 		return value, nil
-	case gaps && errors.Is(err, errMissing):
+	case !gaps:
+		return 0, t.blame(t.line, column, errMissing)
+	}
+	return math.NaN(), nil
+}
+
+// Parse reads text as the table writes numbers. A missing value is NaN.
+func (t *Table) Parse(cell string) (float64, error) {
+	value, err := parseNumber(cell, t.decimal)
+	if err == nil && !slices.Contains(t.codeValues, value) {
+		return value, nil
+	}
+	if err == nil || errors.Is(err, errMissing) || slices.Contains(t.codes, cell) {
 		return math.NaN(), nil
 	}
-	return 0, t.blame(line, column, err)
+	return 0, err
 }
 
 // Errorf blames a cell of the row, or the whole row if column is −1.
 func (t *Table) Errorf(column int, format string, args ...any) error {
-	return t.blame(t.Line(), column, fmt.Errorf(format, args...))
+	return t.blame(t.line, column, fmt.Errorf(format, args...))
 }
 
 func (t *Table) blame(line, column int, err error) error {
 	e := &Error{File: t.Name, Line: line, Column: column + 1, Err: err}
+	if t.arrays != nil {
+		e.File += fmt.Sprintf(", row %d", t.arrays.done)
+	}
 	if 0 <= column && column < len(t.Header) {
 		e.Heading = t.Header[column]
 	}

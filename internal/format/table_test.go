@@ -89,7 +89,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                               "t.csv: the file is empty",
-		"PK\x03\x04\x00":                 "not a text file",
+		"\x7fELF\x00":                    "not a text file",
 		"a,b\n1,2\r\n3,about 4\n5,6\n":   `t.csv, line 3, column 2 ("b"): "about 4" is not a number`,
 		"x 1.5,2.5\n3,4\n5,6\n":          `line 1, column 1: "x 1.5" is not a number`,
 		"0.0,1.0,2.0\n3.0,1.0,0.0\n":     `line 1: "0.0,1.0,2.0" may name the columns or be data`,

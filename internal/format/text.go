@@ -3,7 +3,6 @@
 package format
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"strconv"
@@ -22,7 +21,7 @@ const (
 
 // Decode returns r as UTF-8, following its byte-order mark if it has one.
 func Decode(r io.Reader) io.Reader {
-	return transform.NewReader(bufio.NewReaderSize(r, readBytes), encoding.BOMOverride(transform.Nop))
+	return transform.NewReader(r, encoding.BOMOverride(transform.Nop))
 }
 
 // Printable escapes whatever in s a terminal would act on instead of showing,

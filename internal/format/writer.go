@@ -1,40 +1,41 @@
 package format
 
 import (
-	"bufio"
-	"bytes"
+	"encoding/csv"
 	"io"
 	"math"
 	"strconv"
 	"strings"
 )
 
-// Writer writes a CSV file, cell by cell, that [Table] reads back unchanged.
-// Only Flush reports errors.
+// Writer writes a CSV file, cell by cell, that [Table] reads back. Only Flush reports errors.
 type Writer struct {
-	out     *bufio.Writer
-	started bool // whether the row has a cell
+	out *csv.Writer
+	row []string
 }
 
 // NewWriter returns a Writer that has written the header, if there is one.
 func NewWriter(w io.Writer, header ...string) *Writer {
-	t := &Writer{out: bufio.NewWriterSize(w, readBytes)}
+	t := &Writer{out: csv.NewWriter(w)}
 	if len(header) > 0 {
 		t.Text(header...).EndRow()
 	}
 	return t
 }
 
-// Text adds cells of text. One that a spreadsheet would run as a formula gets a leading '.
+// Text adds cells of text. One that a spreadsheet would run as a formula, or that
+// would make its row a comment, gets a leading '.
 func (w *Writer) Text(cells ...string) *Writer {
 	for _, cell := range cells {
-		if isFormula([]byte(cell)) && !isNumber(cell) {
+		harmless := IsNumber(cell) || len(w.row) > 0 && strings.IndexAny(cell, commentMarks) == 0
+		switch {
+		case !needsGuard(cell) || harmless:
+		case strings.HasSuffix(strings.TrimSpace(cell), "'"):
+			cell = "' " + cell // or it would read as 'quoted'
+		default:
 			cell = "'" + cell
 		}
-		if strings.ContainsAny(cell, ",;\"\t\r\n ") || isComment([]byte(cell)) || cell != strings.TrimSpace(cell) {
-			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
-		}
-		w.write(append(w.cell(), cell...))
+		w.row = append(w.row, cell)
 	}
 	return w
 }
@@ -42,11 +43,11 @@ func (w *Writer) Text(cells ...string) *Writer {
 // Float adds numbers at full precision. NaN gives an empty cell.
 func (w *Writer) Float(values ...float64) *Writer {
 	for _, value := range values {
-		if cell := w.cell(); math.IsNaN(value) {
-			w.write(cell)
-		} else {
-			w.write(strconv.AppendFloat(cell, value, 'g', -1, 64))
+		cell := ""
+		if !math.IsNaN(value) {
+			cell = strconv.FormatFloat(value, 'g', -1, 64)
 		}
+		w.row = append(w.row, cell)
 	}
 	return w
 }
@@ -54,41 +55,38 @@ func (w *Writer) Float(values ...float64) *Writer {
 // Int adds whole numbers.
 func (w *Writer) Int(values ...int) *Writer {
 	for _, value := range values {
-		w.write(strconv.AppendInt(w.cell(), int64(value), 10))
+		w.row = append(w.row, strconv.Itoa(value))
 	}
 	return w
 }
 
 // EndRow ends the row.
 func (w *Writer) EndRow() {
-	w.write(append(w.out.AvailableBuffer(), '\n'))
-	w.started = false
+	_ = w.out.Write(w.row) // the writer keeps the error for Flush
+	w.row = w.row[:0]
 }
 
 // Flush writes what is buffered, and returns the first error that was met.
-func (w *Writer) Flush() error { return w.out.Flush() }
-
-// cell returns a buffer to append the next cell to.
-func (w *Writer) cell() []byte {
-	if w.started {
-		return append(w.out.AvailableBuffer(), ',')
-	}
-	w.started = true
-	return w.out.AvailableBuffer()
+func (w *Writer) Flush() error {
+	w.out.Flush()
+	return w.out.Error()
 }
 
-func (w *Writer) write(b []byte) { _, _ = w.out.Write(b) } // bufio keeps the error for Flush
+const commentMarks = "#%"
 
-// isFormula looks past any 's, so that text that starts with one survives a round trip.
-func isFormula(cell []byte) bool {
-	cell = bytes.TrimLeft(cell, "' ")
-	return len(cell) > 0 && strings.IndexByte("=+-@\t\r", cell[0]) >= 0
+// needsGuard looks past any 's, so that text that starts with one survives a round trip.
+func needsGuard(cell string) bool {
+	cell = strings.TrimLeft(cell, "' ")
+	return cell != "" && strings.IndexByte("=+-@\t\r"+commentMarks, cell[0]) >= 0
 }
 
-// unguard takes off the ' that keeps a spreadsheet from running a cell.
-func unguard(cell []byte) []byte {
-	if len(cell) > 0 && cell[0] == '\'' && isFormula(cell) {
-		return cell[1:]
+// unguard takes off the ' that [Writer.Text] adds. A label in single quotes, such as '-1', stays whole.
+func unguard(cell string) string {
+	switch {
+	case !strings.HasPrefix(cell, "'") || !needsGuard(cell):
+		return cell
+	case strings.HasSuffix(cell, "'"):
+		return strings.TrimPrefix(cell, "' ")
 	}
-	return cell
+	return cell[1:]
 }

@@ -179,18 +179,25 @@ func (r *Recording) header(rows int) []byte {
 	for _, name := range r.columns {
 		fields = append(fields, fmt.Sprintf("(%s, '<f8')", strconv.QuoteToASCII(name)))
 	}
-	const lead, alignment = len(npyMagic) + 2 + 4, 64
-	text := fmt.Sprintf("{'descr': [%s], 'fortran_order': False, 'shape': (%19d,), }", strings.Join(fields, ", "), rows)
+	const magic = "\x93NUMPY\x02\x00"
+	const lead, alignment = len(magic) + 4, 64
+	// numpy.load refuses a header past 10,000 bytes, so a long one is written as tightly as can be.
+	const longestLooseFields = 9800
+	list := strings.Join(fields, ", ")
+	if len(list) > longestLooseFields {
+		list = strings.ReplaceAll(strings.Join(fields, ","), `", '<f8')`, `",'d')`)
+	}
+	text := fmt.Sprintf("{'descr': [%s], 'fortran_order': False, 'shape': (%19d,), }", list, rows)
 	text += strings.Repeat(" ", alignment-1-(lead+len(text))%alignment) + "\n"
-	return append(binary.LittleEndian.AppendUint32([]byte(npyMagic+"\x02\x00"), uint32(len(text))), text...)
+	return append(binary.LittleEndian.AppendUint32([]byte(magic), uint32(len(text))), text...)
 }
 
 func writeCSV(w io.Writer, array io.Reader, name string) error {
-	file, err := Open(array, name)
+	file, err := Open(array, name, format.Options{})
 	if err != nil {
 		return err
 	}
-	out, all := format.NewWriter(w, file.Columns...), Selection{Time: -1}
+	out, all := format.NewWriter(w, file.Header...), Selection{}
 	for column := range file.Columns {
 		all.Values = append(all.Values, column)
 	}

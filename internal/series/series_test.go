@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/series"
 	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -19,11 +20,11 @@ import (
 
 // read returns the columns, and every row's values, with a bar before each new run.
 func read(data []byte) (columns []string, text string, err error) {
-	f, err := series.Open(bytes.NewReader(data), "file")
+	f, err := series.Open(bytes.NewReader(data), "file", format.Options{})
 	if err != nil {
 		return nil, "", err
 	}
-	s, run := series.Selection{Time: -1}, 0.0
+	s, run := series.Selection{}, 0.0
 	for column := range f.Columns {
 		s.Values = append(s.Values, column)
 	}
@@ -36,7 +37,7 @@ func read(data []byte) (columns []string, text string, err error) {
 		fmt.Fprint(&out, row[series.Lead:])
 		return nil
 	})
-	return f.Columns, out.String(), err
+	return f.Names(), out.String(), err
 }
 
 var awkward = plan.Observer{Names: []string{"Zürich", `it's "b" \ 東`}, Dims: []int{2, 1}, Trials: 1, Taps: plan.TapsState}
@@ -105,7 +106,7 @@ for name, b in dict(f8=a * 1.0, f4=a.astype("f4"), big=a.astype(">f8"), i2=a.ast
 	const a = "[1 -2][3 4][5 6]"
 	for name, want := range map[string]string{
 		"f8": a, "f4": a, "big": a, "i2": a, "fortran": a, "runs": a + "|" + a, "again": fmt.Sprint(awkward.Names)[1:20],
-		"flat": "samples × series", "complex": "astype(float)", "text": "astype(float)",
+		"flat": "[1][-2]", "complex": "astype(float)", "text": a,
 	} {
 		if got := fmt.Sprint(read(contents(t, filepath.Join(dir, name+".npy")))); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", name, got, want)

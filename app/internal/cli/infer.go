@@ -12,6 +12,7 @@ import (
 	"github.com/psimesh/psimesh/app/internal/infer"
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/internal/series"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -22,7 +23,7 @@ func (a *app) inferCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "infer SERIES...",
 		Short: "Recover the links among recorded series",
-		Long: "Recover the links among the columns of a CSV, TSV or .npy file, each of which is a series.\n" +
+		Long: "Recover the links among the columns of a table, a workbook or a NumPy array, each of which is a series.\n" +
 			"Several files are taken for runs of one system.",
 		Example: `  psimesh infer sensors.csv
   psimesh infer day1.csv day2.csv --time stamp --columns a,b,c --directed
@@ -41,7 +42,11 @@ func (a *app) inferCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&truth, "truth", "", "score the result against the `GRAPH` in this file")
 	flags.BoolVar(&options.Directed, "directed", false, "decide each direction of a pair by itself")
-	flags.StringVar(&options.Time, "time", "", "the `COLUMN` that holds the time, if its name does not tell")
+	flags.StringVar(&options.Time, "time", "", "the `COLUMN` that holds the time, or several as in year,month, or none")
+	flags.Var(choice{&options.Dates, series.DateOrders}, "dates", "the `ORDER` of dates such as 01/02/03, if they do not tell: ymd, dmy or mdy")
+	flags.StringVar(&options.Series, "series", "", "the `COLUMN` that names each row's series, in a file in long form")
+	flags.StringSliceVar(&options.Missing, "missing", nil, "a `CODE` such as -999 that stands for a missing value, or none; may be repeated")
+	registerLayout(flags, &options.Layout)
 	flags.StringVar(&options.Run, "run", "", "the `COLUMN` that tells runs apart, if its name does not tell")
 	flags.StringSliceVar(&options.Columns, "columns", nil, "use only the series with these `NAMES`")
 	flags.IntVar(&options.Lags, "lags", 0, "look for links up to `N` samples late (default: chosen from the data)")

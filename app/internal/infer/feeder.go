@@ -65,12 +65,12 @@ func (f *feeder) create(r *reader) (err error) {
 	f.describe(r)
 	if f.tomograph, err = estimate.NewTomograph(f.taps); err != nil {
 		if blame, ok := errors.AsType[*section.Error](err); ok && blame.Key == "agents" {
-			return r.errorf("%w; choose the series with --columns, or transpose the file if each is a row", blame.Err)
+			return r.errorf("%w; choose the series with --columns, or give --transpose if each is a row", blame.Err)
 		}
 		return err
 	}
 	if f.options.Truth != nil {
-		if err := f.matchTruth(r.file.Named); err != nil {
+		if err := f.matchTruth(r.file.Header != nil); err != nil {
 			return r.errorf("%w", err)
 		}
 	}

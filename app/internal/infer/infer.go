@@ -10,7 +10,6 @@ import (
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/score"
 	"github.com/psimesh/psimesh/internal/format"
-	"github.com/psimesh/psimesh/internal/series"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -26,8 +25,14 @@ type Options struct {
 	Skip int
 
 	// These name columns. By default they are told from the header and the first rows.
-	Time, Run string
-	Columns   []string
+	// Time may list several, with commas, or be None.
+	Time, Run, Series string
+	Columns           []string
+	// Dates is one of series.DateOrders, or empty.
+	Dates string
+	// Missing are codes for a missing value. None among them keeps any other from being taken for one.
+	Missing []string
+	Layout  format.Layout
 
 	// Truth is the graph to score against, or nil.
 	Truth *graph.Graph
@@ -36,11 +41,9 @@ type Options struct {
 // Run estimates the links among the series of one or more files, which are runs
 // of one system. The notes tell of anything that was assumed or left out.
 func Run(ctx context.Context, files section.Files, names []string, options Options) (report *score.Report, notes []string, err error) {
-	f := &feeder{options: options}
-	for _, name := range names {
-		if err := f.readFile(ctx, files, name); err != nil {
-			return nil, nil, err
-		}
+	f, err := readFiles(ctx, files, names, options)
+	if err != nil {
+		return nil, nil, err
 	}
 	if f.tomograph == nil {
 		return nil, nil, errors.New("there is no file of series to read")
@@ -51,32 +54,6 @@ func Run(ctx context.Context, files section.Files, names []string, options Optio
 		return score.Tomography(result, f.taps, nil), f.notes, nil
 	}
 	return score.AgainstGraph(result, f.truth, f.taps.Agents), f.notes, nil
-}
-
-func (f *feeder) readFile(ctx context.Context, files section.Files, name string) error {
-	in, err := files.Open(section.File(name))
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	file, err := series.Open(in, name)
-	if err != nil {
-		return err
-	}
-	r := &reader{feeder: f, file: file}
-	if err := r.chooseColumns(); err != nil {
-		return format.Errorf(name, 0, "%w", err)
-	}
-	if err := file.Rows(r.selection, func(row []float64) error {
-		if r.rows++; r.rows%4096 == 0 && ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		return r.take(row)
-	}); err != nil {
-		return err
-	}
-	f.note(file.Notes()...)
-	return r.finish()
 }
 
 func (f *feeder) note(notes ...string) {

@@ -129,7 +129,7 @@ func TestBadFilesGetTheirCause(t *testing.T) {
 		options infer.Options
 		texts   []string
 	}{
-		{"at least two series", infer.Options{}, []string{"time,sensor,value\n1,a,0.5\n1,b,0.7\n2,a,0.1\n2,b,0.2\n"}},
+		{"at least two series", infer.Options{}, []string{"time,value\n1,0.5\n2,0.7\n"}},
 		{`two series are named "a"`, infer.Options{}, []string{table("a,b,c,a", lines, nil)}},
 		{`unknown column "e"`, infer.Options{Time: "e"}, []string{plain}},
 		{"--run", infer.Options{}, []string{table("time,a,b,c,d", lines, func(i int) string { return fmt.Sprint(i / 2) })}},

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -14,9 +15,13 @@ type reader struct {
 	*feeder
 	file      *series.File
 	selection series.Selection
+	label     int // the column that names each row's series, in long form, or −1
+	headings  []string
 	names     []string
-	recording bool // the file is one that psimesh wrote
+	timeName  string // for messages
+	recording bool   // the file is one that psimesh wrote
 	rows      int
+	ended     bool
 
 	kept  [][]float64
 	shown bool
@@ -36,17 +41,78 @@ type reader struct {
 
 const (
 	roundsToShow = 50
-	// maxKept bounds the values that are held in memory.
-	maxKept = 1 << 25
-	day     = 24 * 60 * 60
+	day          = 24 * 60 * 60
 )
+
+// read feeds all rows, and returns the values that look like codes for a missing one.
+func (r *reader) read(ctx context.Context) ([]format.Code, error) {
+	if err := r.chooseColumns(); err != nil {
+		return nil, r.errorf("%w", err)
+	}
+	rows := func(visit func([]float64) error) error { return r.file.Rows(r.selection, visit) }
+	if r.label >= 0 {
+		wide, err := r.widen()
+		if err != nil {
+			return nil, err
+		}
+		rows = wide.Each
+	}
+	names, extremes := r.names, format.NewExtremes(len(r.names))
+	err := rows(func(row []float64) error {
+		r.rows++
+		if r.rows%4096 == 0 && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		extremes.Add(row[series.Lead:])
+		return r.take(row)
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.note(r.file.Notes...)
+	if r.recording {
+		return nil, r.finish()
+	}
+	return extremes.Codes(names), r.finish()
+}
+
+func (r *reader) widen() (*series.Wide, error) {
+	wide, err := r.file.Widen(r.selection, r.label)
+	if err != nil {
+		return nil, err
+	}
+	r.names = wide.Names
+	if len(r.names) < 2 {
+		return nil, r.errorf("links need at least two series, and the column %s names only %s", r.list(r.label), format.List(r.names))
+	}
+	return wide, nil
+}
+
+// checkAxes refuses a file that has far more series than samples.
+func (r *reader) checkAxes() error {
+	const advice = "each series must be a column, and --transpose swaps the rows and columns"
+	const fewestSamples = 8
+	runs, length := r.file.Shape()
+	switch count := len(r.names); {
+	case r.recording || r.label >= 0:
+	case runs > 1 && length < count && (length < fewestSamples || runs*length < count):
+		return r.errorf("the axes look swapped: as runs × samples × series, each run has %s of %d series; --transpose reads it as runs × series × samples", format.Count(length, "sample"), count)
+	case runs > 1 && length < count:
+		r.notef("read as runs × samples × series, so each run has %d samples of %d series; --transpose reads it as runs × series × samples", length, count)
+	case runs == 1 && count > 2*length && count >= fewestSamples:
+		return r.errorf("the axes look swapped: there are %s of %d series; %s", format.Count(length, "sample"), count, advice)
+	case r.ended && count > 2*r.rows && count >= fewestSamples:
+		return r.errorf("the axes look swapped: there are %s of %d series; %s", format.Count(r.rows, "sample"), count, advice)
+	}
+	return nil
+}
 
 func (r *reader) take(row []float64) error {
 	if r.shown && !r.backwards {
 		return r.feedRow(row)
 	}
 	r.kept = append(r.kept, slices.Clone(row))
-	switch full := len(r.kept)*len(row) > maxKept; {
+	switch full := len(r.kept)*len(row) > series.MaxHeld; {
 	case full && r.shown:
 		return r.errorf("time runs backwards, and the file is too large to turn round; put the oldest row first")
 	case !r.shown && (full || r.rows >= roundsToShow && r.rows&(r.rows-1) == 0 && r.rows >= min(roundsToShow*r.turns(), 4*r.turns()+1000)):
@@ -65,6 +131,7 @@ func (r *reader) turns() int {
 }
 
 func (r *reader) finish() error {
+	r.ended = true
 	if r.rows == 0 {
 		return r.errorf("the file has no rows of numbers")
 	}
@@ -82,26 +149,36 @@ func (r *reader) finish() error {
 		}
 	}
 	if r.disordered > 1+r.rows/len(r.lanes)/20 {
-		return r.errorf("time fails to advance in %d of %d rows; sort the rows by time, or name the column that tells runs apart with --run",
-			r.disordered, r.rows)
+		return r.errorf("the time, taken from %s, fails to advance in %d of %d rows. Sort the rows by time, or name the right columns with --time (or --time none); "+
+			"if a column tells series or runs apart, name it with --series or --run", r.timeName, r.disordered, r.rows)
+	}
+	if r.disordered > 0 {
+		r.notef("the time, taken from %s, fails to advance in %s, left in the file's order", r.timeName, format.Count(r.disordered, "row"))
 	}
 	return nil
 }
 
 func (r *reader) learnLayout() error {
+	if err := r.checkAxes(); err != nil {
+		return err
+	}
 	r.shown = true
 	turns := r.turns()
 	if turns == len(r.kept) && turns > 1 {
 		return r.errorf("no two rows belong to the same run by the column %s; if it is a series, name the series with --columns",
-			r.list(r.selection.Run))
+			r.list(r.selection.Run...))
 	}
 	for _, row := range r.kept[:turns] {
 		r.lanes = append(r.lanes, row[1])
 	}
 	steps := r.steps(0)
-	if counts := r.steps(series.Lead); r.selection.Time < 0 && len(r.options.Columns) == 0 && len(counts) >= 5 && evenness(counts) > 0.9 && middle(counts) != 0 {
+	mayCount := r.selection.Time == nil && r.label < 0 && r.options.Time == "" && len(r.options.Columns) == 0
+	if counts := r.steps(series.Lead); mayCount && len(counts) >= 5 && evenness(counts) > 0.9 && middle(counts) != 0 {
 		r.notef("the column %s counts in even steps, and is taken for the time", format.Quote(r.names[0]))
-		r.counter, r.names, steps = true, r.names[1:], counts
+		r.counter = true
+		r.timeName = format.Quote(r.names[0])
+		r.names = r.names[1:]
+		steps = counts
 		if err := r.enoughSeries(); err != nil {
 			return r.errorf("%w", err)
 		}

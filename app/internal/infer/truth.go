@@ -12,6 +12,7 @@ import (
 // matchTruth finds each series in the true graph: by name or, failing that, by position.
 func (f *feeder) matchTruth(named bool) error {
 	truth, names := f.options.Truth, f.taps.Names
+	f.note(truth.Notes...)
 	has := func(name string) bool { return slices.Contains(truth.Names, name) }
 	if !named || !slices.ContainsFunc(names, has) {
 		first := 0
