@@ -79,7 +79,7 @@ func (g *graphML) dropGroups() {
 	}
 	g.nodes = slices.DeleteFunc(g.nodes, func(n node) bool { return idle[n.id] })
 	if len(idle) > 0 {
-		g.note = fmt.Sprintf("left out %s that only group others", format.Count(len(idle), "node"))
+		g.note = fmt.Sprintf("left out %s; the nodes within are agents", format.Count(len(idle), "group node"))
 	}
 }
 

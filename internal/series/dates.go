@@ -46,7 +46,7 @@ func (f *File) readings() []reading {
 		{Date, "ymd", layouts(withTimes("06-01-02", "06/01/02"))},
 		{Date, "", period(`^(?P<year>\d{4})[-/ :]?Q(?P<n>[1-4])$`, 3, 0)},
 		{Date, "", period(`^Q(?P<n>[1-4])[-/ ]?(?P<year>\d{4})$`, 3, 0)},
-		{Date, "", week},
+		{Date, "", period(`^(?P<year>\d{4})(?:[- ]?W|-)(?P<n>\d{1,3})$`, 0, 7)},
 		{Digits, "", digits("200601", "2006.01", "20060102", "2006010215", "200601021504", "20060102150405")},
 		{Digits, "", digits("2006002")},
 		{Digits, "ymd", digits("060102")},
@@ -128,8 +128,6 @@ func period(pattern string, months, days int) func(string) (float64, bool) {
 		return seconds(start.AddDate(0, months*(n-1), days*(n-1))), true
 	}
 }
-
-var week = period(`^(?P<year>\d{4})[- ]?W(?P<n>\d\d?)$`, 0, 7)
 
 // firstMonday starts week 1 of ISO 8601, which is the week of 4 January.
 func firstMonday(year int) time.Time {

@@ -93,7 +93,7 @@ func (r *timeReader) finish() error {
 	rank(r.candidates)
 	best := &r.candidates[0]
 	for _, other := range r.candidates[1:] {
-		if best.form != Date || other.form != Date || slices.Equal(best.times, other.times) {
+		if best.order == "" || other.order == "" || slices.Equal(best.times, other.times) {
 			continue
 		}
 		name := format.Quote(r.file.Names()[r.calendar.stamp])
