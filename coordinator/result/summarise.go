@@ -19,7 +19,11 @@ import (
 func Preview(p *planner.Plan) *Summary {
 	s := preview(p)
 	if settle := p.SureToSettle(); s.Rounds > 0 && settle > steadyFrom(s.Rounds) && p.Subspace != nil {
-		s.Notes = append(s.Notes, fmt.Sprintf("%d rounds may be too few to settle; about %d are sure to be enough.", s.Rounds, settle*5/4))
+		enough := "are sure to be enough"
+		if len(p.Schedule.List()) > 0 {
+			enough = "would be enough without faults"
+		}
+		s.Notes = append(s.Notes, fmt.Sprintf("%d rounds may be too few to settle; about %d %s.", s.Rounds, settle*5/4, enough))
 	}
 	return s
 }

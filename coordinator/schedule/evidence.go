@@ -60,7 +60,7 @@ func (s *Schedule) Counted(round int) []int {
 	for _, e := range s.entries {
 		switch {
 		case !e.acts(round) || is[fault.Restless](e):
-		case is[*fault.Byzantine](e):
+		case e.lies():
 			out = marked(out, agents, e.network.Scope.Agents)
 		default:
 			out = marked(out, agents, e.absentAt(round).Agents)

@@ -21,7 +21,7 @@ type Phases struct {
 
 	// Recovery is how many rounds the error stayed more than 1 dB above its level
 	// before: from the fault's end or, for a lasting outage or jump, its start.
-	// Without a phase before, the level is that after.
+	// Without a level before, the level is that after.
 	Recovery  *int  `json:"recovery_rounds,omitempty"`
 	Recovered *bool `json:"recovered,omitempty"`
 }
@@ -38,9 +38,20 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 	before, during, after := s.settled(c, begin, e.From-1), s.settled(c, e.From, end), s.settled(c, end+1, horizon)
 	p.Before, p.During, p.After = decibels(before), decibels(during), decibels(after)
 
+	levelBefore, levelAfter := s.levelAt(c, begin, e.From-1), s.levelAt(c, end+1, horizon)
+	switch {
+	case levelBefore:
+		p.Cost = decibels(during / before)
+	case levelAfter:
+		p.Cost = decibels(during / after)
+	}
+	// An error that was still falling is no level to come back to.
 	level, origin := before, end+1
-	if math.IsNaN(level) {
-		level = after
+	if math.IsNaN(level) || s.trend(c, begin, e.From-1) == curve.Falling {
+		level = math.NaN()
+		if s.trend(c, end+1, horizon) != curve.Falling {
+			level = after
+		}
 	}
 	if drift, ok := e.choice.Value.(*fault.Drift); ok && drift.Wander == 0 || end == last && is[fault.Outage](e) && !is[fault.Restless](e) {
 		origin = e.From
@@ -54,11 +65,6 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 		}
 	}
 	p.Peak = decibels(s.peak(c, e.From, horizon, during))
-	if s.levelAt(c, begin, e.From-1) {
-		p.Cost = decibels(during / before)
-	} else if s.levelAt(c, end+1, horizon) {
-		p.Cost = decibels(during / after)
-	}
 	if origin <= last && !math.IsNaN(level) {
 		p.Recovered = &recovered
 	}
@@ -72,25 +78,41 @@ func (s *Schedule) peak(c curve.Curve, from, to int, during float64) float64 {
 	if from > 1 {
 		entry = s.pick(c.Mean(from-1, from-1))
 	}
-	peak, descending := 0.0, true
+	peak, descending, descended := 0.0, true, false
 	for _, point := range c {
 		msd := s.pick(point.MSD, point.MSDTarget)
 		if point.Round < from || point.Round > to || math.IsNaN(msd) {
 			continue
 		}
-		descending = descending && msd > during && msd <= entry
+		descending = descending && msd > during && msd <= entry*recoveryMargin
+		descended = descended || descending
 		if !descending {
 			peak = max(peak, msd)
 		}
 	}
+	if descended && peak <= recoveryMargin*during && s.trend(c, from, to) == curve.Falling {
+		return math.NaN()
+	}
 	return peak
 }
 
-// levelAt reports whether the last fifth of some rounds has about the error of the fifth before it.
+func (s *Schedule) trend(c curve.Curve, from, to int) curve.Trend {
+	c = c.Through(to)
+	if s.setting.Optimum == nil {
+		c = c.FromTarget()
+	}
+	return c.Trend(from, false)
+}
+
+// levelAt reports whether the error is level at the end of some rounds. Where their
+// trend is unclear, it is enough that their last two fifths are alike.
 func (s *Schedule) levelAt(c curve.Curve, from, to int) bool {
 	const fewest = 20
 	if to-from < fewest {
 		return false
+	}
+	if trend := s.trend(c, from, to); trend != curve.Unclear {
+		return trend == curve.Level
 	}
 	ratio := s.settled(c, from, to) / s.settled(c, from, to-(to-from+1)/5)
 	return ratio <= recoveryMargin && 1/ratio <= recoveryMargin

@@ -40,6 +40,17 @@ func TestPhasesAreReadOffTheCurve(t *testing.T) {
 	}
 }
 
+func TestTheDescentFromTheStartIsNoFaultsDoing(t *testing.T) {
+	var c curve.Curve
+	for round := 1; round <= 600; round++ {
+		c = append(c, curve.Point{Round: round, Rounds: 1, MSD: math.Exp(-float64(round) / 200)})
+	}
+	s := world{faults: `{"kind":"delay","rounds":1},{"kind":"loss","probability":0.1,"from_round":200,"to_round":400}`}.start(t).schedule
+	if r := s.Measure(c, nil); r.Peak != nil || r.Cost != nil || r.Recovered != nil {
+		t.Errorf("a curve that only falls has %q", r.Lines())
+	}
+}
+
 func TestNotesNameBrokenAssumptionsAndIdleFaults(t *testing.T) {
 	w := world{rounds: 10, strategy: `{"kind":"gradient-tracking"}`, faults: `{"kind":"loss","probability":0.1},{"kind":"time-varying","turns":2},{"kind":"cut","from_round":11}`}
 	notes := w.start(t).schedule.Notes()

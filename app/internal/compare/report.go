@@ -12,6 +12,7 @@ import (
 	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/format"
 )
 
@@ -28,7 +29,12 @@ func (f *Folder) WriteReport(shared *planner.Plan) error {
 	if err != nil {
 		return err
 	}
-	for _, key := range f.chosen(groups) {
+	keys := f.chosen(groups)
+	// The last fifth shows nothing of a fault that has ended.
+	if len(f.Figures) == 0 && slices.ContainsFunc(groups, Group.outlivesFault) {
+		keys = append(keys, "faults.during_db")
+	}
+	for _, key := range keys {
 		figures = append(figures, f.sweepFigure(f.Groups(), key))
 	}
 	d := report.Document{
@@ -43,6 +49,11 @@ func (f *Folder) WriteReport(shared *planner.Plan) error {
 		d.Links = append(d.Links, link)
 	}
 	return d.Write(f.Folder)
+}
+
+func (g Group) outlivesFault() bool {
+	s := g.Runs[0].Summary
+	return s != nil && s.Faults != nil && slices.ContainsFunc(s.Faults.Faults, func(e schedule.Effect) bool { return e.After != nil })
 }
 
 // chosen returns the figures to draw, the leading one first.

@@ -123,7 +123,11 @@ func (ch Chart) keys() (keys []key) {
 		}
 	}
 	if slices.ContainsFunc(ch.Series, func(s Series) bool { return slices.ContainsFunc(s.Theory, drawable) }) {
-		keys = append(keys, lineKey("theory", pen(black, 1, dotted...)))
+		name := "theory"
+		if len(ch.Faults) > 0 {
+			name = "theory without faults"
+		}
+		keys = append(keys, lineKey(name, pen(black, 1, dotted...)))
 	}
 	if slices.ContainsFunc(ch.Series, func(s Series) bool { return slices.Contains(s.Unsettled, true) }) {
 		keys = append(keys, key{"hollow: not settled", func(c draw.Canvas, at vg.Point) { marker{shapes[0], black}.draw(c, at, true) }})
@@ -240,7 +244,7 @@ func (a area) interval(s Series, ink color.NRGBA) {
 		if s.mark == asLine {
 			back := means(highs[i])
 			slices.Reverse(back)
-			a.FillPolygon(translucent(ink, 0x40), a.ClipPolygonXY(append(means(lows), back...)))
+			a.FillPolygon(translucent(ink, uint8(min(0x40, 0xc0/len(a.chart.Series)+4))), a.ClipPolygonXY(append(means(lows), back...)))
 			continue
 		}
 		for j, low := range lows {

@@ -109,7 +109,7 @@ func Prediction(s *result.Summary) (rows Rows) {
 		rows.Add("step size", Plain, "sure to be stable up to %.3g", step)
 	}
 	if rounds := s.Theory.SettleRounds; rounds > 0 {
-		rows.Add("settling", Plain, "within %s", format.Count(rounds, "round"))
+		rows.Add("settling", Plain, "within %s, without faults", format.Count(rounds, "round"))
 	}
 	for _, note := range s.Notes {
 		rows.Add("note", Doubt, "%s", note)
