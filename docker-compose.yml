@@ -63,16 +63,32 @@ services:
     volumes:
       - coordinator:/credentials/coordinator:ro
       - ./runs:/work/runs
-      - .:/project:ro
-      - {type: bind, source: "${PSIMESH_SCENARIO:-./demo}/..", target: /scenario, read_only: true}
+      - files:/files:ro
     ports: ["127.0.0.1:${PSIMESH_PAGE_PORT:-7373}:7373"]
     # It stops first, while the others can still save their state.
     stop_grace_period: 1m
     depends_on:
+      - files
       - observer
       - host-0
       - host-1
       - host-2
+
+  # It alone sees your folders, and has no network. As the coordinator starts, it
+  # hands over the scenario and the files that it names, and after that nothing.
+  files:
+    <<: *role
+    restart: "no"
+    command: serve-files
+    network_mode: none
+    user: "0:0"
+    cap_add: [CHOWN, DAC_OVERRIDE]
+    healthcheck: {disable: true}
+    volumes:
+      - files:/files
+      - .:/project:ro
+      - {type: bind, source: "${PSIMESH_SCENARIO:-./demo}/..", target: /scenario, read_only: true}
+    depends_on: *brokers
 
   observer:
     <<: *role
@@ -97,6 +113,7 @@ services:
     command: agent --slot=2 --hosts-here=3 --password-file=/credentials/agent/password --health=127.0.0.1:7374
 
 volumes:
+  files:
   broker:
   coordinator:
   agent:

@@ -4,10 +4,12 @@ package e2e
 
 import (
 	"io/fs"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -48,7 +50,7 @@ func TestTheRootFileUnderCurrentCompose(t *testing.T) { testRootFile(newStack(t,
 func testRootFile(s *stack) {
 	t, owner := s.t, s.clone()
 	s.compose("up").exits(0).says("the run has ended as completed", "hosting agents")
-	s.ends("coordinator", "broker", "observer", "host-0", "host-1", "host-2")
+	s.ends("coordinator", "files", "broker", "observer", "host-0", "host-1", "host-2")
 	s.start("run", "--out=plain").exits(0)
 	s.sameResults(latest, "plain")
 	must(t, filepath.WalkDir(s.path("runs", "demo"), func(path string, entry fs.DirEntry, err error) error {
@@ -66,7 +68,7 @@ func testRootFile(s *stack) {
 	elsewhere.write("my study/data/net.edges", "a b\nb c\n")
 	s.env = append(s.env, "PSIMESH_SCENARIO="+elsewhere.path(elsewhere.write("my study/mine.yaml", "{graph: {file: data/net.edges}, observer: {agents: [a, zz]}}")))
 	s.compose("up", "--no-build", "--exit-code-from=coordinator").exits(2).says("the run has ended as failed", "mine.yaml", `"zz"`)
-	s.ends("broker", "observer", "host-0", "host-1", "host-2")
+	s.ends("files", "broker", "observer", "host-0", "host-1", "host-2")
 }
 
 func TestAStoppedStackIsResumed(t *testing.T) {
@@ -132,12 +134,34 @@ func TestContainersArePausedCutOffAndKilled(t *testing.T) {
 	s.sameAsInOneProcess(latest)
 }
 
+// seesOnly demands that, of the user's files, only the runs and these are in any container that has a network.
+func (s *stack) seesOnly(files ...string) {
+	s.t.Helper()
+	for _, id := range strings.Fields(s.docker("ps", "--quiet", "--filter=label=com.docker.compose.project="+s.project)) {
+		mounts := s.docker("inspect", "--format", `{{.HostConfig.NetworkMode}}{{range .Mounts}}{{if eq .Type "bind"}} {{.Source}}{{end}}{{end}}`, id)
+		if fields := strings.Fields(mounts); fields[0] != "none" && len(fields) > 1 && !slices.Equal(fields[1:], []string{s.path("runs")}) {
+			s.t.Errorf("a container has the network and mounts %s", mounts)
+		}
+	}
+	seen := s.t.TempDir()
+	s.docker("cp", s.container("coordinator")+":/files/.", seen)
+	for i := range files {
+		files[i] = filepath.Join(seen, files[i])
+	}
+	if got := slices.Sorted(maps.Keys(filesUnder(s.t, seen))); !slices.Equal(got, slices.Sorted(slices.Values(files))) {
+		s.t.Errorf("the coordinator has the files %q", got)
+	}
+}
+
 func TestAContainerPerAgentOnThreeBrokers(t *testing.T) {
 	s := newStack(t, currentCompose)
 	s.write("net.edges", "ann bob\nbob cy\n")
 	const scenario = "{rounds: forever, pace: 4ms, graph: {file: ../net.edges}, observer: {agents: 3, from_round: 20}}"
+	s.write(".env", "SECRET=1\n")
+	s.write("study/notes.txt", "mine")
 	s.up(scenario, "--hosts=each", "--brokers=3")
 	s.awaitProgress(latest)
+	s.seesOnly("project/study/scenario.yaml", "project/net.edges")
 	s.kill("broker-0")
 	s.awaitProgress(latest)
 	s.interrupt()

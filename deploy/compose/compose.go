@@ -59,7 +59,7 @@ func (s Stack) File() (string, error) {
 	var text strings.Builder
 	err := t.Execute(&text, map[string]any{
 		"Stack": s, "Brokers": brokers, "Hosts": s.hosts(), "Build": explicit(s.Build),
-		"Scenario": "${PSIMESH_SCENARIO:-" + explicit(s.Scenario) + "}", "ScenarioDir": scenarioDir, "ProjectDir": projectDir, "Marker": marker,
+		"Scenario": "${PSIMESH_SCENARIO:-" + explicit(s.Scenario) + "}", "ScenarioDir": scenarioDir, "ProjectDir": projectDir, "FilesDir": filesDir, "Marker": marker,
 		"HealthSeconds": 2 * (s.Hosts + s.Brokers + 2),
 	})
 	return text.String(), err

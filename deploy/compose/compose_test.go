@@ -11,9 +11,9 @@ import (
 
 func TestNamesStayText(t *testing.T) {
 	for want, stack := range map[string]Stack{
-		"agent-17 agent-b broker coordinator observer":         {Agents: []string{"17", "b"}, Hosts: 2, Brokers: 1},
-		"broker coordinator host-0 host-1 observer":            {Agents: []string{"a\n  evil:\n    image: x", "$HOME"}, Hosts: 2, Brokers: 1},
-		"broker-0 broker-1 coordinator host-0 host-1 observer": {Agents: []string{"a", "b", "c"}, Hosts: 2, Brokers: 2},
+		"agent-17 agent-b broker coordinator files observer":         {Agents: []string{"17", "b"}, Hosts: 2, Brokers: 1},
+		"broker coordinator files host-0 host-1 observer":            {Agents: []string{"a\n  evil:\n    image: x", "$HOME"}, Hosts: 2, Brokers: 1},
+		"broker-0 broker-1 coordinator files host-0 host-1 observer": {Agents: []string{"a", "b", "c"}, Hosts: 2, Brokers: 2},
 	} {
 		stack.Scenario, stack.Build = `my "study": #1/a.yaml`, "."
 		text, err := stack.File()

@@ -3,6 +3,7 @@ package compose
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"syscall"
 )
@@ -17,7 +18,7 @@ func BecomeOwner() error {
 	var owner syscall.Stat_t
 	err := syscall.Stat(runsDir, &owner)
 	if entries, _ := os.ReadDir(runsDir); err == nil && owner.Uid == 0 && len(entries) == 0 {
-		if err = syscall.Stat(scenarioDir, &owner); err == nil && owner.Uid != 0 {
+		if err = syscall.Stat(filesDir+scenarioDir, &owner); err == nil && owner.Uid != 0 {
 			err = os.Chown(runsDir, int(owner.Uid), int(owner.Gid))
 		}
 	}
@@ -28,4 +29,10 @@ func BecomeOwner() error {
 		return fmt.Errorf("cannot become the owner of ./%s: %w", runsDir, err)
 	}
 	return nil
+}
+
+// copyOwner gives a copy the owner of its original.
+func copyOwner(path string, original fs.FileInfo) error {
+	owner := original.Sys().(*syscall.Stat_t)
+	return os.Chown(path, int(owner.Uid), int(owner.Gid))
 }

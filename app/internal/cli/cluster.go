@@ -15,7 +15,7 @@ import (
 
 func (a *app) clusterCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.brokerCommand(), a.coordinatorCommand(), a.agentCommand(), a.observerCommand(), a.composeCommand(), healthCommand(),
+		a.brokerCommand(), a.coordinatorCommand(), a.agentCommand(), a.observerCommand(), a.composeCommand(), healthCommand(), serveFilesCommand(),
 	}
 }
 

@@ -29,6 +29,9 @@ type coordinatorFlags struct {
 	resume string
 	linger time.Duration
 	health healthFlags
+	// Under Compose, one of these is set.
+	files    *compose.Files
+	filesErr error
 	// misread is set if some flag could not be parsed.
 	misread error
 }
@@ -85,11 +88,18 @@ func (a *app) coordinate(ctx context.Context, args []string, f *coordinatorFlags
 	// Whoever mistypes a flag by hand types it again, so the other roles may wait on. Compose does not.
 	final := compose.Inside()
 	defer func() {
+		if f.files != nil {
+			defer f.files.Close() //nolint:errcheck // it only lets that container end
+		}
 		if final && !l.dialling.Load() {
 			err = keepCause(ctx, err)
 			a.callOff(ctx, l.endpoint, f, endingOf(err))
 		}
 	}()
+	if compose.Inside() {
+		// This comes first, since that container ends only once a coordinator has come and gone.
+		f.files, f.filesErr = compose.DialFiles(ctx)
+	}
 	if err := f.check(args); err != nil {
 		return err
 	}
@@ -136,6 +146,9 @@ func (a *app) callOff(ctx context.Context, endpoint natsbus.Endpoint, f *coordin
 // lead runs or resumes the scenario.
 func (a *app) lead(ctx context.Context, runner *experiment.Runner, l *link, args []string, f *coordinatorFlags) error {
 	if compose.Inside() {
+		if f.filesErr != nil {
+			return f.filesErr
+		}
 		// The password can be read only while we are still root.
 		if err := l.endpoint.AwaitPassword(ctx, logs.New(runner.Mesh.Logs, runner.Mesh.Name, logs.Coordinator)); err != nil {
 			return err
@@ -143,8 +156,8 @@ func (a *app) lead(ctx context.Context, runner *experiment.Runner, l *link, args
 		if err := compose.BecomeOwner(); err != nil {
 			return err
 		}
-		for i := range args {
-			args[i] = compose.Mounted(args[i])
+		if err := errors.Join(a.fetchFiles(args, f), f.files.Done()); err != nil {
+			return err
 		}
 	}
 	if f.resume != "" {
@@ -152,7 +165,7 @@ func (a *app) lead(ctx context.Context, runner *experiment.Runner, l *link, args
 	}
 	err := a.runScenario(ctx, runner, args, &f.run)
 	if compose.Inside() && errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w\nThe container sees only the scenario's folder, or for a path like ./a/b.yaml that of the compose file", err)
+		return fmt.Errorf("%w\nUnder Compose, files must lie in the scenario's folder, or for a path like ./a/b.yaml in that of the compose file", err)
 	}
 	return err
 }

@@ -27,7 +27,7 @@ var (
 	mist      = color.NRGBA{0xe8, 0xe8, 0xe8, 0xff}
 	white     = color.NRGBA{0xff, 0xff, 0xff, 0xff}
 
-	inks   = []color.NRGBA{blue, vermilion, green, purple, orange, sky, black, grey}
+	inks = []color.NRGBA{blue, vermilion, green, purple, orange, sky, black, grey}
 )
 
 const textSize, smallText = 10, 8.5

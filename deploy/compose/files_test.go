@@ -1,0 +1,64 @@
+//go:build unix
+
+package compose
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+)
+
+func TestOnlyWhatIsAskedForAtTheStartIsHandedOver(t *testing.T) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	root := t.TempDir()
+	shared, err := os.MkdirTemp("", "files") //nolint:usetesting // a socket's path must be short
+	check(err)
+	defer os.RemoveAll(shared) //nolint:errcheck // scratch
+	for _, name := range []string{"project/.env", "project/study/mine.yaml", "project/net.edges", "scenario/mine.yaml", "etc/passwd"} {
+		check(os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o777))
+		check(os.WriteFile(filepath.Join(root, name), []byte(name), 0o600))
+	}
+	served := make(chan error)
+	go func() { served <- serveFiles(t.Context(), root, shared) }()
+	files, err := dialFiles(t.Context(), shared)
+	check(err)
+	for outside, want := range map[string]string{"./study/mine.yaml": shared + "/project/study/mine.yaml", "/home/me/mine.yaml": shared + "/scenario/mine.yaml", "./demo": "demo"} {
+		if got, err := files.Scenario(outside); got != want || err != nil {
+			t.Errorf("%s is at %s, %v; want %s", outside, got, err, want)
+		}
+	}
+	for _, name := range []string{"/project/net.edges", "/project/net.edges", "/project/absent", "/project/study", "/project/../etc/passwd"} {
+		check(files.Fetch(shared + name))
+	}
+	check(files.Done())
+	check(files.SetReadDeadline(time.Now().Add(100 * time.Millisecond)))
+	if files.Fetch(shared+"/project/.env") == nil {
+		t.Error("a request after Done is answered")
+	}
+
+	var copied []string
+	check(fs.WalkDir(os.DirFS(shared), ".", func(name string, entry fs.DirEntry, err error) error {
+		check(err)
+		info, err := entry.Info()
+		if !entry.IsDir() {
+			copied = append(copied, name+" "+info.Mode().String())
+		}
+		return err
+	}))
+	if want := []string{"project/net.edges -rw-------", "project/study/mine.yaml -rw-------", "scenario/mine.yaml -rw-------"}; !slices.Equal(copied, want) {
+		t.Errorf("the volume holds %q", copied)
+	}
+	check(files.Close())
+	check(<-served)
+	if left, _ := os.ReadDir(shared); len(left) > 0 {
+		t.Errorf("%v is left in the volume", left)
+	}
+}
