@@ -103,7 +103,7 @@ func (d *dotGraph) readChain(chain *ast.EdgeStmt) ([]int, error) {
 			weight = value
 		}
 	}
-	if weight == 0 && d.file.Weight == "" { // which to Graphviz is only a hint for the layout
+	if weight == 0 { // which to Graphviz is only a hint for the layout
 		weight = math.NaN()
 	}
 	for edge := chain.To; edge != nil && err == nil; edge = edge.To {

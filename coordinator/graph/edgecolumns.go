@@ -169,13 +169,20 @@ func (c *edgeColumns) checkThirdColumn(rows edgeSample, blanks bool) error {
 	return nil
 }
 
-func (c *edgeColumns) findWeight(f *File, rows edgeSample) (err error) {
+func (c *edgeColumns) findWeight(f *File, rows edgeSample) error {
 	switch {
 	case f.Weight == noWeight:
 		return nil
-	case f.Weight != "" && (c.header != nil || isInteger(string(f.Weight))):
-		c.weightNamed = true
-		c.weight, err = c.find(f.Weight)
+	case f.Weight != "":
+		column, err := c.find(f.Weight)
+		if err == nil {
+			c.weight = column
+			c.weightNamed = true
+		}
+		// The name may be that of an attribute, and a list need not have the usual column.
+		if c.header == nil || f.Weight == usualWeight {
+			return nil
+		}
 		return err
 	}
 	var unknown []int

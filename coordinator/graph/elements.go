@@ -39,7 +39,7 @@ type edge struct {
 
 // isWeight reports whether a link's attribute is the one with its weight.
 func (f *File) isWeight(attribute string) bool {
-	return f.Weight != noWeight && strings.EqualFold(attribute, cmp.Or(string(f.Weight), "weight"))
+	return f.Weight != noWeight && strings.EqualFold(attribute, cmp.Or(string(f.Weight), usualWeight))
 }
 
 // weightAmong returns the weight among a link's attributes, whose names are in lower case. GML and D3 call it value.
@@ -76,9 +76,6 @@ func (f *File) assemble(e elements) (*draft, error) {
 		if err := d.addEdge(link, places); err != nil {
 			return nil, f.errorf(link.line, "%w", err)
 		}
-	}
-	if f.Weight != "" && f.Weight != noWeight && !d.weighed {
-		return nil, f.errorf(0, "no link has the attribute %s", format.Quote(string(f.Weight)))
 	}
 	return d, nil
 }

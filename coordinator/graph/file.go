@@ -12,8 +12,11 @@ import (
 // MaxNesting bounds the nesting in a graph file.
 const MaxNesting = 100
 
-// noWeight is the value of File.Weight that ignores all weights.
-const noWeight = "none"
+// Values of File.Weight: to ignore all weights, and to take only what is called so, if anything is.
+const (
+	noWeight    = "none"
+	usualWeight = "weight"
+)
 
 // File is a graph that is read from a file.
 type File struct {
@@ -69,6 +72,9 @@ func (f *File) Read(files section.Files) (*Graph, error) {
 	d, err := f.readerOf(data, isText)(f, data)
 	if err != nil {
 		return nil, err
+	}
+	if !d.weighed && !slices.Contains([]section.Name{"", noWeight, usualWeight}, f.Weight) {
+		return nil, f.errorf(0, "no link has a number for %s", format.Quote(string(f.Weight)))
 	}
 	if len(d.names) == 0 {
 		return nil, f.errorf(0, "the file holds no agents")

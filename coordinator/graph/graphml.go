@@ -20,11 +20,11 @@ type graphML struct {
 	elements
 	file *File
 	keys map[string]string // the attributes' names, by id
-	// usualWeight is that of an edge that gives none.
-	usualWeight string
-	open        []openElement
-	graphs      int
-	groups      []string // the nodes that hold a graph
+	// defaultWeight is that of an edge that gives none.
+	defaultWeight string
+	open          []openElement
+	graphs        int
+	groups        []string // the nodes that hold a graph
 }
 
 type openElement struct {
@@ -98,7 +98,7 @@ func (g *graphML) follow(token xml.Token, line int) error {
 		case within.edge >= 0:
 			g.edges[within.edge].weight = text
 		case within.key != "":
-			g.usualWeight = text
+			g.defaultWeight = text
 		}
 	}
 	return nil
@@ -148,7 +148,7 @@ func (g *graphML) start(element xml.StartElement, line int) error {
 			directed = opened.directed
 		}
 		opened.edge = len(g.edges)
-		g.edges = append(g.edges, edge{source: get("source"), target: get("target"), directed: directed, weight: g.usualWeight, line: line})
+		g.edges = append(g.edges, edge{source: get("source"), target: get("target"), directed: directed, weight: g.defaultWeight, line: line})
 	case tag == "data":
 		opened.attribute = g.keys[get("key")]
 	case tag == "NodeLabel": // as yEd writes it

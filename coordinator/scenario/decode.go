@@ -114,6 +114,9 @@ func (d decoder) isSection(t reflect.Type) bool {
 
 func decodeAsJSON(n *node, v reflect.Value, path string, tag reflect.StructTag) error {
 	data, err := json.Marshal(n.plain())
+	if _, ok := errors.AsType[*json.UnsupportedValueError](err); ok {
+		return n.place.errorf(path, "want finite numbers, since JSON has no others; 1e308 may do for infinity")
+	}
 	if err == nil {
 		err = json.Unmarshal(data, v.Addr().Interface())
 	}

@@ -3,12 +3,13 @@ package scenario
 import (
 	"encoding/json"
 	"fmt"
+	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/psimesh/psimesh/internal/format"
-	"github.com/psimesh/psimesh/internal/num"
 )
 
 // node is a value as it was typed. Scalars stay text until the field that they
@@ -23,6 +24,8 @@ type node struct {
 	// replaced is the section that this scalar overrode. If the scalar names a
 	// kind, the section's other keys still hold.
 	replaced []entry
+	// exact says that the keys are the user's own, so that their spelling counts.
+	exact bool
 }
 
 type form int
@@ -102,8 +105,11 @@ func hasWord(words []string, word string) bool {
 }
 
 func (n *node) index(key string) int {
-	return slices.IndexFunc(n.entries, func(e entry) bool { return sameWord(e.key, key) })
+	return slices.IndexFunc(n.entries, func(e entry) bool { return e.key == key || !n.exact && sameWord(e.key, key) })
 }
+
+// holdsOwnKeys reports whether a dotted key is, or lies in, the params of a program.
+func holdsOwnKeys(key string) bool { return hasWord(strings.Split(key, "."), "params") }
 
 // child returns the value at a key or at a list's index, or nil.
 func (n *node) child(key string) *node {
@@ -196,16 +202,37 @@ func (n *node) plain() any {
 	case null:
 		return nil
 	}
-	number, err := strconv.ParseFloat(n.text, 64)
-	switch {
-	case n.quoted:
-	case n.text == "true" || n.text == "false":
-		return n.text == "true"
-	case err != nil || !num.Finite(number):
-	case strings.ContainsAny(n.text, ".eE"):
-		return number
-	case json.Valid([]byte(n.text)):
-		return json.Number(n.text)
+	if n.quoted {
+		return n.text
 	}
-	return n.text
+	return resolve(n.text)
+}
+
+// The plain scalars that YAML's core schema takes for numbers.
+var (
+	coreBased  = regexp.MustCompile(`^(0o[0-7]+|0x[0-9a-fA-F]+)$`)
+	coreNumber = regexp.MustCompile(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
+	notFinite  = regexp.MustCompile(`^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
+)
+
+// resolve reads a scalar without quotes by YAML's core schema. What is not finite comes as NaN.
+func resolve(text string) any {
+	switch {
+	case slices.Contains([]string{"true", "True", "TRUE", "false", "False", "FALSE"}, text):
+		return strings.EqualFold(text, "true")
+	case notFinite.MatchString(text):
+		return math.NaN()
+	case coreBased.MatchString(text):
+		if number, err := strconv.ParseUint(text, 0, 64); err == nil {
+			return json.Number(strconv.FormatUint(number, 10))
+		}
+	case !coreNumber.MatchString(text):
+	case json.Valid([]byte(text)) && !strings.ContainsAny(text, ".eE"):
+		return json.Number(text) // with all its digits
+	default:
+		if number, err := strconv.ParseFloat(text, 64); err == nil {
+			return number
+		}
+	}
+	return text
 }

@@ -97,6 +97,7 @@ func (n *node) put(e entry, merging bool) error {
 		if err := n.open(key, path[:i], e.place); err != nil {
 			return err
 		}
+		n.exact = n.exact || hasWord(path[:i], "params")
 		old := n.child(key)
 		switch last := i == len(path)-1; {
 		case last && merging && old != nil && (old.form == scalar || old.form == mapping) && value.form == mapping:

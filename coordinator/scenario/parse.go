@@ -87,6 +87,7 @@ type converter struct {
 	from    *source
 	anchors map[string]anchor
 	values  int
+	exact   bool // within keys that are the user's own
 }
 
 // anchor is a value that aliases copy, and its size.
@@ -145,9 +146,12 @@ func (c *converter) convert(from ast.Node, depth int) (*node, error) {
 
 func (c *converter) fillMapping(n *node, from *ast.MappingNode, depth int) error {
 	n.form = mapping
+	n.exact = c.exact
 	var inherited []entry
 	for i, pair := range from.Values {
+		c.exact = n.exact || holdsOwnKeys(pair.Key.GetToken().Value)
 		value, err := c.convert(pair.Value, depth+1)
+		c.exact = n.exact
 		if err != nil {
 			return err
 		}

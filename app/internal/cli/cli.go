@@ -72,7 +72,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}{
 		{"Experiments:", []*cobra.Command{a.runCommand(), a.initCommand(), a.checkCommand(), a.resumeCommand(), a.replayCommand()}},
 		{"Looking into a run, or disturbing it:", []*cobra.Command{a.statusCommand(), a.logsCommand(), a.viewCommand(), a.observeCommand(), a.faultCommand()}},
-		{"Without a run:", []*cobra.Command{a.weightsCommand(), a.inferCommand()}},
+		{"Without a run:", []*cobra.Command{a.weightsCommand(), a.inferCommand(), a.schemaCommand()}},
 		{"Clusters:", a.clusterCommands()},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

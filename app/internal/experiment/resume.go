@@ -106,6 +106,9 @@ func (pl Planner) planStored(ctx context.Context, dir string) (*planner.Plan, er
 	if err != nil {
 		return nil, err
 	}
+	if !recorded {
+		s.MigrateFormat1()
+	}
 	p, err := pl.resolve(ctx, s, stored)
 	if err != nil || recorded {
 		return p, err
