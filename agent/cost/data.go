@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"runtime/debug"
 	"strings"
 
 	"github.com/psimesh/psimesh/internal/format"
@@ -112,6 +113,11 @@ func (d *dataset) read(files section.Files) error {
 		if err := d.readHeldOut(files); err != nil {
 			return section.Within("held_out_file", err)
 		}
+	}
+	// The shards are large blocks, which cannot reuse the scattered garbage of reading.
+	const manyValues = 1 << 22
+	if d.values > manyValues {
+		debug.FreeOSMemory()
 	}
 	if d.table == nil {
 		d.closeUp()

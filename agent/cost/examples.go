@@ -109,7 +109,8 @@ func (x *examples) nonzeros() (n int) {
 }
 
 func unpack(shard learn.Shard) (examples, error) {
-	x := examples{packed: shard.Values}
+	// No row is longer than the dense form, so this is exact for a table without zeros.
+	x := examples{packed: shard.Values, places: make([]examplePlace, 0, len(shard.Values)/(2+max(shard.Dim, 0)))}
 	everyIndex := -1 // where 0 to dim − 1 are among the indices
 	for at := 0; at < len(x.packed) || at == 0; {
 		row := x.packed[at:]

@@ -53,8 +53,11 @@ func (d *dataset) split(setting learn.Setting) ([]share, error) {
 		dealSkewed(shares, d.byClass(training), cmp.Or(d.Alpha, defaultAlpha), r)
 		return shares, nil
 	}
-	for i, row := range training {
-		shares[i%len(shares)].training = append(shares[i%len(shares)].training, row)
+	for k := range shares {
+		shares[k].training = make([]int32, 0, len(training)/len(shares)+1)
+		for i := k; i < len(training); i += len(shares) {
+			shares[k].training = append(shares[k].training, training[i])
+		}
 	}
 	return shares, nil
 }
