@@ -76,6 +76,11 @@ func drawFrom(r section.Range, setting learn.Setting, purpose string, agent int)
 	return r.At(setting.Rand(purpose, agent).Float64())
 }
 
+// drawEach returns every agent's value.
+func drawEach(values section.PerAgent[float64], setting learn.Setting, purpose string) ([]float64, error) {
+	return values.Draw(setting.Names, func(agent int) float64 { return setting.Rand(purpose, agent).Float64() })
+}
+
 func checkVariance(key string, r section.Range) error {
 	if r.Low < 0 {
 		return section.Errorf(key, "a variance cannot be negative")

@@ -11,6 +11,7 @@ import (
 
 const (
 	commonTarget = "common"
+	fileTarget   = "file"
 	// roughMean is the mean of the signal that a smooth target is made from, as
 	// in Nassif, Vlaski and Sayed's experiment.
 	roughMean = 0.1
@@ -18,10 +19,13 @@ const (
 
 // Target says how the agents' vectors w° are related.
 type Target struct {
-	Kind       string    `json:"kind" enum:"common,smooth" doc:"one vector for all, or a random signal that is smoothed over the graph by exp(−τL)"`
-	Tau        float64   `json:"tau" min:"0" max:"10000" doc:"for smooth, how long the signal diffuses"`
-	LinkWeight float64   `json:"link_weight" min:"0" max:"100" doc:"for smooth, the weight of each link in the Laplacian L"`
-	Values     []float64 `json:"values,omitempty" doc:"for common, the vector itself; by default it is drawn from N(0, I)"`
+	Kind       string       `json:"kind" enum:"common,smooth,file" doc:"one vector for all or for each group, a random signal that is smoothed over the graph by exp(−τL), or the rows of a file"`
+	Tau        float64      `json:"tau" min:"0" max:"10000" doc:"for smooth, how long the signal diffuses"`
+	LinkWeight float64      `json:"link_weight" min:"0" max:"100" doc:"for smooth, the weight of each link in the Laplacian L"`
+	Values     []float64    `json:"values,omitempty" or:"ByAgent" doc:"for common, the vector itself, or a mapping such as {eu: [1, 2], default: 0}; by default it is drawn from N(0, I)"`
+	File       section.File `json:"file,omitempty" doc:"for file, a matrix with a row for each agent, in order or labelled by name"`
+
+	ByAgent section.ByAgent[vector] `json:"-"`
 }
 
 // draw returns a vector for each agent. One that is smaller than dim takes its start.

@@ -1,20 +1,23 @@
 package learn
 
-// Adapt sets out to w − μ∇J(w), with the round's step size and local steps.
-// It may be given w itself as out.
+import "math"
+
+// Adapt sets out to w − μ∇J(w), with the agent's step size for the round and
+// the local steps. It may be given w itself as out.
 func (o *Options) Adapt(s *Step, cost Cost, w, out Mat) error {
 	direction := s.Scratch(w.Dim)
 	if err := o.Direction(s, cost, w, direction); err != nil {
 		return err
 	}
-	out.AddScaled(w, -o.StepSizeAt(s.Round), direction)
+	out.AddScaled(w, -o.StepSizeOf(s), direction)
 	return nil
 }
 
 // Direction writes to out the gradient at w or, with local steps, the sum of
-// the gradients along them. Either way, w − μ·out is where they end.
+// the gradients along them. Either way, w − μ·out is where they end. The steps
+// on a [Penalised] cost are proximal.
 func (o *Options) Direction(s *Step, cost Cost, w, out Mat) error {
-	if err := cost.Gradient(s, w, out); err != nil || o.LocalSteps <= 1 {
+	if err := o.gradient(s, cost, w, out); err != nil || o.LocalSteps <= 1 {
 		return err
 	}
 	return o.addLocalSteps(s, cost, w, out)
@@ -22,15 +25,78 @@ func (o *Options) Direction(s *Step, cost Cost, w, out Mat) error {
 
 func (o *Options) addLocalSteps(s *Step, cost Cost, w, out Mat) error {
 	at, gradient := s.Scratch(w.Dim), s.Scratch(w.Dim)
-	mu, used := o.StepSizeAt(s.Round), s.used
+	mu, used := o.StepSizeOf(s), s.used
 	for range o.LocalSteps - 1 {
 		s.Draw++
 		s.used = used // the last gradient's scratch memory is free again
 		at.AddScaled(w, -mu, out)
-		if err := cost.Gradient(s, at, gradient); err != nil {
+		if err := o.gradient(s, cost, at, gradient); err != nil {
 			return err
 		}
 		out.AddScaled(out, 1, gradient)
 	}
 	return nil
+}
+
+// gradient is the cost's own or, under a penalty, the gradient mapping (w − prox(w − μg))/μ.
+// Unlike a subgradient, that vanishes at the minimiser.
+func (o *Options) gradient(s *Step, cost Cost, w, out Mat) error {
+	if err := cost.Gradient(s, w, out); err != nil {
+		return err
+	}
+	penalty := PenaltyOf(cost)
+	if penalty.L1 == 0 {
+		return nil
+	}
+	mu := o.StepSizeOf(s)
+	for i, v := range w.V[:penalty.Entries*w.Lanes] {
+		smooth := out.V[i] - penalty.slope(v)
+		out.V[i] = smooth + min(max(v/mu-smooth, -penalty.L1), penalty.L1)
+	}
+	return nil
+}
+
+// Penalty is L1·‖w‖₁, over the first Entries of w.
+type Penalty struct {
+	L1      float64
+	Entries int
+}
+
+// Penalised is a Cost with a Penalty. Its Gradient includes a subgradient of the
+// penalty, so that any strategy heeds it, and its ExpectedGradient does not.
+type Penalised interface {
+	Penalty() Penalty
+}
+
+// PenaltyOf returns the cost's Penalty, which is zero if it has none.
+func PenaltyOf(cost Cost) Penalty {
+	if penalised, ok := cost.(Penalised); ok {
+		return penalised.Penalty()
+	}
+	return Penalty{}
+}
+
+// AddSubgradient adds L1·sign(w) to out.
+func (p Penalty) AddSubgradient(w, out Mat) {
+	if p.L1 == 0 {
+		return
+	}
+	for i, v := range w.V[:p.Entries*w.Lanes] {
+		out.V[i] += p.slope(v)
+	}
+}
+
+func (p Penalty) slope(v float64) float64 {
+	if v == 0 {
+		return 0
+	}
+	return math.Copysign(p.L1, v)
+}
+
+// Value returns the penalty at one estimate.
+func (p Penalty) Value(w []float64) (sum float64) {
+	for _, v := range w[:p.Entries] {
+		sum += math.Abs(v)
+	}
+	return p.L1 * sum
 }

@@ -1,6 +1,11 @@
 package learn
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/proto/section"
+)
 
 // Where an agent's estimate starts.
 const (
@@ -24,11 +29,24 @@ const (
 
 // Options are the keys that every strategy has. Embed them in its struct.
 type Options struct {
-	StepSize    float64 `json:"step_size" above:"0" doc:"the step size μ"`
+	StepSize    float64 `json:"step_size" above:"0" or:"StepSizes" doc:"the step size μ"`
 	Start       string  `json:"start" enum:"zero,optimum" doc:"where the estimates start; optimum skips the transient"`
 	Schedule    string  `json:"schedule,omitempty" enum:"constant,inverse,inverse-sqrt,halving" doc:"how the step size falls, with t = (round − 1)/decay_rounds: μ (the default), μ/(1 + t), μ/√(1 + t) or μ/2^⌊t⌋"`
 	DecayRounds int     `json:"decay_rounds,omitempty" min:"1" doc:"the schedule's time scale; 100 if not set"`
 	LocalSteps  int     `json:"local_steps,omitempty" min:"1" max:"100000" doc:"gradient steps in each round, each on fresh data; 1 if not set"`
+
+	// StepSizes is step_size where that differs by agent. The planner draws
+	// AgentSteps from it, and makes StepSize the largest of them.
+	StepSizes  section.PerAgent[float64] `json:"-"`
+	AgentSteps []float64                 `json:"agent_steps,omitempty" scenario:"-"`
+}
+
+// Seeker is a Strategy that takes a step size for each agent, as it does by
+// calling [Options.Adapt] or [Options.StepSizeOf], and knows where that leads.
+type Seeker interface {
+	// Share returns how much an agent's cost counts in the sum that the network
+	// minimises, given its entry of the weights' left Perron vector and its step size.
+	Share(perron, stepSize float64) float64
 }
 
 // DefaultOptions returns the defaults that all strategies share.
@@ -45,10 +63,28 @@ func (o *Options) Steps() int { return max(o.LocalSteps, 1) }
 
 func (o *Options) constant() bool { return o.Schedule == "" || o.Schedule == ScheduleConstant }
 
-// StepSizeAt returns the step size of a round.
-func (o *Options) StepSizeAt(round int) float64 {
+// EachStepSize returns the step size that each agent starts with.
+func (o *Options) EachStepSize(agents int) []float64 {
+	if o.AgentSteps != nil {
+		return slices.Clone(o.AgentSteps)
+	}
+	return slices.Repeat([]float64{o.StepSize}, agents)
+}
+
+// StepSizeOf returns the step size of the step's agent in its round.
+func (o *Options) StepSizeOf(s *Step) float64 {
+	if o.AgentSteps != nil {
+		return o.decayed(o.AgentSteps[s.Agent], s.Round)
+	}
+	return o.StepSizeAt(s.Round)
+}
+
+// StepSizeAt returns the step size of a round, for a strategy that is no [Seeker].
+func (o *Options) StepSizeAt(round int) float64 { return o.decayed(o.StepSize, round) }
+
+func (o *Options) decayed(stepSize float64, round int) float64 {
 	if o.constant() {
-		return o.StepSize
+		return stepSize
 	}
 	scale := o.DecayRounds
 	if scale == 0 {
@@ -57,10 +93,10 @@ func (o *Options) StepSizeAt(round int) float64 {
 	t := float64(round-1) / float64(scale)
 	switch o.Schedule {
 	case ScheduleInverse:
-		return o.StepSize / (1 + t)
+		return stepSize / (1 + t)
 	case ScheduleInverseSqrt:
-		return o.StepSize / math.Sqrt(1+t)
+		return stepSize / math.Sqrt(1+t)
 	default:
-		return math.Ldexp(o.StepSize, -min(int(t), maxHalvings))
+		return math.Ldexp(stepSize, -min(int(t), maxHalvings))
 	}
 }

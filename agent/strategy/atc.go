@@ -6,13 +6,25 @@ import "github.com/psimesh/psimesh/agent/learn"
 //
 //	ψ_k = w_k − μ ∇J_k(w_k)
 //	w_k = Σ_l A_kl ψ_l
-type ATC struct{ learn.Options }
+type ATC struct {
+	learn.Options
+	// Nu is that of the adaptive rule, or 0 where the weights are given.
+	Nu float64 `json:"adaptive_nu,omitempty" scenario:"-"`
+}
+
+// Share implements learn.Seeker.
+func (*ATC) Share(perron, stepSize float64) float64 { return perron * stepSize }
 
 // Widths implements learn.Strategy.
 func (*ATC) Widths(dim int) []int { return []int{dim} }
 
 // Learner implements learn.Strategy.
-func (a *ATC) Learner(agent learn.Agent) (learn.Learner, error) { return &atcLearner{a, agent}, nil }
+func (a *ATC) Learner(agent learn.Agent) (learn.Learner, error) {
+	if a.Nu > 0 {
+		return newAdaptiveLearner(a, agent), nil
+	}
+	return &atcLearner{a, agent}, nil
+}
 
 type atcLearner struct {
 	*ATC

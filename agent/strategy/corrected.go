@@ -23,6 +23,8 @@ func (c *corrected) Gradient(s *learn.Step, w, out learn.Mat) error {
 	return nil
 }
 
+func (c *corrected) Penalty() learn.Penalty { return learn.PenaltyOf(c.cost) }
+
 // conserves is the learn.Fragile of a strategy that conserves a sum over the
 // agents. Such a strategy never forgets what a fault adds to the sum.
 func conserves(invariant string, d learn.Disturbance) string {

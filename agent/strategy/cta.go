@@ -8,6 +8,9 @@ import "github.com/psimesh/psimesh/agent/learn"
 //	w_k = φ_k − μ ∇J_k(φ_k)
 type CTA struct{ learn.Options }
 
+// Share implements learn.Seeker.
+func (*CTA) Share(perron, stepSize float64) float64 { return perron * stepSize }
+
 // Widths implements learn.Strategy.
 func (*CTA) Widths(dim int) []int { return []int{dim} }
 

@@ -10,6 +10,9 @@ type DGD struct {
 	Laziness
 }
 
+// Share implements learn.Seeker.
+func (*DGD) Share(perron, stepSize float64) float64 { return perron * stepSize }
+
 // Widths implements learn.Strategy.
 func (*DGD) Widths(dim int) []int { return []int{dim} }
 
@@ -32,6 +35,6 @@ func (l *dgdLearner) Combine(s *learn.Step, in learn.Inbox) error {
 		return err
 	}
 	l.mix(in, 0, l.W)
-	l.W.AddScaled(l.W, -l.StepSizeAt(s.Round), direction)
+	l.W.AddScaled(l.W, -l.StepSizeOf(s), direction)
 	return nil
 }

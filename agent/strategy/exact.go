@@ -15,6 +15,9 @@ import (
 // It is computed as φ_k = w_k − μ (∇J_k(w_k) + c_k), and then c_k += (φ_k − w_k)/μ.
 type ExactDiffusion struct{ learn.Options }
 
+// Share implements learn.Seeker.
+func (*ExactDiffusion) Share(_, stepSize float64) float64 { return stepSize }
+
 // Widths implements learn.Strategy.
 func (*ExactDiffusion) Widths(dim int) []int { return []int{dim} }
 
@@ -56,6 +59,6 @@ func (l *exactLearner) Combine(s *learn.Step, in learn.Inbox) error {
 	in.Mix(0, pull)
 	pull.AddScaled(pull, -1, in.Own(0))
 	l.w.AddScaled(in.Own(0), 0.5, pull)
-	l.cost.correction.AddScaled(l.cost.correction, -0.5/(l.StepSizeAt(s.Round)*float64(l.Steps())), pull)
+	l.cost.correction.AddScaled(l.cost.correction, -0.5/(l.StepSizeOf(s)*float64(l.Steps())), pull)
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 
 // Kinds lists the strategies.
 var Kinds = section.Table[learn.Strategy]{
-	{Name: "atc", Doc: "adapt-then-combine diffusion", New: func() learn.Strategy { return &ATC{defaults} }},
+	{Name: "atc", Doc: "adapt-then-combine diffusion", New: func() learn.Strategy { return &ATC{Options: defaults} }},
 	{Name: "cta", Doc: "combine-then-adapt diffusion", New: func() learn.Strategy { return &CTA{defaults} }},
 	{Name: "dgd", Doc: "decentralised gradient descent", New: func() learn.Strategy { return &DGD{Options: defaults} }},
 	{Name: "exact-diffusion", Doc: "diffusion without its bias", New: func() learn.Strategy { return &ExactDiffusion{defaults} }},

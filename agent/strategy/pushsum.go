@@ -17,6 +17,9 @@ import (
 // of its x and u back. That conserves both sums, as A does.
 type PushSum struct{ learn.Options }
 
+// Share implements learn.Seeker.
+func (*PushSum) Share(_, stepSize float64) float64 { return stepSize }
+
 // Widths implements learn.Strategy.
 func (*PushSum) Widths(dim int) []int { return []int{dim, 1} }
 
@@ -59,7 +62,7 @@ func (l *pushLearner) Send(s *learn.Step, out []learn.Mat) error {
 	if err := l.Direction(s, l.Cost, l.W, out[0]); err != nil {
 		return err
 	}
-	mu := l.StepSizeAt(s.Round)
+	mu := l.StepSizeOf(s)
 	for lane, u := range l.mass.V {
 		if u == 0 { // the agent is new, or has lost its state
 			u = 1

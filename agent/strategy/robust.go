@@ -11,6 +11,9 @@ import (
 // robust is what the strategies that combine by rank, and not by weight, share.
 type robust struct{ learn.Options }
 
+// Share implements learn.Seeker.
+func (*robust) Share(_, stepSize float64) float64 { return stepSize }
+
 // Widths implements learn.Strategy.
 func (*robust) Widths(dim int) []int { return []int{dim} }
 

@@ -17,6 +17,9 @@ type GradientTracking struct {
 	Laziness
 }
 
+// Share implements learn.Seeker. All step along the one mean gradient, whatever their step sizes.
+func (*GradientTracking) Share(_, _ float64) float64 { return 1 }
+
 // Widths implements learn.Strategy.
 func (*GradientTracking) Widths(dim int) []int { return []int{dim, dim} }
 
@@ -49,7 +52,7 @@ func (l *trackingLearner) Send(s *learn.Step, out []learn.Mat) error {
 	if err := l.Direction(s, l.cost, l.w, out[1]); err != nil {
 		return err
 	}
-	out[0].AddScaled(l.w, -l.StepSizeAt(s.Round), out[1])
+	out[0].AddScaled(l.w, -l.StepSizeOf(s), out[1])
 	return nil
 }
 

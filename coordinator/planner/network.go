@@ -3,11 +3,9 @@ package planner
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -65,7 +63,7 @@ func (p *Plan) buildWeights(ctx context.Context) (err error) {
 	if p.Weights = p.storedWeights(); p.Weights == nil {
 		setting := weights.Setting{
 			Graph: p.Graph, Subspace: p.Subspace, Dims: p.dims, Rounds: int(p.Scenario.Rounds),
-			Files: p.options.Files, Progress: p.options.Progress,
+			Files: p.options.Files, Progress: p.options.Progress, StepSizes: p.stepsInARound(), Noise: p.noise,
 		}
 		if p.Weights, err = p.Scenario.Weights.Value.Build(ctx, setting); err != nil {
 			return section.Within("weights", err)
@@ -96,35 +94,4 @@ func (p *Plan) storedWeights() *weights.Matrix {
 		m.Rows[k] = agent.Row
 	}
 	return m
-}
-
-// stabiliseStrategy settles `lazy: auto`. An earlier run keeps the choice that it made.
-func (p *Plan) stabiliseStrategy() (err error) {
-	s := p.Scenario
-	laziness := strategy.LazinessOf(s.Strategy.Value)
-	if !laziness.Undecided() || p.options.Stored != nil || p.Subspace == nil || p.Properties.Lowest >= strategy.LowestStableEigenvalue {
-		return nil
-	}
-	// That dgd fails on weights with which diffusion works is a result that users set out to show.
-	if _, plain := s.Strategy.Value.(*strategy.DGD); plain && s.Given("weights") {
-		p.Notes = append(p.Notes, fmt.Sprintf("The weights have an eigenvalue of %.2f, so dgd may be unstable; strategy.lazy: always uses (I + A)/2.", p.Properties.Lowest))
-		return nil
-	}
-	laziness.Lazy = strategy.LazyAlways
-	p.Notes = append(p.Notes, fmt.Sprintf("The weights have an eigenvalue of %.2f, so %s combines with (I + A)/2 to stay stable.", p.Properties.Lowest, s.Strategy.Kind))
-	p.Program.Strategy, err = s.Strategy.Pack(p.options.Files)
-	return section.Within("strategy", err)
-}
-
-func (p *Plan) checkStrategy() error {
-	if checker, ok := p.Scenario.Strategy.Value.(learn.Checker); ok {
-		fewest := slices.MinFunc(p.Graph.Neighbours, func(a, b []int) int { return len(a) - len(b) })
-		return section.Within("strategy", checker.Check(learn.Network{
-			Directed: p.Graph.Directed, OneWay: p.Graph.Directed && len(p.Graph.Components()) > 1, FewestNeighbours: len(fewest),
-			Consensus: p.Subspace == nil || p.Subspace.IsConsensus(), Blocks: p.Weights.Blocks(), Alone: p.Properties.Identity,
-			Symmetric: p.Properties.Symmetric, Signed: p.Properties.Signed, Compression: p.Scenario.Compression.Kind,
-			RowStochastic: p.Properties.RowStochastic, ColumnStochastic: p.Properties.ColumnStochastic,
-		}))
-	}
-	return nil
 }

@@ -37,6 +37,7 @@ type Plan struct {
 	Notes []string
 
 	options Options
+	model   *theory.Model // nil where theory does not cover the run
 	dims    []int
 	costs   []learn.Cost
 }
@@ -58,9 +59,10 @@ type Options struct {
 func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, error) {
 	p := &Plan{Run: plan.Run{Name: s.Name()}, Scenario: s, options: options}
 	steps := []func() error{
-		p.packProgram, p.checkClock, p.buildGraph, p.splitTask, p.checkSize, p.buildSubspace,
+		p.packProgram, p.checkClock, p.buildGraph, p.drawStepSizes, p.splitTask, p.checkSize, p.buildSubspace,
 		func() error { return p.buildWeights(ctx) },
-		p.checkStrategy, p.stabiliseStrategy, p.predict, p.listAgents, p.planObserver, p.planFaults,
+		p.checkStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
+		p.predict, p.listAgents, p.planObserver, p.planFaults,
 	}
 	for _, step := range steps {
 		if err := cmp.Or(step(), ctx.Err()); err != nil {
@@ -92,7 +94,7 @@ func (p *Plan) packProgram() (err error) {
 	s, files := p.Scenario, p.options.Files
 	if p.autoregressive() {
 		options := s.Strategy.Value.Common()
-		if s.Given("strategy.step_size") && options.StepSize != 1 {
+		if s.Given("strategy.step_size") && (options.StepSize != 1 || options.StepSizes.Values != nil) {
 			return section.Errorf("strategy.step_size", "the %s task adds its noise with a step size of 1; leave this key out", s.Task.Kind)
 		}
 		options.StepSize = 1
@@ -101,8 +103,8 @@ func (p *Plan) packProgram() (err error) {
 	if p.Program.Task, err = s.Task.Pack(files); err != nil {
 		return section.Within("task", err)
 	}
-	if p.Program.Strategy, err = s.Strategy.Pack(files); err != nil {
-		return section.Within("strategy", err)
+	if err := p.packStrategy(); err != nil {
+		return err
 	}
 	if exchanges := learn.Exchanges(s.Strategy.Value); exchanges < 1 || exchanges > learn.MaxExchanges {
 		return section.Errorf("strategy", "it asks for %d exchanges in a round, and may have 1 to %d", exchanges, learn.MaxExchanges)
@@ -133,7 +135,7 @@ func (p *Plan) buildGraph() (err error) {
 	if stored := p.options.Stored; stored != nil && !slices.Equal(stored.Names, p.Names) {
 		return section.Errorf("graph", "its agents are not those of the stored plan; was the run folder edited?")
 	}
-	return nil
+	return section.Within("groups", s.Groups.Check(p.Names))
 }
 
 func (p *Plan) splitTask() (err error) {

@@ -18,6 +18,7 @@ type field struct {
 	optional bool // its zero value means "not set"
 	tag      reflect.StructTag
 	value    reflect.Value
+	other    reflect.Value // holds the key's second form, if it has one
 }
 
 // fieldsOf lists a struct's keys, with those of embedded structs among them.
@@ -25,13 +26,18 @@ func fieldsOf(v reflect.Value) []field {
 	var fields []field
 	for _, f := range reflect.VisibleFields(v.Type()) {
 		key, options, _ := strings.Cut(f.Tag.Get("json"), ",")
-		if f.Anonymous || !f.IsExported() || key == "-" {
+		if f.Anonymous || !f.IsExported() || key == "-" || f.Tag.Get("scenario") == "-" {
 			continue
 		}
 		if key == "" {
 			key = strings.ToLower(f.Name)
 		}
-		fields = append(fields, field{key, strings.HasPrefix(options, "omit"), f.Tag, v.FieldByIndex(f.Index)})
+		found := field{key: key, optional: strings.HasPrefix(options, "omit"), tag: f.Tag, value: v.FieldByIndex(f.Index)}
+		if other := f.Tag.Get("or"); other != "" {
+			found.other = v.FieldByIndex(f.Index[:len(f.Index)-1])
+			found.other = reflect.Indirect(found.other).FieldByName(other)
+		}
+		fields = append(fields, found)
 	}
 	return fields
 }
@@ -50,12 +56,25 @@ func join(path, key string) string {
 	return path + "." + key
 }
 
-type decoder struct{ choosers map[reflect.Type]chooser }
+type decoder struct {
+	choosers map[reflect.Type]chooser
+	groups   section.Groups
+}
 
 // decode sets v from n. A key that is given no value keeps its default.
 func (d decoder) decode(n *node, v reflect.Value, path string, tag reflect.StructTag) error {
 	if n.form == null {
 		return nil
+	}
+	if err := d.decodeValue(n, v, path, tag); err != nil {
+		return err
+	}
+	return d.expandGroups(n, v, path)
+}
+
+func (d decoder) decodeValue(n *node, v reflect.Value, path string, tag reflect.StructTag) error {
+	if _, ok := v.Addr().Interface().(section.Grouped); ok {
+		return d.decodeGrouped(n, v, path, tag)
 	}
 	if raw, ok := v.Addr().Interface().(**node); ok {
 		*raw = n
@@ -157,7 +176,7 @@ func (d decoder) decodeStruct(n *node, v reflect.Value, path string) error {
 		case n.index(e.key) != i:
 			return e.place.errorf(path, "the key %s is given twice", fields[f].key)
 		}
-		if err := d.decode(e.value, fields[f].value, join(path, fields[f].key), fields[f].tag); err != nil {
+		if err := d.decode(e.value, fields[f].formFor(e.value), join(path, fields[f].key), fields[f].tag); err != nil {
 			return err
 		}
 	}

@@ -65,6 +65,9 @@ func (e *encoder) tree(v, usual reflect.Value) *node {
 func (e *encoder) section(v, usual reflect.Value) *node {
 	n, defaults := &node{form: mapping}, fieldsOf(usual)
 	for i, f := range fieldsOf(v) {
+		if f.other.IsValid() && !f.other.IsZero() {
+			f.value = f.other
+		}
 		_, isChoice := e.choosers[f.value.Type()]
 		mayBeUnset := f.optional || isChoice || f.value.Type() == fileType
 		if !mayBeUnset || !f.value.IsZero() || !defaults[i].value.IsZero() {

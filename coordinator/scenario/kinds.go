@@ -31,7 +31,7 @@ type chooser struct {
 // newDecoder knows every table of kinds. Those of tasks and strategies are
 // passed in, because a user's binary adds to them.
 func newDecoder(kinds agent.Kinds) decoder {
-	d := decoder{map[reflect.Type]chooser{}}
+	d := decoder{choosers: map[reflect.Type]chooser{}}
 	addTable(d, graph.Kinds, "kind", "")
 	addTable(d, kinds.Tasks, "kind", "lms")
 	addTable(d, subspace.Kinds, "kind", "consensus")

@@ -56,15 +56,17 @@ func (t *Taps) UnmarshalJSON(data []byte) error {
 	return t.read(n, "")
 }
 
+const tooFewTaps = "want at least two agents: a count, a list of names such as [a, b], or all"
+
 func (t *Taps) read(n *node, path string) error {
 	*t = Taps{}
 	switch {
-	case n.form == list && len(n.items) >= 2:
+	case n.form == list && len(n.items) >= 1:
 		return decoder{}.decodeList(n, reflect.ValueOf(&t.Names).Elem(), path, "")
 	case n.form == scalar && sameWord(n.text, "all"):
 		t.Count = AllAgents
 	case decodeScalar(n, reflect.ValueOf(&t.Count).Elem(), `min:"2"`) != nil:
-		return n.place.errorf(path, "want at least two agents: a count, a list of names such as [a, b], or all")
+		return n.place.errorf(path, tooFewTaps)
 	}
 	return nil
 }

@@ -144,10 +144,14 @@ func (r *reference) row(path string, f field) string {
 var typeWords = map[string]string{
 	"File": "path", "Name": "name", "Range": "number or [low, high]", "Duration": "duration, such as 5ms", "Rounds": "whole number or `forever`",
 	"Taps": "names, count or `all`", "Sizes": "whole number or list", "Batch": "whole number or `all`", "node": "mapping",
+	"PerAgent[float64]": "number, [low, high] or mapping by agent",
 }
 
 func (r *reference) takes(t reflect.Type, tag reflect.StructTag) string {
 	words, known := typeWords[t.Name()]
+	if tag.Get("or") != "" {
+		return r.takes(t, reflect.StructTag(strings.Replace(string(tag), ` or:`, ` _:`, 1))) + "; or by agent"
+	}
 	switch v := reflect.Zero(t); {
 	case known:
 	case readsItself(t):

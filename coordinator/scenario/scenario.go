@@ -29,6 +29,7 @@ type Scenario struct {
 	Rounds      Rounds                          `json:"rounds" doc:"how many rounds to run, or forever"`
 	Trials      int                             `json:"trials" min:"1" max:"1000000" doc:"Monte-Carlo trials, which advance together"`
 	Graph       section.Choice[graph.Source]    `json:"graph" required:"true" doc:"the network, such as {kind: ring, agents: 10} or {file: net.graphml}"`
+	Groups      section.Groups                  `json:"groups,omitempty" doc:"names for sets of agents, such as {eu: [0..9]}, to use in lists of agents and in values for each agent"`
 	Task        section.Choice[learn.Task]      `json:"task" doc:"what the agents learn"`
 	Subspace    section.Choice[subspace.Source] `json:"subspace" doc:"where the estimates, stacked, must lie"`
 	Weights     section.Choice[weights.Rule]    `json:"weights" doc:"the combination weights; metropolis for consensus, else least-error"`
@@ -81,6 +82,9 @@ func (d *Document) Decode(kinds agent.Kinds) (*Scenario, error) {
 		return nil, err
 	}
 	s.document = only.Document
+	if err := s.decoder.readGroups(s.document.root); err != nil {
+		return nil, err
+	}
 	return s, s.decoder.decodeStruct(s.document.root, reflect.ValueOf(s).Elem(), "")
 }
 

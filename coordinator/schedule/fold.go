@@ -31,7 +31,7 @@ func (s *Schedule) canFold() bool {
 // A link that is cut one way is given up both ways, which keeps UᵀA = Uᵀ.
 func (s *Schedule) fold() repair {
 	keep, evened := s.outage.carries, false
-	if s.setting.Properties.Symmetric {
+	if p := s.setting.Properties; p.Symmetric || p.Reversible {
 		keep = func(l, k int) bool {
 			both := s.outage.carries(l, k) && s.outage.carries(k, l)
 			evened = evened || !both && s.outage.carries(l, k)
@@ -43,7 +43,7 @@ func (s *Schedule) fold() repair {
 	if evened {
 		message += ", in both directions so that the weights stay balanced"
 	}
-	if !s.outage.restless {
+	if !s.outage.restless && !s.smoothed() {
 		message += s.splitNote(s.subgraph(keep))
 	}
 	return repair{rows, message}

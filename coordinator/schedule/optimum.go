@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/fault"
-	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/internal/theory"
 )
 
@@ -14,6 +13,7 @@ import (
 type optimum struct {
 	liars   []bool
 	leftOut []bool      // whose costs do not count
+	unheard [][]int     // the missing links, where the point depends on them
 	point   [][]float64 // nil where it is the plan's
 }
 
@@ -28,12 +28,19 @@ func (s *Schedule) aim(round int) {
 			leftOut = marked(leftOut, n, e.absent.Agents)
 		}
 	}
-	if s.optimum.liars = liars; slices.Equal(leftOut, s.optimum.leftOut) {
+	s.optimum.liars = liars
+	var unheard [][]int
+	if s.smoothed() || s.setting.Properties.Perron != nil {
+		if !s.outage.restless && s.repair.rows != nil {
+			unheard = s.outage.unheard
+		}
+	}
+	if slices.Equal(leftOut, s.optimum.leftOut) && slices.EqualFunc(unheard, s.optimum.unheard, slices.Equal) {
 		return
 	}
 	before := s.optimum.point
-	s.optimum.leftOut, s.optimum.point = leftOut, nil
-	if leftOut != nil && s.setting.Optimum != nil && slices.Contains(leftOut, false) {
+	s.optimum = optimum{liars: liars, leftOut: leftOut, unheard: unheard}
+	if (leftOut != nil || unheard != nil) && s.setting.Optimum != nil {
 		s.solve(round)
 	}
 	if before != nil && s.optimum.point == nil {
@@ -43,13 +50,19 @@ func (s *Schedule) aim(round int) {
 
 func (s *Schedule) solve(round int) {
 	var agents []int
-	var costs []learn.Cost
-	for k, out := range s.optimum.leftOut {
-		if !out {
-			agents, costs = append(agents, k), append(costs, s.setting.Costs[k])
+	for k := range s.setting.Costs {
+		if !at(s.optimum.leftOut, k) {
+			agents = append(agents, k)
 		}
 	}
-	solved, err := theory.Optimum(costs, s.setting.Subspace.Restrict(agents))
+	if agents == nil {
+		return
+	}
+	objective := theory.Objective{Costs: s.setting.Costs, Subspace: s.setting.Subspace, Graph: s.setting.Graph}
+	if s.optimum.unheard != nil {
+		objective.Graph = s.subgraph(s.bothWays)
+	}
+	solved, err := objective.Weighted(s.setting.Rule, s.perron(), s.setting.Strategy).Restrict(agents).Minimiser()
 	if err != nil || solved == nil {
 		s.act(round, EventOptimum, "the remaining agents have no one optimum, so errors are still measured from the whole network's")
 		return

@@ -96,7 +96,7 @@ func (s *Schedule) design(ctx context.Context, survivors *graph.Graph, part []in
 		return nil, 0
 	}
 	p := weights.Inspect(matrix, u)
-	if p.Err() != nil {
+	if p.Err() != nil || p.Perron != nil {
 		return nil, 0
 	}
 	if strategy.LazinessOf(s.setting.Strategy).Undecided() && p.Lowest < min(strategy.LowestStableEigenvalue, s.setting.Properties.Lowest) {
@@ -113,6 +113,12 @@ func (s *Schedule) rule() weights.Rule {
 		return &weights.Optimal{}
 	case *weights.OutDegree: // its rows sum to 1 on the whole graph, and need not on a part
 		return &weights.Optimal{}
+	case *weights.Uniform, *weights.Hastings, *weights.RelativeVariance, *weights.Adaptive:
+		// Only those whose columns sum to 1 get here, and they need not on a part.
+		if s.setting.Properties.Symmetric {
+			return &weights.Metropolis{Rho: 1}
+		}
+		return &weights.LeastError{}
 	}
 	return s.setting.Rule
 }

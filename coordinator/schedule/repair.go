@@ -43,14 +43,18 @@ func (s *Schedule) chooseRepair(ctx context.Context) (repair, error) {
 		return repair{message: "the weights are restored"}, nil
 	case s.setting.Subspace == nil:
 		return s.foldWithoutSubspace(), nil
+	case s.smoothed():
+		return s.fold(), nil // which is I − μηL for the surviving graph
+	case s.setting.Properties.Perron != nil:
+		return s.repairSkewed(ctx)
 	case s.pushesMass() && s.outage.varying:
-		return s.applyRule(ctx)
+		return s.applyRule(ctx, s.sequenceRule())
 	case s.pushesMass():
 		return s.foldMass(), nil
 	case choice == fault.RepairRedesign:
 		return s.redesign(ctx)
 	case s.outage.varying && s.sequenceRule() != nil:
-		return s.applyRule(ctx)
+		return s.applyRule(ctx, s.sequenceRule())
 	}
 	maySolve := choice != fault.RepairLocal && !s.outage.restless
 	if s.canFold() {
@@ -63,6 +67,11 @@ func (s *Schedule) chooseRepair(ctx context.Context) (repair, error) {
 		return s.redesign(ctx)
 	}
 	return repair{s.overCliques(s.survivors()), "the weights are rebuilt locally, from cliques of agents that still hear one another"}, nil
+}
+
+func (s *Schedule) smoothed() bool {
+	_, smooth := s.setting.Rule.(*weights.Smooth)
+	return smooth
 }
 
 // sequenceRule returns the rule that gives each graph of a sequence its weights,
@@ -82,9 +91,8 @@ func (s *Schedule) sequenceRule() weights.Rule {
 	return nil
 }
 
-// applyRule gives the present graph of a sequence its own weights.
-func (s *Schedule) applyRule(ctx context.Context) (repair, error) {
-	rule := s.sequenceRule()
+// applyRule gives the present graph its own weights.
+func (s *Schedule) applyRule(ctx context.Context, rule weights.Rule) (repair, error) {
 	present := &graph.Graph{Names: s.setting.Graph.Names, Neighbours: s.survivors()}
 	if _, oneWay := rule.(*weights.OutDegree); oneWay {
 		present = s.carrying()
@@ -95,6 +103,9 @@ func (s *Schedule) applyRule(ctx context.Context) (repair, error) {
 	}
 	for k, row := range matrix.Rows {
 		matrix.Rows[k] = s.spread(k, row, present.Neighbours[k])
+	}
+	if !s.outage.restless {
+		return repair{matrix.Rows, "the rule is applied to the surviving graph" + s.splitNote(present)}, nil
 	}
 	return repair{matrix.Rows, "each graph of the sequence has its own weights"}, nil
 }

@@ -57,7 +57,7 @@ func (v view) equality(c condition) error {
 	if v.u.IsConsensus() && !v.blocks {
 		_, row := v.side(c).Row(worst.row)
 		what = fmt.Sprintf("sums to %.10g, which misses 1 by %.2g", linalg.Sum(row), worst.size)
-		advice = "consensus needs every row and column to sum to 1: use the rule metropolis with rho 1, or the strategy push-sum if only the columns do"
+		advice = "consensus needs every row to sum to 1, and every column too if a weight is negative: use the rule metropolis with rho 1, or if only the columns do, transpose the matrix or use the strategy push-sum"
 	}
 	if worst.size <= maxRounding {
 		advice = "so small a miss is rounding, but it would bias the run: save the weights and the subspace with 17 digits"

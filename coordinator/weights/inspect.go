@@ -1,6 +1,7 @@
 package weights
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -26,6 +27,12 @@ type Properties struct {
 	// The stochastic flags need weights that are not negative, and rows or columns that sum to 1.
 	RowStochastic, ColumnStochastic bool
 
+	// Perron is the left Perron vector, with a mean of 1, of weights for consensus whose rows sum
+	// to 1 and whose columns do not. It stands in for U in condition (13), and Contraction is then
+	// Radius. Reversible says that p_k·a_kl = p_l·a_lk.
+	Perron     []float64
+	Reversible bool
+
 	right, left, spectral error
 }
 
@@ -34,6 +41,9 @@ type Properties struct {
 func (p Properties) Err() error {
 	if p.right != nil {
 		return p.right
+	}
+	if p.Perron != nil {
+		return p.spectral
 	}
 	return p.PushSumErr()
 }
@@ -45,6 +55,9 @@ func (p Properties) PushSumErr() error {
 	}
 	return p.spectral
 }
+
+var errNoPerron = errors.New("the weights' columns do not sum to 1, and no one point was found that they lead to: " +
+	"either separate groups of agents listen only to themselves, or the graph is large and mixes very slowly; add links, or use the rule metropolis")
 
 const (
 	// exact is the miss in an equality that is put down to rounding in arithmetic.
@@ -73,7 +86,7 @@ func Inspect(m *Matrix, u *subspace.Subspace) Properties {
 		v.a.Apply(sums, ones[0])
 		p.Radius = max(p.Radius, slices.Min(sums))
 	}
-	if u != nil && p.Estimated && p.ColumnStochastic && v.alternates() {
+	if u != nil && p.Estimated && (p.ColumnStochastic || p.RowStochastic) && v.alternates() {
 		p.Radius = max(p.Radius, 1)
 	}
 	apart := -1
@@ -83,6 +96,13 @@ func Inspect(m *Matrix, u *subspace.Subspace) Properties {
 		}
 	}
 	p.Contraction = max(p.Contraction, p.Radius)
+	if p.RowStochastic && p.left != nil && u.IsConsensus() && !v.blocks {
+		p.Perron, p.Reversible = Perron(v.a)
+		p.Contraction = p.Radius
+		if p.Perron == nil {
+			p.left = errNoPerron
+		}
+	}
 	if !(p.Radius < 1-minGap) && (u == nil || !p.Identity) {
 		p.spectral = v.unstable(p.Radius, apart)
 	}

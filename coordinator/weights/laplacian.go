@@ -14,5 +14,5 @@ func (r *Laplacian) Build(_ context.Context, s Setting) (*Matrix, error) {
 	for _, neighbours := range s.Graph.Neighbours {
 		degree = max(degree, 1+len(neighbours))
 	}
-	return s.symmetric("laplacian", r.Rho, func(int, int) float64 { return r.Rho * r.Lambda / float64(degree) })
+	return s.byLink("laplacian", r.Rho, func(int, int) float64 { return r.Rho * r.Lambda / float64(degree) })
 }

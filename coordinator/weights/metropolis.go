@@ -15,13 +15,13 @@ type Metropolis struct {
 // Build implements Rule.
 func (r *Metropolis) Build(_ context.Context, s Setting) (*Matrix, error) {
 	neighbours := s.Graph.Neighbours
-	return s.symmetric("metropolis", r.Rho, func(k, l int) float64 {
+	return s.byLink("metropolis", r.Rho, func(k, l int) float64 {
 		return r.Rho / float64(1+max(len(neighbours[k]), len(neighbours[l])))
 	})
 }
 
-// symmetric gives each link its weight, and each agent what is left of sum.
-func (s Setting) symmetric(rule string, sum float64, weight func(k, l int) float64) (*Matrix, error) {
+// byLink gives each link its weight, and each agent what is left of sum.
+func (s Setting) byLink(rule string, sum float64, weight func(k, l int) float64) (*Matrix, error) {
 	if err := cmp.Or(s.needOneSize(rule), s.needTwoWay("the "+rule+" rule")); err != nil {
 		return nil, err
 	}

@@ -23,6 +23,10 @@ type Setting struct {
 	// Dims are the agents' sizes where there is no Subspace. They default to 1.
 	Dims  []int
 	Files section.Files
+	// StepSizes has how far each agent steps in a round: its step size times the local steps.
+	StepSizes []float64
+	// Noise finds each agent's noise. Like StepSizes it is nil outside a scenario.
+	Noise func() ([]Noise, error)
 	// Rounds, if set, is how long the weights will be used. Optimal weights that
 	// cannot reach the subspace in that time come with a note that says why.
 	Rounds int
@@ -39,6 +43,11 @@ var Kinds = section.Table[Rule]{
 	{Name: "laplacian", Doc: "every link weighs rho·lambda over the largest degree; for consensus", New: func() Rule { return &Laplacian{Rho: 1, Lambda: 1} }},
 	{Name: "optimal", Doc: "the weights that reach the subspace fastest", New: func() Rule { return &Optimal{} }},
 	{Name: "least-error", Doc: "the weights that let the least gradient noise through; for any subspace", New: func() Rule { return &LeastError{} }},
+	{Name: "uniform", Doc: "an agent weighs itself and its neighbours alike; for consensus, on any graph", New: func() Rule { return &Uniform{} }},
+	{Name: "hastings", Doc: "the Metropolis rule, tilted so that each agent counts inversely to its noise; for consensus", New: func() Rule { return &Hastings{} }},
+	{Name: "relative-variance", Doc: "a neighbour weighs inversely to the variance of its steps; for consensus", New: func() Rule { return &RelativeVariance{} }},
+	{Name: "adaptive", Doc: "relative-variance, with variances that agents learn as they go; for atc", New: func() Rule { return &Adaptive{Nu: 0.05} }},
+	{Name: "smooth", Doc: "a pull of μη towards each neighbour, so that estimates vary smoothly over the graph and need not agree", New: func() Rule { return &Smooth{Eta: 1} }},
 	{Name: "identity", Doc: "no cooperation: each agent keeps its own estimate", New: func() Rule { return &Identity{} }},
 	{Name: "projection", Doc: "the centralised solution: the projection on the subspace, over a complete graph", New: func() Rule { return &Projection{} }},
 	{Name: "out-degree", Doc: "each agent splits its estimate evenly among itself and those that hear it; for push-sum on directed graphs", New: func() Rule { return &OutDegree{} }},
@@ -71,7 +80,7 @@ func (s Setting) needTwoWay(who string) error {
 	for _, link := range s.Graph.Links() {
 		if !s.Graph.Hears(link.From, link.To) {
 			return fmt.Errorf("%s needs links that go both ways, but agent %q hears %q and is not heard by it; "+
-				"on a directed graph use the rule optimal, or the rule out-degree with the strategy push-sum", who, s.Graph.Names[link.To], s.Graph.Names[link.From])
+				"on a directed graph use the rule least-error or uniform, or the rule out-degree with the strategy push-sum", who, s.Graph.Names[link.To], s.Graph.Names[link.From])
 		}
 	}
 	return nil

@@ -113,6 +113,35 @@ func (s *Sparse) Dense() *mat.Dense {
 	return d
 }
 
+// SparseOf returns the entries of a square matrix that are not zero.
+func SparseOf(a *mat.Dense) *Sparse {
+	s := NewSparse(0)
+	for _, row := range Rows(a) {
+		for j, v := range row {
+			if v != 0 {
+				s.Append(j, v)
+			}
+		}
+		s.EndRow()
+	}
+	return s
+}
+
+// Restrict returns the matrix of some rows and the same columns, which are given in rising order.
+func (s *Sparse) Restrict(rows []int) *Sparse {
+	part := NewSparse(len(s.Values))
+	for _, i := range rows {
+		columns, values := s.Row(i)
+		for at, j := range columns {
+			if place, kept := slices.BinarySearch(rows, int(j)); kept {
+				part.Append(place, values[at])
+			}
+		}
+		part.EndRow()
+	}
+	return part
+}
+
 // Parts labels the connected parts of the graph of the entries of s, taken as
 // undirected, from 0 in the order of their first rows.
 func (s *Sparse) Parts() (labels []int, count int) {

@@ -9,6 +9,8 @@
 //	above:"0"          an exclusive lower bound
 //	enum:"psi,state"   the words that a string may be
 //	required:"true"    the key must be given
+//	or:"Field"         the field beside it that takes a mapping, or a list in place of one value
+//	scenario:"-"       no key of the scenario: the planner fills it in for the hosts
 //
 // Embedded structs are flattened. Defaults are whatever [Kind.New] returns.
 package section

@@ -30,7 +30,7 @@ type weightsFlags struct {
 }
 
 // graphRules are the rules that need no more than a graph and a subspace.
-var graphRules = []string{"optimal", "least-error", "metropolis", "laplacian"}
+var graphRules = []string{"optimal", "least-error", "metropolis", "laplacian", "uniform"}
 
 func (a *app) weightsCommand() *cobra.Command {
 	var f weightsFlags
@@ -112,7 +112,7 @@ func (a *app) designWeights(ctx context.Context, path string, f *weightsFlags) e
 		return err
 	}
 	report.measure(m, properties)
-	if gain, ok := weights.NoiseGain(m, s.Subspace); ok {
+	if gain, ok := weights.NoiseGain(m, s.Subspace); ok && properties.Perron == nil {
 		report.NoiseGain = &gain
 	}
 	if err := f.write(m, s.Subspace); err != nil {

@@ -29,7 +29,11 @@ const (
 // least, given the least curvature in the subspace. An error must both spread
 // through the network and be learnt away.
 func (m Model) networkRate(curvature float64) float64 {
-	return 1 / (1/(m.StepSize*curvature) + 1/(1-m.Properties.Radius))
+	learning := m.leastStepSize() * curvature
+	if m.Smoothed {
+		return learning
+	}
+	return 1 / (1/learning + 1/(1-m.Properties.Radius))
 }
 
 // firstOrder is (μ/2N)·Tr((UᵀHU)⁻¹UᵀSU) for any costs, with H from differences and S from samples.
@@ -38,7 +42,7 @@ func (m Model) firstOrder() Prediction {
 	if expecters == nil || m.Properties.Identity || size > maxDenseNewton {
 		return Prediction{}
 	}
-	w := &whitener{reduced: newReduced(expecters, m.Subspace)}
+	w := &whitener{reduced: newReduced(Objective{Costs: m.Costs, Subspace: m.Subspace})}
 	z := make([]float64, size)
 	m.Subspace.Reduce(z, slices.Concat(m.Optimum...))
 	if w.refresh(z, w.gradient(make([]float64, size), 0, z)) != nil {
@@ -53,7 +57,7 @@ func (m Model) firstOrder() Prediction {
 	msd := m.StepSize * inSubspace / float64(2*len(m.Costs))
 	p := Prediction{SettleRounds: m.settle(msd, rate)}
 	// Exact gradients have no noise, and their error is of the second order.
-	if !(msd > 0) || !m.firstOrderHolds(msd, perAgent, most/least) || !w.linearOver(z, m.StepSize*inSubspace/2*most) {
+	if !(msd > 0) || !m.plain() || !m.firstOrderHolds(msd, perAgent, most/least) || !w.linearOver(z, m.StepSize*inSubspace/2*most) {
 		return p
 	}
 	p.MSD, p.Method = msd, FirstOrder

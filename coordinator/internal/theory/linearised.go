@@ -122,13 +122,13 @@ func (l *linearisation) fit() (b *mat.Dense, move *mat.VecDense) {
 	for k, axes := range l.axes {
 		_, gradients := l.sample(k)
 		for _, gradient := range gradients {
-			linalg.AddScaled(psi[l.offsets[k]:l.offsets[k+1]], -l.StepSize/float64(len(gradients)), gradient)
+			linalg.AddScaled(psi[l.offsets[k]:l.offsets[k+1]], -l.stepSize(k)/float64(len(gradients)), gradient)
 		}
 		block := l.block(adapt, k)
 		for j, axis := range axes {
 			for i := range axis {
 				slope := (gradients[2*j][i] - gradients[2*j+1][i]) / (2 * linalg.Dot(axis, axis))
-				linalg.AddScaled(block.RawRowView(i), -l.StepSize*slope, axis)
+				linalg.AddScaled(block.RawRowView(i), -l.stepSize(k)*slope, axis)
 			}
 		}
 	}
@@ -199,7 +199,7 @@ func (l *linearisation) sampleNoise(k int, s *mat.Dense) error {
 		}
 		s.Add(s, linalg.Product(noise, noise.T()))
 	}
-	s.Scale(l.StepSize*l.StepSize/float64(rounds*lanes), s)
+	s.Scale(l.stepSize(k)*l.stepSize(k)/float64(rounds*lanes), s)
 	return nil
 }
 

@@ -7,6 +7,7 @@ package theory
 import (
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/subspace"
+	"github.com/psimesh/psimesh/internal/linalg"
 )
 
 // all returns the costs as Ts, or nil unless every one is.
@@ -21,18 +22,37 @@ func all[T any](costs []learn.Cost) []T {
 	return typed
 }
 
-// reduced is the sum of the costs as a function of the coordinates z of w = Uz.
-type reduced struct {
-	costs   []learn.Expecter
-	u       *subspace.Subspace
-	offsets []int
-	w, g    []float64
+// coordinates maps z to the stacked estimates w = Uz, and back by Uᵀ.
+type coordinates interface {
+	Dimension() int
+	Expand(w, z []float64)
+	Reduce(z, w []float64)
 }
 
-func newReduced(costs []learn.Expecter, u *subspace.Subspace) *reduced {
-	offsets := subspace.Offsets(u.Dims)
-	size := offsets[len(costs)]
-	return &reduced{costs: costs, u: u, offsets: offsets, w: make([]float64, size), g: make([]float64, size)}
+// whole is the space of so many entries, with no constraint.
+type whole int
+
+func (n whole) Dimension() int      { return int(n) }
+func (whole) Expand(w, z []float64) { copy(w, z) }
+func (whole) Reduce(z, w []float64) { copy(z, w) }
+
+// reduced is the smooth part of an objective, as a function of the coordinates z.
+type reduced struct {
+	objective Objective
+	costs     []learn.Expecter
+	u         coordinates
+	offsets   []int
+	w, g      []float64
+}
+
+func newReduced(o Objective) *reduced {
+	offsets := subspace.Offsets(o.Subspace.Dims)
+	size := offsets[len(o.Costs)]
+	r := &reduced{objective: o, costs: all[learn.Expecter](o.Costs), u: o.Subspace, offsets: offsets, w: make([]float64, size), g: make([]float64, size)}
+	if o.Smoothing != nil {
+		r.u = whole(size)
+	}
+	return r
 }
 
 // gradient returns the gradient at z + t·direction.
@@ -44,6 +64,17 @@ func (r *reduced) gradient(z []float64, t float64, direction []float64) []float6
 	r.u.Expand(r.w, at)
 	for k, cost := range r.costs {
 		cost.ExpectedGradient(r.of(k, r.w), r.of(k, r.g))
+		linalg.Scale(r.of(k, r.g), r.objective.share(k))
+	}
+	if smoothing := r.objective.Smoothing; smoothing != nil {
+		for k, neighbours := range r.objective.Graph.Neighbours {
+			own, g := r.of(k, r.w), r.of(k, r.g)
+			for _, l := range neighbours {
+				for d, other := range r.of(l, r.w) {
+					g[d] += smoothing.Eta * (own[d] - other)
+				}
+			}
+		}
 	}
 	r.u.Reduce(at, r.g)
 	return at

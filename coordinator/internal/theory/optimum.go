@@ -28,21 +28,7 @@ const (
 // Optimum returns each agent's part of w*, the minimiser of Σ J_k over the
 // subspace (equation 48), or nil if some cost does not know its true gradient.
 func Optimum(costs []learn.Cost, u *subspace.Subspace) ([][]float64, error) {
-	expecters := all[learn.Expecter](costs)
-	if expecters == nil || u == nil {
-		return nil, nil
-	}
-	r := newReduced(expecters, u)
-	z, err := r.minimiser()
-	if err != nil {
-		return nil, err
-	}
-	w, optimum := make([]float64, len(r.w)), make([][]float64, len(costs))
-	u.Expand(w, z)
-	for k := range optimum {
-		optimum[k] = r.of(k, w)
-	}
-	return optimum, nil
+	return Objective{Costs: costs, Subspace: u}.Minimiser()
 }
 
 func (r *reduced) minimiser() ([]float64, error) {

@@ -11,7 +11,17 @@ import (
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
-// Model is a network that runs adapt-then-combine without faults.
+// Recursion is a strategy that theory covers. All but ATC are covered only on lms.
+type Recursion int
+
+// The recursions.
+const (
+	ATC Recursion = iota
+	CTA
+	DGD
+)
+
+// Model is a network that runs a Recursion without faults.
 type Model struct {
 	Costs   []learn.Cost
 	Shards  []plan.Shard
@@ -20,8 +30,13 @@ type Model struct {
 	Subspace   *subspace.Subspace
 	Weights    *weights.Matrix
 	Properties weights.Properties
+	Recursion  Recursion
 	StepSize   float64
-	Seed       uint64
+	// StepSizes has each agent's, of which StepSize is the largest, or is nil.
+	StepSizes []float64
+	// Smoothed says that the rule is smooth, so that Optimum is not in the subspace.
+	Smoothed bool
+	Seed     uint64
 	// FromOptimum says that the run starts at w* instead of 0.
 	FromOptimum bool
 
@@ -49,6 +64,20 @@ type Prediction struct {
 	StableStep float64
 	// SettleRounds is when the transient has surely died.
 	SettleRounds int
+	// Agents has each agent's steady state, where the Method is Exact.
+	Agents []AgentError
+}
+
+// AgentError is one agent's mean squared distance from w* and from its target,
+// and its excess mean squared error E(uᵀ(w° − w))².
+type AgentError struct{ MSD, MSDTarget, Excess float64 }
+
+func meanErrors(agents []AgentError) (msd, msdTarget float64) {
+	for _, e := range agents {
+		msd += e.MSD
+		msdTarget += e.MSDTarget
+	}
+	return msd / float64(len(agents)), msdTarget / float64(len(agents))
 }
 
 const (
@@ -67,28 +96,47 @@ func Predict(m Model) Prediction {
 	}
 	m.stable, _ = stableStep(m.Costs, m.Subspace.Dims)
 	p := m.steadyState()
-	p.StableStep = m.stable
+	if m.Recursion != DGD {
+		p.StableStep = m.stable
+	}
 	if m.targetMoves() {
 		return Prediction{StableStep: p.StableStep, SettleRounds: p.SettleRounds}
 	}
 	return p
 }
 
+func (m Model) predictable() bool {
+	return m.Subspace != nil && m.Optimum != nil && m.Properties.Err() == nil && m.StepSize > 0 && m.Subspace.Rank() > 0
+}
+
+// plain reports whether the model is that of the subspace paper, which the approximations assume.
+func (m Model) plain() bool {
+	return m.Recursion == ATC && m.StepSizes == nil && !m.Smoothed && m.Properties.Perron == nil && !penalised(m.Costs)
+}
+
+func (m Model) stepSize(k int) float64 {
+	if m.StepSizes == nil {
+		return m.StepSize
+	}
+	return m.StepSizes[k]
+}
+
+func (m Model) leastStepSize() float64 {
+	if m.StepSizes == nil {
+		return m.StepSize
+	}
+	return slices.Min(m.StepSizes)
+}
+
 func (m Model) steadyState() Prediction {
-	if m.Optimum == nil || m.Properties.Err() != nil || !(m.StepSize > 0) || m.Subspace.Rank() == 0 {
+	if !m.predictable() {
 		return Prediction{}
 	}
 	if regression := m.regression(); regression != nil {
-		if m.Properties.Identity {
-			return regression.alone()
-		}
-		if regression.rows() <= cheapRows {
-			return regression.exact()
-		}
-		return regression.large()
+		return regression.steadyState()
 	}
 	p := m.firstOrder()
-	if m.StepSize > m.stable {
+	if m.StepSize > m.stable || m.Recursion != ATC || penalised(m.Costs) {
 		return p
 	}
 	if better, ok := m.linearised(); ok {

@@ -4,47 +4,75 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/linalg"
 )
 
-// regression is a Model whose agents have white Gaussian regressors of variance
-// h_k and noise of variance v_k.
+// regression is a Model whose agents have Gaussian regressors of variance h_k, and noise of variance v_k.
 type regression struct {
 	Model
 	h, v []float64
+	// correlation is that of neighbouring entries of a regressor, and the same for all agents.
+	correlation float64
 }
+
+// correlated is a learn.GaussianRegression whose regressors have the correlations ρ^|i−j|.
+type correlated interface{ Correlation() float64 }
 
 // regression returns nil for any other model.
 func (m Model) regression() *regression {
 	costs := all[learn.GaussianRegression](m.Costs)
-	if costs == nil || len(m.Shards) != len(costs) || !m.hasTargets() {
+	if costs == nil || len(m.Shards) != len(costs) || !m.hasTargets() || penalised(m.Costs) {
 		return nil
 	}
 	r := &regression{Model: m, h: make([]float64, len(costs)), v: make([]float64, len(costs))}
 	for k, cost := range costs {
 		r.h[k], r.v[k] = cost.Variances()
 	}
+	if cost, ok := costs[0].(correlated); ok {
+		r.correlation = cost.Correlation()
+	}
 	return r
 }
 
 func (r *regression) target(k int) []float64 { return r.Shards[k].Target }
 
+func (r *regression) steadyState() Prediction {
+	white := r.correlation == 0
+	switch {
+	case white && r.Properties.Identity:
+		return r.alone()
+	case white && r.plain() && r.rows() > cheapRows:
+		return r.large()
+	case r.fitsExact():
+		return r.exact()
+	}
+	// The least eigenvalue of the correlations is above (1 − |ρ|)/(1 + |ρ|).
+	flattest := slices.Min(r.h) * (1 - math.Abs(r.correlation)) / (1 + math.Abs(r.correlation))
+	rough, _ := r.firstOrder()
+	return Prediction{SettleRounds: r.settle(rough.MSD, r.networkRate(flattest))}
+}
+
 // alone is exact without cooperation, where each agent is plain LMS.
 func (r *regression) alone() Prediction {
-	variance, rate := 0.0, 1.0
+	p, rate := Prediction{Method: Exact}, 1.0
 	for k, h := range r.h {
-		dim := float64(r.Shards[k].Dim)
-		margin := 2 - r.StepSize*h*(dim+2)
+		mu, dim := r.stepSize(k), float64(r.Shards[k].Dim)
+		margin := 2 - mu*h*(dim+2)
 		if margin <= 0 {
 			return Prediction{}
 		}
-		variance += r.StepSize * dim * r.v[k] / margin / float64(len(r.h))
-		rate = min(rate, 1-math.Sqrt(1-r.StepSize*h*margin))
+		variance := mu * dim * r.v[k] / margin
+		bias := floats.Distance(r.target(k), r.Optimum[k], 2)
+		p.Agents = append(p.Agents, AgentError{MSD: variance + bias*bias, MSDTarget: variance, Excess: h * variance})
+		rate = min(rate, 1-math.Sqrt(1-mu*h*margin))
 	}
-	return Prediction{MSD: variance + r.distance(r.target), MSDTarget: variance, Method: Exact, SettleRounds: r.settle(variance, rate)}
+	p.MSD, p.MSDTarget = meanErrors(p.Agents)
+	p.SettleRounds = r.settle(p.MSDTarget, rate)
+	return p
 }
 
 // large improves on the first order where it can.

@@ -1,0 +1,99 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/agent/strategy"
+	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/internal/linalg"
+	"github.com/psimesh/psimesh/internal/random"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// packStrategy runs first, since packing loads a user's program, and again once the planner has completed the section.
+func (p *Plan) packStrategy() (err error) {
+	p.Program.Strategy, err = p.Scenario.Strategy.Pack(p.options.Files)
+	return section.Within("strategy", err)
+}
+
+// drawStepSizes resolves a step size that differs by agent.
+func (p *Plan) drawStepSizes() (err error) {
+	s := p.Scenario
+	options := s.Strategy.Value.Common()
+	if options.StepSizes.Values == nil {
+		return nil
+	}
+	if _, ok := s.Strategy.Value.(learn.Seeker); !ok {
+		return section.Errorf("strategy.step_size", "the strategy %s takes one step size for all agents", s.Strategy.Kind)
+	}
+	key := random.NewKey(s.Seed, "strategy.step_size")
+	options.AgentSteps, err = options.StepSizes.Draw(p.Names, func(agent int) float64 { return key.At(agent, 0, 0).Rand().Float64() })
+	if err != nil {
+		return section.Within("strategy.step_size", err)
+	}
+	options.StepSize = slices.Max(options.AgentSteps)
+	return nil
+}
+
+func (p *Plan) stepsInARound() []float64 {
+	options := p.Scenario.Strategy.Value.Common()
+	steps := options.EachStepSize(len(p.Names))
+	linalg.Scale(steps, float64(options.Steps()))
+	return steps
+}
+
+// matchRule ties the rules that are part of a recursion to the strategy.
+func (p *Plan) matchRule() error {
+	s := p.Scenario
+	switch rule := s.Weights.Value.(type) {
+	case *weights.Adaptive:
+		atc, ok := s.Strategy.Value.(*strategy.ATC)
+		if !ok || s.Compression.Kind != "" {
+			return section.Errorf("weights", "the adaptive rule compares the neighbours' ψ with the last estimate, so it needs the strategy atc, without compression")
+		}
+		atc.Nu = rule.Nu
+	case *weights.Smooth:
+		if _, covered := recursions[s.Strategy.Kind]; !covered {
+			return section.Errorf("weights", "the smooth rule needs the strategy atc, cta or dgd, since the others bring agents to agree whatever the weights")
+		}
+		if schedule := s.Strategy.Value.Common().Schedule; schedule != "" && schedule != learn.ScheduleConstant {
+			return section.Errorf("strategy.schedule", "the smooth rule's weights are made for one step size, so that must stay constant")
+		}
+		if laziness := strategy.LazinessOf(s.Strategy.Value); laziness != nil && laziness.Lazy == strategy.LazyAlways {
+			return section.Errorf("strategy.lazy", "under the smooth rule this would only halve η; lower that instead")
+		}
+	}
+	return nil
+}
+
+// stabiliseStrategy settles `lazy: auto`. An earlier run keeps the choice that it made.
+func (p *Plan) stabiliseStrategy() error {
+	s := p.Scenario
+	laziness := strategy.LazinessOf(s.Strategy.Value)
+	if !laziness.Undecided() || p.options.Stored != nil || p.Subspace == nil || p.Properties.Lowest >= strategy.LowestStableEigenvalue {
+		return nil
+	}
+	// That dgd fails on weights with which diffusion works is a result that users set out to show.
+	if _, plain := s.Strategy.Value.(*strategy.DGD); plain && s.Given("weights") {
+		p.Notes = append(p.Notes, fmt.Sprintf("The weights have an eigenvalue of %.2f, so dgd may be unstable; strategy.lazy: always uses (I + A)/2.", p.Properties.Lowest))
+		return nil
+	}
+	laziness.Lazy = strategy.LazyAlways
+	p.Notes = append(p.Notes, fmt.Sprintf("The weights have an eigenvalue of %.2f, so %s combines with (I + A)/2 to stay stable.", p.Properties.Lowest, s.Strategy.Kind))
+	return nil
+}
+
+func (p *Plan) checkStrategy() error {
+	if checker, ok := p.Scenario.Strategy.Value.(learn.Checker); ok {
+		fewest := slices.MinFunc(p.Graph.Neighbours, func(a, b []int) int { return len(a) - len(b) })
+		return section.Within("strategy", checker.Check(learn.Network{
+			Directed: p.Graph.Directed, OneWay: p.Graph.Directed && len(p.Graph.Components()) > 1, FewestNeighbours: len(fewest),
+			Consensus: p.Subspace == nil || p.Subspace.IsConsensus(), Blocks: p.Weights.Blocks(), Alone: p.Properties.Identity,
+			Symmetric: p.Properties.Symmetric, Signed: p.Properties.Signed, Compression: p.Scenario.Compression.Kind,
+			RowStochastic: p.Properties.RowStochastic, ColumnStochastic: p.Properties.ColumnStochastic,
+		}))
+	}
+	return nil
+}
