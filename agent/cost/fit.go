@@ -14,11 +14,12 @@ import (
 const MaxBatch = 1_000_000
 
 // Fit holds the keys of the tasks that fit a linear model to a data set. Agent
-// k's risk is the mean loss over its rows, plus ridge·‖w‖²/2.
+// k's risk is the mean loss over its rows, plus ridge·‖w‖²/2 and l1·‖w‖₁.
 type Fit struct {
 	Data      Data    `json:"data" doc:"the data set, and how it is shared out" required:"true"`
 	Batch     Batch   `json:"batch" doc:"all, or how many rows each gradient draws, with replacement; an agent with no more than that uses all"`
 	Ridge     float64 `json:"ridge" min:"0" doc:"adds ridge·‖w‖²/2 to each agent's risk, sparing the intercept"`
+	L1        float64 `json:"l1,omitempty" min:"0" doc:"adds l1·‖w‖₁ to each agent's risk, sparing the intercept"`
 	Scaling   string  `json:"scaling" enum:"none,standard,max" doc:"give each feature mean 0 and variance 1, or divide it by its largest magnitude, which keeps zeros"`
 	Intercept bool    `json:"intercept" doc:"add a last feature that is always 1"`
 }
@@ -189,10 +190,10 @@ func score(name string, rows *examples, l loss, classify bool, w []float64) map[
 	return figures
 }
 
-// penalty returns the ridge term.
+// penalty returns the ridge and l1 terms.
 func (f *Fit) penalty(w []float64) float64 {
 	if f.Intercept {
 		w = w[:len(w)-1]
 	}
-	return f.Ridge * (&example{values: w}).squaredNorm() / 2
+	return f.Ridge*(&example{values: w}).squaredNorm()/2 + learn.Penalty{L1: f.L1, Entries: len(w)}.Value(w)
 }

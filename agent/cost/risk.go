@@ -21,7 +21,8 @@ type risk struct {
 	dim      int
 	batch    int // or 0 for all
 	ridge    float64
-	ridged   int // how many parameters the ridge term covers
+	l1       float64
+	ridged   int // how many parameters the ridge and l1 terms cover
 	// full writes the gradient of the mean loss over all rows.
 	full func(w, out []float64)
 }
@@ -31,7 +32,7 @@ func (f *Fit) risk(shard learn.Shard, l loss) (*risk, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &risk{loss: l, examples: examples, dim: shard.Dim, ridge: f.Ridge, ridged: shard.Dim}
+	r := &risk{loss: l, examples: examples, dim: shard.Dim, ridge: f.Ridge, l1: f.L1, ridged: shard.Dim}
 	if r.full = r.rowByRow; int(f.Batch) < examples.len() {
 		r.batch = int(f.Batch)
 	}
@@ -86,8 +87,11 @@ func (r *risk) Gradient(s *learn.Step, w, out learn.Mat) error {
 			out.V[d*w.Lanes+lane] = value
 		}
 	}
+	r.Penalty().AddSubgradient(w, out)
 	return nil
 }
+
+func (r *risk) Penalty() learn.Penalty { return learn.Penalty{L1: r.l1, Entries: r.ridged} }
 
 func (r *risk) sampled(uniforms, w, out []float64) {
 	clear(out)

@@ -22,6 +22,15 @@ func (c *agentCost) Gradient(s *learn.Step, w, out learn.Mat) error {
 	return err
 }
 
+// Penalty implements learn.Penalised. Once the target drifts the penalty moves with
+// it, and acts through its subgradient.
+func (c *agentCost) Penalty() learn.Penalty {
+	if c.shift.V != nil {
+		return learn.Penalty{}
+	}
+	return learn.PenaltyOf(c.Cost)
+}
+
 // unshifted returns the point that is to the first target as w is to the current one.
 func (c *agentCost) unshifted(s *learn.Step, w learn.Mat) learn.Mat {
 	if c.shift.V == nil {

@@ -104,13 +104,15 @@ func Banded(p *planner.Plan, c curve.Curve, timing *journal.Timing) curve.Curve 
 // writeCurves shows the estimates' mean square where there is no optimum to
 // measure them from.
 func writeCurves(w io.Writer, p *planner.Plan, c curve.Curve) error {
-	table := format.NewWriter(w, "round", "msd", "msd_target", "msd_std_error", "msd_target_std_error", "mean_square")
+	table := format.NewWriter(w, "round", "msd", "msd_target", "msd_std_error", "msd_target_std_error", "mean_square", "theory_msd", "theory_msd_target")
+	predicted := p.PredictedCurve(c.Rounds())
 	for _, point := range c {
 		meanSquare := math.NaN()
 		if p.Optimum == nil {
 			meanSquare, point.MSD, point.StdError = point.MSD, math.NaN(), math.NaN()
 		}
-		table.Int(point.Round).Float(point.MSD, point.MSDTarget, point.StdError, point.StdErrorTarget, meanSquare).EndRow()
+		theory, theoryTarget := predicted.At(float64(point.Round) - float64(point.Rounds-1)/2)
+		table.Int(point.Round).Float(point.MSD, point.MSDTarget, point.StdError, point.StdErrorTarget, meanSquare, theory, theoryTarget).EndRow()
 	}
 	return table.Flush()
 }

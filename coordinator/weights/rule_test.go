@@ -81,10 +81,11 @@ func TestEachConditionIsNamed(t *testing.T) {
 	wantError(t, err, "is 2 × 2, but must be 3 × 3")
 
 	for text, words := range map[string][]string{
-		"0.5,0.5,0\n0.5,0.2,0.5\n0,0.5,0.5\n":   {"(12)", `row of agent "b" sums to 1.2`},
-		"0.5,0.5,0\n0.25,0.5,0.25\n0,0.5,0.5\n": {"(13)", `column of agent "b" sums to 1.5`},
-		"0,1,0\n1,-1,1\n0,1,0\n":                {"(10)", "the radius is 2"},
-		"0.5,0.5,0\n0.5,0.5,0\n0,0,1\n":         {"(10)", `joins agent "c"`},
+		"0.5,0.5,0\n0.5,0.2,0.5\n0,0.5,0.5\n":  {"(12)", `row of agent "b" sums to 1.2`},
+		"0.5,0.5,0\n0.6,0.5,-0.1\n0,0.5,0.5\n": {"(13)", `column of agent "c" sums to 0.4`},
+		"1,0,0\n0.25,0.5,0.25\n0,0,1\n":        {"listen only to themselves"},
+		"0,1,0\n1,-1,1\n0,1,0\n":               {"(10)", "the radius is 2"},
+		"0.5,0.5,0\n0.5,0.5,0\n0,0,1\n":        {"(10)", `joins agent "c"`},
 	} {
 		wantError(t, Inspect(must(fromText(t, path, text)), path.Subspace).Err(), words...)
 	}

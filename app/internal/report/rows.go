@@ -75,9 +75,13 @@ func Setting(p *planner.Plan) (rows Rows) {
 	}
 	rows.Add("scenario", Plain, "%s: %s, %s, seed %d", s.Name(), length, format.Count(s.Trials, "trial"), s.Seed)
 	rows.Add("graph", Plain, "%s: %s, %s", s.Graph.Kind, format.Count(len(p.Agents), "agent"), format.Count(len(p.Graph.Links()), "link"))
-	rows.Add("learning", Plain, "%s by %s, step size %g", s.Task.Kind, s.Strategy.Kind, s.Strategy.Value.Common().StepSize)
+	if options := s.Strategy.Value.Common(); options.AgentSteps != nil {
+		rows.Add("learning", Plain, "%s by %s, step sizes from %.3g to %.3g", s.Task.Kind, s.Strategy.Kind, slices.Min(options.AgentSteps), options.StepSize)
+	} else {
+		rows.Add("learning", Plain, "%s by %s, step size %g", s.Task.Kind, s.Strategy.Kind, options.StepSize)
+	}
 	switch {
-	case p.Subspace == nil:
+	case p.Subspace == nil, s.Weights.Kind == "smooth":
 		rows.Add("weights", Plain, "%s", s.Weights.Kind)
 	case p.Subspace.IsConsensus():
 		rows.Add("weights", Plain, "%s, for consensus", s.Weights.Kind)
