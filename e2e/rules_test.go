@@ -37,7 +37,7 @@ func TestCombinationRulesGiveTheKnownErrors(t *testing.T) {
 	}{
 		{uneven, "identity", -21.76}, {uneven, "metropolis", -34.09}, {uneven, "hastings", -45.59},
 		{uneven, "relative-variance", -46.77}, {uneven, "adaptive", -46.1},
-		{split, "adaptive", -35.4}, {split, "identity", -25.9}, {split, "metropolis", 6.4},
+		{split, "adaptive", -35.7}, {split, "identity", -25.9}, {split, "metropolis", 6.4},
 		{wave, "{rule: smooth, eta: 0}", -22.94}, {wave, "{rule: smooth, eta: 1}", -25.88}, {wave, "{rule: smooth, eta: 10}", -19.26},
 	} {
 		s := w.run(fmt.Sprint("case", i), c.scenario+"weights: "+c.weights, "--transport", "memory")

@@ -1,6 +1,6 @@
 # Two groups on one ring have different targets, and five ways to cooperate across them.
 # Consensus ends between the targets, and a smooth pull blurs the borders. Agents
-# that know their clusters do best, and adaptive weights find them untold.
+# that know their clusters gain 10 dB, and so do adaptive weights, which are not told them.
 rounds: 3000
 trials: 50
 
@@ -15,7 +15,7 @@ task:
   regressor_variance: 1
   noise_variance: 0.1
   target:
-    values: {east: 1, west: 0.8} # in every entry; or a list, or target: {file: targets.csv}
+    values: {east: 1, west: -1} # in every entry; or a list, or target: {file: targets.csv}
 
 cases:
   no cooperation: {weights: identity}

@@ -54,6 +54,7 @@ func (p *Plan) matchRule() error {
 			return section.Errorf("weights", "the adaptive rule compares the neighbours' ψ with the last estimate, so it needs the strategy atc, without compression")
 		}
 		atc.Nu = rule.Nu
+		p.Weights.Learnt = true
 	case *weights.Smooth:
 		if _, covered := recursions[s.Strategy.Kind]; !covered {
 			return section.Errorf("weights", "the smooth rule needs the strategy atc, cta or dgd, since the others bring agents to agree whatever the weights")

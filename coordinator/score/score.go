@@ -56,6 +56,8 @@ func trueWeight(m *weights.Matrix, from, to int) Truth {
 	switch {
 	case !found:
 		return Truth{Weight: figure(0)}
+	case m.Learnt:
+		return Truth{Linked: m.Rows[to].Values[1+place] > 0}
 	case !m.Blocks():
 		weight := m.Rows[to].Values[1+place]
 		return Truth{Linked: math.Abs(weight) > leastWeight, Weight: figure(weight)}

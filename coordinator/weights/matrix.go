@@ -16,6 +16,8 @@ type Matrix struct {
 	Graph *graph.Graph
 	Dims  []int
 	Rows  []plan.Row
+	// Learnt says that agents only start from these weights, so that the links are known and the values are not.
+	Learnt bool
 	// Notes tell the user of anything that was assumed or repaired.
 	Notes []string
 }
