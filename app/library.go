@@ -13,13 +13,13 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-// What package psimesh needs of package experiment, which it cannot import.
-type (
-	Scenario = experiment.Scenario
-	Runner   = experiment.Runner
-)
+// Scenario is a scenario as it was written.
+type Scenario = experiment.Scenario
 
-// See package experiment.
+// Runner carries runs out.
+type Runner = experiment.Runner
+
+// What package psimesh needs of the packages that it cannot import.
 var (
 	OpenScenario            = experiment.Open
 	HoldsComparison         = compare.Holds

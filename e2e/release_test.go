@@ -148,6 +148,7 @@ func TestAReplayThatAFixHasChangedNamesTheFix(t *testing.T) {
 	needReleasedCPU(t)
 	t.Parallel()
 	withReleased(t, "trimmed").start("replay", "old").exits(1).says("differs, because", "a robust rule always removes something")
+	withReleased(t, "misread").start("replay", "old").exits(2).says("the first release misread a file", "files are read as they were meant")
 	// Fixes bear on runs like these, and have left the two as they were.
 	for _, name := range []string{"repaired", "tracking"} {
 		withReleased(t, name).start("replay", "old").exits(0)

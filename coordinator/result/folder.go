@@ -161,7 +161,7 @@ func (f *Folder) Path(name string) string { return filepath.Join(f.Dir, filepath
 
 // Write makes or replaces a file, by rename, so that it is whole or absent.
 func (f *Folder) Write(name string, write func(io.Writer) error) error {
-	return confine.Write(f.Dir, name, write)
+	return f.write(name, false, write)
 }
 
 // Copy is Write for the contents of the file at source, to whose readers it restricts the folder.
@@ -180,7 +180,7 @@ func (f *Folder) write(name string, durable bool, write func(io.Writer) error) e
 	if durable {
 		return confine.WriteDurably(f.Dir, name, write)
 	}
-	return f.Write(name, write)
+	return confine.Write(f.Dir, name, write)
 }
 
 func bytesOf(data []byte) func(io.Writer) error {

@@ -36,6 +36,10 @@ var fixes = []struct {
 	}},
 }
 
+// readingFix is named where a run's files no longer give its plan, so that no replay can begin.
+const readingFix = "If nothing was edited, the first release misread a file, and this one has the fix \"files are read as they were meant\". " +
+	"The run's results are then not those of that file; `psimesh view` still shows them."
+
 func fixesThatTouch(p *planner.Plan) (names []string) {
 	for _, fix := range fixes {
 		if fix.touches(p) {

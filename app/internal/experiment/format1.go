@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"path"
@@ -14,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
@@ -36,8 +38,11 @@ func checkAgainstPlan(ctx context.Context, dir string, p *planner.Plan, stored *
 	}
 	// blame names the section's files, or the scenario if it has none.
 	blame := func(section any, what string, k int) error {
-		files := cmp.Or(strings.Join(filesOf(section, dir), " or "), filepath.Join(dir, result.ScenarioFile))
-		return &result.Edit{File: files, Change: fmt.Sprintf("the %s of agent %s are not those of the stored plan", what, format.Quote(p.Names[k]))}
+		change := fmt.Sprintf("the %s of agent %s are not those of the stored plan", what, format.Quote(p.Names[k]))
+		if files := filesOf(section, dir); files != nil {
+			return fmt.Errorf("%w\n%s", &result.Edit{File: strings.Join(files, " or "), Change: change}, readingFix)
+		}
+		return &result.Edit{File: filepath.Join(dir, result.ScenarioFile), Change: change}
 	}
 	s := p.Scenario
 	readsData := filesOf(s.Task.Value, dir) != nil
@@ -45,8 +50,7 @@ func checkAgainstPlan(ctx context.Context, dir string, p *planner.Plan, stored *
 		if !slices.Equal(agent.Neighbours, p.Graph.Neighbours[k]) {
 			return blame([]any{s.Graph.Value, s.Weights.Value}, "neighbours", k)
 		}
-		shard := p.Problem.Shards[k]
-		if readsData && !(nearlyEqual(shard.Values, agent.Shard.Values) && nearlyEqual(shard.Target, agent.Shard.Target)) {
+		if readsData && !sameData(s.Task.Value, p.Problem.Shards[k], agent.Shard) {
 			return blame(s.Task.Value, "data", k)
 		}
 	}
@@ -64,6 +68,44 @@ func checkAgainstPlan(ctx context.Context, dir string, p *planner.Plan, stored *
 		}
 	}
 	return nil
+}
+
+// sameData allows for a task that now lays the same data out otherwise, and so has the same gradient.
+func sameData(task learn.Task, is, was learn.Shard) bool {
+	if is.Dim != was.Dim || !nearlyEqual(is.Target, was.Target) {
+		return false
+	}
+	if nearlyEqual(is.Values, was.Values) {
+		return true
+	}
+	gradient := gradientAtProbe(task, is)
+	return gradient != nil && nearlyEqual(gradient, gradientAtProbe(task, was))
+}
+
+// gradientAtProbe is the true gradient at a point near zero, where no loss is flat. It is nil if there is none.
+func gradientAtProbe(task learn.Task, shard learn.Shard) []float64 {
+	cost, err := task.Cost(shard)
+	expecter, ok := cost.(learn.Expecter)
+	if err != nil || !ok {
+		return nil
+	}
+	w, gradient := make([]float64, shard.Dim), make([]float64, shard.Dim)
+	for d := range w {
+		w[d] = 1e-3 * math.Cos(float64(d))
+	}
+	expecter.ExpectedGradient(w, gradient)
+	return gradient
+}
+
+// explainMisreading adds the fix that may be why the files of a folder of format 1 give no plan.
+func explainMisreading(dir string, s *scenario.Scenario, err error) error {
+	if errors.Is(err, context.Canceled) || filesOf([]any{s.Graph.Value, s.Task.Value, s.Subspace.Value, s.Weights.Value}, dir) == nil {
+		return err
+	}
+	if s.Task.Kind == "exec" || s.Strategy.Kind == "exec" { // the program is the likelier cause
+		return err
+	}
+	return fmt.Errorf("%w\n%s", err, readingFix)
 }
 
 func programChange(is, was plan.Program) string {

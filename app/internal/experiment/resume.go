@@ -110,8 +110,11 @@ func (pl Planner) planStored(ctx context.Context, dir string) (*planner.Plan, er
 		s.MigrateFormat1()
 	}
 	p, err := pl.resolve(ctx, s, stored)
-	if err != nil || recorded {
+	if recorded {
 		return p, err
+	}
+	if err != nil {
+		return nil, explainMisreading(dir, s, err)
 	}
 	if err := checkAgainstPlan(ctx, dir, p, stored); err != nil {
 		p.Close()

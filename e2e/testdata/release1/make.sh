@@ -107,6 +107,9 @@ echo '{rounds: 60, graph: {kind: ring, agents: 6}, strategy: {kind: trimmed-mean
 psimesh run $in/trimmed.yaml --out trimmed
 echo '{rounds: 60, graph: {kind: ring, agents: 6}, strategy: {kind: gradient-tracking}}' >$in/tracking.yaml
 psimesh run $in/tracking.yaml --out tracking
+printf 'a pp b\nb pp c\nc pp a\n' >$in/net.sif
+echo '{rounds: 10, graph: {file: net.sif}}' >$in/misread.yaml
+psimesh run $in/misread.yaml --out misread
 
 # No command reads these.
 find . -name '*.png' -delete -o -name '*.pdf' -delete
