@@ -84,6 +84,7 @@ func (d *dataset) layOutFeatures() error {
 				d.features = append(d.features, c.name+"="+level)
 			}
 			encoded = append(encoded, fmt.Sprintf("%s gives %s", format.Quote(c.name), format.List(levels)))
+			d.noteLookAlikes("categories", c.category.levels.words)
 			if c.category.unseen > 0 {
 				d.notef("in %s, %s has a category that training lacks, so all its features are 0", format.Count(c.category.unseen, "held-out row"), format.Quote(c.name))
 			}

@@ -92,6 +92,12 @@ func (d *dataset) notef(note string, args ...any) {
 	d.notes = append(d.notes, format.Printable(string(d.File))+": "+fmt.Sprintf(note, args...))
 }
 
+func (d *dataset) noteLookAlikes(what string, names []string) {
+	if note := format.LookAlikes(what, names); note != "" {
+		d.notef("%s", note)
+	}
+}
+
 func (d *dataset) errorAt(row int32, message string, args ...any) error {
 	line := 0
 	if row != noRow {
@@ -109,6 +115,7 @@ func (d *dataset) read(files section.Files) error {
 		return section.Within("file", err)
 	}
 	d.firstRows = len(d.lines)
+	d.noteLookAlikes("classes", d.classes.words)
 	if d.HeldOutFile != "" {
 		if err := d.readHeldOut(files); err != nil {
 			return section.Within("held_out_file", err)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/psimesh/psimesh/internal/format"
 )
@@ -20,6 +21,9 @@ func (f *File) isAdjacencyMatrix(text []byte) bool {
 	}
 	if t.Columns < 2 {
 		return false
+	}
+	if labelsBothSides(t) {
+		return true
 	}
 	rows := 0
 	for rows <= t.Columns+1 && t.Next() {
@@ -45,6 +49,27 @@ func (f *File) isAdjacencyMatrix(text []byte) bool {
 		return !large
 	}
 	return labelled || m.Rows > 2 && (!large || !loops && isSymmetric(m))
+}
+
+// labelsBothSides reports whether the headings are also the rows' labels, so that any fault is one of a matrix.
+func labelsBothSides(t *format.Table) bool {
+	const fewestAgents = 3
+	if t.Header == nil {
+		return false
+	}
+	for _, column := range []int{0, t.Columns - 1} {
+		labels := t.Sample(column)
+		shared := 0
+		for _, label := range labels {
+			if !isInteger(label) && slices.ContainsFunc(t.Header, func(heading string) bool { return strings.EqualFold(heading, label) }) {
+				shared++
+			}
+		}
+		if shared >= max(fewestAgents, len(labels)-1) && t.Numeric(1) {
+			return true
+		}
+	}
+	return false
 }
 
 // squareUp reports whether m is square, once a first row that only numbers the columns is taken off.

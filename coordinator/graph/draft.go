@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/num"
 )
@@ -114,26 +112,10 @@ func (d *draft) noteOddities(g *Graph, file string) {
 	if repeats := len(d.links) - len(slices.Compact(d.links)); repeats > 0 {
 		d.notef(file, "merged %s", format.Count(repeats, "repeated link"))
 	}
-	if alike := lookAlikes(d.names); alike != nil {
-		d.notef(file, "these are different agents, though their names differ only in letter case or in how accents are encoded: %s", format.List(alike))
+	if note := format.LookAlikes("agents", d.names); note != "" {
+		d.notef(file, "%s", note)
 	}
 	g.Notes = d.notes
-}
-
-func lookAlikes(names []string) (alike []string) {
-	first := map[string]string{}
-	for _, name := range names {
-		if isInteger(name) {
-			continue
-		}
-		key := strings.ToLower(norm.NFKC.String(name))
-		if other, seen := first[key]; seen {
-			alike = append(alike, other, name)
-		} else {
-			first[key] = name
-		}
-	}
-	return alike
 }
 
 // graph orders the agents by number if all their names are integers.

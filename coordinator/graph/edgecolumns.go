@@ -51,14 +51,17 @@ func (f *File) findEdgeColumns(t *format.Table) (edgeColumns, error) {
 	}
 	if f.Layout.HeaderRows != nil {
 		c.headerRows = min(*f.Layout.HeaderRows, len(rows))
+	} else if len(rows) > 2 && usualEnds(rows[1]) != nil && rows[1:].startsWithHeader() {
+		c.headerRows = 2
+		c.notef("took %s for a title", format.List(rows[0]))
 	} else if c.header == nil && (rows.startsWithHeader() || f.Ends != nil && !isInteger(string(f.Ends[0]))) {
 		c.headerRows = 1
 	}
 	if c.headerRows > 0 {
-		c.header = rows[0]
+		c.header = rows[c.headerRows-1]
 		rows = rows[c.headerRows:]
 		// R writes no heading above the rows' numbers.
-		if rows.countsRows() && len(rows[0]) == len(c.header)+1 {
+		if rows.countsRows() && rows.lacksCorner(c.header) {
 			c.header = slices.Insert(c.header, 0, "")
 		}
 	}
@@ -93,7 +96,7 @@ func (s edgeSample) startsWithHeader() bool {
 			return true
 		}
 	}
-	return wordAboveNumbers(0) && wordAboveNumbers(1) || len(first) > 2 && first[0] == "" && rest.countsRows()
+	return wordAboveNumbers(0) && wordAboveNumbers(1) || rest.countsRows() && (len(first) > 2 && first[0] == "" || rest.lacksCorner(first))
 }
 
 func plain(heading string) string {
@@ -153,13 +156,14 @@ func (c *edgeColumns) checkThirdColumn(rows edgeSample, blanks bool) error {
 	const advice = "name the two columns of agents, as in ends: [0, 1], or head them from and to"
 	first, second, third := c.from, c.to, c.to+1
 	words := slices.ContainsFunc(rows.column(third), func(cell string) bool { return !format.IsNumber(cell) && !format.IsMissing(cell) })
-	middleIsKind := !rows.numeric(second) && !rows.share(first, second) && !rows.share(second, third) && rows.share(first, third)
+	uneven := len(rows.column(third)) < len(rows.column(second))
+	middleIsKind := !uneven && !rows.numeric(second) && !rows.share(first, second) && !rows.share(second, third) && rows.share(first, third)
 	switch {
 	case middleIsKind && (words || 2*rows.distinct(second) <= rows.distinct(third)):
 		c.to = third
 		c.notef("took %s for the kind of link, and the agents from either side of it", c.name(second))
 	case !words || rows.numeric(first) && rows.numeric(second):
-	case blanks && (rows.share(first, third) || rows.share(second, third) || len(rows.column(third)) < len(rows.column(second))):
+	case blanks && (rows.share(first, third) || rows.share(second, third) || uneven):
 		at := slices.IndexFunc(rows, func(row []string) bool { return len(row) > third })
 		return fmt.Errorf(`%s may hold names with blanks, or more than two agents; put such names in "quotes" or part them with commas, or set format: adjlist, or ends: [0, 1]`,
 			format.Quote(strings.Join(rows[at], " ")))
@@ -280,6 +284,11 @@ func (s edgeSample) distinct(column int) int {
 func (s edgeSample) share(a, b int) bool {
 	others := s.column(b)
 	return slices.ContainsFunc(s.column(a), func(cell string) bool { return slices.Contains(others, cell) })
+}
+
+// lacksCorner reports whether the header is words, and one shorter than every row.
+func (s edgeSample) lacksCorner(header []string) bool {
+	return len(header) > 1 && !slices.ContainsFunc(header, format.IsNumber) && len(s.column(len(header))) == len(s) && s.column(len(header)+1) == nil
 }
 
 // countsRows reports whether the first column numbers the rows, from 0 or 1.

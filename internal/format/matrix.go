@@ -45,6 +45,9 @@ func (l Layout) ReadMatrix(r io.Reader, name string) (*Matrix, error) {
 		}
 		return readMarket(in, name, strings.ToLower(banner[1]))
 	}
+	if strings.Contains(in.Opening(), "%%MatrixMarket") {
+		return nil, Errorf(name, 0, "nothing may come before %%%%MatrixMarket, which must start the file")
+	}
 	t, err := NewTable(in, name, Options{Layout: l, Header: WordHeader})
 	if err != nil {
 		return nil, err
@@ -95,6 +98,9 @@ func labelColumn(t *Table) int {
 		return -1
 	case !t.Numeric(0), header != nil && (header[0] == "" || header[0] == "Unnamed: 0" || !IsNumber(header[0]) && IsNumber(header[1])):
 		return 0
+	}
+	if last := t.Columns - 1; t.Header != nil && t.Header[last] == "" && !t.Numeric(last) {
+		return last
 	}
 	return t.Find("agent", "node", "id", "name")
 }

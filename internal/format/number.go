@@ -14,8 +14,8 @@ var (
 	// With one mark before three digits, 1,234 may be above a thousand or below two.
 	ambiguousPattern = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 	groupedPattern   = regexp.MustCompile(`^[-+]?\d{1,3}([.,'\pZ]\d{3})+([.,]\d+)?$`)
-	// A column such as 12%, $5 or (3) is meant for numbers, so it is refused, and not left out as text.
-	dressedPattern    = regexp.MustCompile(`^[-+(\p{Sc}\pZ]*\d[\d.,]*([)%\p{Sc}\pZ]*|\pZ?°.?)$`)
+	// A column such as 12%, $5, (3) or 3- is meant for numbers, so it is refused, and not left out as text.
+	dressedPattern    = regexp.MustCompile(`^[-+(\p{Sc}\pZ]*\d[\d.,]*([-)%\p{Sc}\pZ]*|\pZ?°.?)$`)
 	floatLabelPattern = regexp.MustCompile(`^-?\d+([.,]0+|([.,]\d+)?[eE]\+\d+)$`)
 
 	errMissing = errors.New("the value is missing; fill it in, or delete the row")

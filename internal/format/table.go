@@ -264,7 +264,7 @@ func (t *Table) advance() (cells []string, line int, err error) {
 		cells = cells[:len(cells)-1]
 	}
 	switch {
-	case isTotal(cells[0]) && (!t.ragged || t.Numeric(0)):
+	case isTotal(cells[0]) && (!t.ragged || t.Numeric(0) || len(cells) > 2 && cells[1] == ""):
 		return nil, 0, Errorf(t.Name, r.line, "%s looks like a row of totals; delete it, or start the line with #", Quote(string(r.raw)))
 	case !t.ragged && len(cells) != t.Columns:
 		return nil, 0, Errorf(t.Name, r.line, "the row has %s where the first has %d: %s", Count(len(cells), "cell"), t.Columns, Quote(string(r.raw)))

@@ -11,6 +11,7 @@ import (
 
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 )
 
 const (
@@ -61,6 +62,27 @@ func ListUpTo(most int, names []string) string {
 		list += fmt.Sprintf(" and %d more", rest)
 	}
 	return list
+}
+
+// LookAlikes returns a note on the names that may be one name typed in two ways, or nothing.
+func LookAlikes(what string, names []string) string {
+	var alike []string
+	first := map[string]string{}
+	for _, name := range names {
+		if isInteger(name) {
+			continue
+		}
+		key := strings.ToLower(strings.Join(strings.Fields(strings.TrimRight(norm.NFKC.String(name), ".")), " "))
+		if other, seen := first[key]; seen {
+			alike = append(alike, other, name)
+		} else {
+			first[key] = name
+		}
+	}
+	if alike == nil {
+		return ""
+	}
+	return fmt.Sprintf("these count as different %s, though they differ only in letter case, blanks, a last dot or how letters are encoded: %s", what, List(alike))
 }
 
 // Count returns "1 row" or "2 rows", for a noun whose plural is regular.

@@ -30,23 +30,39 @@ func (t *Table) openWorkbook(data []byte, options Options) error {
 		}
 		names = []string{options.Sheet}
 	}
-	var filled []string
-	var text []byte
+	var filled, tables []string
+	sheets := map[string][]byte{}
 	for _, name := range names {
 		sheet, err := sheetText(book, name)
 		if err != nil {
 			return Errorf(t.Name, 0, "cannot read the sheet %s: %w", Quote(name), err)
 		}
+		sheets[name] = sheet
 		if len(bytes.Trim(sheet, ",\n")) > 0 {
 			filled = append(filled, name)
-			text = sheet
 		}
+		if isTable(sheet) {
+			tables = append(tables, name)
+		}
+	}
+	if len(filled) > 1 && len(tables) == 1 {
+		t.Notef("of the sheets %s, only %s holds a table, and was read", List(filled), Quote(tables[0]))
+		filled = tables
+	}
+	if len(filled) == 0 {
+		return Errorf(t.Name, 0, "the workbook is empty")
 	}
 	if len(filled) > 1 {
 		return Errorf(t.Name, 0, "the workbook has the sheets %s; choose one with layout: {sheet: NAME}, or --sheet", List(filled))
 	}
 	options.Separator = "comma"
-	return t.openText(bytes.NewReader(text), options)
+	return t.openText(bytes.NewReader(sheets[filled[0]]), options)
+}
+
+// isTable is false for a sheet of remarks, which has hardly a row with two cells.
+func isTable(sheet []byte) bool {
+	s := opening{lines: lines{held: bytes.SplitN(sheet, []byte("\n"), 2*sampleRows)}}.sample(',')
+	return count(s, func(row sampleRow) bool { return row.filled() > 1 }) > 1
 }
 
 // shownAsDate matches what a date's or a time's number format makes of a number.

@@ -88,6 +88,9 @@ func (f *File) Widen(s Selection, column int) (*Wide, error) {
 		return nil, format.Errorf(f.Name, 0, "the series in %s share few of their times (%d rows have %d times); round or resample the times to one grid",
 			format.Quote(f.Names()[column]), filled, len(rows))
 	}
+	if note := format.LookAlikes("series", labels); note != "" {
+		f.Notef("%s", note)
+	}
 	w := &Wide{Names: f.wideNames(labels, s.Values)}
 	for _, row := range rows {
 		w.rows = append(w.rows, padded(row, Lead+len(w.Names)))

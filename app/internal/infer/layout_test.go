@@ -1,0 +1,114 @@
+package infer_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/psimesh/psimesh/app/internal/infer"
+	"github.com/psimesh/psimesh/internal/format"
+)
+
+const layoutRows = 400
+
+// expectPlain demands the links and the number of samples that the bare series give.
+func expectPlain(t *testing.T, name string, options infer.Options, text, note string) {
+	t.Helper()
+	options.Directed = true
+	options.Lags = 1
+	plain, _, _ := run(t, infer.Options{Directed: true, Lags: 1}, table("a,b,c,d", chain(1, layoutRows, 0), nil))
+	r, notes, err := run(t, options, text)
+	if err != nil {
+		t.Errorf("%s: %v", name, err)
+	} else if links(r) != "ab bc " || r.Samples != plain.Samples || len(r.Result.Names) != 4 || !strings.Contains(notes, note) {
+		t.Errorf("%s: links %q from %d samples of %q; notes: %s", name, links(r), r.Samples, r.Result.Names, notes)
+	}
+}
+
+func TestTimesSettleTheOrderOfRows(t *testing.T) {
+	start := time.Date(1995, 1, 1, 0, 0, 0, 0, time.UTC)
+	every := func(months, hours int, layout string) func(int) string {
+		return func(i int) string {
+			return start.AddDate(0, i*months, 0).Add(time.Duration(i*hours) * time.Hour).Format(layout)
+		}
+	}
+	week := func(form string) func(int) string {
+		return func(i int) string {
+			year, week := start.AddDate(0, 0, 7*i).ISOWeek()
+			return fmt.Sprintf(form, year, week)
+		}
+	}
+	for _, c := range []struct {
+		header string
+		stamp  func(int) string
+	}{
+		{"Date", every(0, 24, "01/02/2006")}, {"Date", every(0, 24, "2/1/06")}, {"Datum", every(0, 24, "02.01.2006")},
+		{"Date", every(1, 0, "01/02/2006")}, {"Date", every(1, 0, "02/01/2006")}, {"Date", every(0, 24, `"Jan 2, 2006"`)},
+		{"when", every(0, 1, "1/2/2006 3:04 PM")}, {"ts", every(0, 1, time.RFC3339)}, {"Month", every(1, 0, "Jan-06")},
+		{"Date", every(1, 0, "200601")}, {"", every(1, 0, "200601")}, {"fecha", every(0, 24, "20060102")}, {"date", every(0, 1, "2006010215")},
+		{"period", every(1, 0, "2006M01")}, {"week", week("%d-W%02d")}, {"yearweek", week("%d%02d")},
+		{"quarter", func(i int) string { return fmt.Sprintf("%dQ%d", 1920+i/4, 1+i%4) }},
+		{"year,quarter", func(i int) string { return fmt.Sprintf("%d,Q%d", 1920+i/4, 1+i%4) }},
+		{"Year,Month", every(1, 0, "2006,January")}, {"month,day,year", every(0, 24, "1,2,2006")}, {"year,week", week("%d,%d")},
+		{"year,month,day,hour", every(0, 1, "2006,1,2,15")}, {"Date,Time", every(0, 1, "02/01/2006,15.04.05")},
+		{"date,hour", every(0, 1, "2006-01-02,15")}, {"date,time", every(0, 1, "20060102,1504")}, {"date,year,month", every(0, 24, "2006-01-02,2006,1")},
+		{"unix_time", func(i int) string { return fmt.Sprint(1_700_000_000 + 60*i) }}, {"time", func(i int) string { return fmt.Sprint("t", i) }},
+		{"step", func(i int) string { return fmt.Sprint(200_001 + i) }},
+	} {
+		lines := chain(1, layoutRows, 0)
+		name := c.header + " " + c.stamp(1)
+		expectPlain(t, name, infer.Options{}, table(c.header+",a,b,c,d", lines, c.stamp), "for the time")
+		slices.Reverse(lines)
+		newestFirst := func(i int) string { return c.stamp(layoutRows - 1 - i) }
+		expectPlain(t, name+", newest first", infer.Options{}, table(c.header+",a,b,c,d", lines, newestFirst), "from the end")
+	}
+}
+
+func TestOtherShapesOfSeries(t *testing.T) {
+	lines := chain(1, layoutRows, 0)
+	var long, bySeries, sideways, coded []string
+	for column, name := range strings.Split("abcd", "") {
+		cells := []string{name}
+		for row, line := range lines {
+			cell := strings.Split(line, ",")[column]
+			bySeries = append(bySeries, fmt.Sprint(date(row), ",", name, ",", cell))
+			cells = append(cells, cell)
+		}
+		sideways = append(sideways, strings.Join(cells, ","))
+	}
+	long = slices.Sorted(slices.Values(bySeries))
+	coded = slices.Clone(lines)
+	coded[100] = "-9999" + coded[100][strings.Index(coded[100], ","):]
+	dashed := strings.Replace(table("a,b,c,d", coded, nil), "-9999", "--", 1)
+	for name, c := range map[string]struct {
+		options    infer.Options
+		text, note string
+	}{
+		"long":            {infer.Options{}, table("day,where,reading", long, nil), "long form"},
+		"long, by series": {infer.Options{}, table("date,variable,value", bySeries, nil), "long form"},
+		"long, named":     {infer.Options{Series: "where", Columns: []string{"v"}}, table("n,date,where,v", long, func(i int) string { return "1" }), ""},
+		"transposed":      {infer.Options{Layout: format.Layout{Transpose: true}}, strings.Join(sideways, "\n"), ""},
+		"units":           {infer.Options{}, table("time,a,b,c,d\nUTC,K,K,%,m/s", lines, date), "2 rows"},
+		"tickers":         {infer.Options{}, table("Price,Close,Close,Close,Close\nTicker,a,b,c,d\nDate,,,,", lines, date), "3 rows"},
+		"R's row names":   {infer.Options{}, table(`"a","b","c","d"`, lines, func(i int) string { return fmt.Sprintf(`"%d"`, i+1) }), "left out"},
+		"a code":          {infer.Options{}, table("a,b,c,d", coded, nil), "-9999, in 1 cell"},
+		"a declared word": {infer.Options{Missing: []string{"--"}}, dashed, "missing"},
+		"no time":         {infer.Options{Time: infer.None}, table("date,a,b,c,d", lines, func(i int) string { return fmt.Sprint(i, " mai 2020") }), "left out"},
+	} {
+		expectPlain(t, name, c.options, c.text, c.note)
+	}
+	for want, text := range map[string]string{
+		"--transpose":          strings.Join(sideways, "\n"),
+		"--time none":          table("jour,a,b,c,d", lines, func(i int) string { return fmt.Sprint(i, " mai 2020") }),
+		"--dates":              "date,a,b\n01/03/2020,1.5,2\n02/02/2020,2,1\n03/01/2020,0,4\n",
+		"a second value":       table("date,sensor,value", append(long, date(0)+",a,77"), nil),
+		"--series or --run":    table("n,date,where,v", long, func(i int) string { return fmt.Sprint(i * i % 7) }),
+		`"2021-02-30" is no t`: table("date,a,b,c,d", lines, date) + "2021-02-30,1,2,3,4\n",
+	} {
+		if _, _, err := run(t, infer.Options{}, text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
