@@ -177,3 +177,18 @@ func TestDefaultCopingNeverDivergesWhereRedesignDoesNot(t *testing.T) {
 	})
 	survives.want(t, "default coping does not diverge where redesign does not", 1)
 }
+
+// An agent that gets rows of one class has no best intercept of its own. The search for it must end.
+func TestAnUnboundedInterceptIsRefused(t *testing.T) {
+	rows, err := os.ReadFile("testdata/one-class-agent.csv")
+	must(t, err)
+	w := newWorkspace(t)
+	w.write("rows.csv", string(rows))
+	const scenario = `seed: 2063
+graph: {kind: complete, agents: 5}
+task: {kind: logistic, data: {file: rows.csv, split: dirichlet, held_out: 0.2}, ridge: 0.6, intercept: true}
+subspace: {kind: overlapping, shared: [{entries: [0]}]}
+weights: projection
+`
+	w.start("check", w.write("s.yaml", scenario)).exits(2).says("no unique minimiser")
+}

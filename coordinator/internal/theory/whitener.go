@@ -33,7 +33,9 @@ func (w *whitener) refresh(z, g []float64) error {
 			return err
 		}
 	}
-	for resolved := false; !resolved; {
+	// Each pass resolves seven more orders of magnitude. Differences that are only rounding never settle.
+	const maxPasses = 20
+	for range maxPasses {
 		axes := linalg.Columns(w.axes)
 		images := make([][]float64, len(axes))
 		for j, axis := range axes {
@@ -44,7 +46,6 @@ func (w *whitener) refresh(z, g []float64) error {
 		if !(floor > 0) {
 			return ErrNoOptimum
 		}
-		resolved = values[0] > floor
 		axes = linalg.Columns(linalg.Product(w.axes, rotation))
 		for j, axis := range axes {
 			length := 0.0
@@ -57,8 +58,11 @@ func (w *whitener) refresh(z, g []float64) error {
 			}
 		}
 		w.axes = linalg.FromColumns(axes)
+		if values[0] > floor {
+			return nil
+		}
 	}
-	return nil
+	return ErrNoOptimum
 }
 
 // calibrate finds the scale of each coordinate, and starts the axes from it.

@@ -38,9 +38,10 @@ func (d *draft) task() {
 	d.dim = d.between(1, 5)
 	switch kind := d.pick("lms", "lms", "lms", "lms", "lms", "lms", "least-squares", "least-squares", "logistic", "logistic", "series"); kind {
 	case "lms":
-		d.line("task: {kind: lms, dim: %d, regressor_variance: %s, noise_variance: %s, target: %s}", d.dim,
+		d.line("task: {kind: lms, dim: %d, regressor_variance: %s, noise_variance: %s, target: %s%s}", d.dim,
 			d.pick("[0.5, 2]", "[0.5, 2]", "1", "[0.1, 3]"), d.pick("[0.1, 0.4]", "[0.1, 0.4]", "0.001", "[0.01, 2]"),
-			d.pick("common", "smooth", "{kind: smooth, tau: 0}", "{kind: smooth, tau: 30}"))
+			d.pick("common", "smooth", "{kind: smooth, tau: 0}", "{kind: smooth, tau: 30}"),
+			d.pick("", "", "", "", "", "", ", regressor_correlation: 0.7", ", l1: 0.05"))
 	case "series":
 		d.dim = 1
 		var names []string
@@ -51,9 +52,9 @@ func (d *draft) task() {
 		file := d.table("series.csv", strings.Join(names, ","), 5, readings)
 		d.line("task: {kind: series, data: {file: %s}, noise_variance: 0.1, hold: %d, repeat: true}", file, d.between(1, 10))
 	default:
-		d.line("task: {kind: %s, data: {file: %s, split: %s, held_out: 0.2}, batch: %s, ridge: %.2g, scaling: %s, intercept: %t}",
+		d.line("task: {kind: %s, data: {file: %s, split: %s, held_out: 0.2}, batch: %s, ridge: %.2g, scaling: %s, intercept: %t%s}",
 			kind, d.examples(kind == "logistic"), d.pick("even", "dirichlet"), d.pick("all", "1", "4"),
-			d.decades(0.01, 1), d.pick("none", "none", "standard", "max"), d.chance(0.3))
+			d.decades(0.01, 1), d.pick("none", "none", "standard", "max"), d.chance(0.3), d.pick("", "", "", "", "", ", l1: 0.02"))
 	}
 }
 
@@ -114,18 +115,20 @@ func (d *draft) subspace() {
 
 func (d *draft) strategy() {
 	kinds := []string{"atc", "atc", "atc", "atc", "atc", "cta", "dgd", "exact-diffusion", "gradient-tracking"}
-	rules := []string{"optimal", "identity", "projection"}
+	rules := []string{"optimal", "least-error", "identity", "projection"}
 	switch {
 	case d.directed:
-		kinds, rules = []string{"atc", "push-sum"}, []string{"out-degree"}
+		kinds, rules = []string{"atc", "push-sum"}, []string{"out-degree", "uniform"}
 	case d.consensus:
 		kinds = append(kinds, "push-sum", "trimmed-mean", "median")
-		rules = append(rules, "metropolis", "laplacian")
+		rules = append(rules, "metropolis", "laplacian", "uniform", "hastings", "relative-variance", "adaptive", "smooth")
 	}
 	kind := d.pick(kinds...)
 	keys := fmt.Sprintf("step_size: %.2g", d.decades(0.002, 0.15))
 	if d.chance(0.05) {
 		keys = fmt.Sprintf("step_size: %.2g", d.decades(1e-5, 1e-3))
+	} else if d.chance(0.08) {
+		keys = fmt.Sprintf("step_size: {default: %.2g, 0: %.2g}", d.decades(0.005, 0.1), d.decades(0.005, 0.1))
 	}
 	if d.chance(0.1) {
 		keys += ", start: optimum"
@@ -137,7 +140,7 @@ func (d *draft) strategy() {
 		keys += ", local_steps: 3"
 	}
 	d.line("strategy: {kind: %s, %s}", kind, keys)
-	if d.directed || d.chance(0.3) {
+	if d.directed || d.chance(0.45) {
 		d.line("weights: %s", d.pick(rules...))
 	}
 	if d.chance(0.1) {
