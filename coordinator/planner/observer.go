@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/scenario"
@@ -53,11 +52,11 @@ func (p *Plan) PlanObserver(o *scenario.Observer) (*plan.Observer, error) {
 	observer := &plan.Observer{
 		Agents: agents, Trials: p.Scenario.Trials, Taps: o.Taps, Estimator: o.Estimator, FromRound: o.FromRound, Level: o.Level,
 		Window: o.Window, Record: o.Record != "", Complete: len(agents) == len(p.Names),
-		Late: slices.ContainsFunc(p.Scenario.Faults, p.alwaysLate), Unsettled: o.FromRound <= p.Prediction.SettleRounds/4,
-		Blocks: p.Weights.Blocks(), Directed: p.Graph.Directed,
-		Autoregressive: p.autoregressive() && p.plainDiffusion(),
-		Adapts:         p.Scenario.Strategy.Kind == "atc" && p.Scenario.Compression.Kind == "",
+		Unsettled: o.FromRound <= p.Prediction.SettleRounds/4,
+		Blocks:    p.Weights.Blocks(), Directed: p.Graph.Directed,
 	}
+	p.describeAgents(observer)
+	p.describeFaults(observer)
 	for _, k := range agents {
 		observer.Names, observer.Dims = append(observer.Names, p.Names[k]), append(observer.Dims, p.dims[k])
 	}
@@ -76,15 +75,6 @@ func (p *Plan) defaultFromRound() int {
 		return rounds/2 + 1
 	}
 	return settle + 1
-}
-
-func (p *Plan) alwaysLate(f section.Choice[fault.Fault]) bool {
-	delay, ok := f.Value.(*fault.Delay)
-	if !ok {
-		return false
-	}
-	timed := *delay // the scenario's own stays as it was written
-	return timed.Clock(time.Duration(p.Scenario.Pace), time.Duration(p.Scenario.Deadline)) == nil && timed.Rounds.Low > 0
 }
 
 // TrueWeights returns the weights to score the observer against, in a run that
@@ -106,12 +96,17 @@ func (p *Plan) TrueWeights(last int) *weights.Matrix {
 	for round := from + 1; round <= last; round += 1 + (last-from)/looks + len(states)%2 {
 		states = append(states, p.Schedule.At(round))
 	}
+	// A repair of such weights gives up both directions of a link that is cut in one.
+	paired := (p.Properties.Symmetric || p.Properties.Reversible) && p.Subspace != nil && !p.pushesMass() && p.Scenario.Coping.Repair != fault.Off
 	truth := *p.Weights
 	truth.Rows = slices.Clone(truth.Rows)
 	for _, k := range p.Observer.Agents {
 		truth.Rows[k].Values = slices.Clone(truth.Rows[k].Values)
 		for i, l := range truth.Graph.Neighbours[k] {
 			if !slices.ContainsFunc(states, func(s schedule.State) bool {
+				if paired && slices.Contains(s.Cut, fault.Link{From: k, To: l}) {
+					return false
+				}
 				return !slices.Contains(s.Down, k) && !slices.Contains(s.Down, l) && !slices.Contains(s.Cut, fault.Link{From: l, To: k})
 			}) {
 				truth.Rows[k].Values[1+i] = 0

@@ -62,7 +62,7 @@ func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, er
 		p.packProgram, p.checkClock, p.buildGraph, p.drawStepSizes, p.splitTask, p.checkSize, p.buildSubspace,
 		func() error { return p.buildWeights(ctx) },
 		p.checkStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
-		p.predict, p.listAgents, p.planObserver, p.planFaults,
+		p.predict, p.listAgents, p.planFaults, p.planObserver,
 	}
 	for _, step := range steps {
 		if err := cmp.Or(step(), ctx.Err()); err != nil {

@@ -97,8 +97,10 @@ type Margins struct {
 
 // Point is one point of the curve of error against samples.
 type Point struct {
-	Samples int    `json:"samples"`
-	Verdict string `json:"verdict"`
+	Samples int `json:"samples"`
+	// Estimator may differ from the report's, as latent is fitted only at the end.
+	Estimator string `json:"estimator,omitempty"`
+	Verdict   string `json:"verdict"`
 	Errors
 	Granger Errors `json:"granger"`
 }

@@ -81,11 +81,11 @@ func newReport(r *estimate.Result, truths []Truth, scale float64) *Report {
 	report.Scores, report.Granger = report.scores(&r.Estimate), report.scores(&r.Granger)
 	for _, s := range r.History {
 		if s.Samples < r.Samples {
-			report.History = append(report.History, Point{s.Samples, s.Verdict, errorsOf(s.Chosen, truths), errorsOf(s.Granger, truths)})
+			report.History = append(report.History, Point{s.Samples, s.Estimator, s.Verdict, errorsOf(s.Chosen, truths), errorsOf(s.Granger, truths)})
 		}
 	}
 	if r.Samples > 0 {
-		report.History = append(report.History, Point{r.Samples, r.Verdict, errorsOf(r.Outline(), truths), errorsOf(r.Granger.Outline(), truths)})
+		report.History = append(report.History, Point{r.Samples, r.Estimator, r.Verdict, errorsOf(r.Outline(), truths), errorsOf(r.Granger.Outline(), truths)})
 	}
 	for _, c := range r.Changes {
 		change := Change{Kind: c.Kind, Round: c.Round, Agent: r.Names[c.From]}

@@ -12,7 +12,7 @@ func (t *Tomograph) linkChanges(w *watch, r *Result) (changes []Change) {
 	}
 	// Heavy-tailed noise can make a block's weight seem sure, but seldom as large as a link's.
 	links := slices.DeleteFunc(slices.Clone(r.Pairs), func(p Pair) bool { return !p.Linked })
-	unlinked, least := 0.0, median(links, func(p Pair) float64 { return math.Abs(p.Weight) })/4
+	unlinked, least := 0.0, median(convert(links, func(p Pair) float64 { return math.Abs(p.Weight) }))/4
 	// Hidden agents can lift the weight of every unlinked pair.
 	if t.chosen.biased && !t.taps.Complete {
 		unlinked, least = w.classes()
@@ -61,7 +61,7 @@ func (w *watch) classes() (unlinked, least float64) {
 // lasting leaves out the stretches of a single block, which one outlier can make.
 func (t *Tomograph) lasting(stretches []stretch) (kept []stretch) {
 	for i, s := range stretches {
-		end := t.Last + 1
+		end := t.last + 1
 		if i+1 < len(stretches) {
 			end = stretches[i+1].From
 		}

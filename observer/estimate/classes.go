@@ -1,17 +1,13 @@
 package estimate
 
 import (
-	"fmt"
-	"math"
 	"slices"
+
+	"github.com/psimesh/psimesh/proto/plan"
 )
 
-const (
-	// Fewer values than this show no classes.
-	minClassified = 10
-	// A conclusive split may be expected to put this many pairs in the wrong class.
-	tolerableErrors = 0.25
-)
+// Fewer values than this show no classes.
+const minClassified = 10
 
 // classify links the pairs in the upper class, as the paper does. It reports
 // false if there are too few to split.
@@ -19,72 +15,80 @@ func classify(e *Estimate, ordered bool) (s split, ok bool) {
 	for i, p := range e.Pairs {
 		e.Pairs[i].Score = p.Weight
 	}
-	var values []float64
-	for _, p := range known(e, ordered) {
-		values = append(values, p.Weight)
-	}
+	values := convert(known(e, ordered), func(p Pair) float64 { return p.Weight })
 	if len(values) < 2 {
 		return s, false
 	}
 	s = twoMeans(values)
 	e.Classes = &Classes{Lower: s.lower.mean, Threshold: s.threshold(), Upper: s.upper.mean}
-	link(e, func(p Pair) bool { return p.Score > s.threshold() })
+	for i, p := range e.Pairs {
+		e.Pairs[i].Linked = p.Samples > 0 && p.Score > s.threshold()
+	}
 	return s, true
 }
 
-func byOrderedClasses(e *Estimate, q *inquiry) { judgeClasses(e, q, true) }
-func byClasses(e *Estimate, q *inquiry)        { judgeClasses(e, q, q.Directed) }
+// byClasses makes an estimator whose links are the upper class of its weights.
+// Hidden agents can make such a class of unlinked pairs, so the classes are only a
+// guess, and it takes a test of other estimates to confirm them.
+func byClasses(name string, ordered bool, fit func(*view) fitted) func(plan.Observer) *estimator {
+	return func(o plan.Observer) *estimator {
+		witness := regression(o)
+		e := &estimator{name: name, lags: 1, ordered: ordered, biased: true, fit: fit}
+		if channels(o)*(witness.lags+1) <= maxVariables {
+			e.longLags = witness.lags
+		}
+		e.examine = func(q *inquiry) *finding {
+			reported := *q
+			if q.Trials*slices.Max(q.Dims) == 1 {
+				reported.inflations = nil // the errors on one series are the textbook's
+			}
+			f := newFinding(reported.estimate(name, fit), larger)
+			f.ranked, f.guessOnly = true, true
+			doubt := f.guessClasses(q, ordered || q.Directed)
+			switch {
+			case doubt != "":
+				f.require(false, doubt)
+			case q.long == nil:
+				f.require(false, "there are too many taps to test the classes: "+ranking)
+			case q.Recorded:
+				f.require(false, "classes of weights cannot be tested on recorded series: "+ranking+"; use auto")
+			default:
+				f.test = testOfClasses(q.long(), witness)
+			}
+			return f
+		}
+		return e
+	}
+}
 
-// judgeClasses keeps the upper class only as far as it stands out: 2-means
-// returns two classes whether or not two are there.
-func judgeClasses(e *Estimate, q *inquiry, ordered bool) {
-	s, ok := classify(e, ordered)
-	pairs := known(e, ordered)
-	noise := median(pairs, func(p Pair) float64 { return p.StdError })
-	bar := critical(q.Level / float64(len(pairs)))
+func testOfClasses(q *inquiry, witness *estimator) test {
+	if papersModel(q.Observer) {
+		if f := examinePapersModel(q); f.broken == "" {
+			return f.test
+		}
+	}
+	return witness.examine(q).test
+}
+
+// guessClasses keeps the upper class only as far as it stands out, since 2-means
+// returns two classes whether or not two are there. Otherwise it returns why not.
+func (f *finding) guessClasses(q *inquiry, ordered bool) (doubt string) {
+	s, ok := classify(&f.Estimate, ordered)
+	pairs := known(&f.Estimate, ordered)
+	noise := median(convert(pairs, func(p Pair) float64 { return p.StdError }))
 	switch {
-	case !slices.ContainsFunc(pairs, func(p Pair) bool { return p.Z > bar }):
-		unlink(e)
-		e.doubt("no weight stands out from the noise: either no taps are linked, or there are too few samples")
+	case !slices.ContainsFunc(pairs, func(p Pair) bool { return p.Z > q.bar() }):
+		doubt = "no weight stands out from the noise: either no taps are linked, or there are too few samples"
 	case !ok || len(pairs) < minClassified:
-		unlink(e)
-		e.doubt("there are too few pairs to show two classes of weights: tap more agents")
+		doubt = "there are too few pairs to show two classes of weights: tap more agents"
 	case !s.twofold(noise):
-		unlink(e)
-		e.doubt("the weights show no gap: all the taps are linked, or none is, or there are too few samples to part the classes")
+		doubt = "the weights show no gap: all the taps are linked, or none is, or there are too few samples to part the classes"
 	default:
 		// A weight that noise alone could give is no link, whatever its class.
-		floor := noise * critical(q.Level)
-		link(e, func(p Pair) bool { return p.Linked && p.Score-min(s.lower.mean, 0) > floor })
-		if judgeOverlap(e, s, noise, pairs[0].Samples) {
-			e.conclude(fmt.Sprintf("the weights fall into two classes, around %.3g and %.3g, with a clear gap", s.lower.mean, s.upper.mean))
-		}
+		floor := noise*critical(q.Level) + min(s.lower.mean, 0)
+		f.guess = convert(f.Pairs, func(p Pair) bool { return p.Linked && p.Weight > floor })
+		return ""
 	}
-}
-
-const ranking = "the links are a best guess, and the scores a ranking"
-
-// judgeOverlap reports whether the classes are well apart, and otherwise gives the verdict.
-func judgeOverlap(e *Estimate, s split, noise float64, samples int) (parted bool) {
-	switch {
-	case s.errors(noise, 0) > tolerableErrors && max(s.lower.spread, s.upper.spread) > 2*noise, s.stragglers(noise):
-		e.doubt("the classes of strong and weak pairs overlap, and more samples will not part them: " + ranking)
-	case s.errors(noise, 1) > tolerableErrors:
-		e.doubt(fmt.Sprintf("too few samples: noise may have put about %.2g pairs in the wrong class", s.errors(noise, 1)))
-		for more := 1.5; more < 1000 && e.SamplesNeeded == 0; more *= 1.25 {
-			if s.errors(noise, 1/more) < tolerableErrors/4 {
-				e.SamplesNeeded = roughly(more * float64(samples))
-			}
-		}
-	default:
-		return true
-	}
-	return false
-}
-
-// roughly rounds up to two significant digits.
-func roughly(x float64) int {
-	x = min(x, 1e15)
-	unit := math.Pow(10, max(0, math.Floor(math.Log10(x))-1))
-	return int(math.Ceil(x/unit) * unit)
+	f.Classes = nil
+	return doubt
 }

@@ -6,40 +6,26 @@ import (
 )
 
 // oneLag is R₁, which needs no inverse.
-var oneLag = &estimator{name: "one-lag", lags: 1, biased: true, decide: byClasses, fit: func(v *view) fitted {
-	return combineLags(v, 0, 1)
-}}
+func oneLag(v *view) fitted { return combineLags(v, 0, 1) }
 
 // residual is R₁ − R₀, the covariance of a series' change with the others' past.
-var residual = &estimator{name: "residual", lags: 1, biased: true, decide: byClasses, fit: func(v *view) fitted {
-	return combineLags(v, -1, 1)
-}}
-
-// lagDifference is (R₁ − R₃)/σ². If A is symmetric and every agent's input has
-// the variance σ², then R_k = σ²Aᵏ(I − A²)⁻¹, so this is A whatever is hidden,
-// and R₀ − R₂ is σ²I.
-var lagDifference = &estimator{name: "lag-difference", lags: 3, decide: byTestIfSymmetric, fit: func(v *view) fitted {
-	variance := inputVariance(v)
-	return combineLags(v, 0, 1/variance, 0, -1/variance)
-}}
-
-func inputVariance(v *view) (variance float64) {
-	for i := range v.channels {
-		variance += math.Abs(v.lagged(0, i, i)-v.lagged(2, i, i)) / float64(len(v.channels))
-	}
-	return variance
-}
+func residual(v *view) fitted { return combineLags(v, -1, 1) }
 
 // partialCorrelation is the correlation of two series within one round, given
 // all the others. It suits series that mix faster than they are sampled.
-var partialCorrelation = &estimator{name: "partial-correlation", lags: 1, biased: true, decide: byClasses, fit: func(v *view) fitted {
+func partialCorrelation(v *view) fitted {
 	t := v.cov.Of(v.psi(0))
 	t.SweepFirst(len(v.channels))
 	stdError := bartlett(v, []float64{1})
-	return v.entrywise(func(i, j int) (float64, float64) {
-		return partial(t, i, j), stdError(i, j) / math.Sqrt(t.Variance(i)*t.Variance(j))
-	}).withinSample()
-}}
+	pair := v.entrywise(func(i, j int) (float64, float64) {
+		return t.Partial(i, j), stdError(i, j) / math.Sqrt(t.Variance(i)*t.Variance(j))
+	})
+	return func(from, to int) Pair {
+		p := pair(from, to)
+		p.SameSample = true
+		return p
+	}
+}
 
 // combineLags estimates Σ c_k R_k, averaged with its transpose unless links are directed.
 func combineLags(v *view, c ...float64) fitted {

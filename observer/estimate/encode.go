@@ -151,7 +151,7 @@ func storeSnapshot(s Snapshot) *stored.Snapshot {
 		return &stored.Outline{Weights: o.Weights, Scores: o.Scores, Linked: o.Linked}
 	}
 	return &stored.Snapshot{
-		Samples: int64(s.Samples), Round: int64(s.Round), Verdict: s.Verdict,
+		Samples: int64(s.Samples), Round: int64(s.Round), Estimator: s.Estimator, Verdict: s.Verdict,
 		Chosen: outline(s.Chosen), Granger: outline(s.Granger),
 	}
 }
@@ -161,7 +161,7 @@ func loadSnapshot(s *stored.Snapshot) Snapshot {
 		return Outline{Weights: o.GetWeights(), Scores: o.GetScores(), Linked: o.GetLinked()}
 	}
 	return Snapshot{
-		Samples: int(s.GetSamples()), Round: int(s.GetRound()), Verdict: s.GetVerdict(),
+		Samples: int(s.GetSamples()), Round: int(s.GetRound()), Estimator: s.GetEstimator(), Verdict: s.GetVerdict(),
 		Chosen: outline(s.GetChosen()), Granger: outline(s.GetGranger()),
 	}
 }

@@ -160,18 +160,20 @@ func TestAutoNeedsNoGapOnThePapersModel(t *testing.T) {
 	}
 }
 
-func TestPsiAloneOnALearningNetworkIsRightOrInconclusive(t *testing.T) {
-	verdicts := map[string]int{}
-	for seed := range uint64(12) {
-		n := newNetwork(seed, metropolis(randomGraph(seed, 30, []float64{0.1, 0.5, 0.8}[seed%3], false), 2, 1), 12, 10, false)
-		n.taps.Taps = plan.TapsPsi
-		r := n.observe(t, 1500)
-		if verdicts[r.Verdict]++; r.Verdict == estimate.Conclusive {
-			wantExact(t, r)
-		}
+func TestLatentRecoversTheWeightsFromPsiAlone(t *testing.T) {
+	n := newNetwork(1, metropolis(randomGraph(1, 14, 0.4, false), 2, 1), 8, 40, false)
+	n.taps.Taps = plan.TapsPsi
+	r := n.observe(t, 1500)
+	if wantExact(t, r); r.Estimator != "latent" || r.WeightError.Value > 0.06 || r.Granger.WeightError.Value < 0.2 {
+		t.Errorf("%s is off by %.3f, and granger by %.3f", r.Estimator, r.WeightError.Value, r.Granger.WeightError.Value)
 	}
-	if len(verdicts) != 2 {
-		t.Errorf("the verdicts are %v", verdicts)
+}
+
+func TestLatentNoticesDirectedLinksThatItWasNotToldOf(t *testing.T) {
+	n := newNetwork(1, metropolis(randomGraph(1, 10, 0.3, true), 2, 1), 6, 40, false)
+	n.taps.Taps, n.taps.Estimator, n.taps.Directed = plan.TapsPsi, "latent", false
+	if r := n.observe(t, 1500); r.Verdict != estimate.Inconclusive || !strings.Contains(r.Reason, "misfit") {
+		t.Error(describe(r))
 	}
 }
 

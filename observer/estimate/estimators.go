@@ -3,6 +3,7 @@ package estimate
 import (
 	"slices"
 
+	"github.com/psimesh/psimesh/observer/internal/latent"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -10,87 +11,88 @@ import (
 // Auto names the choice of an estimator from what the observer knows.
 const Auto = "auto"
 
-// estimator turns moments into weights, and weights into links.
+// estimator turns moments into weights, and checks what those rest on.
 type estimator struct {
-	name  string
-	lags  int
-	state bool // it needs w as well as ψ
-	trend bool // it works on series less their straight lines
+	name string
+	// lags is the past that fit needs, and longLags any more of ψ that examine needs.
+	lags, longLags int
+	state          bool // it needs w as well as ψ
+	recorded       bool // it needs the rows themselves
 	// ordered says that a pair's two orders are estimated apart, and biased that
 	// hidden agents lift the weights of unlinked pairs.
 	ordered, biased bool
-	// fit returns the pair for each ordered pair of the view's taps.
-	fit    func(*view) fitted
-	decide func(*Estimate, *inquiry)
+	// fit must be quick, as the search for changes calls it for every block.
+	fit     func(*view) fitted
+	examine func(*inquiry) *finding
 }
+
+func (e *estimator) layout(o plan.Observer) layout { return newLayout(o, e.lags, e.state, e.recorded) }
 
 // fitted gives the weight that the view's tap to gives its tap from.
 type fitted func(from, to int) Pair
 
-// withinSample marks the weights as having no lag.
-func (f fitted) withinSample() fitted {
-	return func(from, to int) Pair {
-		p := f(from, to)
-		p.SameSample = true
-		return p
-	}
-}
-
-var estimators = []*estimator{
-	granger,
-	grangerSymmetric,
-	oneLag,
-	residual,
+// estimators make an estimator to suit what the observer knows.
+var estimators = []func(plan.Observer) *estimator{
+	byClasses(grangerName, true, granger),
+	byClasses(grangerSymmetricName, false, grangerSymmetric),
+	byClasses("one-lag", false, oneLag),
+	byClasses("residual", false, residual),
 	lagDifference,
-	partialCorrelation,
+	byClasses("partial-correlation", false, partialCorrelation),
 	regression,
 	innovation,
+	latentNetwork,
 	whitened,
 }
 
 // Names lists the estimators, "auto" first.
 func Names() []string {
 	names := []string{Auto}
-	for _, e := range estimators {
-		names = append(names, e.name)
+	for _, build := range estimators {
+		names = append(names, build(plan.Observer{Dims: []int{1}}).name)
 	}
 	return names
 }
 
-// checkedGranger is what auto uses on the paper's model.
-var checkedGranger = &estimator{
-	name: grangerSymmetric.name, lags: lagDifference.lags, biased: true, fit: grangerSymmetric.fit, decide: byClassesAndTest,
-}
-
 // choose returns the named estimator, or the one whose assumptions hold.
 func choose(o plan.Observer) *estimator {
-	if i := slices.IndexFunc(estimators, func(e *estimator) bool { return e.name == o.Estimator }); i >= 0 {
-		return estimators[i]
+	if i := slices.Index(Names(), o.Estimator); i > 0 {
+		return estimators[i-1](o)
+	}
+	if o.Adapts && o.Taps == plan.TapsState && o.MostDelay <= 2*o.LeastDelay {
+		if e := innovation(o); !o.Late || e.layout(o).Variables() <= maxLateVariables {
+			return e
+		}
 	}
 	switch {
-	case o.Late && scalar(o) && len(o.Names)*(whitened.lags+1) <= maxVariables:
-		return whitened
-	case o.Adapts && o.Taps == plan.TapsState:
-		return innovation
 	case o.Recorded:
-		return whitened
-	case o.Autoregressive && !o.Complete && !o.Directed && !o.Blocks:
-		return checkedGranger
+		return whitened(o)
+	case papersModel(o):
+		return checkedGranger(o)
 	}
-	return regression
+	return forPsi(o)
 }
 
-// maxVariables bounds a window, and with it the moments (32 MiB a copy) and the
-// time of a solve.
-const maxVariables = 2048
+// forPsi returns the estimator for a learning network of which only ψ tells anything.
+func forPsi(o plan.Observer) *estimator {
+	if !o.Complete && latentApplies(o) {
+		return latentNetwork(o)
+	}
+	return regression(o)
+}
+
+const (
+	// maxVariables bounds a window, and with it the moments (32 MiB a copy) and the time of a solve.
+	maxVariables     = 2048
+	maxLateVariables = maxVariables / 2
+	maxLags          = 1000
+)
 
 // Check reports why an observer cannot work, blaming a key of its section.
 func Check(o plan.Observer) error {
-	if !slices.Contains(Names(), o.Estimator) {
-		return section.Within("estimator", section.Unknown("estimator", o.Estimator, Names()))
-	}
-	chosen := choose(o)
 	switch {
+	case !slices.Contains(Names(), o.Estimator):
+		return section.Within("estimator", section.Unknown("estimator", o.Estimator, Names()))
 	case len(o.Names) < 2:
 		return section.Errorf("agents", "a link needs two taps, and there are %d", len(o.Names))
 	case len(o.Dims) != len(o.Names) || slices.Min(o.Dims) < 1 || o.Trials < 1:
@@ -99,15 +101,25 @@ func Check(o plan.Observer) error {
 		return section.Errorf("level", "the chance of any false link must lie between 0 and 1, not %g", o.Level)
 	case o.Window < 0:
 		return section.Errorf("window", "the window cannot be %d rounds", o.Window)
+	case o.Lags < 0 || o.Lags > maxLags:
+		return section.Errorf("lags", "links can be sought from 1 to %d samples late, not %d", maxLags, o.Lags)
+	case o.LeastDelay < 0 || o.MostDelay < o.LeastDelay:
+		return section.Errorf("estimator", "links cannot be from %d to %d rounds late", o.LeastDelay, o.MostDelay)
+	}
+	chosen := choose(o)
+	switch {
+	case o.Lags > 0 && !chosen.recorded:
+		return section.Errorf("lags", "only whitened takes lags, and the estimator is %s", chosen.name)
 	case chosen.state && o.Taps != plan.TapsState:
 		return section.Errorf("estimator", "%s needs each agent's w as well as its ψ; use `taps: state`, or the estimator auto", chosen.name)
 	case chosen.state && !o.Adapts && !o.Autoregressive:
 		return section.Errorf("estimator", "%s needs agents that adapt and then combine; use the estimator auto", chosen.name)
+	case (chosen.recorded || chosen.name == latentName) && !scalar(o):
+		return section.Errorf("estimator", "%s takes no blocks of weights; use the estimator auto", chosen.name)
+	case chosen.name == latentName && len(o.Names) > latent.MaxTaps:
+		return section.Errorf("agents", "%d taps are too many for latent, whose time grows with their sixth power; use at most %d", len(o.Names), latent.MaxTaps)
 	}
-	if chosen == whitened && !scalar(o) && slices.Max(o.Dims) > 1 {
-		return section.Errorf("estimator", "whitened takes no blocks of weights; use the estimator auto")
-	}
-	if l := newLayout(o); l.Variables() > maxVariables {
+	if l := chosen.layout(o); l.Variables() > maxVariables {
 		fit := maxVariables * len(o.Names) / l.Variables()
 		return section.Errorf("agents", "%d taps are too many for %s, whose memory grows with their square; use at most %d",
 			len(o.Names), chosen.name, fit)

@@ -7,34 +7,23 @@ import (
 	"github.com/psimesh/psimesh/observer/internal/moments"
 )
 
+const (
+	grangerName          = "granger"
+	grangerSymmetricName = "granger-symmetric"
+)
+
 // granger is equation (4) of Matta, Santos and Sayed, "Tomography of large
 // adaptive networks under the dense latent regime": R₁R₀⁻¹ on the taps alone.
 // Hidden agents bias it, so links are told by size and not by a test.
-var granger = &estimator{name: "granger", lags: 1, ordered: true, biased: true, decide: byOrderedClasses, fit: func(v *view) fitted {
-	return regress(v, v.psi(0), v.psi(1), nil).pair
-}}
+func granger(v *view) fitted { return regress(v, v.psi(0), v.psi(1), nil).pair }
 
 // grangerSymmetric averages granger with its transpose, which halves the variance.
-var grangerSymmetric = &estimator{name: "granger-symmetric", lags: 1, biased: true, decide: byClasses, fit: func(v *view) fitted {
+func grangerSymmetric(v *view) fitted {
 	r := regress(v, v.psi(0), v.psi(1), nil)
 	return v.entrywise(func(i, j int) (float64, float64) {
 		return (r.coefficient(i, j) + r.coefficient(j, i)) / 2, math.Sqrt(r.variance(i, j)+r.variance(j, i)) / 2
 	})
-}}
-
-// regression tests the first lag's coefficients in an autoregression of three
-// lags. The further lags absorb held and late values. It is unbiased when no agent is
-// hidden, and otherwise less biased than granger.
-var regression = &estimator{name: "regression", lags: 3, ordered: true, biased: true, decide: byTestOrClasses, fit: func(v *view) fitted {
-	return regress(v, v.psi(0), v.psi(1), slices.Concat(v.psi(2), v.psi(3))).pair
-}}
-
-// innovation regresses w_k(i) on the taps' own steps ψ_j(i) − w_j(i−1), given
-// their w(i−1) and ψ(i−1). No hidden agent shares the noise of a step, so its
-// coefficient is the block A_kj itself. With w(i−1) given, ψ(i) stands for the step.
-var innovation = &estimator{name: "innovation", lags: 1, state: true, ordered: true, decide: byTestOfSteps, fit: func(v *view) fitted {
-	return regress(v, v.w(0), v.psi(0), slices.Concat(v.w(1), v.psi(1))).pair
-}}
+}
 
 // leastError floors a coefficient's standard error, in units of the response's
 // size over the regressor's. A fit can be exact, and rounding is no link.
@@ -52,16 +41,27 @@ type solved struct {
 func regress(v *view, responses, regressors, given []int) *solved {
 	r := &solved{view: v, regressors: len(given), responses: len(given) + len(regressors)}
 	r.table = v.cov.Of(slices.Concat(given, regressors, responses))
-	r.freedom = v.cov.Freedom - r.table.SweepFirst(len(given))
-	for j := range regressors {
-		r.swept = append(r.swept, r.table.Sweep(r.regressors+j))
+	r.freedom = v.cov.Freedom
+	for variable := range r.responses {
+		swept := r.table.Sweep(variable)
+		r.swept = append(r.swept, swept)
+		if swept {
+			r.freedom--
+		}
 	}
-	r.freedom -= len(regressors)
+	r.freedom = max(1, r.freedom)
 	return r
 }
 
+// earlier returns the same regression, as one on the given variables that stand so many sets before the regressors.
+func (r *solved) earlier(sets int) *solved {
+	moved := *r
+	moved.regressors -= sets * len(r.channels)
+	return &moved
+}
+
 func (r *solved) coefficient(i, j int) float64 {
-	if !r.swept[j] {
+	if !r.swept[r.regressors+j] {
 		return 0
 	}
 	return r.table.At(r.responses+i, r.regressors+j)
@@ -85,7 +85,7 @@ func (r *solved) variance(i, j int) float64 { return r.noise(i, i) * r.precision
 func (r *solved) pair(from, to int) Pair {
 	top, left := r.first[to], r.first[from]
 	rows, columns := r.first[to+1]-top, r.first[from+1]-left
-	if slices.Contains(r.swept[left:left+columns], false) {
+	if slices.Contains(r.swept[r.regressors+left:][:columns], false) {
 		return Pair{}
 	}
 	if rows*columns == 1 {

@@ -5,7 +5,8 @@ package estimate
 
 import "math"
 
-// The verdicts.
+// The verdicts. Conclusive says that the estimator's assumptions were checked on
+// these samples and held, and that any false link has a chance below the level.
 const (
 	Conclusive   = "conclusive"
 	Inconclusive = "inconclusive"
@@ -45,8 +46,7 @@ type Estimate struct {
 	Pairs []Pair
 	// Classes is set where links were told apart by the size of their weights.
 	Classes *Classes
-	// Resolution is set where they were told apart by a test: a typical pair
-	// needs a weight this large to pass.
+	// Resolution is the weight that a typical pair needs to pass the test.
 	Resolution float64
 }
 
@@ -80,7 +80,9 @@ type Classes struct{ Lower, Threshold, Upper float64 }
 
 // Snapshot is an earlier result, in the order of Pairs.
 type Snapshot struct {
-	Samples, Round  int
+	Samples, Round int
+	// Estimator may differ from the result's, as latent is fitted only at the end.
+	Estimator       string
 	Verdict         string
 	Chosen, Granger Outline
 }
@@ -166,5 +168,4 @@ func PairIndex(taps, from, to int) int {
 	return from*(taps-1) + to
 }
 
-func (e *Estimate) conclude(reason string) { e.Verdict, e.Reason = Conclusive, reason }
-func (e *Estimate) doubt(reason string)    { e.Verdict, e.Reason = Inconclusive, reason }
+func (e *Estimate) doubt(reason string) { e.Verdict, e.Reason = Inconclusive, reason }

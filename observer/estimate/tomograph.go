@@ -1,55 +1,44 @@
 package estimate
 
 import (
-	"bytes"
-	"encoding/gob"
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/psimesh/psimesh/internal/kernel"
-	"github.com/psimesh/psimesh/observer/internal/moments"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
 // Tomograph estimates links from taps. Its memory depends on their number and
 // only on the logarithm of the rounds. It is not safe for concurrent use.
 type Tomograph struct {
-	taps plan.Observer
-	layout
+	taps   plan.Observer
 	chosen *estimator
 	window int
 
-	state
+	// start is the first round of this run of the system, and last the latest.
+	// Both mean something only once offered, the rounds so far, is above 0.
+	start, last, offered int
+	restarted            bool
+	runs                 int
+	// present marks the taps that were heard in the last round.
+	present []bool
+
+	// The search for changes and the paper's estimate work from short. The
+	// estimator may also need long, or rows; and held is set if agents stall.
+	short, long *intake
+	rows        *rows
+	held        *held
+	loudness    *loudness
+
+	// blockFrom is the first round of short's block, and used counts the windows in its closed blocks.
+	blockFrom, used int
+	watch           watch
+	tapChanges      []Change
+	history         []Snapshot
+	nextSnapshot    int // in samples
+
 	heard  []bool
 	vector [1][]float64
 	energy [1]float64
-}
-
-// state is what a checkpoint holds.
-type state struct {
-	// Start is the first round of this run of the system, and Last the latest.
-	// Both mean something only once Offered, the rounds so far, is above 0.
-	Start, Last, Offered int
-	Restarted            bool
-	Runs                 int
-	// Present marks the taps that were heard in the last round.
-	Present []bool
-	// Origins are the first values seen, by channel and group, or NaN.
-	Origins []float64
-
-	Stream *moments.Stream
-	// Block holds the drained windows since the round BlockFrom.
-	Block     *moments.Sums
-	BlockFrom int
-	Pools     []pool
-
-	Bursts       *bursts // for an estimator of recorded series
-	Watch        watch
-	TapChanges   []Change
-	History      []Snapshot
-	Used         int // the windows in closed blocks
-	NextSnapshot int // in samples
 }
 
 const (
@@ -64,20 +53,32 @@ func NewTomograph(o plan.Observer) (*Tomograph, error) {
 	if err := Check(o); err != nil {
 		return nil, err
 	}
-	t := &Tomograph{taps: o, layout: newLayout(o), heard: make([]bool, len(o.Names))}
-	t.chosen = choose(o)
-	t.window = windowRounds(o, t.layout)
-	t.state = state{
-		Present:      slices.Repeat([]bool{true}, len(o.Names)),
-		Origins:      slices.Repeat([]float64{math.NaN()}, t.Channels*t.Groups),
-		Stream:       moments.NewStream(t.Shape),
-		Block:        moments.NewSums(t.Shape),
-		NextSnapshot: firstSnapshot,
+	taps := len(o.Names)
+	t := &Tomograph{
+		taps: o, chosen: choose(o), nextSnapshot: firstSnapshot,
+		present: slices.Repeat([]bool{true}, taps), heard: make([]bool, taps),
 	}
-	if t.Trend {
-		t.Bursts = newBursts(t.layout)
+	t.short = newIntake(t.chosen.layout(o))
+	t.window = windowRounds(o, t.short.layout)
+	if t.chosen.longLags > 0 {
+		t.long = newIntake(newLayout(o, t.chosen.longLags, false, false))
+	}
+	if t.chosen.recorded {
+		t.rows = newRows(taps, o.Dims[0]*o.Trials, o.Lags)
+	} else {
+		t.loudness = newLoudness(taps)
+	}
+	if o.LongestStall > 0 {
+		t.held = newHeld(taps)
 	}
 	return t, nil
+}
+
+func (t *Tomograph) intakes() []*intake {
+	if t.long == nil {
+		return []*intake{t.short}
+	}
+	return []*intake{t.short, t.long}
 }
 
 // Add takes in one round: for each tap its ψ and, with state taps, its w, laid
@@ -85,34 +86,36 @@ func NewTomograph(o plan.Observer) (*Tomograph, error) {
 // that is no number. Rounds must rise, but may have gaps; those before FromRound
 // are ignored. The slices are not kept.
 func (t *Tomograph) Add(round int, psi, w [][]float64) {
-	if round < t.taps.FromRound || t.Offered > 0 && round <= t.Last {
+	if round < t.taps.FromRound || t.offered > 0 && round <= t.last {
 		return
 	}
+	if !t.short.withW {
+		w = psi
+	}
 	for tap := range t.heard {
-		t.heard[tap] = true
+		t.heard[tap] = t.audible(psi, tap) && (!t.short.withW || t.audible(w, tap))
 	}
-	t.listen(psi)
-	if t.withW {
-		t.listen(w)
-	}
-	if t.Bursts != nil {
-		if t.Restarted || round != t.Last+1 {
-			t.Bursts.forget()
-		}
-		t.Bursts.add(psi, t.heard)
+	if t.held != nil {
+		psi, w = t.held.fill(round, t.taps.LongestStall, psi, w, t.heard)
 	}
 	t.arrive(round)
-	t.put(0, psi)
-	if t.withW {
-		t.put(t.Channels/2, w)
+	for _, in := range t.intakes() {
+		in.add(round-t.start, psi, w, t.heard)
 	}
-	t.Stream.Advance(round - t.Start)
+	if t.rows != nil {
+		t.rows.add(psi, t.heard)
+	} else {
+		t.loudness.add(psi, w, t.heard)
+	}
 
-	rounds := t.Block.Rounds() + t.Stream.Pending()
-	if samples := (t.Used + rounds) * t.Groups * t.Lanes; samples >= t.NextSnapshot {
-		r := t.estimate()
-		t.History = append(t.History, Snapshot{r.Samples, round, r.Verdict, r.Outline(), r.Granger.Outline()})
-		t.NextSnapshot = 2 * samples
+	rounds := t.short.block.Rounds() + t.short.stream.Pending()
+	if samples := (t.used + rounds) * t.short.Groups * t.short.Lanes; samples >= t.nextSnapshot {
+		r := t.estimate(false)
+		t.history = append(t.history, Snapshot{
+			Samples: r.Samples, Round: round, Estimator: r.Estimator, Verdict: r.Verdict,
+			Chosen: r.Outline(), Granger: r.Granger.Outline(),
+		})
+		t.nextSnapshot = 2 * samples
 	}
 	if rounds >= t.window {
 		t.closeBlock(round + 1)
@@ -122,114 +125,90 @@ func (t *Tomograph) Add(round int, psi, w [][]float64) {
 // Restart says that the rounds to come are another run of the same system, with
 // means and trends of their own. Their numbers must still rise.
 func (t *Tomograph) Restart() {
-	t.Stream.Break(t.Block)
-	t.closeBlock(t.Last + 1)
-	for _, p := range t.Pools {
-		p.Sums.Centre()
+	t.interrupt()
+	t.closeBlocks(t.last + 1)
+	for _, in := range t.intakes() {
+		in.restart()
 	}
-	for i := range t.Origins {
-		t.Origins[i] = math.NaN()
+	if t.rows != nil {
+		t.rows.restart()
 	}
-	t.Restarted = true
+	t.restarted = true
+}
+
+// interrupt keeps the next round from being paired with earlier ones.
+func (t *Tomograph) interrupt() {
+	for _, in := range t.intakes() {
+		in.interrupt()
+	}
+	if t.loudness != nil {
+		t.loudness.forget()
+	}
 }
 
 // arrive notes a gap before the round, or a change in who is heard.
 func (t *Tomograph) arrive(round int) {
-	switch {
-	case t.Offered == 0 || t.Restarted:
-		t.Start, t.BlockFrom, t.Restarted = round, round, false
-		t.Runs++
-	case round > t.Last+1:
-		t.Stream.Break(t.Block)
-		t.Offered += round - t.Last - 1
+	switch gap := round - t.last - 1; {
+	case t.offered == 0 || t.restarted:
+		t.start, t.blockFrom = round, round
+		t.restarted = false
+		t.runs++
+	case gap > 0:
+		t.interrupt()
+		t.offered += gap
+		if t.rows != nil {
+			t.rows.skip(gap)
+		}
 	}
-	t.Last = round
-	t.Offered++
-	if slices.Equal(t.heard, t.Present) {
+	t.last = round
+	t.offered++
+	if slices.Equal(t.heard, t.present) {
 		return
 	}
-	t.Stream.Break(t.Block)
-	t.closeBlock(round)
+	t.interrupt()
+	t.closeBlocks(round)
 	for tap, heard := range t.heard {
-		if heard != t.Present[tap] && len(t.TapChanges) < maxTapChanges {
+		if heard != t.present[tap] && len(t.tapChanges) < maxTapChanges {
 			kind := Silent
 			if heard {
 				kind = Returned
 			}
-			t.TapChanges = append(t.TapChanges, Change{Kind: kind, From: tap, To: tap, Round: round})
+			t.tapChanges = append(t.tapChanges, Change{Kind: kind, From: tap, To: tap, Round: round})
 		}
 	}
-	copy(t.Present, t.heard)
+	copy(t.present, t.heard)
 }
 
-// listen counts as silent the taps whose values are absent, or no numbers.
-func (t *Tomograph) listen(values [][]float64) {
-	for tap, dim := range t.taps.Dims {
-		if tap >= len(values) || len(values[tap]) != dim*t.Lanes {
-			t.heard[tap] = false
-			continue
-		}
-		energy := 0.0
-		if v := values[tap]; len(v) <= kernel.Groups {
-			energy = squares(v)
-		} else {
-			t.vector[0], t.energy[0] = v, 0
-			kernel.AddProducts(t.energy[:], t.vector[:], t.vector[:])
-			energy = t.energy[0]
-		}
-		if !(energy < maxEnergy) {
-			t.heard[tap] = false
-		}
+// audible reports whether a tap's values are there, and are numbers.
+func (t *Tomograph) audible(values [][]float64, tap int) bool {
+	if tap >= len(values) || len(values[tap]) != t.taps.Dims[tap]*t.taps.Trials {
+		return false
 	}
-}
-
-// put hands the stream the channels from offset on.
-func (t *Tomograph) put(offset int, values [][]float64) {
-	for tap, heard := range t.heard {
-		first, end := offset+t.starts[tap], offset+t.starts[tap+1]
-		if !heard {
-			t.Stream.Omit(first, end)
-			continue
-		}
-		origins := t.Origins[first*t.Groups : end*t.Groups]
-		if math.IsNaN(origins[0]) {
-			for i := range origins {
-				origins[i] = values[tap][i*t.Lanes]
-			}
-		}
-		t.Stream.Put(first, values[tap], origins)
+	if len(values[tap]) <= kernel.Groups {
+		return squares(values[tap]) < maxEnergy
 	}
+	t.vector[0] = values[tap]
+	t.energy[0] = 0
+	kernel.AddProducts(t.energy[:], t.vector[:], t.vector[:])
+	return t.energy[0] < maxEnergy
 }
 
-// closeBlock ends the block before the given round, and hands it to the watch and its pool.
+// closeBlock ends short's block before the given round, and shows it to the watch.
 func (t *Tomograph) closeBlock(next int) {
-	t.Stream.Drain(t.Block)
-	if t.Block.Rounds() > 0 {
-		t.watchBlock(&t.Watch, t.Block)
-		t.Used += t.Block.Rounds()
-		t.Pools = deposit(t.Pools, t.Present, t.Block)
-		t.Block = moments.NewSums(t.Shape)
+	block := t.short.block
+	t.short.stream.Drain(block)
+	if block.Rounds() > 0 {
+		t.watchBlock(&t.watch, block)
+		t.used += block.Rounds()
 	}
-	t.BlockFrom = next
+	t.short.closeBlock(t.present)
+	t.blockFrom = next
 }
 
-// MarshalBinary returns a checkpoint. A tomograph of the same taps that is
-// restored from it goes on to the same bits.
-func (t *Tomograph) MarshalBinary() ([]byte, error) {
-	var b bytes.Buffer
-	err := gob.NewEncoder(&b).Encode(t.state)
-	return b.Bytes(), err
-}
-
-// UnmarshalBinary restores a checkpoint into a tomograph from NewTomograph.
-func (t *Tomograph) UnmarshalBinary(data []byte) error {
-	var s state
-	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&s); err != nil {
-		return fmt.Errorf("reading the observer's checkpoint: %w", err)
+// closeBlocks ends long's block too.
+func (t *Tomograph) closeBlocks(next int) {
+	t.closeBlock(next)
+	if t.long != nil {
+		t.long.closeBlock(t.present)
 	}
-	if s.Stream == nil || s.Block == nil || s.Stream.Shape != t.Shape || len(s.Present) != len(t.heard) {
-		return fmt.Errorf("the observer's checkpoint is of other taps than these %d", len(t.heard))
-	}
-	t.state = s
-	return nil
 }

@@ -14,14 +14,14 @@ import (
 )
 
 func TestACheckpointGoesOnToTheSameBits(t *testing.T) {
-	for _, estimator := range []string{"innovation", "whitened"} {
+	for _, estimator := range []string{"innovation", "latent", "whitened"} {
 		t.Run(estimator, func(t *testing.T) { checkCheckpoints(t, estimator) })
 	}
 }
 
 func checkCheckpoints(t *testing.T, estimator string) {
-	n := newNetwork(6, sparse(6, 2, 1), 8, 3, false)
-	n.taps.Estimator = estimator
+	n := newNetwork(6, sparse(6, 2, 1), 4, 3, false)
+	n.taps.Estimator, n.taps.LongestStall = estimator, 3
 	n.spoil = func(round int, psi, _ [][]float64) {
 		if round/100 == 12 {
 			psi[1] = nil
@@ -30,7 +30,7 @@ func checkCheckpoints(t *testing.T, estimator string) {
 	steady, restored := n.tomograph(t), n.tomograph(t)
 	for _, round := range []int{500, 1001, 1002, 1137, 1250, 1777} {
 		n.runTo(round, steady, restored)
-		restored.Result()
+		restored.Interim()
 		data, err := restored.MarshalBinary()
 		if err != nil {
 			t.Fatal(err)
@@ -43,6 +43,25 @@ func checkCheckpoints(t *testing.T, estimator string) {
 	n.runTo(2000, steady, restored)
 	if !reflect.DeepEqual(steady.Result(), restored.Result()) {
 		t.Error("the restored tomograph gives another result")
+	}
+}
+
+func TestACheckpointOfOtherTapsOrDamagedIsRefused(t *testing.T) {
+	n := newNetwork(6, sparse(6, 2, 1), 4, 3, false)
+	tomograph := n.tomograph(t)
+	n.runTo(1200, tomograph)
+	data, err := tomograph.MarshalBinary()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if newNetwork(6, sparse(6, 2, 1), 5, 3, false).tomograph(t).UnmarshalBinary(data) == nil {
+		t.Error("five taps took the checkpoint of four")
+	}
+	before := tomograph.Result()
+	for _, damaged := range [][]byte{nil, data[:len(data)/2], data[:2]} {
+		if tomograph.UnmarshalBinary(damaged) == nil || !reflect.DeepEqual(tomograph.Result(), before) {
+			t.Errorf("%d damaged bytes were accepted, or changed the result", len(damaged))
+		}
 	}
 }
 

@@ -18,11 +18,15 @@ type layout struct {
 }
 
 // scalar reports whether each coordinate is a sample of one and the same weight.
-func scalar(o plan.Observer) bool { return !o.Blocks && slices.Min(o.Dims) == slices.Max(o.Dims) }
+func scalar(o plan.Observer) bool {
+	return slices.Min(o.Dims) == slices.Max(o.Dims) && (!o.Blocks || o.Dims[0] == 1)
+}
 
-func newLayout(o plan.Observer) layout {
-	chosen := choose(o)
-	l := layout{Shape: moments.Shape{Lags: chosen.lags, Groups: 1, Lanes: o.Trials, Trend: chosen.trend}, withW: chosen.state}
+// channels counts the series of ψ.
+func channels(o plan.Observer) int { return newLayout(o, 0, false, false).Channels }
+
+func newLayout(o plan.Observer, lags int, withW, trend bool) layout {
+	l := layout{Shape: moments.Shape{Lags: lags, Groups: 1, Lanes: o.Trials, Trend: trend}, withW: withW}
 	if scalar(o) {
 		l.Groups = o.Dims[0]
 	}
@@ -45,9 +49,6 @@ type view struct {
 	members  []int // the taps
 	channels []int // the channel of each series' ψ
 	first    []int // each member's first series, and then their number
-
-	bursts burstMoments    // of an estimator of recorded series
-	joint  *autoregression // once it has been fitted
 }
 
 func newView(l layout, cov *moments.Covariance, taps []int, directed bool) *view {

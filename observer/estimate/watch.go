@@ -14,10 +14,9 @@ import (
 // are merged as they age, so a strong change is dated finely and soon, a faint
 // one coarsely and late, and memory grows with the logarithm of the rounds.
 type watch struct {
-	Spans    []span
-	Blocks   int
-	Scatter  scatter
-	Loudness loudness
+	Spans   []span
+	Blocks  int
+	Scatter scatter
 	// Past holds each pair's finished stretches, and Since the start of its present one.
 	Past  [][]stretch
 	Since []int
@@ -71,17 +70,17 @@ func windowRounds(o plan.Observer, l layout) int {
 
 func (t *Tomograph) watches() bool { return len(t.heard) <= maxWatchedTaps }
 
-// watchBlock estimates the block that began at BlockFrom, and shows it to w.
+// watchBlock estimates the block that began at blockFrom, and shows it to w.
 func (t *Tomograph) watchBlock(w *watch, block *moments.Sums) {
 	if !t.watches() || 2*block.Rounds() < t.window {
 		return
 	}
-	v, _ := t.view(gather([]pool{{t.Present, block}}, t.Present))
+	v, _ := t.short.view(gather([]pool{{t.present, block}}, t.present), t.taps.Directed)
 	if v == nil {
 		return
 	}
-	pairs := (&inquiry{t.taps, []*view{v}, 1}).fit(t.chosen).Pairs
-	newest := span{From: t.BlockFrom}
+	pairs := (&inquiry{Observer: t.taps, views: []*view{v}}).estimate(t.chosen.name, t.chosen.fit).Pairs
+	newest := span{From: t.blockFrom}
 	for _, p := range pairs {
 		if t.taps.Directed {
 			newest.Pairs = append(newest.Pairs, weigh(p))
@@ -93,9 +92,6 @@ func (t *Tomograph) watchBlock(w *watch, block *moments.Sums) {
 			newest.Pairs = append(newest.Pairs, e)
 		}
 	}
-	if t.checksErrors() && t.Bursts == nil {
-		w.Loudness.add(v, len(t.heard))
-	}
 	if len(w.Spans) > 0 {
 		for pair, e := range newest.Pairs {
 			w.Scatter.add(w.Spans[len(w.Spans)-1].Pairs[pair], e)
@@ -104,14 +100,9 @@ func (t *Tomograph) watchBlock(w *watch, block *moments.Sums) {
 	w.add(newest, t.taps.Level, t.inflation(w))
 }
 
-// checksErrors is false for blocks of weights, whose norms are not normal, and for
-// the classic estimators on one series, whose errors are to be the textbook's.
-func (t *Tomograph) checksErrors() bool {
-	return t.starts[len(t.heard)] == len(t.heard) && (t.Groups*t.Lanes > 1 || t.Trend)
-}
-
+// inflation is 1 for blocks of weights, whose norms are not normal.
 func (t *Tomograph) inflation(w *watch) float64 {
-	if !t.checksErrors() {
+	if t.short.starts[len(t.heard)] > len(t.heard) {
 		return 1
 	}
 	return w.Scatter.inflation()
@@ -131,7 +122,7 @@ func weigh(p Pair) evidence {
 }
 
 func (w *watch) clone() watch {
-	c := watch{Spans: slices.Clone(w.Spans), Blocks: w.Blocks, Scatter: w.Scatter, Loudness: slices.Clone(w.Loudness), Past: slices.Clone(w.Past), Since: slices.Clone(w.Since)}
+	c := watch{Spans: slices.Clone(w.Spans), Blocks: w.Blocks, Scatter: w.Scatter, Past: slices.Clone(w.Past), Since: slices.Clone(w.Since)}
 	for i, past := range c.Past {
 		c.Past[i] = slices.Clone(past)
 	}

@@ -82,7 +82,7 @@ func TestDependentSamplesWidenTheErrors(t *testing.T) {
 	}
 }
 
-func TestSharedNoiseMakesInnovationInconclusive(t *testing.T) {
+func TestInnovationRemovesSharedNoise(t *testing.T) {
 	n := newNetwork(5, sparse(5, 1, 0.9), 12, 50, true)
 	n.taps.Taps, n.taps.Estimator = "state", "innovation"
 	n.disturb = func() {
@@ -93,8 +93,8 @@ func TestSharedNoiseMakesInnovationInconclusive(t *testing.T) {
 		}
 	}
 	r := n.observe(t, 2000)
-	if r.Verdict != estimate.Inconclusive || !strings.Contains(r.Reason, "move together") || r.FalseLinks.Value > 0 {
-		t.Errorf("%g false links; %s: %s", r.FalseLinks.Value, r.Verdict, r.Reason)
+	if wantExact(t, r); r.WeightError.Value > 0.03 {
+		t.Errorf("the weights are off by %.3f", r.WeightError.Value)
 	}
 }
 

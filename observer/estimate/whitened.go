@@ -1,104 +1,300 @@
 package estimate
 
 import (
+	"fmt"
 	"math"
+	"slices"
+	"strings"
 
-	"github.com/psimesh/psimesh/observer/internal/moments"
+	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/observer/internal/recorded"
+	"github.com/psimesh/psimesh/proto/plan"
 )
 
-// whitened is for recorded series, of which nothing is known. It takes out each
-// one's trend, and as much of the past as the samples allow, and then looks for
-// two kinds of coupling: from one series' surprise to a later one of another,
-// and between surprises within one sample.
-var whitened = &estimator{name: "whitened", lags: 7, trend: true, ordered: true, biased: true, decide: byCoupling,
-	fit: func(v *view) fitted { return v.autoregression().atLag(1).pair },
+const whitenedName = "whitened"
+
+// whitened is for recorded series, of which nothing is known. It takes out what
+// depends on time alone, and looks for three kinds of coupling: at the first lag,
+// at a later one, and within one sample. Only the first can be vouched for. A
+// hidden cause of two series explains the third just as well as a link does, and
+// a hidden series between them the second.
+func whitened(plan.Observer) *estimator {
+	return &estimator{name: whitenedName, lags: 7, recorded: true, ordered: true, biased: true, fit: firstLag, examine: examineRecorded}
 }
 
-// autoregression is a joint fit of several lags to series that are each first
-// filtered by their own past. Its table holds the lags from the oldest to 0.
-type autoregression struct {
-	solved
-	order int
-	sweep []bool
-}
-
-// jointLags shares the window's lags between the joint fit, which is exact, and
-// each series' own filter, which takes far fewer samples.
-func (v *view) jointLags() int {
+// firstLag is what the search for changes follows, from as many lags as the samples allow.
+func firstLag(v *view) fitted {
 	const samplesPerRegressor = 15
-	for _, order := range []int{v.Lags, 3} {
-		if v.cov.Freedom >= samplesPerRegressor*order*len(v.channels) {
-			return order
-		}
+	var past []int
+	for lag := min(v.Lags, v.cov.Freedom/(samplesPerRegressor*len(v.channels))); lag > 1; lag-- {
+		past = append(past, v.psi(lag)...)
 	}
-	return 1
+	return regress(v, v.psi(0), v.psi(1), past).pair
 }
 
-func (v *view) autoregression() *autoregression {
-	if v.joint != nil {
-		return v.joint
+// coupling is the evidence at one lag, where lag 0 is within the sample.
+type coupling struct {
+	test
+	lag int
+	// raw holds each ordered pair's own deviate. Those in tested pay for the search among the lags.
+	raw []float64
+	// passes marks the pairs that pass the test, before any allowance.
+	passes []bool
+}
+
+func newCoupling(q *inquiry, lag int) *coupling {
+	e := q.evidence
+	c := &coupling{lag: lag, test: test{tested: make([]Pair, e.Series*(e.Series-1)), join: apart}}
+	// The first lag is the likeliest by far, so it keeps half the level for itself.
+	price := 2.0
+	switch {
+	case lag == 0:
+		price, c.join = 4, larger
+	case lag > 1:
+		price = 4 * float64(max(1, e.Horizon-1))
 	}
-	n, order := len(v.channels), v.jointLags()
-	filters := make([][]float64, n)
-	for i := range filters {
-		filters[i], _ = ownFilter(v, i, v.Lags-order)
-	}
-	table := moments.NewTableau((order+1)*n, func(a, b int) (sum float64) {
-		for u, f := range filters[a%n] {
-			for w, g := range filters[b%n] {
-				sum += f * g * v.cov.At((order-a/n+u)*v.Channels+v.channels[a%n], (order-b/n+w)*v.Channels+v.channels[b%n])
-			}
+	c.raw = make([]float64, len(c.tested))
+	eachPair(e.Series, func(i, from, to int) {
+		p := &c.tested[i]
+		*p = Pair{From: from, To: to, PValue: 1, Lag: lag, SameSample: lag == 0}
+		if lag >= len(e.Lags) || e.Lags[lag] == nil || e.Lags[lag][to*e.Series+from].Precision == 0 {
+			return
 		}
-		return sum
+		sum, pair := e.Lags[lag][to*e.Series+from], e.Pairs[to*e.Series+from]
+		p.Samples = pair.Rows
+		p.Weight = sum.Weight / sum.Precision
+		p.StdError = 1 / math.Sqrt(sum.Precision)
+		c.raw[i] = deviate(p.Weight*sum.Weight, 1, pair.Freedom)
+		p.Z = oneOf(c.raw[i], price)
+		p.PValue = tail(p.Z)
+		c.allow(i, sum.Slack/sum.Precision+overshoot(p.Weight, sum.Shared/sum.Precision))
 	})
-	v.joint = &autoregression{order: order}
-	for x := range order * n {
-		v.joint.sweep = append(v.joint.sweep, table.Sweep(x))
+	// The price is paid once for both orders.
+	single := c.test
+	single.tested = slices.Clone(c.tested)
+	for i, z := range c.raw {
+		single.tested[i].Z = z
 	}
-	v.joint.solved = solved{view: v, table: table, responses: order * n, freedom: v.cov.Freedom - order*n - (v.Lags - order)}
-	return v.joint
+	c.passes = convert(single.deviates(q, nil), func(z float64) bool { return oneOf(z, price) > q.bar() })
+	return c
 }
 
-func (a *autoregression) atLag(lag int) *solved {
-	r, n := a.solved, len(a.channels)
-	r.regressors = (a.order - lag) * n
-	r.swept = a.sweep[r.regressors:][:n]
-	return &r
+func (c *coupling) count() (passes int) {
+	for _, passed := range c.passes {
+		if passed {
+			passes++
+		}
+	}
+	return passes
 }
 
-// testedLags leaves out the oldest of several, whose test fails on series that wander.
-func (a *autoregression) testedLags() int { return max(1, a.order-1) }
+// leans reports whether the pairs that do not pass score higher than noise would.
+func (c *coupling) leans() bool {
+	var quiet []float64
+	for i, p := range c.tested {
+		if p.Samples > 0 && !c.passes[i] && (c.lag > 0 || p.From < p.To) {
+			quiet = append(quiet, c.raw[i])
+		}
+	}
+	n := float64(len(quiet))
+	return n > 0 && (squares(quiet)/n > 1.1+3.5*math.Sqrt(2/n) || excessSuspects(quiet, 1) > 0)
+}
 
-// strongestLag gives each pair the coefficient of the lag that stands out most.
-var strongestLag = &estimator{fit: func(v *view) fitted {
-	a := v.autoregression()
-	return func(from, to int) (best Pair) {
-		for lag := 1; lag <= a.testedLags(); lag++ {
-			p := v.widen(a.atLag(lag).pair(from, to), from, to, lag)
-			// The first lag is the likeliest by far, so it keeps half the level for itself.
-			if tested := a.testedLags(); lag > 1 {
-				p.Z = oneOf(p.Z, 2*float64(tested-1))
-			} else if tested > 1 {
-				p.Z = oneOf(p.Z, 2)
-			}
-			if p.Lag = lag; lag == 1 || p.Z > best.Z {
-				best = p
+func examineRecorded(q *inquiry) *finding {
+	e := q.evidence
+	within, first := newCoupling(q, 0), newCoupling(q, 1)
+	var later []*coupling
+	for lag := 2; lag < len(e.Lags); lag++ {
+		if e.Lags[lag] != nil {
+			later = append(later, newCoupling(q, lag))
+		}
+	}
+	f := &finding{Estimate: Estimate{Estimator: whitenedName, Pairs: slices.Clone(first.tested)}, test: first.test, ranked: true}
+	f.scope = describeScope(e)
+
+	// Coupling within the sample that runs on from noise past the bar is the trace of other things, and makes no link.
+	diffuse := within.leans() && (e.Shared || first.count() >= max(1, within.count()))
+	f.checkForTraces(within, first, later, diffuse)
+	f.require(!e.Crowded, "there are too few rows for the lags that these series need: "+ranking)
+	kinds := append([]*coupling{first}, later...)
+	if !diffuse {
+		kinds = append(kinds, within)
+	}
+	if f.broken != "" {
+		f.guessOnly = true
+		dropEchoes(q, kinds)
+	}
+	f.rankAndReport(q, kinds)
+	if e.Shared || diffuse || within.count() == 0 {
+		f.guessSymmetric(q, first)
+	}
+	return f
+}
+
+// checkForTraces requires that nothing shows but coupling at the first lag.
+func (f *finding) checkForTraces(within, first *coupling, later []*coupling, diffuse bool) {
+	f.require(diffuse || within.count() == 0,
+		"some series are coupled within a sample, which an unrecorded cause of both would explain as well as a link: "+ranking)
+	for _, c := range later {
+		for i, passed := range c.passes {
+			if passed && !first.passes[i] {
+				f.require(false, fmt.Sprintf(
+					"some series are coupled %d samples apart, which an unrecorded series between them would explain as well as a link: %s", c.lag, ranking))
 			}
 		}
-		return best
 	}
-}}
+	f.require(!within.leans() && !slices.ContainsFunc(later, (*coupling).leans),
+		"many pairs are weakly coupled, as unrecorded series, measurement noise or slow sampling would make them: "+ranking)
+}
 
-// sameSample gives each pair the partial correlation of what the past left unexplained.
-var sameSample = &estimator{fit: func(v *view) fitted {
-	a, n := v.autoregression(), len(v.channels)
-	t := moments.NewTableau(n, a.noise)
-	t.SweepFirst(n)
-	freedom := a.freedom - n + 1
-	return fitted(func(from, to int) Pair {
-		r := partial(t, v.first[to], v.first[from])
-		stdError := math.Sqrt((1 - r*r) / float64(freedom))
-		p := v.pair(to, []float64{r}, []float64{stdError}, r*r/(stdError*stdError), freedom)
-		return v.widen(p, from, to, 0)
-	}).withinSample()
-}}
+// dropEchoes keeps out of the best guess the couplings that strong ones at the first
+// lag would leave as traces: those at the second lag that a chain of two spans, and
+// those that a path of much stronger ones does. The first of the kinds is the first lag.
+func dropEchoes(q *inquiry, kinds []*coupling) {
+	taps := len(q.Names)
+	children := make([][]int, taps)
+	// widest holds, for two series, the weakest deviate on the best path between them.
+	widest := slices.Collect(slices.Chunk(make([]float64, taps*taps), taps))
+	var strong []float64
+	for _, p := range kinds[0].tested {
+		if p.Z > q.bar() {
+			strong = append(strong, p.Z)
+			children[p.From] = append(children[p.From], p.To)
+			widest[p.From][p.To] = max(widest[p.From][p.To], p.Z)
+			widest[p.To][p.From] = widest[p.From][p.To]
+		}
+	}
+	for via := range taps {
+		for _, row := range widest {
+			for to, onward := range widest[via] {
+				row[to] = max(row[to], min(row[via], onward))
+			}
+		}
+	}
+	for _, c := range kinds {
+		floor := critical(suspectChance)
+		if c.lag == 0 && q.evidence.Shared {
+			// Where there is one shared factor, there are likely to be fainter ones.
+			floor = max(floor, median(strong)/2)
+		}
+		counts := func(p Pair) bool {
+			spanned := c.lag == 2 && slices.ContainsFunc(children[p.From], func(m int) bool { return slices.Contains(children[m], p.To) })
+			return p.Z > max(widest[p.From][p.To]/2, floor) && !spanned
+		}
+		for i, p := range c.tested {
+			c.passes[i] = c.passes[i] && (counts(p) || !q.Directed && counts(c.tested[PairIndex(taps, p.To, p.From)]))
+		}
+	}
+}
+
+// rankAndReport gives each pair the kind of coupling that stands out most, and a score from the odds of them all.
+func (f *finding) rankAndReport(q *inquiry, kinds []*coupling) {
+	// Where only coupling within the sample passes the test, other pairs with these odds of it join the guess.
+	const likely = 20
+	e := q.evidence
+	f.guess = make([]bool, len(f.Pairs))
+	logOdds := slices.Repeat([]float64{math.Inf(-1)}, len(f.Pairs))
+	for _, c := range kinds {
+		deviates, prior := slices.Clone(c.raw), 0.0
+		for i, p := range c.tested {
+			switch pair := e.Pairs[p.To*e.Series+p.From]; {
+			case p.Samples == 0:
+			case c.lag == 0:
+				deviates[i] = pair.Within / math.Sqrt(float64(pair.Rows))
+			case c.lag == 1:
+				deviates[i] = pair.Lagged / math.Sqrt(float64(pair.Rows))
+			default:
+				prior = -math.Log(float64(e.Horizon))
+			}
+		}
+		leaning := c.lag == 0 && c.count() > 0 && kinds[0].count() == 0
+		for i, odds := range linkOdds(deviates) {
+			passes := c.passes[i] || leaning && odds > math.Log(likely)
+			logOdds[i] = logSum(logOdds[i], odds+prior)
+			if passes && (!f.guess[i] || c.tested[i].Z > f.Pairs[i].Z) {
+				f.Pairs[i] = c.tested[i]
+			}
+			f.guess[i] = f.guess[i] || passes
+		}
+	}
+	for i, p := range f.Pairs {
+		odds := logOdds[i]
+		if !q.Directed {
+			odds = logSum(odds, logOdds[PairIndex(e.Series, p.To, p.From)])
+		}
+		// This rises with the odds, and is near the deviate once they are high.
+		f.Pairs[i].Score = math.Sqrt(2 * logSum(0, odds))
+	}
+}
+
+// linkOdds returns the log odds of a link for each deviate. A tenth of the pairs
+// are taken for links, whose spread is fitted, so that a kind of coupling which
+// shows nothing counts for little in the ranking.
+func linkOdds(deviates []float64) (logOdds []float64) {
+	const share, medianOfNormal = 0.1, 0.6745
+	scale := max(1, median(convert(deviates, math.Abs))/medianOfNormal)
+	best := math.Inf(-1)
+	for variance := 1.5; variance < 1e4; variance *= 1.5 {
+		likelihood := 0.0
+		odds := convert(deviates, func(z float64) float64 {
+			odds := math.Log(share/(1-share)) - math.Log(variance)/2 + z*z/(2*scale*scale)*(1-1/variance)
+			likelihood += logSum(0, odds)
+			return odds
+		})
+		if likelihood > best {
+			best, logOdds = likelihood, odds
+		}
+	}
+	return logOdds
+}
+
+// guessSymmetric sorts the pairs into two classes, if their weights at the first lag
+// are the same in both directions. Then most may be linked, which no test can show.
+func (f *finding) guessSymmetric(q *inquiry, first *coupling) {
+	taps := len(q.Names)
+	pairs := slices.Clone(first.tested)
+	var differences []float64
+	for i, p := range first.tested {
+		back := first.tested[PairIndex(taps, p.To, p.From)]
+		if p.Samples == 0 || back.Samples == 0 {
+			return
+		}
+		pairs[i].Weight = (p.Weight/p.StdError + back.Weight/back.StdError) / math.Sqrt2
+		differences = append(differences, (p.Weight/p.StdError-back.Weight/back.StdError)/math.Sqrt2)
+	}
+	sums := newClass(convert(pairs, func(p Pair) float64 { return p.Weight }))
+	if sums.spread < math.Sqrt2*newClass(differences).spread {
+		return
+	}
+	classes := fitMixture(pairs, taps, q.evidence.Loadings)
+	if classes == nil || !q.evidence.Shared && math.Abs(classes.Lower) > math.Abs(classes.Upper) {
+		return
+	}
+	f.guess = classes.linked
+	for i, p := range first.tested {
+		f.Pairs[i] = p
+		f.Pairs[i].Score = classes.adjusted[i] - classes.Lower
+	}
+}
+
+// describeScope names the lags that were tried, and what was removed.
+func describeScope(e *recorded.Evidence) string {
+	if e.Rows == 0 {
+		return ""
+	}
+	var removed []string
+	if e.Seasons > 0 {
+		removed = append(removed, format.Count(e.Seasons, "seasonal cycle"))
+	}
+	if e.Shifts > 0 {
+		removed = append(removed, format.Count(e.Shifts, "level shift"))
+	}
+	if e.Shared {
+		removed = append(removed, "noise that most series share")
+	}
+	scope := fmt.Sprintf("; lags up to %d were tried, and --lags sets others", e.Horizon)
+	if removed != nil {
+		scope += "; removed: " + strings.Join(removed, ", ")
+	}
+	return scope
+}

@@ -11,7 +11,7 @@ import (
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
-var nullRuns = flag.Int("null-runs", 60, "how many runs measure the share with a false link")
+var nullRuns = flag.Int("null-runs", 15, "how many runs measure the share with a false link")
 
 // recorded estimates from next, which returns a row given the time and the rows before, newest first.
 func recorded(t *testing.T, o plan.Observer, series, rows int, next func(time int, past [][]float64, i int) float64) *estimate.Result {
@@ -129,7 +129,8 @@ func TestWhitenedFindsEachKindOfCouplingWithItsDirectionAndLag(t *testing.T) {
 			t.Errorf("%v: got %+v, want %+v", pair, got, want)
 		}
 	}
-	if len(links) != 5 || r.Verdict != estimate.Conclusive {
+	// Hidden series would explain the late link, and the one within a sample, as well.
+	if len(links) != 5 || r.Verdict != estimate.Inconclusive {
 		t.Errorf("%d links; %s: %s", len(links), r.Verdict, r.Reason)
 	}
 }

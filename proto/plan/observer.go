@@ -37,8 +37,23 @@ type Observer struct {
 	// Adapts says that agents send ψ = w + their own step and then set w to a
 	// weighted sum of such ψ, as adapt-then-combine does.
 	Adapts bool `json:"adapts,omitempty"`
-	// Late says that some values are combined rounds after they were sent.
-	Late bool `json:"late,omitempty"`
+	// Diffuses says that agents exchange values once a round, with their neighbours
+	// alone. Autoregressive and Adapts each imply it.
+	Diffuses bool `json:"diffuses,omitempty"`
+	// Memory says that what an agent sends depends on more than its w and fresh data.
+	Memory bool `json:"memory,omitempty"`
+	// Nonlinear says that how agents combine values depends on those values.
+	Nonlinear bool `json:"nonlinear,omitempty"`
+	// Disturbed says that faults may act, and SharedNoise that something moves all agents at once.
+	Disturbed   bool `json:"disturbed,omitempty"`
+	SharedNoise bool `json:"shared_noise,omitempty"`
+	// LongestStall is how many rounds in a row an agent may sit out, keeping its w.
+	LongestStall int `json:"longest_stall,omitempty"`
+	// Late says that some links never deliver within the round. Each link's quickest
+	// frames are then from LeastDelay to MostDelay rounds late, if those are known.
+	Late       bool `json:"late,omitempty"`
+	LeastDelay int  `json:"least_delay,omitempty"`
+	MostDelay  int  `json:"most_delay,omitempty"`
 	// Unsettled says that much of the transient is left at FromRound.
 	Unsettled bool `json:"unsettled,omitempty"`
 	// Complete says that every agent is tapped, so that none is hidden.

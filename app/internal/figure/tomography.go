@@ -182,18 +182,24 @@ func amongTaps(r *estimate.Result, heading string, layers ...layer) func(draw.Ca
 
 func againstSamples(r *score.Report) *Figure {
 	chart := func(y Axis, pick func(score.Errors) score.Figure) func(draw.Canvas) {
-		series := []Series{{Name: r.Estimator, mark: asMarkers}, {Name: granger, mark: asMarkers}}
-		for _, p := range r.History {
-			for i, errors := range []score.Errors{p.Errors, p.Granger} {
-				if f := pick(errors); f.Known {
-					series[i].add(float64(p.Samples), 100*f.Value)
-				} else {
-					series[i].add(float64(p.Samples), math.NaN())
-				}
+		var series []Series
+		add := func(estimator string, samples int, errors score.Errors) {
+			i := slices.IndexFunc(series, func(s Series) bool { return s.Name == estimator })
+			if i < 0 {
+				i = len(series)
+				series = append(series, Series{Name: estimator, mark: asMarkers})
 			}
+			value := math.NaN()
+			if f := pick(errors); f.Known {
+				value = 100 * f.Value
+			}
+			series[i].add(float64(samples), value)
 		}
-		if r.Estimator == granger {
-			series = series[:1]
+		for _, p := range r.History {
+			add(cmp.Or(p.Estimator, r.Estimator), p.Samples, p.Errors)
+			if r.Estimator != granger {
+				add(granger, p.Samples, p.Granger)
+			}
 		}
 		return Chart{X: Axis{Label: "samples", Log: true}, Y: y, Series: series}.draw
 	}

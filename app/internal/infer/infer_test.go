@@ -89,7 +89,7 @@ func TestEveryLayoutGivesThePlainFilesLinks(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		texts   []string
-		samples int
+		samples int // about, as they depend on the lags that are chosen
 		note    string
 	}{
 		"plain":         {[]string{table("a,b,c,d", lines, nil)}, rows - 7, ""},
@@ -115,7 +115,7 @@ func TestEveryLayoutGivesThePlainFilesLinks(t *testing.T) {
 		r, notes, err := run(t, infer.Options{Directed: true}, c.texts...)
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if links(r) != "ab bc " || r.Samples != c.samples || !strings.Contains(notes, c.note) {
+		} else if links(r) != "ab bc " || !(c.samples-50 <= r.Samples && r.Samples <= c.samples+20) || !strings.Contains(notes, c.note) {
 			t.Errorf("%s: links %q from %d samples; notes: %s", name, links(r), r.Samples, notes)
 		}
 	}
@@ -161,12 +161,18 @@ func TestTheGraphFileReadsBack(t *testing.T) {
 
 func public(t *testing.T, name, estimator string) *score.Report {
 	t.Helper()
-	path := testkit.Shared(t, "data/series/"+name)
-	truth, err := (&graph.File{File: section.File(path + "_truth.csv")}).Read(testkit.Files{})
-	if err != nil {
+	path := testkit.Shared(t, "data/series/"+name+".csv")
+	options := infer.Options{Estimator: estimator, Level: 0.001}
+	source := &graph.File{File: section.File(strings.TrimSuffix(path, ".csv") + "_truth.csv")}
+	if name == "dream3_ecoli1" {
+		options.Directed = true
+		source = &graph.File{File: section.File(strings.TrimSuffix(path, ".csv") + "_truth.txt"), Directed: new(true)}
+	}
+	var err error
+	if options.Truth, err = source.Read(testkit.Files{}); err != nil {
 		t.Fatal(err)
 	}
-	r, _, err := infer.Run(t.Context(), testkit.Files{}, []string{path + ".csv"}, infer.Options{Estimator: estimator, Level: 0.001, Truth: truth})
+	r, _, err := infer.Run(t.Context(), testkit.Files{}, []string{path}, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -174,12 +180,34 @@ func public(t *testing.T, name, estimator string) *score.Report {
 }
 
 func TestPublicSeriesAreRankedWell(t *testing.T) {
-	for _, name := range []string{"netsim3", "netsim6", "finance"} {
+	for name, auc := range map[string]float64{"netsim3": 0.98, "netsim6": 0.99, "finance": 0.984, "dream3_ecoli1": 0.62} {
 		r := public(t, name, "auto")
-		t.Logf("%s: AUC %.3f (Granger %.3f), %g false and %g missed of %g; %s", name,
-			r.AUC.Value, r.Granger.AUC.Value, r.FalseLinks.Value, r.MissedLinks.Value, r.TrueLinks.Value, r.Verdict)
-		if r.AUC.Value < 0.9 || r.Verdict == "conclusive" && r.Wrong.Value > 0 {
-			t.Errorf("%s: AUC %.3f; %s with %.3f of the pairs wrong", name, r.AUC.Value, r.Verdict, r.Wrong.Value)
+		t.Logf("%s: AUC %.3f (Granger %.3f), %g false and %g missed of %g; %s: %s", name,
+			r.AUC.Value, r.Granger.AUC.Value, r.FalseLinks.Value, r.MissedLinks.Value, r.TrueLinks.Value, r.Verdict, r.Reason)
+		if r.AUC.Value < auc || r.FalseLinks.Value > 2 || r.Verdict == "conclusive" && r.FalseLinks.Value > 0 {
+			t.Errorf("%s falls short", name)
+		}
+	}
+}
+
+func TestALateLinkIsFoundWithinTheLagsTried(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 0))
+	var heater []float64
+	var lines []string
+	for row := range 800 {
+		heater = append(heater, rng.NormFloat64())
+		room, cellar := 0.8*heater[max(0, row-10)]+rng.NormFloat64(), 0.8*heater[max(0, row-40)]+rng.NormFloat64()
+		lines = append(lines, fmt.Sprintf("%.3f,%.3f,%.3f", heater[row], room, cellar))
+	}
+	for lags, want := range map[int]struct{ links, reason string }{
+		0: {"hr ", "lags up to 24"}, 5: {"", "lags up to 5"}, 50: {"hr hc ", "lags up to 50"},
+	} {
+		r, _, err := run(t, infer.Options{Directed: true, Lags: lags}, table("h,r,c", lines, nil))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if links(r) != want.links || !strings.Contains(r.Reason, want.reason) {
+			t.Errorf("with the lags %d: links %q; %s", lags, links(r), r.Reason)
 		}
 	}
 }

@@ -42,7 +42,7 @@ const (
 // Stream multiplies rounds as they arrive. Windows overlap, so it needs only
 // the products of the newest round with each lag; those between two lags differ
 // from them by the first and last windows alone. The fields are exported for
-// encoding/gob.
+// checkpoints.
 type Stream struct {
 	Shape
 	Slots  int       // how many rounds the buffer holds

@@ -6,7 +6,7 @@ import (
 	"github.com/psimesh/psimesh/internal/kernel"
 )
 
-// Sums are the moments of a set of windows. The fields are exported for encoding/gob.
+// Sums are the moments of a set of windows. The fields are exported for checkpoints.
 type Sums struct {
 	Shape
 	Square []float64 // the upper triangle of the variables' products

@@ -1,6 +1,10 @@
 package moments
 
-import "github.com/psimesh/psimesh/internal/kernel"
+import (
+	"math"
+
+	"github.com/psimesh/psimesh/internal/kernel"
+)
 
 // Dependent is the share of a variable's variance below which what is left of
 // it counts as rounding error.
@@ -33,6 +37,9 @@ func NewTableau(size int, entry func(i, j int) float64) *Tableau {
 
 // At returns an entry.
 func (t *Tableau) At(i, j int) float64 { return t.v[i*t.size+j] }
+
+// Partial returns the correlation of two swept variables, given all others that are swept.
+func (t *Tableau) Partial(i, j int) float64 { return t.At(i, j) / math.Sqrt(t.At(i, i)*t.At(j, j)) }
 
 // Variance returns the variance that a variable had before any sweep.
 func (t *Tableau) Variance(i int) float64 { return t.variance[i] }

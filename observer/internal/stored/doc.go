@@ -2,4 +2,4 @@
 // number never changes its meaning.
 package stored
 
-//go:generate protoc --go_out=. --go_opt=paths=source_relative tomography_result.proto
+//go:generate protoc --go_out=. --go_opt=paths=source_relative tomography_result.proto tomography_state.proto

@@ -453,6 +453,7 @@ type Snapshot struct {
 	Verdict       string                 `protobuf:"bytes,3,opt,name=verdict,proto3" json:"verdict,omitempty"`
 	Chosen        *Outline               `protobuf:"bytes,4,opt,name=chosen,proto3" json:"chosen,omitempty"`
 	Granger       *Outline               `protobuf:"bytes,5,opt,name=granger,proto3" json:"granger,omitempty"`
+	Estimator     string                 `protobuf:"bytes,6,opt,name=estimator,proto3" json:"estimator,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -520,6 +521,13 @@ func (x *Snapshot) GetGranger() *Outline {
 		return x.Granger
 	}
 	return nil
+}
+
+func (x *Snapshot) GetEstimator() string {
+	if x != nil {
+		return x.Estimator
+	}
+	return ""
 }
 
 type Outline struct {
@@ -714,13 +722,14 @@ const file_tomography_result_proto_rawDesc = "" +
 	"\aClasses\x12\x14\n" +
 	"\x05lower\x18\x01 \x01(\x01R\x05lower\x12\x1c\n" +
 	"\tthreshold\x18\x02 \x01(\x01R\tthreshold\x12\x14\n" +
-	"\x05upper\x18\x03 \x01(\x01R\x05upper\"\xc0\x01\n" +
+	"\x05upper\x18\x03 \x01(\x01R\x05upper\"\xde\x01\n" +
 	"\bSnapshot\x12\x18\n" +
 	"\asamples\x18\x01 \x01(\x03R\asamples\x12\x14\n" +
 	"\x05round\x18\x02 \x01(\x12R\x05round\x12\x18\n" +
 	"\averdict\x18\x03 \x01(\tR\averdict\x123\n" +
 	"\x06chosen\x18\x04 \x01(\v2\x1b.psimesh.tomography.OutlineR\x06chosen\x125\n" +
-	"\agranger\x18\x05 \x01(\v2\x1b.psimesh.tomography.OutlineR\agranger\"S\n" +
+	"\agranger\x18\x05 \x01(\v2\x1b.psimesh.tomography.OutlineR\agranger\x12\x1c\n" +
+	"\testimator\x18\x06 \x01(\tR\testimator\"S\n" +
 	"\aOutline\x12\x18\n" +
 	"\aweights\x18\x01 \x03(\x02R\aweights\x12\x16\n" +
 	"\x06scores\x18\x02 \x03(\x02R\x06scores\x12\x16\n" +

@@ -1,0 +1,98 @@
+package planner
+
+import (
+	"math"
+	"time"
+
+	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/internal/random"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// observedStrategies says what an observer may assume of each strategy, in the
+// terms of plan.Observer. On any other strategy, no verdict is conclusive.
+var observedStrategies = map[string]struct{ adapts, memory, nonlinear bool }{
+	"atc":               {adapts: true},
+	"cta":               {},
+	"dgd":               {},
+	"exact-diffusion":   {adapts: true, memory: true},
+	"gradient-tracking": {adapts: true, memory: true},
+	"push-sum":          {adapts: true},
+	"trimmed-mean":      {adapts: true, nonlinear: true},
+	"median":            {adapts: true, nonlinear: true},
+}
+
+// describeAgents tells the observer how agents learn.
+func (p *Plan) describeAgents(o *plan.Observer) {
+	s := p.Scenario
+	strategy, known := observedStrategies[s.Strategy.Kind]
+	// With several exchanges, a round carries a value further than one link.
+	if several, ok := s.Strategy.Value.(learn.Exchanger); !known || ok && several.Exchanges() > 1 {
+		return
+	}
+	o.Diffuses = true
+	o.Autoregressive = p.autoregressive() && p.plainDiffusion()
+	o.Adapts = strategy.adapts
+	o.Memory = strategy.memory || s.Compression.Kind == "top-k"
+	o.Nonlinear = strategy.nonlinear || s.Weights.Kind == "adaptive"
+	o.SharedNoise = s.Task.Kind == "series"
+}
+
+// describeFaults tells the observer what kinds of fault there are, but not where they act.
+func (p *Plan) describeFaults(o *plan.Observer) {
+	o.Disturbed = p.Scenario.Clock != scenario.Lockstep
+	_, faults := p.Schedule.Describe()
+	for _, choice := range faults {
+		from, to := choice.Value.Span()
+		if to < from {
+			continue
+		}
+		// What a fault did lingers, so one that has ended counts too.
+		o.Disturbed = true
+		if to < o.FromRound {
+			continue
+		}
+		if drift, ok := choice.Value.(fault.Drifter); ok && drift.Distance(from+1) > 0 {
+			o.SharedNoise = true
+		}
+		if staller, ok := choice.Value.(fault.Staller); ok {
+			o.LongestStall = max(o.LongestStall, longestStall(staller))
+		}
+		if delay, ok := choice.Value.(*fault.Delay); ok {
+			p.describeDelay(o, *delay)
+		}
+	}
+	o.Late = o.MostDelay > 0
+	// Faults make push-sum's mass wander, and that scales what it sends.
+	if _, ok := p.Scenario.Strategy.Value.(learn.PushesMass); ok && o.Disturbed {
+		o.Memory = true
+	}
+}
+
+// longestStall tries a fault on a made-up agent. An agent that stalls for longer counts as silent.
+func longestStall(staller fault.Staller) (longest int) {
+	const rounds, limit = 1000, 100
+	key, stall := random.NewKey(0, "stall"), 0
+	for round := range rounds {
+		if stall++; !staller.Stalls(key, round+1) {
+			stall = 0
+		}
+		longest = max(longest, stall)
+	}
+	return min(longest, limit)
+}
+
+// describeDelay takes a copy of the fault, since timing it changes it.
+func (p *Plan) describeDelay(o *plan.Observer, delay fault.Delay) {
+	if delay.Clock(time.Duration(p.Scenario.Pace), time.Duration(p.Scenario.Deadline)) != nil {
+		return
+	}
+	rounds := max(0, int(math.Ceil(delay.Rounds.Low)))
+	o.MostDelay += rounds
+	everywhere := len(delay.Links)+len(delay.Agents) == 0
+	if from, to := delay.Span(); everywhere && from <= max(1, o.FromRound-rounds) && to == plan.Forever {
+		o.LeastDelay += rounds
+	}
+}

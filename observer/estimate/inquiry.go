@@ -1,0 +1,100 @@
+package estimate
+
+import (
+	"math"
+
+	"github.com/psimesh/psimesh/observer/internal/recorded"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// An assumption is given up only on evidence as unlikely as this.
+const assumptionChance = 1e-5
+
+// inquiry is what an estimate is made from.
+type inquiry struct {
+	plan.Observer
+	// Each pair is read from the first view that holds it, or a later one with many more samples.
+	views []*view
+	// inflations holds, in the order of Pairs, the factors by which samples that
+	// depend on one another raise the variances. It is nil if there are none.
+	inflations []float64
+
+	// long returns the same inquiry on the longer windows, and is set if the estimator has some.
+	long func() *inquiry
+	// evidence is set for an estimator of recorded series.
+	evidence *recorded.Evidence
+	// final allows fits that take long.
+	final bool
+}
+
+// known reports whether each tap is known to hear its neighbours alone in a round, or else is taken as it is.
+func (q *inquiry) known() bool { return q.Adapts || q.Autoregressive || q.Diffuses || q.Recorded }
+
+// remedy returns advice to add to a reason that blames hidden agents.
+func (q *inquiry) remedy() string {
+	if q.Adapts && q.Taps == plan.TapsPsi {
+		return "; `taps: state` would remove what they add"
+	}
+	return ""
+}
+
+// hides reports whether some agent is left out of a view.
+func (q *inquiry) hides(v *view) bool { return !q.Complete || len(v.members) < len(q.Names) }
+
+func (q *inquiry) inflation(from, to int) float64 {
+	if q.inflations == nil {
+		return 1
+	}
+	return q.inflations[PairIndex(len(q.Names), from, to)]
+}
+
+func (q *inquiry) typicalInflation() float64 { return max(1, median(q.inflations)) }
+
+// fit estimates every pair. It returns too, for each pair, the view that it was read from.
+func (q *inquiry) fit(name string, by func(*view) fitted) (e Estimate, sources []*view) {
+	taps := len(q.Names)
+	e = Estimate{Estimator: name, Pairs: make([]Pair, taps*(taps-1))}
+	sources = make([]*view, len(e.Pairs))
+	for _, v := range q.views {
+		if len(v.members) < 2 {
+			continue
+		}
+		pair := by(v)
+		for from, a := range v.members {
+			for to, b := range v.members {
+				i := PairIndex(taps, a, b)
+				if a == b || e.Pairs[i].Samples*3 >= v.cov.Samples*2 {
+					continue
+				}
+				if p := pair(from, to); p.StdError > 0 && math.Abs(p.Weight)+p.StdError+p.Z < math.MaxFloat64 {
+					e.Pairs[i], sources[i] = p, v
+				}
+			}
+		}
+	}
+	eachPair(taps, func(i, from, to int) {
+		p, widen := &e.Pairs[i], math.Sqrt(q.inflation(from, to))
+		p.From, p.To = from, to
+		p.StdError *= widen
+		p.Z /= widen
+		p.PValue = tail(p.Z)
+	})
+	return e, sources
+}
+
+// estimate is fit for an estimator that needs no more than the pairs.
+func (q *inquiry) estimate(name string, by func(*view) fitted) Estimate {
+	e, _ := q.fit(name, by)
+	return e
+}
+
+// eachPair visits the ordered pairs of so many taps, in the order of Pairs.
+func eachPair(taps int, visit func(i, from, to int)) {
+	for from := range taps {
+		for to := range taps {
+			if from != to {
+				visit(PairIndex(taps, from, to), from, to)
+			}
+		}
+	}
+}

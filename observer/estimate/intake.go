@@ -1,0 +1,147 @@
+package estimate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/observer/internal/moments"
+)
+
+// intake gathers the moments of windows of one length.
+type intake struct {
+	layout
+	// origins are the first values seen, by channel and group, or NaN.
+	origins []float64
+	stream  *moments.Stream
+	// block holds the drained windows that have yet to go to a pool.
+	block *moments.Sums
+	pools []pool
+}
+
+func newIntake(l layout) *intake {
+	return &intake{
+		layout:  l,
+		origins: slices.Repeat([]float64{math.NaN()}, l.Channels*l.Groups),
+		stream:  moments.NewStream(l.Shape),
+		block:   moments.NewSums(l.Shape),
+	}
+}
+
+func (in *intake) add(time int, psi, w [][]float64, heard []bool) {
+	in.put(0, psi, heard)
+	if in.withW {
+		in.put(in.Channels/2, w, heard)
+	}
+	in.stream.Advance(time)
+}
+
+// put hands the stream the channels from offset on.
+func (in *intake) put(offset int, values [][]float64, heard []bool) {
+	for tap, heard := range heard {
+		first, end := offset+in.starts[tap], offset+in.starts[tap+1]
+		if !heard {
+			in.stream.Omit(first, end)
+			continue
+		}
+		origins := in.origins[first*in.Groups : end*in.Groups]
+		if math.IsNaN(origins[0]) {
+			for i := range origins {
+				origins[i] = values[tap][i*in.Lanes]
+			}
+		}
+		in.stream.Put(first, values[tap], origins)
+	}
+}
+
+// interrupt keeps the next round from being paired with earlier ones.
+func (in *intake) interrupt() { in.stream.Break(in.block) }
+
+// closeBlock moves the windows so far to the pool of the taps that were present in them.
+func (in *intake) closeBlock(present []bool) {
+	in.stream.Drain(in.block)
+	if in.block.Rounds() > 0 {
+		in.pools = deposit(in.pools, present, in.block)
+		in.block = moments.NewSums(in.Shape)
+	}
+}
+
+// restart gives the windows to come means of their own. The block must be closed.
+func (in *intake) restart() {
+	for _, p := range in.pools {
+		p.Sums.Centre()
+	}
+	for i := range in.origins {
+		in.origins[i] = math.NaN()
+	}
+}
+
+// openBlock returns a copy of the block that is being gathered.
+func (in *intake) openBlock() *moments.Sums {
+	block := in.block.Clone()
+	in.stream.Clone().Drain(block)
+	return block
+}
+
+// allPools returns the pools as they would be if the block were closed now.
+func (in *intake) allPools(present []bool) []pool {
+	pools := slices.Clone(in.pools)
+	for i, p := range pools {
+		if slices.Equal(p.Present, present) {
+			pools[i].Sums = p.Sums.Clone()
+		}
+	}
+	if block := in.openBlock(); block.Rounds() > 0 {
+		pools = deposit(pools, present, block)
+	}
+	return pools
+}
+
+// views returns the views to estimate from.
+func (l layout) views(pools []pool, directed bool) (views []*view, flaws []flaw) {
+	taps := len(l.starts) - 1
+	rounds := make([]int, taps*taps)
+	for _, c := range companies(pools) {
+		// Hiding a tap can bias the rest, so fewer taps must bring many more rounds.
+		better := func(a, b int) bool { return a != b && 2*c.rounds > 3*rounds[a*taps+b] }
+		if !slices.ContainsFunc(c.taps, func(a int) bool {
+			return slices.ContainsFunc(c.taps, func(b int) bool { return better(a, b) })
+		}) {
+			continue
+		}
+		v, found := l.view(c, directed)
+		flaws = append(flaws, found...)
+		if v == nil {
+			continue
+		}
+		views = append(views, v)
+		for _, a := range c.taps {
+			for _, b := range c.taps {
+				rounds[a*taps+b] = max(rounds[a*taps+b], c.rounds)
+			}
+		}
+	}
+	return views, flaws
+}
+
+// view returns the covariance of a company's sound taps, or nil if it has too few samples.
+func (l layout) view(c company, directed bool) (*view, []flaw) {
+	v := newView(l, moments.Pool(c.sets...), c.taps, directed)
+	if v.cov.Freedom < l.leastSamples(len(v.channels)) {
+		return nil, nil
+	}
+	return v.screen()
+}
+
+// leastSamples leaves a regression on so many series room to judge its own error.
+func (l layout) leastSamples(series int) int {
+	const leastFreedom = 20
+	switch {
+	case l.Trend:
+		return 2*series + l.Lags + leastFreedom
+	case l.withW:
+		return (2*l.Lags+1)*series + leastFreedom
+	case l.Lags > regressionLags:
+		return 2*l.Lags*series + leastFreedom
+	}
+	return 3*series + leastFreedom
+}

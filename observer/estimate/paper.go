@@ -1,0 +1,160 @@
+package estimate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// papersModel reports whether the taps may follow y_n = A y_{n−1} + x_n with a symmetric A, and some agents are hidden.
+func papersModel(o plan.Observer) bool {
+	return o.Autoregressive && !o.Complete && !o.Directed && scalar(o) && !o.Disturbed && !o.Late && !o.Nonlinear && !o.Memory
+}
+
+// checkedGranger is what auto uses on the paper's model. If the inputs turn out
+// to differ in variance, it gives way to the estimator for learning networks.
+func checkedGranger(o plan.Observer) *estimator {
+	general := forPsi(o)
+	e := &estimator{name: grangerSymmetricName, lags: lagDifferenceLags, longLags: general.longLags, biased: true, fit: grangerSymmetric}
+	e.examine = func(q *inquiry) *finding {
+		f := examinePapersModel(q)
+		if f.broken == "" {
+			return f
+		}
+		// Under strong shared noise no test is left, but the classes still show.
+		if g := general.examine(q); f.guess == nil || decide(g, q).Verdict == Conclusive || g.Estimator == latentName {
+			return g
+		}
+		return f
+	}
+	return e
+}
+
+// examinePapersModel has two estimates to go by. lag-difference is unbiased.
+// granger-symmetric needs half the samples, and its bias is its difference from
+// lag-difference. In a dense network that is nearly the same for all pairs, and can be taken off.
+func examinePapersModel(q *inquiry) *finding {
+	unbiased := examineLagDifference(q)
+	f := newFinding(q.estimate(grangerSymmetricName, grangerSymmetric), larger)
+	f.broken = unbiased.broken
+	if classes := fitMixture(f.Pairs, len(q.Names), nil); classes != nil {
+		f.guess, f.ranked = classes.linked, true
+		f.Classes = &classes.Classes
+		for i, score := range classes.adjusted {
+			f.Pairs[i].Score = score
+		}
+	}
+	if f.broken != "" {
+		return f
+	}
+	bias, spread, common := commonBias(f.Pairs, unbiased.Pairs)
+	if !common {
+		return unbiased
+	}
+	f.tested = slices.Clone(f.Pairs)
+	for i, p := range f.Pairs {
+		t := &f.tested[i]
+		t.Weight -= bias
+		t.StdError = math.Hypot(p.StdError, spread)
+		t.Z = math.Abs(t.Weight) / t.StdError
+	}
+	// Where the unbiased test is enough by itself, it has the last word.
+	if sure := decide(unbiased, q); sure.Verdict == Conclusive {
+		mine := decide(f, q)
+		if mine.Verdict != Conclusive || !slices.Equal(mine.Outline().Linked, sure.Outline().Linked) {
+			return unbiased
+		}
+	}
+	return f
+}
+
+// commonBias returns the mean of the differences between two estimates, and how far
+// a pair's bias may be from it. It reports false if the bias varies as much as the noise.
+func commonBias(biased, unbiased []Pair) (bias, spread float64, common bool) {
+	var differences []float64
+	var noise, scatter, largest float64
+	for i, p := range biased {
+		if p.From < p.To && p.Samples > 0 {
+			differences = append(differences, p.Weight-unbiased[i].Weight)
+			noise += p.StdError * p.StdError
+			// The biased estimate is efficient, so the variance of the difference is the difference of the variances.
+			scatter += unbiased[i].StdError*unbiased[i].StdError - p.StdError*p.StdError
+		}
+	}
+	count := float64(len(differences))
+	if count < minClassified || !(scatter > 0) {
+		return 0, 0, false
+	}
+	noise /= count
+	scatter /= count
+	c := newClass(differences)
+	for _, d := range differences {
+		largest = max(largest, math.Abs(d-c.mean))
+	}
+	excess := max(0, c.spread*c.spread-scatter)
+	common = excess < noise && largest < critical(0.01/count)*math.Sqrt(scatter+excess)
+	return c.mean, math.Sqrt(excess + scatter*math.Sqrt(2/count)), common
+}
+
+const (
+	lagDifferenceName = "lag-difference"
+	lagDifferenceLags = 3
+)
+
+// lagDifference is (R₁ − R₃)/σ². If A is symmetric and every agent's input has
+// the variance σ², then R_k = σ²Aᵏ(I − A²)⁻¹, so this is A whatever is hidden,
+// and R₀ − R₂ is σ²I.
+func lagDifference(plan.Observer) *estimator {
+	return &estimator{name: lagDifferenceName, lags: lagDifferenceLags, fit: fitLagDifference, examine: examineLagDifference}
+}
+
+func fitLagDifference(v *view) fitted {
+	variance := inputVariance(v)
+	return combineLags(v, 0, 1/variance, 0, -1/variance)
+}
+
+func examineLagDifference(q *inquiry) *finding {
+	f := newFinding(q.estimate(lagDifferenceName, fitLagDifference), larger)
+	f.require(!q.Directed && symmetricModel(q),
+		"the series do not fit symmetric weights with white inputs of one variance, so this estimator is biased: "+ranking)
+	f.require(!q.Disturbed && !q.Late && !q.Nonlinear && !q.Memory, "the weights are not the same in every round, so this estimator may be biased: use auto")
+	f.require(!q.Unsettled, unsettled)
+	return f
+}
+
+func inputVariance(v *view) (variance float64) {
+	for i := range v.channels {
+		variance += math.Abs(v.lagged(0, i, i)-v.lagged(2, i, i)) / float64(len(v.channels))
+	}
+	return variance
+}
+
+// symmetricModel checks what lag-difference assumes by what follows from it: R₀ − R₂ = σ²I.
+func symmetricModel(q *inquiry) bool {
+	inflation := q.typicalInflation()
+	for _, v := range q.views {
+		n, variance := len(v.channels), inputVariance(v)
+		stdError := bartlett(v, []float64{1, 0, -1})
+		bar := critical(assumptionChance/float64(n*n)) * math.Sqrt(inflation)
+		var sum, pairs float64
+		for i := range n {
+			for j := range i + 1 {
+				excess := v.lagged(0, i, j) - (v.lagged(2, i, j)+v.lagged(2, j, i))/2
+				if i == j {
+					excess -= variance
+				}
+				z := excess / stdError(i, j)
+				if math.Abs(z) > bar {
+					return false
+				}
+				sum += z * z / inflation
+				pairs++
+			}
+		}
+		if sum/pairs > 1.2+critical(assumptionChance)*math.Sqrt(2/pairs)+10/pairs {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,63 @@
+package estimate
+
+import (
+	"slices"
+
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// regressionLags is the order of the autoregression where nothing is late. The further lags absorb held values.
+const regressionLags = 3
+
+// regression tests the first lag's coefficients in an autoregression or, under
+// a delay, those of each lag at which a link may deliver. It is unbiased when no
+// agent is hidden, and otherwise less biased than granger.
+func regression(o plan.Observer) *estimator {
+	const longest = 32
+	room := max(regressionLags, min(longest, maxVariables/channels(o)-1))
+	e := &estimator{name: "regression", lags: min(regressionLags+o.MostDelay, room), ordered: true, biased: true}
+	last := e.lags - regressionLags + 1
+	first := min(1+o.LeastDelay, last)
+	autoregress := func(v *view) *solved {
+		var past []int
+		for lag := e.lags; lag > 1; lag-- {
+			past = append(past, v.psi(lag)...)
+		}
+		return regress(v, v.psi(0), v.psi(1), past)
+	}
+	e.fit = func(v *view) fitted {
+		r := autoregress(v)
+		return strongest(first, last, func(lag int) fitted { return r.earlier(lag - 1).pair }, 0)
+	}
+	e.examine = func(q *inquiry) *finding {
+		estimate, sources := q.fit(e.name, e.fit)
+		f := newFinding(estimate, alike)
+		hidden := slices.ContainsFunc(q.views, q.hides)
+		f.require(!q.Late || q.MostDelay > 0 && q.MostDelay < last && !hidden, tooLate)
+		const fewestTaps = 5
+		f.require(!hidden || len(q.Names) >= fewestTaps,
+			"a hidden agent can make two taps look linked, and there are too few pairs to tell how far: tap more agents")
+		f.allowFor(q, sources, func(v *view) *leak {
+			return measureLeak(v, q, autoregress(v).noise, q.hides(v) || q.Memory || q.Nonlinear || q.Disturbed)
+		})
+		if f.allowance != nil {
+			f.guess = clearUpperClass(f, q)
+		}
+		return f
+	}
+	return e
+}
+
+// clearUpperClass marks the pairs that pass the test by far more than the rest,
+// if empty space parts them. Bias has long tails, so nothing less shows a gap.
+func clearUpperClass(f *finding, q *inquiry) []bool {
+	deviates := f.deviates(q, nil)
+	if len(deviates) < 2*minClassified {
+		return nil
+	}
+	s := twoMeans(deviates)
+	if !s.twofold(1) || s.emptySpace() < s.gap()/3 {
+		return nil
+	}
+	return convert(deviates, func(z float64) bool { return z > max(s.threshold(), q.bar()) })
+}

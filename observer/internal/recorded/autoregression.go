@@ -1,0 +1,252 @@
+package recorded
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/linalg"
+	"github.com/psimesh/psimesh/observer/internal/moments"
+)
+
+// table holds some series of all the runs, end to end.
+type table struct {
+	series [][]float64 // with 0 for what is missing
+	// depth counts, for each row, the unbroken rows before it in its run. It is −1 where a value is missing.
+	depth []int
+	// scales multiply the rows, so that loud times count no more than quiet ones. It may be nil.
+	scales []float64
+}
+
+func newTable(runs []Run, members []int) *table {
+	t := &table{series: make([][]float64, len(members))}
+	for _, run := range runs {
+		start := len(t.depth)
+		t.depth = append(t.depth, make([]int, run.rows())...)
+		depth := t.depth[start:]
+		for i, member := range members {
+			t.series[i] = append(t.series[i], run[member]...)
+			for row, value := range run[member] {
+				if math.IsNaN(value) {
+					t.series[i][start+row] = 0
+					depth[row] = -1
+				}
+			}
+		}
+		for row := 1; row < len(depth); row++ {
+			if depth[row] == 0 {
+				depth[row] = depth[row-1] + 1
+			}
+		}
+	}
+	return t
+}
+
+// rowsWith counts the rows that have so many before them.
+func (t *table) rowsWith(past int) (rows int) {
+	for _, depth := range t.depth {
+		if depth >= past {
+			rows++
+		}
+	}
+	return rows
+}
+
+// autoregression is a weighted least-squares fit of every series to some lags of
+// all. Its variables are the series at each of the lags in turn, and then at lag 0.
+type autoregression struct {
+	n, rows int
+	lags    []int
+	// covariance is that of the variables, and solved the same with the lags swept.
+	covariance, solved *moments.Tableau
+	swept              []bool
+	// residuals are scaled like their rows, and are 0 in the rows that were not used.
+	residuals [][]float64
+}
+
+func (a *autoregression) present(i int) int { return len(a.lags)*a.n + i }
+
+// noise returns the covariance of two series' residuals.
+func (a *autoregression) noise(i, j int) float64 { return a.solved.At(a.present(i), a.present(j)) }
+
+// fit needs rising lags, and at least one row with the last of them.
+func (t *table) fit(lags []int) *autoregression {
+	longest := lags[len(lags)-1]
+	a := &autoregression{n: len(t.series), rows: t.rowsWith(longest), lags: lags}
+	scales := make([]float64, len(t.depth)-longest)
+	for row := range scales {
+		switch {
+		case t.depth[longest+row] < longest:
+		case t.scales == nil:
+			scales[row] = 1
+		default:
+			scales[row] = t.scales[longest+row]
+		}
+	}
+	var variables [][]float64
+	for _, lag := range append(slices.Clone(lags), 0) {
+		for _, x := range t.series {
+			variables = append(variables, x[longest-lag:][:len(scales)])
+		}
+	}
+	covariance, means := weightedCovariance(variables, scales, a.rows)
+	a.covariance = moments.NewTableau(len(variables), covariance)
+	a.solved = moments.NewTableau(len(variables), covariance)
+	regressors := a.present(0)
+	for v := range regressors {
+		a.swept = append(a.swept, a.solved.Sweep(v))
+	}
+	for i := range a.n {
+		coefficients, constant := make([]float64, regressors), means[a.present(i)]
+		for v, swept := range a.swept {
+			if swept {
+				coefficients[v] = a.solved.At(a.present(i), v)
+				constant -= coefficients[v] * means[v]
+			}
+		}
+		residuals := make([]float64, len(t.depth))
+		fitted := residuals[longest:]
+		kernel.Mix(fitted, coefficients, variables[:regressors])
+		for row, value := range variables[a.present(i)] {
+			fitted[row] = scales[row] * (value - constant - fitted[row])
+		}
+		a.residuals = append(a.residuals, residuals)
+	}
+	return a
+}
+
+// weightedCovariance returns that of the scaled variables, about their weighted means.
+func weightedCovariance(variables [][]float64, scales []float64, rows int) (covariance func(i, j int) float64, means []float64) {
+	const tileRows = 512
+	size := len(variables) + 1 // the last is the constant
+	products := make([]float64, size*size)
+	tile := slices.Collect(slices.Chunk(make([]float64, size*tileRows), tileRows))
+	for from := 0; from < len(scales); from += tileRows {
+		part := scales[from:min(from+tileRows, len(scales))]
+		for v, x := range variables {
+			out, in := tile[v][:len(part)], x[from:][:len(part)]
+			for row, scale := range part {
+				out[row] = scale * in[row]
+			}
+			tile[v] = out
+		}
+		tile[size-1] = part
+		kernel.AddProducts(products, tile, tile)
+	}
+	sums := products[(size-1)*size:]
+	for _, sum := range sums[:size-1] {
+		means = append(means, sum/sums[size-1])
+	}
+	return func(i, j int) float64 { return (products[i*size+j] - means[i]*sums[j]) / float64(rows) }, means
+}
+
+// calmingScales returns a scale for each row that undoes a loudness which the series share
+// and which lasts, or nil if there is none. A row's scale follows from earlier rows alone.
+func (a *autoregression) calmingScales() []float64 {
+	const lasting, memory, quietest = 0.3, 0.6, 0.02
+	loudness := make([]float64, len(a.residuals[0]))
+	for i, residuals := range a.residuals {
+		if noise := a.noise(i, i); noise > 0 {
+			for row, e := range residuals {
+				loudness[row] += e * e / (noise * float64(a.n))
+			}
+		}
+	}
+	var logs []float64
+	for _, l := range loudness {
+		if l > 0 {
+			logs = append(logs, math.Log(l+quietest))
+		}
+	}
+	if len(logs) < longRun || !(stat.Correlation(logs[1:], logs[:len(logs)-1], nil) > lasting) {
+		return nil
+	}
+	scales, level := make([]float64, len(loudness)), 1.0
+	for row, l := range loudness {
+		scales[row] = 1 / math.Sqrt(level+quietest)
+		if l > 0 {
+			level = memory*level + (1-memory)*l
+		}
+	}
+	return scales
+}
+
+// missedLag returns the lag up to the horizon, and outside the fit, at which two
+// residuals are most correlated, or 0 if chance explains them all.
+func (a *autoregression) missedLag(horizon int) (best int) {
+	const chance, work = 0.05, 5e8
+	tests := a.n * a.n * horizon
+	end := min(len(a.residuals[0]), max(4000, work/tests))
+	bar := -distuv.UnitNormal.Quantile(chance / 2 / float64(tests))
+	now, before := make([][]float64, a.n), make([][]float64, a.n)
+	sizes := make([]float64, a.n)
+	for i, e := range a.residuals {
+		sizes[i] = linalg.Norm(e[:end])
+	}
+	rows := float64(min(a.rows, end))
+	products := make([]float64, a.n*a.n)
+	for lag := 1; lag <= min(horizon, end-1); lag++ {
+		if slices.Contains(a.lags, lag) {
+			continue
+		}
+		for i, e := range a.residuals {
+			now[i], before[i] = e[lag:end], e[:end-lag]
+		}
+		clear(products)
+		kernel.AddProducts(products, now, before)
+		for pair, product := range products {
+			i, j := pair/a.n, pair%a.n
+			z := math.Abs(product) / (sizes[i] * sizes[j]) * math.Sqrt(rows)
+			if !(z > bar) {
+				continue
+			}
+			// Two outliers that meet make a large product, and an equally large spread.
+			spread := 0.0
+			for row, e := range now[i] {
+				spread += e * e * before[j][row] * before[j][row]
+			}
+			if z = min(z, math.Abs(product)/math.Sqrt(spread)); z > bar {
+				bar, best = z, lag
+			}
+		}
+	}
+	return best
+}
+
+// inflations returns, at [to*n+from], how many times the usual variance of a
+// weight at a lag falls short of White's, in the form HC3, or 1 if it does not.
+// One series' residuals stand in for what is new in it as a regressor.
+func (a *autoregression) inflations(lags []int) (byLag [][]float64) {
+	length := len(a.residuals[0])
+	squares, levered := make([][]float64, a.n), make([][]float64, a.n)
+	for i, residuals := range a.residuals {
+		total := max(linalg.Dot(residuals, residuals), math.SmallestNonzeroFloat64)
+		squares[i], levered[i] = make([]float64, length), make([]float64, length)
+		for row, e := range residuals {
+			share := e * e / total
+			squares[i][row] = share * float64(a.rows)
+			levered[i][row] = share / max((1-share)*(1-share), 1e-12)
+		}
+	}
+	now, before := make([][]float64, a.n), make([][]float64, a.n)
+	for _, lag := range lags {
+		for i := range now {
+			now[i], before[i] = squares[i][lag:], levered[i][:length-lag]
+		}
+		inflations := make([]float64, a.n*a.n)
+		kernel.AddProducts(inflations, now, before)
+		for pair, inflation := range inflations {
+			if lag == 0 {
+				// Normal residuals with the correlation r have squares that go together by 1 + 2r².
+				i, j := pair/a.n, pair%a.n
+				inflation /= 1 + 2*a.noise(i, j)/a.noise(i, i)*a.noise(i, j)/a.noise(j, j)
+			}
+			inflations[pair] = max(1, inflation)
+		}
+		byLag = append(byLag, inflations)
+	}
+	return byLag
+}

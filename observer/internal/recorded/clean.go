@@ -1,0 +1,256 @@
+package recorded
+
+import (
+	"math"
+	"slices"
+
+	"github.com/psimesh/psimesh/internal/linalg"
+)
+
+const (
+	// A run of fewer rows is too short for a trend, seasons or shifts of its own.
+	longRun = 64
+	// So many seasonal lines, and so many level shifts, are removed from a run at most.
+	maxLines, maxShifts = 24, 16
+)
+
+// Removed counts what was taken out of the series before they were fitted.
+type Removed struct {
+	// Seasons counts periodic lines, and Shifts jumps of level, in the run that had the most.
+	Seasons, Shifts int
+	// Shared says that noise common to most series was removed.
+	Shared bool
+}
+
+// clean takes out of the runs all that depends on time alone. It returns how many terms it fitted to single runs.
+func clean(runs []Run, removed *Removed) (terms int) {
+	var short []Run
+	for _, run := range runs {
+		if run.rows() < longRun {
+			short = append(short, run)
+			continue
+		}
+		found := cleanLong(run)
+		removed.Seasons = max(removed.Seasons, found.Seasons)
+		removed.Shifts = max(removed.Shifts, found.Shifts)
+		terms += 2 + 2*found.Seasons + found.Shifts
+	}
+	if len(short) > 0 && cleanShort(short) {
+		terms += len(short)
+	}
+	return terms
+}
+
+// basis is an orthonormal set of functions of time.
+type basis [][]float64
+
+// with adds a function, unless it is nearly in the span already.
+func (b basis) with(rows int, f func(t float64) float64) basis {
+	term := make([]float64, rows)
+	for t := range term {
+		term[t] = f(float64(t))
+	}
+	return linalg.Extend(b, term, 1e-6*math.Sqrt(float64(rows)))
+}
+
+// residual returns x less its projection, with 0 where x is missing.
+func (b basis) residual(x []float64) []float64 {
+	var missing []int
+	rest := slices.Clone(x)
+	for t, value := range x {
+		if math.IsNaN(value) {
+			missing = append(missing, t)
+			rest[t] = 0
+		}
+	}
+	// Each pass takes the fit so far for the missing values.
+	const passes = 50
+	for range passes {
+		for _, term := range b {
+			linalg.AddScaled(rest, -linalg.Dot(term, rest), term)
+		}
+		if missing == nil {
+			break
+		}
+		for _, t := range missing {
+			rest[t] = 0
+		}
+	}
+	return rest
+}
+
+// cleanLong removes from every series each term that any of them shows. Taking
+// a term out of only some would distort the links between them.
+func cleanLong(run Run) (found Removed) {
+	rows := run.rows()
+	b := basis{}.with(rows, func(float64) float64 { return 1 }).with(rows, func(t float64) float64 { return t })
+	lines := newLineFinder(rows, len(run))
+	for _, x := range run {
+		centre(x)
+		for found.Seasons < maxLines {
+			frequency, ok := lines.find(b.residual(x))
+			if !ok {
+				break
+			}
+			b = b.with(rows, func(t float64) float64 { return math.Cos(frequency * t) })
+			b = b.with(rows, func(t float64) float64 { return math.Sin(frequency * t) })
+			found.Seasons++
+		}
+		for found.Shifts < maxShifts {
+			at, ok := b.findShift(b.residual(x))
+			if !ok {
+				break
+			}
+			b = b.with(rows, func(t float64) float64 { return math.Copysign(1, t-float64(at)) })
+			found.Shifts++
+		}
+	}
+	for _, x := range run {
+		size := 0.0
+		rest := b.residual(x)
+		for t, value := range x {
+			if !math.IsNaN(value) {
+				size += value * value
+				x[t] = rest[t]
+			}
+		}
+		// What is left of a straight line or a pure season is rounding error.
+		if linalg.Dot(rest, rest) < 1e-14*size {
+			for t := range x {
+				x[t] *= 0
+			}
+		}
+	}
+	return found
+}
+
+// centre subtracts the mean of the values that are present, over all the slices.
+func centre(xs ...[]float64) {
+	var origin, sum, count float64
+	for _, x := range xs {
+		for _, value := range x {
+			if math.IsNaN(value) {
+				continue
+			}
+			if count == 0 {
+				origin = value
+			}
+			sum += value - origin
+			count++
+		}
+	}
+	for _, x := range xs {
+		for t := range x {
+			x[t] = x[t] - origin - sum/count
+		}
+	}
+}
+
+// prewhiten returns the residuals of x's regression on its last value.
+func prewhiten(x []float64) []float64 {
+	now, before := x[1:], x[:len(x)-1]
+	residuals := append([]float64{0}, now...)
+	if power := linalg.Dot(before, before); power > 0 {
+		linalg.AddScaled(residuals[1:], -linalg.Dot(now, before)/power, before)
+	}
+	return residuals
+}
+
+// findShift returns the row from which a new level most improves x's regression
+// on its last value, and whether it does so by more than a random walk would show.
+func (b basis) findShift(x []float64) (at int, ok bool) {
+	const leastGain, margin = 40, 4
+	rows := len(x)
+	regressors := linalg.Extend(slices.Clone(b), append([]float64{0}, x[:rows-1]...), 0)
+	residuals := basis(regressors).residual(x)
+	best := leastGain * linalg.Dot(residuals, residuals) / float64(rows)
+	sums, sum := make([]float64, len(regressors)), 0.0
+	for t := rows - 1; t >= margin; t-- {
+		sum += residuals[t]
+		unexplained := float64(rows - t)
+		for i, term := range regressors {
+			sums[i] += term[t]
+			unexplained -= sums[i] * sums[i]
+		}
+		if rows-t >= margin && unexplained > 0.5 && sum*sum > best*unexplained {
+			best = sum * sum / unexplained
+			at, ok = t, true
+		}
+	}
+	return at, ok
+}
+
+// cleanShort removes a mean and a trend that the runs share. It gives each run
+// its own mean only if some series needs it, and reports that, since a mean
+// fitted to a few rows biases the weights however many runs there are.
+func cleanShort(runs []Run) (ownMeans bool) {
+	bySeries := make([][][]float64, len(runs[0]))
+	for i := range bySeries {
+		for _, run := range runs {
+			bySeries[i] = append(bySeries[i], run[i])
+		}
+		centre(bySeries[i]...)
+		ownMeans = ownMeans || levelsDiffer(bySeries[i])
+	}
+	for _, xs := range bySeries {
+		if ownMeans {
+			for _, x := range xs {
+				centre(x)
+			}
+		}
+		var along, square float64
+		eachValue(xs, func(x *float64, time float64) {
+			along += *x * time
+			square += time * time
+		})
+		if square > 0 {
+			eachValue(xs, func(x *float64, time float64) { *x -= along / square * time })
+		}
+	}
+	return ownMeans
+}
+
+// eachValue visits the values that are present, with their times from the middle of their runs.
+func eachValue(xs [][]float64, visit func(x *float64, time float64)) {
+	for _, x := range xs {
+		for t := range x {
+			if !math.IsNaN(x[t]) {
+				visit(&x[t], float64(t)-float64(len(x)-1)/2)
+			}
+		}
+	}
+}
+
+// levelsDiffer reports whether a constant for each run improves a series'
+// regression on its last value by more than chance would.
+func levelsDiffer(xs [][]float64) bool {
+	type squares struct{ now, cross, before float64 }
+	var pooled, within squares
+	var runs, rows float64
+	for _, x := range xs {
+		var now, before, count float64
+		for t := 1; t < len(x); t++ {
+			if !math.IsNaN(x[t] + x[t-1]) {
+				now += x[t]
+				before += x[t-1]
+				count++
+				pooled.now += x[t] * x[t]
+				pooled.cross += x[t] * x[t-1]
+				pooled.before += x[t-1] * x[t-1]
+			}
+		}
+		if count > 0 {
+			within.now -= now * now / count
+			within.cross -= now * before / count
+			within.before -= before * before / count
+			runs++
+			rows += count
+		}
+	}
+	within = squares{pooled.now + within.now, pooled.cross + within.cross, pooled.before + within.before}
+	unexplained := func(s squares) float64 { return s.now - s.cross*s.cross/s.before }
+	gain := (unexplained(pooled)/unexplained(within) - 1) * (rows - runs) / runs
+	// By chance a constant gains 1 for white noise, and about 3 for a random walk.
+	memory := pooled.cross / pooled.before
+	return gain > (1.5+3*memory*memory)*(1+5*math.Sqrt(2/runs))
+}
