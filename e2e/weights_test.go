@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/psimesh/psimesh/coordinator/result"
 )
 
 // referenceGraph returns the path of one of the graphs whose best weights are known.
@@ -159,4 +161,33 @@ func TestAGraphTooLargeToDesignForIsRefusedBeforeItsEigenvectorsAreSought(t *tes
 		fmt.Fprintln(&ring, k, (k+1)%agents)
 	}
 	w.start("weights", w.write("ring.edges", ring.String()), "--rank=2").exits(2).says(refusal)
+}
+
+func TestLeastErrorHalvesTheErrorOfTheFastestWeights(t *testing.T) {
+	w := withReferenceGraph(t, "geo50")
+	w.start("weights", "g.edges", "--rank", "3", "--rule", "least-error", "--out", "A.mtx").exits(0).says("noise gain   78.7")
+	const scenario = "{trials: 40, graph: {file: g.edges}, task: {target: smooth}, subspace: {kind: laplacian, rank: 3}, weights: %s}"
+	run := func(out, weights string) *result.Summary {
+		return w.run(out, fmt.Sprintf(scenario, weights), "--transport", "memory")
+	}
+	fastest, byDefault, fromFile := run("fastest", "optimal"), run("default", ""), run("file", "{file: A.mtx}")
+	measured, predicted := *fastest.MSD-*byDefault.MSD, *fastest.Theory.MSD-*byDefault.Theory.MSD
+	t.Logf("the gain is %.2f dB, and %.2f dB by theory", measured, predicted)
+	if measured < 2.5 || predicted < 2.5 || fromFile.Digest != byDefault.Digest {
+		t.Errorf("the gain is %.2f dB, and %.2f dB by theory; the digests are %s and %s", measured, predicted, fromFile.Digest, byDefault.Digest)
+	}
+}
+
+func TestEntriesThatAreAnAgentsOwnNeedNoBasis(t *testing.T) {
+	w := newWorkspace(t)
+	// In full, the basis would have 10,000 rows and 9,602 columns.
+	w.run("large", "{rounds: 5, graph: {kind: ring, agents: 200}, task: {dim: 50}, subspace: {kind: overlapping, shared: [{entries: [0, 1]}]}}", "--transport", "memory")
+
+	// Without noise, the survivors reach their target unless a repair disturbs an entry.
+	s := w.run("faults", `{rounds: 3000, graph: {kind: ring, agents: 24, reach: 4}, subspace: {kind: overlapping, shared: [{entries: [0]}]},
+  task: {dim: 24, noise_variance: 0}, strategy: {step_size: 0.02},
+  faults: [{kind: crash, count: 1}, {kind: churn, probability: 0.02, to_round: 30}]}`, "--transport", "memory")
+	if !(*s.MSD < -150) {
+		t.Errorf("the error is %.0f dB", *s.MSD)
+	}
 }

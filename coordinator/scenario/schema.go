@@ -47,7 +47,11 @@ func (b schemaBuilder) object(fields []field) schema {
 	var required []string
 	for _, f := range fields {
 		// A key with no value keeps its default.
-		property := schema{"description": f.tag.Get("doc"), "anyOf": []schema{b.value(f.value, f.tag), {"type": "null"}}}
+		forms := []schema{b.value(f.value, f.tag), {"type": "null"}}
+		if f.other.IsValid() {
+			forms = append(forms, schema{"type": []string{"array", "object"}})
+		}
+		property := schema{"description": f.tag.Get("doc"), "anyOf": forms}
 		if kind := f.value.Kind(); !f.value.IsZero() && (kind <= reflect.Float64 || kind == reflect.String) {
 			property["default"] = f.value.Interface()
 		}
@@ -65,12 +69,13 @@ func (b schemaBuilder) object(fields []field) schema {
 
 // ownForms describes types that read themselves, by name. Any other such type may be written in any way.
 var ownForms = map[string]schema{
-	"Range":    {"type": []string{"number", "array"}, "items": schema{"type": "number"}, "minItems": 2, "maxItems": 2},
-	"Duration": {"anyOf": []schema{{"type": "string", "pattern": `^(([0-9]*\.)?[0-9]+(ns|us|µs|ms|s|m|h))+$`}, {"const": "0"}}},
-	"Rounds":   {"anyOf": []schema{{"type": "integer", "minimum": 1}, {"const": "forever"}}},
-	"Batch":    {"anyOf": []schema{{"type": "integer", "minimum": 1}, {"const": "all"}}},
-	"Sizes":    {"type": []string{"integer", "array"}, "minimum": 1, "items": schema{"type": "integer", "minimum": 1}},
-	"node":     {"type": "object"},
+	"Range":             {"type": []string{"number", "array"}, "items": schema{"type": "number"}, "minItems": 2, "maxItems": 2},
+	"Duration":          {"anyOf": []schema{{"type": "string", "pattern": `^(([0-9]*\.)?[0-9]+(ns|us|µs|ms|s|m|h))+$`}, {"const": "0"}}},
+	"Rounds":            {"anyOf": []schema{{"type": "integer", "minimum": 1}, {"const": "forever"}}},
+	"Batch":             {"anyOf": []schema{{"type": "integer", "minimum": 1}, {"const": "all"}}},
+	"Sizes":             {"type": []string{"integer", "array"}, "minimum": 1, "items": schema{"type": "integer", "minimum": 1}},
+	"PerAgent[float64]": {"type": []string{"number", "array", "object"}, "items": schema{"type": "number"}, "minItems": 2, "maxItems": 2},
+	"node":              {"type": "object"},
 }
 
 // value describes v, whose value is its default.

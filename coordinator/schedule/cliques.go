@@ -3,6 +3,7 @@ package schedule
 import (
 	"slices"
 
+	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights/design"
 	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -17,7 +18,7 @@ import (
 // eigenvalues lie in [0, 1]. Where cliques are small or overlap too little, A
 // keeps more than the subspace, and the agents share less than they could.
 func (s *Schedule) overCliques(links [][]int) []plan.Row {
-	g, basis := s.setting.Graph, s.basisRows()
+	g, basis := s.setting.Graph, rowsOf(s.setting.Subspace)
 	cliques, memberships := design.Cliques(links), make([]int, len(links))
 	for _, clique := range cliques {
 		for _, k := range clique {
@@ -53,30 +54,46 @@ func (s *Schedule) overCliques(links [][]int) []plan.Row {
 	return rows
 }
 
-// basisRows holds each agent's rows of the subspace's basis.
+// basisRows holds each agent's rows of a subspace's Basis. The row of an entry in Own is nil.
 type basisRows [][][]float64
 
-func (s *Schedule) basisRows() basisRows {
-	u := s.setting.Subspace
+func rowsOf(u *subspace.Subspace) basisRows {
 	rows, next := make(basisRows, len(u.Dims)), 0
 	for k, dim := range u.Dims {
-		for range dim / u.Copies() {
-			rows[k], next = append(rows[k], u.Basis.RawRowView(next)), next+1
+		rows[k] = make([][]float64, dim/u.Copies())
+		for i := range rows[k] {
+			if !u.IsOwn(next) {
+				rows[k][i] = u.Basis.RawRowView(next)
+			}
+			next++
 		}
 	}
 	return rows
 }
 
+// tied returns how many of an agent's rows are not its own.
+func (b basisRows) tied(k int) (count int) {
+	for _, row := range b[k] {
+		if row != nil {
+			count++
+		}
+	}
+	return count
+}
+
 // span returns an orthonormal basis of the subspace as some agents alone see it.
 func (b basisRows) span(agents []int) [][]float64 {
-	height := 0
+	height, width := 0, 0
 	for _, k := range agents {
 		height += len(b[k])
+		for _, row := range b[k] {
+			width = max(width, len(row))
+		}
 	}
 	if height == 0 {
 		return nil
 	}
-	columns := slices.Collect(slices.Chunk(make([]float64, height*len(b[0][0])), height))
+	columns := slices.Collect(slices.Chunk(make([]float64, height*width), height))
 	i := 0
 	for _, k := range agents {
 		for _, row := range b[k] {
@@ -103,7 +120,7 @@ func (b basisRows) pull(clique []int, weight float64, block func(k, l int) []flo
 			for at := range len(b[k]) * width {
 				i, j := top+at/width, left+at%width
 				entry := 0.0
-				if i == j {
+				if i == j && b[k][at/width] != nil {
 					entry = -1
 				}
 				for _, q := range span {

@@ -210,8 +210,12 @@ func (s *Schedule) directDrift(e *entry) error {
 	if e.Self = u.IsConsensus(); e.Self {
 		return nil
 	}
+	u, err := u.Full()
+	if err != nil {
+		return section.Within("kind", err)
+	}
 	scale := math.Sqrt(float64(len(u.Dims)))
-	for k, rows := range s.basisRows() {
+	for k, rows := range rowsOf(u) {
 		basis := make([][]float64, len(rows))
 		for i, row := range rows {
 			for _, v := range row {

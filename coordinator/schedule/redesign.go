@@ -72,10 +72,10 @@ func (s *Schedule) shedWeak(links [][]int) (alone []int) {
 	for k := range queue {
 		queue[k] = k
 	}
-	shed, rows := slices.Clone(s.outage.down), s.basisRows()
+	shed, rows := slices.Clone(s.outage.down), rowsOf(s.setting.Subspace)
 	for ; len(queue) > 0; queue = queue[1:] {
 		k := queue[0]
-		if at(shed, k) || rows.rank(links[k])+len(rows[k]) > rows.rank(append(slices.Clip(links[k]), k)) {
+		if at(shed, k) || rows.rank(links[k])+rows.tied(k) > rows.rank(append(slices.Clip(links[k]), k)) {
 			continue
 		}
 		for _, l := range links[k] {

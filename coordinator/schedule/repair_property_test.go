@@ -61,7 +61,7 @@ func randomNetwork(t *testing.T, random *rand.Rand) (world, bool) {
 		links = append(links, graph.Link{From: random.IntN(n), To: random.IntN(n)})
 	}
 	w := world{graph: graph.New(graph.Numbered(n), links, random.IntN(6) == 0), subspace: &subspace.Consensus{}}
-	w.rule = pick[weights.Rule](random, &weights.Optimal{}, lazily{&weights.Optimal{}})
+	w.rule = pick[weights.Rule](random, &weights.Optimal{}, &weights.LeastError{}, lazily{&weights.Optimal{}})
 	uneven, signed, front, back := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
 	for k := range n {
 		uneven[k] = 1 + 0.3*random.Float64()
@@ -194,6 +194,25 @@ func TestPushSumBearsAgentsThatSendAndHearNobodyForLong(t *testing.T) {
 		// No agent can be further from the optimum than the targets are apart.
 		if worst := math.Max(*r.report().Faults[0].Peak, r.decibels(2000, 2000)); !(worst <= 15) {
 			t.Errorf("under %s the error reaches %.0f dB", w.faults, worst)
+		}
+	}
+}
+
+func TestRepairsKeepThePerronVectorOfReversibleWeights(t *testing.T) {
+	for seed := range draws(40) {
+		random := rand.New(rand.NewPCG(uint64(seed), 3))
+		w, _ := randomNetwork(t, random)
+		w.graph = graph.New(w.graph.Names, w.graph.Links(), false)
+		w.subspace, w.rule = &subspace.Consensus{}, &weights.Uniform{}
+		w.faults, _ = randomOutage(random, w.graph.Agents())
+		a, u := w.start(t).to(3).applied()
+		// That of the uniform rule is the degrees, each counting the agent itself.
+		var perron, right, left mat.Dense
+		perron.Apply(func(i, _ int, v float64) float64 { return v * float64(1+len(w.graph.Neighbours[i/2])) }, u)
+		right.Mul(a, u)
+		left.Mul(a.T(), &perron)
+		if !mat.EqualApprox(&right, u, 1e-12) || !mat.EqualApprox(&left, &perron, 1e-12) || mat.Min(a) < 0 {
+			t.Fatalf("seed %d: under %s the weights are\n%.3f", seed, w.faults, mat.Formatted(a))
 		}
 	}
 }

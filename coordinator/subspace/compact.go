@@ -12,7 +12,7 @@ func (s *Subspace) compact() *Subspace { return s.compactWithin(negligible) }
 
 func (s *Subspace) compactWithin(tolerance float64) *Subspace {
 	agents, dim := len(s.Dims), s.Dims[0]
-	if !s.Blocks || slices.Min(s.Dims) != slices.Max(s.Dims) || s.Rank()%dim != 0 {
+	if !s.Blocks || slices.Min(s.Dims) != slices.Max(s.Dims) || s.Rank()%dim != 0 || !s.ownsWholeAgents() {
 		return s
 	}
 	// If U = V ⊗ I, the first entries of generic vectors in its range span V.
@@ -41,4 +41,10 @@ func (s *Subspace) compactWithin(tolerance float64) *Subspace {
 		return s
 	}
 	return candidate
+}
+
+// ownsWholeAgents is false if some agent has both entries in Own and others, which U ⊗ I cannot have.
+func (s *Subspace) ownsWholeAgents() bool {
+	dim := s.Dims[0]
+	return !slices.ContainsFunc(s.Own, func(row int) bool { return !s.IsOwn(row - row%dim + (row+1)%dim) })
 }

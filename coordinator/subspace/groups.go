@@ -3,6 +3,8 @@ package subspace
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/psimesh/psimesh/internal/linalg"
 )
 
@@ -55,17 +57,26 @@ func (g *groups) perEntry(dims []int) *groups {
 	return entries
 }
 
-// subspace returns the span of the groups' indicators. The rows are all agents or all entries.
+// subspace returns the span of the groups' indicators. The rows are all agents or all
+// entries, and an entry may be in no group.
 func (g *groups) subspace(dims []int) (*Subspace, error) {
 	columns, err := zeros(len(g.of), g.count)
 	if err != nil {
 		return nil, err
 	}
+	u := &Subspace{Dims: dims, Basis: new(mat.Dense), Blocks: len(g.of) != len(dims)}
 	for row, group := range g.of {
-		columns[group][row] = 1
+		if group < 0 {
+			u.Own = append(u.Own, row)
+		} else {
+			columns[group][row] = 1
+		}
 	}
 	for _, column := range columns {
 		linalg.Normalise(column)
 	}
-	return &Subspace{Dims: dims, Basis: linalg.FromColumns(columns), Blocks: len(g.of) != len(dims)}, nil
+	if len(columns) > 0 {
+		u.Basis = linalg.FromColumns(columns)
+	}
+	return u.fullIfSmall(), nil
 }

@@ -28,7 +28,9 @@ func (o *Overlapping) Build(s Setting) (*Subspace, error) {
 			return nil, section.Within(fmt.Sprintf("shared.%d", i), err)
 		}
 	}
-	groups.closeSingly()
+	if len(groups.of) == len(s.Dims) {
+		groups.closeSingly() // each agent has one entry, so there are no blocks
+	}
 	u, err := groups.subspace(s.Dims)
 	if err != nil {
 		return nil, err

@@ -21,6 +21,9 @@ type Subspace struct {
 	// agents have one size, and U is Basis ⊗ I.
 	Basis  *mat.Dense
 	Blocks bool
+	// Own lists, rising, the entries that are tied to no other. Each is one more column of U,
+	// after those of Basis, which is 0 in these rows. Only a large subspace with Blocks has any.
+	Own []int
 	// Ranks lists, rising, the lower ranks at which the first columns of Basis span a subspace of the same kind.
 	Ranks []int
 	// Notes tell the user of anything that was assumed or left out.
@@ -56,13 +59,8 @@ const (
 	negligible = 1e-10
 )
 
-// Rank returns the number of columns of Basis: P, or P/L where U is Basis ⊗ I_L.
-func (s *Subspace) Rank() int {
-	if s.Basis.IsEmpty() {
-		return 0
-	}
-	return s.Basis.RawMatrix().Cols
-}
+// Rank returns P, or P/L where U is Basis ⊗ I_L.
+func (s *Subspace) Rank() int { return s.SharedRank() + len(s.Own) }
 
 // Copies returns the size of the I in U = Basis ⊗ I, which is 1 with Blocks.
 func (s *Subspace) Copies() int {
@@ -114,6 +112,10 @@ func (s *Subspace) eachEntry(visit func(u float64, row, column, copies int)) {
 			}
 		}
 	}
+	first := s.SharedRank()
+	for j, i := range s.Own {
+		visit(1, i, first+j, 1)
+	}
 }
 
 // Project replaces the stacked estimates w by P_U·w.
@@ -155,19 +157,27 @@ func ranksBelow(rank int) []int {
 func (s *Subspace) Restrict(agents []int) *Subspace {
 	cut := &Subspace{Basis: new(mat.Dense), Blocks: s.Blocks}
 	offsets, copies := Offsets(s.Dims), s.Copies()
-	columns := make([][]float64, s.Rank())
+	columns := make([][]float64, s.SharedRank())
+	rows := 0
 	for _, k := range agents {
 		cut.Dims = append(cut.Dims, s.Dims[k])
 		for i := offsets[k] / copies; i < offsets[k+1]/copies; i++ {
 			for j := range columns {
 				columns[j] = append(columns[j], s.Basis.At(i, j))
 			}
+			if s.IsOwn(i) {
+				cut.Own = append(cut.Own, rows)
+			}
+			rows++
 		}
 	}
 	if basis := linalg.Orthonormalise(columns, negligible); len(basis) > 0 {
 		cut.Basis = linalg.FromColumns(basis)
 	}
-	return cut
+	if cut.Own == nil {
+		return cut
+	}
+	return cut.fullIfSmall()
 }
 
 // perAgent returns the subspace with a basis of one row for each agent.

@@ -47,8 +47,20 @@ func (v view) side(c condition) *linalg.Sparse {
 	return v.a
 }
 
+// withOwn returns the basis and a generic mix of the own rows, which A keeps only if it keeps each.
+func (v view) withOwn() [][]float64 {
+	if v.own == nil {
+		return v.basis
+	}
+	mix := make([]float64, v.a.Size())
+	for j, value := range linalg.Generic(len(v.own)) {
+		mix[v.own[j]] = value
+	}
+	return append(slices.Clip(v.basis), mix)
+}
+
 func (v view) equality(c condition) error {
-	worst := worstMiss(v.side(c), v.basis)
+	worst := worstMiss(v.side(c), v.withOwn())
 	if worst.size <= exact {
 		return nil
 	}

@@ -80,6 +80,9 @@ func Inspect(m *Matrix, u *subspace.Subspace) Properties {
 
 	p.right, p.left = v.equality(rightCondition), v.equality(leftCondition)
 	v.measureSpectrum(&p)
+	if p.Estimated && p.Symmetric && m.gap > minGap {
+		p.Radius = max(p.Radius, 1-m.gap) // the design has looked for longer
+	}
 	if u == nil && p.Estimated && !p.Signed {
 		// The radius of such a matrix is at least its least row sum.
 		sums := make([]float64, v.a.Size())
@@ -116,13 +119,17 @@ type view struct {
 	u            *subspace.Subspace
 	a, transpose *linalg.Sparse
 	basis        [][]float64
+	own          []int // the rows that are directions of the subspace by themselves, beside basis
 }
 
 func newView(m *Matrix, u *subspace.Subspace) view {
 	blocks := m.Blocks() || u != nil && u.Blocks
 	v := view{layout: newLayout(m.Dims, blocks), names: m.Graph.Names, u: u, a: m.sparse(blocks)}
 	v.transpose = v.a.Transpose()
-	if u != nil && u.Rank() > 0 {
+	if u != nil {
+		v.own = u.Own
+	}
+	if u != nil && u.SharedRank() > 0 {
 		if blocks {
 			u = u.InBlocks()
 		}
@@ -154,6 +161,9 @@ func (v view) lessProjection(a *linalg.Sparse) linalg.Operator {
 		a.Apply(out, x)
 		for _, b := range v.basis {
 			linalg.AddScaled(out, -linalg.Dot(b, x), b)
+		}
+		for _, i := range v.own {
+			out[i] -= x[i]
 		}
 	}
 }

@@ -20,6 +20,8 @@ type Matrix struct {
 	Learnt bool
 	// Notes tell the user of anything that was assumed or repaired.
 	Notes []string
+
+	gap float64 // as the design measured it, or 0
 }
 
 // Blocks reports whether the weights are full blocks rather than multiples of I.
@@ -76,7 +78,11 @@ func (m *Matrix) Sparse() *linalg.Sparse { return m.sparse(m.Blocks()) }
 func (m *Matrix) sparse(blocks bool) *linalg.Sparse {
 	entries := 0
 	for _, row := range m.Rows {
-		entries += len(row.Values)
+		for _, v := range row.Values {
+			if v != 0 {
+				entries++
+			}
+		}
 	}
 	lay, s := newLayout(m.Dims, blocks), linalg.NewSparse(entries)
 	for k, row := range m.Rows {

@@ -160,6 +160,7 @@ func (d *designed) matrix(s Setting) *Matrix {
 	}
 	u := s.Subspace
 	m := fromSparse(s.Graph, u.Dims, sparseOf(newLayout(u.Dims, u.Blocks).size(), entries))
+	m.gap = d.gap
 	if d.plain > 0 {
 		m.Notes = append(m.Notes, fmt.Sprintf("%d rows are past the limits for designing weights (%d tied together, or %d links), so they have Metropolis weights: valid, but not the fastest",
 			d.plain, design.MaxRows, design.MaxLinks))

@@ -71,7 +71,7 @@ func (p *part) twoWay() bool {
 
 // byColumns parts the rows that no chain of columns joins. It is cheap, and finds all there is in a basis of indicators.
 func byColumns(u *subspace.Subspace, rows int) []*part {
-	ties, first := linalg.NewSparse(rows), slices.Repeat([]int{-1}, u.Rank())
+	ties, first := linalg.NewSparse(rows), slices.Repeat([]int{-1}, u.SharedRank())
 	for i := range rows {
 		for j := range first {
 			if math.Abs(u.Basis.At(i, j)) > noise {
@@ -91,7 +91,10 @@ func byColumns(u *subspace.Subspace, rows int) []*part {
 	parts := make([]*part, count)
 	for label, rows := range members(labels, count) {
 		p := &part{rows: rows}
-		if parts[label] = p; len(columns[label]) > 0 {
+		parts[label] = p
+		if u.IsOwn(rows[0]) {
+			p.Basis = linalg.Identity(1)
+		} else if len(columns[label]) > 0 {
 			p.Basis = mat.NewDense(len(rows), len(columns[label]), nil)
 			p.Basis.Apply(func(i, j int, _ float64) float64 { return u.Basis.At(rows[i], columns[label][j]) }, p.Basis)
 		}

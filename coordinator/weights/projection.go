@@ -24,6 +24,10 @@ func (*Projection) Build(_ context.Context, s Setting) (*Matrix, error) {
 	if rows := newLayout(u.Dims, u.Blocks).size(); rows > maxProjectionRows {
 		return nil, fmt.Errorf("the projection would be a full matrix of %d rows, past the limit of %d; use fewer agents", rows, maxProjectionRows)
 	}
+	u, err := u.Full()
+	if err != nil {
+		return nil, err
+	}
 	var links []graph.Link
 	for k := range s.Graph.Agents() {
 		for l := range k {

@@ -51,6 +51,9 @@ func (r *weightsReport) addLinks(p *weights.Proposal, followed bool) {
 func (r *weightsReport) measure(m *weights.Matrix, p weights.Properties) {
 	r.Feasible, r.Contraction, r.Gap, r.Blocks = true, &p.Contraction, 1-p.Contraction, m.Blocks()
 	r.Notes = append(r.Notes, m.Notes...)
+	if p.Estimated {
+		r.Notes = append(r.Notes, "on a network this large the contraction is an estimate, and may be nearer 1")
+	}
 	for _, weight := range m.Sparse().Values {
 		if r.nonZero++; weight < 0 {
 			r.negative++

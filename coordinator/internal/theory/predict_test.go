@@ -3,6 +3,7 @@ package theory
 import (
 	"context"
 	"math"
+	"os"
 	"slices"
 	"testing"
 
@@ -227,5 +228,40 @@ func BenchmarkPredict100000(b *testing.B) {
 	for b.Loop() {
 		m.Optimum = must(Optimum(m.Costs, m.Subspace))
 		Predict(m)
+	}
+}
+
+// A lower noise gain is no promise of a lower error, so this counts where the fastest weights win.
+func TestLeastErrorHasTheLowerErrorOnMostNetworks(t *testing.T) {
+	seeds := uint64(12)
+	if os.Getenv("PSIMESH_LARGE") != "" {
+		seeds = 300
+	}
+	for _, tau := range []float64{4, 0} {
+		var gains []float64
+		for seed := range seeds {
+			size := graph.Size{Agents: 15 + int(seed*7%26)}
+			g := must(graph.Build([]graph.Source{
+				&graph.Geometric{Size: size, Radius: 0.5}, &graph.ErdosRenyi{Size: size, Probability: 0.35}, &graph.SmallWorld{Size: size, Degree: 6, Probability: 0.2},
+			}[seed%3], graph.Setting{Seed: seed}))
+			task := lms(true, 5)
+			task.Target.Tau = tau
+			m := split(g, task, &subspace.Laplacian{Rank: 1 + int(seed%4)}, nil)
+			if _, err := (&weights.Optimal{}).Build(t.Context(), weights.Setting{Graph: g, Subspace: m.Subspace}); err != nil {
+				continue
+			}
+			fastest, least := Predict(complete(m, g, &weights.Optimal{}, 0.01)), Predict(complete(m, g, &weights.LeastError{}, 0.01))
+			gain := decibels(fastest.MSD / least.MSD)
+			if gain < -0.1 {
+				t.Logf("seed %d, graph kind %d, rank %d: %.2f dB", seed, seed%3, m.Subspace.Rank(), gain)
+			}
+			gains = append(gains, gain)
+		}
+		slices.Sort(gains)
+		worse, _ := slices.BinarySearch(gains, 0)
+		t.Logf("tau %v: %d networks; gains from %.2f to %.2f dB, median %.2f; worse on %d", tau, len(gains), gains[0], gains[len(gains)-1], gains[len(gains)/2], worse)
+		if tau > 0 && !(gains[len(gains)/2] > 0) {
+			t.Errorf("the median gain is %.2f dB", gains[len(gains)/2])
+		}
 	}
 }

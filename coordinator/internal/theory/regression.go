@@ -110,9 +110,10 @@ func (r *regression) firstOrder() (p Prediction, rate float64) {
 	u, rank := r.Subspace, r.Subspace.Rank()
 	copies := float64(u.Copies())
 	rate = r.StepSize * slices.Min(r.h)
-	if rank*rank*u.Basis.RawMatrix().Rows > maxFirstOrderWork {
+	if rank*rank*u.Rows() > maxFirstOrderWork {
 		return p, rate
 	}
+	u, _ = u.Full() // within that bound it fits
 	// S_k = (h v + h²‖d‖²)·I + h²·ddᵀ, where d = w° − w*. For U ⊗ I only its trace matters.
 	hu, su := mat.DenseCopyOf(u.Basis), mat.DenseCopyOf(u.Basis)
 	row := 0

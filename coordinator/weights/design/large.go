@@ -14,7 +14,8 @@ import (
 const MaxSparseWork = 6_000_000
 
 const (
-	cliqueUpdates = 20
+	cliqueUpdates   = 20
+	maxLanczosSteps = 15_000
 	// sparseWork is the number of multiplications that one solve with L may take.
 	sparseWork = 2e10
 )
@@ -62,9 +63,9 @@ func leastErrorSparse(ctx context.Context, p Problem, progress func(gap float64)
 		}
 		l := pattern.matrix(x)
 		f, gap := estimate(ctx, l, basis)
-		// At rank 1 the cliques of a connected graph always have a gap, if one too small to measure.
-		if gap == 0 && i == 0 && len(basis) == 1 && !slices.Contains(basis[0], 0) {
-			f, gap = math.MaxFloat64, math.SmallestNonzeroFloat64
+		// At rank 1 the cliques of a connected graph always have a gap, if one too small for the solve.
+		if math.IsInf(f, 1) && i == 0 && len(basis) == 1 && !slices.Contains(basis[0], 0) {
+			f = math.MaxFloat64
 		}
 		if gap > 0 && f < least {
 			best.A, best.Gap, least = pattern.weightsOf(x, 0), gap, f
@@ -101,7 +102,7 @@ func candidates(c *constraints, cliques *cliqueSum) [][]float64 {
 	return found
 }
 
-// estimate returns about F, from one probe, and the gap. The gap is 0 unless conjugate
+// estimate returns about F, from one probe, and the gap. F is infinite unless conjugate
 // gradients solve Ly = z outside the subspace, which shows that L is definite there.
 func estimate(ctx context.Context, l *linalg.Sparse, basis [][]float64) (f, gap float64) {
 	z := linalg.Generic(l.Size())
@@ -130,10 +131,11 @@ func estimate(ctx context.Context, l *linalg.Sparse, basis [][]float64) (f, gap 
 	for _, solver.Apply = range []linalg.Operator{lower, upper} {
 		y, solved := solver.Solve(z)
 		if !solved {
-			return math.Inf(1), 0
+			f = math.Inf(1)
+			break
 		}
 		f += linalg.Dot(z, y) / 2
 	}
-	low, high, _ := linalg.Extremes(lower, len(z), steps+1)
+	low, high, _ := linalg.Extremes(lower, len(z), min(steps+1, maxLanczosSteps))
 	return f, max(0, min(low, 2-high))
 }

@@ -36,9 +36,9 @@ func exactGain(t *testing.T, a *linalg.Sparse, basis *mat.Dense) float64 {
 }
 
 func TestTheMethodForLargeNetworksBeatsTheCliqueRule(t *testing.T) {
-	agents := 400
+	agents := 300
 	if os.Getenv("PSIMESH_LARGE") != "" {
-		agents = 10_000
+		agents = 10_000 // the exact F of both then takes a quarter of an hour
 	}
 	source := &graph.Geometric{Size: graph.Size{Agents: agents}, Radius: math.Sqrt(30.8 / math.Pi / float64(agents))}
 	g, err := graph.Build(source, graph.Setting{Seed: 1})
@@ -59,6 +59,13 @@ func TestTheMethodForLargeNetworksBeatsTheCliqueRule(t *testing.T) {
 	pattern.gather(plain, 1, newCliqueSum(p, pattern).matrix().Values)
 	tuned, cliques := exactGain(t, solution.A, u.Basis), exactGain(t, pattern.weightsOf(plain, 0), u.Basis)
 	t.Logf("%d agents, %d links: F is %.4g, and %.4g by the clique rule", agents, len(g.Links()), tuned, cliques)
+	if p.CheckSize() == nil {
+		best, err := leastError(t.Context(), p, Goal{}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Logf("the least F is %.4g", exactGain(t, best.A, u.Basis))
+	}
 	if tuned >= cliques {
 		t.Errorf("F is %.4g, and %.4g by the clique rule", tuned, cliques)
 	}
