@@ -1,30 +1,34 @@
 package agent
 
-import "sync"
+import (
+	"sync"
 
-// finished gathers actors whose turn is over. It signals the host when the last
-// is in, or when their frames would fill a write.
-type finished struct {
+	"github.com/psimesh/psimesh/agent/internal/host"
+)
+
+// finishedActors gathers those whose turn is over. It signals when the last is
+// in, or when their frames would fill a write.
+type finishedActors struct {
 	signal chan struct{}
 
 	mu            sync.Mutex
-	actors, spare []*actor
+	actors, spare []*host.Actor
 	expected      int
 	bytes         int
 }
 
-func (f *finished) expect(actors int) {
+func (f *finishedActors) expect(actors int) {
 	f.mu.Lock()
 	f.expected += actors
 	f.mu.Unlock()
 }
 
-func (f *finished) add(a *actor) {
+func (f *finishedActors) add(a *host.Actor) {
 	const writeBytes = 64 << 10
 	f.mu.Lock()
 	f.actors = append(f.actors, a)
 	f.expected--
-	f.bytes += len(a.frame)
+	f.bytes += a.FrameBytes()
 	due := f.expected == 0 || f.bytes >= writeBytes
 	f.mu.Unlock()
 	if due {
@@ -35,10 +39,16 @@ func (f *finished) add(a *actor) {
 	}
 }
 
-// take returns a list that is valid until the next take.
-func (f *finished) take() []*actor {
+// handBack has their frames published back to back, so that they leave in one write.
+func (f *finishedActors) handBack(m *host.Machine) error {
 	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.actors, f.spare, f.bytes = f.spare[:0], f.actors, 0
-	return f.spare
+	f.actors, f.spare = f.spare[:0], f.actors
+	f.bytes = 0
+	f.mu.Unlock()
+	for _, a := range f.spare {
+		if err := m.Finish(a); err != nil {
+			return err
+		}
+	}
+	return nil
 }

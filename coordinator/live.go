@@ -2,130 +2,103 @@ package coordinator
 
 import (
 	"context"
-	"errors"
+	"fmt"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
-	"github.com/psimesh/psimesh/coordinator/journal"
+	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/coordinator/internal/control"
+	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/section"
 )
 
 // ErrOver answers a request to a run that has ended, or is about to.
-var ErrOver = errors.New("the run is over")
+var ErrOver = control.ErrOver
 
-// Snapshot is a run at one moment. Nothing in it changes later.
-type Snapshot struct {
-	Round           int // every agent has combined it
-	Rounds          int // 0: until stopped
-	RoundsPerSecond float64
-	Paused          bool
-	Recoveries      int
-	Placement       proto.Placement
-	Members         []MemberState
-	Curve           curve.Curve
-	AgentErrors     []float64       // each agent's MSD at the curve's last point
-	Timing          *journal.Timing // nil in lockstep
-	Finding         []byte          // the observer's latest estimate.Result, for proto.Decode
-}
+// Snapshot is a run at one moment.
+type Snapshot = control.Snapshot
 
 // Snapshot returns the run as it was at most a tenth of a second ago. It never waits.
 func (r *Run) Snapshot() *Snapshot { return r.snapshot.Load() }
 
-func (r *Run) publish() {
-	s := &Snapshot{
-		Round: r.round(), Rounds: r.Rounds, Paused: r.paused, Recoveries: r.outcome.Recoveries,
-		Placement: r.placement, Members: r.members(), Curve: r.outcome.Curve, Finding: r.outcome.Finding, Timing: r.outcome.Timing,
-	}
-	if r.epoch != nil {
-		s.RoundsPerSecond, s.AgentErrors = r.epoch.currentRate(), r.epoch.curve.AgentErrors()
-	} else if before := r.Snapshot(); before != nil {
-		s.AgentErrors = before.AgentErrors
-	}
-	r.snapshot.Store(s)
-}
-
-// do runs f on the run's own goroutine.
-func (r *Run) do(ctx context.Context, f func() error) error {
+// do runs f on the machine's own goroutine.
+func (r *Run) do(ctx context.Context, f func(*control.Machine) error) error {
 	answer := make(chan error, 1)
 	select {
-	case r.commands <- func() { answer <- f() }:
+	case r.commands <- func(m *control.Machine) { answer <- f(m) }:
 		return <-answer
-	case <-r.done:
+	case <-r.over.Done():
 		return ErrOver
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// Amend calls change while the horizon stands still, with the first round that
-// is not settled yet. Only in there may the schedule be touched. A change must
-// be on disk before it returns, so that it survives the coordinator.
-func (r *Run) Amend(ctx context.Context, change func(nextRound int) error) error {
-	return r.do(ctx, func() error {
-		if r.last > 0 && r.settled >= r.last || r.epoch != nil && r.epoch.stopping {
-			return ErrOver
-		}
-		return change(r.settled + 1)
-	})
-}
-
 // Pause holds the horizon where it is, or lets it move again.
 func (r *Run) Pause(ctx context.Context, paused bool) error {
-	return r.do(ctx, func() error {
-		if r.Realtime != nil {
-			return errors.New("a run on the wall clock cannot be paused")
-		}
-		if paused && !r.paused {
-			r.note("pause", "paused at round %d", r.settled)
-		} else if r.paused && !paused {
-			r.note("continue", "continuing")
-		}
-		r.paused = paused
-		r.publish()
-		return nil
+	return r.do(ctx, func(m *control.Machine) error {
+		err := m.Pause(paused)
+		r.snapshot.Store(m.Snapshot())
+		return err
 	})
 }
 
-// Trace turns an agent's line per round on or off.
+// Trace turns an agent's log line for each exchange on or off.
 func (r *Run) Trace(ctx context.Context, agent int, on bool) error {
-	return r.do(ctx, func() error {
-		if r.traced[agent] = true; !on {
-			delete(r.traced, agent)
-		}
-		if r.epoch != nil {
-			r.epoch.trace(agent, on)
-		}
+	return r.do(ctx, func(m *control.Machine) error {
+		m.Trace(agent, on)
 		return nil
 	})
 }
 
-func (e *epoch) trace(agent int, on bool) {
-	trace := &proto.Trace{Agent: agent, On: on, Neighbours: map[int]string{}}
-	for _, neighbour := range e.Agents[agent].Neighbours {
-		trace.Neighbours[neighbour] = e.Names[neighbour]
-	}
-	for _, m := range e.members {
-		if m.Member == e.placement.Host(agent) && m.conn != nil {
-			m.conn.Post(proto.Encode(proto.Order{Trace: trace}))
-		}
-	}
+// Watch grants an outside observer the taps of as many rounds as asked for, as soon as it can.
+func (r *Run) Watch(ctx context.Context, asked proto.Watch) (granted proto.Watch, err error) {
+	err = r.do(ctx, func(m *control.Machine) (err error) {
+		granted, err = m.Watch(asked)
+		return err
+	})
+	return granted, err
 }
 
-// Watch grants an outside observer the taps of as many rounds as asked for. They
-// begin at From if the horizon has not passed it, and else as soon as they can.
-// A rollback cancels the grant, and repeats rounds.
-func (r *Run) Watch(ctx context.Context, w proto.Watch) (proto.Watch, error) {
-	const maxPendingWatches = 64
-	err := r.do(ctx, func() error {
-		if r.epoch == nil || len(r.epoch.watches) >= maxPendingWatches {
-			return errors.New("the run is not advancing; try again")
+// ChangeFaults adds or ends faults, by calling one of the schedule's methods with
+// the Save that it is given. It may be called twice, first for a rehearsal.
+func (r *Run) ChangeFaults(ctx context.Context, change func(*schedule.Schedule, schedule.Save) error) error {
+	select {
+	case <-r.caughtUp:
+	case <-r.over.Done():
+		return ErrOver
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	r.changing.RLock()
+	defer r.changing.RUnlock()
+	return r.changeFaults(ctx, change)
+}
+
+func (r *Run) changeFaults(ctx context.Context, change func(*schedule.Schedule, schedule.Save) error) error {
+	p := r.job.Plan
+	if p.Program.Deadlines {
+		if err := p.Schedule.Rehearse(r.over, change); err != nil {
+			return err
 		}
-		if r.epoch.stopping {
+	}
+	err := r.do(ctx, func(m *control.Machine) error {
+		if m.Ending() {
 			return ErrOver
 		}
-		late := max(r.epoch.horizon+1-w.From, 0)
-		w.From, w.To = w.From+late, w.To+late
-		r.epoch.watches = append(r.epoch.watches, w)
 		return nil
 	})
-	return w, err
+	if err != nil {
+		return err
+	}
+	return change(p.Schedule, r.saveFaults)
+}
+
+// saveFaults writes a live change into the run's scenario, before any agent hears of it.
+func (r *Run) saveFaults(faults []section.Choice[fault.Fault]) error {
+	changed := *r.job.Plan.Scenario
+	changed.Faults = faults
+	if err := r.job.Folder.WriteScenario(&changed); err != nil {
+		return fmt.Errorf("nothing was changed, because the scenario could not be saved: %w", err)
+	}
+	return nil
 }

@@ -1,171 +1,174 @@
+// Package coordinator is the role that runs a plan on hosts and an observer. It is
+// the I/O round the state machine in internal/control: the members' streams, the
+// run folder, and the goroutines that solve for weights. It is not a supported API.
 package coordinator
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
+	"math/rand/v2"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"go.uber.org/zap"
-
-	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/agent"
+	"github.com/psimesh/psimesh/coordinator/internal/control"
+	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
-	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/alarm"
+	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/proto"
-	"github.com/psimesh/psimesh/proto/plan"
 )
+
+// snapshotPeriod is how often people's view of the run is renewed, and the members are looked at.
+const snapshotPeriod = 100 * time.Millisecond
 
 // Job is what to run.
 type Job struct {
-	plan.Run
-	Rounds   int           // 0: until stopped
-	Pace     time.Duration // 0: as fast as possible
-	Realtime *Realtime     // nil: lockstep
-	Schedule Schedule
-	Store    Store
-	From     *result.Checkpoint // nil: from the beginning
+	Plan   *planner.Plan
+	Folder *result.Folder
+	From   result.Checkpoint // zero: from the beginning
+	// Replays is the folder of the run that this one repeats, if any.
+	Replays string
+	Kinds   agent.Kinds // to compute a journal again
 	// Record keeps the rows of taps that the observer passes on. A rollback repeats some.
-	Record func(rows []byte) error
+	Record func(rows []float64) error
 	// Patience is how long a member may be away before the run fails.
 	Patience         time.Duration
 	CheckpointPeriod time.Duration
 }
 
-// Schedule says what changes at which round.
-type Schedule interface {
-	// Through returns what it has not yet returned, up to and including round.
-	Through(ctx context.Context, round int) ([]plan.Amendment, []schedule.Event, error)
-}
-
-// Store keeps what must outlast the coordinator.
-type Store interface {
-	SaveCheckpoint(*result.Checkpoint) error
-	// AddEvent reports whether the event is new, and not one that a resumed run meets again.
-	AddEvent(schedule.Event) (bool, error)
-}
-
-// Run is a job on a cluster. One goroutine, that of Execute, owns its state.
+// Run is a job on a registry's members. Its methods may be called from any goroutine.
 type Run struct {
-	Job
-	cluster   *Cluster
-	log       *zap.Logger
-	placement proto.Placement
-	commands  chan func()
-	done      chan struct{}
-	snapshot  atomic.Pointer[Snapshot]
+	job      Job
+	registry *membership.Registry
+	snapshot atomic.Pointer[Snapshot]
+	commands chan func(*control.Machine)
+	caughtUp chan struct{} // closed once the schedule has reached the round that the run goes on from
 
-	history
-	outcome result.Outcome
-	epoch   *epoch // nil between epochs
-	last    int    // the round to stop after; 0 while there is none
-	paused  bool
-	silent  map[proto.Member]bool
-	traced  map[int]bool
-	failure error // of the store, found where it could not be returned
+	// over ends as the run does. No fault is changed after that, since it then holds changing.
+	over     context.Context
+	end      context.CancelFunc
+	changing sync.RWMutex
 }
 
 // NewRun prepares a run, which Execute carries out.
-func (c *Cluster) NewRun(job Job) *Run {
-	r := &Run{
-		Job: job, cluster: c, log: c.Log, placement: proto.Placement{Agents: len(job.Agents), Hosts: c.Hosts},
-		commands: make(chan func()), done: make(chan struct{}), last: job.Rounds,
-		silent: map[proto.Member]bool{}, traced: map[int]bool{},
-		history: history{checkpoint: job.From, standing: map[int]plan.Change{}},
-	}
-	if job.Realtime != nil {
-		r.checkpoint = &result.Checkpoint{Round: job.Realtime.Past.Round, Curve: job.Realtime.Past.Ledger.Curve.Curve()}
-	} else if job.From == nil {
-		r.checkpoint = &result.Checkpoint{}
-	}
-	r.outcome = result.Outcome{Status: result.Completed, Curve: r.checkpoint.Curve, Recoveries: r.checkpoint.Recoveries}
-	r.publish()
+func NewRun(registry *membership.Registry, job Job) *Run {
+	r := &Run{job: job, registry: registry, commands: make(chan func(*control.Machine)), caughtUp: make(chan struct{})}
+	r.over, r.end = context.WithCancel(context.Background())
+	r.showActivity("")
 	return r
 }
 
-var (
-	// errRollBack ends an epoch so that the next starts from the checkpoint.
-	errRollBack = errors.New("roll back")
-	// errCannotStop is an interruption at which members were not there to save their state.
-	errCannotStop = errors.New("interrupted")
-)
+// showActivity is the snapshot before the machine runs.
+func (r *Run) showActivity(activity string) {
+	r.snapshot.Store(&Snapshot{
+		Round: r.job.From.Round, Rounds: int(r.job.Plan.Scenario.Rounds), Curve: r.job.From.Curve, Recoveries: r.job.From.Recoveries,
+		Placement: r.placement(), Activity: activity,
+	})
+}
+
+func (r *Run) placement() proto.Placement {
+	return proto.Placement{Agents: len(r.job.Plan.Agents), Hosts: r.registry.Hosts}
+}
 
 // Execute runs the job to its end. Cancelling ctx stops it at the horizon, with
 // a checkpoint. Whatever happens, the outcome holds the results so far.
 func (r *Run) Execute(ctx context.Context) result.Outcome {
-	defer close(r.done)
-	err := r.extend(ctx, r.checkpoint.Round)
-	r.commit(r.checkpoint)
-	if err == nil {
-		err = errRollBack
+	out := r.newEffects()
+	outcome, err := r.execute(ctx, out)
+	r.end()
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	err = errors.Join(err, out.close())
+	switch {
+	case errors.Is(err, context.Canceled):
+		outcome.Status = result.Interrupted
+	case err != nil && outcome.Status != result.Failed:
+		outcome.Status = result.Failed
+		outcome.Cause = err
 	}
-	for errors.Is(err, errRollBack) {
-		var members []MemberState
-		if members, err = r.gather(ctx); err == nil && r.Realtime != nil {
-			err = r.runOnWallClock(ctx, members)
-		} else if err == nil {
-			err = r.runEpoch(ctx, members)
+	return outcome
+}
+
+func (r *Run) execute(ctx context.Context, out *effects) (result.Outcome, error) {
+	p := r.job.Plan
+	config := control.Config{
+		Plan: &p.Run, Hosts: r.registry.Hosts, Rounds: int(p.Scenario.Rounds), From: r.job.From, Clock: p.Clock(),
+		Patience: r.job.Patience, CheckpointPeriod: r.job.CheckpointPeriod, Memory: p.Memory, FirstEpoch: rand.Uint32(), Log: r.registry.Log,
+	}
+	if r.job.Replays == "" {
+		config.Pace = time.Duration(p.Scenario.Pace)
+	}
+	if err := r.takeUpRepairs(out.repairs); err != nil {
+		return result.Outcome{}, err
+	}
+	if !p.Program.Deadlines {
+		return r.drive(ctx, control.New(config, out), out), nil
+	}
+	if r.job.Replays != "" {
+		return r.replayJournal(ctx, out.journal)
+	}
+	past, notes, err := r.takeUpJournal(ctx, out.journal)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	config.Past = past
+	outcome := r.drive(ctx, control.New(config, out), out)
+	outcome.Notes = notes
+	return outcome, nil
+}
+
+// drive feeds the machine until it is done.
+func (r *Run) drive(ctx context.Context, m *control.Machine, out *effects) result.Outcome {
+	reports, changed, stopListening := r.registry.Listen()
+	defer stopListening()
+	out.startWorkers()
+	tick := time.NewTicker(snapshotPeriod)
+	defer tick.Stop()
+	due, interrupt := alarm.New(), ctx.Done()
+	announceCaughtUp := sync.OnceFunc(func() { close(r.caughtUp) })
+	furthest := -1
+
+	m.Members(r.registry.Members())
+	for renew := true; ; {
+		_ = due.Set(m.Advance(time.Now()), nil)
+		outcome, done := m.Outcome()
+		if renew || done {
+			r.snapshot.Store(m.Snapshot())
+		}
+		if done {
+			return outcome
+		}
+		if m.CaughtUp() {
+			announceCaughtUp()
+		}
+		if round := outcome.Curve.Rounds(); round > furthest {
+			furthest = round
+			r.registry.ForgiveDeaths()
+		}
+
+		renew = false
+		select {
+		case report := <-reports:
+			m.Report(time.Now(), report.From, &report.Report)
+		case answer := <-out.settled:
+			m.Fail(answer.err)
+			if answer.err == nil {
+				m.Settled(answer.Batch)
+			}
+		case <-changed:
+			m.Members(r.registry.Members())
+		case <-tick.C:
+			m.Members(r.registry.Members())
+			m.Fail(r.registry.Rival())
+			renew = true
+		case command := <-r.commands:
+			command(m)
+		case <-interrupt:
+			interrupt = nil
+			m.Interrupt(time.Now())
+		case <-due.C:
 		}
 	}
-	switch {
-	case errors.Is(err, errCannotStop) || errors.Is(err, context.Canceled):
-		r.outcome.Status = result.Interrupted
-	case err != nil:
-		r.outcome.Status, r.outcome.Cause = result.Failed, err
-	}
-	r.publish()
-	r.outcome.AgentErrors = r.Snapshot().AgentErrors
-	return r.outcome
-}
-
-// note records something that happened to the cluster itself.
-func (r *Run) note(kind, format string, args ...any) {
-	r.emit(schedule.Event{Round: r.round(), Kind: kind, Message: fmt.Sprintf(format, args...)})
-}
-
-func (r *Run) emit(event schedule.Event) {
-	isNew, err := r.Store.AddEvent(event)
-	if isNew {
-		r.log.Info(event.Message, zap.String("event", event.Kind), zap.Int("round", event.Round), agentsOf(event))
-	}
-	r.failure = cmp.Or(r.failure, err)
-}
-
-// agentsOf lets a filter on agents find an event's line.
-func agentsOf(event schedule.Event) zap.Field {
-	const most = 100
-	names := slices.Clone(event.Agents[:min(len(event.Agents), most)])
-	for _, link := range event.Links[:min(len(event.Links), most/2)] {
-		names = append(names, link[:]...)
-	}
-	if slices.Sort(names); len(names) == 0 {
-		return zap.Skip()
-	}
-	return zap.Strings("agents", slices.Compact(names))
-}
-
-// round returns the latest round that every agent has combined.
-func (r *Run) round() int {
-	if r.epoch == nil {
-		return r.outcome.Curve.Rounds()
-	}
-	return r.epoch.round
-}
-
-// watchCurve looks for divergence in the new points. A diverged run is taken
-// back and stopped at that very round, so that its results repeat too.
-func (r *Run) watchCurve(c curve.Curve) error {
-	checked := r.outcome.Curve.Rounds()
-	r.outcome.Curve = c
-	if r.outcome.Status == result.Diverged {
-		return nil
-	}
-	round := c.BlownUp(checked, r.Scale)
-	if round == 0 {
-		return nil
-	}
-	r.outcome.Status, r.last = result.Diverged, round
-	return errRollBack
 }

@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
 // Follower puts together the taps that an outside observer was granted. Nobody
 // waits for it, so any tap may be lost or come twice. A round that lacks one is a gap.
 type Follower struct {
-	rounds *assembler
-	use    func(round int, psi, w [][]float64)
+	rounds *intake
 	grants []grant
 }
 
@@ -19,7 +19,7 @@ type grant struct{ from, to int }
 
 // NewFollower returns a follower that hands whole rounds to use, in rising order.
 func NewFollower(taps plan.Observer, use func(round int, psi, w [][]float64)) *Follower {
-	return &Follower{rounds: newAssembler(taps, 0), use: use}
+	return &Follower{rounds: newIntake(taps, 0, use)}
 }
 
 // Expect announces the taps of some rounds, which follow all that were announced before.
@@ -38,7 +38,7 @@ func (f *Follower) Awaited() (rounds int) {
 
 // Add takes in a message of taps, and keeps references into it.
 func (f *Follower) Add(batch []byte) error {
-	if err := f.rounds.add(batch); err != nil {
+	if err := f.rounds.add(kernel.Floats(batch)); err != nil {
 		return fmt.Errorf("reading taps: %w", err)
 	}
 	f.consume(0)
@@ -62,10 +62,9 @@ func (f *Follower) consume(hopeless int) {
 			f.rounds.skipTo(g.from)
 		case f.rounds.next > g.to:
 			f.grants = slices.Delete(f.grants, 0, 1)
-		case f.rounds.pop(f.use):
+		case f.rounds.useNext():
 		case f.rounds.next <= hopeless:
-			delete(f.rounds.pending, f.rounds.next)
-			f.rounds.next++
+			f.rounds.skipNext()
 		default:
 			return
 		}

@@ -8,4 +8,4 @@
 package proto
 
 // Version changes whenever roles of two releases could no longer work together.
-const Version = 1
+const Version = 2

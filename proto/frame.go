@@ -1,27 +1,27 @@
 package proto
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"iter"
+
+	"github.com/psimesh/psimesh/proto/plan"
+)
 
 const (
 	// HeaderSize keeps the floats that follow aligned for vector loads.
 	HeaderSize = 32
-	// MaxFrameBytes bounds what one agent sends in one round.
+	// MaxFrameBytes bounds what one agent sends in one exchange.
 	MaxFrameBytes = 1 << 30
 )
 
-// How a frame's payload is written.
-const (
-	EncodingPlain      = 0 // little-endian float64s
-	EncodingCompressed = 1 // by the scenario's codec
-)
-
 // Header starts every message on an agent's subject. A frame that is too large
-// for one message travels in parts.
+// for one message travels in parts. A header of no parts is a notice that the
+// frame was published before.
 type Header struct {
-	Encoding     uint8
-	Incarnation  uint16 // of the sender's host, on the wall clock
-	Epoch        uint32
-	Agent, Round int
+	Incarnation uint16 // of the sender's host, on the wall clock
+	Epoch       uint32
+	Agent       int
+	plan.Exchange
 	Part, Parts  int
 	Offset, Size int // where this part goes in the payload, and the whole payload's bytes
 }
@@ -29,7 +29,8 @@ type Header struct {
 // Put writes h to the start of message.
 func (h *Header) Put(message []byte) {
 	le := binary.LittleEndian
-	message[0], message[1] = Version, h.Encoding
+	message[0] = Version
+	message[1] = byte(h.Step)
 	le.PutUint16(message[2:], h.Incarnation)
 	le.PutUint32(message[4:], h.Epoch)
 	for i, field := range [...]int{h.Agent, h.Round, h.Part, h.Parts, h.Offset, h.Size} {
@@ -37,19 +38,54 @@ func (h *Header) Put(message []byte) {
 	}
 }
 
-// Read sets h from a message, and reports whether that is a well-formed part.
+// Read sets h from a message, and reports whether that is a well-formed part or notice.
 func (h *Header) Read(message []byte) bool {
 	if len(message) < HeaderSize || message[0] != Version {
 		return false
 	}
 	field := func(i int) int { return int(binary.LittleEndian.Uint32(message[8+4*i:])) }
-	h.Encoding, h.Incarnation, h.Epoch = message[1], binary.LittleEndian.Uint16(message[2:]), binary.LittleEndian.Uint32(message[4:])
-	h.Agent, h.Round, h.Part, h.Parts, h.Offset, h.Size = field(0), field(1), field(2), field(3), field(4), field(5)
-	return h.Part < h.Parts && h.Parts <= h.Size+1 && h.Size <= MaxFrameBytes && h.Offset+len(message)-HeaderSize <= h.Size
+	h.Incarnation = binary.LittleEndian.Uint16(message[2:])
+	h.Epoch = binary.LittleEndian.Uint32(message[4:])
+	h.Agent = field(0)
+	h.Round, h.Step = field(1), int(message[1])
+	h.Part, h.Parts = field(2), field(3)
+	h.Offset, h.Size = field(4), field(5)
+	return h.Part < max(h.Parts, 1) && h.Parts <= h.Size+1 && h.Size <= MaxFrameBytes && h.Offset+len(message)-HeaderSize <= h.Size
 }
 
-// Want asks for one frame again.
-type Want struct{ Agent, Round int }
+// Notice returns the message which says that h's frame was published before.
+func (h Header) Notice() []byte {
+	h.Parts, h.Size = 0, 0
+	message := make([]byte, HeaderSize)
+	h.Put(message)
+	return message
+}
+
+// Split yields a frame's payload as messages of at most limit bytes. Each is
+// valid until the next.
+func (h Header) Split(payload []byte, limit int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		room := limit - HeaderSize
+		h.Parts = max((len(payload)+room-1)/room, 1)
+		h.Size = len(payload)
+		message := make([]byte, HeaderSize, HeaderSize+min(room, len(payload)))
+		for h.Part = 0; h.Part < h.Parts; h.Part++ {
+			h.Offset = h.Part * room
+			h.Put(message)
+			if !yield(append(message, payload[h.Offset:min(h.Offset+room, len(payload))]...)) {
+				return
+			}
+		}
+	}
+}
+
+// Want asks after one frame. It gets a notice if the frame has been published,
+// and only one that is known to be Lost gets the frame again.
+type Want struct {
+	Agent int
+	plan.Exchange
+	Lost bool
+}
 
 // Wants is a request to one host.
 type Wants struct {

@@ -19,8 +19,11 @@ type Hello struct {
 	Process  string `json:"process"`          // its machine and id, for people
 	Session  uint64 `json:"session"`          // the one that it is in, or 0
 	Served   bool   `json:"served,omitempty"` // that session's coordinator still answers
-	Leaving  bool   `json:"leaving,omitempty"`
-	Waiting  []Wait `json:"waiting,omitempty"` // a few of its stuck agents
+	// Build says which release it is, and how its CPU rounds.
+	Build       string `json:"build"`
+	MemoryBytes int64  `json:"memory_bytes,omitempty"` // what it may use
+	Leaving     bool   `json:"leaving,omitempty"`
+	Waiting     []Wait `json:"waiting,omitempty"` // a few of its stuck agents
 }
 
 // Wait says that an agent lacks a neighbour's frame.

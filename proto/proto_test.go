@@ -1,10 +1,11 @@
 package proto
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/psimesh/psimesh/proto/plan"
 )
 
 func TestEveryAgentHasOneHostOfNearlyEqualSize(t *testing.T) {
@@ -30,7 +31,7 @@ func TestEveryAgentHasOneHostOfNearlyEqualSize(t *testing.T) {
 }
 
 func TestAHeaderHasTheDocumentedLayout(t *testing.T) {
-	h := Header{Encoding: EncodingCompressed, Incarnation: 0x0302, Epoch: 4, Agent: 5, Round: 0x0106, Part: 1, Parts: 2, Offset: 8, Size: 9}
+	h := Header{Incarnation: 0x0302, Epoch: 4, Agent: 5, Exchange: plan.Exchange{Round: 0x0106, Step: 1}, Part: 1, Parts: 2, Offset: 8, Size: 9}
 	message := make([]byte, HeaderSize+1)
 	h.Put(message)
 	want := []byte{Version, 1, 2, 3, 4, 0, 0, 0, 5, 0, 0, 0, 6, 1, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0, 8, 0, 0, 0, 9, 0, 0, 0, 0}
@@ -40,20 +41,6 @@ func TestAHeaderHasTheDocumentedLayout(t *testing.T) {
 	}
 	if read.Read(append(message, 0)) || read.Read(message[:HeaderSize-1]) {
 		t.Error("took a part that overruns its frame, or half a header")
-	}
-}
-
-func TestAReportKeepsEveryField(t *testing.T) {
-	full := Report{
-		Epoch: 3, Round: 1 << 40, Samples: []byte("8 bytes!"), Saves: []Save{{Agent: 1}}, Journal: &Journal{Stopped: true},
-		Finding: []byte{1}, Recorded: []byte{2}, Traffic: Traffic{Resent: 4}, Failure: "x", Logs: []byte{5},
-	}
-	for field := range reflect.TypeFor[Report]().Fields() {
-		report, value := Report{Samples: full.Samples}, reflect.ValueOf(full).FieldByIndex(field.Index)
-		reflect.ValueOf(&report).Elem().FieldByIndex(field.Index).Set(value)
-		if got, err := DecodeReport(EncodeReport(report)); value.IsZero() || err != nil || !reflect.DeepEqual(*got, report) {
-			t.Errorf("%s: sent %+v, and read %+v with error %v", field.Name, report, got, err)
-		}
 	}
 }
 

@@ -1,10 +1,6 @@
 package proto
 
-import (
-	"errors"
-
-	"github.com/psimesh/psimesh/internal/kernel"
-)
+import "errors"
 
 // Tap is one round of one tapped agent.
 type Tap struct {
@@ -15,15 +11,15 @@ type Tap struct {
 
 const tapHeader = 4
 
-// AppendTo appends t to a batch. Send a batch as kernel.Bytes.
+// AppendTo appends t to a batch.
 func (t Tap) AppendTo(batch []float64) []float64 {
 	batch = append(batch, float64(t.Agent), float64(t.Round), float64(len(t.Psi)), float64(len(t.W)))
 	return append(append(batch, t.Psi...), t.W...)
 }
 
 // ReadTaps calls each for every tap of a batch. The taps share memory with it.
-func ReadTaps(message []byte, each func(Tap)) error {
-	for batch := kernel.Floats(message); len(batch) > 0; {
+func ReadTaps(batch []float64, each func(Tap)) error {
+	for len(batch) > 0 {
 		if len(batch) < tapHeader {
 			return errMalformedTaps
 		}
@@ -31,7 +27,8 @@ func ReadTaps(message []byte, each func(Tap)) error {
 		if !(head[2] >= 0 && head[3] >= 0 && head[2]+head[3] <= float64(len(rest))) {
 			return errMalformedTaps
 		}
-		t, psi, w := Tap{Agent: int(head[0]), Round: int(head[1])}, int(head[2]), int(head[3])
+		t := Tap{Agent: int(head[0]), Round: int(head[1])}
+		psi, w := int(head[2]), int(head[3])
 		if psi > 0 {
 			t.Psi = rest[:psi]
 		}

@@ -69,12 +69,13 @@ func (n *Node) findFaults(round int) error {
 			return err
 		}
 	}
-	if n.program.Deadlines {
+	// The last message to this agent may have come long before the first one is missed.
+	if n.program.Deadlines || n.addresser != nil {
 		for i := range n.disturb().links {
 			n.faults.links[i].guarded = true
 		}
 	}
-	if n.config.Down || len(n.config.Unheard) > 0 || n.cost.shift.V != nil || n.addresser != nil {
+	if n.config.Down || len(n.config.Unheard) > 0 || n.cost.shift.V != nil {
 		n.disturb()
 	}
 	if n.faults != nil {

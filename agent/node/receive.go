@@ -60,7 +60,7 @@ func (n *Node) receive(scratch *faultScratch, i int, payload []byte, ages []floa
 	}
 	came := len(payload) > 0
 	// Even a frame that is discarded is decoded, to keep the codec in step.
-	if came || !closed && !state.guarded && !passedOver {
+	if came || !closed && !state.guarded {
 		if err := l.read(payload); err != nil {
 			return false, err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -23,22 +24,26 @@ const (
 	joinTime   = 500 * time.Millisecond
 	joinRounds = 8
 	// A host overruns if it falls behind this often, and after one round in four.
-	overrunStalls  = 8
-	maxDisruptions = 1000 // later ones are counted, but not listed
+	overrunStalls   = 8
+	maxSkippedShare = 0.1
+	maxDisruptions  = 1000 // later ones are counted, but not listed
 )
 
 // Timing is the realtime object of summary.json.
 type Timing struct {
 	Period   string `json:"period"`
 	Deadline string `json:"deadline"`
-	// Kept is false if a host was too slow for the period. The frames that were
-	// missed then are no fault of the network.
-	Kept          bool              `json:"period_kept"`
-	MissedFrames  int               `json:"missed_frames"`
-	SkippedRounds int               `json:"skipped_rounds"`
-	Hosts         []HostTiming      `json:"hosts"`
-	Disruptions   []schedule.Window `json:"disruptions,omitempty"`
-	Unlisted      int               `json:"unlisted_disruptions,omitempty"`
+	// Kept is false if a host was too slow for the period, or hosts skipped more than
+	// maxSkippedShare of their rounds. Frames that were missed then are no fault of the network.
+	Kept          bool    `json:"period_kept"`
+	MissedFrames  int     `json:"missed_frames"`
+	SkippedRounds int     `json:"skipped_rounds"`
+	SkippedShare  float64 `json:"skipped_share"` // of all hosts' rounds
+	// ChangesLate is the most rounds by which an outage, a repair or a live fault reached a host too late.
+	ChangesLate int               `json:"changes_late_rounds,omitempty"`
+	Hosts       []HostTiming      `json:"hosts"`
+	Disruptions []schedule.Window `json:"disruptions,omitempty"`
+	Unlisted    int               `json:"unlisted_disruptions,omitempty"`
 }
 
 // HostTiming counts one host's rounds.
@@ -51,11 +56,12 @@ type HostTiming struct {
 
 // Ledger turns journals into the learning curve and the run's timing, live and in a replay alike.
 type Ledger struct {
-	Curve     *curve.Builder
-	clock     proto.Clock
-	timing    Timing
-	incidents []incident // those that the curve has not reached
-	open      *disruption
+	Curve      *curve.Builder
+	clock      proto.Clock
+	sampleSize int
+	timing     Timing
+	incidents  []incident // those that the curve has not reached
+	open       *disruption
 }
 
 type incident struct {
@@ -73,24 +79,38 @@ type disruption struct {
 // NewLedger returns the ledger of a run that has not begun.
 func NewLedger(run *plan.Run, clock proto.Clock) *Ledger {
 	return &Ledger{
-		Curve: curve.NewBuilder(len(run.Agents), run.Program.Trials, nil), clock: clock,
+		Curve: curve.NewBuilder(len(run.Agents), run.Program.Trials, nil), clock: clock, sampleSize: plan.SampleSize(run.Program.Trials),
 		timing: Timing{Period: clock.Period.String(), Deadline: clock.Deadline.String(), Kept: true},
 	}
 }
 
 // Add counts a batch's rounds.
-func (l *Ledger) Add(b *Batch) {
+func (l *Ledger) Add(b *proto.Batch) {
 	for len(l.timing.Hosts) <= int(b.Host) {
 		l.timing.Hosts = append(l.timing.Hosts, HostTiming{})
 	}
 	host := &l.timing.Hosts[b.Host]
 	for _, e := range b.Entries {
-		host.Played++
-		host.Skipped, host.MissedDeadlines = host.Skipped+e.Skipped, host.MissedDeadlines+min(e.Missed, 1)
-		l.timing.SkippedRounds, l.timing.MissedFrames = l.timing.SkippedRounds+e.Skipped, l.timing.MissedFrames+e.Missed
+		if e.Step == 0 {
+			host.Played++
+		}
+		host.Skipped += e.Skipped
+		host.MissedDeadlines += min(e.Missed, 1)
+		l.timing.SkippedRounds += e.Skipped
+		l.timing.MissedFrames += e.Missed
+		l.timing.ChangesLate = max(l.timing.ChangesLate, e.ChangesLate)
 		// What a host missed while it was itself away is part of its outage.
 		if e.Skipped > 0 || e.Missed > 0 && e.Round > b.Measured {
 			l.incidents = append(l.incidents, incident{b.Host, e.Round, e.Skipped, e.Missed})
+		}
+	}
+}
+
+// AddSamples takes a batch's samples, but for those of rounds that the curve had passed when it came.
+func (l *Ledger) AddSamples(b *proto.Batch, samples []float64) {
+	for sample := range slices.Chunk(samples, l.sampleSize) {
+		if int(sample[plan.SampleRound]) > b.Measured {
+			l.Curve.Add(sample)
 		}
 	}
 }
@@ -110,8 +130,10 @@ func (l *Ledger) Through(round int) (events []schedule.Event) {
 			l.open = &disruption{from: from, stalls: map[proto.Member]int{}, skipped: map[proto.Member]int{}}
 		}
 		d := l.open
-		d.from, d.to, d.missed = min(d.from, from), max(d.to, i.round), d.missed+i.missed
-		d.stalls[i.host], d.skipped[i.host] = d.stalls[i.host]+min(i.skipped, 1), d.skipped[i.host]+i.skipped
+		d.from, d.to = min(d.from, from), max(d.to, i.round)
+		d.missed += i.missed
+		d.stalls[i.host] += min(i.skipped, 1)
+		d.skipped[i.host] += i.skipped
 	}
 	if l.open == nil {
 		return events
@@ -120,7 +142,8 @@ func (l *Ledger) Through(round int) (events []schedule.Event) {
 		return append(events, l.close()...)
 	}
 	if w := l.describe(l.open); w.Kind == Overrun && !l.open.announced {
-		l.open.announced, events = true, append(events, eventOf(w)) // it may last the whole run
+		l.open.announced = true // it may last the whole run
+		events = append(events, eventOf(w))
 	}
 	return events
 }
@@ -128,7 +151,8 @@ func (l *Ledger) Through(round int) (events []schedule.Event) {
 // Finish is Through for the run's last round.
 func (l *Ledger) Finish(round int) []schedule.Event {
 	events := l.Through(round)
-	if l.Curve.Finish(round); l.open != nil {
+	l.Curve.Finish(round)
+	if l.open != nil {
 		events = append(events, l.close()...)
 	}
 	return events
@@ -136,7 +160,8 @@ func (l *Ledger) Finish(round int) []schedule.Event {
 
 func (l *Ledger) close() []schedule.Event {
 	d := l.open
-	l.timing, l.open = l.Timing(), nil
+	l.timing.add(l.describe(d))
+	l.open = nil
 	if d.announced {
 		return nil
 	}
@@ -146,16 +171,26 @@ func (l *Ledger) close() []schedule.Event {
 // Timing returns the counts so far. Nothing in it changes later.
 func (l *Ledger) Timing() Timing {
 	t := l.timing
-	if t.Hosts = slices.Clone(t.Hosts); l.open == nil {
-		return t
+	t.Hosts = slices.Clone(t.Hosts)
+	if l.open != nil {
+		t.add(l.describe(l.open))
 	}
-	w := l.describe(l.open)
-	if t.Kept = t.Kept && w.Kind != Overrun; len(t.Disruptions) < maxDisruptions {
-		t.Disruptions = append(slices.Clip(t.Disruptions), w)
+	rounds := 0
+	for _, host := range t.Hosts {
+		rounds += host.Played + host.Skipped
+	}
+	t.SkippedShare = float64(t.SkippedRounds) / float64(max(rounds, 1))
+	t.Kept = t.Kept && t.SkippedShare <= maxSkippedShare
+	return t
+}
+
+func (t *Timing) add(disruption schedule.Window) {
+	t.Kept = t.Kept && disruption.Kind != Overrun
+	if len(t.Disruptions) < maxDisruptions {
+		t.Disruptions = append(slices.Clip(t.Disruptions), disruption)
 	} else {
 		t.Unlisted++
 	}
-	return t
 }
 
 // describe blames the host that skipped the most, and the network only if none did.
@@ -184,12 +219,16 @@ func eventOf(w schedule.Window) schedule.Event {
 }
 
 // Notes says what a reader of the results must know.
-func (t *Timing) Notes() []string {
-	if t.Kept {
-		return nil
+func (t *Timing) Notes() (notes []string) {
+	if !t.Kept {
+		notes = append(notes, fmt.Sprintf("The machine could not keep the period of %s: hosts skipped %d rounds, %.0f%% of all. Missed frames and outages "+
+			"in those rounds come from that, and not from the network. Set a longer pace, or spread the agents over more machines.", t.Period, t.SkippedRounds, 100*t.SkippedShare))
 	}
-	return []string{fmt.Sprintf("The machine could not keep the period of %s: hosts skipped %d rounds. Missed frames and outages "+
-		"in those rounds come from that, and not from the network. Set a longer pace, or spread the agents over more machines.", t.Period, t.SkippedRounds)}
+	if t.ChangesLate > 0 {
+		notes = append(notes, fmt.Sprintf("Changes to the graph or the weights reached agents up to %s after the rounds that are listed for them. "+
+			"The counts of frames and rounds are those of what the agents did.", format.Count(t.ChangesLate, "round")))
+	}
+	return notes
 }
 
 // Lines returns the timing for a terminal.

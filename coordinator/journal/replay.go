@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent"
-	"github.com/psimesh/psimesh/agent/node"
+	"github.com/psimesh/psimesh/observer"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -21,207 +21,213 @@ type Past struct {
 	Ledger *Ledger
 	States [][]byte      // each agent's, or nil for one that never ran
 	Finals []proto.Final // likewise
-	// Bytes is the length of the journal's whole segments, and Torn says that more followed.
-	Bytes int64
-	Torn  bool
+	// The observer has seen every tap. It has left its state, or its estimate.
+	ObserverState, Estimate []byte
+	// Bytes is the length of the journal's whole segments, and Damaged says that more followed.
+	Bytes   int64
+	Damaged bool
 }
 
-// Tapper is told of the tapped agents' rounds, and of the round up to which no more will come.
-type Tapper interface {
-	Add(proto.Tap)
-	Through(round int)
+// Options say what to replay.
+type Options struct {
+	Plan  *plan.Run
+	Clock proto.Clock
+	Kinds agent.Kinds
+	// Final asks for the observer's estimate, and not for its state to go on from.
+	Final bool
 }
 
 type replayer struct {
+	Options
 	Past
-	run      *plan.Run
-	kinds    agent.Kinds
-	tapper   Tapper
-	programs map[proto.Member]*node.Program
-	machines []*node.Node
-	last     map[proto.Member]int // each host's latest round
+	observer *observer.Machine // nil where there is none
+	hosts    map[proto.Member]*replayedHost
+	holders  []*replayedHost // of each agent
 	// The payloads of this segment and of the one before.
 	sent, sentBefore map[frame][]byte
-	payloads         [][]byte // by agent: what the one being replayed heard
 }
 
-type frame struct{ agent, round int }
+type replayedHost struct {
+	*agent.Replay
+	round int
+}
 
-// step is one round of one host.
+type frame struct {
+	agent int
+	plan.Exchange
+}
+
+// step is one exchange of one host.
 type step struct {
 	*proto.Entry
-	batch *Batch
+	batch *proto.Batch
 }
 
-// Replay runs the same state machines as the hosts did, with no clock and no
-// bus. The tapper may be nil.
-func Replay(ctx context.Context, journal io.Reader, run *plan.Run, clock proto.Clock, kinds agent.Kinds, tapper Tapper) (*Past, error) {
+// Replay runs the same state machines as the hosts and the observer did, with no clock and no bus.
+func Replay(ctx context.Context, journal io.Reader, options Options) (*Past, error) {
+	agents := len(options.Plan.Agents)
 	r := &replayer{
-		payloads: make([][]byte, len(run.Agents)),
-		Past:     Past{Ledger: NewLedger(run, clock)}, run: run, kinds: kinds, tapper: tapper,
-		programs: map[proto.Member]*node.Program{}, machines: make([]*node.Node, len(run.Agents)), last: map[proto.Member]int{},
+		Options: options, hosts: map[proto.Member]*replayedHost{}, holders: make([]*replayedHost, agents),
+		Past: Past{Ledger: NewLedger(options.Plan, options.Clock), States: make([][]byte, agents), Finals: make([]proto.Final, agents)},
 	}
-	defer func() {
-		for _, program := range r.programs {
-			_ = program.Close() // its work is done
-		}
-	}()
-	for in := bufio.NewReader(journal); ; {
-		s, size, err := readSegment(in)
-		if r.Torn = errors.Is(err, errTorn); r.Torn || errors.Is(err, io.EOF) {
-			return r.finish(), nil
-		}
-		if err = cmp.Or(err, ctx.Err()); err == nil {
-			err = r.playSegment(s)
+	err := r.startObserver()
+	if err == nil {
+		err = r.playAll(ctx, bufio.NewReader(journal))
+	}
+	for _, h := range r.hosts {
+		r.retire(h)
+	}
+	if err == nil && r.observer != nil {
+		r.observer.Through(r.Round)
+		err = r.observer.Answer(proto.SnapshotRequest{Round: r.Round, Save: !r.Final, Stop: r.Final})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("replaying the journal after round %d: %w", r.Round, err)
+	}
+	return &r.Past, nil
+}
+
+func (r *replayer) startObserver() (err error) {
+	if r.Plan.Observer == nil {
+		return nil
+	}
+	r.observer, err = observer.NewMachine(&proto.Start{Observer: r.Plan.Observer}, func(report proto.Report) error {
+		r.ObserverState = report.Snapshots[0].State
+		r.Estimate = report.Estimate
+		return nil
+	})
+	return err
+}
+
+func (r *replayer) playAll(ctx context.Context, journal io.Reader) error {
+	for ctx.Err() == nil {
+		record, err := proto.ReadRecord(journal)
+		r.Damaged = errors.Is(err, proto.ErrDamaged)
+		if r.Damaged || errors.Is(err, io.EOF) {
+			return nil
 		}
 		if err != nil {
-			return nil, fmt.Errorf("replaying the journal after round %d: %w", r.Round, err)
+			return err
 		}
-		r.Bytes += size
+		segment, err := proto.DecodeSegment(record)
+		if err != nil {
+			return err
+		}
+		if err := r.playSegment(segment); err != nil {
+			return err
+		}
+		r.Bytes += int64(proto.RecordHeaderSize + len(record.Data))
 	}
+	return ctx.Err()
 }
 
-func (r *replayer) finish() *Past {
-	r.States, r.Finals = make([][]byte, len(r.machines)), make([]proto.Final, len(r.machines))
-	for k, m := range r.machines {
-		if m != nil {
-			r.States[k], r.Finals[k] = m.Save(), proto.Final{Hash: m.Hash(), Estimate: m.Estimate().V, Tally: m.Tally()}
-		}
-	}
-	if r.tapper != nil {
-		r.tapper.Through(r.Round)
-	}
-	return &r.Past
-}
-
-func (r *replayer) playSegment(s *segment) error {
-	r.sent, r.sentBefore = map[frame][]byte{}, r.sent
+func (r *replayer) playSegment(segment proto.Segment) error {
+	r.sentBefore = r.sent
+	r.sent = map[frame][]byte{}
 	var steps []step
-	for _, b := range s.Batches {
-		if b.End > len(r.machines) {
-			return errors.New("it is of a plan with more agents")
+	for _, b := range segment.Batches {
+		if b.First < 0 || b.First >= b.End || b.End > len(r.holders) {
+			return errors.New("it is of a plan with other agents")
 		}
 		r.Ledger.Add(b)
 		for i := range b.Entries {
 			steps = append(steps, step{&b.Entries[i], b})
 		}
 	}
-	slices.SortStableFunc(steps, func(a, b step) int { return a.Round - b.Round })
+	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Or(a.Round-b.Round, a.Step-b.Step) })
 	for len(steps) > 0 {
 		n := 1
-		for n < len(steps) && steps[n].Round == steps[0].Round {
+		for n < len(steps) && steps[n].Exchange == steps[0].Exchange {
 			n++
 		}
-		for _, phase := range []func(step) error{r.send, r.combine} {
-			for _, step := range steps[:n] {
-				if err := phase(step); err != nil {
-					return err
-				}
-			}
+		if err := r.playExchange(steps[:n]); err != nil {
+			return err
 		}
-		r.Round, steps = max(r.Round, steps[0].Round), steps[n:]
+		steps = steps[n:]
 	}
-	for _, b := range s.Batches {
-		if last := r.last[b.Host]; b.Stopped && !plan.EndsWindow(last) {
-			r.sample(b, last)
+	for _, b := range segment.Batches {
+		if h := r.hosts[b.Host]; b.Stopped && h != nil {
+			h.Snapshots(proto.SnapshotRequest{Round: h.round, Stop: true}) // which ends the curve's last window
+			r.Ledger.AddSamples(b, h.Samples())
 		}
 	}
-	if r.Ledger.Through(s.Measured); r.tapper != nil {
-		r.tapper.Through(s.Measured)
+	r.Ledger.Through(segment.Measured)
+	if r.observer != nil {
+		r.observer.Through(segment.Measured)
 	}
 	return nil
 }
 
-func (r *replayer) begin(b *Batch) error {
-	if old := r.programs[b.Host]; old != nil {
-		_ = old.Close() // its work is done
-	}
-	packed := r.run.Program
-	packed.Faults = b.Beginning.Faults
-	program, err := node.Unpack(packed, r.kinds)
-	r.programs[b.Host] = program
-	for k := b.First; k < b.End && err == nil; k++ {
-		if r.machines[k], err = node.New(program, r.run.Agents[k]); err == nil && len(b.Beginning.States[k-b.First]) > 0 {
-			err = r.machines[k].Restore(stateOf(b.Beginning.States[k-b.First]))
+// playExchange has all hosts send before any combines.
+func (r *replayer) playExchange(steps []step) error {
+	at := steps[0].Exchange
+	for _, s := range steps {
+		if s.batch.Beginning != nil && s.Entry == &s.batch.Entries[0] {
+			if err := r.begin(s.batch); err != nil {
+				return err
+			}
 		}
-	}
-	return err
-}
-
-// stateOf gives a state of format 1 its version.
-func stateOf(state []byte) []byte {
-	if string(state[44:45]) == "w" {
-		return append([]byte{1}, state...)
-	}
-	return state
-}
-
-func (r *replayer) send(s step) error {
-	if s.batch.Beginning != nil && s.Entry == &s.batch.Entries[0] {
-		if err := r.begin(s.batch); err != nil {
+		h := r.hosts[s.batch.Host]
+		if h == nil {
+			return fmt.Errorf("it lacks the beginning of %v", s.batch.Host)
+		}
+		if err := h.Send(s.Entry, func(agent int, payload []byte) { r.sent[frame{agent, at}] = payload }); err != nil {
 			return err
 		}
 	}
-	for _, change := range s.Changes {
-		r.machines[change.Agent].Amend(change)
-	}
-	for k := s.batch.First; k < s.batch.End; k++ {
-		sent, err := r.machines[k].Send(plan.Exchange{Round: s.Round})
-		if err != nil {
-			return fmt.Errorf("agent %q: %w", r.run.Names[k], err)
+	sentBy := func(agent int) []byte {
+		if payload, known := r.sent[frame{agent, at}]; known {
+			return payload
 		}
-		r.sent[frame{k, s.Round}] = slices.Clone(sent[proto.HeaderSize:])
+		return r.sentBefore[frame{agent, at}]
+	}
+	for _, s := range steps {
+		h := r.hosts[s.batch.Host]
+		if err := h.Combine(s.Entry, sentBy); err != nil {
+			return err
+		}
+		h.round = at.Round
+		r.Ledger.AddSamples(s.batch, h.Samples())
+	}
+	r.Round = max(r.Round, at.Round)
+	return nil
+}
+
+// begin starts a host's new incarnation.
+func (r *replayer) begin(b *proto.Batch) error {
+	if old := r.hosts[b.Host]; old != nil {
+		r.retire(old)
+		delete(r.hosts, b.Host)
+	}
+	start := &proto.Start{
+		Round: b.Entries[0].Round - 1, Placement: proto.Placement{Agents: len(r.holders)}, States: b.Beginning.States,
+		Program: r.Plan.Program, Agents: r.Plan.Agents[b.First:b.End], Names: r.Plan.Names[b.First:b.End],
+	}
+	start.Program.Faults = b.Beginning.Faults
+	var taps func([]float64) error
+	if o := r.Plan.Observer; o != nil {
+		start.TapFrom = o.FromRound
+		start.TapState = o.Taps == plan.TapsState
+		taps = r.observer.Receive
+	}
+	replay, err := agent.NewReplay(agent.MachineConfig{Start: start, Slot: b.Host, Kinds: r.Kinds}, taps)
+	if err != nil {
+		return err
+	}
+	r.hosts[b.Host] = &replayedHost{Replay: replay}
+	for k := b.First; k < b.End; k++ {
+		r.holders[k] = r.hosts[b.Host]
 	}
 	return nil
 }
 
-func (r *replayer) combine(s step) error {
-	for k := s.batch.First; k < s.batch.End; k++ {
-		neighbours := r.run.Agents[k].Neighbours
-		for _, from := range neighbours {
-			payload, known := r.payload(s.Entry, from)
-			if !known {
-				return fmt.Errorf("it lacks the frame of agent %q in round %d", r.run.Names[from], s.Round)
-			}
-			r.payloads[from] = payload
+// retire keeps how a host's agents stand, unless another has taken them over.
+func (r *replayer) retire(h *replayedHost) {
+	defer h.Close() //nolint:errcheck // its work is done
+	for _, snapshot := range h.Snapshots(proto.SnapshotRequest{Round: h.round, Save: true}) {
+		if r.holders[snapshot.Agent] == h {
+			r.States[snapshot.Agent] = snapshot.State
+			r.Finals[snapshot.Agent] = *snapshot.Final
 		}
-		m := r.machines[k]
-		if err := m.Combine(plan.Exchange{Round: s.Round}, node.Payloads{Table: r.payloads, Places: neighbours}); err != nil {
-			return fmt.Errorf("agent %q: %w", r.run.Names[k], err)
-		}
-		if r.tapper != nil && r.run.Agents[k].Tapped {
-			r.tapper.Add(proto.Tap{Agent: k, Round: s.Round, Psi: slices.Clone(m.Psi()), W: slices.Clone(m.Estimate().V)})
-		}
-	}
-	if r.last[s.batch.Host] = s.Round; plan.EndsWindow(s.Round) {
-		r.sample(s.batch, s.Round)
-	}
-	return nil
-}
-
-// payload returns what a host used of an agent's: nil if it had not come.
-func (r *replayer) payload(e *proto.Entry, from int) (payload []byte, known bool) {
-	if _, absent := slices.BinarySearch(e.Absent, from); absent {
-		return nil, true
-	}
-	if i, ok := slices.BinarySearchFunc(e.Borrowed, from, func(b proto.Borrowed, agent int) int { return b.Agent - agent }); ok {
-		if e.Borrowed[i].Payload == nil {
-			return []byte{}, true // silent, which is not the same as absent
-		}
-		return e.Borrowed[i].Payload, true
-	}
-	if payload, known = r.sent[frame{from, e.Round}]; !known {
-		payload, known = r.sentBefore[frame{from, e.Round}]
-	}
-	return payload, known
-}
-
-func (r *replayer) sample(b *Batch, round int) {
-	var samples []float64
-	for _, m := range r.machines[b.First:b.End] {
-		samples = m.AppendSample(samples, round)
-	}
-	if round > b.Measured {
-		r.Ledger.Curve.Add(samples)
 	}
 }

@@ -30,6 +30,10 @@ func (p *Plan) buildSubspace() (err error) {
 		return section.Within("subspace", err)
 	}
 	p.Notes = append(p.Notes, p.Subspace.Notes...)
+	p.Basis = p.Subspace.Basis.RawMatrix().Data
+	if stored := p.options.Stored; stored != nil && len(stored.Basis) == len(p.Basis) {
+		copy(p.Basis, stored.Basis)
+	}
 	return nil
 }
 

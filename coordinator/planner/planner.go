@@ -62,7 +62,7 @@ func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, er
 		p.packProgram, p.checkClock, p.buildGraph, p.drawStepSizes, p.splitTask, p.checkSize, p.buildSubspace,
 		func() error { return p.buildWeights(ctx) },
 		p.checkStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
-		p.predict, p.listAgents, p.planFaults, p.planObserver,
+		p.predict, p.listAgents, p.planFaults, p.planObserver, p.checkSize,
 	}
 	for _, step := range steps {
 		if err := cmp.Or(step(), ctx.Err()); err != nil {
@@ -203,4 +203,12 @@ func (p *Plan) planFaults() (err error) {
 	}
 	p.Schedule.Install(&p.Program)
 	return nil
+}
+
+// WithLiveFaults returns a copy whose scenario has the faults as they stand now. A plan itself does not change.
+func (p *Plan) WithLiveFaults() *Plan {
+	copied, s := *p, *p.Scenario
+	_, s.Faults = p.Schedule.Describe()
+	copied.Scenario = &s
+	return &copied
 }

@@ -1,36 +1,100 @@
 package planner
 
 import (
+	"io"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
 const (
-	maxFrameBytes = 1 << 30
 	// An agent needs about this much besides its vectors: its goroutine, its
 	// subscription, and its part of the plan.
-	agentBytes = 16 << 10
+	agentBytes = 14 << 10
 	linkBytes  = 200
-	// A frame exists about this many times over: in the agent's state and
-	// buffers, in the broker, at the receiver, and as garbage.
-	frameCopies = 12
+	// A frame exists about this many times over: in the agent's buffers, in the
+	// broker, at the receiver, and as garbage.
+	frameCopies = 9
+	// State exists once, once more on its way to a checkpoint, and as garbage.
+	stateCopies = 3
 )
 
-// checkSize refuses at once what could never fit.
+// checkSize refuses what could never fit. It is called before the weights are
+// sought, and again once the faults are known.
 func (p *Plan) checkSize() error {
-	s, need := p.Scenario, 0.0
 	for k, dim := range p.dims {
-		frame := 0.0
-		for _, width := range s.Strategy.Value.Widths(dim) {
-			frame += 8 * float64(width) * float64(s.Trials)
-		}
-		if frame > maxFrameBytes {
+		if frame := p.frameBytes(dim); frame > proto.MaxFrameBytes {
 			return section.Errorf("trials", "agent %q would send %.1f GiB a round, and the limit is 1 GiB; use fewer trials or a smaller size", p.Names[k], frame/(1<<30))
 		}
-		need += agentBytes + linkBytes*float64(len(p.Graph.Neighbours[k])) + frameCopies*frame
 	}
-	if have := float64(p.options.MemoryBytes); have > 0 && need > have {
-		return section.Errorf("trials", "%d agents with %d trials need about %.1f GiB of memory, and this machine has %.1f; use fewer, or spread the agents over more machines",
-			len(p.dims), s.Trials, need/(1<<30), have/(1<<30))
+	need, have := p.Memory(0, len(p.dims)), p.options.MemoryBytes
+	if have > 0 && need > have {
+		return section.Errorf("trials", "%d agents with %d trials need about %.1f GiB of memory, and this process may use %.1f; use fewer, or spread the agents over more machines",
+			len(p.dims), p.Scenario.Trials, float64(need)/(1<<30), float64(have)/(1<<30))
 	}
 	return nil
+}
+
+func (p *Plan) frameBytes(dim int) (bytes float64) {
+	for _, width := range p.Scenario.Strategy.Value.Widths(dim) {
+		bytes += 8 * float64(width) * float64(p.Scenario.Trials)
+	}
+	return bytes
+}
+
+// Memory estimates the bytes that the agents from first up to end need, with a broker for them.
+func (p *Plan) Memory(first, end int) int64 {
+	exchanges := float64(learn.Exchanges(p.Scenario.Strategy.Value))
+	learners := map[[2]int]learnerSize{} // by size and degree
+	need := 0.0
+	for k := first; k < end; k++ {
+		dim, degree := p.dims[k], len(p.Graph.Neighbours[k])
+		learner, known := learners[[2]int{dim, degree}]
+		if !known {
+			learner = p.sizeLearner(k)
+			learners[[2]int{dim, degree}] = learner
+		}
+		frame, sent := p.frameBytes(dim), 1.0
+		if learner.addresses {
+			sent = float64(degree)
+		}
+		held := 0.0 // frames that it keeps of its links
+		if p.Schedule != nil {
+			held = p.Schedule.HeldFrames(k, p.Program.Deadlines || learner.addresses)
+		}
+		if p.Scenario.Compression.Kind != "" {
+			held += float64(degree) + sent
+		}
+		state := 8*float64(dim+learner.rows)*float64(p.Scenario.Trials) + held*exchanges*frame
+		need += agentBytes + linkBytes*float64(degree) + frameCopies*sent*frame + stateCopies*state
+	}
+	return int64(min(need, 1<<62))
+}
+
+// learnerSize is an arena that counts what a learner asks for.
+type learnerSize struct {
+	rows      int
+	addresses bool
+}
+
+func (s *learnerSize) Mat(_ string, dim int) learn.Mat {
+	s.rows += dim
+	return learn.NewMat(dim, 1)
+}
+
+// sizeLearner builds an agent's learner for one trial. One that fails here fails on its host too, which says why.
+func (p *Plan) sizeLearner(k int) (size learnerSize) {
+	strategy := p.Scenario.Strategy.Value
+	if _, startsProcess := strategy.(io.Closer); startsProcess {
+		return size
+	}
+	defer func() { _ = recover() }()
+	neighbours := p.Graph.Neighbours[k]
+	learner, _ := strategy.Learner(learn.Agent{
+		Index: k, W: learn.NewMat(p.dims[k], 1), Cost: p.costs[k], Arena: &size,
+		Neighbourhood: learn.Neighbourhood{Agents: len(p.dims), Neighbours: neighbours, Receivers: neighbours},
+	})
+	_, size.addresses = learner.(learn.Addresser)
+	return size
 }

@@ -1,8 +1,7 @@
 package result
 
 import (
-	"bytes"
-	"crypto/sha256"
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -11,39 +10,135 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/internal/confine"
 	"github.com/psimesh/psimesh/proto"
 )
 
-// Checkpoint is a whole run after one round.
+// Checkpoint is a run in lockstep after one round. Its members' states stay on the disk.
 type Checkpoint struct {
 	Round      int
-	States     [][]byte // each agent's
-	Observer   []byte
-	Curve      curve.Curve
 	Recoveries int
+	Curve      curve.Curve
+
+	path    string
+	offsets map[int]int64 // of each agent's state, and the observer's
 }
 
 const (
 	checkpointSuffix = ".checkpoint"
-	// The one before the latest stands in for it if that is torn.
-	keptCheckpoints = 2
+	unfinishedFile   = checkpointDir + "/next.part"
 )
 
-// SaveCheckpoint returns once c is whole on the disk.
-func (f *Folder) SaveCheckpoint(c *Checkpoint) error {
-	if c.Round == 0 {
-		return nil // the plan says as much
+// Checkpoints writes a run's checkpoints, each state as it comes. The one before
+// the latest is kept, to stand in for it if that is torn.
+type Checkpoints struct {
+	folder *Folder
+	latest Checkpoint
+
+	// The one that is being written.
+	next   Checkpoint
+	order  []int
+	file   *os.File
+	out    *bufio.Writer
+	offset int64
+	took   time.Duration
+}
+
+// Checkpoints returns the writer for a run that goes on from one, which may be zero. Close it when done.
+func (f *Folder) Checkpoints(from Checkpoint) *Checkpoints {
+	return &Checkpoints{folder: f, latest: from}
+}
+
+// BeginCheckpoint gives up any that was not committed.
+func (c *Checkpoints) BeginCheckpoint(round int) (err error) {
+	c.Close()
+	name := path.Join(checkpointDir, fmt.Sprintf("%010d%s", round, checkpointSuffix))
+	*c = Checkpoints{folder: c.folder, latest: c.latest, next: Checkpoint{Round: round, path: c.folder.Path(name), offsets: map[int]int64{}}}
+	if err := confine.MakeFolder(c.folder.Dir, checkpointDir); err != nil {
+		return c.failure(err)
 	}
-	if err := f.writeSealed(path.Join(checkpointDir, fmt.Sprintf("%010d%s", c.Round, checkpointSuffix)), c); err != nil {
-		return err
+	c.file, err = confine.OpenFile(c.folder.Path(unfinishedFile), os.O_WRONLY|os.O_TRUNC)
+	c.out = bufio.NewWriterSize(c.file, 64<<10)
+	return c.failure(err)
+}
+
+// PutState adds an agent's state, or the observer's.
+func (c *Checkpoints) PutState(agent int, state []byte) error {
+	began := time.Now()
+	c.order = append(c.order, agent)
+	c.next.offsets[agent] = c.offset
+	c.offset += int64(proto.RecordHeaderSize + len(state))
+	err := proto.WriteRecord(c.out, state)
+	c.took += time.Since(began)
+	return c.failure(err)
+}
+
+// CommitCheckpoint returns once it is whole on the disk, with the time that all its writing took.
+func (c *Checkpoints) CommitCheckpoint(recoveries int, points curve.Curve) (time.Duration, error) {
+	began := time.Now()
+	stored := proto.Checkpoint{Round: c.next.Round, Recoveries: recoveries, Order: c.order}
+	for _, point := range points {
+		stored.Curve = append(stored.Curve, proto.Point(point))
 	}
-	paths, err := f.checkpoints()
-	for _, old := range paths[min(len(paths), keptCheckpoints):] {
-		err = errors.Join(err, os.Remove(old))
+	err := errors.Join(proto.WriteRecord(c.out, proto.EncodeCheckpoint(stored)), c.out.Flush(), c.file.Sync(), c.file.Close())
+	if err == nil {
+		err = os.Rename(c.file.Name(), c.next.path)
 	}
-	return err
+	if err != nil {
+		return 0, c.failure(err)
+	}
+	c.file = nil
+	paths, err := c.folder.checkpoints()
+	for _, old := range paths {
+		if old != c.next.path && old != c.latest.path {
+			err = errors.Join(err, os.Remove(old))
+		}
+	}
+	c.latest = c.next
+	return c.took + time.Since(began), err
+}
+
+func (c *Checkpoints) failure(err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", c.next.path, err)
+	}
+	return nil
+}
+
+// Close gives up any checkpoint that was not committed.
+func (c *Checkpoints) Close() {
+	if c.file != nil {
+		_ = c.file.Close() // it is thrown away
+		_ = os.Remove(c.folder.Path(unfinishedFile))
+		c.file = nil
+	}
+}
+
+// States returns those of the latest checkpoint, for the agents from first up to end.
+func (c *Checkpoints) States(first, end int) (states [][]byte, err error) {
+	file, err := os.Open(c.latest.path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // only read
+	for agent := first; agent < end; agent++ {
+		offset, has := c.latest.offsets[agent]
+		if !has {
+			return nil, fmt.Errorf("%s is of a run with other agents", file.Name())
+		}
+		record, err := proto.ReadRecord(io.NewSectionReader(file, offset, 1<<62))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Name(), err)
+		}
+		states = append(states, record.Data)
+	}
+	return states, nil
 }
 
 // checkpoints lists their paths, the latest first.
@@ -60,49 +155,61 @@ func (f *Folder) checkpoints() (paths []string, err error) {
 	return paths, err
 }
 
-// LatestCheckpoint returns the latest that is whole, or nil if there is none.
-// It tells skipped of each torn one, and removes it.
-func (f *Folder) LatestCheckpoint(skipped func(error)) (*Checkpoint, error) {
+// LatestCheckpoint returns the latest that is whole, or a zero one if there is
+// none. It tells remark why it passes over any.
+func (f *Folder) LatestCheckpoint(remark func(string)) (Checkpoint, error) {
 	paths, err := f.checkpoints()
 	for _, path := range paths {
-		c, err := readSealed[Checkpoint](path)
-		if !errors.Is(err, errTorn) {
+		c, err := readCheckpoint(path)
+		switch {
+		case errors.Is(err, errFormat1):
+			remark("The checkpoints are of an earlier release, so the run is computed again from its first round, to the same result.")
+			return Checkpoint{}, nil
+		case errors.Is(err, proto.ErrDamaged):
+			remark(fmt.Sprintf("%s: %v; using the checkpoint before it", path, err))
+		default:
 			return c, err
 		}
-		skipped(err)
-		if err := os.Remove(path); err != nil {
-			return nil, err
-		}
 	}
-	return nil, err
+	return Checkpoint{}, err
 }
 
-// A sealed file is a line that names its format, a SHA-256, and what that covers.
-const sealLine = "psimesh format 1\n"
+var errFormat1 = errors.New("a checkpoint of format 1")
 
-var errTorn = errors.New("the file is torn or damaged")
-
-func (f *Folder) writeSealed(name string, value any) error {
-	data := proto.Encode(value)
-	sum := sha256.Sum256(data)
-	return f.write(name, true, func(w io.Writer) error {
-		_, err := io.Copy(w, io.MultiReader(strings.NewReader(sealLine), bytes.NewReader(sum[:]), bytes.NewReader(data)))
-		return err
-	})
-}
-
-func readSealed[T any](path string) (*T, error) {
-	data, err := os.ReadFile(path)
+// readCheckpoint checks every record, and keeps only the last.
+func readCheckpoint(path string) (Checkpoint, error) {
+	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return Checkpoint{}, err
 	}
-	var version int
-	if _, err := fmt.Fscanf(bytes.NewReader(data), "psimesh format %d\n", &version); err == nil && version > Format {
-		return nil, fmt.Errorf("%s has format %d, from a later release of psimesh", path, version)
+	defer file.Close() //nolint:errcheck // only read
+	in := bufio.NewReader(file)
+	if line, _ := in.Peek(len(sealLine(1))); string(line) == sealLine(1) {
+		return Checkpoint{}, errFormat1
 	}
-	data, ok := bytes.CutPrefix(data, []byte(sealLine))
-	if !ok || len(data) < sha256.Size || sha256.Sum256(data[sha256.Size:]) != [sha256.Size]byte(data) {
-		return nil, fmt.Errorf("%s: %w", path, errTorn)
+	var last proto.Record
+	var offsets []int64
+	for offset := int64(0); ; offset += int64(proto.RecordHeaderSize + len(last.Data)) {
+		record, err := proto.ReadRecord(in)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return Checkpoint{}, err
+		}
+		last = record
+		offsets = append(offsets, offset)
 	}
-	return proto.Decode[T](data[sha256.Size:])
+	stored, err := proto.DecodeCheckpoint(last)
+	if err != nil || stored.Round == 0 || len(stored.Order) != len(offsets)-1 {
+		return Checkpoint{}, proto.ErrDamaged
+	}
+	c := Checkpoint{Round: stored.Round, Recoveries: stored.Recoveries, path: path, offsets: map[int]int64{}}
+	for i, agent := range stored.Order {
+		c.offsets[agent] = offsets[i]
+	}
+	for _, point := range stored.Curve {
+		c.Curve = append(c.Curve, curve.Point(point))
+	}
+	return c, nil
 }

@@ -38,6 +38,7 @@ type Outcome struct {
 	AgentErrors []float64       // each agent's MSD at the curve's last point
 	Finding     []byte          // the observer's estimate.Result, encoded
 	Timing      *journal.Timing // nil in lockstep
+	Notes       []string
 
 	Recoveries         int
 	Resent, Overflowed int64

@@ -12,6 +12,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -26,7 +27,7 @@ func (f *Folder) WritePlan(p *planner.Plan) error {
 		return err
 	}
 	err = errors.Join(
-		f.writeSealed(planFile, p.Run),
+		f.writeSealed(planFile, proto.EncodePlan(&p.Run)),
 		f.Write(WeightsFile, p.Weights.WriteMatrixMarket),
 		f.Write(AgentsFile, func(w io.Writer) error { return writeAgents(w, p) }),
 	)
@@ -46,7 +47,11 @@ func (f *Folder) WritePlan(p *planner.Plan) error {
 
 // ReadPlan returns the plan that a folder's run was given.
 func ReadPlan(dir string) (*plan.Run, error) {
-	return readSealed[plan.Run](filepath.Join(dir, filepath.FromSlash(planFile)))
+	record, err := readSealed(filepath.Join(dir, filepath.FromSlash(planFile)))
+	if err != nil {
+		return nil, err
+	}
+	return proto.DecodePlan(record)
 }
 
 func writeAgents(w io.Writer, p *planner.Plan) error {

@@ -10,9 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/psimesh/psimesh/internal/confine"
+	"github.com/psimesh/psimesh/internal/machine"
 )
 
 // Origin says what computed a run. Digests repeat only on one CPU architecture.
@@ -22,18 +22,7 @@ type Origin struct {
 }
 
 // ThisOrigin describes the running program, which may be a user's that imports psimesh.
-func ThisOrigin() Origin {
-	const module = "github.com/psimesh/psimesh"
-	origin := Origin{Release: "(devel)", Architecture: runtime.GOARCH}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append([]*debug.Module{&build.Main}, build.Deps...) {
-			if m.Path == module && m.Version != "" {
-				origin.Release = m.Version
-			}
-		}
-	}
-	return origin
-}
+func ThisOrigin() Origin { return Origin{Release: machine.Release(), Architecture: runtime.GOARCH} }
 
 // record is plan/record.json: what began the run, and what it was given. A
 // folder of format 1 has none.

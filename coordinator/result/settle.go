@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/coordinator/curve"
-	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 )
@@ -44,8 +43,8 @@ func (s *Summary) judgeSettling(p *planner.Plan, o Outcome) {
 
 // trend also returns what to say if it is unclear.
 func (s *Summary) trend(p *planner.Plan, o Outcome) (curve.Trend, string) {
-	if t := o.Timing; t != nil && skippedShare(t) > mostSkipped {
-		return curve.Unclear, fmt.Sprintf("its agents skipped %.0f%% of their rounds", 100*skippedShare(t))
+	if t := o.Timing; t != nil && t.SkippedShare > mostSkipped {
+		return curve.Unclear, fmt.Sprintf("its agents skipped %.0f%% of their rounds", 100*t.SkippedShare)
 	}
 	c := o.Curve
 	if p.Optimum == nil {
@@ -113,13 +112,4 @@ func windows(p *planner.Plan, o Outcome) []schedule.Window {
 		return p.Schedule.List()
 	}
 	return append(p.Schedule.List(), o.Timing.Disruptions...)
-}
-
-func skippedShare(t *journal.Timing) float64 {
-	var skipped, all int
-	for _, host := range t.Hosts {
-		skipped += host.Skipped
-		all += host.Skipped + host.Played
-	}
-	return float64(skipped) / float64(max(all, 1))
 }

@@ -56,6 +56,7 @@ func decibels(msd float64) *float64 {
 func Summarise(p *planner.Plan, o Outcome) *Summary {
 	s := preview(p)
 	s.Status, s.Rounds, s.Recoveries = o.Status, o.Curve.Rounds(), &o.Recoveries
+	s.Notes = append(s.Notes, o.Notes...)
 	if o.Cause != nil {
 		s.Error = o.Cause.Error()
 	}
@@ -105,7 +106,7 @@ func (s *Summary) measure(p *planner.Plan, o Outcome) {
 
 // ScoreFinding scores what the observer sent, in a run that has reached a round.
 func ScoreFinding(p *planner.Plan, finding []byte, round int) (*score.Report, error) {
-	found, err := proto.Decode[estimate.Result](finding)
+	found, err := estimate.DecodeResult(finding)
 	if err != nil {
 		return nil, err
 	}

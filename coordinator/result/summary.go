@@ -10,10 +10,11 @@ import (
 	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/coordinator/score"
+	"github.com/psimesh/psimesh/proto"
 )
 
 // Format is the version of the run folder's layout.
-const Format = 2
+const Format = proto.Format
 
 // Summary is summary.json. A value that does not apply is left out.
 type Summary struct {

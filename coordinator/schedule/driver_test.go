@@ -2,7 +2,6 @@ package schedule_test
 
 import (
 	"bytes"
-	"encoding/gob"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -208,11 +207,8 @@ func (r *run) boot() {
 	}
 }
 
-func shipped[T any](v T) (arrived T) {
-	var wire bytes.Buffer
-	must(0, gob.NewEncoder(&wire).Encode(v))
-	must(0, gob.NewDecoder(&wire).Decode(&arrived))
-	return arrived
+func shipped(p plan.Program) plan.Program {
+	return must(proto.DecodeOrder(proto.EncodeOrder(proto.Order{Start: &proto.Start{Program: p}}))).Start.Program
 }
 
 func (r *run) save(faults []section.Choice[fault.Fault]) error {
@@ -225,8 +221,7 @@ func (r *run) resume() *run {
 	r.Helper()
 	old := r.machines
 	r.boot()
-	_, _, err := r.schedule.Through(r.Context(), r.round)
-	check(r, err)
+	through(r, r.schedule, r.round)
 	for k, m := range r.machines {
 		if change, ok := r.latest[k]; ok {
 			m.Amend(change)
@@ -236,13 +231,22 @@ func (r *run) resume() *run {
 	return r
 }
 
+func through(t testing.TB, s *schedule.Schedule, round int) (amendments []plan.Amendment, events []schedule.Event) {
+	t.Helper()
+	check(t, s.Each(t.Context(), round, func(b schedule.Batch) error {
+		amendments = append(amendments, b.Amendments...)
+		events = append(events, b.Events...)
+		return nil
+	}))
+	return amendments, events
+}
+
 // to runs up to a round, asking the schedule once.
 func (r *run) to(last int) *run {
 	r.Helper()
-	amendments, events, err := r.schedule.Through(r.Context(), last)
-	check(r, err)
+	amendments, events := through(r, r.schedule, last)
 	if r.events = append(r.events, events...); amendments != nil {
-		amendments = shipped(amendments)
+		amendments = must(proto.DecodeOrder(proto.EncodeOrder(proto.Order{Advance: &proto.Advance{Amendments: amendments}}))).Advance.Amendments
 	}
 	for r.round < last {
 		if r.round++; len(amendments) > 0 && amendments[0].Round == r.round {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -35,7 +36,8 @@ type entry struct {
 	applied fault.Fault // as hosts have it
 	network fault.Network
 	where   string
-	live    bool // added or ended since the run began
+	live    bool          // added or ended since the run began
+	host    *proto.Member // whose absence it stands for, if it was not injected
 
 	// An outage has two timelines, so that looking back does not rewind the one
 	// that runs ahead.

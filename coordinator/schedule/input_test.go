@@ -67,7 +67,7 @@ func TestLiveChangesThatCannotBeMadeSayWhy(t *testing.T) {
 	}
 	wantError(t, add(`{"kind":"cut","to_round":5}`), "would end in round 5, before it starts in round 12")
 	wantError(t, add(`{"kind":"cut","from_round":21}`), "the run ends in round 20")
-	wantError(t, add(`{"kind":"join","count":1}`), "cannot join late")
+	wantError(t, add(`{"kind":"join","count":1}`), "those rounds are past")
 	wantError(t, add(`{"kind":"crash","agents":["nobody"]}`), "unknown agent")
 	wantError(t, remove("cat"), `did you mean "cut"`)
 	wantError(t, remove("cut"), "already ended")
@@ -84,7 +84,7 @@ func TestTheLongestRunHasAnEnd(t *testing.T) {
 	r := world{rounds: math.MaxInt32, faults: `{"kind":"cut","from_round":5}`}.start(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 	defer cancel()
-	if amendments, _, err := r.schedule.Through(ctx, math.MaxInt32); err != nil || len(amendments) != 1 {
-		t.Errorf("got %d amendments, %v", len(amendments), err)
+	if batch, err := r.schedule.Next(ctx, math.MaxInt32); err != nil || len(batch.Amendments) != 1 {
+		t.Errorf("got %d amendments, %v", len(batch.Amendments), err)
 	}
 }

@@ -27,8 +27,11 @@ type Save func([]section.Choice[fault.Fault]) error
 // Add starts a fault as soon as it can, or in its from_round if that is later.
 // If rounds is not 0, the fault lasts that many.
 func (s *Schedule) Add(choice section.Choice[fault.Fault], rounds int, save Save) (Window, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.lockAll()()
+	return s.add(choice, rounds, save)
+}
+
+func (s *Schedule) add(choice section.Choice[fault.Fault], rounds int, save Save) (Window, error) {
 	notice, err := s.notice()
 	if err != nil {
 		return Window{}, err
@@ -39,9 +42,6 @@ func (s *Schedule) Add(choice section.Choice[fault.Fault], rounds int, save Save
 	if choice, err = clone(choice); err != nil {
 		return Window{}, err
 	}
-	if _, late := choice.Value.(*fault.Join); late {
-		return Window{}, errors.New("agents cannot join late once they have taken part; add a crash with state: lose and an end")
-	}
 	w := choice.Value.Common()
 	w.FromRound = max(w.FromRound, notice+1)
 	if rounds > 0 {
@@ -49,6 +49,9 @@ func (s *Schedule) Add(choice section.Choice[fault.Fault], rounds int, save Save
 	}
 	if w.FromRound > s.lastRound() {
 		return Window{}, section.Errorf("from_round", "the run ends in round %d", s.lastRound())
+	}
+	if from, _ := choice.Value.Span(); from <= notice && !w.Disabled {
+		return Window{}, fmt.Errorf("a %s acts before its from_round, and those rounds are past; for agents that are to start afresh, add a crash with state: lose and an end", choice.Kind)
 	}
 	e, err := s.resolve(choice)
 	if err == nil {
@@ -65,8 +68,28 @@ func (s *Schedule) Add(choice section.Choice[fault.Fault], rounds int, save Save
 // Remove ends faults as soon as it can, and disables those that have not started.
 // They stay in the list, since their past is part of the run.
 func (s *Schedule) Remove(names []string, save Save) ([]Window, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.lockAll()()
+	for _, name := range names {
+		if e := s.named(name); e != nil && e.host != nil && e.To == plan.Forever {
+			return nil, fmt.Errorf("%s is no injected fault: it ends when %v is back", name, *e.host)
+		}
+	}
+	return s.remove(names, save)
+}
+
+// RemoveAll is Remove for every injected fault that has not ended.
+func (s *Schedule) RemoveAll(save Save) ([]Window, error) {
+	defer s.lockAll()()
+	var names []string
+	for _, e := range s.entries {
+		if e.host == nil && e.To >= e.From && e.To > s.through+1 {
+			names = append(names, e.Name)
+		}
+	}
+	return s.remove(names, save)
+}
+
+func (s *Schedule) remove(names []string, save Save) ([]Window, error) {
 	notice, err := s.notice()
 	if err != nil {
 		return nil, err
@@ -107,7 +130,20 @@ func (s *Schedule) unknownFault(name string) error {
 	return section.Unknown("fault", name, names)
 }
 
-func (s *Schedule) revise(e *entry, round int) { e.live, s.revised, s.wake = true, true, round }
+func (s *Schedule) revise(e *entry, round int) {
+	e.live = true
+	s.revised = true
+	s.wake = round
+}
+
+func (s *Schedule) lockAll() (unlock func()) {
+	s.advancing.Lock()
+	s.mu.Lock()
+	return func() {
+		s.mu.Unlock()
+		s.advancing.Unlock()
+	}
+}
 
 // liveFaults returns an agent's part of the faults that the Program lacks or has otherwise.
 func (s *Schedule) liveFaults(agent int) (faults []plan.Fault) {

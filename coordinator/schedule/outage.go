@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/internal/num"
+	"github.com/psimesh/psimesh/proto/plan"
 )
 
 // outage is all that is absent in a round. Its lists are by agent, or nil if empty.
@@ -61,3 +63,33 @@ func (o outage) carries(l, k int) bool {
 }
 
 func (o outage) none() bool { return o.down == nil && o.unheard == nil }
+
+// absences returns, by agent, what each outage takes from it. A frame is counted
+// where it would have arrived: over a link that is cut, or at an agent that is down.
+func (s *Schedule) absences() [][]plan.Absence {
+	if s.outage.none() {
+		return nil
+	}
+	g := s.setting.Graph
+	byAgent := make([][]plan.Absence, g.Agents())
+	of := func(k int, e *entry) *plan.Absence {
+		if n := len(byAgent[k]); n == 0 || byAgent[k][n-1].Fault != e.Index {
+			byAgent[k] = append(byAgent[k], plan.Absence{Fault: e.Index})
+		}
+		return &byAgent[k][len(byAgent[k])-1]
+	}
+	for _, e := range s.entries {
+		for _, link := range e.absent.Links {
+			of(link.To, e).Links++
+		}
+		down := marked(nil, g.Agents(), e.absent.Agents)
+		for _, k := range e.absent.Agents {
+			absence := of(k, e)
+			absence.Down = true
+			for _, l := range g.Neighbours[k] {
+				absence.Links += num.Bit[int](!down[l])
+			}
+		}
+	}
+	return byAgent
+}

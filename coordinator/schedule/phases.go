@@ -53,7 +53,7 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 			level = after
 		}
 	}
-	if drift, ok := e.choice.Value.(*fault.Drift); ok && drift.Wander == 0 || end == last && is[fault.Outage](e) && !is[fault.Restless](e) {
+	if drift, ok := e.choice.Value.(fault.Drifter); ok && drift.Distance(e.From+1) == 0 || end == last && is[fault.Outage](e) && !is[fault.Restless](e) {
 		origin = e.From
 	}
 	recovered := false

@@ -144,8 +144,7 @@ func TestLinkNoiseIsEachReceiversOwnAndPrivacyNoiseIsShared(t *testing.T) {
 func TestChurnHasItsRates(t *testing.T) {
 	const rounds = 20_000
 	r := world{faults: `{"kind":"churn","probability":0.02,"downtime":10}`}.start(t)
-	_, events, err := r.schedule.Through(t.Context(), rounds)
-	check(t, err)
+	_, events := through(t, r.schedule, rounds)
 	down, departures := 0, 0
 	for round := 1; round <= rounds; round++ {
 		down += len(r.schedule.At(round).Down)

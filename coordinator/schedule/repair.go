@@ -52,7 +52,7 @@ func (s *Schedule) chooseRepair(ctx context.Context) (repair, error) {
 	case s.pushesMass():
 		return s.foldMass(), nil
 	case choice == fault.RepairRedesign:
-		return s.redesign(ctx)
+		return s.stored(ctx, s.redesign)
 	case s.outage.varying && s.sequenceRule() != nil:
 		return s.applyRule(ctx, s.sequenceRule())
 	}
@@ -64,9 +64,11 @@ func (s *Schedule) chooseRepair(ctx context.Context) (repair, error) {
 		}
 	}
 	if maySolve {
-		return s.redesign(ctx)
+		return s.stored(ctx, s.redesign)
 	}
-	return repair{s.overCliques(s.survivors()), "the weights are rebuilt locally, from cliques of agents that still hear one another"}, nil
+	return s.stored(ctx, func(context.Context) (repair, error) {
+		return repair{s.overCliques(s.survivors()), "the weights are rebuilt locally, from cliques of agents that still hear one another"}, nil
+	})
 }
 
 func (s *Schedule) smoothed() bool {

@@ -156,8 +156,7 @@ func TestRestoreRefusesAnyOtherState(t *testing.T) {
 func TestAnAgentThatSkipsRoundsMissesNoDriftAndNoRestart(t *testing.T) {
 	skipping := func(w world, from, to int) *run {
 		r := w.start(t).to(from - 1)
-		amendments, _, err := r.schedule.Through(t.Context(), to)
-		check(t, err)
+		amendments, _ := through(t, r.schedule, to)
 		for _, amendment := range amendments {
 			for _, change := range amendment.Changes {
 				r.machines[change.Agent].Amend(change)

@@ -3,6 +3,7 @@ package schedule
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
@@ -54,8 +55,7 @@ type Staleness struct {
 // Measure reports on the rounds that c covers. It returns nil for a run without faults.
 func (s *Schedule) Measure(c curve.Curve, tallies []plan.Tally) *Report {
 	notes := s.Notes()
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.lockAll()()
 	if len(s.entries) == 0 {
 		return nil
 	}
@@ -63,7 +63,9 @@ func (s *Schedule) Measure(c curve.Curve, tallies []plan.Tally) *Report {
 	for _, e := range s.entries {
 		effect := Effect{Window: e.window(), Phases: s.phases(e, c)}
 		effect.addTallies(e.Index, tallies)
-		s.addOutage(&effect, e, c.Rounds())
+		if strings.HasPrefix(e.Name, realOutagePrefix) { // its agents were not there to count
+			effect.RoundsOut = float64(len(e.network.Scope.Agents) * max(min(e.To, c.Rounds())-e.From+1, 0))
+		}
 		r.Faults = append(r.Faults, effect)
 		r.worst(effect.Phases)
 	}
@@ -96,26 +98,6 @@ func (e *Effect) addTallies(index int, tallies []plan.Tally) {
 	}
 }
 
-// addOutage counts what an outage took away, as if it were the only one.
-func (s *Schedule) addOutage(effect *Effect, e *entry, last int) {
-	g, last := s.setting.Graph, min(last, e.To)
-	for round := e.From; e.hindsight != nil && round <= last; {
-		absent, next := e.hindsight(round)
-		frames, down := len(absent.Links), marked(nil, g.Agents(), absent.Agents)
-		for _, k := range absent.Agents {
-			for _, l := range g.Neighbours[k] {
-				if !down[l] {
-					frames++
-				}
-			}
-		}
-		rounds := float64(min(next, last+1) - round)
-		effect.Dropped += rounds * float64(frames)
-		effect.RoundsOut += rounds * float64(len(absent.Agents))
-		round = next
-	}
-}
-
 // Notes says which faults never act, and which break the strategy's assumptions.
 func (s *Schedule) Notes() []string {
 	s.mu.Lock()
@@ -139,19 +121,7 @@ func (s *Schedule) disturbance(e *entry) learn.Disturbance {
 	if is[fault.Outage](e) && s.setting.Coping.Repair == fault.Off {
 		return learn.Staleness
 	}
-	switch e.choice.Value.(type) {
-	case *fault.Loss, *fault.Delay, *fault.Straggler:
-		return learn.Staleness
-	case *fault.Noise, *fault.Privacy:
-		return learn.Noise
-	case *fault.Byzantine:
-		return learn.Lies
-	case *fault.Crash, *fault.Churn, *fault.Partition:
-		return learn.Departure
-	case *fault.Cut, *fault.TimeVarying, *fault.Join:
-		return learn.Rewiring
-	}
-	return 0
+	return e.choice.Value.Disturbs()
 }
 
 // decibels returns nil for a value that JSON cannot hold.

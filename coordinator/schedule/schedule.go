@@ -1,4 +1,5 @@
 // Package schedule turns a scenario's faults into what agents are told, and when.
+// It is not a supported API.
 //
 // Agents apply faults on links and on what they send by themselves, from the
 // Program. Whatever takes agents or links away, or calls for other weights,
@@ -48,17 +49,22 @@ type Setting struct {
 type Schedule struct {
 	setting Setting
 
+	// A solver may hold advancing for long, and people's questions need only mu.
+	// Whoever changes the entries holds both, and takes advancing first.
 	mu      sync.Mutex
 	entries []*entry
-	through int // the last round whose amendments are out
-	wake    int // the next round that may have any
+	repairs *repairStore
 
-	standings []plan.Change // each agent's latest, or nil before the first
-	outage    outage
-	repair    repair
-	optimum   optimum
-	lag       float64
-	revised   bool // a fault was added or ended since the last amendment
+	advancing sync.Mutex // guards all below
+	through   int        // the last round whose amendments are out
+	wake      int        // the next round that may have any
+
+	configs []plan.Change // each agent's latest, or nil before the first
+	outage  outage
+	repair  repair
+	optimum optimum
+	lag     float64
+	revised bool // a fault was added or ended since the last amendment
 
 	events  []Event // not yet returned
 	actions []Action
@@ -66,7 +72,7 @@ type Schedule struct {
 
 // New checks the faults against the network. Its errors blame keys of the scenario.
 func New(setting Setting) (*Schedule, error) {
-	s := &Schedule{setting: setting, wake: 1}
+	s := &Schedule{setting: setting, wake: 1, repairs: &repairStore{}}
 	if len(setting.Faults) > maxFaults {
 		return nil, section.Within("faults", errTooMany)
 	}
@@ -90,27 +96,52 @@ func (s *Schedule) Install(p *plan.Program) {
 	}
 }
 
-// Through returns the amendments and events up to and including round that it
-// has not returned before. After an error the Schedule is of no further use.
-func (s *Schedule) Through(ctx context.Context, round int) ([]plan.Amendment, []Event, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	round = min(round, s.lastRound())
-	var amendments []plan.Amendment
-	for s.wake <= round {
+// Batch is what happens in the rounds after the batch before, up to and including Through.
+type Batch struct {
+	Through    int
+	Amendments []plan.Amendment
+	Events     []Event
+}
+
+// batchChanges is how many changes end a batch early, which bounds its memory.
+const batchChanges = 10_000
+
+// Next returns the next batch, which goes at most as far as round. After an
+// error the Schedule can be measured, but not advanced.
+func (s *Schedule) Next(ctx context.Context, round int) (Batch, error) {
+	s.advancing.Lock()
+	defer s.advancing.Unlock()
+	batch := Batch{Through: min(round, s.lastRound())}
+	for count := 0; s.wake <= batch.Through; s.wake = s.nextAfter(s.wake) {
 		changes, err := s.advance(ctx, s.wake)
 		if err != nil {
-			return nil, nil, err
+			return Batch{}, err
 		}
 		if changes != nil {
-			amendments = append(amendments, plan.Amendment{Round: s.wake, Changes: changes})
+			batch.Amendments = append(batch.Amendments, plan.Amendment{Round: s.wake, Changes: changes})
 		}
-		s.wake = s.nextAfter(s.wake)
+		count += len(changes)
+		if count >= batchChanges {
+			batch.Through = s.wake
+		}
 	}
-	s.through = max(s.through, round)
-	events := s.events
+	s.through = max(s.through, batch.Through)
+	batch.Events = s.events
 	s.events = nil
-	return amendments, events, nil
+	return batch, nil
+}
+
+// Each hands all batches up to round to use.
+func (s *Schedule) Each(ctx context.Context, round int, use func(Batch) error) error {
+	for {
+		batch, err := s.Next(ctx, round)
+		if err == nil {
+			err = use(batch)
+		}
+		if err != nil || batch.Through >= min(round, s.lastRound()) {
+			return err
+		}
+	}
 }
 
 // lastRound stays below plan.Forever, which as a wake means never.
@@ -132,7 +163,7 @@ func (s *Schedule) nextAfter(round int) int {
 }
 
 // advance moves to a round in which something may change, and returns the
-// standings that do.
+// agents' configurations that do.
 func (s *Schedule) advance(ctx context.Context, round int) ([]plan.Change, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -159,35 +190,41 @@ func (s *Schedule) advance(ctx context.Context, round int) ([]plan.Change, error
 	return s.restate(round, before), nil
 }
 
-// restate works out every agent's standing, and returns those that are new.
+// restate works out every agent's configuration, and returns those that are new.
 func (s *Schedule) restate(round int, before outage) []plan.Change {
-	if s.standings == nil {
-		s.standings = make([]plan.Change, s.setting.Graph.Agents())
+	if s.configs == nil {
+		s.configs = make([]plan.Change, s.setting.Graph.Agents())
 	}
 	var changes []plan.Change
-	for k, old := range s.standings {
-		now := plan.Change{Agent: k, Down: at(s.outage.down, k), Unmeasured: at(s.optimum.liars, k), Faults: old.Faults}
+	absences := s.absences()
+	for k, old := range s.configs {
+		now := plan.Change{Agent: k, Down: at(s.outage.down, k), Unmeasured: at(s.optimum.liars, k), Absences: at(absences, k), Faults: old.Faults}
 		if !now.Down {
-			now.Row, now.Lag, now.Optimum, now.Unheard = s.row(k), s.lag, at(s.optimum.point, k), at(s.outage.unheard, k)
+			now.Row, now.Lag = s.row(k), s.lag
+			now.Optimum = at(s.optimum.point, k)
+			now.Unheard = at(s.outage.unheard, k)
 			now.Repaired = now.Unheard != nil && s.setting.Coping.Repair != fault.Off
-			if now.Restart = old.Restart; old.Down && at(before.forgets, k) {
+			now.Restart = old.Restart
+			if old.Down && at(before.forgets, k) {
 				now.Restart = round
 			}
 		}
 		if s.revised {
 			now.Faults = s.liveFaults(k)
 		}
-		if !sameStanding(old, now) {
-			s.standings[k], changes = now, append(changes, now)
+		if !sameConfig(old, now) {
+			s.configs[k] = now
+			changes = append(changes, now)
 		}
 	}
 	s.revised = false
 	return changes
 }
 
-func sameStanding(a, b plan.Change) bool {
+func sameConfig(a, b plan.Change) bool {
 	return a.Down == b.Down && a.Unmeasured == b.Unmeasured && a.Restart == b.Restart && a.Lag == b.Lag &&
-		slices.Equal(a.Unheard, b.Unheard) && slices.Equal(a.Row.Values, b.Row.Values) && slices.Equal(a.Optimum, b.Optimum) &&
+		slices.Equal(a.Unheard, b.Unheard) && slices.Equal(a.Absences, b.Absences) &&
+		slices.Equal(a.Row.Values, b.Row.Values) && slices.Equal(a.Optimum, b.Optimum) &&
 		slices.EqualFunc(a.Faults, b.Faults, func(f, g plan.Fault) bool { return f.Index == g.Index && f.To == g.To })
 }
 

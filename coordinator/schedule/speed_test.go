@@ -47,9 +47,9 @@ func TestARoundAllocatesNothing(t *testing.T) {
 func TestFaultsOnAllLinksNeedNoAmendmentAndACrashOnlyLocalOnes(t *testing.T) {
 	w := world{graph: wheel(1000), target: func(int, int) float64 { return 1 },
 		faults: `{"kind":"loss","probability":0.1,"from_round":2},{"kind":"delay","rounds":1},{"kind":"crash","agents":["7"],"from_round":1000000000}`}
-	amendments, _, err := w.start(t).schedule.Through(t.Context(), 2_000_000_000)
-	if err != nil || len(amendments) != 1 || len(amendments[0].Changes) != 5 {
-		t.Errorf("got %d amendments and %v, want one for the agent and its 4 neighbours", len(amendments), err)
+	amendments, _ := through(t, w.start(t).schedule, 2_000_000_000)
+	if len(amendments) != 1 || len(amendments[0].Changes) != 5 {
+		t.Errorf("got %d amendments, want one for the agent and its 4 neighbours", len(amendments))
 	}
 }
 

@@ -95,3 +95,32 @@ func (e *entry) absentAt(round int) (absent fault.Absence) {
 	}
 	return absent
 }
+
+// HeldFrames estimates the most frames that an agent keeps for its links: one
+// for each that a fault can hit, or for all, and those that are delayed.
+func (s *Schedule) HeldFrames(agent int, guardsAll bool) float64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	degree := len(s.setting.Graph.Neighbours[agent])
+	guarded, delayed := 0, 0.0
+	for _, e := range s.entries {
+		f, concerns := e.For(agent)
+		if !concerns || f.To < f.From {
+			continue
+		}
+		links := degree
+		if !f.Links && f.Targets != nil {
+			links = len(f.Targets[0].Senders)
+		} else if !f.Links {
+			continue
+		}
+		guarded += links
+		if delayer, ok := e.applied.(fault.Delayer); ok {
+			delayed = max(delayed, float64(links)*min(delayer.Longest()+1, float64(min(e.To, s.lastRound())-e.From+1)))
+		}
+	}
+	if guardsAll {
+		guarded = degree
+	}
+	return float64(min(guarded, degree)) + delayed
+}

@@ -5,19 +5,21 @@ import (
 	"runtime"
 )
 
-// ToACore returns how many of some processes the busiest core has to run.
-func ToACore(processes int) int { return (processes-1)/runtime.GOMAXPROCS(0) + 1 }
-
-// Crowded reports whether so many processes do better as batch tasks.
-func Crowded(processes int) bool { return ToACore(processes) > 2 }
-
 // ShareMachine makes this process a good neighbour to others like it. Threads
 // beyond its share of the cores would only spin while those want to work.
-func ShareMachine(processes int) {
-	if Crowded(processes) {
-		joinCrowd()
-	}
+//
+// Call what it returns as each epoch begins. In a crowd, lockstep does better as a
+// batch task with lazy timers, and on the wall clock that would make it skip rounds.
+func ShareMachine(processes int) (tune func(lockstep bool)) {
+	cores := runtime.GOMAXPROCS(0)
 	if processes > 1 && os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS((runtime.GOMAXPROCS(0)-1)/processes + 1)
+		runtime.GOMAXPROCS((cores-1)/processes + 1)
+	}
+	tuned := false
+	return func(lockstep bool) {
+		if crowded := processes > 2*cores; crowded && lockstep != tuned {
+			tuned = lockstep
+			setBatch(lockstep)
+		}
 	}
 }

@@ -2,8 +2,4 @@
 
 package launcher
 
-import "os/exec"
-
-func joinCrowd() {}
-
-func startInCrowd(cmd *exec.Cmd) error { return cmd.Start() }
+func setBatch(bool) {}

@@ -27,10 +27,6 @@ type Child struct {
 	Args   []string
 	Brief  any // for Adopt
 	Output io.Writer
-	// Crowded says that there are several children to a core.
-	Crowded bool
-	// Files, if set, opens the extra files of each process. They are closed once it has them.
-	Files func() ([]*os.File, error)
 
 	Started func(pid int)
 	Died    func(cause error) (again bool)
@@ -62,27 +58,12 @@ func (c Child) run(ctx context.Context) error {
 		return err
 	}
 	cmd.Cancel, cmd.WaitDelay = lifeline.Close, grace
-	if err := c.start(cmd); err != nil {
+	if err := cmd.Start(); err != nil {
 		return err
 	}
 	c.Started(cmd.Process.Pid)
 	_ = json.NewEncoder(lifeline).Encode(c.Brief) // it fails only if the child is dead, which Wait reports
 	return cmd.Wait()
-}
-
-func (c Child) start(cmd *exec.Cmd) (err error) {
-	if c.Files != nil {
-		if cmd.ExtraFiles, err = c.Files(); err != nil {
-			return err
-		}
-		for _, file := range cmd.ExtraFiles {
-			defer file.Close() //nolint:errcheck // nothing was written through this copy
-		}
-	}
-	if c.Crowded {
-		return startInCrowd(cmd)
-	}
-	return cmd.Start()
 }
 
 // Adopt is the child's side. It reads the brief, and returns a context that ends

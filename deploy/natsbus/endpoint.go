@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -35,9 +34,6 @@ type Endpoint struct {
 	KeyFile      string `json:"key_file,omitempty"`
 	CAFile       string `json:"ca_file,omitempty"`
 	TLSFirst     bool   `json:"tls_first,omitempty"`
-
-	// Opened, if set, is a connection to the broker that serves until it breaks.
-	Opened net.Conn `json:"-"`
 }
 
 // Files points to the fields that name a file.
@@ -163,19 +159,7 @@ func (e Endpoint) options() ([]nats.Option, error) {
 	if e.TLSFirst {
 		options = append(options, nats.TLSHandshakeFirst())
 	}
-	if e.Opened != nil {
-		options = append(options, nats.SetCustomDialer(&openedFirst{e.Opened}))
-	}
 	return options, nil
-}
-
-type openedFirst struct{ opened net.Conn }
-
-func (d *openedFirst) Dial(network, address string) (conn net.Conn, err error) {
-	if conn, d.opened = d.opened, nil; conn != nil {
-		return conn, nil
-	}
-	return net.DialTimeout(network, address, connectTimeout)
 }
 
 // Dial connects, or fails at once.
@@ -198,7 +182,6 @@ func (e Endpoint) Await(ctx context.Context, log *zap.Logger) (bus *Bus, err err
 	}
 	err = retry(ctx, log, "waiting for the broker at "+e.URLs, func() (bool, error) {
 		bus, err = e.Dial(log)
-		e.Opened = nil
 		return unreachable(err), err
 	})
 	return bus, err

@@ -43,6 +43,15 @@ func OpenFile(file string, flag int) (*os.File, error) {
 	return opened, err
 }
 
+// MakeFolder makes a folder in dir, unless it is there.
+func MakeFolder(dir, name string) error {
+	root, mode, err := open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(root.MkdirAll(name, mode), root.Close())
+}
+
 // Write makes or replaces the file of a slash-separated name under dir. It goes
 // by rename, so that the file is whole or absent.
 func Write(dir, name string, write func(io.Writer) error) error {

@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
@@ -20,6 +22,8 @@ const (
 	repeatPeriod = 250 * time.Millisecond
 	// rememberedReplies is how many answers are kept for requests that are repeated.
 	rememberedReplies = 256
+	// maxRunning is how many requests are carried out at once. Callers of any more ask again.
+	maxRunning = 32
 )
 
 type envelope struct {
@@ -38,8 +42,7 @@ type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
-// Handler carries out one kind of request. It must not wait for long, since
-// requests are served in turn.
+// Handler carries out one kind of request. Several may run at once.
 type Handler func(ctx context.Context, body json.RawMessage) (any, error)
 
 // Handle makes a Handler of a function with types of its own.
@@ -65,30 +68,35 @@ func Serve(bus transport.Bus, subjects proto.Subjects, handlers Handlers) (stop 
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &server{bus: bus, subjects: subjects, handlers: handlers}
-	var serving sync.WaitGroup
-	serving.Go(func() {
+	s.running.SetLimit(maxRunning + 1)
+	s.running.Go(func() error {
 		for {
 			select {
 			case message := <-requests:
 				s.serve(ctx, message.Data)
 			case <-ctx.Done():
-				return
+				return nil
 			}
 		}
 	})
-	return func() { cancel(); serving.Wait(); unsubscribe() }, nil
+	return func() {
+		cancel()
+		_ = s.running.Wait() // none fails
+		unsubscribe()
+	}, nil
 }
 
 type server struct {
 	bus      transport.Bus
 	subjects proto.Subjects
 	handlers Handlers
-	answered []answer
+	running  errgroup.Group
+	known    []*answer // the latest requests
 }
 
 type answer struct {
 	id   uint64
-	data []byte
+	data atomic.Pointer[[]byte] // nil until it is carried out
 }
 
 func (s *server) serve(ctx context.Context, message []byte) {
@@ -96,12 +104,25 @@ func (s *server) serve(ctx context.Context, message []byte) {
 	if json.Unmarshal(message, &r) != nil {
 		return
 	}
-	i := slices.IndexFunc(s.answered, func(a answer) bool { return a.id == r.ID })
-	if i < 0 {
-		s.answered = append(s.answered[max(len(s.answered)-rememberedReplies, 0):], answer{r.ID, s.answer(ctx, r)})
-		i = len(s.answered) - 1
+	if i := slices.IndexFunc(s.known, func(a *answer) bool { return a.id == r.ID }); i >= 0 {
+		s.publish(s.known[i])
+		return
 	}
-	_ = s.bus.Publish(s.subjects.Reply(r.ID), s.answered[i].data) // the caller asks again, or times out
+	a := &answer{id: r.ID}
+	started := s.running.TryGo(func() error {
+		a.data.Store(new(s.answer(ctx, r)))
+		s.publish(a)
+		return nil
+	})
+	if started {
+		s.known = append(s.known[max(len(s.known)-rememberedReplies, 0):], a)
+	}
+}
+
+func (s *server) publish(a *answer) {
+	if data := a.data.Load(); data != nil {
+		_ = s.bus.Publish(s.subjects.Reply(a.id), *data) // the caller asks again, or times out
+	}
 }
 
 func (s *server) answer(ctx context.Context, r envelope) []byte {

@@ -4,6 +4,7 @@ package stream
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/psimesh/psimesh/internal/transport"
@@ -26,6 +27,7 @@ type Conn struct {
 	messages chan []byte
 	done     <-chan struct{}
 	buffer   []byte
+	backlog  atomic.Int64
 }
 
 // Open starts an end that lasts as long as ctx. The other end has the same
@@ -83,6 +85,9 @@ func (c *Conn) Post(message []byte) {
 	}
 }
 
+// Backlog returns about how many bytes are queued, and not yet at the other end.
+func (c *Conn) Backlog() int64 { return c.backlog.Load() }
+
 func (c *Conn) run() {
 	var out sender
 	in := receiver{owesRewind: true} // whatever came before this end opened is lost
@@ -104,6 +109,7 @@ func (c *Conn) run() {
 			polling = true
 		}
 
+		c.backlog.Store(int64(out.bytes))
 		sends, messages := c.sends, c.messages
 		if out.bytes >= maxBacklogSize {
 			sends = nil

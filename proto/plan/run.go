@@ -9,4 +9,6 @@ type Run struct {
 	Observer *Observer // nil where there is none
 	// Scale is the mean of ‖w*_k‖², against which divergence is judged.
 	Scale float64
+	// Basis is the subspace's, by rows. Another CPU would round it otherwise.
+	Basis []float64
 }

@@ -78,9 +78,8 @@ func (a *app) serveMember(ctx context.Context, id proto.Member, flags *memberFla
 	if flags.hostsHere < 1 {
 		return errors.New("--hosts-here must be at least 1")
 	}
-	launcher.ShareMachine(flags.hostsHere)
 	var l link
-	member := launch.Member{ID: id, Name: flags.nats.runName(), Kinds: a.kinds()}
+	member := launch.Member{ID: id, Name: flags.nats.runName(), Kinds: a.kinds(), Tune: launcher.ShareMachine(flags.hostsHere)}
 	if flags.supervised {
 		ctx, l.endpoint, err = launch.Adopt(ctx)
 	} else {

@@ -47,14 +47,14 @@ func (r *Runner) resume(ctx context.Context, x launch.Experiment, dir string) (*
 	return r.execute(ctx, x), nil
 }
 
-// startingPoint returns the checkpoint to go on from, or nil for the beginning.
-func (r *Runner) startingPoint(x launch.Experiment) (*result.Checkpoint, error) {
-	from, err := x.Folder.LatestCheckpoint(func(torn error) { r.remark(torn.Error() + "; using the checkpoint before it") })
-	if from == nil || err != nil {
-		return nil, err
+// startingPoint returns the checkpoint to go on from, which is zero for the beginning.
+func (r *Runner) startingPoint(x launch.Experiment) (result.Checkpoint, error) {
+	from, err := x.Folder.LatestCheckpoint(r.remark)
+	if from.Round == 0 || err != nil {
+		return from, err
 	}
 	if rounds := x.Plan.Scenario.Rounds; rounds != scenario.Forever && from.Round > int(rounds) {
-		return nil, fmt.Errorf("the run is at round %d, past the %d of its scenario", from.Round, rounds)
+		return from, fmt.Errorf("the run is at round %d, past the %d of its scenario", from.Round, rounds)
 	}
 	path := recordingPath(x)
 	if path == "" {
@@ -62,11 +62,11 @@ func (r *Runner) startingPoint(x launch.Experiment) (*result.Checkpoint, error) 
 	}
 	recording, err := series.Record(path, *x.Plan.Observer)
 	if err != nil {
-		return nil, err
+		return from, err
 	}
 	if recording.Rounds() <= from.Round-x.Plan.Observer.FromRound {
 		r.remark("The recorded taps do not reach the checkpoint, so the run is computed again from its first round.")
-		from = nil
+		from = result.Checkpoint{}
 	}
 	return from, recording.Close()
 }

@@ -36,7 +36,9 @@ type Processes struct {
 	Output io.Writer // for what they print, such as a panic
 }
 
-func (r *Runner) planner() Planner { return Planner{Kinds: r.Mesh.Kinds, Progress: r.Solving} }
+func (r *Runner) planner() Planner {
+	return Planner{Kinds: r.Mesh.Kinds, RemoteHosts: r.Mesh.Elsewhere != nil, Progress: r.Solving}
+}
 
 func (r *Runner) remark(text string) {
 	if r.Remark != nil {

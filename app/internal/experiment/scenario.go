@@ -12,13 +12,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nats-io/nats-server/v2/server/sysmem"
-
 	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/examples"
+	"github.com/psimesh/psimesh/internal/machine"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -77,6 +76,8 @@ func (s Scenario) Grid() (*scenario.Grid, error) {
 // Planner turns scenarios into plans.
 type Planner struct {
 	Kinds agent.Kinds
+	// RemoteHosts says that the agents will not be on this machine. Each host is judged by its own memory as it joins.
+	RemoteHosts bool
 	// Progress, if set, hears of a long search for weights.
 	Progress func(iteration int, gap float64)
 }
@@ -101,5 +102,9 @@ func (pl Planner) Decode(d *scenario.Document) (*scenario.Scenario, error) {
 
 // resolve plans s. Stored is nil for a new run.
 func (pl Planner) resolve(ctx context.Context, s *scenario.Scenario, stored *plan.Run) (*planner.Plan, error) {
-	return planner.Make(ctx, s, planner.Options{Files: scenario.Disk{}, MemoryBytes: sysmem.Memory(), Stored: stored, Progress: pl.Progress})
+	var memory int64
+	if !pl.RemoteHosts {
+		memory = machine.Memory()
+	}
+	return planner.Make(ctx, s, planner.Options{Files: scenario.Disk{}, MemoryBytes: memory, Stored: stored, Progress: pl.Progress})
 }

@@ -26,7 +26,7 @@ const (
 type Experiment struct {
 	Plan   *planner.Plan
 	Folder *result.Folder
-	From   *result.Checkpoint // nil: from the beginning
+	From   result.Checkpoint // zero: from the beginning
 	// SkipFigures leaves out the plots and the report. The page still shows the run.
 	SkipFigures bool
 	// Replays is the folder of the run that this one repeats, if any.
@@ -47,16 +47,18 @@ type Live struct {
 // it. If watch is set, it is called as the run begins, and what it returns as
 // the run ends. Whatever goes wrong is in the summary.
 func (m *Mesh) Run(ctx context.Context, x Experiment, watch func(*Live) (stop func())) (*result.Summary, result.Outcome) {
-	s := x.Plan.Scenario
 	stopLogs, err := m.Logs.Keep(x.Folder.Path(result.LogsFile))
 	outcome := result.Outcome{Status: result.Failed, Cause: err}
 	if err == nil {
 		defer stopLogs() //nolint:errcheck // every line was written when it came
 		outcome = m.execute(ctx, x, watch)
 	}
+	x.Plan = x.Plan.WithLiveFaults()
+	s := x.Plan.Scenario
 	if s.Rounds == scenario.Forever && outcome.Status == result.Interrupted && outcome.Finals != nil && outcome.Curve.Rounds() > 0 {
 		// Being stopped is how such a run completes.
-		outcome.Status, s.Rounds = result.Completed, scenario.Rounds(outcome.Curve.Rounds())
+		outcome.Status = result.Completed
+		s.Rounds = scenario.Rounds(outcome.Curve.Rounds())
 		err = x.Folder.WriteScenario(s)
 	}
 
@@ -77,28 +79,13 @@ func (m *Mesh) Run(ctx context.Context, x Experiment, watch func(*Live) (stop fu
 }
 
 func (m *Mesh) execute(ctx context.Context, x Experiment, watch func(*Live) (stop func())) (outcome result.Outcome) {
-	s, taps := x.Plan.Scenario, &tapRecorder{Experiment: x}
+	taps := &tapRecorder{Experiment: x}
 	defer taps.finish(&outcome)
 	live := &Live{Plan: x.Plan, Folder: x.Folder, Log: m.log, Handlers: request.Handlers{}}
-	job := coordinator.Job{
-		Run: x.Plan.Run, Rounds: int(s.Rounds), Pace: time.Duration(s.Pace), Schedule: x.Plan.Schedule, Store: x.Folder, From: x.From, Record: taps.put,
+	live.Run = coordinator.NewRun(m.registry, coordinator.Job{
+		Plan: x.Plan, Folder: x.Folder, From: x.From, Replays: x.Replays, Kinds: m.Kinds, Record: taps.put,
 		Patience: cmp.Or(m.Patience, DefaultPatience), CheckpointPeriod: cmp.Or(m.CheckpointPeriod, DefaultCheckpointPeriod),
-	}
-	if x.Replays != "" {
-		job.Pace = 0
-	}
-	if x.Plan.Program.Deadlines {
-		past, err := m.openJournal(ctx, x)
-		if err != nil {
-			return stoppedBy(err)
-		}
-		defer past.close(&outcome)
-		if x.Replays != "" {
-			return past.outcome(ctx, x)
-		}
-		job.Realtime = past.realtime(live)
-	}
-	live.Run = m.cluster.NewRun(job)
+	})
 	for _, handlers := range []request.Handlers{live.faultHandlers(), live.statusHandlers(), live.observeHandlers()} {
 		maps.Copy(live.Handlers, handlers)
 	}
@@ -119,9 +106,4 @@ func (m *Mesh) execute(ctx context.Context, x Experiment, watch func(*Live) (sto
 }
 
 // stoppedBy is the outcome of a run that did not get under way.
-func stoppedBy(err error) result.Outcome {
-	if errors.Is(err, context.Canceled) {
-		return result.Outcome{Status: result.Interrupted}
-	}
-	return result.Outcome{Status: result.Failed, Cause: err}
-}
+func stoppedBy(err error) result.Outcome { return result.Outcome{Status: result.Failed, Cause: err} }

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/request"
-	"github.com/psimesh/psimesh/proto/section"
 )
 
 // The requests about faults.
@@ -49,50 +47,42 @@ func (l *Live) faultHandlers() request.Handlers {
 	}
 }
 
-func (l *Live) addFault(ctx context.Context, request AddFault) (w schedule.Window, err error) {
-	choice, err := l.Plan.Scenario.DecodeFault(request.Fault)
+func (l *Live) addFault(ctx context.Context, add AddFault) (w schedule.Window, err error) {
+	choice, err := l.Plan.Scenario.DecodeFault(add.Fault)
 	switch {
 	case err != nil:
 		return w, err
-	case request.Rounds < 0:
-		return w, fmt.Errorf("a fault cannot last %d rounds", request.Rounds)
-	case request.Rounds > 0 && choice.Value.Common().ToRound != 0:
+	case add.Rounds < 0:
+		return w, fmt.Errorf("a fault cannot last %d rounds", add.Rounds)
+	case add.Rounds > 0 && choice.Value.Common().ToRound != 0:
 		return w, errors.New("give the fault a length or a to_round, not both")
 	}
-	err = l.Amend(ctx, func(int) (err error) {
-		if w, err = l.Plan.Schedule.Add(choice, request.Rounds, l.saveFaults); err == nil {
-			l.Log.Info("added " + w.String())
-		}
+	err = l.ChangeFaults(ctx, func(s *schedule.Schedule, save schedule.Save) (err error) {
+		w, err = s.Add(choice, add.Rounds, save)
 		return err
 	})
+	if err == nil {
+		l.Log.Info("added " + w.String())
+	}
 	return w, err
 }
 
-func (l *Live) removeFaults(ctx context.Context, request RemoveFaults) (ended []schedule.Window, err error) {
-	err = l.Amend(ctx, func(nextRound int) (err error) {
-		for _, w := range l.Plan.Schedule.List() {
-			if request.All && !w.Disabled && (w.To == 0 || w.To > nextRound) {
-				request.Names = append(request.Names, w.Name)
-			}
-		}
-		ended, err = l.Plan.Schedule.Remove(request.Names, l.saveFaults)
-		for _, w := range ended {
-			l.Log.Info("ended " + w.String())
+func (l *Live) removeFaults(ctx context.Context, remove RemoveFaults) (ended []schedule.Window, err error) {
+	err = l.ChangeFaults(ctx, func(s *schedule.Schedule, save schedule.Save) (err error) {
+		if remove.All {
+			ended, err = s.RemoveAll(save)
+		} else {
+			ended, err = s.Remove(remove.Names, save)
 		}
 		return err
 	})
-	return ended, err
-}
-
-// saveFaults writes a live change into the run's scenario, before any agent hears of it.
-func (l *Live) saveFaults(faults []section.Choice[fault.Fault]) error {
-	changed := *l.Plan.Scenario
-	changed.Faults = faults
-	if err := l.Folder.WriteScenario(&changed); err != nil {
-		return fmt.Errorf("nothing was changed, because the scenario could not be saved: %w", err)
+	if err != nil {
+		return nil, err
 	}
-	l.Plan.Scenario.Faults = faults
-	return nil
+	for _, w := range ended {
+		l.Log.Info("ended " + w.String())
+	}
+	return ended, nil
 }
 
 func (l *Live) listFaults(context.Context, struct{}) (Faults, error) {

@@ -59,7 +59,7 @@ func (x *attempt) run(ctx context.Context, options Options) (*result.Summary, re
 		must(x.t, folder.WritePlan(p))
 	}
 	defer func() { must(x.t, folder.Close()) }()
-	from, err := folder.LatestCheckpoint(func(err error) { x.t.Error(err) })
+	from, err := folder.LatestCheckpoint(func(remark string) { x.t.Error(remark) })
 	must(x.t, err)
 
 	options.Kinds, options.Logs, options.HostTick = x.kinds, &logs.Hub{Console: io.Discard}, cmp.Or(options.HostTick, 2*time.Millisecond)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/section"
@@ -89,7 +90,7 @@ func TestObserverGetsOnlyItsTaps(t *testing.T) {
 		defer mu.Unlock()
 		switch {
 		case strings.Contains(subject, ".tap."):
-			if err := proto.ReadTaps(slices.Clone(data[packetHeader:]), func(tap proto.Tap) { tapped[tap.Agent] = true }); err != nil {
+			if err := proto.ReadTaps(kernel.Floats(slices.Clone(data[packetHeader:])), func(tap proto.Tap) { tapped[tap.Agent] = true }); err != nil {
 				t.Error(err)
 			}
 		case strings.HasSuffix(subject, ".orders.observer") && data[0] == lastPart:

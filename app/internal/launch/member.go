@@ -13,7 +13,7 @@ import (
 	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/logs"
-	"github.com/psimesh/psimesh/internal/session"
+	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/observer"
 	"github.com/psimesh/psimesh/proto"
 )
@@ -25,6 +25,8 @@ type Member struct {
 	Kinds agent.Kinds
 	// Echo, if set, gets the JSON lines that the coordinator gets.
 	Echo io.Writer
+	// Tune, if set, is told of the clock as each epoch begins.
+	Tune func(lockstep bool)
 
 	tick time.Duration
 }
@@ -64,20 +66,20 @@ func (m Member) Serve(ctx context.Context, dial func(*zap.Logger) (*natsbus.Bus,
 	return m.serve(ctx, config)
 }
 
-func (m Member) configure(subjects proto.Subjects) session.Config {
+func (m Member) configure(subjects proto.Subjects) membership.Config {
 	outbox := &logs.Outbox{}
 	var lines io.Writer = outbox
 	if m.Echo != nil {
 		lines = io.MultiWriter(outbox, m.Echo)
 	}
-	config := session.Config{Subjects: subjects, Log: logs.New(lines, m.Name, logs.Observer), TakeLogs: outbox.Take}
+	config := membership.Config{Subjects: subjects, Log: logs.New(lines, m.Name, logs.Observer), TakeLogs: outbox.Take, Tune: m.Tune}
 	if m.ID != proto.Observer {
 		config.Log = logs.New(lines, m.Name, logs.Agent).With(zap.Int("host", int(m.ID)))
 	}
 	return config
 }
 
-func (m Member) serve(ctx context.Context, config session.Config) (*proto.Ending, error) {
+func (m Member) serve(ctx context.Context, config membership.Config) (*proto.Ending, error) {
 	if m.ID == proto.Observer {
 		return observer.Serve(ctx, config)
 	}

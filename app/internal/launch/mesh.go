@@ -14,13 +14,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/agent"
-	"github.com/psimesh/psimesh/coordinator"
 	"github.com/psimesh/psimesh/deploy/broker"
 	"github.com/psimesh/psimesh/deploy/compose"
 	"github.com/psimesh/psimesh/deploy/membus"
 	"github.com/psimesh/psimesh/deploy/natsbus"
-	"github.com/psimesh/psimesh/deploy/relay"
 	"github.com/psimesh/psimesh/internal/logs"
+	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
@@ -66,13 +65,11 @@ type Mesh struct {
 	subjects proto.Subjects
 	log      *zap.Logger
 	bus      transport.Bus // the coordinator's
-	cluster  *coordinator.Cluster
+	registry *membership.Registry
 	dial     func(role string, log *zap.Logger) (transport.Bus, error)
 	endpoint func(role string) natsbus.Endpoint // for other processes
 	access   *Access                            // nil where no other process can reach the run
 	foreign  bool                               // the broker is not ours, and enforces none of our rights
-	embedded *broker.Broker                     // or nil
-	relay    *relay.Relay                       // or nil
 	closers  []func()
 }
 
@@ -95,19 +92,19 @@ func Start(options Options) (_ *Mesh, err error) {
 	if m.bus, err = m.connect(broker.Coordinator, m.log); err != nil {
 		return nil, err
 	}
-	config := coordinator.Config{
+	config := membership.RegistryConfig{
 		Bus: m.bus, Subjects: m.subjects, Hosts: m.Hosts, Log: m.log,
 		MemberLogs: func(lines []byte) { _, _ = m.Logs.Write(lines) },
 	}
 	if m.Elsewhere != nil {
 		config.Linger = m.Elsewhere.Linger
 	}
-	if m.cluster, err = coordinator.NewCluster(config); err != nil {
+	if m.registry, err = membership.NewRegistry(config); err != nil {
 		return nil, err
 	}
 	switch {
 	case m.Children != nil:
-		err = m.startChildren()
+		m.startChildren()
 	case m.Elsewhere == nil:
 		err = m.startMembers()
 	}
@@ -153,7 +150,7 @@ func (m *Mesh) startBroker() error {
 	if err != nil {
 		return err
 	}
-	m.embedded, m.closers = embedded, append(m.closers, embedded.Close)
+	m.closers = append(m.closers, embedded.Close)
 	m.dial = func(role string, log *zap.Logger) (transport.Bus, error) { return embedded.Dial(role, log) }
 	m.endpoint = func(role string) natsbus.Endpoint {
 		return natsbus.Endpoint{URLs: embedded.ClientURL(), User: role, Password: secrets[role]}
@@ -188,7 +185,7 @@ func (m *Mesh) startMembers() error {
 		var serving sync.WaitGroup
 		serving.Go(func() {
 			if _, err := member.serve(ctx, config); err != nil && ctx.Err() == nil {
-				m.cluster.Abandon(id, fmt.Errorf("has failed: %w", err))
+				m.registry.Abandon(id, fmt.Errorf("has failed: %w", err))
 			}
 		})
 		m.closers = append(m.closers, func() { cancel(); serving.Wait() })
@@ -206,13 +203,13 @@ func (m *Mesh) WarnIfUnguarded() {
 
 // Broken reports whether a member has failed for good.
 func (m *Mesh) Broken() bool {
-	return slices.ContainsFunc(m.cluster.Members(), coordinator.MemberState.Abandoned)
+	return slices.ContainsFunc(m.registry.Members(), func(s membership.State) bool { return s.Failure != nil })
 }
 
 // Close tells the members how it ended, and takes everything down.
 func (m *Mesh) Close(ending *proto.Ending) {
-	if m.cluster != nil {
-		m.cluster.Close(ending)
+	if m.registry != nil {
+		m.registry.Close(ending)
 	}
 	for _, closer := range slices.Backward(m.closers) {
 		closer()

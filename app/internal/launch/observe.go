@@ -60,11 +60,14 @@ func (l *Live) openObserver(_ context.Context, r ObserveRequest) (*plan.Observer
 		Agents: scenario.Taps{Names: r.Names, Count: r.Count},
 		Taps:   r.Taps, Estimator: r.Estimator, FromRound: r.FromRound, Level: r.Level, Window: r.Window,
 	})
-	if err == nil && l.Rounds > 0 && taps.FromRound > l.Rounds {
-		err = fmt.Errorf("the transient lasts until round %d, after the run's end at %d; --from-round starts sooner", taps.FromRound, l.Rounds)
+	if err == nil && l.rounds() > 0 && taps.FromRound > l.rounds() {
+		err = fmt.Errorf("the transient lasts until round %d, after the run's end at %d; --from-round starts sooner", taps.FromRound, l.rounds())
 	}
 	return taps, err
 }
+
+// rounds is 0 for a run that goes on until it is stopped.
+func (l *Live) rounds() int { return int(l.Plan.Scenario.Rounds) }
 
 // tapBytes returns the size of one round's message from an agent of the given size.
 func tapBytes(dim, trials int, state bool) int {
@@ -80,12 +83,12 @@ func (l *Live) grantTaps(ctx context.Context, w proto.Watch) (grant, error) {
 	if w.To < w.From {
 		return g, nil
 	}
-	if w.ID == 0 || w.From < 1 || len(w.Agents) == 0 || slices.Min(w.Agents) < 0 || slices.Max(w.Agents) >= len(l.Agents) {
+	if w.ID == 0 || w.From < 1 || len(w.Agents) == 0 || slices.Min(w.Agents) < 0 || slices.Max(w.Agents) >= len(l.Plan.Agents) {
 		return g, errors.New("the request for taps names no agents of this run")
 	}
 	roundBytes := 0
 	for _, agent := range w.Agents {
-		roundBytes += tapBytes(l.Agents[agent].Shard.Dim, l.Plan.Scenario.Trials, w.State)
+		roundBytes += tapBytes(l.Plan.Agents[agent].Shard.Dim, l.Plan.Scenario.Trials, w.State)
 	}
 	if w.To-w.From >= maxCreditBytes/grantsInCredit/roundBytes {
 		return g, errors.New("the request for taps is beyond an observer's credit")
@@ -95,8 +98,8 @@ func (l *Live) grantTaps(ctx context.Context, w proto.Watch) (grant, error) {
 		return g, nil //nolint:nilerr // a run that is recovering grants nothing, and is asked again
 	}
 	g.From, g.To = w.From, w.To
-	if l.Rounds > 0 && w.To >= l.Rounds {
-		g.To, g.Over = l.Rounds, true
+	if l.rounds() > 0 && w.To >= l.rounds() {
+		g.To, g.Over = l.rounds(), true
 	}
 	return g, nil
 }

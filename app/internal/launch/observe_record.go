@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/psimesh/psimesh/coordinator/result"
-	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/internal/series"
 )
 
@@ -22,11 +21,10 @@ func (r *tapRecorder) open() (err error) {
 }
 
 // put takes rows from series.AppendRound, which begin with their round.
-func (r *tapRecorder) put(data []byte) error {
+func (r *tapRecorder) put(rows []float64) error {
 	if err := r.open(); err != nil {
 		return err
 	}
-	rows := kernel.Floats(data)
 	return r.file.Put(int(rows[0])-r.Plan.Observer.FromRound, rows)
 }
 

@@ -127,7 +127,7 @@ func (r *liveRun) figures(have int) figures {
 // update redraws what has changed and is due. The curves' cost is bounded, while tomography's grows with the taps.
 func (r *liveRun) update() {
 	s, rest := r.Snapshot(), 900*time.Millisecond // just under a tab's period
-	if r.Pace == 0 {
+	if r.Plan.Scenario.Pace == 0 {
 		rest += time.Second // at full speed, the browser's painting takes time from the agents
 	}
 	due := func(of sheet) bool { return s.Paused || time.Now().After(of.due) }

@@ -16,7 +16,7 @@ func (l *Live) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	if run := l.current.Load(); run != nil {
 		status := run.Status()
-		registry.MustRegister(prometheus.CollectorFunc(func(out chan<- prometheus.Metric) { collect(out, status, len(run.Agents)) }))
+		registry.MustRegister(prometheus.CollectorFunc(func(out chan<- prometheus.Metric) { collect(out, status, len(run.Plan.Agents)) }))
 	}
 	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -28,6 +29,8 @@ type Status struct {
 	Status   string `json:"status"` // running, paused or waiting
 	Scenario string `json:"scenario"`
 	Folder   string `json:"folder"`
+	// Activity says what the coordinator is busy with, if agents may have to wait for that.
+	Activity string `json:"activity,omitempty"`
 	Progress
 	Recoveries int               `json:"recoveries"`
 	Members    []Member          `json:"members"`
@@ -58,7 +61,7 @@ type Wait struct {
 // StatusOf reads a snapshot.
 func StatusOf(p *planner.Plan, s *coordinator.Snapshot, folder string) *Status {
 	status := &Status{
-		Status: "running", Scenario: p.Scenario.Name(), Folder: folder, Progress: ProgressOf(s, p.Optimum != nil), Recoveries: s.Recoveries,
+		Status: "running", Scenario: p.Scenario.Name(), Folder: folder, Activity: s.Activity, Progress: ProgressOf(s, p.Optimum != nil), Recoveries: s.Recoveries,
 		Faults: slices.DeleteFunc(append([]schedule.Window{}, p.Schedule.List()...), func(w schedule.Window) bool { return !w.Covers(s.Round + 1) }),
 		Waits:  []Wait{}, Realtime: s.Timing,
 	}
@@ -88,7 +91,7 @@ func StatusOf(p *planner.Plan, s *coordinator.Snapshot, folder string) *Status {
 	return status
 }
 
-func health(m coordinator.MemberState) string {
+func health(m membership.State) string {
 	switch {
 	case !m.Joined:
 		return Absent
@@ -106,6 +109,9 @@ func (s *Status) Rows() (rows Rows) {
 	}
 	rows.Add("run", tone, "%s is %s, in %s", s.Scenario, s.Status, s.Folder)
 	rows.Add("progress", Plain, "%v", s.Progress)
+	if s.Activity != "" {
+		rows.Add("coordinator", Doubt, "%s", s.Activity)
+	}
 	rows.members(s.Members)
 	var faults, waits []string
 	for _, w := range s.Faults {

@@ -1,0 +1,262 @@
+package control
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/psimesh/psimesh/coordinator/journal"
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/membership"
+	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+const (
+	realtimeTick  = 20 * time.Millisecond
+	segmentPeriod = time.Second
+	// notice is how far ahead of the hosts amendments are sent.
+	notice = 50 * time.Millisecond
+)
+
+// realtime is a run on the wall clock.
+type realtime struct {
+	*Machine
+	hosts        []*realtimeHost
+	observer     *realtimeObserver // nil where there is none
+	segments     *journal.Segments
+	incarnations uint16
+	newest       int  // the latest round of any host
+	news         bool // all hosts are due an order
+
+	tickAt, flushedAt time.Time
+	judgeFrom         time.Time // no host is called away before
+}
+
+// realtimeHost is what the coordinator knows of one slot.
+type realtimeHost struct {
+	membership.State
+	first, end  int
+	incarnation uint16
+	beginning   *proto.Beginning // until the incarnation's first round is journalled
+	ready       bool
+	started     bool
+	uninformed  bool // it has missed orders
+	stopped     bool
+	through     int
+	unheard     map[proto.Member]int
+
+	away        bool
+	behindSince time.Time // zero while it keeps up
+}
+
+func newRealtime(m *Machine) *realtime {
+	r := &realtime{Machine: m, segments: journal.NewSegments(m.placement), newest: m.Past.Round, flushedAt: m.now}
+	m.curve = m.Past.Ledger.Curve
+	m.outcome.Finals = m.Past.Finals
+	m.heardAt = m.now
+	m.Clock.Last = m.last
+	m.Clock.SavePeriod = m.CheckpointPeriod
+	for _, s := range m.members {
+		if s.Member == proto.Observer {
+			r.observer = &realtimeObserver{State: s}
+			r.startObserver()
+			continue
+		}
+		h := &realtimeHost{State: s, through: m.Past.Round}
+		h.first, h.end = m.placement.Range(s.Member)
+		r.hosts = append(r.hosts, h)
+		r.startHost(h)
+	}
+	if m.Past.Round > 0 {
+		r.declareAway() // which ends the outages of the sitting before
+	}
+	return r
+}
+
+// startHost gives a slot's new process the latest state that its agents saved.
+func (r *realtime) startHost(h *realtimeHost) {
+	r.incarnations++
+	clock := r.Clock
+	clock.Incarnation = r.incarnations
+	start := r.startFor(h.Member)
+	start.Round = h.through
+	start.Clock = &clock
+	start.States = slices.Clone(r.Past.States[h.first:h.end])
+	*h = realtimeHost{
+		State: h.State, first: h.first, end: h.end, through: h.through, away: h.away, behindSince: h.behindSince,
+		incarnation: clock.Incarnation, beginning: &proto.Beginning{Faults: r.Plan.Program.Faults, States: start.States},
+	}
+	r.sendStart(h.State, start)
+}
+
+func (r *realtime) host(m proto.Member) *realtimeHost {
+	i, _ := slices.BinarySearchFunc(r.hosts, m, func(h *realtimeHost, m proto.Member) int { return int(h.Member - m) })
+	return r.hosts[i]
+}
+
+func (r *realtime) take(from proto.Member, report *proto.Report) error {
+	if from == proto.Observer {
+		r.takeFromObserver(report)
+		return nil
+	}
+	h := r.host(from)
+	if report.Journal == nil || report.Journal.Incarnation != h.incarnation {
+		return nil // of a process that has been replaced
+	}
+	r.allowForSilence()
+	r.heardAt = r.now
+	h.ready = true
+	h.stopped = report.Journal.Stopped
+	h.unheard = report.Journal.Unheard
+	if len(report.Snapshots) == 0 {
+		return nil // it has played no round
+	}
+	batch := &proto.Batch{Journal: *report.Journal, Host: h.Member, First: h.first, End: h.end, Beginning: h.beginning, Measured: r.round}
+	h.beginning = nil
+	h.through = report.Round
+	r.newest = max(r.newest, report.Round)
+	r.segments.Add(batch)
+	r.Past.Ledger.Add(batch)
+	r.Past.Ledger.AddSamples(batch, report.Samples)
+	for _, snapshot := range report.Snapshots {
+		r.outcome.Finals[snapshot.Agent] = *snapshot.Final
+		if snapshot.Request.Save {
+			r.Past.States[snapshot.Agent] = snapshot.State
+		}
+	}
+	return nil
+}
+
+func (r *realtime) advance() (time.Time, error) {
+	if !r.now.Before(r.tickAt) {
+		r.tickAt = r.now.Add(realtimeTick)
+		if err := r.watchMembers(); err != nil {
+			return time.Time{}, err
+		}
+		if err := r.followSlowest(); err != nil {
+			return time.Time{}, err
+		}
+	}
+	r.steer()
+	if r.over() {
+		return time.Time{}, errDone
+	}
+	return r.tickAt, nil
+}
+
+// followSlowest moves the curve on to the slowest host that is there.
+func (r *realtime) followSlowest() error {
+	slowest := r.newest
+	for _, h := range r.hosts {
+		if !h.away && !h.stopped {
+			slowest = min(slowest, h.through)
+		}
+	}
+	r.round = max(r.round, slowest)
+	r.measure(r.now, r.round)
+	for _, event := range r.Past.Ledger.Through(r.round) {
+		r.emit(event)
+	}
+	r.announce(r.round)
+	r.followCurve()
+	if r.now.Sub(r.flushedAt) < segmentPeriod {
+		return nil
+	}
+	r.flushedAt = r.now
+	return r.flush()
+}
+
+func (r *realtime) flush() error {
+	if err := r.effects.AppendJournal(r.segments.Take(r.round)); err != nil {
+		return fmt.Errorf("cannot write the journal: %w", err)
+	}
+	return nil
+}
+
+// steer sends amendments shortly before they are due, and starts hosts that are ready.
+func (r *realtime) steer() {
+	if !r.stopping && (r.interrupted || r.outcome.Status == result.Diverged) {
+		if r.outcome.Status != result.Diverged {
+			r.outcome.Status = result.Interrupted
+		}
+		r.stopping = true
+		r.news = true
+		r.last = r.horizon
+		r.heardAt = r.now
+	}
+	r.goal = max(r.goal, r.newest+1+r.Clock.Rounds(notice))
+	if r.last > 0 || r.stopping {
+		r.goal = min(r.goal, r.last)
+	}
+	r.settle(r.goal)
+	if r.began.IsZero() {
+		if r.settled < r.goal || !r.allReady() {
+			return
+		}
+		r.began = r.now
+		r.hold(r.now, r.round)
+	}
+	horizon := min(r.goal, r.settled)
+	byHost := r.route(horizon)
+	for _, h := range r.hosts {
+		r.instruct(h, byHost[h.Member])
+	}
+	r.horizon = horizon
+	r.watches = nil
+	r.news = false
+	r.fold(horizon)
+}
+
+func (r *realtime) allReady() bool {
+	return !slices.ContainsFunc(r.hosts, func(h *realtimeHost) bool { return !h.ready }) && (r.observer == nil || r.observer.ready)
+}
+
+// instruct tells a host its news. One that is away is told nothing, so that no
+// queue grows for it, and is brought up to date when it returns.
+func (r *realtime) instruct(h *realtimeHost, amendments []plan.Amendment) {
+	if !h.ready || h.away && h.started {
+		h.uninformed = true
+		return
+	}
+	advance := proto.Advance{Horizon: r.newest, Amendments: amendments, Watches: r.watches, ObserverAway: r.observer != nil && r.observer.away}
+	if r.newest == r.Past.Round {
+		advance.Horizon++ // no host has begun
+	}
+	if !h.started || h.uninformed {
+		advance.Amendments = append([]plan.Amendment{{Changes: r.inForceOn(h.Member)}}, amendments...)
+	} else if len(amendments)+len(r.watches) == 0 && !r.news {
+		return
+	}
+	if r.stopping {
+		advance.Snapshot = &proto.SnapshotRequest{Round: r.last, Stop: true}
+	}
+	h.started = true
+	h.uninformed = false
+	r.effects.Send(h.State, proto.Order{Advance: &advance})
+}
+
+// over reports whether everyone who is there has stopped.
+func (r *realtime) over() bool {
+	if r.stopping && r.began.IsZero() {
+		return true
+	}
+	gaveUp := r.stopping && r.now.Sub(r.heardAt) > stopPatience+2*r.Clock.Period
+	for _, h := range r.hosts {
+		if gone := h.away || r.stopping && !h.Present; !h.stopped && !gone {
+			return gaveUp
+		}
+	}
+	return (r.stopping || r.newest >= r.last && r.last > 0) && r.observerIsDone()
+}
+
+func (r *realtime) end() error {
+	r.round = r.newest
+	for _, event := range r.Past.Ledger.Finish(r.round) {
+		r.emit(event)
+	}
+	r.announce(r.round)
+	r.outcome.Curve = r.curve.Curve()
+	r.outcome.Timing = new(r.Past.Ledger.Timing())
+	return r.flush()
+}

@@ -1,0 +1,39 @@
+package result
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/psimesh/psimesh/proto"
+)
+
+// A sealed file is a line that names its format, a SHA-256, and what that covers.
+func sealLine(format int) string { return fmt.Sprintf("psimesh format %d\n", format) }
+
+func (f *Folder) writeSealed(name string, data []byte) error {
+	sum := sha256.Sum256(data)
+	return f.write(name, true, func(w io.Writer) error {
+		_, err := io.Copy(w, io.MultiReader(strings.NewReader(sealLine(Format)), bytes.NewReader(sum[:]), bytes.NewReader(data)))
+		return err
+	})
+}
+
+func readSealed(path string) (proto.Record, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return proto.Record{}, err
+	}
+	var format int
+	if _, err := fmt.Fscanf(bytes.NewReader(data), "psimesh format %d\n", &format); err == nil && format > Format {
+		return proto.Record{}, fmt.Errorf("%s has format %d, from a later release of psimesh", path, format)
+	}
+	data, ok := bytes.CutPrefix(data, []byte(sealLine(format)))
+	if !ok || len(data) < sha256.Size || sha256.Sum256(data[sha256.Size:]) != [sha256.Size]byte(data) {
+		return proto.Record{}, fmt.Errorf("%s: %w", path, proto.ErrDamaged)
+	}
+	return proto.Record{Format: format, Data: data[sha256.Size:]}, nil
+}

@@ -1,0 +1,124 @@
+package schedule
+
+import (
+	"context"
+	"encoding/binary"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/internal/num"
+	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// Repairs are kept up to these sizes. Under churn or time-varying links nearly every round has its own.
+const (
+	maxStoredBytes         = 256 << 20
+	maxStoredRestlessBytes = 16 << 20
+)
+
+// repairStore keeps the repairs that take linear algebra. They are slow to make,
+// and another CPU would round them otherwise.
+type repairStore struct {
+	mu    sync.Mutex
+	known map[uint64]repair
+	bytes int
+	save  func(proto.Repair) error // or nil
+}
+
+// KeepRepairs gives the schedule the repairs that a run has made, and has it call save for each new one.
+func (s *Schedule) KeepRepairs(made []proto.Repair, save func(proto.Repair) error) {
+	s.repairs.save = save
+	for _, r := range made {
+		s.repairs.add(r.Outage, repair{r.Rows, r.Message})
+	}
+}
+
+func (store *repairStore) add(outage uint64, r repair) {
+	if store.known == nil {
+		store.known = map[uint64]repair{}
+	}
+	store.known[outage] = r
+	for _, row := range r.rows {
+		store.bytes += 32 + 8*len(row.Values)
+	}
+}
+
+// stored returns the repair that was made for this outage before, or else makes it.
+func (s *Schedule) stored(ctx context.Context, solve func(context.Context) (repair, error)) (repair, error) {
+	store, outage := s.repairs, s.outage.hash()
+	store.mu.Lock()
+	r, known := store.known[outage]
+	store.mu.Unlock()
+	if known {
+		return r, nil
+	}
+	r, err := solve(ctx)
+	if err != nil {
+		return r, err
+	}
+
+	store.mu.Lock()
+	defer store.mu.Unlock()
+	if first, known := store.known[outage]; known {
+		return first, nil // a rehearsal was quicker
+	}
+	if store.bytes > maxStoredBytes || s.outage.restless && store.bytes > maxStoredRestlessBytes {
+		return r, nil
+	}
+	store.add(outage, r)
+	if store.save == nil {
+		return r, nil
+	}
+	return r, store.save(proto.Repair{Outage: outage, Rows: r.rows, Message: r.message})
+}
+
+// hash covers all of an outage that a repair depends on.
+func (o outage) hash() uint64 {
+	data := []byte{byte(num.Bit[int](o.restless)), byte(num.Bit[int](o.varying))}
+	for k := range max(len(o.down), len(o.unheard)) {
+		data = append(data, byte(num.Bit[int](at(o.down, k))))
+		data = binary.AppendUvarint(data, uint64(len(at(o.unheard, k))))
+		for _, l := range at(o.unheard, k) {
+			data = binary.AppendUvarint(data, uint64(l))
+		}
+	}
+	return xxh3.Hash(data)
+}
+
+// Rehearse makes now the repairs that the rest of the run would need after a
+// change, which may be nil. On the wall clock agents cannot wait for a solver.
+// The schedule itself stays as it is, and free to advance meanwhile.
+func (s *Schedule) Rehearse(ctx context.Context, change func(*Schedule, Save) error) error {
+	copied := s.fork()
+	if change != nil && change(copied, func([]section.Choice[fault.Fault]) error { return nil }) != nil {
+		return nil //nolint:nilerr // the change itself will say what is wrong with it
+	}
+	for _, e := range copied.entries {
+		// Repairs under a restless outage are many, and need no solver.
+		if e.timeline == nil || is[fault.Restless](e) {
+			e.To = 0
+		}
+		e.From = max(e.From, copied.through+1)
+	}
+	copied.wake = copied.through + 1
+	return copied.Each(ctx, copied.lastRound(), func(Batch) error { return nil })
+}
+
+// fork returns a schedule of the same faults, at the same round, that shares only the stored repairs.
+func (s *Schedule) fork() *Schedule {
+	defer s.lockAll()()
+	copied := &Schedule{setting: s.setting, repairs: s.repairs, through: s.through}
+	for _, e := range s.entries {
+		twin := *e
+		twin.absent = fault.Absence{}
+		if outage, ok := e.choice.Value.(fault.Outage); ok && e.To > s.through {
+			twin.timeline, _ = outage.Timeline(e.network) // it has been made once
+			twin.hindsight = twin.timeline
+		}
+		copied.entries = append(copied.entries, &twin)
+	}
+	return copied
+}

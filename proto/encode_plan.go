@@ -1,0 +1,163 @@
+package proto
+
+import (
+	"encoding/json"
+
+	protobuf "google.golang.org/protobuf/proto"
+
+	"github.com/psimesh/psimesh/proto/internal/format1"
+	"github.com/psimesh/psimesh/proto/internal/schema"
+	"github.com/psimesh/psimesh/proto/plan"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// EncodePlan returns a plan as a run folder stores it.
+func EncodePlan(p *plan.Run) []byte {
+	return marshal(&schema.Plan{
+		Name: bytesOf(p.Name), Program: encodeProgram(p.Program), Agents: each(p.Agents, encodeAgent), Names: each(p.Names, bytesOf),
+		ObserverJson: encodeObserver(p.Observer), Scale: p.Scale, Basis: p.Basis,
+	})
+}
+
+// DecodePlan reads a plan of any released format.
+func DecodePlan(r Record) (*plan.Run, error) {
+	m := &schema.Plan{}
+	var err error
+	if r.Format == 1 {
+		m, err = format1.Plan(r.Data)
+	} else {
+		err = protobuf.Unmarshal(r.Data, m)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p := &plan.Run{
+		Name: stringOf(m.Name), Program: decodeProgram(m.Program), Agents: each(m.Agents, decodeAgent), Names: each(m.Names, stringOf),
+		Scale: m.Scale, Basis: m.Basis,
+	}
+	p.Observer, err = decodeObserver(m.ObserverJson)
+	return p, err
+}
+
+func marshal(m protobuf.Message) []byte {
+	data, err := protobuf.Marshal(m)
+	if err != nil {
+		panic(err) // only text that is not UTF-8 fails, so whatever may be such goes as bytes
+	}
+	return data
+}
+
+// each converts a list. An empty one becomes nil.
+func each[From, To any](list []From, convert func(From) To) []To {
+	if len(list) == 0 {
+		return nil
+	}
+	converted := make([]To, len(list))
+	for i, v := range list {
+		converted[i] = convert(v)
+	}
+	return converted
+}
+
+func int64s(list []int) []int64   { return each(list, func(v int) int64 { return int64(v) }) }
+func ints(list []int64) []int     { return each(list, func(v int64) int { return int(v) }) }
+func bytesOf(text string) []byte  { return []byte(text) }
+func stringOf(text []byte) string { return string(text) }
+
+func encodeObserver(o *plan.Observer) []byte {
+	if o == nil {
+		return nil
+	}
+	data, _ := json.Marshal(o) // plain data, whose numbers are finite
+	return data
+}
+
+func decodeObserver(data []byte) (*plan.Observer, error) {
+	if len(data) == 0 {
+		return nil, nil
+	}
+	o := &plan.Observer{}
+	return o, json.Unmarshal(data, o)
+}
+
+func encodeProgram(p plan.Program) *schema.Program {
+	return &schema.Program{
+		Seed: p.Seed, Agents: int64(p.Agents), Trials: int64(p.Trials),
+		Task: encodeSection(p.Task), Strategy: encodeSection(p.Strategy), Compression: encodeSection(p.Compression),
+		Faults: each(p.Faults, encodeFault), OwnForMissing: p.OwnForMissing, DampStale: p.DampStale, Deadlines: p.Deadlines,
+	}
+}
+
+func decodeProgram(m *schema.Program) plan.Program {
+	return plan.Program{
+		Seed: m.GetSeed(), Agents: int(m.GetAgents()), Trials: int(m.GetTrials()),
+		Task: decodeSection(m.GetTask()), Strategy: decodeSection(m.GetStrategy()), Compression: decodeSection(m.GetCompression()),
+		Faults: each(m.GetFaults(), decodeFault), OwnForMissing: m.GetOwnForMissing(), DampStale: m.GetDampStale(), Deadlines: m.GetDeadlines(),
+	}
+}
+
+func encodeSection(s section.Packed) *schema.Section {
+	return &schema.Section{Kind: s.Kind, Json: s.JSON, Cargo: s.Cargo}
+}
+
+func decodeSection(m *schema.Section) section.Packed {
+	return section.Packed{Kind: m.GetKind(), JSON: m.GetJson(), Cargo: m.GetCargo()}
+}
+
+func encodeFault(f plan.Fault) *schema.Fault {
+	return &schema.Fault{
+		Index: int64(f.Index), Name: f.Name, Section: encodeSection(f.Section), From: int64(f.From), To: int64(f.To), Self: f.Self, Links: f.Links,
+		Targets: each(f.Targets, func(t plan.Target) *schema.Target {
+			basis := each(t.Basis, func(row []float64) *schema.Vector { return &schema.Vector{Values: row} })
+			return &schema.Target{Agent: int64(t.Agent), Self: t.Self, Senders: int64s(t.Senders), Basis: basis}
+		}),
+	}
+}
+
+func decodeFault(m *schema.Fault) plan.Fault {
+	return plan.Fault{
+		Index: int(m.Index), Name: m.Name, Section: decodeSection(m.Section), From: int(m.From), To: int(m.To), Self: m.Self, Links: m.Links,
+		Targets: each(m.Targets, func(t *schema.Target) plan.Target {
+			return plan.Target{Agent: int(t.Agent), Self: t.Self, Senders: ints(t.Senders), Basis: each(t.Basis, (*schema.Vector).GetValues)}
+		}),
+	}
+}
+
+func encodeAgent(a plan.Agent) *schema.Agent {
+	return &schema.Agent{
+		Index: int64(a.Index), Dim: int64(a.Shard.Dim), Data: a.Shard.Values, Target: a.Shard.Target,
+		Neighbours: int64s(a.Neighbours), NeighbourDims: int64s(a.NeighbourDims), Listeners: int64s(a.Listeners), OneWay: int64s(a.OneWay),
+		Row: encodeRow(a.Row), Optimum: a.Optimum, Tapped: a.Tapped,
+	}
+}
+
+func decodeAgent(m *schema.Agent) plan.Agent {
+	return plan.Agent{
+		Index: int(m.Index), Shard: plan.Shard{Dim: int(m.Dim), Values: m.Data, Target: m.Target},
+		Neighbours: ints(m.Neighbours), NeighbourDims: ints(m.NeighbourDims), Listeners: ints(m.Listeners), OneWay: ints(m.OneWay),
+		Row: decodeRow(m.Row), Optimum: m.Optimum, Tapped: m.Tapped,
+	}
+}
+
+func encodeRow(r plan.Row) *schema.Row { return &schema.Row{Blocks: r.Blocks, Values: r.Values} }
+func decodeRow(m *schema.Row) plan.Row { return plan.Row{Blocks: m.GetBlocks(), Values: m.GetValues()} }
+
+func encodeChange(c plan.Change) *schema.Change {
+	return &schema.Change{
+		Agent: int64(c.Agent), Row: encodeRow(c.Row), Optimum: c.Optimum, Lag: c.Lag, Down: c.Down, Unmeasured: c.Unmeasured,
+		Restart: int64(c.Restart), Unheard: int64s(c.Unheard), Repaired: c.Repaired, Faults: each(c.Faults, encodeFault),
+		Absences: each(c.Absences, func(a plan.Absence) *schema.Absence {
+			return &schema.Absence{Fault: int64(a.Fault), Down: a.Down, Links: int64(a.Links)}
+		}),
+	}
+}
+
+func decodeChange(m *schema.Change) plan.Change {
+	return plan.Change{
+		Agent: int(m.Agent), Row: decodeRow(m.Row), Optimum: m.Optimum, Lag: m.Lag, Down: m.Down, Unmeasured: m.Unmeasured,
+		Restart: int(m.Restart), Unheard: ints(m.Unheard), Repaired: m.Repaired, Faults: each(m.Faults, decodeFault),
+		Absences: each(m.Absences, func(a *schema.Absence) plan.Absence {
+			return plan.Absence{Fault: int(a.Fault), Down: a.Down, Links: int(a.Links)}
+		}),
+	}
+}
