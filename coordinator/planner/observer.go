@@ -27,6 +27,9 @@ func (p *Plan) planObserver() (err error) {
 	if p.Observer, err = p.PlanObserver(o); err != nil {
 		return section.Within("observer", err)
 	}
+	if stored := p.options.Stored; stored != nil && stored.Observer != nil && !p.options.ReplanObserver {
+		p.Observer = stored.Observer
+	}
 	if o.Record != "" && p.Scenario.Rounds == scenario.Forever {
 		return section.Errorf("observer.record", "a run without an end would fill the disk; set rounds, or use `psimesh observe --record`")
 	}

@@ -50,6 +50,9 @@ type Options struct {
 	// Stored is the plan of an earlier run of the scenario. Its numbers are used
 	// as they are, so that another machine gets the same bits.
 	Stored *plan.Run
+	// ReplanObserver is for a stored plan of format 1, which lacks what an observer
+	// must now be told. Otherwise it goes on as it began, whatever faults were added since.
+	ReplanObserver bool
 	// Progress, if set, hears of a long search for weights.
 	Progress func(iteration int, gap float64)
 }

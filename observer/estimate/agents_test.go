@@ -9,6 +9,7 @@ import (
 	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/coordinator/score"
 	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/observer/estimate"
@@ -41,7 +42,11 @@ func runAgents(p *planner.Plan) (*estimate.Tomograph, error) {
 		return nil, err
 	}
 	rounds := int(p.Scenario.Rounds)
-	amendments, _, err := p.Schedule.Through(context.Background(), rounds)
+	var amendments []plan.Amendment
+	err = p.Schedule.Each(context.Background(), rounds, func(batch schedule.Batch) error {
+		amendments = append(amendments, batch.Amendments...)
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}

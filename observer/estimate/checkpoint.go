@@ -1,7 +1,6 @@
 package estimate
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -37,17 +36,8 @@ func (t *Tomograph) MarshalBinary() ([]byte, error) {
 	return proto.Marshal(s)
 }
 
-// format1Mark is the name of the type that encoding/gob wrote first, after its length.
-const format1Mark = "\x05state"
-
 // UnmarshalBinary restores a checkpoint into a tomograph from NewTomograph. If it fails, it changes nothing.
-// The moments in a checkpoint of format 1 cannot be used, so the rounds before it count as skipped.
 func (t *Tomograph) UnmarshalBinary(data []byte) error {
-	if bytes.Contains(data[:min(len(data), 16)], []byte(format1Mark)) {
-		t.start, t.last, t.blockFrom = t.taps.FromRound, t.taps.FromRound, t.taps.FromRound
-		t.offered, t.runs = 1, 1
-		return nil
-	}
 	var s stored.State
 	if err := proto.Unmarshal(data, &s); err != nil {
 		return fmt.Errorf("reading the observer's checkpoint: %w", err)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/app/internal/compare"
+	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/internal/format"
@@ -63,7 +64,7 @@ func (pl Planner) eachVariant(draft *compare.Draft, grid *scenario.Grid, visit f
 
 func (pl Planner) addRun(ctx context.Context, draft *compare.Draft, run compare.Run, s *scenario.Scenario) error {
 	run.Seed = s.Seed
-	p, err := pl.resolve(ctx, s, nil)
+	p, err := pl.resolve(ctx, s, planner.Options{})
 	if infeasible, ok := errors.AsType[*weights.Infeasible](err); ok {
 		run.Status = compare.Infeasible
 		run.Error = infeasible.Error()

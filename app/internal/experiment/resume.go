@@ -109,7 +109,7 @@ func (pl Planner) planStored(ctx context.Context, dir string) (*planner.Plan, er
 	if !recorded {
 		s.MigrateFormat1()
 	}
-	p, err := pl.resolve(ctx, s, stored)
+	p, err := pl.resolve(ctx, s, planner.Options{Stored: stored, ReplanObserver: !recorded})
 	if recorded {
 		return p, err
 	}

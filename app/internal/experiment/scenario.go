@@ -18,7 +18,6 @@ import (
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/examples"
 	"github.com/psimesh/psimesh/internal/machine"
-	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -88,7 +87,7 @@ func (pl Planner) Plan(ctx context.Context, d *scenario.Document) (*planner.Plan
 	if err != nil {
 		return nil, err
 	}
-	return pl.resolve(ctx, s, nil)
+	return pl.resolve(ctx, s, planner.Options{})
 }
 
 // Decode reads the scenario of one run, and opens none of its files.
@@ -100,11 +99,12 @@ func (pl Planner) Decode(d *scenario.Document) (*scenario.Scenario, error) {
 	return s, s.Locate(result.CheckExpectations(s.Expect))
 }
 
-// resolve plans s. Stored is nil for a new run.
-func (pl Planner) resolve(ctx context.Context, s *scenario.Scenario, stored *plan.Run) (*planner.Plan, error) {
-	var memory int64
+// resolve plans s, with any options for a stored run.
+func (pl Planner) resolve(ctx context.Context, s *scenario.Scenario, options planner.Options) (*planner.Plan, error) {
+	options.Files = scenario.Disk{}
+	options.Progress = pl.Progress
 	if !pl.RemoteHosts {
-		memory = machine.Memory()
+		options.MemoryBytes = machine.Memory()
 	}
-	return planner.Make(ctx, s, planner.Options{Files: scenario.Disk{}, MemoryBytes: memory, Stored: stored, Progress: pl.Progress})
+	return planner.Make(ctx, s, options)
 }

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -17,11 +18,13 @@ import (
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
 // disk is the run folder: all that outlasts a coordinator.
 type disk struct {
+	plan       *plan.Run
 	faults     []section.Choice[fault.Fault] // nil until they are changed
 	checkpoint result.Checkpoint
 	states     map[int][]byte
@@ -40,11 +43,12 @@ type coordinator struct {
 
 // startCoordinator takes the run up from the disk, on so many hosts.
 func (w *world) startCoordinator(hosts int) {
-	p, err := w.plan(w.disk.faults)
+	p, err := w.plan(w.disk)
 	if err != nil {
 		w.check(err)
 		return
 	}
+	w.disk.plan = cmp.Or(w.disk.plan, &p.Run)
 	config := control.Config{
 		Plan: &p.Run, Hosts: hosts, Rounds: int(p.Scenario.Rounds), Pace: time.Duration(p.Scenario.Pace), From: w.disk.checkpoint, Clock: p.Clock(),
 		Patience: time.Minute, CheckpointPeriod: w.upTo(300 * time.Millisecond), FirstEpoch: w.random.Uint32(), Log: zap.NewNop(),

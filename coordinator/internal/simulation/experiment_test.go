@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/psimesh/psimesh/agent"
-	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/scenario"
@@ -80,8 +79,8 @@ func drawFault(r *rand.Rand, rounds int) string {
 	return "{" + text + "}"
 }
 
-// plan resolves the scenario, with other faults unless those are nil.
-func (x experiment) plan(faults []section.Choice[fault.Fault]) (*planner.Plan, error) {
+// plan resolves the scenario, as far as the disk has not got it yet.
+func (x experiment) plan(stored disk) (*planner.Plan, error) {
 	d, err := scenario.Read(strings.NewReader(x.text), "simulated.yaml")
 	if err != nil {
 		return nil, err
@@ -90,10 +89,10 @@ func (x experiment) plan(faults []section.Choice[fault.Fault]) (*planner.Plan, e
 	if err != nil {
 		return nil, err
 	}
-	if faults != nil {
-		s.Faults = faults
+	if stored.faults != nil {
+		s.Faults = stored.faults
 	}
-	return planner.Make(context.Background(), s, planner.Options{})
+	return planner.Make(context.Background(), s, planner.Options{Stored: stored.plan})
 }
 
 // chatty uses all that a strategy can: several exchanges, a message for only some

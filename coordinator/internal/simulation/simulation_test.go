@@ -60,7 +60,7 @@ func simulateLockstep(seed uint64, sabotage func(*proto.Order)) (*world, error) 
 		return w, err
 	}
 	clean := calm(x, seed)
-	clean.disk.faults = w.disk.faults
+	clean.disk = disk{plan: w.disk.plan, faults: w.disk.faults}
 	clean.startCoordinator(1)
 	want, err := clean.run()
 	if err == nil && !bytes.Equal(got.Finding, want.Finding) {
