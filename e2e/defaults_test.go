@@ -35,6 +35,8 @@ func TestDefaultsReachTheErrorOfTheBestChoice(t *testing.T) {
 		"tracking in 20 dimensions":           {fmt.Sprintf(smooth, 20, "strategy: gradient-tracking"), -25.7},
 		"dgd with the default weights":        {fmt.Sprintf(smooth, 5, "strategy: {kind: dgd, step_size: 0.03}"), -23},
 		"a trimmed mean of only three values": {"{graph: {kind: ring, agents: 12}, rounds: 600, strategy: trimmed-mean, faults: [{kind: byzantine, count: 1, attack: constant, scale: 1000}]}", -17.5},
+		"exact diffusion on links that take turns": {"{rounds: 2000, trials: 4, graph: {file: cube.edges}, strategy: exact-diffusion, " +
+			"task: {kind: lms, noise_variance: 0.01, target: {kind: smooth, tau: 0}}, faults: [{kind: time-varying, turns: 8}]}", -16},
 		"links that take turns": {"{rounds: 2000, trials: 10, graph: {file: cube.edges}, " +
 			"task: {kind: lms, noise_variance: 0.01, target: {kind: smooth, tau: 0}}, faults: [{kind: time-varying, turns: 4}]}", -17.5},
 	} {

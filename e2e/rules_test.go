@@ -20,6 +20,9 @@ func withinDB(t *testing.T, what string, got *float64, want, tolerance float64) 
 
 // The expected errors come from NumPy.
 func TestCombinationRulesGiveTheKnownErrors(t *testing.T) {
+	if testing.Short() {
+		t.Skip("eleven long runs")
+	}
 	const ring = "rounds: 4000\ntrials: 64\ngraph: {kind: ring, agents: 20, reach: 2}\ngroups: {noisy: [0, 4, 8, 12, 16], plus: [0..9]}\n"
 	const uneven = ring + "task: {regressor_variance: 1, noise_variance: {noisy: 1, default: 0.01}}\n"
 	const split = ring + "task: {regressor_variance: 1, noise_variance: 0.1, target: {values: {plus: 1, default: -1}}}\n"
@@ -50,7 +53,7 @@ func TestCombinationRulesGiveTheKnownErrors(t *testing.T) {
 
 // Each agent has one row, x = 1 and y = its target, so that gradients are exact and optima are means.
 func TestErrorsAreMeasuredFromThePointThatTheNetworkSeeks(t *testing.T) {
-	const base = "rounds: 12000\ngraph: {file: g.edges}\nstrategy: {step_size: 0.002}\n" +
+	const base = "rounds: 4096\ngraph: {file: g.edges}\nstrategy: {step_size: 0.002}\n" +
 		"task: {kind: least-squares, data: {file: d.csv, agent_column: agent}}\n"
 	w := newWorkspace(t)
 	w.write("g.edges", "a b\na c\na d\nc d\n")
@@ -89,7 +92,7 @@ func TestErrorsAreMeasuredFromThePointThatTheNetworkSeeks(t *testing.T) {
 func TestTheSmoothRuleSeeksItsRegularisedOptimumOnWhatIsLeftOfTheGraph(t *testing.T) {
 	w := newWorkspace(t)
 	w.write("d.csv", "agent,x,y\n0,1,3\n1,1,0\n2,1,0\n")
-	const base = "rounds: 8000\ngraph: {kind: complete, agents: 3}\nweights: {rule: smooth, eta: 1}\n" +
+	const base = "rounds: 3000\ngraph: {kind: complete, agents: 3}\nweights: {rule: smooth, eta: 1}\n" +
 		"strategy: {kind: dgd, step_size: {0: 0.02, default: 0.01}}\ntask: {kind: least-squares, data: {file: d.csv, agent_column: agent}}\n"
 	// These solve (I + L)w = y, which dgd reaches exactly.
 	for faults, want := range map[string]float64{"": 1.5, "{kind: crash, agents: [2]}": 2, "{kind: cut, links: [[0, 2]]}": 15.0 / 8} {

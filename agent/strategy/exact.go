@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/psimesh/psimesh/agent/learn"
@@ -12,8 +13,11 @@ import (
 //	φ_k(i) = ψ_k(i) + w_k(i−1) − ψ_k(i−1)
 //	w_k(i) = (φ_k(i) + Σ_l A_kl φ_l(i)) / 2
 //
-// It is computed as φ_k = w_k − μ (∇J_k(w_k) + c_k), and then c_k += (φ_k − w_k)/μ.
-type ExactDiffusion struct{ learn.Options }
+// It is computed as φ_k = w_k − μ (∇J_k(w_k) + c_k), and then c_k += gain·(φ_k − w_k)/μ.
+type ExactDiffusion struct {
+	learn.Options
+	Gain float64 `json:"gain,omitempty" above:"0" max:"1" doc:"scales each change of the corrections; by default 1, and less under a time-varying fault, where 1 can be unstable"`
+}
 
 // Share implements learn.Seeker.
 func (*ExactDiffusion) Share(_, stepSize float64) float64 { return stepSize }
@@ -59,6 +63,6 @@ func (l *exactLearner) Combine(s *learn.Step, in learn.Inbox) error {
 	in.Mix(0, pull)
 	pull.AddScaled(pull, -1, in.Own(0))
 	l.w.AddScaled(in.Own(0), 0.5, pull)
-	l.cost.correction.AddScaled(l.cost.correction, -0.5/(l.StepSizeOf(s)*float64(l.Steps())), pull)
+	l.cost.correction.AddScaled(l.cost.correction, -0.5*cmp.Or(l.Gain, 1)/(l.StepSizeOf(s)*float64(l.Steps())), pull)
 	return nil
 }

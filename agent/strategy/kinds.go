@@ -11,7 +11,7 @@ var Kinds = section.Table[learn.Strategy]{
 	{Name: "atc", Doc: "adapt-then-combine diffusion", New: func() learn.Strategy { return &ATC{Options: defaults} }},
 	{Name: "cta", Doc: "combine-then-adapt diffusion", New: func() learn.Strategy { return &CTA{defaults} }},
 	{Name: "dgd", Doc: "decentralised gradient descent", New: func() learn.Strategy { return &DGD{Options: defaults} }},
-	{Name: "exact-diffusion", Doc: "diffusion without its bias", New: func() learn.Strategy { return &ExactDiffusion{defaults} }},
+	{Name: "exact-diffusion", Doc: "diffusion without its bias", New: func() learn.Strategy { return &ExactDiffusion{Options: defaults} }},
 	{Name: "gradient-tracking", Doc: "steps along the network's mean gradient; sends two vectors", New: func() learn.Strategy { return &GradientTracking{Options: defaults} }},
 	{Name: "push-sum", Doc: "gradient push, for directed graphs", New: func() learn.Strategy { return &PushSum{defaults} }},
 	{Name: "trimmed-mean", Doc: "adapts, then averages without the extremes; resists Byzantine agents", New: func() learn.Strategy { return &TrimmedMean{robust{defaults}, 0.3} }},

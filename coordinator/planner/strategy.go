@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/coordinator/weights"
@@ -69,21 +70,47 @@ func (p *Plan) matchRule() error {
 	return nil
 }
 
-// stabiliseStrategy settles `lazy: auto`. An earlier run keeps the choice that it made.
+// stabiliseStrategy settles the keys that suit a strategy to its weights. An earlier run keeps the choices that it made.
 func (p *Plan) stabiliseStrategy() error {
+	if p.options.Stored == nil && p.Subspace != nil {
+		p.chooseLaziness()
+		p.chooseGain()
+	}
+	return nil
+}
+
+// chooseGain slows exact diffusion's corrections on a sequence of graphs. One that
+// acts for every round of a link's absence would otherwise overshoot, and resonate.
+func (p *Plan) chooseGain() {
+	exact, ok := p.Scenario.Strategy.Value.(*strategy.ExactDiffusion)
+	if !ok || exact.Gain != 0 {
+		return
+	}
+	present := 1.0
+	for _, choice := range p.Scenario.Faults {
+		if varying, ok := choice.Value.(*fault.TimeVarying); ok && varying.Probability < 1 {
+			present *= (1 - varying.Probability) / float64(max(varying.Turns, 1))
+		}
+	}
+	if present < 1 {
+		exact.Gain = present / 2
+		p.Notes = append(p.Notes, fmt.Sprintf("Links come and go, so exact-diffusion corrects with a gain of %.3g to stay stable.", exact.Gain))
+	}
+}
+
+func (p *Plan) chooseLaziness() {
 	s := p.Scenario
 	laziness := strategy.LazinessOf(s.Strategy.Value)
-	if !laziness.Undecided() || p.options.Stored != nil || p.Subspace == nil || p.Properties.Lowest >= strategy.LowestStableEigenvalue {
-		return nil
+	if !laziness.Undecided() || p.Properties.Lowest >= strategy.LowestStableEigenvalue {
+		return
 	}
 	// That dgd fails on weights with which diffusion works is a result that users set out to show.
 	if _, plain := s.Strategy.Value.(*strategy.DGD); plain && s.Given("weights") {
 		p.Notes = append(p.Notes, fmt.Sprintf("The weights have an eigenvalue of %.2f, so dgd may be unstable; strategy.lazy: always uses (I + A)/2.", p.Properties.Lowest))
-		return nil
+		return
 	}
 	laziness.Lazy = strategy.LazyAlways
 	p.Notes = append(p.Notes, fmt.Sprintf("The weights have an eigenvalue of %.2f, so %s combines with (I + A)/2 to stay stable.", p.Properties.Lowest, s.Strategy.Kind))
-	return nil
 }
 
 func (p *Plan) checkStrategy() error {
