@@ -37,7 +37,8 @@ func (p *Plan) describeAgents(o *plan.Observer) {
 	o.Adapts = strategy.adapts
 	o.Memory = strategy.memory || s.Compression.Kind == "top-k"
 	o.Nonlinear = strategy.nonlinear || s.Weights.Kind == "adaptive"
-	o.SharedNoise = s.Task.Kind == "series"
+	// On data, the slowest part of the transient can outlast any run.
+	o.CommonPath = s.Task.Kind != "lms" && !p.autoregressive()
 }
 
 // describeFaults tells the observer what kinds of fault there are, but not where they act.

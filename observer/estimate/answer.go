@@ -53,6 +53,9 @@ func (t *Tomograph) estimate(final bool) *Result {
 	} else {
 		q.inflations = t.loudness.inflations(t.inflation(&t.watch))
 	}
+	if t.held != nil {
+		q.stalled = t.held.stalled
+	}
 	if t.long != nil {
 		q.long = func() *inquiry {
 			long := *q

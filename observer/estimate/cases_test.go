@@ -57,7 +57,7 @@ func TestScenariosThatMisleadAnObserver(t *testing.T) {
 		{"two-hop-var", 0, false, true},
 		{"easy-directed", 1, true, false},
 		{"easy-cta", 0.95, true, false},
-		{"easy-straggler", 0.5, false, true},
+		{"easy-straggler", 0.6, true, true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			text, err := os.ReadFile("testdata/" + c.name + ".yaml")

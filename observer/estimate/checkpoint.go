@@ -25,7 +25,7 @@ func (t *Tomograph) MarshalBinary() ([]byte, error) {
 		s.Rows = storeRows(t.rows)
 	}
 	if h := t.held; h != nil {
-		s.Held = &stored.Held{Values: convert(h.values, storeVector), Rounds: convert(h.rounds, toInt64)}
+		s.Held = &stored.Held{Values: convert(h.values, storeVector), Rounds: convert(h.rounds, toInt64), Stalled: h.stalled}
 	}
 	if l := t.loudness; l != nil {
 		s.Loudness = &stored.Loudness{
@@ -96,6 +96,7 @@ func (l *loader) tomograph(t *Tomograph, s *stored.State) {
 	}
 	if h := t.held; h != nil {
 		l.vectors(h.values, s.GetHeld().GetValues())
+		fill(l, h.stalled, s.GetHeld().GetStalled())
 		fill(l, h.rounds, convert(s.GetHeld().GetRounds(), toInt))
 	}
 	if to, from := t.loudness, s.GetLoudness(); to != nil {

@@ -85,7 +85,7 @@ func (q *inquiry) bar() float64 {
 
 const (
 	ranking = "the links are a best guess, and the scores a ranking"
-	// Links are seldom missed once the median one is this many times the bar, and its allowance.
+	// Links are seldom missed once the median one is so many deviations above the bar, and so many times its allowance.
 	comfortable = 1.5
 	// An unlinked pair is suspect if its chance is below this.
 	suspectChance = 0.01
@@ -175,12 +175,12 @@ func (t *tally) judge(e *Estimate, f *finding, q *inquiry) {
 		}
 	case excess > 0.2*float64(len(t.linked)/orders):
 		e.doubt(fmt.Sprintf("too few samples: about %.0f more pairs seem linked than the test can confirm", excess))
-		e.SamplesNeeded = raise(comfortable * bar / critical(suspectChance))
+		e.SamplesNeeded = raise((bar + 2*comfortable) / critical(suspectChance))
 	case len(t.linked) == 0:
 		e.doubt(fmt.Sprintf("no link among the taps: either there is none, or its weight is below about %.2g", e.Resolution))
-	case typical < comfortable*bar:
+	case typical < bar+comfortable:
 		e.doubt("too few samples: the links found barely pass the test, so others may have failed it")
-		e.SamplesNeeded = raise(1.5 * comfortable * bar / typical)
+		e.SamplesNeeded = raise(2 * bar / typical)
 	default:
 		e.Verdict = Conclusive
 		e.Reason = fmt.Sprintf("the chance of any false link is %g; a weight below about %.2g could be missed", q.Level, e.Resolution)

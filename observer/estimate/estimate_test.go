@@ -192,6 +192,11 @@ func TestInconclusiveVerdictsNameTheirCause(t *testing.T) {
 		{"no link, by test", "lag-difference", "no link among the taps", empty, 300, nil},
 		{"all linked", "granger", "no gap", complete, 300, nil},
 		{"constant", "auto", `"3" is constant`, empty, 300, func(_ int, psi, _ [][]float64) { psi[3] = make([]float64, 50) }},
+		{"all constant", "lag-difference", `"0" is constant`, empty, 300, func(_ int, psi, _ [][]float64) {
+			for tap := range psi {
+				psi[tap] = make([]float64, 50)
+			}
+		}},
 		{"duplicate", "auto", `"5" has no noise of its own`, empty, 300, func(_ int, psi, _ [][]float64) { psi[5] = psi[2] }},
 		{"always silent", "auto", "too seldom", empty, 300, func(_ int, psi, _ [][]float64) { psi[5] = nil }},
 		{"all silent", "auto", "too few samples", empty, 300, func(_ int, psi, _ [][]float64) { clear(psi) }},

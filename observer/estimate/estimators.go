@@ -18,6 +18,8 @@ type estimator struct {
 	lags, longLags int
 	state          bool // it needs w as well as ψ
 	recorded       bool // it needs the rows themselves
+	// centred says that examine needs each trial less the mean of all trials.
+	centred bool
 	// ordered says that a pair's two orders are estimated apart, and biased that
 	// hidden agents lift the weights of unlinked pairs.
 	ordered, biased bool
@@ -59,6 +61,14 @@ func choose(o plan.Observer) *estimator {
 	if i := slices.Index(Names(), o.Estimator); i > 0 {
 		return estimators[i-1](o)
 	}
+	e := automatic(o)
+	if o.CommonPath && o.Trials >= fewestCentred && !e.recorded {
+		return acrossTrials(e)
+	}
+	return e
+}
+
+func automatic(o plan.Observer) *estimator {
 	if o.Adapts && o.Taps == plan.TapsState && o.MostDelay <= 2*o.LeastDelay {
 		if e := innovation(o); !o.Late || e.layout(o).Variables() <= maxLateVariables {
 			return e

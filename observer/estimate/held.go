@@ -6,12 +6,17 @@ type held struct {
 	// values holds each tap's last w or, without state taps, its last ψ; rounds says when that was.
 	values [][]float64
 	rounds []int
+	// stalled marks the taps that have been filled in.
+	stalled []bool
 
 	psi, w [][]float64
 }
 
 func newHeld(taps int) *held {
-	return &held{values: make([][]float64, taps), rounds: make([]int, taps), psi: make([][]float64, taps), w: make([][]float64, taps)}
+	return &held{
+		values: make([][]float64, taps), rounds: make([]int, taps), stalled: make([]bool, taps),
+		psi: make([][]float64, taps), w: make([][]float64, taps),
+	}
 }
 
 // fill returns the round with the taps that have been silent for at most so
@@ -25,6 +30,7 @@ func (h *held) fill(round, longest int, psi, w [][]float64, heard []bool) (fille
 			h.rounds[tap] = round
 		case len(h.values[tap]) > 0 && round-h.rounds[tap] <= longest:
 			h.psi[tap], h.w[tap] = h.values[tap], h.values[tap]
+			h.stalled[tap] = true
 			heard[tap] = true
 		}
 	}

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"math"
 	"slices"
 
 	"github.com/psimesh/psimesh/proto/plan"
@@ -13,7 +14,7 @@ func innovation(o plan.Observer) *estimator {
 	// Agents that remember more than w need more of the past to isolate a step.
 	past := 1
 	if o.Memory {
-		past = max(1, min(4, maxVariables/(2*channels(o))-1-o.LeastDelay))
+		past = max(1, min(6, maxVariables/(2*channels(o))-1-o.LeastDelay))
 	}
 	// A step reaches a neighbour no sooner than the least delay, and a second one no sooner than twice that and one.
 	first, last := o.LeastDelay, min(o.MostDelay, 2*o.LeastDelay)
@@ -31,6 +32,12 @@ func innovation(o plan.Observer) *estimator {
 		estimate, sources := q.fit(e.name, e.fit)
 		f := newFinding(estimate, alike)
 		f.require(!q.Late || q.MostDelay > 0 && q.MostDelay == last, tooLate)
+		if q.Nonlinear {
+			// A median may heed some neighbour only now and then, and rare residuals are far from normal.
+			for i, p := range f.Pairs {
+				f.allow(i, q.bar()/math.Sqrt(float64(max(1, p.Samples))))
+			}
+		}
 		f.allowFor(q, sources, func(v *view) *leak {
 			steps := regress(v, v.psi(0), nil, given(v, 0))
 			return measureLeak(v, q, steps.noise, q.Memory)

@@ -23,6 +23,8 @@ type inquiry struct {
 	long func() *inquiry
 	// evidence is set for an estimator of recorded series.
 	evidence *recorded.Evidence
+	// stalled marks the taps that sat out some rounds. It may be nil.
+	stalled []bool
 	// final allows fits that take long.
 	final bool
 }
@@ -40,6 +42,8 @@ func (q *inquiry) remedy() string {
 
 // hides reports whether some agent is left out of a view.
 func (q *inquiry) hides(v *view) bool { return !q.Complete || len(v.members) < len(q.Names) }
+
+func (q *inquiry) stalls(tap int) bool { return q.stalled != nil && q.stalled[tap] }
 
 func (q *inquiry) inflation(from, to int) float64 {
 	if q.inflations == nil {

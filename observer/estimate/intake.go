@@ -123,13 +123,17 @@ func (l layout) views(pools []pool, directed bool) (views []*view, flaws []flaw)
 	return views, flaws
 }
 
-// view returns the covariance of a company's sound taps, or nil if it has too few samples.
+// view returns the covariance of a company's sound taps, or nil if it has too few samples, or no pair.
 func (l layout) view(c company, directed bool) (*view, []flaw) {
 	v := newView(l, moments.Pool(c.sets...), c.taps, directed)
 	if v.cov.Freedom < l.leastSamples(len(v.channels)) {
 		return nil, nil
 	}
-	return v.screen()
+	v, flaws := v.screen()
+	if len(v.members) < 2 {
+		return nil, flaws
+	}
+	return v, flaws
 }
 
 // leastSamples leaves a regression on so many series room to judge its own error.

@@ -3,6 +3,7 @@ package estimate
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/psimesh/psimesh/observer/internal/latent"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -24,7 +25,7 @@ func latentNetwork(o plan.Observer) *estimator {
 		if !q.final {
 			return standIn.examine(q)
 		}
-		if f := examineLatent(q.long()); f.broken == "" || o.Estimator == latentName {
+		if f := examineLatent(q.long(), func() *finding { return standIn.examine(q) }); f.broken == "" || o.Estimator == latentName {
 			return f
 		}
 		return standIn.examine(q)
@@ -37,9 +38,12 @@ func latentApplies(o plan.Observer) bool {
 	return scalar(o) && len(o.Names) <= latent.MaxTaps && !o.Directed && !o.Memory && !o.Late
 }
 
-func examineLatent(q *inquiry) *finding {
+// examineLatent takes a tap that stalls for one more hidden agent, and reads that tap's pairs from the stand-in.
+func examineLatent(q *inquiry, standIn func() *finding) *finding {
 	// One fit is slow enough, so it is made to the most taps that were heard together for long.
-	q.views = q.views[:min(1, len(q.views))]
+	q.views = convert(q.views[:min(1, len(q.views))], func(v *view) *view {
+		return newView(v.layout, v.cov, slices.DeleteFunc(slices.Clone(v.members), q.stalls), v.directed)
+	})
 	var fit *latent.Result
 	f := newFinding(q.estimate(latentName, func(v *view) fitted {
 		if fit = latent.Fit(v.autoregression()); fit == nil {
@@ -48,6 +52,10 @@ func examineLatent(q *inquiry) *finding {
 		widen := math.Sqrt(max(1, fit.Misfit/fit.Freedom/q.typicalInflation()))
 		return v.entrywise(func(i, j int) (float64, float64) { return fit.Weights[i][j], widen * fit.StdErrors[i][j] })
 	}), larger)
+	if slices.Contains(q.stalled, true) {
+		f.adopt(standIn(), func(p Pair) bool { return q.stalls(p.From) || q.stalls(p.To) })
+		f.scope = "; the links of taps that stall are harder to see"
+	}
 	f.require(fit != nil && len(known(&f.Estimate, true)) == len(f.Pairs), "the taps have too few samples together, or too little noise, to fit a network to")
 	if fit == nil {
 		return f
@@ -61,6 +69,27 @@ func examineLatent(q *inquiry) *finding {
 		fmt.Sprintf("no symmetric network with independent noise fits the taps, as the misfit is %.2g times what chance gives: %s", ratio, ranking))
 	f.require(!fit.Exhausted, fmt.Sprintf("%d hidden agents were fitted, and more would be needed: %s", fit.Hidden, ranking))
 	return f
+}
+
+// adopt takes some pairs, with their tests, from another finding.
+func (f *finding) adopt(other *finding, chosen func(Pair) bool) {
+	for i, p := range other.Pairs {
+		if !chosen(p) {
+			continue
+		}
+		f.Pairs[i] = p
+		if other.allowance != nil {
+			f.allow(i, other.allowance[i])
+		}
+	}
+	mine := f.join
+	f.join = func(a, b Pair) float64 {
+		if chosen(a) {
+			return other.join(a, b)
+		}
+		return mine(a, b)
+	}
+	f.require(other.broken == "", other.broken)
 }
 
 const unsettled = "the agents were far from settled, and a transient can mimic links: run longer, or set `strategy.start` to optimum"

@@ -110,14 +110,23 @@ func (l *leak) removeFactor(covariance func(i, j int) float64, stdError float64)
 	}
 }
 
-// bias returns how much weight the leak may lend from one member to another.
-func (l *leak) bias(from, to int) (bias float64) {
+// bias returns how much weight the leak may lend to a pair, from one member to another.
+// The receiver's hidden neighbours weigh at most 1 together, and each is taken to leak
+// as much as the worst two taps. Without w, the receiver's own leak adds to that.
+func (l *leak) bias(p Pair, from, to int) (bias float64) {
 	if l.largest == 0 {
 		return 0
 	}
+	// Hidden neighbours show in the residual too, which is about their weight over the root of their number.
+	const rootOfNeighbours = 4
+	residual := rootOfNeighbours * p.StdError * math.Sqrt(float64(p.Samples))
 	for i := l.first[to]; i < l.first[to+1]; i++ {
 		for j := l.first[from]; j < l.first[from+1]; j++ {
-			bias = max(bias, (l.largest+math.Abs(l.correlation(i, j)))*max(l.typical, l.sizes[i])/l.sizes[j])
+			correlation := l.largest
+			if !l.withW {
+				correlation += math.Abs(l.correlation(i, j))
+			}
+			bias = max(bias, correlation*min(residual, max(l.typical, l.sizes[i])/l.sizes[j]))
 		}
 	}
 	if !(bias < math.MaxFloat32) {
@@ -138,7 +147,7 @@ func (f *finding) allowFor(q *inquiry, sources []*view, measure func(*view) *lea
 			for from, sender := range v.members {
 				if i := PairIndex(len(q.Names), sender, receiver); from != to && sources[i] == v {
 					row, senders = append(row, i), append(senders, from)
-					f.allow(i, l.bias(from, to))
+					f.allow(i, l.bias(f.Pairs[i], from, to))
 				}
 			}
 			if l.pattern != nil {

@@ -40,23 +40,22 @@ func regression(o plan.Observer) *estimator {
 		f.allowFor(q, sources, func(v *view) *leak {
 			return measureLeak(v, q, autoregress(v).noise, q.hides(v) || q.Memory || q.Nonlinear || q.Disturbed)
 		})
-		if f.allowance != nil {
-			f.guess = clearUpperClass(f, q)
+		if f.allowance != nil && decide(f, q).Verdict != Conclusive {
+			f.guess = upperClass(f, q)
 		}
 		return f
 	}
 	return e
 }
 
-// clearUpperClass marks the pairs that pass the test by far more than the rest,
-// if empty space parts them. Bias has long tails, so nothing less shows a gap.
-func clearUpperClass(f *finding, q *inquiry) []bool {
+// upperClass marks the pairs that would pass the test but for their allowance, as far as they stand out from the rest.
+func upperClass(f *finding, q *inquiry) []bool {
 	deviates := f.deviates(q, nil)
 	if len(deviates) < 2*minClassified {
 		return nil
 	}
 	s := twoMeans(deviates)
-	if !s.twofold(1) || s.emptySpace() < s.gap()/3 {
+	if !s.twofold(1) {
 		return nil
 	}
 	return convert(deviates, func(z float64) bool { return z > max(s.threshold(), q.bar()) })

@@ -47,9 +47,6 @@ func (s split) threshold() float64 { return (s.lower.mean + s.upper.mean) / 2 }
 func (s split) gap() float64       { return s.upper.mean - s.lower.mean }
 func (s split) size() float64      { return float64(len(s.lower.values) + len(s.upper.values)) }
 
-// emptySpace returns the distance between the classes' nearest values.
-func (s split) emptySpace() float64 { return s.upper.values[0] - slices.Max(s.lower.values) }
-
 // within returns the variance within the classes.
 func (s split) within() (variance float64) {
 	for _, c := range []class{s.lower, s.upper} {

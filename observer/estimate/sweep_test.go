@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -58,7 +59,9 @@ func drawObserved(seed int) (p *planner.Plan, text string, ample bool, err error
 			set("weights=out-degree")
 		}
 	}
-	if !directed && !strings.Contains(drawn.YAML, "subspace") && rng.IntN(5) == 0 {
+	if consensus := !directed && !strings.Contains(drawn.YAML, "subspace"); consensus && rng.IntN(8) == 0 {
+		set("weights=%s", pick("uniform", "hastings", "relative-variance", "adaptive", "adaptive"))
+	} else if consensus && rng.IntN(5) == 0 {
 		set("task=null")
 		set("task={kind: var, noise_variance: %s}", pick("1", "1", "[0.5, 2]"))
 		set("strategy=null")
@@ -100,6 +103,22 @@ func drawObserved(seed int) (p *planner.Plan, text string, ample bool, err error
 	return p, drawn.YAML + strings.Join(overrides, "\n"), ample, err
 }
 
+// observePlan fails the test at a panic, with the seed, and lets it go on.
+func observePlan(t *testing.T, p *planner.Plan, seed int) (r *score.Report, err error) {
+	defer p.Close()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+			t.Errorf("seed %d: %v\n%s", seed, err, debug.Stack())
+		}
+	}()
+	tomograph, err := runAgents(p)
+	if err != nil {
+		return nil, err
+	}
+	return scorePlan(p, tomograph.Result()), nil
+}
+
 // Each seed stands for the first scenario of its own that the planner accepts.
 func TestRandomScenariosAreSeldomConclusiveAndWrong(t *testing.T) {
 	type share struct{ conclusive, runs int }
@@ -112,12 +131,11 @@ func TestRandomScenariosAreSeldomConclusiveAndWrong(t *testing.T) {
 		for try := 1; err != nil; try++ {
 			p, text, isAmple, err = drawObserved(seed + try<<32)
 		}
-		tomograph, err := runAgents(p)
-		if p.Close(); err != nil {
+		r, err := observePlan(t, p, seed)
+		if err != nil {
 			t.Logf("seed %d does not run: %v", seed, err)
 			continue
 		}
-		r := scorePlan(p, tomograph.Result())
 		if _, err := estimate.DecodeResult(estimate.EncodeResult(r.Result)); err != nil || !finite(r.Result) {
 			t.Errorf("seed %d: the result is malformed: %v", seed, err)
 		}

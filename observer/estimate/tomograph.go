@@ -36,9 +36,10 @@ type Tomograph struct {
 	history         []Snapshot
 	nextSnapshot    int // in samples
 
-	heard  []bool
-	vector [1][]float64
-	energy [1]float64
+	heard                []bool
+	centredPsi, centredW [][]float64
+	vector               [1][]float64
+	energy               [1]float64
 }
 
 const (
@@ -57,11 +58,12 @@ func NewTomograph(o plan.Observer) (*Tomograph, error) {
 	t := &Tomograph{
 		taps: o, chosen: choose(o), nextSnapshot: firstSnapshot,
 		present: slices.Repeat([]bool{true}, taps), heard: make([]bool, taps),
+		centredPsi: make([][]float64, taps), centredW: make([][]float64, taps),
 	}
 	t.short = newIntake(t.chosen.layout(o))
 	t.window = windowRounds(o, t.short.layout)
 	if t.chosen.longLags > 0 {
-		t.long = newIntake(newLayout(o, t.chosen.longLags, false, false))
+		t.long = newIntake(newLayout(o, t.chosen.longLags, t.chosen.state, false))
 	}
 	if t.chosen.recorded {
 		t.rows = newRows(taps, o.Dims[0]*o.Trials, o.Lags)
@@ -99,8 +101,14 @@ func (t *Tomograph) Add(round int, psi, w [][]float64) {
 		psi, w = t.held.fill(round, t.taps.LongestStall, psi, w, t.heard)
 	}
 	t.arrive(round)
-	for _, in := range t.intakes() {
-		in.add(round-t.start, psi, w, t.heard)
+	t.short.add(round-t.start, psi, w, t.heard)
+	if t.chosen.centred {
+		centre(t.centredPsi, psi, t.heard, t.taps.Trials)
+		centre(t.centredW, w, t.heard, t.taps.Trials)
+		psi, w = t.centredPsi, t.centredW
+	}
+	if t.long != nil {
+		t.long.add(round-t.start, psi, w, t.heard)
 	}
 	if t.rows != nil {
 		t.rows.add(psi, t.heard)

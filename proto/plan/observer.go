@@ -47,6 +47,8 @@ type Observer struct {
 	// Disturbed says that faults may act, and SharedNoise that something moves all agents at once.
 	Disturbed   bool `json:"disturbed,omitempty"`
 	SharedNoise bool `json:"shared_noise,omitempty"`
+	// CommonPath says that all trials may go on moving alike, as when they track one series.
+	CommonPath bool `json:"common_path,omitempty"`
 	// LongestStall is how many rounds in a row an agent may sit out, keeping its w.
 	LongestStall int `json:"longest_stall,omitempty"`
 	// Late says that some links never deliver within the round. Each link's quickest

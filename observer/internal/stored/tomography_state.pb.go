@@ -546,6 +546,7 @@ type Held struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Values        []*Vector              `protobuf:"bytes,1,rep,name=values,proto3" json:"values,omitempty"`
 	Rounds        []int64                `protobuf:"zigzag64,2,rep,packed,name=rounds,proto3" json:"rounds,omitempty"`
+	Stalled       []bool                 `protobuf:"varint,3,rep,packed,name=stalled,proto3" json:"stalled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -590,6 +591,13 @@ func (x *Held) GetValues() []*Vector {
 func (x *Held) GetRounds() []int64 {
 	if x != nil {
 		return x.Rounds
+	}
+	return nil
+}
+
+func (x *Held) GetStalled() []bool {
+	if x != nil {
+		return x.Stalled
 	}
 	return nil
 }
@@ -1289,10 +1297,11 @@ const file_tomography_state_proto_rawDesc = "" +
 	"\x04time\x18\x06 \x03(\x01R\x04time\"N\n" +
 	"\x04Pool\x12\x18\n" +
 	"\apresent\x18\x01 \x03(\bR\apresent\x12,\n" +
-	"\x04sums\x18\x02 \x01(\v2\x18.psimesh.tomography.SumsR\x04sums\"R\n" +
+	"\x04sums\x18\x02 \x01(\v2\x18.psimesh.tomography.SumsR\x04sums\"l\n" +
 	"\x04Held\x122\n" +
 	"\x06values\x18\x01 \x03(\v2\x1a.psimesh.tomography.VectorR\x06values\x12\x16\n" +
-	"\x06rounds\x18\x02 \x03(\x12R\x06rounds\"\xb8\x01\n" +
+	"\x06rounds\x18\x02 \x03(\x12R\x06rounds\x12\x18\n" +
+	"\astalled\x18\x03 \x03(\bR\astalled\"\xb8\x01\n" +
 	"\bLoudness\x12.\n" +
 	"\x04last\x18\x01 \x03(\v2\x1a.psimesh.tomography.VectorR\x04last\x12\x12\n" +
 	"\x04open\x18\x02 \x03(\x01R\x04open\x12\x16\n" +
