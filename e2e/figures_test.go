@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"math"
+	"os"
 	"strings"
 	"testing"
 
@@ -45,6 +46,14 @@ cases:
 	}
 	if marked := strings.Count(w.read("out", "report.html"), "completed, not settled"); marked != 8 {
 		t.Errorf("the table marks %d rows as not settled, want 8", marked)
+	}
+}
+
+// The error is level between two halvings of the step, and falls by 3 dB at each.
+func TestAPlateauBetweenHalvingsIsNotSettled(t *testing.T) {
+	s := newWorkspace(t).run("out", tenOnARing+"rounds: 1010\ntrials: 32\nstrategy: {step_size: 0.2, schedule: halving, decay_rounds: 500}", inMemory)
+	if *s.Settled {
+		t.Errorf("it is settled at %.1f dB", *s.MSD)
 	}
 }
 
@@ -275,4 +284,19 @@ func TestARunSaysThatNobodyWasLeft(t *testing.T) {
 			t.Errorf("from round %s: %+v", from, s)
 		}
 	}
+}
+
+// An agent that gets rows of one class has no best intercept of its own. The search for it must end.
+func TestAnUnboundedInterceptIsRefused(t *testing.T) {
+	rows, err := os.ReadFile("testdata/one-class-agent.csv")
+	must(t, err)
+	w := newWorkspace(t)
+	w.write("rows.csv", string(rows))
+	const scenario = `seed: 2063
+graph: {kind: complete, agents: 5}
+task: {kind: logistic, data: {file: rows.csv, split: dirichlet, held_out: 0.2}, ridge: 0.6, intercept: true}
+subspace: {kind: overlapping, shared: [{entries: [0]}]}
+weights: projection
+`
+	w.start("check", w.write("s.yaml", scenario)).exits(2).says("no unique minimiser")
 }

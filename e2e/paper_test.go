@@ -31,7 +31,7 @@ func TestBestKeepsEachCasesBestValue(t *testing.T) {
 		t.Error("the curves are not those of the best values")
 	}
 	lines := strings.Split(w.read("out", "comparison.tex"), "\n")
-	if want := `{[}50\% \& $\mu$\_1] & 0.02 & $-`; !strings.HasPrefix(lines[2], "case & step size & MSD from the optimum (dB)") || !strings.HasPrefix(lines[5], want) {
+	if want := `{[}50\% \& $\mu$\_1] & 0.02 & $-`; !strings.HasPrefix(lines[2], `case & step size & \shortstack{MSD from the\\optimum (dB)}`) || !strings.HasPrefix(lines[5], want) {
 		t.Errorf("the LaTeX table is %q", lines)
 	}
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/schedule"
@@ -63,11 +64,10 @@ func (s *Summary) trend(p *planner.Plan, o Outcome) (curve.Trend, string) {
 	shortfall := float64(p.Prediction.SettleRounds) / float64(s.Rounds*options.Steps())
 	slow, doubt := shortfall > slowFactor, "it is too short or too noisy to show a level error; give it more rounds or trials"
 	hopeless := shortfall > hopelessFactor
-	switch step := options.StepSizeAt(s.Rounds); {
-	case options.StepSizeAt(8*s.Rounds) < 0.9*step:
+	switch {
+	case options.StepSizeAt(8*s.Rounds) < 0.9*options.StepSizeAt(s.Rounds):
 		slow, doubt = true, "its step size is still falling"
-		// A level error says nothing of smaller steps, unless the step has fallen meanwhile.
-		hopeless = hopeless || options.StepSizeAt(s.Rounds/2+1) < 1.2*step
+		hopeless = hopeless || !ignoresStep(c, options)
 	case p.Schedule.BreaksStrategy(s.Rounds):
 		slow, doubt = true, "a lasting fault disturbs a sum that the strategy relies on, so its error may wander without bound"
 	}
@@ -82,6 +82,17 @@ func (s *Summary) trend(p *planner.Plan, o Outcome) (curve.Trend, string) {
 		return s.againstTheory(trend, doubt)
 	}
 	return trend, doubt
+}
+
+// ignoresStep reports whether the error stayed as it was while the step size fell.
+// Only then does a level error say anything of the smaller steps to come.
+func ignoresStep(c curve.Curve, options *learn.Options) bool {
+	const fall, sameDB = 1.2, 0.5
+	last := c.Rounds()
+	middle := max(last/2, 1)
+	earlier, _ := c.Mean(middle-last/10, middle)
+	later, _ := c.Steady()
+	return options.StepSizeAt(middle) >= fall*options.StepSizeAt(steadyFrom(last)) && math.Abs(curve.Decibels(later/earlier)) <= sameDB
 }
 
 // predicted reports whether theory gives the steady state of this very run.

@@ -117,7 +117,7 @@ func (c *Comparison) learningChart(lines []line, fromTarget bool) figure.Chart {
 	const farLonger = 30
 	chart := figure.LearningChart(series, faults, fromTarget).Sized(c.Plot)
 	chart.X.Log = len(rounds) > 0 && slices.Max(rounds) >= farLonger*slices.Min(rounds)
-	if c.optimaDiffer() && !fromTarget {
+	if !fromTarget && (c.optimaDiffer() || slices.ContainsFunc(c.Kept(), Group.optimumMoved)) {
 		chart.Y.Label = "MSD from each run's own optimum (dB)"
 	}
 	chart.X, chart.Y = chart.X.With(c.Plot.Rounds), chart.Y.With(c.Plot.Error)

@@ -35,7 +35,7 @@ func (c *Comparison) writeLaTeX(w io.Writer) error {
 		header = append(header, "case")
 	}
 	for _, key := range slices.Concat(c.Swept, figures) {
-		header = append(header, escape(words(key)))
+		header = append(header, stack(words(key)))
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "\\begin{tabular}{%s%s}\n\\hline\n", strings.Repeat("l", sheet.keys), strings.Repeat("r", max(len(figures), 1)))
@@ -66,6 +66,26 @@ func (c *Comparison) writeLaTeX(w io.Writer) error {
 	text.WriteString("\\end{tabular}\n")
 	_, err := io.WriteString(w, text.String())
 	return err
+}
+
+// stack breaks a heading into short lines, so that the table fits a page.
+func stack(heading string) string {
+	const longest = 12
+	var lines []string
+	for word := range strings.FieldsSeq(heading) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < longest {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	if len(lines) <= 1 {
+		return escape(heading)
+	}
+	for i, line := range lines {
+		lines[i] = escape(line)
+	}
+	return `\shortstack{` + strings.Join(lines, `\\`) + "}"
 }
 
 // repeatsColumn reports a figure that reads as one of the others does, in every row.

@@ -81,6 +81,11 @@ func (c *Comparison) leading(groups []Group) string {
 	return ""
 }
 
+func (g Group) optimumMoved() bool {
+	s := g.Runs[0].Summary
+	return s != nil && s.Faults != nil && s.Faults.OptimumMoved
+}
+
 // referenceNotes says where errors are measured from different points.
 func (c *Comparison) referenceNotes(notes *report.Rows, leading string) {
 	switch {
@@ -92,7 +97,7 @@ func (c *Comparison) referenceNotes(notes *report.Rows, leading string) {
 	}
 	var moved []string
 	for _, g := range c.Kept() {
-		if s := g.Runs[0].Summary; s != nil && s.Faults != nil && s.Faults.OptimumMoved {
+		if g.optimumMoved() {
 			moved = append(moved, c.Label(g.Setting))
 		}
 	}

@@ -1,22 +1,21 @@
-package e2e
+package psimesh_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
-	"slices"
-	"strings"
 	"testing"
-	"time"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/psimesh/psimesh"
 	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/testkit/scenarios"
 )
 
-// drawnRun is a random scenario, run as it is and with one more line.
+// drawnRun is a random scenario, run as it is and with one key changed.
 type drawnRun struct {
 	seed          uint64
 	text          string
@@ -33,41 +32,49 @@ func runDrawn(t *testing.T, few int, draw func(uint64) scenarios.Scenario, vary 
 			t.Fatalf("PSIMESH_SCENARIOS is %q; want COUNT or COUNT@FIRST_SEED", asked)
 		}
 	}
-	// The runs of a large comparison draw no figures, which would take longer than they do.
-	const batch = 50
-	for ; count > 0; count -= batch {
-		w := newWorkspace(t)
-		w.lifetime = time.Hour
-		var runs []drawnRun
-		cases := "cases:\n"
-		for ; len(runs) < min(count, batch); seed++ {
-			s := draw(seed)
-			for name, text := range s.Files {
-				s.YAML = strings.ReplaceAll(s.YAML, name, w.write(fmt.Sprint(seed, name), text))
-			}
-			if w.start("check", w.write("drawn.yaml", s.YAML)).wait() == 2 {
-				continue
-			}
-			for i, text := range []string{s.YAML, vary(s)} {
-				cases += fmt.Sprintf("  s%d-%d:\n    %s\n", seed, i, strings.ReplaceAll(text, "\n", "\n    "))
-			}
-			runs = append(runs, drawnRun{seed: seed, text: s.YAML})
+	dir := t.TempDir()
+	for ran, refused := 0, 0; ran < count; seed++ {
+		s := draw(seed)
+		path, err := s.Write(dir)
+		if err != nil {
+			t.Fatal(err)
 		}
-		p := w.startRun("out", cases, inMemory)
-		p.wait()
-		for i, pair := range slices.Collect(slices.Chunk(p.compared().Runs, 2)) {
-			r := runs[i]
-			if !pair[0].Ended() || !pair[1].Ended() {
-				t.Fatalf("seed %d: %s %s, and %s %s\n%s", r.seed, pair[0].Status, pair[0].Error, pair[1].Status, pair[1].Error, r.text)
+		plain := runUnlessRefused(t, path)
+		if plain == nil {
+			refused++
+			if refused > 20+ran {
+				t.Fatalf("%d scenarios were refused, and only %d ran", refused, ran)
 			}
-			r.plain, r.varied = pair[0].Summary, pair[1].Summary
-			var err error
-			r.variedCurve, err = result.ReadCurve(w.path("out", pair[1].Folder))
-			must(t, err)
-			each(r)
+			continue
 		}
-		must(t, os.RemoveAll(w.path("out")))
+		varied := runUnlessRefused(t, path, vary(s))
+		if varied == nil {
+			continue
+		}
+		each(drawnRun{seed: seed, text: s.YAML, plain: plain.Summary, varied: varied.Summary, variedCurve: varied.Curve})
+		ran++
+		if ran%50 == 0 {
+			t.Logf("%d scenarios have run, and %d were refused", ran, refused)
+		}
 	}
+}
+
+// runUnlessRefused returns nil for a scenario that is bad input.
+func runUnlessRefused(t *testing.T, path string, assignments ...string) *psimesh.Result {
+	t.Helper()
+	s, err := psimesh.Load(path)
+	if err == nil {
+		s, err = s.With(assignments...)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := psimesh.Run(t.Context(), s, psimesh.Options{Transport: "memory"})
+	if errors.Is(err, psimesh.ErrFailed) {
+		text, _ := os.ReadFile(path) // only to be shown
+		t.Fatalf("%v, with %q\n%s", err, assignments, text)
+	}
+	return r
 }
 
 // rate counts how often a claim holds.
@@ -126,11 +133,9 @@ func chance(c curve.Curve, rounds int) float64 {
 }
 
 func TestSettledAndTheoryHoldOnRandomScenarios(t *testing.T) {
-	longer := func(s scenarios.Scenario) string {
-		return strings.Replace(s.YAML, fmt.Sprint("rounds: ", s.Rounds), fmt.Sprint("rounds: ", 8*s.Rounds), 1)
-	}
+	longer := func(s scenarios.Scenario) string { return fmt.Sprint("rounds=", 8*s.Rounds) }
 	var sound, found, theory, theoryLater rate
-	runDrawn(t, 12, scenarios.Draw, longer, func(r drawnRun) {
+	runDrawn(t, 20, scenarios.Draw, longer, func(r drawnRun) {
 		short, long := r.plain, r.varied
 		if short.Status != result.Completed || short.Trend == "" {
 			return
@@ -164,9 +169,9 @@ func TestSettledAndTheoryHoldOnRandomScenarios(t *testing.T) {
 }
 
 func TestDefaultCopingNeverDivergesWhereRedesignDoesNot(t *testing.T) {
-	redesigned := func(s scenarios.Scenario) string { return s.YAML + "coping: {repair: redesign}\n" }
+	redesigned := func(scenarios.Scenario) string { return "coping.repair=redesign" }
 	var survives rate
-	runDrawn(t, 8, scenarios.DrawOutage, redesigned, func(r drawnRun) {
+	runDrawn(t, 12, scenarios.DrawOutage, redesigned, func(r drawnRun) {
 		const farWorseDB = 10
 		if r.varied.Status != result.Completed {
 			return
@@ -176,19 +181,4 @@ func TestDefaultCopingNeverDivergesWhereRedesignDoesNot(t *testing.T) {
 		}
 	})
 	survives.want(t, "default coping does not diverge where redesign does not", 1)
-}
-
-// An agent that gets rows of one class has no best intercept of its own. The search for it must end.
-func TestAnUnboundedInterceptIsRefused(t *testing.T) {
-	rows, err := os.ReadFile("testdata/one-class-agent.csv")
-	must(t, err)
-	w := newWorkspace(t)
-	w.write("rows.csv", string(rows))
-	const scenario = `seed: 2063
-graph: {kind: complete, agents: 5}
-task: {kind: logistic, data: {file: rows.csv, split: dirichlet, held_out: 0.2}, ridge: 0.6, intercept: true}
-subspace: {kind: overlapping, shared: [{entries: [0]}]}
-weights: projection
-`
-	w.start("check", w.write("s.yaml", scenario)).exits(2).says("no unique minimiser")
 }
