@@ -33,7 +33,7 @@ func TestWhatBefellARealtimeRunCountsAgainstALevelCurve(t *testing.T) {
 	}
 	for note, timing := range map[string]journal.Timing{
 		"":                  {Kept: true},
-		"skipped 87%":       {Hosts: []journal.HostTiming{{Played: 195, Skipped: 1305}}},
+		"skipped 87%":       {SkippedShare: 0.87},
 		"in the last fifth": {Disruptions: []schedule.Window{{From: 1400}}},
 	} {
 		summary := Summarise(p, Outcome{Status: Completed, Curve: level, Timing: &timing})
