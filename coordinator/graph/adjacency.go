@@ -16,10 +16,11 @@ func (f *File) isAdjacencyMatrix(text []byte) bool {
 	if err != nil {
 		return false
 	}
-	if _, rows := t.Shape(); rows > 0 && t.Header == nil && (rows == t.Columns && rows != 2 || t.Columns > maxBareColumns) {
-		return true // an array, which has no labels to doubt
+	if _, rows := t.Shape(); rows > 0 && t.Header == nil && t.Columns > 2 && (rows <= t.Columns || t.Columns > maxBareColumns) {
+		return true // an array has no labels to doubt, and a wide one may hold a link in each column
 	}
-	if t.Columns < 2 {
+	cutName := func(cell string) bool { return strings.IndexAny(cell, "([") == 0 && !strings.ContainsAny(cell, ")]") }
+	if t.Columns < 2 || slices.ContainsFunc(t.Sample(0), cutName) {
 		return false
 	}
 	if labelsBothSides(t) {

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -96,6 +97,10 @@ func (s edgeSample) startsWithHeader() bool {
 			return true
 		}
 	}
+	// pandas numbers the columns that have no names.
+	if len(first) > 1 && len(rest) > 0 && slices.Equal(first, Numbered(len(first))) && !slices.ContainsFunc(slices.Concat(rest.column(0), rest.column(1)), format.IsNumber) {
+		return true
+	}
 	return wordAboveNumbers(0) && wordAboveNumbers(1) || rest.countsRows() && (len(first) > 2 && first[0] == "" || rest.lacksCorner(first))
 }
 
@@ -140,6 +145,12 @@ func (c *edgeColumns) findEnds(f *File, rows edgeSample, blanks bool) (err error
 		return nil
 	}
 	if len(c.header) > 2 && slices.Contains([]string{"", "index", "unnamed:0", "id"}, plain(c.header[0])) && rows.distinct(0) == len(rows) {
+		c.from, c.to = 1, 2
+	}
+	if c.header == nil && f.Weight == "" && rows.mayStartWithIndex() {
+		if rows.numeric(1) {
+			return errors.New("the first column may number the rows, or the third may hold weights; head the columns id,from,to or from,to,weight, or set ends: [1, 2] or [0, 1]")
+		}
 		c.from, c.to = 1, 2
 	}
 	if err := c.checkThirdColumn(rows, blanks); err != nil {
@@ -284,6 +295,20 @@ func (s edgeSample) distinct(column int) int {
 func (s edgeSample) share(a, b int) bool {
 	others := s.column(b)
 	return slices.ContainsFunc(s.column(a), func(cell string) bool { return slices.Contains(others, cell) })
+}
+
+// mayStartWithIndex reports whether the rows count from 0 before two columns that could both be agents.
+// Those of a path or a ring count too, but there each agent is linked to the next.
+func (s edgeSample) mayStartWithIndex() bool {
+	if !s.countsRows() || s[0][0] != "0" || len(s.column(2)) < len(s) || s.numeric(1) != s.numeric(2) {
+		return false
+	}
+	if !s.numeric(1) {
+		return s.share(1, 2) || s.distinct(2) == len(s)
+	}
+	chain := slices.Equal(s.column(0)[1:], s.column(1)[:min(len(s)-1, len(s.column(1)))])
+	whole := !slices.ContainsFunc(s.column(2), func(cell string) bool { return !isInteger(cell) })
+	return whole && !chain && !s.flags(2) && s.distinct(2) > 1
 }
 
 // lacksCorner reports whether the header is words, and one shorter than every row.

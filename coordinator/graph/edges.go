@@ -116,6 +116,8 @@ func (f *File) readEdge(d *draft, t *format.Table, columns edgeColumns) error {
 	switch {
 	case err != nil:
 		return err
+	case strings.HasPrefix(t.Text(columns.to), "{") && (t.Text(columns.to) == "{}" || strings.Contains(t.Text(columns.to), ":")):
+		return f.refuseMultiline()
 	case t.Len() == columns.from+1 && columns.from < columns.to:
 		_, err = d.agent(t.Label(columns.from))
 	default:

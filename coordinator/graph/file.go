@@ -119,9 +119,12 @@ var formats = []struct {
 }
 
 func unread(what, networkX string) reader {
-	return func(f *File, _ []byte) (*draft, error) {
-		return nil, format.Unread(string(f.File), what, `in Python: networkx.write_graphml(`+networkX+`, "net.graphml")`)
-	}
+	return func(f *File, _ []byte) (*draft, error) { return nil, f.refuse(what, networkX) }
+}
+
+// refuse names a format that NetworkX reads with the given call.
+func (f *File) refuse(what, networkX string) error {
+	return format.Unread(string(f.File), what, `in Python: networkx.write_graphml(`+networkX+`, "net.graphml")`)
 }
 
 func (f *File) readerOf(data []byte, isText bool) reader {

@@ -27,6 +27,10 @@ func (f *File) readInteractions(text []byte) (*draft, error) {
 	return f.readLists(t, 2)
 }
 
+func (f *File) refuseMultiline() error {
+	return f.refuse("a multiline adjacency list", "networkx.read_multiline_adjlist(FILE)")
+}
+
 // readLists links each row's first agent to those from the given column on.
 func (f *File) readLists(t *format.Table, first int) (*draft, error) {
 	d := &draft{}
@@ -37,7 +41,7 @@ func (f *File) readLists(t *format.Table, first int) (*draft, error) {
 		_, err := d.agent(t.Label(0))
 		for i := first; i < t.Len() && err == nil; i++ {
 			if strings.HasPrefix(t.Text(i), "{") {
-				return unread("a multiline adjacency list", "networkx.read_multiline_adjlist(FILE)")(f, nil)
+				return nil, f.refuseMultiline()
 			}
 			err = d.link(t.Label(0), t.Label(i), math.NaN())
 		}

@@ -62,7 +62,7 @@ func (c Code) String() string {
 	return fmt.Sprintf("%s, in %s of %s, lies far from all other values", c.Text, Count(c.cells, "cell"), List(c.columns))
 }
 
-var usualCode = regexp.MustCompile(`^(-?99+(\.9+)?|-999\.25|-?(7777+|8888+)|-3276[78]|32767|65535|-?1e\+(20|30|38)|9\.9692\d*e\+36)$`)
+var usualCode = regexp.MustCompile(`^((-99+|999+)(\.9+)?|-999\.25|-?(7777+|8888+)|-3276[78]|32767|65535|-?1e\+(20|30|38)|9\.9692\d*e\+36)$`)
 
 // Codes lists the suspects, given the columns' names.
 func (e Extremes) Codes(names []string) []Code {

@@ -114,6 +114,26 @@ for name, b in dict(f8=a * 1.0, f4=a.astype("f4"), big=a.astype(">f8"), i2=a.ast
 	}
 }
 
+// numpy.load refuses a header of more than 10,000 bytes.
+func TestARecordingOfManyTapsHasAHeaderThatNumPyTakes(t *testing.T) {
+	taps := plan.Observer{Dims: slices.Repeat([]int{1}, 300), Trials: 1, Taps: plan.TapsState}
+	for k := range taps.Dims {
+		taps.Names = append(taps.Names, fmt.Sprint(k))
+	}
+	path := filepath.Join(t.TempDir(), "taps.npy")
+	r, err := series.Record(path, taps)
+	if err == nil {
+		err = r.Finish(0)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	header := contents(t, path)
+	if columns, _, err := read(header); err != nil || len(columns) != 603 || len(header) > 10_000 {
+		t.Errorf("%d columns in %d bytes, %v", len(columns), len(header), err)
+	}
+}
+
 func TestAShortArrayIsRefused(t *testing.T) {
 	data := contents(t, record(t, "taps.npy"))
 	if _, _, err := read(data[:len(data)-1]); err == nil || !strings.Contains(err.Error(), "ends before its 4 rows") {

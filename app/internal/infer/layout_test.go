@@ -66,6 +66,17 @@ func TestTimesSettleTheOrderOfRows(t *testing.T) {
 	}
 }
 
+func FuzzSeriesFiles(f *testing.F) {
+	f.Add("Date,Time,a,b\n01/02/2020,10:00,1,2\n01/02/2020,11:00,-999,1\n13/02/2020,09:00,2,0\n", false)
+	f.Add("year,month,who,v\n2020,Jan,a,1\n2020,Jan,b,2\n2020,Feb,a,3\n2020,Feb,b,1\n", false)
+	f.Add("P,x,x\nT,a,b\nD,,\n202001,1,2\n202002,2,1\n202003,0,1\n", true)
+	f.Fuzz(func(t *testing.T, text string, transpose bool) {
+		if r, _, err := run(t, infer.Options{Layout: format.Layout{Transpose: transpose}}, text); err == nil && len(r.Result.Names) == 0 {
+			t.Error("there is a result without series")
+		}
+	})
+}
+
 func TestOtherShapesOfSeries(t *testing.T) {
 	lines := chain(1, layoutRows, 0)
 	var long, bySeries, sideways, coded []string
