@@ -211,6 +211,7 @@ func (c *edgeColumns) findWeight(f *File, rows edgeSample) error {
 			c.weight = column
 			c.weightNamed = true
 		case !rows.numeric(column) || otherHeading.MatchString(heading):
+		case column == 0 && c.header == nil && rows.countsRows():
 		case flagHeading.MatchString(heading) && rows.flags(column):
 			c.flag = column
 		default:

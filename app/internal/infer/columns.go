@@ -44,11 +44,13 @@ func (r *reader) chooseColumns() error {
 	} else {
 		r.guessLabel(s.Values)
 	}
-	for i, column := range s.Values {
+	named := map[string]bool{}
+	for _, column := range s.Values {
 		name := cmp.Or(columns[column], fmt.Sprint("column ", column+1))
-		if slices.ContainsFunc(s.Values[:i], func(other int) bool { return columns[other] == name }) {
+		if named[name] {
 			return fmt.Errorf("two series are named %s; give each a name of its own", format.Quote(name))
 		}
+		named[name] = true
 		r.names = append(r.names, name)
 	}
 	if r.label >= 0 && len(r.names) > 0 {
@@ -80,7 +82,7 @@ func (r *reader) takeNamedColumns() error {
 				return section.Unknown("column", name, r.headings)
 			case use.into == &s.Values && !r.file.Numeric(column):
 				return fmt.Errorf("the column %s holds text, not a series", format.Quote(name))
-			case r.used(column):
+			case r.used()[column] || slices.Contains(label, column):
 				return fmt.Errorf("the column %s is named twice; it can be only one of a series, the time and the run", format.Quote(name))
 			}
 			*use.into = append(*use.into, column)
@@ -162,15 +164,22 @@ func (r *reader) guessLabel(values []int) {
 	r.notef("the file is in long form: the column %s is taken to name each row's series", r.list(r.label))
 }
 
-func (r *reader) used(column int) bool {
-	s := &r.selection
-	return column == r.label || slices.Contains(s.Time, column) || slices.Contains(s.Run, column) || slices.Contains(s.Values, column)
+// used marks the columns that have a use.
+func (r *reader) used() []bool {
+	used := make([]bool, len(r.headings))
+	for _, column := range slices.Concat(r.selection.Time, r.selection.Run, r.selection.Values) {
+		used[column] = true
+	}
+	if r.label >= 0 {
+		used[r.label] = true
+	}
+	return used
 }
 
 // unused lists the columns that have no use yet, and that pass a test.
 func (r *reader) unused(passes func(column int) bool) (columns []int) {
-	for column := range r.headings {
-		if !r.used(column) && passes(column) {
+	for column, used := range r.used() {
+		if !used && passes(column) {
 			columns = append(columns, column)
 		}
 	}
