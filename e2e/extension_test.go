@@ -58,7 +58,7 @@ func buildAsUser(w *workspace) string {
 	})
 
 	must(w.t, os.CopyFS(w.dir, os.DirFS("../examples/extension")))
-	w.env = []string{"GOPROXY=" + proxy, "GOSUMDB=off", "GOPRIVATE=", "GONOPROXY=", "GOWORK=off", "GOFLAGS=-mod=mod -modcacherw -buildvcs=false"}
+	w.env = []string{"GOPROXY=" + proxy, "GOSUMDB=off", "GOPRIVATE=", "GONOPROXY=", "GOWORK=off", "GOFLAGS=" + os.Getenv("GOFLAGS") + " -mod=mod -modcacherw -buildvcs=false"}
 	w.tool(ownGo, "mod", "init", "example.com/mine")
 	w.tool(ownGo, "mod", "edit", "-require", ownModule+"@"+version)
 	w.tool(ownGo, "build", "-o", "mine", ".")

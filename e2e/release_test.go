@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/psimesh/psimesh"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/testkit"
 )
@@ -190,21 +191,20 @@ func TestReleasedExamplesKeepTheirDigests(t *testing.T) {
 	for _, pin := range pins {
 		t.Run(pin.Example, func(t *testing.T) {
 			t.Parallel()
-			path, err := filepath.Abs(filepath.Join(release1, "examples", pin.Example+".yaml"))
+			s, err := psimesh.Load(filepath.Join(release1, "examples", pin.Example+".yaml"))
 			must(t, err)
-			args := []string{"run", path, "--json", "--transport=memory"}
-			for _, assignment := range pin.Set {
-				args = append(args, "--set", assignment)
+			for _, sweep := range pin.Sweep {
+				key, values, _ := strings.Cut(sweep, "=")
+				pin.Set = append(pin.Set, fmt.Sprintf("sweep={%s: [%s]}", key, values))
 			}
-			for _, assignment := range pin.Sweep {
-				args = append(args, "--sweep", assignment)
-			}
-			p := newWorkspace(t).start(args...).exits(0)
-			got := map[string]string{"": p.summary().Digest}
-			if len(pin.Digests) > 1 {
-				for _, r := range p.compared().Runs {
-					got[r.Folder] = r.Summary.Digest
-				}
+			s, err = s.With(pin.Set...)
+			must(t, err)
+			// The library draws no figures, which would take most of the time.
+			c, err := psimesh.Compare(t.Context(), s, psimesh.Options{Transport: "memory"})
+			must(t, err)
+			got := map[string]string{"": c.Runs[0].Summary.Digest}
+			for _, r := range c.Runs {
+				got[r.Folder] = r.Summary.Digest
 			}
 			for folder, want := range pin.Digests {
 				name := filepath.Join(pin.Example, folder)
