@@ -25,7 +25,11 @@ type Extensions struct {
 	Faults     section.Table[fault.Fault]
 }
 
+func (e Extensions) kinds() agent.Kinds {
+	return agent.Kinds{Tasks: e.Tasks, Strategies: e.Strategies, Faults: e.Faults}
+}
+
 // Main runs the command line, and exits.
 func Main(extensions Extensions) {
-	os.Exit(app.Main(os.Args[1:], agent.Kinds(extensions)))
+	os.Exit(app.Main(os.Args[1:], extensions.kinds()))
 }

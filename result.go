@@ -2,8 +2,8 @@ package psimesh
 
 import (
 	"github.com/psimesh/psimesh/app"
-	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/curve"
 )
 
 // Summary has the fields of summary.json, such as Status, Digest and MSD, which

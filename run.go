@@ -100,7 +100,7 @@ func Replay(ctx context.Context, dir string, options Options) (*Result, error) {
 
 // withRunner gives do a runner of its own, and a folder, which is temporary unless the options name one.
 func withRunner[T any](ctx context.Context, options Options, do func(runner *app.Runner, out string) (*T, error)) (*T, error) {
-	kinds := agent.AllKinds(agent.Kinds(options.Extensions), options.AllowExec)
+	kinds := agent.AllKinds(options.Extensions.kinds(), options.AllowExec)
 	runner, err := app.NewRunner(kinds, options.Transport, options.NATS, options.Log)
 	if err != nil {
 		return nil, err

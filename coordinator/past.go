@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/psimesh/psimesh/coordinator/journal"
+	"github.com/psimesh/psimesh/coordinator/internal/journal"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/proto"

@@ -91,4 +91,26 @@ func TestTheGoExampleBuildsAsAUsersModuleFromGit(t *testing.T) {
 	}
 	w.startProgram(mine, "check", "scenario.yaml", "--set", "strategy.beta=2").exits(2).says("strategy.beta")
 	w.start("run", "scenario.yaml").exits(2).says(`unknown kind "locate"`)
+
+	t.Run("a strategy with a message for each link survives a cut and a kill", func(t *testing.T) {
+		w.write("links.yaml", `
+rounds: 1500
+graph: {kind: ring, agents: 8}
+task: {kind: lms, noise_variance: 0, target: {kind: common}}
+strategy: {kind: pdmm, step_size: 0.1}
+compression: {kind: quantise, bits: 12}
+faults: [{kind: cut, links: [[2, 3]], from_round: 5}, {kind: jam, every: 4, to_round: 400}]`)
+		want := w.startProgram(mine, "run", "links.yaml", "--json").exits(0).summary()
+		killed := w.startProgram(mine, "run", "links.yaml", "--json", "--out", "killed", "--processes", "2", "--set", "pace=3ms", often)
+		w.awaitCheckpoint("killed")
+		w.killChild("killed", "host 1")
+		got := killed.exits(0).summary()
+		if got.Digest != want.Digest || *got.Recoveries != 1 || !(*got.MSD < -100) {
+			t.Errorf("digest %s after %d recoveries at %.1f dB, want %s after 1", got.Digest, *got.Recoveries, *got.MSD, want.Digest)
+		}
+		// In round 4 all 16 link directions are up, and in the other 99 only 14.
+		if jam := got.Faults.Faults[1]; jam.Dropped != 16+99*14 {
+			t.Errorf("the jam dropped %v frames", jam.Dropped)
+		}
+	})
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/testkit"
 )
 

@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/examples"
 )
@@ -128,7 +127,7 @@ func TestKilledHostsLoseTheirJournalsTailsAndStillReplay(t *testing.T) {
 func TestAnImpossiblePeriodIsBlamedOnTheMachine(t *testing.T) {
 	w := newWorkspace(t)
 	s := w.run("out", "{clock: realtime, pace: 2us, rounds: 1000000, graph: {kind: ring, agents: 30}}")
-	if s.Realtime.Kept || s.Faults != nil || !slices.ContainsFunc(s.Realtime.Disruptions, func(d schedule.Window) bool { return d.Kind == journal.Overrun }) {
+	if s.Realtime.Kept || s.Faults != nil || !slices.ContainsFunc(s.Realtime.Disruptions, func(d schedule.Window) bool { return d.Kind == "overrun" }) {
 		t.Errorf("%+v, faults %+v", s.Realtime, s.Faults)
 	}
 	w.start("replay", "out").exits(0)

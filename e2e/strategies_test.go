@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/psimesh/psimesh/agent/cost"
+	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/coordinator/result"
@@ -40,7 +40,7 @@ func furthestEstimate(a, b []row) (furthest float64) {
 // summed costs without solving for it: where the mean cost is ridge-strongly
 // convex, no point is further from it than its gradient's norm over the ridge.
 func certifiedError(t *testing.T, task section.Packed, ridge float64, estimates []row) float64 {
-	kind, err := cost.Kinds.Unpack(task)
+	kind, err := agent.AllKinds(agent.Kinds{}, false).Tasks.Unpack(task)
 	must(t, err)
 	setting := learn.Setting{Seed: 1, Files: testkit.Files{}}
 	for _, r := range estimates {

@@ -90,6 +90,14 @@ type Tracker interface {
 	Target(round int, out []float64) bool
 }
 
+// Measurer is a task whose data say which agents there are, and for how long they run.
+type Measurer interface {
+	// Measured names the agents that have data.
+	Measured(section.Files) ([]string, error)
+	// Rounds returns how many rounds the data last.
+	Rounds(section.Files) (int, error)
+}
+
 // Autoregression is a Task that learns nothing: its "gradient" is white noise,
 // taken with a step size of 1, and the weights must shrink every vector.
 type Autoregression interface {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/psimesh/psimesh/agent/codec"
+	"github.com/psimesh/psimesh/agent/internal/codec"
 	"github.com/psimesh/psimesh/agent/internal/link"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/kernel"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/psimesh/psimesh/agent/codec"
+	"github.com/psimesh/psimesh/agent/internal/codec"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/proto"

@@ -5,18 +5,19 @@ import (
 	"io"
 	"sync"
 
-	"github.com/psimesh/psimesh/agent/codec"
 	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/agent/internal/codec"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-// Kinds are the tables that a user's binary can add to.
+// Kinds are the tables that agents are built from.
 type Kinds struct {
 	Tasks      section.Table[learn.Task]
 	Strategies section.Table[learn.Strategy]
 	Faults     section.Table[fault.Fault]
+	Codecs     section.Table[codec.Codec]
 }
 
 // Program is a plan.Program unpacked. All nodes of a host share one.
@@ -45,7 +46,7 @@ func Unpack(p plan.Program, kinds Kinds) (*Program, error) {
 	program.task, errs[0] = kinds.Tasks.Unpack(p.Task)
 	program.strategy, errs[1] = kinds.Strategies.Unpack(p.Strategy)
 	if p.Compression.Kind != "" {
-		program.codec, errs[2] = codec.Kinds.Unpack(p.Compression)
+		program.codec, errs[2] = kinds.Codecs.Unpack(p.Compression)
 	}
 	program.Exchanges = learn.Exchanges(program.strategy)
 	return program, errors.Join(errs[:]...)

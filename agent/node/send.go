@@ -3,8 +3,8 @@ package node
 import (
 	"strconv"
 
-	"github.com/psimesh/psimesh/agent/codec"
 	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/agent/internal/codec"
 	"github.com/psimesh/psimesh/agent/internal/link"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/kernel"

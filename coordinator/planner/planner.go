@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/psimesh/psimesh/agent/cost"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/internal/theory"
@@ -121,7 +120,7 @@ func (p *Plan) packProgram() (err error) {
 func (p *Plan) buildGraph() (err error) {
 	s := p.Scenario
 	setting := graph.Setting{Seed: s.Seed, Files: p.options.Files}
-	if series, ok := s.Task.Value.(cost.Measurer); ok {
+	if series, ok := s.Task.Value.(learn.Measurer); ok {
 		if setting.Measured, err = series.Measured(setting.Files); err == nil && !s.Given("rounds") {
 			var rounds int
 			rounds, err = series.Rounds(setting.Files)

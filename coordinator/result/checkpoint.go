@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/internal/confine"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/proto"
 )
 

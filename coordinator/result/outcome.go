@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
-	"github.com/psimesh/psimesh/coordinator/journal"
+	"github.com/psimesh/psimesh/coordinator/internal/journal"
 	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/proto"

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/internal/curve"
 )
 
 // ReadCurve reads curves.csv in the run folder dir. Columns go by name, and one

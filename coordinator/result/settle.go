@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/curve"
 )
 
 const (

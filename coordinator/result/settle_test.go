@@ -6,11 +6,11 @@ import (
 	"testing"
 
 	"github.com/psimesh/psimesh/agent"
-	"github.com/psimesh/psimesh/coordinator/curve"
-	"github.com/psimesh/psimesh/coordinator/journal"
+	"github.com/psimesh/psimesh/coordinator/internal/journal"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/curve"
 )
 
 func TestWhatBefellARealtimeRunCountsAgainstALevelCurve(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/score"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/observer/estimate"
 	"github.com/psimesh/psimesh/proto"

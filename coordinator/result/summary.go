@@ -6,10 +6,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
-	"github.com/psimesh/psimesh/coordinator/journal"
+	"github.com/psimesh/psimesh/coordinator/internal/journal"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/coordinator/score"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -53,6 +53,9 @@ type Summary struct {
 	Expect []Verdict `json:"expect,omitempty"`
 	Notes  []string  `json:"notes,omitempty"`
 }
+
+// Timing is how a run on the wall clock kept its time.
+type Timing = journal.Timing
 
 // Theory is what the plan should do without faults.
 type Theory struct {

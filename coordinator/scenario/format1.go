@@ -2,8 +2,8 @@ package scenario
 
 import (
 	"cmp"
+	"encoding/json"
 
-	"github.com/psimesh/psimesh/agent/cost"
 	"github.com/psimesh/psimesh/coordinator/graph"
 )
 
@@ -13,10 +13,7 @@ func (s *Scenario) MigrateFormat1() {
 		file.NameAttribute = cmp.Or(file.NameAttribute, "id")
 		file.Weight = "weight"
 	}
-	switch task := s.Task.Value.(type) {
-	case *cost.LeastSquares:
-		task.Data.Categories = "skip"
-	case *cost.Logistic:
-		task.Data.Categories = "skip"
+	if s.Task.Kind == "least-squares" || s.Task.Kind == "logistic" {
+		_ = json.Unmarshal([]byte(`{"data": {"categories": "skip"}}`), s.Task.Value) // a user's own kind of that name may lack the key
 	}
 }

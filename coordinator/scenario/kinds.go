@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/psimesh/psimesh/agent"
-	"github.com/psimesh/psimesh/agent/codec"
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
@@ -37,7 +36,7 @@ func newDecoder(kinds agent.Kinds) decoder {
 	addTable(d, subspace.Kinds, "kind", "consensus")
 	addTable(d, weights.Kinds, "rule", "metropolis")
 	addTable(d, kinds.Strategies, "kind", "atc")
-	addTable(d, codec.Kinds, "kind", "")
+	addTable(d, kinds.Codecs, "kind", "")
 	addTable(d, kinds.Faults, "kind", "")
 	return d
 }

@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/psimesh/psimesh/agent"
-	"github.com/psimesh/psimesh/agent/codec"
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/graph"
@@ -34,7 +33,7 @@ type Scenario struct {
 	Subspace    section.Choice[subspace.Source] `json:"subspace" doc:"where the estimates, stacked, must lie"`
 	Weights     section.Choice[weights.Rule]    `json:"weights" doc:"the combination weights; metropolis for consensus, else least-error"`
 	Strategy    section.Choice[learn.Strategy]  `json:"strategy" doc:"how the agents learn together"`
-	Compression section.Choice[codec.Codec]     `json:"compression,omitempty" doc:"how frames are made smaller"`
+	Compression section.Choice[agent.Codec]     `json:"compression,omitempty" doc:"how frames are made smaller"`
 	Observer    *Observer                       `json:"observer,omitempty" doc:"taps some agents and recovers their links"`
 	Clock       string                          `json:"clock" enum:"lockstep,realtime" doc:"lockstep waits for every frame; realtime closes a round at its deadline"`
 	Pace        section.Duration                `json:"pace,omitempty" doc:"the period of a round; without it, as fast as possible"`

@@ -8,18 +8,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/psimesh/psimesh/agent/codec"
-	"github.com/psimesh/psimesh/agent/cost"
+	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/agent/node"
-	"github.com/psimesh/psimesh/agent/strategy"
-	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/internal/theory"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
@@ -67,6 +65,10 @@ type world struct {
 	pace     time.Duration
 	lms      string // in place of the bowl, with the strategy's own step size
 }
+
+var kinds = agent.AllKinds(agent.Kinds{
+	Tasks: section.Table[learn.Task]{{Name: "bowl", New: func() learn.Task { return &bowl{} }}}, Strategies: section.Table[learn.Strategy]{spyKind},
+}, false)
 
 const stepSize = 0.1
 
@@ -124,7 +126,7 @@ func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent)
 	if w.target == nil {
 		w.target = func(k, d int) float64 { return float64((k*k+3*d)%7) - 2.5 }
 	}
-	chosen := choose(append(slices.Clone(strategy.Kinds), spyKind), or(w.strategy, `{"kind":"atc"}`))
+	chosen := choose(kinds.Strategies, or(w.strategy, `{"kind":"atc"}`))
 	if w.lms == "" {
 		chosen.Value.Common().StepSize = stepSize
 	}
@@ -147,7 +149,7 @@ func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent)
 	}
 	task := section.Choice[learn.Task]{Kind: "bowl", Value: &bowl{Noise: w.noise}}
 	if w.lms != "" {
-		task = choose(cost.Kinds, w.lms)
+		task = choose(kinds.Tasks, w.lms)
 		for k, shard := range must(task.Value.Split(learn.Setting{Seed: s.Seed, Names: g.Names, Neighbours: g.Neighbours})).Shards {
 			specs[k].Shard = shard
 		}
@@ -161,7 +163,7 @@ func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent)
 	}
 	p := plan.Program{Seed: s.Seed, Trials: s.Trials, Strategy: must(chosen.Pack(nil)), Deadlines: w.deadline, Task: must(task.Pack(nil))}
 	if w.codec != "" {
-		p.Compression = must(choose(codec.Kinds, w.codec).Pack(nil))
+		p.Compression = must(choose(kinds.Codecs, w.codec).Pack(nil))
 	}
 	return s, p, specs
 }
@@ -199,8 +201,7 @@ func (r *run) boot() {
 	r.schedule, err = schedule.New(r.setting)
 	check(r, err)
 	r.schedule.Install(&r.program)
-	program := must(node.Unpack(shipped(r.program), node.Kinds{Faults: fault.Kinds, Strategies: append(slices.Clone(strategy.Kinds), spyKind),
-		Tasks: section.Table[learn.Task]{{Name: "bowl", New: func() learn.Task { return &bowl{} }}, cost.Kinds[0]}}))
+	program := must(node.Unpack(shipped(r.program), kinds))
 	r.machines = nil
 	for _, spec := range r.specs {
 		r.machines = append(r.machines, must(node.New(program, spec)))

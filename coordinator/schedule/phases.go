@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/psimesh/psimesh/agent/fault"
-	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/internal/curve"
 )
 
 // Phases is the error around a fault. Before, During and After each average the

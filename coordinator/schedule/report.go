@@ -7,7 +7,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/plan"
 )

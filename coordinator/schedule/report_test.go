@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/internal/curve"
 )
 
 func TestPhasesAreReadOffTheCurve(t *testing.T) {

@@ -1,8 +1,9 @@
-// Command extension is psimesh with a task and a strategy of its own.
+// Command extension is psimesh with a task, two strategies and a fault of its own.
 package main
 
 import (
 	"github.com/psimesh/psimesh"
+	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -16,6 +17,13 @@ func main() {
 		Strategies: section.Table[learn.Strategy]{{
 			Name: "momentum", Doc: "diffusion with a heavy ball",
 			New: func() learn.Strategy { return &Momentum{learn.DefaultOptions(), 0.9} },
+		}, {
+			Name: "pdmm", Doc: "the primal-dual method of multipliers",
+			New: func() learn.Strategy { return &PDMM{learn.DefaultOptions(), 1} },
+		}},
+		Faults: section.Table[fault.Fault]{{
+			Name: "jam", Doc: "links lose every few frames",
+			New: func() fault.Fault { return &Jam{Every: 3} },
 		}},
 	})
 }

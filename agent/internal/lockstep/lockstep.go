@@ -1,5 +1,5 @@
 // Package lockstep drives real agents without a host or a bus, for the tests
-// of strategies and codecs.
+// of strategies and codecs, and for package learntest.
 package lockstep
 
 import (
@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/agent/internal/codec"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/proto"
@@ -43,6 +44,7 @@ type Network struct {
 	t       testing.TB
 	setup   Setup
 	program *node.Program
+	changes []plan.Change
 	specs   []plan.Agent
 }
 
@@ -52,6 +54,7 @@ func New(t testing.TB, setup Setup) *Network {
 	kinds := setup.Kinds
 	kinds.Tasks = append(slices.Clone(kinds.Tasks), section.Kind[learn.Task]{Name: "bowl", New: func() learn.Task { return &Bowl{} }})
 	kinds.Faults = append(fault.WithDefaults(kinds.Faults), fault.Kinds...)
+	kinds.Codecs = codec.Kinds
 	setup.Program.Agents = len(setup.Shards)
 	program, err := node.Unpack(setup.Program, kinds)
 	if err != nil {
@@ -99,6 +102,12 @@ func (s Setup) spec(k int) plan.Agent {
 		}
 	}
 	return spec
+}
+
+// Amend changes an agent before its next round.
+func (n *Network) Amend(change plan.Change) {
+	n.changes = append(n.changes, change)
+	n.Machines[change.Agent].Amend(change)
 }
 
 // Run advances by some rounds.
@@ -168,6 +177,9 @@ func (n *Network) CheckRestores(rounds int) {
 	n.t.Helper()
 	restored := New(n.t, n.setup)
 	restored.Round = n.Round
+	for _, change := range n.changes {
+		restored.Amend(change)
+	}
 	for k, m := range n.Machines {
 		if err := restored.Machines[k].Restore(m.Save()); err != nil {
 			n.t.Fatal(err)

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/psimesh/psimesh/app/internal/figure"
-	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/curve"
 )
 
 func finished(name string, seed uint64, status string, msdDB float64, links int) Run {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/psimesh/psimesh/app/internal/figure"
 	"github.com/psimesh/psimesh/app/internal/report"
-	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 

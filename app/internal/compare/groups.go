@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/curve"
 )
 
 // Group is the runs of one setting, over its seeds.

@@ -14,10 +14,10 @@ import (
 	"gonum.org/v1/gonum/spatial/r2"
 	"gonum.org/v1/plot/vg"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/coordinator/score"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/observer/estimate"
 	"github.com/psimesh/psimesh/proto/plan"
 )

@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/curve"
 )
 
 // Reach returns how many standard errors a 95% interval extends each way, for a mean of n samples.

@@ -12,10 +12,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
-	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/transport"
 )
 
@@ -170,7 +169,7 @@ func TestLateFramesAreADisruptionAndNoOutage(t *testing.T) {
 				x := newAttempt(t, onTheClock)
 				s, outcome := x.complete(tr.options())
 				d := s.Realtime.Disruptions
-				if len(d) != 1 || d[0].Kind != journal.Late || d[0].From != 150 || d[0].To != 249 || !s.Realtime.Kept || !strings.Contains(x.events(), `"late"`) {
+				if len(d) != 1 || d[0].Kind != "late" || d[0].From != 150 || d[0].To != 249 || !s.Realtime.Kept || !strings.Contains(x.events(), `"late"`) {
 					t.Errorf("%+v, events:\n%s", s.Realtime, x.events())
 				}
 				if before, after := levelDB(outcome.Curve, 100, 149), levelDB(outcome.Curve, 350, 400); !(math.Abs(after-before) < 2) {
@@ -192,7 +191,7 @@ func TestAPeriodThatCannotBeKeptIsReportedAsThat(t *testing.T) {
 			return bus.Publish(subject, data)
 		})})
 		d := s.Realtime.Disruptions
-		if s.Realtime.Kept || len(d) != 1 || d[0].Kind != journal.Overrun || !strings.Contains(d[0].Where, "host 1") ||
+		if s.Realtime.Kept || len(d) != 1 || d[0].Kind != "overrun" || !strings.Contains(d[0].Where, "host 1") ||
 			!strings.Contains(strings.Join(s.Notes, " "), "could not keep the period") {
 			t.Errorf("%+v, notes %q, events:\n%s", s.Realtime, s.Notes, x.events())
 		}

@@ -12,10 +12,10 @@ import (
 
 	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/app/internal/figure"
-	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/internal/curve"
 )
 
 func must[T any](value T, err error) T {

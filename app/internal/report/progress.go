@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/psimesh/psimesh/coordinator"
-	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/num"
 )
 

@@ -9,11 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
-	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/format"
 )
 
@@ -186,7 +185,7 @@ func (r *Rows) errors(s *result.Summary) {
 	}
 }
 
-func (r *Rows) timing(t *journal.Timing) {
+func (r *Rows) timing(t *result.Timing) {
 	if t == nil {
 		return
 	}
@@ -221,7 +220,7 @@ func (r *Rows) messages(s *result.Summary) {
 	}
 }
 
-func (r *Rows) recoveries(count int, wallClock *journal.Timing) {
+func (r *Rows) recoveries(count int, wallClock *result.Timing) {
 	switch {
 	case count == 0:
 	case wallClock != nil:

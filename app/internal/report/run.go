@@ -5,12 +5,11 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/app/internal/figure"
-	"github.com/psimesh/psimesh/coordinator/curve"
-	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/coordinator/score"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -45,7 +44,7 @@ func NewRun(p *planner.Plan) *Run {
 }
 
 // At returns the run as it is at the end of c. Timing is nil in lockstep.
-func (r Run) At(p *planner.Plan, c curve.Curve, agentErrors []float64, timing *journal.Timing) *Run {
+func (r Run) At(p *planner.Plan, c curve.Curve, agentErrors []float64, timing *result.Timing) *Run {
 	r.Curve, r.AgentErrors = result.Banded(p, c, timing), agentErrors
 	r.Faults, r.State = p.Schedule.List(), p.Schedule.At(max(c.Rounds(), 1))
 	if timing != nil {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/num"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/coordinator"
-	"github.com/psimesh/psimesh/coordinator/journal"
 	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/membership"
@@ -36,7 +36,7 @@ type Status struct {
 	Members    []Member          `json:"members"`
 	Faults     []schedule.Window `json:"faults"` // those that act in the next round
 	Waits      []Wait            `json:"waiting"`
-	Realtime   *journal.Timing   `json:"realtime,omitempty"`
+	Realtime   *result.Timing    `json:"realtime,omitempty"`
 }
 
 // Member is a host or the observer.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
-	"github.com/psimesh/psimesh/coordinator/journal"
+	"github.com/psimesh/psimesh/coordinator/internal/journal"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/proto"
 )

@@ -3,8 +3,8 @@ package control
 import (
 	"time"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/proto"
 )

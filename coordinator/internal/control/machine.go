@@ -9,10 +9,10 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
-	"github.com/psimesh/psimesh/coordinator/journal"
+	"github.com/psimesh/psimesh/coordinator/internal/journal"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"

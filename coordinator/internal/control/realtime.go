@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/psimesh/psimesh/coordinator/journal"
+	"github.com/psimesh/psimesh/coordinator/internal/journal"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/proto"

@@ -1,22 +1,25 @@
 package theory
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/psimesh/psimesh/agent/cost"
+	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/internal/testkit"
+	"github.com/psimesh/psimesh/proto/section"
 )
 
 func must[T any](value T, err error) T {
@@ -30,12 +33,16 @@ func path(n int) *graph.Graph {
 	return must(graph.Build(&graph.Path{Size: graph.Size{Agents: n}}, graph.Setting{}))
 }
 
-func lms(smooth bool, dims ...int) *cost.LMS {
-	task := must(cost.Kinds.Choose("lms")).Value.(*cost.LMS)
-	if task.Dim = dims; smooth {
-		task.Target.Kind = "smooth"
+// taskOf returns a built-in task, with its keys given as JSON.
+func taskOf(kind, keys string, args ...any) learn.Task {
+	return must(agent.AllKinds(agent.Kinds{}, false).Tasks.Unpack(section.Packed{Kind: kind, JSON: fmt.Appendf(nil, keys, args...)}))
+}
+
+func lms(smooth bool, dims ...int) learn.Task {
+	if smooth {
+		return taskOf("lms", `{"dim": %s, "target": {"kind": "smooth"}}`, must(json.Marshal(dims)))
 	}
-	return task
+	return taskOf("lms", `{"dim": %s}`, must(json.Marshal(dims)))
 }
 
 // split returns a model with its costs and subspace.
@@ -110,8 +117,15 @@ func table(row func(r *rand.Rand) []float64) (files testkit.Files, rows *mat.Den
 	return testkit.Files{"d.csv": text.String()}, mat.NewDense(240, len(all)/240, all)
 }
 
-func fit(ridge float64, batch cost.Batch) cost.Fit {
-	return cost.Fit{Data: cost.Data{File: "d.csv", AgentColumn: "node"}, Scaling: "none", Ridge: ridge, Batch: batch}
+func fit(kind string, ridge float64, batch int) learn.Task {
+	return taskOf(kind, `{"data": {"file": "d.csv", "agent_column": "node"}, "scaling": "none", "intercept": false, "ridge": %g, "batch": %s}`, ridge, batchKey(batch))
+}
+
+func batchKey(rows int) string {
+	if rows == 0 {
+		return `"all"`
+	}
+	return strconv.Itoa(rows)
 }
 
 func TestOptimumOfUnscaledLeastSquares(t *testing.T) {
@@ -126,7 +140,7 @@ func TestOptimumOfUnscaledLeastSquares(t *testing.T) {
 		},
 	} {
 		files, rows := table(row)
-		m := split(path(4), &cost.LeastSquares{Fit: fit(0, 0)}, &subspace.Consensus{}, files)
+		m := split(path(4), fit("least-squares", 0, 0), &subspace.Consensus{}, files)
 		var want mat.VecDense
 		if err := want.SolveVec(rows.Slice(0, 240, 1, rows.RawMatrix().Cols), rows.ColView(0)); err != nil {
 			t.Fatal(err)
@@ -150,7 +164,7 @@ func TestOptimumOfLogisticRegressionHasNoGradient(t *testing.T) {
 			a, b := r.NormFloat64(), r.NormFloat64()
 			return []float64{math.Copysign(1, a-2*b+c.noise*r.NormFloat64()), c.scale * a, b}
 		})
-		m := split(path(4), &cost.Logistic{Fit: fit(c.ridge, 0)}, &subspace.Consensus{}, files)
+		m := split(path(4), fit("logistic", c.ridge, 0), &subspace.Consensus{}, files)
 		optimum, err := Optimum(m.Costs, m.Subspace)
 		if err != nil {
 			t.Fatalf("%+v: %v", c, err)
@@ -168,16 +182,16 @@ func TestOptimumOfLogisticRegressionHasNoGradient(t *testing.T) {
 }
 
 func TestNoUniqueOptimum(t *testing.T) {
-	plain := &cost.LeastSquares{Fit: fit(0, 0)}
+	plain := fit("least-squares", 0, 0)
 	for name, c := range map[string]struct {
 		task learn.Task
 		row  func(a, b, c float64) []float64
 	}{
 		"collinear":          {plain, func(a, b, c float64) []float64 { return []float64{c, a, b, 3*a - b} }},
 		"always zero":        {plain, func(a, _, c float64) []float64 { return []float64{c, a, 0} }},
-		"separable":          {&cost.Logistic{Fit: fit(0, 0)}, func(a, b, _ float64) []float64 { return []float64{math.Copysign(1, a+b), a, b} }},
-		"collinear logistic": {&cost.Logistic{Fit: fit(0, 0)}, func(a, b, c float64) []float64 { return []float64{math.Copysign(1, a+c), a, b, a + b} }},
-		"partly separable": {&cost.Logistic{Fit: fit(0, 0)}, func(a, b, c float64) []float64 {
+		"separable":          {fit("logistic", 0, 0), func(a, b, _ float64) []float64 { return []float64{math.Copysign(1, a+b), a, b} }},
+		"collinear logistic": {fit("logistic", 0, 0), func(a, b, c float64) []float64 { return []float64{math.Copysign(1, a+c), a, b, a + b} }},
+		"partly separable": {fit("logistic", 0, 0), func(a, b, c float64) []float64 {
 			return []float64{math.Copysign(1, a+c), a, math.Copysign(max(b-1, 0), a+c)}
 		}},
 	} {

@@ -9,7 +9,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/psimesh/psimesh/agent/cost"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/subspace"
@@ -71,10 +70,8 @@ func simulate(m Model, lanes, skip, rounds int) (msd, msdTarget float64) {
 // The steps are large, so that the terms beyond the first order count for much.
 func TestExactPredictionMatchesSimulation(t *testing.T) {
 	g := must(graph.Build(&graph.Geometric{Size: graph.Size{Agents: 8}, Radius: 0.8}, graph.Setting{Seed: 2}))
-	rough := lms(true, 3)
-	rough.Target.Tau = 1
-	mixed := lms(true, 2, 1, 2)
-	mixed.Target.Tau = 0
+	rough := taskOf("lms", `{"dim": 3, "target": {"kind": "smooth", "tau": 1}}`)
+	mixed := taskOf("lms", `{"dim": [2, 1, 2], "target": {"kind": "smooth", "tau": 0}}`)
 	ring := graph.New(graph.Numbered(4), []graph.Link{{From: 0, To: 1}, {From: 1, To: 2}, {From: 2, To: 3}, {From: 3, To: 0}}, true)
 	triangle := must(graph.Build(&graph.Complete{Size: graph.Size{Agents: 3}}, graph.Setting{}))
 	basis := testkit.Files{"u.csv": "1,0\n2,1\n0,3\n1,-1\n1,1\n"}
@@ -135,7 +132,7 @@ func TestFirstOrderIsTheLimitOfExact(t *testing.T) {
 
 func TestMiniBatchesWithoutDisagreement(t *testing.T) {
 	files, g := regressionTable(), path(4)
-	m := complete(split(g, &cost.LeastSquares{Fit: fit(0, 2)}, &subspace.Consensus{}, files), g, &weights.Projection{}, 0.02)
+	m := complete(split(g, fit("least-squares", 0, 2), &subspace.Consensus{}, files), g, &weights.Projection{}, 0.02)
 	p := Predict(m)
 	if msd, _ := simulate(m, 128, p.SettleRounds, 1500); p.Method != Linearised || !(math.Abs(decibels(msd/p.MSD)) <= 0.3) {
 		t.Errorf("predicted %+v, measured %g", p, msd)
@@ -143,7 +140,7 @@ func TestMiniBatchesWithoutDisagreement(t *testing.T) {
 	if m.StepSize = 10; Predict(m).Method != "" {
 		t.Error("a step size that diverges has a prediction")
 	}
-	m = complete(split(g, &cost.LeastSquares{Fit: fit(0, 0)}, &subspace.Consensus{}, files), g, &weights.Projection{}, 0.02)
+	m = complete(split(g, fit("least-squares", 0, 0), &subspace.Consensus{}, files), g, &weights.Projection{}, 0.02)
 	if p = Predict(m); p.MSD != 0 || p.Method != "" || p.SettleRounds == 0 {
 		t.Errorf("exact gradients have no first-order error, but got %+v", p)
 	}
@@ -157,7 +154,7 @@ func TestLinearisedPredictionMatchesSimulation(t *testing.T) {
 		ridge, step   float64
 	}{{20, 4, 0.1, 0.02}, {10, 0, 0.01, 0.3}, {3, 1, 0.1, 0.05}} {
 		g := must(graph.Build(&graph.Ring{Size: graph.Size{Agents: c.agents}, Reach: 1}, graph.Setting{}))
-		task := &cost.Logistic{Fit: cost.Fit{Data: cost.Data{File: file, Split: "dirichlet"}, Ridge: c.ridge, Batch: cost.Batch(c.batch)}}
+		task := taskOf("logistic", `{"data": {"file": %q, "split": "dirichlet"}, "scaling": "none", "intercept": false, "ridge": %g, "batch": %s}`, file, c.ridge, batchKey(c.batch))
 		m := complete(split(g, task, &subspace.Consensus{}, testkit.Files{}), g, &weights.Metropolis{Rho: 1}, c.step)
 		p := Predict(m)
 		msd, _ := simulate(m, 16, 3000, 1500)
@@ -244,8 +241,7 @@ func TestLeastErrorHasTheLowerErrorOnMostNetworks(t *testing.T) {
 			g := must(graph.Build([]graph.Source{
 				&graph.Geometric{Size: size, Radius: 0.5}, &graph.ErdosRenyi{Size: size, Probability: 0.35}, &graph.SmallWorld{Size: size, Degree: 6, Probability: 0.2},
 			}[seed%3], graph.Setting{Seed: seed}))
-			task := lms(true, 5)
-			task.Target.Tau = tau
+			task := taskOf("lms", `{"dim": 5, "target": {"kind": "smooth", "tau": %g}}`, tau)
 			m := split(g, task, &subspace.Laplacian{Rank: 1 + int(seed%4)}, nil)
 			if _, err := (&weights.Optimal{}).Build(t.Context(), weights.Setting{Graph: g, Subspace: m.Subspace}); err != nil {
 				continue

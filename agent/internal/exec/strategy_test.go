@@ -26,7 +26,7 @@ for line in sys.stdin:
 func TestPythonStrategiesMatchTheBuiltInOnes(t *testing.T) {
 	python := testkit.Program(t, "/usr/bin/python3")
 	for kind, keys := range map[string]string{
-		"gradient-tracking": `"command": ["` + python + `"], "script": "../../examples/python/tracking.py", "vectors": 2, "state": 1`,
+		"gradient-tracking": `"command": ["` + python + `"], "script": "../../../examples/python/tracking.py", "vectors": 2, "state": 1`,
 		"median":            `"script": "rules/median.py", "neighbours": true`,
 	} {
 		t.Run(kind, func(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/psimesh/psimesh/coordinator/curve"
 	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"

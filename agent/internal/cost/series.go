@@ -10,14 +10,6 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-// Measurer is a task whose data say which agents there are, and for how long they run.
-type Measurer interface {
-	// Measured names the agents that have data.
-	Measured(section.Files) ([]string, error)
-	// Rounds returns how many rounds the data last.
-	Rounds(section.Files) (int, error)
-}
-
 // Series has each agent track its own column d of a table, with the risk
 // J_k(w) = (d − w)²/2. In a gap the agent has only its neighbours to go by.
 type Series struct {
@@ -38,7 +30,7 @@ type SeriesData struct {
 // Validate implements section.Validator.
 func (s *Series) Validate() error { return checkVariance("noise_variance", s.NoiseVariance) }
 
-// Measured implements Measurer.
+// Measured implements learn.Measurer.
 func (s *Series) Measured(files section.Files) (names []string, err error) {
 	err = s.Data.read(files, func(t *sensors) error {
 		names = t.names
@@ -47,7 +39,7 @@ func (s *Series) Measured(files section.Files) (names []string, err error) {
 	return names, err
 }
 
-// Rounds implements Measurer.
+// Rounds implements learn.Measurer.
 func (s *Series) Rounds(files section.Files) (rounds int, err error) {
 	err = s.Data.read(files, func(t *sensors) error {
 		err := t.each(nil, func([]float64) error {

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/psimesh/psimesh/agent/codec"
+	"github.com/psimesh/psimesh/agent/internal/codec"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/kernel"
 )
