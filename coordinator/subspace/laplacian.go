@@ -86,7 +86,7 @@ func ambiguous(matrix *linalg.Sparse, rank int) error {
 
 // matrix returns D − W. The weights are scaled to a mean of 1, which leaves the eigenvectors alone.
 func (l *Laplacian) matrix(g *graph.Graph) (*linalg.Sparse, error) {
-	weight := func(k, i int) float64 { return 1 }
+	weight := func(int, int) float64 { return 1 }
 	if l.Weighted && g.Weights != nil {
 		all := slices.Concat(g.Weights...)
 		if len(all) > 0 && slices.Min(all) <= 0 {

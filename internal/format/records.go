@@ -118,7 +118,7 @@ func newRecords(l lines, d dialect) *records {
 // Read gives encoding/csv the row's first line, and more only while a quote is open.
 func (r *records) Read(b []byte) (int, error) {
 	if len(r.unread) == 0 {
-		if r.lines.number == r.line && bytes.Count(r.raw, []byte(`"`))%2 == 0 {
+		if r.number == r.line && bytes.Count(r.raw, []byte(`"`))%2 == 0 {
 			return 0, errOpenQuote
 		}
 		line, err := r.lines.next()
@@ -147,7 +147,7 @@ func (r *records) offer(line []byte) {
 func (r *records) next() error {
 	for {
 		line, err := r.lines.next()
-		r.line = r.lines.number
+		r.line = r.number
 		if err != nil {
 			return err
 		}

@@ -60,7 +60,7 @@ func (o opening) sample(separator rune) sample {
 	var s sample
 	for cells := 0; len(s) < sampleRows && (cells < sampleCells || len(s) < minSampleRows); cells += len(r.cells) {
 		err := r.next()
-		if errors.Is(err, io.EOF) || err != nil && r.lines.number > r.line {
+		if errors.Is(err, io.EOF) || err != nil && r.number > r.line {
 			break
 		}
 		if err != nil { // perhaps a title, or split at the wrong separator

@@ -99,7 +99,7 @@ func TestOtherShapesOfSeries(t *testing.T) {
 	}{
 		"long":            {infer.Options{}, table("day,where,reading", long, nil), "long form"},
 		"long, by series": {infer.Options{}, table("date,variable,value", bySeries, nil), "long form"},
-		"long, named":     {infer.Options{Series: "where", Columns: []string{"v"}}, table("n,date,where,v", long, func(i int) string { return "1" }), ""},
+		"long, named":     {infer.Options{Series: "where", Columns: []string{"v"}}, table("n,date,where,v", long, func(int) string { return "1" }), ""},
 		"transposed":      {infer.Options{Layout: format.Layout{Transpose: true}}, strings.Join(sideways, "\n"), ""},
 		"units":           {infer.Options{}, table("time,a,b,c,d\nUTC,K,K,%,m/s", lines, date), "2 rows"},
 		"tickers":         {infer.Options{}, table("Price,Close,Close,Close,Close\nTicker,a,b,c,d\nDate,,,,", lines, date), "3 rows"},
