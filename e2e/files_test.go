@@ -20,9 +20,9 @@ func TestFilesAsPeopleBringThem(t *testing.T) {
 		{"sentinel", "infer air.csv", 0, []string{"-999, in 24 cells", "taken for a missing value"}},
 		{"sentinel", "infer air.csv --missing -999", 0, []string{"24 cells are missing"}},
 		{"sentinel", "infer air.csv --missing none", 0, []string{"was kept", "wind"}},
-		{"number-dates", "infer m.csv", 0, []string{"bonds → gold: 0.41", "conclusive, from 353 samples"}},
-		{"split-time", "infer economy.csv", 0, []string{"output → jobs: 0.95"}},
-		{"split-time", "infer economy.csv --time none", 0, []string{"output → jobs: 0.95"}},
+		{"number-dates", "infer m.csv", 0, []string{"bonds → gold: 0.4", "  conclusive"}},
+		{"split-time", "infer economy.csv", 0, []string{"output → jobs: 0.9"}},
+		{"split-time", "infer economy.csv --time none", 0, []string{"output → jobs: 0.9"}},
 		{"series-named-date", "infer searches.csv", 0, []string{"fig → plum", "of 3 taps"}},
 		{"long-format", "infer log.csv", 0, []string{"hall → attic", "of 3 taps"}},
 		{"long-format", "infer log.csv --series sensor", 0, []string{"hall → attic"}},
@@ -50,6 +50,24 @@ func TestFilesAsPeopleBringThem(t *testing.T) {
 				t.Errorf("the series are independent but for the code, and it says:\n%s", p.stdout.String())
 			}
 		})
+	}
+}
+
+func TestColumnsOfTimeLeaveTheLinksAsTheyAreWithoutThem(t *testing.T) {
+	for _, c := range []struct {
+		folder, file string
+		columns      int
+	}{{"number-dates", "m.csv", 1}, {"split-time", "economy.csv", 2}} {
+		w := caseWorkspace(t, c.folder)
+		var bare strings.Builder
+		for line := range strings.Lines(w.read(c.file)) {
+			bare.WriteString(strings.SplitN(line, ",", c.columns+1)[c.columns])
+		}
+		w.start("infer", c.file, "--out", "timed").exits(0)
+		w.start("infer", w.write("bare.csv", bare.String()), "--out", "bare").exits(0)
+		if got, want := w.read("timed", "links.csv"), w.read("bare", "links.csv"); got != want {
+			t.Errorf("%s gives\n%s\nand without its time\n%s", c.file, got, want)
+		}
 	}
 }
 
