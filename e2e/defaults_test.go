@@ -51,6 +51,23 @@ func TestDefaultsReachTheErrorOfTheBestChoice(t *testing.T) {
 	}
 }
 
+func TestAGraphWithoutCliquesStillCooperatesWhileLinksComeAndGo(t *testing.T) {
+	w := newWorkspace(t)
+	w.write("cube.edges", hypercube(4))
+	var basis strings.Builder
+	for k := range 16 {
+		fmt.Fprintf(&basis, "1,%d\n", k*k%17)
+	}
+	w.write("U.csv", basis.String())
+	const scenario = "{rounds: 800, trials: 10, graph: {file: cube.edges}, subspace: {file: U.csv}, faults: [{kind: time-varying, probability: 0.1, every: 5}], coping: {repair: %s}}"
+	msd := func(repair string) float64 {
+		return *w.run(repair, fmt.Sprintf(scenario, repair), "--transport", "memory").MSD
+	}
+	if byDefault, redesigned, local := msd("auto"), msd("redesign"), msd("local"); byDefault > redesigned+0.1 || local < redesigned+1 {
+		t.Errorf("the error is %.1f dB, against %.1f dB with redesign and %.1f dB by cliques", byDefault, redesigned, local)
+	}
+}
+
 func TestALiarThatIsTheOnlyNeighbourLeftIsNotBelieved(t *testing.T) {
 	for _, kind := range []string{"median", "trimmed-mean"} {
 		s := newWorkspace(t).run("out", "{graph: {kind: ring, agents: 12}, rounds: 1500, strategy: "+kind+

@@ -120,6 +120,9 @@ func TestThePredictedCurveFollowsTheMeanOf500Trials(t *testing.T) {
 			if name == "small step" { // long enough for the prediction to leap, and for points to span rounds
 				flags = append(flags, "--set", "rounds=6000")
 			}
+			if name == "cta" { // its flattest direction settles late
+				flags = append(flags, "--set", "rounds=1000")
+			}
 			w.run("out", small+keys, flags...)
 			worst := 0.0
 			for _, point := range w.table("out", "curves.csv") {
@@ -128,6 +131,16 @@ func TestThePredictedCurveFollowsTheMeanOf500Trials(t *testing.T) {
 				}
 			}
 			withinDB(t, "the largest difference", &worst, 0, 0.5)
+			if name == "alone" || name == "small step" {
+				return // they have not settled, or have too few independent samples of one agent
+			}
+			worst = 0
+			for _, agent := range w.table("out", "agent-errors.csv") {
+				for _, column := range []string{"msd", "msd_target", "emse"} {
+					worst = math.Max(worst, math.Abs(10*math.Log10(agent.number(column)/agent.number("theory_"+column))))
+				}
+			}
+			withinDB(t, "the largest difference for an agent", &worst, 0, 0.5)
 		})
 	}
 }

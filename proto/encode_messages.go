@@ -159,6 +159,9 @@ func decodeSnapshot(m *schema.Snapshot) Snapshot {
 func encodeTally(t plan.Tally) *schema.Tally {
 	return &schema.Tally{
 		Published: t.Published, PayloadBytes: t.PayloadBytes, LinkBytes: t.LinkBytes, Delivered: t.Delivered, Dropped: t.Dropped,
+		Steady: &schema.Steady{
+			Rounds: t.Steady.Rounds, FromOptimum: t.Steady.FromOptimum, TargetRounds: t.Steady.TargetRounds, FromTarget: t.Steady.FromTarget, Excess: t.Steady.Excess,
+		},
 		Overtaken: t.Overtaken, Missed: t.Missed, Replaced: t.Replaced, Stale: t.Stale, AgeSum: t.AgeSum, MaxAge: t.MaxAge, Damped: t.Damped,
 		Faults: each(t.Faults, func(f plan.FaultTally) *schema.FaultTally {
 			return &schema.FaultTally{Seen: f.Seen, Dropped: f.Dropped, Delayed: f.Delayed, DelaySum: f.DelaySum, Altered: f.Altered, Stalled: f.Stalled}
@@ -172,6 +175,9 @@ func decodeTally(m *schema.Tally) plan.Tally {
 	}
 	return plan.Tally{
 		Published: m.Published, PayloadBytes: m.PayloadBytes, LinkBytes: m.LinkBytes, Delivered: m.Delivered, Dropped: m.Dropped,
+		Steady: plan.Steady{
+			Rounds: m.Steady.GetRounds(), FromOptimum: m.Steady.GetFromOptimum(), TargetRounds: m.Steady.GetTargetRounds(), FromTarget: m.Steady.GetFromTarget(), Excess: m.Steady.GetExcess(),
+		},
 		Overtaken: m.Overtaken, Missed: m.Missed, Replaced: m.Replaced, Stale: m.Stale, AgeSum: m.AgeSum, MaxAge: m.MaxAge, Damped: m.Damped,
 		Faults: each(m.Faults, func(f *schema.FaultTally) plan.FaultTally {
 			return plan.FaultTally{Seen: f.Seen, Dropped: f.Dropped, Delayed: f.Delayed, DelaySum: f.DelaySum, Altered: f.Altered, Stalled: f.Stalled}

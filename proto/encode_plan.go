@@ -85,6 +85,7 @@ func encodeProgram(p plan.Program) *schema.Program {
 		Seed: p.Seed, Agents: int64(p.Agents), Trials: int64(p.Trials),
 		Task: encodeSection(p.Task), Strategy: encodeSection(p.Strategy), Compression: encodeSection(p.Compression),
 		Faults: each(p.Faults, encodeFault), OwnForMissing: p.OwnForMissing, DampStale: p.DampStale, Deadlines: p.Deadlines,
+		SteadyFrom: int64(p.SteadyFrom),
 	}
 }
 
@@ -93,6 +94,7 @@ func decodeProgram(m *schema.Program) plan.Program {
 		Seed: m.GetSeed(), Agents: int(m.GetAgents()), Trials: int(m.GetTrials()),
 		Task: decodeSection(m.GetTask()), Strategy: decodeSection(m.GetStrategy()), Compression: decodeSection(m.GetCompression()),
 		Faults: each(m.GetFaults(), decodeFault), OwnForMissing: m.GetOwnForMissing(), DampStale: m.GetDampStale(), Deadlines: m.GetDeadlines(),
+		SteadyFrom: int(m.GetSteadyFrom()),
 	}
 }
 

@@ -67,7 +67,54 @@ func (n *Node) AppendSample(samples []float64, round int) []float64 {
 	sample[plan.SampleRound] = float64(round)
 	samples = append(samples, sample...)
 	if plan.EndsWindow(round) {
+		if from := n.program.SteadyFrom; from > 0 && round-plan.Window(round) >= from-1 {
+			n.addSteady(sample)
+		}
 		clear(sample[plan.SampleOptimumRounds:])
 	}
 	return samples
+}
+
+// addSteady adds a window's sample to the agent's steady errors.
+func (n *Node) addSteady(sample plan.Sample) {
+	steady, trials := &n.tally.Steady, float64(n.w.Lanes)
+	byGroup, fromTargetByGroup := sample.Sums()
+	fromTarget := 0.0
+	for g, sum := range byGroup {
+		steady.FromOptimum += sum / trials
+		fromTarget += fromTargetByGroup[g] / trials
+	}
+	steady.Rounds += sample[plan.SampleOptimumRounds]
+	steady.TargetRounds += sample[plan.SampleTargetRounds]
+	steady.FromTarget += fromTarget
+
+	regression, ok := n.cost.Cost.(learn.GaussianRegression)
+	if !ok {
+		return
+	}
+	if coloured, ok := regression.(learn.Correlated); ok && coloured.Correlation() != 0 {
+		// The window's last round stands for it, since the sample has no cross terms.
+		steady.Excess += float64(sample[plan.SampleTargetRounds] * n.excess(coloured))
+		return
+	}
+	variance, _ := regression.Variances()
+	steady.Excess += float64(variance * fromTarget)
+}
+
+// excess returns the mean over trials of (w − w°)ᵀR(w − w°). The true gradient is R(w − w°).
+func (n *Node) excess(cost learn.Expecter) (mean float64) {
+	w, gradient := make([]float64, n.w.Dim), make([]float64, n.w.Dim)
+	for lane := range n.w.Lanes {
+		for d := range w {
+			w[d] = n.w.Row(d)[lane]
+			if n.cost.shift.V != nil {
+				w[d] -= n.cost.shift.Row(d)[lane]
+			}
+		}
+		cost.ExpectedGradient(w, gradient)
+		for d, target := range n.meter.target {
+			mean += float64((w[d] - target) * gradient[d])
+		}
+	}
+	return mean / float64(n.w.Lanes)
 }

@@ -50,6 +50,7 @@ func (n *Node) record(c *stateCodec) {
 	c.numbers(&t.Published, &t.PayloadBytes, &t.Delivered, &t.Dropped)
 	if c.version >= 2 {
 		c.numbers(&t.LinkBytes)
+		c.numbers(&t.Steady.Rounds, &t.Steady.FromOptimum, &t.Steady.TargetRounds, &t.Steady.FromTarget, &t.Steady.Excess)
 	}
 	for _, b := range n.arena.blocks {
 		c.label(b.name, len(b.values))

@@ -12,6 +12,9 @@ const shortestPeriod = time.Microsecond
 
 func (p *Plan) checkClock() error {
 	s := p.Scenario
+	if rounds := int(s.Rounds); rounds > 0 {
+		p.Program.SteadyFrom = rounds - max(rounds/5, 1) + 1
+	}
 	switch p.Program.Deadlines = s.Clock == "realtime"; {
 	case s.Deadline > s.Pace:
 		return section.Errorf("deadline", "must not be longer than the pace, which is %v", time.Duration(s.Pace))

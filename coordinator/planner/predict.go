@@ -51,6 +51,9 @@ func (p *Plan) PredictedCurve(rounds int) theory.Curve {
 	return theory.PredictCurve(*p.model, rounds, p.Scenario.Trials)
 }
 
+// Cost returns an agent's cost.
+func (p *Plan) Cost(agent int) learn.Cost { return p.costs[agent] }
+
 func (p *Plan) noise() ([]weights.Noise, error) {
 	optimum, _ := theory.Optimum(p.costs, p.Subspace) // findOptimum reports why there is none
 	return theory.Noise(p.costs, p.dims, optimum, p.Scenario.Seed)

@@ -23,6 +23,7 @@ const (
 	ScenarioFile    = "scenario.yaml"
 	SummaryFile     = "summary.json"
 	CurvesFile      = "curves.csv"
+	AgentErrorsFile = "agent-errors.csv"
 	EstimatesFile   = "estimates.csv"
 	LinksFile       = "links.csv"
 	BlocksFile      = "blocks.csv"

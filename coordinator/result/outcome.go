@@ -64,6 +64,7 @@ func (f *Folder) WriteTables(p *planner.Plan, o Outcome, s *Summary) error {
 	errs = append(errs, f.Write(CurvesFile, func(w io.Writer) error { return writeCurves(w, p, Banded(p, o.Curve, o.Timing)) }))
 	if o.Finals != nil {
 		errs = append(errs, f.Write(EstimatesFile, func(w io.Writer) error { return writeEstimates(w, p, o.Finals) }))
+		errs = append(errs, f.Write(AgentErrorsFile, func(w io.Writer) error { return writeAgentErrors(w, p, o.Finals) }))
 	}
 	if t := s.Tomography; t != nil {
 		if errs = append(errs, f.Write(LinksFile, t.WriteLinks)); t.HasBlocks() {
@@ -87,7 +88,7 @@ func (f *Folder) WriteSummary(s *Summary) error {
 
 // ClearResults removes what an interrupted run left, before it goes on.
 func (f *Folder) ClearResults() (err error) {
-	for _, name := range []string{SummaryFile, EstimatesFile, LinksFile, BlocksFile, ReportFile, PlotsDir, ViewFile, Format1ViewFile} {
+	for _, name := range []string{SummaryFile, EstimatesFile, AgentErrorsFile, LinksFile, BlocksFile, ReportFile, PlotsDir, ViewFile, Format1ViewFile} {
 		err = errors.Join(err, os.RemoveAll(f.Path(name)))
 	}
 	return err

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/coordinator/subspace"
+	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/coordinator/weights/design"
 	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -52,6 +53,21 @@ func (s *Schedule) overCliques(links [][]int) []plan.Row {
 		basis.pull(clique, 1/float64(most), block)
 	}
 	return rows
+}
+
+// maxRestlessDesign bounds the rows for which weights are designed afresh at every change.
+const maxRestlessDesign = 200
+
+// measureCliques reports whether the network is small enough to redesign at every change,
+// and so poor in cliques that even with all links their rule has next to none of the planned gap.
+func (s *Schedule) measureCliques() bool {
+	u, g := s.setting.Subspace, s.setting.Graph
+	if u.Rows() > maxRestlessDesign {
+		return false
+	}
+	mutual := s.subgraph(func(l, k int) bool { return g.Hears(l, k) }).Neighbours
+	p := weights.Inspect(&weights.Matrix{Graph: g, Dims: u.Dims, Rows: s.overCliques(mutual)}, u)
+	return 1-p.Radius < (1-s.setting.Properties.Radius)/100
 }
 
 // basisRows holds each agent's rows of a subspace's Basis. The row of an entry in Own is nil.

@@ -63,7 +63,7 @@ func (s *Schedule) chooseRepair(ctx context.Context) (repair, error) {
 			return folded, nil
 		}
 	}
-	if maySolve {
+	if maySolve || choice != fault.RepairLocal && s.cliquesFail() {
 		return s.stored(ctx, s.redesign)
 	}
 	return s.stored(ctx, func(context.Context) (repair, error) {

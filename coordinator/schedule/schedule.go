@@ -47,7 +47,8 @@ type Setting struct {
 
 // Schedule is a run's faults over time. It is safe for concurrent use.
 type Schedule struct {
-	setting Setting
+	setting     Setting
+	cliquesFail func() bool // measureCliques, once
 
 	// A solver may hold advancing for long, and people's questions need only mu.
 	// Whoever changes the entries holds both, and takes advancing first.
@@ -73,6 +74,7 @@ type Schedule struct {
 // New checks the faults against the network. Its errors blame keys of the scenario.
 func New(setting Setting) (*Schedule, error) {
 	s := &Schedule{setting: setting, wake: 1, repairs: &repairStore{}}
+	s.cliquesFail = sync.OnceValue(s.measureCliques)
 	if len(setting.Faults) > maxFaults {
 		return nil, section.Within("faults", errTooMany)
 	}

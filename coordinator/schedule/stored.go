@@ -110,7 +110,7 @@ func (s *Schedule) Rehearse(ctx context.Context, change func(*Schedule, Save) er
 // fork returns a schedule of the same faults, at the same round, that shares only the stored repairs.
 func (s *Schedule) fork() *Schedule {
 	defer s.lockAll()()
-	copied := &Schedule{setting: s.setting, repairs: s.repairs, through: s.through}
+	copied := &Schedule{setting: s.setting, cliquesFail: s.cliquesFail, repairs: s.repairs, through: s.through}
 	for _, e := range s.entries {
 		twin := *e
 		twin.absent = fault.Absence{}

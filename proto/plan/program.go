@@ -17,6 +17,9 @@ type Program struct {
 	Strategy    section.Packed
 	Compression section.Packed // its Kind is empty where frames are plain
 
+	// SteadyFrom is the first round whose errors go into Tally.Steady, or 0 for none.
+	SteadyFrom int
+
 	// Faults are the scenario's, in its order.
 	Faults []Fault
 	// OwnForMissing puts the agent's own ψ in place of a missing one, rather
@@ -131,6 +134,14 @@ type Tally struct {
 
 	// Faults is indexed by Fault.Index, and may be shorter than the list.
 	Faults []FaultTally
+	Steady Steady
+}
+
+// Steady sums one agent's squared errors over the last rounds of a run, as means over trials.
+type Steady struct {
+	Rounds, FromOptimum float64
+	// TargetRounds are those of FromTarget and of Excess, which is (w − w°)ᵀR(w − w°) for a regression.
+	TargetRounds, FromTarget, Excess float64
 }
 
 // FaultTally counts what one fault did at one agent, in frames.

@@ -19,9 +19,6 @@ type regression struct {
 	correlation float64
 }
 
-// correlated is a learn.GaussianRegression whose regressors have the correlations ρ^|i−j|.
-type correlated interface{ Correlation() float64 }
-
 // regression returns nil for any other model.
 func (m Model) regression() *regression {
 	costs := all[learn.GaussianRegression](m.Costs)
@@ -32,7 +29,7 @@ func (m Model) regression() *regression {
 	for k, cost := range costs {
 		r.h[k], r.v[k] = cost.Variances()
 	}
-	if cost, ok := costs[0].(correlated); ok {
+	if cost, ok := costs[0].(learn.Correlated); ok {
 		r.correlation = cost.Correlation()
 	}
 	return r

@@ -130,6 +130,7 @@ type Program struct {
 	OwnForMissing bool                   `protobuf:"varint,8,opt,name=own_for_missing,json=ownForMissing,proto3" json:"own_for_missing,omitempty"`
 	DampStale     bool                   `protobuf:"varint,9,opt,name=damp_stale,json=dampStale,proto3" json:"damp_stale,omitempty"`
 	Deadlines     bool                   `protobuf:"varint,10,opt,name=deadlines,proto3" json:"deadlines,omitempty"`
+	SteadyFrom    int64                  `protobuf:"varint,11,opt,name=steady_from,json=steadyFrom,proto3" json:"steady_from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -232,6 +233,13 @@ func (x *Program) GetDeadlines() bool {
 		return x.Deadlines
 	}
 	return false
+}
+
+func (x *Program) GetSteadyFrom() int64 {
+	if x != nil {
+		return x.SteadyFrom
+	}
+	return 0
 }
 
 type Section struct {
@@ -1733,6 +1741,7 @@ type Tally struct {
 	MaxAge        float64                `protobuf:"fixed64,11,opt,name=max_age,json=maxAge,proto3" json:"max_age,omitempty"`
 	Damped        float64                `protobuf:"fixed64,12,opt,name=damped,proto3" json:"damped,omitempty"`
 	Faults        []*FaultTally          `protobuf:"bytes,13,rep,name=faults,proto3" json:"faults,omitempty"`
+	Steady        *Steady                `protobuf:"bytes,14,opt,name=steady,proto3" json:"steady,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1858,6 +1867,89 @@ func (x *Tally) GetFaults() []*FaultTally {
 	return nil
 }
 
+func (x *Tally) GetSteady() *Steady {
+	if x != nil {
+		return x.Steady
+	}
+	return nil
+}
+
+type Steady struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Rounds        float64                `protobuf:"fixed64,1,opt,name=rounds,proto3" json:"rounds,omitempty"`
+	FromOptimum   float64                `protobuf:"fixed64,2,opt,name=from_optimum,json=fromOptimum,proto3" json:"from_optimum,omitempty"`
+	TargetRounds  float64                `protobuf:"fixed64,3,opt,name=target_rounds,json=targetRounds,proto3" json:"target_rounds,omitempty"`
+	FromTarget    float64                `protobuf:"fixed64,4,opt,name=from_target,json=fromTarget,proto3" json:"from_target,omitempty"`
+	Excess        float64                `protobuf:"fixed64,5,opt,name=excess,proto3" json:"excess,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Steady) Reset() {
+	*x = Steady{}
+	mi := &file_psimesh_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Steady) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Steady) ProtoMessage() {}
+
+func (x *Steady) ProtoReflect() protoreflect.Message {
+	mi := &file_psimesh_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Steady.ProtoReflect.Descriptor instead.
+func (*Steady) Descriptor() ([]byte, []int) {
+	return file_psimesh_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *Steady) GetRounds() float64 {
+	if x != nil {
+		return x.Rounds
+	}
+	return 0
+}
+
+func (x *Steady) GetFromOptimum() float64 {
+	if x != nil {
+		return x.FromOptimum
+	}
+	return 0
+}
+
+func (x *Steady) GetTargetRounds() float64 {
+	if x != nil {
+		return x.TargetRounds
+	}
+	return 0
+}
+
+func (x *Steady) GetFromTarget() float64 {
+	if x != nil {
+		return x.FromTarget
+	}
+	return 0
+}
+
+func (x *Steady) GetExcess() float64 {
+	if x != nil {
+		return x.Excess
+	}
+	return 0
+}
+
 type FaultTally struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Seen          float64                `protobuf:"fixed64,1,opt,name=seen,proto3" json:"seen,omitempty"`
@@ -1872,7 +1964,7 @@ type FaultTally struct {
 
 func (x *FaultTally) Reset() {
 	*x = FaultTally{}
-	mi := &file_psimesh_proto_msgTypes[22]
+	mi := &file_psimesh_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1884,7 +1976,7 @@ func (x *FaultTally) String() string {
 func (*FaultTally) ProtoMessage() {}
 
 func (x *FaultTally) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[22]
+	mi := &file_psimesh_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1897,7 +1989,7 @@ func (x *FaultTally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultTally.ProtoReflect.Descriptor instead.
 func (*FaultTally) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{22}
+	return file_psimesh_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *FaultTally) GetSeen() float64 {
@@ -1952,7 +2044,7 @@ type Wants struct {
 
 func (x *Wants) Reset() {
 	*x = Wants{}
-	mi := &file_psimesh_proto_msgTypes[23]
+	mi := &file_psimesh_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1964,7 +2056,7 @@ func (x *Wants) String() string {
 func (*Wants) ProtoMessage() {}
 
 func (x *Wants) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[23]
+	mi := &file_psimesh_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1977,7 +2069,7 @@ func (x *Wants) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Wants.ProtoReflect.Descriptor instead.
 func (*Wants) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{23}
+	return file_psimesh_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Wants) GetEpoch() uint32 {
@@ -2006,7 +2098,7 @@ type Want struct {
 
 func (x *Want) Reset() {
 	*x = Want{}
-	mi := &file_psimesh_proto_msgTypes[24]
+	mi := &file_psimesh_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2018,7 +2110,7 @@ func (x *Want) String() string {
 func (*Want) ProtoMessage() {}
 
 func (x *Want) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[24]
+	mi := &file_psimesh_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2031,7 +2123,7 @@ func (x *Want) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Want.ProtoReflect.Descriptor instead.
 func (*Want) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{24}
+	return file_psimesh_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Want) GetAgent() int64 {
@@ -2072,7 +2164,7 @@ type Segment struct {
 
 func (x *Segment) Reset() {
 	*x = Segment{}
-	mi := &file_psimesh_proto_msgTypes[25]
+	mi := &file_psimesh_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2084,7 +2176,7 @@ func (x *Segment) String() string {
 func (*Segment) ProtoMessage() {}
 
 func (x *Segment) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[25]
+	mi := &file_psimesh_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2097,7 +2189,7 @@ func (x *Segment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Segment.ProtoReflect.Descriptor instead.
 func (*Segment) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{25}
+	return file_psimesh_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Segment) GetBatches() []*Batch {
@@ -2128,7 +2220,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_psimesh_proto_msgTypes[26]
+	mi := &file_psimesh_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2140,7 +2232,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[26]
+	mi := &file_psimesh_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2153,7 +2245,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{26}
+	return file_psimesh_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Batch) GetJournal() *Journal {
@@ -2208,7 +2300,7 @@ type Beginning struct {
 
 func (x *Beginning) Reset() {
 	*x = Beginning{}
-	mi := &file_psimesh_proto_msgTypes[27]
+	mi := &file_psimesh_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2220,7 +2312,7 @@ func (x *Beginning) String() string {
 func (*Beginning) ProtoMessage() {}
 
 func (x *Beginning) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[27]
+	mi := &file_psimesh_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2233,7 +2325,7 @@ func (x *Beginning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Beginning.ProtoReflect.Descriptor instead.
 func (*Beginning) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{27}
+	return file_psimesh_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Beginning) GetFaults() []*Fault {
@@ -2262,7 +2354,7 @@ type Journal struct {
 
 func (x *Journal) Reset() {
 	*x = Journal{}
-	mi := &file_psimesh_proto_msgTypes[28]
+	mi := &file_psimesh_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2274,7 +2366,7 @@ func (x *Journal) String() string {
 func (*Journal) ProtoMessage() {}
 
 func (x *Journal) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[28]
+	mi := &file_psimesh_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2287,7 +2379,7 @@ func (x *Journal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Journal.ProtoReflect.Descriptor instead.
 func (*Journal) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{28}
+	return file_psimesh_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Journal) GetIncarnation() uint32 {
@@ -2334,7 +2426,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_psimesh_proto_msgTypes[29]
+	mi := &file_psimesh_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2346,7 +2438,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[29]
+	mi := &file_psimesh_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2359,7 +2451,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{29}
+	return file_psimesh_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Entry) GetRound() int64 {
@@ -2429,7 +2521,7 @@ type RemoteFrame struct {
 
 func (x *RemoteFrame) Reset() {
 	*x = RemoteFrame{}
-	mi := &file_psimesh_proto_msgTypes[30]
+	mi := &file_psimesh_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2441,7 +2533,7 @@ func (x *RemoteFrame) String() string {
 func (*RemoteFrame) ProtoMessage() {}
 
 func (x *RemoteFrame) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[30]
+	mi := &file_psimesh_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2454,7 +2546,7 @@ func (x *RemoteFrame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoteFrame.ProtoReflect.Descriptor instead.
 func (*RemoteFrame) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{30}
+	return file_psimesh_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *RemoteFrame) GetAgent() int64 {
@@ -2489,7 +2581,7 @@ type Repair struct {
 
 func (x *Repair) Reset() {
 	*x = Repair{}
-	mi := &file_psimesh_proto_msgTypes[31]
+	mi := &file_psimesh_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2501,7 +2593,7 @@ func (x *Repair) String() string {
 func (*Repair) ProtoMessage() {}
 
 func (x *Repair) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[31]
+	mi := &file_psimesh_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2514,7 +2606,7 @@ func (x *Repair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repair.ProtoReflect.Descriptor instead.
 func (*Repair) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{31}
+	return file_psimesh_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Repair) GetOutage() uint64 {
@@ -2550,7 +2642,7 @@ type Checkpoint struct {
 
 func (x *Checkpoint) Reset() {
 	*x = Checkpoint{}
-	mi := &file_psimesh_proto_msgTypes[32]
+	mi := &file_psimesh_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2562,7 +2654,7 @@ func (x *Checkpoint) String() string {
 func (*Checkpoint) ProtoMessage() {}
 
 func (x *Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[32]
+	mi := &file_psimesh_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2575,7 +2667,7 @@ func (x *Checkpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
 func (*Checkpoint) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{32}
+	return file_psimesh_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Checkpoint) GetRound() int64 {
@@ -2620,7 +2712,7 @@ type Point struct {
 
 func (x *Point) Reset() {
 	*x = Point{}
-	mi := &file_psimesh_proto_msgTypes[33]
+	mi := &file_psimesh_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2632,7 +2724,7 @@ func (x *Point) String() string {
 func (*Point) ProtoMessage() {}
 
 func (x *Point) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[33]
+	mi := &file_psimesh_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2645,7 +2737,7 @@ func (x *Point) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Point.ProtoReflect.Descriptor instead.
 func (*Point) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{33}
+	return file_psimesh_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Point) GetRound() int64 {
@@ -2702,7 +2794,7 @@ const file_psimesh_proto_rawDesc = "" +
 	"\x05names\x18\x04 \x03(\fR\x05names\x12#\n" +
 	"\robserver_json\x18\x05 \x01(\fR\fobserverJson\x12\x14\n" +
 	"\x05scale\x18\x06 \x01(\x01R\x05scale\x12\x14\n" +
-	"\x05basis\x18\a \x03(\x01R\x05basis\"\xe2\x02\n" +
+	"\x05basis\x18\a \x03(\x01R\x05basis\"\x83\x03\n" +
 	"\aProgram\x12\x12\n" +
 	"\x04seed\x18\x01 \x01(\x04R\x04seed\x12\x16\n" +
 	"\x06agents\x18\x02 \x01(\x03R\x06agents\x12\x16\n" +
@@ -2715,7 +2807,9 @@ const file_psimesh_proto_rawDesc = "" +
 	"\n" +
 	"damp_stale\x18\t \x01(\bR\tdampStale\x12\x1c\n" +
 	"\tdeadlines\x18\n" +
-	" \x01(\bR\tdeadlines\"G\n" +
+	" \x01(\bR\tdeadlines\x12\x1f\n" +
+	"\vsteady_from\x18\v \x01(\x03R\n" +
+	"steadyFrom\"G\n" +
 	"\aSection\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04json\x18\x02 \x01(\fR\x04json\x12\x14\n" +
@@ -2850,7 +2944,7 @@ const file_psimesh_proto_rawDesc = "" +
 	"\x05Final\x12\x12\n" +
 	"\x04hash\x18\x01 \x01(\x06R\x04hash\x12\x1a\n" +
 	"\bestimate\x18\x02 \x03(\x01R\bestimate\x12$\n" +
-	"\x05tally\x18\x03 \x01(\v2\x0e.psimesh.TallyR\x05tally\"\x80\x03\n" +
+	"\x05tally\x18\x03 \x01(\v2\x0e.psimesh.TallyR\x05tally\"\xa9\x03\n" +
 	"\x05Tally\x12\x1c\n" +
 	"\tpublished\x18\x01 \x01(\x01R\tpublished\x12#\n" +
 	"\rpayload_bytes\x18\x02 \x01(\x01R\fpayloadBytes\x12\x1d\n" +
@@ -2866,7 +2960,15 @@ const file_psimesh_proto_rawDesc = "" +
 	" \x01(\x01R\x06ageSum\x12\x17\n" +
 	"\amax_age\x18\v \x01(\x01R\x06maxAge\x12\x16\n" +
 	"\x06damped\x18\f \x01(\x01R\x06damped\x12+\n" +
-	"\x06faults\x18\r \x03(\v2\x13.psimesh.FaultTallyR\x06faults\"\xa5\x01\n" +
+	"\x06faults\x18\r \x03(\v2\x13.psimesh.FaultTallyR\x06faults\x12'\n" +
+	"\x06steady\x18\x0e \x01(\v2\x0f.psimesh.SteadyR\x06steady\"\xa1\x01\n" +
+	"\x06Steady\x12\x16\n" +
+	"\x06rounds\x18\x01 \x01(\x01R\x06rounds\x12!\n" +
+	"\ffrom_optimum\x18\x02 \x01(\x01R\vfromOptimum\x12#\n" +
+	"\rtarget_rounds\x18\x03 \x01(\x01R\ftargetRounds\x12\x1f\n" +
+	"\vfrom_target\x18\x04 \x01(\x01R\n" +
+	"fromTarget\x12\x16\n" +
+	"\x06excess\x18\x05 \x01(\x01R\x06excess\"\xa5\x01\n" +
 	"\n" +
 	"FaultTally\x12\x12\n" +
 	"\x04seen\x18\x01 \x01(\x01R\x04seen\x12\x18\n" +
@@ -2950,7 +3052,7 @@ func file_psimesh_proto_rawDescGZIP() []byte {
 	return file_psimesh_proto_rawDescData
 }
 
-var file_psimesh_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_psimesh_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_psimesh_proto_goTypes = []any{
 	(*Plan)(nil),            // 0: psimesh.Plan
 	(*Program)(nil),         // 1: psimesh.Program
@@ -2974,19 +3076,20 @@ var file_psimesh_proto_goTypes = []any{
 	(*Snapshot)(nil),        // 19: psimesh.Snapshot
 	(*Final)(nil),           // 20: psimesh.Final
 	(*Tally)(nil),           // 21: psimesh.Tally
-	(*FaultTally)(nil),      // 22: psimesh.FaultTally
-	(*Wants)(nil),           // 23: psimesh.Wants
-	(*Want)(nil),            // 24: psimesh.Want
-	(*Segment)(nil),         // 25: psimesh.Segment
-	(*Batch)(nil),           // 26: psimesh.Batch
-	(*Beginning)(nil),       // 27: psimesh.Beginning
-	(*Journal)(nil),         // 28: psimesh.Journal
-	(*Entry)(nil),           // 29: psimesh.Entry
-	(*RemoteFrame)(nil),     // 30: psimesh.RemoteFrame
-	(*Repair)(nil),          // 31: psimesh.Repair
-	(*Checkpoint)(nil),      // 32: psimesh.Checkpoint
-	(*Point)(nil),           // 33: psimesh.Point
-	nil,                     // 34: psimesh.Journal.UnheardEntry
+	(*Steady)(nil),          // 22: psimesh.Steady
+	(*FaultTally)(nil),      // 23: psimesh.FaultTally
+	(*Wants)(nil),           // 24: psimesh.Wants
+	(*Want)(nil),            // 25: psimesh.Want
+	(*Segment)(nil),         // 26: psimesh.Segment
+	(*Batch)(nil),           // 27: psimesh.Batch
+	(*Beginning)(nil),       // 28: psimesh.Beginning
+	(*Journal)(nil),         // 29: psimesh.Journal
+	(*Entry)(nil),           // 30: psimesh.Entry
+	(*RemoteFrame)(nil),     // 31: psimesh.RemoteFrame
+	(*Repair)(nil),          // 32: psimesh.Repair
+	(*Checkpoint)(nil),      // 33: psimesh.Checkpoint
+	(*Point)(nil),           // 34: psimesh.Point
+	nil,                     // 35: psimesh.Journal.UnheardEntry
 }
 var file_psimesh_proto_depIdxs = []int32{
 	1,  // 0: psimesh.Plan.program:type_name -> psimesh.Program
@@ -3014,27 +3117,28 @@ var file_psimesh_proto_depIdxs = []int32{
 	15, // 22: psimesh.Advance.snapshot:type_name -> psimesh.SnapshotRequest
 	16, // 23: psimesh.Advance.watches:type_name -> psimesh.Watch
 	19, // 24: psimesh.Report.snapshots:type_name -> psimesh.Snapshot
-	28, // 25: psimesh.Report.journal:type_name -> psimesh.Journal
+	29, // 25: psimesh.Report.journal:type_name -> psimesh.Journal
 	15, // 26: psimesh.Snapshot.request:type_name -> psimesh.SnapshotRequest
 	20, // 27: psimesh.Snapshot.final:type_name -> psimesh.Final
 	21, // 28: psimesh.Final.tally:type_name -> psimesh.Tally
-	22, // 29: psimesh.Tally.faults:type_name -> psimesh.FaultTally
-	24, // 30: psimesh.Wants.frames:type_name -> psimesh.Want
-	26, // 31: psimesh.Segment.batches:type_name -> psimesh.Batch
-	28, // 32: psimesh.Batch.journal:type_name -> psimesh.Journal
-	27, // 33: psimesh.Batch.beginning:type_name -> psimesh.Beginning
-	3,  // 34: psimesh.Beginning.faults:type_name -> psimesh.Fault
-	29, // 35: psimesh.Journal.entries:type_name -> psimesh.Entry
-	34, // 36: psimesh.Journal.unheard:type_name -> psimesh.Journal.UnheardEntry
-	9,  // 37: psimesh.Entry.changes:type_name -> psimesh.Change
-	30, // 38: psimesh.Entry.remote:type_name -> psimesh.RemoteFrame
-	7,  // 39: psimesh.Repair.rows:type_name -> psimesh.Row
-	33, // 40: psimesh.Checkpoint.curve:type_name -> psimesh.Point
-	41, // [41:41] is the sub-list for method output_type
-	41, // [41:41] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	23, // 29: psimesh.Tally.faults:type_name -> psimesh.FaultTally
+	22, // 30: psimesh.Tally.steady:type_name -> psimesh.Steady
+	25, // 31: psimesh.Wants.frames:type_name -> psimesh.Want
+	27, // 32: psimesh.Segment.batches:type_name -> psimesh.Batch
+	29, // 33: psimesh.Batch.journal:type_name -> psimesh.Journal
+	28, // 34: psimesh.Batch.beginning:type_name -> psimesh.Beginning
+	3,  // 35: psimesh.Beginning.faults:type_name -> psimesh.Fault
+	30, // 36: psimesh.Journal.entries:type_name -> psimesh.Entry
+	35, // 37: psimesh.Journal.unheard:type_name -> psimesh.Journal.UnheardEntry
+	9,  // 38: psimesh.Entry.changes:type_name -> psimesh.Change
+	31, // 39: psimesh.Entry.remote:type_name -> psimesh.RemoteFrame
+	7,  // 40: psimesh.Repair.rows:type_name -> psimesh.Row
+	34, // 41: psimesh.Checkpoint.curve:type_name -> psimesh.Point
+	42, // [42:42] is the sub-list for method output_type
+	42, // [42:42] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_psimesh_proto_init() }
@@ -3048,7 +3152,7 @@ func file_psimesh_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_psimesh_proto_rawDesc), len(file_psimesh_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   35,
+			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
