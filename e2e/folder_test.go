@@ -255,6 +255,20 @@ func TestResultsAreNoMorePublicThanTheirInputs(t *testing.T) {
 	}
 }
 
+func TestInferredLinksAreNoMorePublicThanTheirSeries(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.write("net.txt", triangle)
+	w.run("out", recordedRun, "--set=pace=", "--set=rounds=200", "--transport=memory")
+	must(t, os.Chmod(w.path("out", "taps.csv"), 0o600))
+	w.start("infer", "out/taps.csv", "--out=found").exits(0)
+	info, err := os.Stat(w.path("found", "links.csv"))
+	must(t, err)
+	if info.Mode() != 0o600 {
+		t.Errorf("links.csv has the mode %v", info.Mode())
+	}
+}
+
 func TestReplayNeedsNoOutsideBroker(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)

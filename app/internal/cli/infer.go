@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -80,5 +82,13 @@ func (a *app) infer(ctx context.Context, files []string, truth string, options i
 		return err
 	}
 	defer folder.Close() //nolint:errcheck // the results are written by then
+	for _, file := range slices.Concat(files, []string{truth}) {
+		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+			continue // a pipe's mode says nothing of its data
+		}
+		if err := folder.Restrict(file); err != nil {
+			return err
+		}
+	}
 	return a.deliverTomography(folder, "Links in "+strings.TrimSuffix(filepath.Base(files[0]), filepath.Ext(files[0])), found, notes)
 }
