@@ -51,6 +51,9 @@ type activeFault struct {
 
 // findFaults works out which faults act from round on, and until when that holds.
 func (n *Node) findFaults(round int) error {
+	if n.reviewFaults == 0 {
+		n.upcoming = n.knownFaults()
+	}
 	n.reviewFaults = plan.Forever
 	n.disturbed = false
 	n.inbox.faults = nil
@@ -64,11 +67,17 @@ func (n *Node) findFaults(round int) error {
 			return err
 		}
 	}
-	for _, f := range n.knownFaults() {
-		if err := n.activate(f, round); err != nil {
+	upcoming := n.upcoming[:0]
+	for _, f := range n.upcoming {
+		over, err := n.activate(f, round)
+		if err != nil {
 			return err
 		}
+		if !over {
+			upcoming = append(upcoming, f)
+		}
 	}
+	n.upcoming = upcoming
 	// The last message to this agent may have come long before the first one is missed.
 	if n.program.Deadlines || n.addresser != nil {
 		for i := range n.disturb().links {
@@ -85,8 +94,10 @@ func (n *Node) findFaults(round int) error {
 }
 
 // knownFaults returns those that concern this agent, in the scenario's order.
-func (n *Node) knownFaults() []plan.Fault {
-	known := slices.Clone(n.config.Faults)
+func (n *Node) knownFaults() (known []*plan.Fault) {
+	for _, f := range n.config.Faults {
+		known = append(known, &f)
+	}
 	byIndex := func(f plan.Fault, index int) int { return cmp.Compare(f.Index, index) }
 	for _, f := range n.program.Faults {
 		f, concerns := f.For(n.index)
@@ -94,33 +105,31 @@ func (n *Node) knownFaults() []plan.Fault {
 		if changedLive {
 			known[i].To = min(known[i].To, f.To)
 		} else if concerns {
-			known = append(known, f)
+			known = append(known, new(f))
 		}
 	}
-	if len(n.config.Faults) > 0 {
-		slices.SortFunc(known, func(a, b plan.Fault) int { return byIndex(a, b.Index) })
-	}
+	slices.SortFunc(known, func(a, b *plan.Fault) int { return a.Index - b.Index })
 	return known
 }
 
 // activate wires a fault in if it acts in round. Its links are guarded from the
 // round before, so that there is a ψ to hold when the first frame goes missing.
-func (n *Node) activate(f plan.Fault, round int) error {
+func (n *Node) activate(f *plan.Fault, round int) (over bool, err error) {
 	switch {
 	case f.To < f.From:
-		return nil
+		return true, nil
 	case round < f.From-1:
 		n.reviewFaults = min(n.reviewFaults, f.From-1)
-		return nil
+		return false, nil
 	}
 	kind, err := n.program.fault(f.Section)
 	if err != nil {
-		return err
+		return false, err
 	}
 	// A drift stays wired in after its end, to make up for rounds that were skipped.
 	_, drifts := kind.(fault.Drifter)
 	if f.To < round && !drifts {
-		return nil
+		return true, nil
 	}
 	if round <= f.To {
 		n.reviewFaults = min(n.reviewFaults-1, f.To) + 1
@@ -146,11 +155,11 @@ func (n *Node) activate(f plan.Fault, round int) error {
 			state.passers = append(state.passers, active)
 		}
 	}
-	return nil
+	return false, nil
 }
 
 // newActiveFault also gives the fault its tally and its memory, unless it has them.
-func (n *Node) newActiveFault(f plan.Fault, kind fault.Fault, target plan.Target) *activeFault {
+func (n *Node) newActiveFault(f *plan.Fault, kind fault.Fault, target plan.Target) *activeFault {
 	state := n.disturb()
 	active := &activeFault{Fault: kind, index: f.Index, from: f.From, to: f.To, basis: target.Basis}
 	active.passer, _ = kind.(fault.Passer)

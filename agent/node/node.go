@@ -55,9 +55,10 @@ type Node struct {
 	config    *plan.Change // the latest change
 	restarted int32        // the latest Change.Restart that was carried out
 
-	faults       *faultState // nil until one acts
-	disturbed    bool        // the fast path will not do
-	reviewFaults int         // the round in which that may change
+	faults       *faultState   // nil until one acts
+	disturbed    bool          // the fast path will not do
+	reviewFaults int           // the round in which that may change; 0 after a change
+	upcoming     []*plan.Fault // those that concern it and are not over
 }
 
 var noChange plan.Change

@@ -124,5 +124,18 @@ func (l *lockstep) flush() error {
 		return nil
 	}
 	l.reported = round
-	return l.sendReport(round)
+	// States go a few at a time, so that each is copied and freed before the next.
+	for rest := l.report.Snapshots; ; {
+		count := 0
+		for floats := 0; count < len(rest) && floats < reportFloats; count++ {
+			floats += floatsIn(rest[count])
+		}
+		l.report.Snapshots = rest[:count]
+		err := l.sendReport(round)
+		clear(rest[:count])
+		rest = rest[count:]
+		if err != nil || len(rest) == 0 {
+			return err
+		}
+	}
 }

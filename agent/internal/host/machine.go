@@ -285,9 +285,17 @@ func (m *Machine) collect(a *Actor) {
 	a.samples = a.samples[:0]
 	for _, snapshot := range a.snapshots {
 		m.report.Snapshots = append(m.report.Snapshots, snapshot)
-		m.reportFloats += len(snapshot.State) / 8
+		m.reportFloats += floatsIn(snapshot)
 	}
 	a.snapshots = nil
+}
+
+func floatsIn(snapshot proto.Snapshot) int {
+	floats := len(snapshot.State) / 8
+	if snapshot.Final != nil {
+		floats += len(snapshot.Final.Estimate)
+	}
+	return floats
 }
 
 func (m *Machine) headerFor(a *Actor, number int) *proto.Header {
