@@ -8,7 +8,7 @@ import (
 	"github.com/psimesh/psimesh/app/internal/compare"
 	"github.com/psimesh/psimesh/app/internal/experiment"
 	"github.com/psimesh/psimesh/app/internal/launch"
-	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/internal/logs"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -38,7 +38,7 @@ var (
 // NewRunner returns a runner whose roles all live in this process. An empty
 // transport is NATS, and without brokerURLs that is an embedded broker. Log may be nil.
 func NewRunner(kinds agent.Kinds, transport, brokerURLs string, log io.Writer) (*Runner, error) {
-	options := launch.Options{Kinds: kinds, Transport: transport, Broker: natsbus.Endpoint{URLs: brokerURLs}, Logs: &logs.Hub{Console: log}}
+	options := launch.Options{Kinds: kinds, Transport: transport, Broker: deploy.Endpoint{URLs: brokerURLs}, Logs: &logs.Hub{Console: log}}
 	switch {
 	case transport != "" && transport != launch.NATS && transport != launch.Memory:
 		return nil, section.Unknown("transport", transport, []string{launch.NATS, launch.Memory})

@@ -15,9 +15,9 @@ const (
 	linkBytes  = 200
 	// A frame exists about this many times over: in the agent's buffers, in the
 	// broker, at the receiver, and as garbage.
-	frameCopies = 9
-	// State exists once, once more on its way to a checkpoint, and as garbage.
-	stateCopies = 3
+	frameCopies = 12
+	// State exists once, once more on its way to a checkpoint, and as much again as garbage.
+	stateCopies = 4
 )
 
 // checkSize refuses what could never fit. It is called before the weights are

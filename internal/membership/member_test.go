@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/psimesh/psimesh/deploy/membus"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/internal/stream"
 	"github.com/psimesh/psimesh/internal/transport"
@@ -26,7 +26,7 @@ func must[T any](value T, err error) T {
 func TestSlowWorkNeverSilencesTheHeartbeat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const work = time.Hour
-		ctx, bus, subjects := t.Context(), (&membus.Broker{}).Connect(), must(proto.NewSubjects("test"))
+		ctx, bus, subjects := t.Context(), (&deploy.MemoryBroker{}).Connect(), must(proto.NewSubjects("test"))
 		hellos, began, left := make(chan *transport.Message, 8), make(chan uint32, 2), make(chan struct{})
 		defer must(bus.Subscribe(hellos, subjects.Hello(0)))()
 		serving, stop := context.WithCancel(ctx)

@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/psimesh/psimesh/deploy/membus"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/internal/testkit/flaky"
 	"github.com/psimesh/psimesh/internal/transport"
 )
@@ -33,7 +33,7 @@ func TestMessagesArriveOnceAndInOrder(t *testing.T) {
 					messages[i] = make([]byte, []int{0, 1, 1000, maxPacketBytes, 3*maxPacketBytes + 5}[random.Uint64()%5])
 					_, _ = random.Read(messages[i])
 				}
-				broker := &membus.Broker{}
+				broker := &deploy.MemoryBroker{}
 				near := open(t, flaky.Wrap(broker.Connect(), seed, 0.1), "there", "here", 1)
 				for _, message := range messages {
 					near.Post(message) // before the other end opens
@@ -63,7 +63,7 @@ func (b countingBus) Publish(subject string, data []byte) error {
 
 func TestStalledReaderHoldsTheWriterBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		broker := &membus.Broker{}
+		broker := &deploy.MemoryBroker{}
 		bus := countingBus{broker.Connect(), make(chan int, 1)}
 		bus.bytes <- 0
 		reader := open(t, broker.Connect(), "here", "there", 1)

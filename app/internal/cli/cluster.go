@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
-	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/internal/logs"
 )
 
@@ -21,20 +21,20 @@ func (a *app) clusterCommands() []*cobra.Command {
 
 // roleEndpoint is where a role command connects: by default a broker on this
 // machine, as the user that our broker has for the role.
-func (f *natsFlags) roleEndpoint(role string) (natsbus.Endpoint, error) {
-	return f.endpoint(natsbus.Endpoint{URLs: nats.DefaultURL, User: role})
+func (f *natsFlags) roleEndpoint(role string) (deploy.Endpoint, error) {
+	return f.endpoint(deploy.Endpoint{URLs: nats.DefaultURL, User: role})
 }
 
 func (f *natsFlags) runName() string { return cmp.Or(f.name, defaultName) }
 
 // link is a role's connection to the broker, which its health depends on.
 type link struct {
-	endpoint natsbus.Endpoint
-	bus      atomic.Pointer[natsbus.Bus]
+	endpoint deploy.Endpoint
+	bus      atomic.Pointer[deploy.NATSBus]
 	dialling atomic.Bool
 }
 
-func (l *link) dial(ctx context.Context, log *zap.Logger) (*natsbus.Bus, error) {
+func (l *link) dial(ctx context.Context, log *zap.Logger) (*deploy.NATSBus, error) {
 	l.dialling.Store(true)
 	bus, err := l.endpoint.Await(ctx, log)
 	l.bus.Store(bus)

@@ -7,12 +7,12 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
-	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/internal/logs"
 )
 
 type brokerFlags struct {
-	broker.Config
+	deploy.BrokerConfig
 	credentials, until string
 	serviceFlags
 }
@@ -52,16 +52,16 @@ func (a *app) serveBroker(ctx context.Context, f *brokerFlags) error {
 		return err
 	}
 	defer console.Sync() //nolint:errcheck // there is nowhere left to report it
-	if f.Secrets, err = broker.KeepSecrets(f.credentials); err != nil {
+	if f.Secrets, err = deploy.KeepSecrets(f.credentials); err != nil {
 		return err
 	}
 	f.Log = logs.New(console, f.until, logs.Broker)
-	server, err := broker.Start(f.Config)
+	server, err := deploy.StartBroker(f.BrokerConfig)
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-	f.Log.Info("each role logs in with --password-file", zap.String("file", broker.PasswordFile(f.credentials, "<role>")))
+	f.Log.Info("each role logs in with --password-file", zap.String("file", deploy.PasswordFile(f.credentials, "<role>")))
 	stop, err := f.serveHealth(server.Running)
 	if err != nil {
 		return err

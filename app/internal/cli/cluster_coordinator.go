@@ -12,9 +12,8 @@ import (
 
 	"github.com/psimesh/psimesh/app/internal/experiment"
 	"github.com/psimesh/psimesh/app/internal/launch"
-	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/deploy/compose"
-	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/internal/logs"
 	"github.com/psimesh/psimesh/proto"
 )
@@ -82,7 +81,7 @@ for them, and alone reads the scenario's files and writes the results. Its exit 
 
 func (a *app) coordinate(ctx context.Context, args []string, f *coordinatorFlags) (err error) {
 	var l link
-	if l.endpoint, err = f.stage.nats.roleEndpoint(broker.Coordinator); err != nil {
+	if l.endpoint, err = f.stage.nats.roleEndpoint(deploy.Coordinator); err != nil {
 		return err
 	}
 	// Whoever mistypes a flag by hand types it again, so the other roles may wait on. Compose does not.
@@ -117,7 +116,7 @@ func (a *app) coordinate(ctx context.Context, args []string, f *coordinatorFlags
 
 func (f *coordinatorFlags) options(ctx context.Context, l *link) launch.Options {
 	return launch.Options{Name: f.stage.nats.runName(), Broker: l.endpoint, Hosts: min(f.hosts, maxRemoteHosts), Elsewhere: &launch.Elsewhere{
-		Dial: func(log *zap.Logger) (*natsbus.Bus, error) { return l.dial(ctx, log) }, Linger: f.linger,
+		Dial: func(log *zap.Logger) (*deploy.NATSBus, error) { return l.dial(ctx, log) }, Linger: f.linger,
 	}}
 }
 
@@ -131,7 +130,7 @@ func keepCause(ctx context.Context, err error) error {
 }
 
 // callOff tells the other roles that it is over, though nothing was run.
-func (a *app) callOff(ctx context.Context, endpoint natsbus.Endpoint, f *coordinatorFlags, ending *proto.Ending) {
+func (a *app) callOff(ctx context.Context, endpoint deploy.Endpoint, f *coordinatorFlags, ending *proto.Ending) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), f.linger)
 	defer cancel()
 	console := logs.NewConsole(a.stderr, zap.InfoLevel)

@@ -10,8 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/app/internal/launch"
-	"github.com/psimesh/psimesh/deploy/launcher"
-	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -79,7 +78,7 @@ func (a *app) serveMember(ctx context.Context, id proto.Member, flags *memberFla
 		return errors.New("--hosts-here must be at least 1")
 	}
 	var l link
-	member := launch.Member{ID: id, Name: flags.nats.runName(), Kinds: a.kinds(), Tune: launcher.ShareMachine(flags.hostsHere)}
+	member := launch.Member{ID: id, Name: flags.nats.runName(), Kinds: a.kinds(), Tune: deploy.ShareMachine(flags.hostsHere)}
 	if flags.supervised {
 		ctx, l.endpoint, err = launch.Adopt(ctx)
 	} else {
@@ -94,7 +93,7 @@ func (a *app) serveMember(ctx context.Context, id proto.Member, flags *memberFla
 		return err
 	}
 	defer stopHealth()
-	ending, err := member.Serve(ctx, func(log *zap.Logger) (*natsbus.Bus, error) { return l.dial(ctx, log) })
+	ending, err := member.Serve(ctx, func(log *zap.Logger) (*deploy.NATSBus, error) { return l.dial(ctx, log) })
 	_ = console.Sync()
 	switch {
 	case ctx.Err() != nil:

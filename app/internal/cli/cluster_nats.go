@@ -10,9 +10,8 @@ import (
 	"github.com/psimesh/psimesh/app/internal/compare"
 	"github.com/psimesh/psimesh/app/internal/launch"
 	"github.com/psimesh/psimesh/coordinator/result"
-	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/deploy/compose"
-	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -22,7 +21,7 @@ const defaultName = "default"
 // natsFlags say where an outside broker is, how to get in, and which run on it is meant.
 // They and their variables are named as in the nats command.
 type natsFlags struct {
-	given natsbus.Endpoint
+	given deploy.Endpoint
 	name  string
 }
 
@@ -42,8 +41,8 @@ func (f *natsFlags) register(cmd *cobra.Command) {
 
 // endpoint takes each setting from the flags, else the environment, else
 // defaults. It has no URLs if none of them names a broker.
-func (f *natsFlags) endpoint(defaults natsbus.Endpoint) (natsbus.Endpoint, error) {
-	e := natsbus.Endpoint{
+func (f *natsFlags) endpoint(defaults deploy.Endpoint) (deploy.Endpoint, error) {
+	e := deploy.Endpoint{
 		URLs:         cmp.Or(f.given.URLs, os.Getenv("NATS_URL"), defaults.URLs),
 		User:         cmp.Or(f.given.User, os.Getenv("NATS_USER"), defaults.User),
 		Token:        os.Getenv("NATS_TOKEN"),
@@ -80,7 +79,7 @@ func (f *attachFlags) register(cmd *cobra.Command) {
 // remote reports whether the flags mean a job other than the one in the folder.
 func (f *attachFlags) remote() bool {
 	local, _ := launch.ReadAccess(compare.Current(f.dir)) // without one, it differs from any that is named
-	named, err := f.endpoint(natsbus.Endpoint{})
+	named, err := f.endpoint(deploy.Endpoint{})
 	switch {
 	case f.dirGiven():
 		return false
@@ -114,7 +113,7 @@ func (f *attachFlags) attach() (*launch.Remote, error) {
 func (f *attachFlags) access() (access launch.Access, err error) {
 	if f.remote() {
 		access.Name = f.runName()
-		access.Broker, err = f.roleEndpoint(broker.Operator)
+		access.Broker, err = f.roleEndpoint(deploy.Operator)
 		return access, err
 	}
 	if access, err = launch.ReadAccess(compare.Current(f.dir)); err != nil || access.Broker.Password != "" {

@@ -12,7 +12,7 @@ import (
 	"github.com/psimesh/psimesh/app/internal/experiment"
 	"github.com/psimesh/psimesh/app/internal/launch"
 	"github.com/psimesh/psimesh/coordinator/result"
-	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -95,7 +95,7 @@ func (a *app) withStage(flags *placementFlags, use func(*experiment.Runner) erro
 	case flags.transport == launch.Memory && flags.processes != "":
 		return errors.New("--processes needs the nats transport")
 	case flags.transport == launch.NATS && (!flags.ownBroker || flags.nats.given.URLs != ""):
-		if runner.Mesh.Broker, err = flags.nats.endpoint(natsbus.Endpoint{}); err != nil {
+		if runner.Mesh.Broker, err = flags.nats.endpoint(deploy.Endpoint{}); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/coordinator/result"
-	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/internal/request"
 	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
@@ -22,9 +22,9 @@ const accessFile = ".access"
 
 // Access is how a person's commands reach a running job.
 type Access struct {
-	Name      string           `json:"name"`
-	Broker    natsbus.Endpoint `json:"broker"`
-	InCompose bool             `json:"in_compose,omitempty"`
+	Name      string          `json:"name"`
+	Broker    deploy.Endpoint `json:"broker"`
+	InCompose bool            `json:"in_compose,omitempty"`
 }
 
 // advertise leaves the mesh's Access in a folder until withdraw is called.

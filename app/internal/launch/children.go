@@ -10,8 +10,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/psimesh/psimesh/deploy/launcher"
-	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -24,9 +23,9 @@ type Children struct {
 
 // Adopt is a child's first step. It returns how to reach the broker, which it is
 // told in private, and a context that ends with the parent.
-func Adopt(ctx context.Context) (context.Context, natsbus.Endpoint, error) {
-	var broker natsbus.Endpoint
-	ctx, err := launcher.Adopt(ctx, &broker)
+func Adopt(ctx context.Context) (context.Context, deploy.Endpoint, error) {
+	var broker deploy.Endpoint
+	ctx, err := deploy.Adopt(ctx, &broker)
 	return ctx, broker, err
 }
 
@@ -42,12 +41,12 @@ func (m *Mesh) startChildren() {
 	m.closers = append(m.closers, func() { cancel(); keeping.Wait() })
 }
 
-func (m *Mesh) child(id proto.Member) launcher.Child {
+func (m *Mesh) child(id proto.Member) deploy.Child {
 	args := []string{RoleOf(id), "--supervised", "--name=" + m.Name, "--hosts-here=" + strconv.Itoa(m.Hosts)}
 	if id != proto.Observer {
 		args = append(args, "--slot="+strconv.Itoa(int(id)))
 	}
-	return launcher.Child{
+	return deploy.Child{
 		Args:  slices.Concat(args, m.Children.Flags),
 		Brief: m.endpoint(RoleOf(id)), Output: m.Children.Output,
 		Started: func(pid int) {

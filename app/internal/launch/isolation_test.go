@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
@@ -108,7 +108,7 @@ graph: {kind: ring, agents: 10}
 observer: {agents: [1, 2, 7], from_round: 1}
 faults: [{kind: crash, agents: [4], from_round: 30}]`
 	newAttempt(t, text).complete(Options{Hosts: 3, WrapBus: func(role string, bus transport.Bus) transport.Bus {
-		if role != broker.Observer {
+		if role != deploy.Observer {
 			return meddler{bus, inspect}
 		}
 		return wiretap{bus, func(subjects []string) {

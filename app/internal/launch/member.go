@@ -9,8 +9,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/coordinator/result"
-	"github.com/psimesh/psimesh/deploy/broker"
-	"github.com/psimesh/psimesh/deploy/natsbus"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/logs"
 	"github.com/psimesh/psimesh/internal/membership"
@@ -34,9 +33,9 @@ type Member struct {
 // RoleOf returns a member's role, which is also its command and its user at our broker.
 func RoleOf(id proto.Member) string {
 	if id == proto.Observer {
-		return broker.Observer
+		return deploy.Observer
 	}
-	return broker.Agent
+	return deploy.Agent
 }
 
 // WritePlacement leaves each agent's host in the experiment's folder.
@@ -53,7 +52,7 @@ func (m *Mesh) WritePlacement(x Experiment) error {
 }
 
 // Serve is the member, in a process of its own, until the coordinator announces an ending.
-func (m Member) Serve(ctx context.Context, dial func(*zap.Logger) (*natsbus.Bus, error)) (*proto.Ending, error) {
+func (m Member) Serve(ctx context.Context, dial func(*zap.Logger) (*deploy.NATSBus, error)) (*proto.Ending, error) {
 	subjects, err := proto.NewSubjects(m.Name)
 	if err != nil {
 		return nil, err

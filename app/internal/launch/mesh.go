@@ -14,10 +14,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/agent"
-	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/deploy/compose"
-	"github.com/psimesh/psimesh/deploy/membus"
-	"github.com/psimesh/psimesh/deploy/natsbus"
 	"github.com/psimesh/psimesh/internal/logs"
 	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/internal/transport"
@@ -35,8 +33,8 @@ type Options struct {
 	Kinds     agent.Kinds
 	Name      string // in the subjects; default: a random one
 	Transport string
-	Broker    natsbus.Endpoint // an outside one; without URLs, the embedded one
-	Hosts     int              // default 1
+	Broker    deploy.Endpoint // an outside one; without URLs, the embedded one
+	Hosts     int             // default 1
 	Logs      *logs.Hub
 
 	// The members live in this process, unless one of these is set.
@@ -54,7 +52,7 @@ type Options struct {
 // Elsewhere is for members that others start, on any machine.
 type Elsewhere struct {
 	// Dial connects the coordinator, and may wait for the broker.
-	Dial func(*zap.Logger) (*natsbus.Bus, error)
+	Dial func(*zap.Logger) (*deploy.NATSBus, error)
 	// Linger is how long Close waits for members that have yet to hear the ending.
 	Linger time.Duration
 }
@@ -67,9 +65,9 @@ type Mesh struct {
 	bus      transport.Bus // the coordinator's
 	registry *membership.Registry
 	dial     func(role string, log *zap.Logger) (transport.Bus, error)
-	endpoint func(role string) natsbus.Endpoint // for other processes
-	access   *Access                            // nil where no other process can reach the run
-	foreign  bool                               // the broker is not ours, and enforces none of our rights
+	endpoint func(role string) deploy.Endpoint // for other processes
+	access   *Access                           // nil where no other process can reach the run
+	foreign  bool                              // the broker is not ours, and enforces none of our rights
 	closers  []func()
 }
 
@@ -89,7 +87,7 @@ func Start(options Options) (_ *Mesh, err error) {
 	if err := m.startTransport(); err != nil {
 		return nil, err
 	}
-	if m.bus, err = m.connect(broker.Coordinator, m.log); err != nil {
+	if m.bus, err = m.connect(deploy.Coordinator, m.log); err != nil {
 		return nil, err
 	}
 	config := membership.RegistryConfig{
@@ -117,7 +115,7 @@ func Start(options Options) (_ *Mesh, err error) {
 func (m *Mesh) startTransport() error {
 	switch {
 	case m.Transport == Memory:
-		memory := &membus.Broker{}
+		memory := &deploy.MemoryBroker{}
 		m.dial = func(string, *zap.Logger) (transport.Bus, error) { return memory.Connect(), nil }
 	case m.Broker.URLs != "":
 		m.useOutsideBroker()
@@ -137,26 +135,26 @@ func (m *Mesh) useOutsideBroker() {
 		if err != nil {
 			return nil, err
 		}
-		m.foreign = !broker.IsOurs(bus.ServerName())
+		m.foreign = !deploy.IsOurBroker(bus.ServerName())
 		return bus, nil
 	}
-	m.endpoint = func(string) natsbus.Endpoint { return m.Broker }
+	m.endpoint = func(string) deploy.Endpoint { return m.Broker }
 	m.access = &Access{Name: m.Name, Broker: m.Broker.WithoutSecrets(), InCompose: compose.Inside()}
 }
 
 func (m *Mesh) startBroker() error {
-	secrets := broker.NewSecrets()
-	embedded, err := broker.Start(broker.Config{Secrets: secrets, Log: logs.New(m.Logs, m.Name, logs.Broker)})
+	secrets := deploy.NewSecrets()
+	embedded, err := deploy.StartBroker(deploy.BrokerConfig{Secrets: secrets, Log: logs.New(m.Logs, m.Name, logs.Broker)})
 	if err != nil {
 		return err
 	}
 	m.closers = append(m.closers, embedded.Close)
 	m.dial = func(role string, log *zap.Logger) (transport.Bus, error) { return embedded.Dial(role, log) }
-	m.endpoint = func(role string) natsbus.Endpoint {
-		return natsbus.Endpoint{URLs: embedded.ClientURL(), User: role, Password: secrets[role]}
+	m.endpoint = func(role string) deploy.Endpoint {
+		return deploy.Endpoint{URLs: embedded.ClientURL(), User: role, Password: secrets[role]}
 	}
 	// This password dies with the process, so a file that a kill leaves behind gives nothing away.
-	m.access = &Access{Name: m.Name, Broker: m.endpoint(broker.Operator)}
+	m.access = &Access{Name: m.Name, Broker: m.endpoint(deploy.Operator)}
 	return nil
 }
 

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/psimesh/psimesh/coordinator/result"
-	"github.com/psimesh/psimesh/deploy/broker"
+	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/transport"
 )
@@ -69,7 +69,7 @@ func (b troubledBus) Subscribe(queue chan *transport.Message, subjects ...string
 func (tr trouble) options() Options {
 	began, hosts := time.Now(), 0
 	return Options{Transport: Memory, Hosts: 5, WrapBus: func(role string, bus transport.Bus) transport.Bus {
-		if role == broker.Agent {
+		if role == deploy.Agent {
 			role, hosts = fmt.Sprint(role, " ", hosts), hosts+1
 		}
 		if !tr.hits(role) {
@@ -145,14 +145,14 @@ func TestTheOthersGoOnWithoutAHostThatIsCutOff(t *testing.T) {
 }
 
 func TestAgentsLearnWhileTheCoordinatorOrObserverIsAway(t *testing.T) {
-	for _, role := range []string{broker.Coordinator, broker.Observer} {
+	for _, role := range []string{deploy.Coordinator, deploy.Observer} {
 		synctest.Test(t, func(t *testing.T) {
 			want, _ := newAttempt(t, anyClock).complete(Options{Transport: Memory})
 			got, _ := newAttempt(t, onTheClock).complete(trouble{hits: only(role)}.options())
 			if got.Digest != want.Digest || got.Faults != nil || got.Tomography.FalseLinks.Value > 0 || got.Tomography.Links == 0 {
 				t.Errorf("without the %s: digest %s, want %s; %+v, %+v", role, got.Digest, want.Digest, got.Faults, got.Tomography.Scores)
 			}
-			if missedTaps := got.Tomography.Samples < want.Tomography.Samples; missedTaps != (role == broker.Observer) {
+			if missedTaps := got.Tomography.Samples < want.Tomography.Samples; missedTaps != (role == deploy.Observer) {
 				t.Errorf("without the %s: %d samples of %d", role, got.Tomography.Samples, want.Tomography.Samples)
 			}
 		})

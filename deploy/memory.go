@@ -1,5 +1,4 @@
-// Package membus is a bus within one process, for tests and large sweeps.
-package membus
+package deploy
 
 import (
 	"slices"
@@ -10,31 +9,31 @@ import (
 	"github.com/psimesh/psimesh/internal/transport"
 )
 
-// Broker connects buses. The zero value is ready to use.
-type Broker struct {
+// MemoryBroker connects buses within one process. The zero value is ready to use.
+type MemoryBroker struct {
 	mu     sync.RWMutex
 	queues map[string][]subscription
 }
 
 type subscription struct {
-	bus   *bus
+	bus   *memoryBus
 	queue chan *transport.Message
 }
 
 // Connect returns a bus that reaches all others of the broker.
-func (b *Broker) Connect() transport.Bus { return &bus{broker: b} }
+func (b *MemoryBroker) Connect() transport.Bus { return &memoryBus{broker: b} }
 
-type bus struct {
-	broker     *Broker
+type memoryBus struct {
+	broker     *MemoryBroker
 	overflowed atomic.Int64
 }
 
-func (b *bus) Publish(subject string, data []byte) error {
+func (b *memoryBus) Publish(subject string, data []byte) error {
 	b.Lend(subject, slices.Clone(data))
 	return nil
 }
 
-func (b *bus) Lend(subject string, data []byte) {
+func (b *memoryBus) Lend(subject string, data []byte) {
 	b.broker.mu.RLock()
 	defer b.broker.mu.RUnlock()
 	message := &transport.Message{Subject: subject, Data: data}
@@ -51,7 +50,7 @@ func (b *bus) Lend(subject string, data []byte) {
 	}
 }
 
-func (b *bus) Subscribe(queue chan *transport.Message, subjects ...string) (func(), error) {
+func (b *memoryBus) Subscribe(queue chan *transport.Message, subjects ...string) (func(), error) {
 	broker, mine := b.broker, subscription{b, queue}
 	broker.mu.Lock()
 	defer broker.mu.Unlock()
@@ -74,6 +73,6 @@ func (b *bus) Subscribe(queue chan *transport.Message, subjects ...string) (func
 }
 
 // MaxPayload is that of NATS, so that large frames take the same path on both.
-func (b *bus) MaxPayload() int   { return 1 << 20 }
-func (b *bus) Overflowed() int64 { return b.overflowed.Load() }
-func (b *bus) Close()            {}
+func (b *memoryBus) MaxPayload() int   { return 1 << 20 }
+func (b *memoryBus) Overflowed() int64 { return b.overflowed.Load() }
+func (b *memoryBus) Close()            {}

@@ -1,4 +1,4 @@
-package natsbus
+package deploy
 
 import (
 	"strings"

@@ -1,5 +1,5 @@
 //go:build !linux
 
-package launcher
+package deploy
 
 func setBatch(bool) {}

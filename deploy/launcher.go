@@ -1,8 +1,4 @@
-// Package launcher keeps child processes running, and sees that none outlives
-// its parent. A child's standard input is a pipe that the parent holds open. It
-// carries one line of JSON, for what must not show in arguments, and ends when
-// the parent does, however that happens.
-package launcher
+package deploy
 
 import (
 	"cmp"
@@ -22,7 +18,9 @@ const (
 	restartPause = 100 * time.Millisecond
 )
 
-// Child is another process of this very binary.
+// Child is another process of this very binary, which never outlives its parent.
+// Its standard input is a pipe that the parent holds open. That carries one line of
+// JSON, for what must not show in arguments, and ends when the parent does, however that happens.
 type Child struct {
 	Args   []string
 	Brief  any // for Adopt

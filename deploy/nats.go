@@ -1,5 +1,4 @@
-// Package natsbus is the bus over NATS.
-package natsbus
+package deploy
 
 import (
 	"errors"
@@ -26,10 +25,10 @@ const (
 	connectTimeout = 5 * time.Second
 )
 
-// Connect dials one of the comma-separated URLs, and from then on reconnects
+// connect dials one of the comma-separated URLs, and from then on reconnects
 // for as long as it takes.
-func Connect(urls string, log *zap.Logger, options ...nats.Option) (*Bus, error) {
-	b := &Bus{live: map[*nats.Subscription]struct{}{}}
+func connect(urls string, log *zap.Logger, options ...nats.Option) (*NATSBus, error) {
+	b := &NATSBus{live: map[*nats.Subscription]struct{}{}}
 	defaults := []nats.Option{
 		nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait), nats.ReconnectJitter(reconnectWait, reconnectWait),
 		nats.Timeout(connectTimeout), nats.PingInterval(pingInterval), nats.IgnoreAuthErrorAbort(), nats.NoCallbacksAfterClientClose(),
@@ -62,8 +61,8 @@ func Connect(urls string, log *zap.Logger, options ...nats.Option) (*Bus, error)
 	return b, nil
 }
 
-// Bus is a transport.Bus.
-type Bus struct {
+// NATSBus is a transport.Bus.
+type NATSBus struct {
 	conn       *nats.Conn
 	maxPayload int
 	// The client holds its lock while it dials, and a publisher would wait that long to lose its message.
@@ -83,13 +82,13 @@ func unreachable(err error) bool {
 }
 
 // Connected reports whether the broker is within reach just now.
-func (b *Bus) Connected() bool { return b.conn.IsConnected() }
+func (b *NATSBus) Connected() bool { return b.conn.IsConnected() }
 
 // ServerName is what the broker calls itself.
-func (b *Bus) ServerName() string { return b.conn.ConnectedServerName() }
+func (b *NATSBus) ServerName() string { return b.conn.ConnectedServerName() }
 
 // Publish implements transport.Bus.
-func (b *Bus) Publish(subject string, data []byte) error {
+func (b *NATSBus) Publish(subject string, data []byte) error {
 	if b.reconnecting.Load() {
 		return nil
 	}
@@ -101,7 +100,7 @@ func (b *Bus) Publish(subject string, data []byte) error {
 }
 
 // Subscribe implements transport.Bus.
-func (b *Bus) Subscribe(queue chan *transport.Message, subjects ...string) (func(), error) {
+func (b *NATSBus) Subscribe(queue chan *transport.Message, subjects ...string) (func(), error) {
 	subscriptions := make([]*nats.Subscription, 0, len(subjects))
 	cancel := func() {
 		for _, s := range subscriptions {
@@ -125,13 +124,13 @@ func (b *Bus) Subscribe(queue chan *transport.Message, subjects ...string) (func
 }
 
 // suspect notes a subscription that the client has called a slow consumer.
-func (b *Bus) suspect(s *nats.Subscription) {
+func (b *NATSBus) suspect(s *nats.Subscription) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.live[s] = struct{}{}
 }
 
-func (b *Bus) retire(s *nats.Subscription) {
+func (b *NATSBus) retire(s *nats.Subscription) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.live, s)
@@ -139,7 +138,7 @@ func (b *Bus) retire(s *nats.Subscription) {
 }
 
 // Overflowed implements transport.Bus.
-func (b *Bus) Overflowed() int64 {
+func (b *NATSBus) Overflowed() int64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	total := b.dropped
@@ -155,10 +154,10 @@ func dropped(s *nats.Subscription) int64 {
 }
 
 // MaxPayload implements transport.Bus.
-func (b *Bus) MaxPayload() int { return b.maxPayload }
+func (b *NATSBus) MaxPayload() int { return b.maxPayload }
 
 // Close implements transport.Bus.
-func (b *Bus) Close() {
+func (b *NATSBus) Close() {
 	if b.conn.IsConnected() {
 		_ = b.conn.FlushTimeout(flushTimeout) // nothing depends on these last messages
 	}

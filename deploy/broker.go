@@ -1,5 +1,4 @@
-// Package broker embeds a NATS server, with a credential and rights for each role.
-package broker
+package deploy
 
 import (
 	"cmp"
@@ -60,11 +59,11 @@ var rights = map[string]struct{ publish, subscribe []string }{
 // namePrefix lets a client tell our broker, which enforces the rights, from another.
 const namePrefix = "psimesh-"
 
-// IsOurs reports whether a server of this name is one that Start started.
-func IsOurs(serverName string) bool { return strings.HasPrefix(serverName, namePrefix) }
+// IsOurBroker reports whether a server of this name is one that StartBroker started.
+func IsOurBroker(serverName string) bool { return strings.HasPrefix(serverName, namePrefix) }
 
-// Config says where a broker listens and whom it admits.
-type Config struct {
+// BrokerConfig says where a broker listens and whom it admits.
+type BrokerConfig struct {
 	Listen  string // HOST:PORT; default: any free port on loopback
 	Secrets Secrets
 	Log     *zap.Logger
@@ -80,12 +79,12 @@ type Config struct {
 // Broker is a running server.
 type Broker struct {
 	*server.Server
-	config      Config
+	config      BrokerConfig
 	ownPassword string
 }
 
-// Start returns once the broker accepts clients.
-func Start(config Config) (*Broker, error) {
+// StartBroker returns once the broker accepts clients.
+func StartBroker(config BrokerConfig) (*Broker, error) {
 	ownPassword := rand.Text()
 	options, err := config.options(ownPassword)
 	if err != nil {
@@ -108,7 +107,7 @@ func Start(config Config) (*Broker, error) {
 	return &Broker{s, config, ownPassword}, nil
 }
 
-func (c Config) options(ownPassword string) (_ *server.Options, err error) {
+func (c BrokerConfig) options(ownPassword string) (_ *server.Options, err error) {
 	o := &server.Options{ServerName: namePrefix + rand.Text()[:8], NoSigs: true, NoSystemAccount: true, AuthTimeout: handshakeSeconds}
 	if o.Host, o.Port, err = splitAddress(cmp.Or(c.Listen, "127.0.0.1:0")); err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package broker
+package deploy
 
 import (
 	"crypto/rand"
@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/psimesh/psimesh/deploy/natsbus"
 )
 
 // Secrets holds each role's password.
@@ -35,10 +33,10 @@ func KeepSecrets(dir string) (Secrets, error) {
 	secrets := NewSecrets()
 	for role, drawn := range secrets {
 		path := PasswordFile(dir, role)
-		password, err := natsbus.ReadPasswordFile(path)
+		password, err := ReadPasswordFile(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			if err = createWhole(path, drawn+"\n"); err == nil || errors.Is(err, fs.ErrExist) {
-				password, err = natsbus.ReadPasswordFile(path)
+				password, err = ReadPasswordFile(path)
 			}
 		}
 		if err != nil {

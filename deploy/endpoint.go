@@ -1,4 +1,4 @@
-package natsbus
+package deploy
 
 import (
 	"bytes"
@@ -163,11 +163,11 @@ func (e Endpoint) options() ([]nats.Option, error) {
 }
 
 // Dial connects, or fails at once.
-func (e Endpoint) Dial(log *zap.Logger) (*Bus, error) {
+func (e Endpoint) Dial(log *zap.Logger) (*NATSBus, error) {
 	options, err := e.options()
-	var bus *Bus
+	var bus *NATSBus
 	if err == nil {
-		bus, err = Connect(e.URLs, log, options...)
+		bus, err = connect(e.URLs, log, options...)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to NATS at %s: %w%s", e.URLs, err, advice(err))
@@ -176,7 +176,7 @@ func (e Endpoint) Dial(log *zap.Logger) (*Bus, error) {
 }
 
 // Await connects once the broker is up. It fails only on what waiting cannot mend.
-func (e Endpoint) Await(ctx context.Context, log *zap.Logger) (bus *Bus, err error) {
+func (e Endpoint) Await(ctx context.Context, log *zap.Logger) (bus *NATSBus, err error) {
 	if err := e.AwaitPassword(ctx, log); err != nil {
 		return nil, err
 	}

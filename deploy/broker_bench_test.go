@@ -1,4 +1,4 @@
-package broker
+package deploy
 
 import (
 	"fmt"
@@ -15,7 +15,7 @@ import (
 func BenchmarkTransportAlone(b *testing.B) {
 	for _, work := range []struct{ agents, floats int }{{50, 5}, {50, 1000}, {100, 200}} {
 		b.Run(fmt.Sprintf("%d frames of %d floats", work.agents, work.floats), func(b *testing.B) {
-			broker, err := Start(Config{Secrets: NewSecrets(), Log: zap.NewNop()})
+			broker, err := StartBroker(BrokerConfig{Secrets: NewSecrets(), Log: zap.NewNop()})
 			if err != nil {
 				b.Fatal(err)
 			}

@@ -1,4 +1,4 @@
-package broker
+package deploy
 
 import (
 	"bytes"
@@ -6,17 +6,15 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
-
-	"github.com/psimesh/psimesh/deploy/natsbus"
 )
 
 // Dial connects as a role, from within this process.
-func (b *Broker) Dial(role string, log *zap.Logger) (*natsbus.Bus, error) {
+func (b *Broker) Dial(role string, log *zap.Logger) (*NATSBus, error) {
 	user, password := role, b.config.Secrets[role]
 	if role == Agent {
 		user, password = ownHost, b.ownPassword
 	}
-	return natsbus.Connect("", log, nats.InProcessServer(b), nats.FlusherTimeout(0), nats.UserInfo(user, password))
+	return connect("", log, nats.InProcessServer(b), nats.FlusherTimeout(0), nats.UserInfo(user, password))
 }
 
 // InProcessConn opens a connection that needs no socket. It has yet to log in.
