@@ -38,7 +38,7 @@ func serveEpoch(ctx context.Context, config Config, epoch *membership.Epoch) err
 	if err != nil {
 		return err
 	}
-	m, err := host.New(host.Config{Start: epoch.Start, Slot: config.Slot, Kinds: config.Kinds, Log: config.Log, Tick: config.Tick}, out)
+	m, err := host.New(host.Config{Start: epoch.Start, Slot: config.Slot, Kinds: loggingTo(config.Log, config.Kinds), Log: config.Log, Tick: config.Tick}, out)
 	if err != nil {
 		return err
 	}

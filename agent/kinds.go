@@ -3,12 +3,15 @@ package agent
 import (
 	"slices"
 
+	"go.uber.org/zap"
+
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/internal/codec"
 	"github.com/psimesh/psimesh/agent/internal/cost"
 	"github.com/psimesh/psimesh/agent/internal/exec"
 	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/agent/strategy"
+	"github.com/psimesh/psimesh/proto/section"
 )
 
 // Kinds are the tables of tasks, strategies, faults and codecs.
@@ -26,4 +29,25 @@ func AllKinds(own Kinds, allowExec bool) Kinds {
 		Faults:     slices.Concat(fault.WithDefaults(own.Faults), fault.Kinds),
 		Codecs:     codec.Kinds,
 	}
+}
+
+// loggingTo gives the log to the tasks and strategies that run a user's program, for what that prints.
+func loggingTo(log *zap.Logger, kinds Kinds) Kinds {
+	kinds.Tasks = withLog(kinds.Tasks, log)
+	kinds.Strategies = withLog(kinds.Strategies, log)
+	return kinds
+}
+
+func withLog[T any](table section.Table[T], log *zap.Logger) section.Table[T] {
+	logging := slices.Clone(table)
+	for i, kind := range table {
+		logging[i].New = func() T {
+			value := kind.New()
+			if program, ok := any(value).(interface{ LogTo(*zap.Logger) }); ok {
+				program.LogTo(log)
+			}
+			return value
+		}
+	}
+	return logging
 }

@@ -63,7 +63,7 @@ func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, er
 	steps := []func() error{
 		p.packProgram, p.checkClock, p.buildGraph, p.drawStepSizes, p.splitTask, p.checkSize, p.buildSubspace,
 		func() error { return p.buildWeights(ctx) },
-		p.checkStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
+		p.checkStrategy, p.probeStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
 		p.predict, p.listAgents, p.planFaults, p.planObserver, p.checkSize,
 	}
 	for _, step := range steps {

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"go.uber.org/zap"
 )
 
 const (
@@ -16,16 +18,20 @@ const (
 	fullBatchBytes = 4 << 20
 	// An answer may have this much room for each number, and this much besides.
 	numberBytes, spareBytes = 64, 1 << 20
+	// queuedJobs spares the agents that are in a turn one wait each.
+	queuedJobs = 256
 )
 
 // child gathers the calls of a host's agents into batches for one process.
-// Its first failure is its last: every later call gets the same error.
+// Once the process fails, every later call gets the same error.
 type child struct {
 	*process
 	name    string
 	timeout time.Duration
 	reader  *bufio.Reader
-	calls   chan *call
+	calls   chan *call  // in the JSON encoding
+	jobs    chan []*job // in the array encoding
+	shared  sharedFile
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -41,17 +47,21 @@ type call struct {
 	answers  chan []json.RawMessage
 }
 
-func start(command []string, cargo []byte, timeout time.Duration) (*child, error) {
+// start sends the setup request first, unless that is nil.
+func start(command []string, cargo []byte, timeout time.Duration, setup any, log *zap.Logger) (*child, error) {
 	name := strings.Join(command, " ")
-	p, err := launch(command, cargo)
+	p, err := launch(command, cargo, log)
 	if err != nil {
 		return nil, fmt.Errorf("the program %q did not start: %w; `command` lists an installed program and its arguments, "+
 			"such as [python3, -B], and a script run by itself needs a #! line", name, err)
 	}
-	c := &child{process: p, name: name, timeout: timeout, reader: bufio.NewReader(p.stdout), calls: make(chan *call), done: make(chan struct{})}
+	c := &child{
+		process: p, name: name, timeout: timeout, reader: bufio.NewReader(p.stdout),
+		calls: make(chan *call), jobs: make(chan []*job, queuedJobs), done: make(chan struct{}),
+	}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	context.AfterFunc(c.ctx, p.hangUp)
-	go c.serve()
+	go c.serve(setup)
 	return c, nil
 }
 
@@ -78,17 +88,27 @@ func (c *child) stop(cause error) error {
 
 var errGone = errors.New("stopped answering")
 
-func (c *child) serve() {
+func (c *child) serve(setup any) {
 	defer close(c.done)
+	if setup != nil {
+		if err := c.converse(setup); err != nil {
+			c.cancel(err)
+		}
+	}
 	for c.ctx.Err() == nil {
 		select {
 		case first := <-c.calls:
 			if err := c.exchange(c.gather(first)); err != nil {
 				c.cancel(err)
 			}
+		case first := <-c.jobs:
+			if err := c.serveJobs(first); err != nil {
+				c.cancel(err)
+			}
 		case <-c.ctx.Done():
 		}
 	}
+	c.shared.release()
 	c.end()
 	cause := context.Cause(c.ctx)
 	if errors.Is(cause, errGone) {
@@ -114,13 +134,23 @@ func (c *child) gather(first *call) []*call {
 	return batch
 }
 
-func (c *child) exchange(batch []*call) error {
-	timer := time.AfterFunc(c.timeout, func() {
+// watch ends the program unless the timer is stopped in time.
+func (c *child) watch() *time.Timer {
+	return time.AfterFunc(c.timeout, func() {
 		c.cancel(fmt.Errorf("gave no answer in %v; it must end each answer with a newline and flush stdout, "+
 			"and if it is only slow, raise `timeout`", c.timeout))
 	})
-	defer timer.Stop()
+}
 
+func (c *child) expectSilence() error {
+	if extra, _ := c.reader.Peek(c.reader.Buffered()); len(bytes.TrimSpace(extra)) > 0 {
+		return fmt.Errorf("printed %s after its answer; %s", excerpt(extra), useStderr)
+	}
+	return nil
+}
+
+func (c *child) exchange(batch []*call) error {
+	defer c.watch().Stop()
 	line, count, limit := []byte{'['}, 0, spareBytes
 	for _, call := range batch {
 		line = append(append(line, call.requests...), ',')
@@ -137,8 +167,8 @@ func (c *child) exchange(batch []*call) error {
 	if err != nil {
 		return err
 	}
-	if extra, _ := c.reader.Peek(c.reader.Buffered()); len(bytes.TrimSpace(extra)) > 0 {
-		return fmt.Errorf("printed %s after its answer; %s", excerpt(extra), useStderr)
+	if err := c.expectSilence(); err != nil {
+		return err
 	}
 	for _, call := range batch {
 		call.answers <- answers[:call.count]

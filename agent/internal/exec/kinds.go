@@ -17,7 +17,9 @@ func Task(allowed bool) section.Kind[learn.Task] {
 	return section.Kind[learn.Task]{
 		Name: "exec", Doc: "gradients from your own program; needs --allow-exec",
 		New: func() learn.Task {
-			return &task{Program: Program{Timeout: defaultTimeout, allowed: allowed}, Optimum: true}
+			t := &task{Program: Program{Timeout: defaultTimeout, allowed: allowed}, Optimum: true}
+			t.section = t
+			return t
 		},
 	}
 }
@@ -27,7 +29,9 @@ func Strategy(allowed bool) section.Kind[learn.Strategy] {
 	return section.Kind[learn.Strategy]{
 		Name: "exec", Doc: "send and combine steps from your own program; needs --allow-exec",
 		New: func() learn.Strategy {
-			return &strategy{Options: learn.DefaultOptions(), Program: Program{Timeout: defaultTimeout, allowed: allowed}, Vectors: 1}
+			x := &strategy{Options: learn.DefaultOptions(), Program: Program{Timeout: defaultTimeout, allowed: allowed}, Vectors: 1}
+			x.section = x
+			return x
 		},
 	}
 }

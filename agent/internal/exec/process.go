@@ -5,28 +5,25 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"strings"
 	"time"
-	"unicode"
+
+	"go.uber.org/zap"
 )
 
-const (
-	// grace is how long a program has to end by itself once its input is closed.
-	grace       = time.Second
-	stderrBytes = 2 << 10
-)
+// grace is how long a program has to end by itself once its input is closed.
+const grace = time.Second
 
 // process is a running program, with a working folder of its own.
 type process struct {
 	cmd           *exec.Cmd
 	stdin, stdout *os.File
-	stderr        tail
+	stderr        stderr
 	folder        *os.File
 	exited        chan struct{}
 }
 
-func launch(command []string, cargo []byte) (*process, error) {
-	p := &process{cmd: exec.Command(command[0], command[1:]...), exited: make(chan struct{})}
+func launch(command []string, cargo []byte, log *zap.Logger) (*process, error) {
+	p := &process{cmd: exec.Command(command[0], command[1:]...), stderr: stderr{log: log}, exited: make(chan struct{})}
 	p.cmd.Stderr, p.cmd.WaitDelay, p.cmd.SysProcAttr = &p.stderr, grace, ownGroup()
 
 	// Our own pipes, unlike those of exec.Cmd, stay readable after the program ends.
@@ -62,6 +59,7 @@ func (p *process) run(started chan<- error) {
 	if err == nil {
 		_ = p.cmd.Wait() // ProcessState has the outcome
 		killGroup(p.cmd.Process)
+		p.stderr.flush()
 	}
 	close(p.exited)
 }
@@ -85,32 +83,4 @@ func closeAll(files ...*os.File) {
 	for _, file := range files {
 		_ = file.Close() // pipes and folders have nothing to flush
 	}
-}
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	data []byte
-	cut  bool
-}
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.data = append(t.data, data...)
-	if extra := len(t.data) - stderrBytes; extra > 0 {
-		t.data, t.cut = t.data[:copy(t.data, t.data[extra:])], true
-	}
-	return len(data), nil
-}
-
-// String returns the text without what a terminal would obey.
-func (t *tail) String() string {
-	text := strings.Map(func(r rune) rune {
-		if r == '\n' || r == '\t' || unicode.IsGraphic(r) {
-			return r
-		}
-		return -1
-	}, strings.TrimSpace(string(t.data)))
-	if t.cut {
-		return "…" + text
-	}
-	return text
 }

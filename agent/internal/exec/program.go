@@ -3,13 +3,17 @@ package exec
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
 	"time"
+
+	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -23,13 +27,17 @@ var errNotAllowed = section.Errorf("kind", "exec runs a program that the scenari
 // Program holds the keys that both kinds have, and the one process that serves
 // all agents of a host.
 type Program struct {
-	Command []string         `json:"command,omitempty" doc:"the program and its arguments, such as [python3, mine.py]; no shell reads them, and an argument that names a file beside the scenario is sent along"`
-	Script  section.File     `json:"script,omitempty" doc:"a file that is sent to each host and added to the command; with no command, it is run itself"`
-	Files   []section.File   `json:"files,omitempty" doc:"other files to put beside the script, in the program's working folder"`
-	Params  map[string]any   `json:"params,omitempty" doc:"your own keys, passed in every request"`
-	Timeout section.Duration `json:"timeout" doc:"how long the program may take to answer one batch"`
+	Command  []string         `json:"command,omitempty" doc:"the program and its arguments, such as [python3, mine.py]; no shell reads them, and an argument that names a file beside the scenario is sent along"`
+	Script   section.File     `json:"script,omitempty" doc:"a file that is sent to each host and added to the command; with no command, it is run itself"`
+	Files    []section.File   `json:"files,omitempty" doc:"other files to put beside the script, in the program's working folder"`
+	Params   map[string]any   `json:"params,omitempty" doc:"your own keys, passed in every request"`
+	Timeout  section.Duration `json:"timeout" doc:"how long the program may take to answer one batch"`
+	Encoding string           `json:"encoding,omitempty" enum:"json,arrays" doc:"how numbers reach the program: as JSON text (the default), or as binary arrays, which is much faster"`
+	Draws
 
 	allowed bool
+	section any // the task or strategy that holds this
+	log     *zap.Logger
 	cargo   []byte // a zip archive of the script and the files
 
 	once  sync.Once
@@ -45,6 +53,9 @@ func (p *Program) Validate() error {
 	if p.Timeout == 0 {
 		return section.Errorf("timeout", "want more than zero, such as 30s")
 	}
+	if err := p.needArrays(map[string]bool{"normals": p.Normals > 0, "uniforms": p.Uniforms > 0}); err != nil {
+		return err
+	}
 	seen := map[string]section.File{}
 	for _, file := range p.carried() {
 		if other, ok := seen[baseName(file)]; ok {
@@ -54,6 +65,21 @@ func (p *Program) Validate() error {
 	}
 	return nil
 }
+
+func (p *Program) arrays() bool { return p.Encoding == "arrays" }
+
+// needArrays refuses, in the JSON encoding, those of the keys that are set.
+func (p *Program) needArrays(set map[string]bool) error {
+	for _, key := range slices.Sorted(maps.Keys(set)) {
+		if set[key] && !p.arrays() {
+			return section.Errorf(key, "this needs `encoding: arrays`")
+		}
+	}
+	return nil
+}
+
+// LogTo says where the program's stderr goes. Call it before the program starts.
+func (p *Program) LogTo(log *zap.Logger) { p.log = log }
 
 func (p *Program) carried() []section.File {
 	if p.Script == "" {
@@ -150,14 +176,33 @@ func (p *Program) running() (*child, error) {
 	if !p.allowed {
 		return nil, errNotAllowed
 	}
-	p.once.Do(func() {
-		command := slices.Clone(p.Command)
-		if p.Script != "" {
-			command = append(command, "."+string(filepath.Separator)+baseName(p.Script))
-		}
-		p.child, p.err = start(command, p.cargo, time.Duration(p.Timeout))
-	})
+	p.once.Do(func() { p.child, p.err = p.start() })
 	return p.child, p.err
+}
+
+func (p *Program) start() (*child, error) {
+	command := slices.Clone(p.Command)
+	if p.Script != "" {
+		command = append(command, "."+string(filepath.Separator)+baseName(p.Script))
+	}
+	var setup any
+	if p.arrays() {
+		keys, err := json.Marshal(p.section)
+		if err != nil {
+			return nil, err
+		}
+		setup = map[string]any{"op": "setup", "section": json.RawMessage(keys)}
+	}
+	return start(command, p.cargo, time.Duration(p.Timeout), setup, p.log)
+}
+
+// do has the program do one job.
+func (p *Program) do(j *job) error {
+	child, err := p.running()
+	if err != nil {
+		return err
+	}
+	return child.submit(j)
 }
 
 var errClosed = errors.New("was stopped with the run")

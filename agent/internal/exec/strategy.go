@@ -1,10 +1,12 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/proto/section"
 )
 
 type strategy struct {
@@ -13,13 +15,66 @@ type strategy struct {
 	Vectors    int  `json:"vectors" min:"1" max:"64" doc:"how many vectors an agent sends in a round, each of the estimate's size"`
 	State      int  `json:"state,omitempty" min:"0" max:"64" doc:"how many such vectors an agent keeps besides its estimate; they start at zero"`
 	Neighbours bool `json:"neighbours,omitempty" doc:"pass each neighbour's vectors to combine, and not only their weighted sum"`
+
+	Sizes         []int          `json:"widths,omitempty" min:"0" max:"2000000" doc:"with arrays and instead of vectors, the size of each vector that an agent sends; 0 is the estimate's size"`
+	Keeps         map[string]int `json:"keeps,omitempty" doc:"with arrays and instead of state, the name and size of each vector that an agent keeps; 0 is the estimate's size"`
+	LinkKeeps     map[string]int `json:"link_keeps,omitempty" doc:"likewise, of those that it keeps for each link"`
+	ExchangeCount int            `json:"exchanges,omitempty" min:"1" max:"100" doc:"with arrays, how many times agents send and combine in a round; 1 if not set"`
+	Gradients     string         `json:"gradients,omitempty" enum:"first,every,none" doc:"with arrays, the exchanges of a round in which send gets a gradient; the first if not set"`
+	GradientAt    bool           `json:"gradient_at,omitempty" doc:"with arrays, ask the program where to take each gradient, and do not take it at the estimate"`
+	Addressed     bool           `json:"addressed,omitempty" doc:"with arrays, send gives each link a message of its own, or none"`
 }
 
-func (x *strategy) Widths(dim int) []int { return slices.Repeat([]int{dim}, x.Vectors) }
+const maxKeptSize = 2_000_000
+
+// Validate implements section.Validator.
+func (x *strategy) Validate() error {
+	if x.arrays() && x.State > 0 {
+		return section.Errorf("state", "with arrays, name what an agent keeps, as in `keeps: {tracker: 0}`")
+	}
+	if x.Vectors > 1 && len(x.Sizes) > 0 {
+		return section.Errorf("widths", "give either this or `vectors`")
+	}
+	for key, sizes := range map[string]map[string]int{"keeps": x.Keeps, "link_keeps": x.LinkKeeps} {
+		for name, size := range sizes {
+			if size < 0 || size > maxKeptSize {
+				return section.Errorf(key, "%q has the size %d; want 0 to %d", name, size, maxKeptSize)
+			}
+		}
+	}
+	return cmp.Or(x.Program.Validate(), x.needArrays(map[string]bool{
+		"widths": len(x.Sizes) > 0, "keeps": len(x.Keeps) > 0, "link_keeps": len(x.LinkKeeps) > 0,
+		"exchanges": x.ExchangeCount > 1, "gradients": x.Gradients != "", "gradient_at": x.GradientAt, "addressed": x.Addressed,
+	}))
+}
+
+func (x *strategy) Widths(dim int) []int {
+	if len(x.Sizes) == 0 {
+		return slices.Repeat([]int{dim}, x.Vectors)
+	}
+	widths := make([]int, len(x.Sizes))
+	for i, size := range x.Sizes {
+		widths[i] = sizeOr(size, dim)
+	}
+	return widths
+}
+
+// Exchanges implements learn.Exchanger.
+func (x *strategy) Exchanges() int { return max(x.ExchangeCount, 1) }
+
+func (x *strategy) takesGradient(exchange int) bool {
+	return x.Gradients == "every" || exchange == 0 && x.Gradients != "none"
+}
 
 func (x *strategy) Learner(agent learn.Agent) (learn.Learner, error) {
 	if _, err := x.running(); err != nil {
 		return nil, err
+	}
+	if x.Addressed {
+		return addressingLearner{x.newArrayLearner(agent)}, nil
+	}
+	if x.arrays() {
+		return x.newArrayLearner(agent), nil
 	}
 	l := &learner{strategy: x, Agent: agent}
 	for i := range x.State {
@@ -28,6 +83,7 @@ func (x *strategy) Learner(agent learn.Agent) (learn.Learner, error) {
 	return l, nil
 }
 
+// learner is one agent's side of a strategy in the JSON encoding.
 type learner struct {
 	*strategy
 	learn.Agent

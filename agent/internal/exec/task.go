@@ -51,12 +51,18 @@ func (t *task) Split(setting learn.Setting) (*learn.Problem, error) {
 		}
 		problem.Shards = append(problem.Shards, learn.Shard{Dim: t.Dim, Values: values, Target: t.Target})
 	}
+	if t.arrays() {
+		var err error
+		if problem.Notes, err = t.probe(problem.Shards); err != nil {
+			return nil, section.Within("command", err)
+		}
+	}
 	if !t.Optimum {
 		return problem, nil
 	}
 	for _, shard := range problem.Shards {
 		if steady, err := t.cost(shard).ignoresSeed(); !steady {
-			problem.Notes = []string{noOptimum}
+			problem.Notes = append(problem.Notes, noOptimum)
 			return problem, section.Within("command", err)
 		}
 	}
@@ -102,9 +108,27 @@ func (t *task) cost(shard learn.Shard) *cost {
 func (c *cost) Gradient(s *learn.Step, w, out learn.Mat) error { return c.gradient(s, w, out, false) }
 
 func (c *cost) gradient(s *learn.Step, w, out learn.Mat, expected bool) error {
+	if c.task.arrays() {
+		return c.task.do(c.gradientJob(s, w, out, expected))
+	}
 	return c.task.ask(s, "gradient", w.Dim,
 		func(r *request) { r.Name, r.Agents, r.Expected, r.W = c.name, c.agents, &expected, trialOf(w, r.Trial) },
 		func(trial int, a answer) error { return store(out, trial, "gradient", a.Gradient) })
+}
+
+func (c *cost) job(s *learn.Step, op string) *job {
+	j := newJob(s, op, c.agents)
+	j.name = c.name
+	return j
+}
+
+func (c *cost) gradientJob(s *learn.Step, w, out learn.Mat, expected bool) *job {
+	j := c.job(s, "gradient")
+	j.Expected = expected
+	j.addStack("w", reads, w)
+	j.addDraws(s, c.task.Draws)
+	j.addStack("gradient", writes, out)
+	return j
 }
 
 // ignoresSeed asks for the true gradient at one point with several seeds. A

@@ -1,0 +1,5 @@
+"""The psimesh command."""
+
+from ._binary import main
+
+main()
