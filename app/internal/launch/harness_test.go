@@ -17,6 +17,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/internal/logs"
 	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
@@ -31,6 +32,9 @@ type attempt struct {
 	text    string
 	dir     string
 	replays string
+	// rule, if set, wraps the scenario's rule for the weights, and watch sees the run while it goes on.
+	rule  func(weights.Rule) weights.Rule
+	watch func(*Live) (stop func())
 }
 
 func newAttempt(t *testing.T, text string) *attempt {
@@ -43,6 +47,9 @@ func (x *attempt) plan() *planner.Plan {
 	must(x.t, err)
 	s, err := d.Decode(x.kinds)
 	must(x.t, err)
+	if x.rule != nil {
+		s.Weights.Value = x.rule(s.Weights.Value)
+	}
 	p, err := planner.Make(x.t.Context(), s, planner.Options{Files: scenario.Disk{}})
 	must(x.t, err)
 	return p
@@ -66,7 +73,7 @@ func (x *attempt) run(ctx context.Context, options Options) (*result.Summary, re
 	mesh, err := Start(options)
 	must(x.t, err)
 	defer mesh.Close(nil)
-	return mesh.Run(ctx, Experiment{Plan: p, Folder: folder, From: from, SkipFigures: true, Replays: x.replays}, nil)
+	return mesh.Run(ctx, Experiment{Plan: p, Folder: folder, From: from, SkipFigures: true, Replays: x.replays}, x.watch)
 }
 
 // complete is run for a run that must complete.

@@ -230,3 +230,13 @@ func TestASlowNetworkIsSentNoFrameTwice(t *testing.T) {
 		t.Errorf("%d frames were sent again, with error %v", outcome.Resent, err)
 	}
 }
+
+func TestTheChangesKeptForARollbackAreBounded(t *testing.T) {
+	const text = "{rounds: 700, task: {dim: 1}, graph: {kind: regular, agents: 100, degree: 8}, faults: [{kind: time-varying, probability: 0.2}]}"
+	w := calm(experiment{text: text, joinWithin: time.Millisecond}, 1)
+	w.startCoordinator(1)
+	w.coordinator.machine.CheckpointPeriod = time.Hour
+	if _, err := w.run(); err != nil || w.disk.checkpoint.Round < 200 {
+		t.Errorf("70,000 changes forced a checkpoint at round %d, with error %v", w.disk.checkpoint.Round, err)
+	}
+}
