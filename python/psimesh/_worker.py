@@ -43,6 +43,8 @@ def _serve(build: Callable[[], Task | Strategy]) -> None:
     answers = os.dup(1)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    # Once glibc has freed a block this large it keeps smaller ones, and NumPy's temporaries cause no page faults.
+    np.empty(30 << 20, dtype=np.uint8)
     worker = _Worker(build)
     for line in sys.stdin.buffer:
         try:

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -40,7 +39,7 @@ func (r refusal) Error() string { return "failed:\n" + string(r) }
 // submit has the program do the jobs, together where they fit.
 func (c *child) submit(jobs ...*job) error {
 	select {
-	case c.jobs <- jobs:
+	case c.queue.arrivals <- jobs:
 	case <-c.done:
 	}
 	var first error
@@ -57,51 +56,15 @@ func (c *child) submit(jobs ...*job) error {
 	return first
 }
 
-// serveJobs returns once none is waiting. It never waits for a job.
+// serveJobs returns once none is waiting.
 func (c *child) serveJobs(first []*job) error {
-	waiting := slices.Clone(first)
-	for len(waiting) > 0 {
-		waiting = c.gatherJobs(waiting)
-		var batch []*job
-		batch, waiting = nextBatch(waiting)
-		if err := c.serveBatch(batch); err != nil {
+	c.queue.add(first)
+	for len(c.queue.waiting) > 0 {
+		if err := c.serveBatch(c.queue.next()); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// gatherJobs lets agents that can run do so, for as long as that brings more jobs.
-func (c *child) gatherJobs(waiting []*job) []*job {
-	for yielded := false; ; {
-		select {
-		case jobs := <-c.jobs:
-			waiting = append(waiting, jobs...)
-			yielded = false
-		default:
-			if yielded {
-				return waiting
-			}
-			runtime.Gosched()
-			yielded = true
-		}
-	}
-}
-
-// nextBatch takes the earliest job, and those that fit it.
-func nextBatch(waiting []*job) (batch, left []*job) {
-	first := slices.MinFunc(waiting, earlier)
-	most := max(1, fullBatchBytes/(8*first.size()))
-	left = waiting[:0]
-	for _, j := range waiting {
-		if len(batch) < most && j.fits(first) {
-			batch = append(batch, j)
-		} else {
-			left = append(left, j)
-		}
-	}
-	slices.SortFunc(batch, func(a, b *job) int { return a.agent - b.agent })
-	return batch, left
 }
 
 // serveBatch tells each job how it went. Its own error ends the program.

@@ -18,8 +18,6 @@ const (
 	fullBatchBytes = 4 << 20
 	// An answer may have this much room for each number, and this much besides.
 	numberBytes, spareBytes = 64, 1 << 20
-	// queuedJobs spares the agents that are in a turn one wait each.
-	queuedJobs = 256
 )
 
 // child gathers the calls of a host's agents into batches for one process.
@@ -29,8 +27,8 @@ type child struct {
 	name    string
 	timeout time.Duration
 	reader  *bufio.Reader
-	calls   chan *call  // in the JSON encoding
-	jobs    chan []*job // in the array encoding
+	calls   chan *call // in the JSON encoding
+	queue   *queue     // in the array encoding
 	shared  sharedFile
 
 	ctx    context.Context
@@ -57,7 +55,7 @@ func start(command []string, cargo []byte, timeout time.Duration, setup any, log
 	}
 	c := &child{
 		process: p, name: name, timeout: timeout, reader: bufio.NewReader(p.stdout),
-		calls: make(chan *call), jobs: make(chan []*job, queuedJobs), done: make(chan struct{}),
+		calls: make(chan *call), queue: newQueue(), done: make(chan struct{}),
 	}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	context.AfterFunc(c.ctx, p.hangUp)
@@ -101,7 +99,7 @@ func (c *child) serve(setup any) {
 			if err := c.exchange(c.gather(first)); err != nil {
 				c.cancel(err)
 			}
-		case first := <-c.jobs:
+		case first := <-c.queue.arrivals:
 			if err := c.serveJobs(first); err != nil {
 				c.cancel(err)
 			}

@@ -50,6 +50,10 @@ func play(role string, args []string) {
 		if conn, err := net.Dial("tcp", args[0]); err == nil {
 			_, _ = io.Copy(io.Discard, conn)
 		}
+	case "arrays":
+		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+			fmt.Println(replyWithArrays(args[0], lines.Bytes()))
+		}
 	default:
 		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 			reply(role, args, lines.Bytes())
