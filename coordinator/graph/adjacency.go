@@ -2,7 +2,6 @@ package graph
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,7 +86,7 @@ func squareUp(m *format.Matrix) bool {
 			entries = append(entries, e)
 		}
 	}
-	if numbers := Numbered(m.Columns + 1); !slices.Equal(names, numbers[1:]) && !slices.Equal(names, numbers[:m.Columns]) {
+	if !format.CountsUp(names) {
 		return false
 	}
 	m.Rows, m.ColumnNames, m.Entries = m.Columns, names, entries
@@ -112,6 +111,8 @@ func (f *File) readMatrix(text []byte) (*draft, error) {
 		return nil, err
 	case m.Columns > MaxAgents:
 		return nil, f.errorf(0, "%d agents are more than the limit of %d", m.Columns, MaxAgents)
+	case m.Columns == m.Rows+1 && m.RowNames == nil && m.Origin == 0:
+		return nil, f.errorf(0, "an adjacency matrix must be square, but this has %d rows and one column more; if the first labels the rows, delete it, or add a header with an empty first cell", m.Rows)
 	case !squareUp(m):
 		return nil, f.errorf(0, "an adjacency matrix must be square, but this has %d rows and %d columns; if each column is a link, set layout: {transpose: true}", m.Rows, m.Columns)
 	}
@@ -134,7 +135,7 @@ func (f *File) readMatrix(text []byte) (*draft, error) {
 		}
 	}
 	if f.Directed == nil && slices.Equal(rows, columns) && !isSymmetric(m) {
-		d.notes = append(d.notes, fmt.Sprintf("%s is not symmetric; its links go both ways unless you set directed: true", format.Printable(string(f.File))))
+		d.notef(string(f.File), "the matrix is not symmetric; its links go both ways unless you set directed: true")
 	}
 	return d, nil
 }

@@ -39,10 +39,14 @@ type edgeSample [][]string
 func (f *File) findEdgeColumns(t *format.Table) (edgeColumns, error) {
 	const sampleRows = 1000
 	var rows edgeSample
+	numbered := false // the file starts with 0,1, as it does where pandas has no names for the columns
 	for len(rows) < sampleRows && t.Next() {
 		row := make([]string, plainCells(t))
 		for i := range row {
 			row[i] = t.Label(i)
+		}
+		if t.Line() == 1 {
+			numbered = t.Text(1) == "1" && slices.Equal(row, Numbered(t.Len())) && !t.BlankSeparated()
 		}
 		rows = append(rows, row)
 	}
@@ -57,6 +61,9 @@ func (f *File) findEdgeColumns(t *format.Table) (edgeColumns, error) {
 		c.notef("took %s for a title", format.List(rows[0]))
 	} else if c.header == nil && (rows.startsWithHeader() || f.Ends != nil && !isInteger(string(f.Ends[0]))) {
 		c.headerRows = 1
+	} else if numbered && len(rows) > 1 && !rows.repeatsFirstLink(f.Directed != nil && *f.Directed) {
+		return c, f.errorf(1, "%s may be a link, or the header that pandas gives columns without names; "+
+			"if it is a link, head the columns or set layout: {header_rows: 0}, and if not, delete it or set layout: {header_rows: 1}", format.Quote(strings.Join(rows[0], ",")))
 	}
 	if c.headerRows > 0 {
 		c.header = rows[c.headerRows-1]
@@ -102,6 +109,14 @@ func (s edgeSample) startsWithHeader() bool {
 		return true
 	}
 	return wordAboveNumbers(0) && wordAboveNumbers(1) || rest.countsRows() && (len(first) > 2 && first[0] == "" || rest.lacksCorner(first))
+}
+
+// repeatsFirstLink reports whether the same agents are linked without the first row.
+func (s edgeSample) repeatsFirstLink(directed bool) bool {
+	back := []string{s[0][1], s[0][0]}
+	return len(s[0]) == 2 && slices.ContainsFunc(s[1:], func(row []string) bool {
+		return slices.Equal(row, s[0]) || !directed && slices.Equal(row, back)
+	})
 }
 
 func plain(heading string) string {
@@ -169,10 +184,13 @@ func (c *edgeColumns) checkThirdColumn(rows edgeSample, blanks bool) error {
 	words := slices.ContainsFunc(rows.column(third), func(cell string) bool { return !format.IsNumber(cell) && !format.IsMissing(cell) })
 	uneven := len(rows.column(third)) < len(rows.column(second))
 	middleIsKind := !uneven && !rows.numeric(second) && !rows.share(first, second) && !rows.share(second, third) && rows.share(first, third)
+	allCut := blanks && rows.share(second, third+1) // as in New York San Jose
 	switch {
-	case middleIsKind && (words || 2*rows.distinct(second) <= rows.distinct(third)):
+	case middleIsKind && !allCut && (words || 2*rows.distinct(second) <= rows.distinct(third)):
 		c.to = third
 		c.notef("took %s for the kind of link, and the agents from either side of it", c.name(second))
+	case !words && uneven && c.header == nil && rows.listsNeighbours():
+		return errors.New("the third number in a row may be a weight, or a second neighbour; set format: adjlist, or ends: [0, 1] for weights")
 	case !words || rows.numeric(first) && rows.numeric(second):
 	case blanks && (rows.share(first, third) || rows.share(second, third) || uneven):
 		at := slices.IndexFunc(rows, func(row []string) bool { return len(row) > third })
@@ -210,7 +228,10 @@ func (c *edgeColumns) findWeight(f *File, rows edgeSample) error {
 		case weightHeading.MatchString(heading):
 			c.weight = column
 			c.weightNamed = true
-		case !rows.numeric(column) || otherHeading.MatchString(heading):
+		case otherHeading.MatchString(heading):
+		case rows.holdsOnly(column, "yes", "no") && (c.header == nil || flagHeading.MatchString(heading)):
+			c.flag = column
+		case !rows.numeric(column):
 		case column == 0 && c.header == nil && rows.countsRows():
 		case flagHeading.MatchString(heading) && rows.flags(column):
 			c.flag = column
@@ -282,10 +303,11 @@ func (s edgeSample) numeric(column int) bool {
 	return 2*len(slices.DeleteFunc(cells, format.IsNumber)) < all
 }
 
-func (s edgeSample) flags(column int) bool {
-	return !slices.ContainsFunc(s.column(column), func(cell string) bool {
-		return !slices.Contains([]string{"0", "1", "true", "false"}, strings.ToLower(cell))
-	})
+func (s edgeSample) flags(column int) bool { return s.holdsOnly(column, "0", "1", "true", "false") }
+
+func (s edgeSample) holdsOnly(column int, words ...string) bool {
+	cells := s.column(column)
+	return cells != nil && !slices.ContainsFunc(cells, func(cell string) bool { return !slices.Contains(words, strings.ToLower(cell)) })
 }
 
 func (s edgeSample) distinct(column int) int {
@@ -301,7 +323,7 @@ func (s edgeSample) share(a, b int) bool {
 // mayStartWithIndex reports whether the rows count from 0 before two columns that could both be agents.
 // Those of a path or a ring count too, but there each agent is linked to the next.
 func (s edgeSample) mayStartWithIndex() bool {
-	if !s.countsRows() || s[0][0] != "0" || len(s.column(2)) < len(s) || s.numeric(1) != s.numeric(2) {
+	if !s.countsRows() || s[0][0] != "0" || len(s.column(2)) < len(s) || len(s[0]) > maxBareColumns+1 || s.numeric(1) != s.numeric(2) {
 		return false
 	}
 	if !s.numeric(1) {
@@ -312,6 +334,12 @@ func (s edgeSample) mayStartWithIndex() bool {
 	return whole && !chain && !s.flags(2) && s.distinct(2) > 1
 }
 
+// listsNeighbours reports whether each agent has one row, and all in the third column are agents.
+func (s edgeSample) listsNeighbours() bool {
+	agents, thirds := s.column(0), s.column(2)
+	return thirds != nil && s.column(3) == nil && format.Distinct(agents) && !slices.ContainsFunc(thirds, func(cell string) bool { return !slices.Contains(agents, cell) })
+}
+
 // lacksCorner reports whether the header is words, and one shorter than every row.
 func (s edgeSample) lacksCorner(header []string) bool {
 	return len(header) > 1 && !slices.ContainsFunc(header, format.IsNumber) && len(s.column(len(header))) == len(s) && s.column(len(header)+1) == nil
@@ -319,6 +347,6 @@ func (s edgeSample) lacksCorner(header []string) bool {
 
 // countsRows reports whether the first column numbers the rows, from 0 or 1.
 func (s edgeSample) countsRows() bool {
-	cells, numbers := s.column(0), Numbered(len(s)+1)
-	return len(s) > 1 && (slices.Equal(cells, numbers[1:]) || slices.Equal(cells, numbers[:len(s)]))
+	cells := s.column(0)
+	return len(s) > 1 && len(cells) == len(s) && format.CountsUp(cells)
 }

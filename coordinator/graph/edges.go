@@ -15,12 +15,14 @@ import (
 // maxBareColumns is the most that an edge list without a header has: two ends, a weight, a time and a sign.
 const maxBareColumns = 5
 
+// openRows opens a table whose rows may differ in length, and leaves any header among them.
+func (f *File) openRows(data []byte, layout format.Layout) (*format.Table, error) {
+	return format.NewTable(bytes.NewReader(data), string(f.File), format.Options{Layout: layout, Header: format.NoHeader, Ragged: true})
+}
+
 // readEdges reads one link from each row. A row with one name is an agent.
 func (f *File) readEdges(data []byte) (*draft, error) {
-	open := func() (*format.Table, error) {
-		return format.NewTable(bytes.NewReader(data), string(f.File), format.Options{Layout: f.Layout, Header: format.NoHeader, Ragged: true})
-	}
-	t, err := open()
+	t, err := f.openRows(data, f.Layout)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +30,7 @@ func (f *File) readEdges(data []byte) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t, err = open(); err != nil {
+	if t, err = f.openRows(data, f.Layout); err != nil {
 		return nil, err
 	}
 	d := &draft{}
@@ -65,6 +67,9 @@ func (f *File) readEdges(data []byte) (*draft, error) {
 		d.notef(t.Name, "%s", note)
 	}
 	if words := slices.DeleteFunc(slices.Clone(d.names), isInteger); len(words) > 0 && 2*len(words) < len(d.names) {
+		if i := slices.IndexFunc(words, format.IsMissing); i >= 0 {
+			return nil, f.errorf(0, "the agents' names are numbers, so %s stands for a missing one; delete its rows, or rename it if it is an agent", format.Quote(words[i]))
+		}
 		d.notef(t.Name, "the agents' names are numbers, except for %s", format.List(words))
 	}
 	return d, nil
@@ -134,7 +139,10 @@ var pythonEntry = regexp.MustCompile(`['"]([^'"]*)['"]:\s*(?:np\.\w+\()?([-+.\de
 
 // edgeWeight returns NaN if the row gives none.
 func (f *File) edgeWeight(t *format.Table, columns edgeColumns) (float64, error) {
-	if columns.flag >= 0 {
+	if columns.flag >= 0 && strings.EqualFold(t.Text(columns.flag), "no") {
+		return 0, nil
+	}
+	if columns.flag >= 0 && !strings.EqualFold(t.Text(columns.flag), "yes") {
 		if flag, err := t.FloatOrNaN(columns.flag); err != nil || flag == 0 {
 			return 0, err
 		}

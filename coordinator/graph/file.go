@@ -113,7 +113,7 @@ var formats = []struct {
 	{"matrix", []string{".mtx"}, regexp.MustCompile(`(?i)^\s*%%MatrixMarket`), (*File).readMatrix},
 	{"pajek", []string{".paj"}, regexp.MustCompile(`(?im)(^|\r)\s*\*vertices\s`), (*File).readPajek},
 	{"json", []string{".json", ".cyjs"}, regexp.MustCompile(`\A\s*(\{|\[\s*[\[{])`), (*File).readJSON},
-	{"adjlist", []string{".adjlist"}, nil, (*File).readAdjacencyList},
+	{"adjlist", []string{".adjlist"}, regexp.MustCompile(`\A#.*\n# GMT `), (*File).readAdjacencyList},
 	{"sif", []string{".sif"}, nil, (*File).readInteractions},
 	{"edges", []string{".edges", ".edgelist"}, nil, (*File).readEdges},
 }

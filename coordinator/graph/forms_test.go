@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -46,6 +47,8 @@ func TestEdgeListsInManyForms(t *testing.T) {
 		{"gene,other,score\na,b,2\nb,c,0.5\na,c,0\n", path, weights},
 		{"regulator,target,exists\na,b,1\nb,c,1\na,c,0\n", path},
 		{"from,to,weight,is_edge\na,b,2,1\nb,c,0.5,1\na,c,3,0\n", path, weights},
+		{"from,to,linked\na,b,yes\nb,c,Yes\na,c,no\n", path, "flag of 0"},
+		{"from,to,toll\na,b,yes\nb,c,no\n", path, `left out the column "toll"`},
 		{"from,to,delay\na,b,0\nb,c,2\n", path, `left out the column "delay"`},
 		{"a b 0\nb c 2\n", "from,to,weight or from,to,time"},
 		{"a b {'weight': 2}\nb c {'x': 0, 'weight': 0.5}\n", path, weights},
@@ -99,6 +102,10 @@ func TestKeysOverrideWhatIsGuessed(t *testing.T) {
 	}{
 		{File{Ends: []section.Name{"2", "1"}, Weight: "none"}, "0,b,a\n0,c,b\n", "|a b c a-b b-c|"},
 		{File{Ends: []section.Name{"p", "q"}, Weight: "km"}, "km,q,p\n2,b,a\n", "|a b a-b| 2 agents, 1 links [[2] [2]]"},
+		{File{Layout: format.Layout{HeaderRows: new(0)}}, "0,1\n1,2\n", "|0 1 2 0-1 1-2|"},
+		{File{Layout: format.Layout{HeaderRows: new(1)}}, "0,1\n1,2\n", "|1 2 1-2|"},
+		{File{Format: "adjlist", Layout: format.Layout{Separator: "blanks"}}, "a b c\n", "|a b c a-b a-c|"},
+		{File{Format: "adjlist", Layout: format.Layout{Separator: "tab"}}, "a 1\tb 2\nb 2\n", "|a 1 b 2 a 1-b 2|"},
 		{File{Weight: "size"}, "graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ] ]", `no link has a number for "size"`},
 		{File{NameAttribute: "label"}, `graph [ node [ id 1 label "x" ] node [ id 2 label "x" ] node [ id 3 label "y" ] ]`, "|x (1) x (2) y|"},
 		{File{NameAttribute: "id"}, `graph [ node [ id 0 label "7" ] node [ id 1 label "5" ] ]`, "|0 1|"},

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"strings"
 
@@ -10,21 +11,16 @@ import (
 
 // readAdjacencyList reads an agent and those that hear it from each row.
 func (f *File) readAdjacencyList(text []byte) (*draft, error) {
-	return f.readLists(format.NewWords(bytes.NewReader(text), string(f.File)), 1)
+	return f.readLists(text, "blanks", 1)
 }
 
 // readInteractions reads Cytoscape's SIF: an agent, the kind of its links, and those that they go to.
 // In a file with tabs, names may have blanks.
 func (f *File) readInteractions(text []byte) (*draft, error) {
-	layout := format.Layout{Separator: "blanks", TitleLines: new(0)}
 	if bytes.ContainsRune(text, '\t') {
-		layout.Separator = "tab"
+		return f.readLists(text, "tab", 2)
 	}
-	t, err := format.NewTable(bytes.NewReader(text), string(f.File), format.Options{Layout: layout, Header: format.NoHeader, Ragged: true})
-	if err != nil {
-		return nil, err
-	}
-	return f.readLists(t, 2)
+	return f.readLists(text, "blanks", 2)
 }
 
 func (f *File) refuseMultiline() error {
@@ -32,11 +28,24 @@ func (f *File) refuseMultiline() error {
 }
 
 // readLists links each row's first agent to those from the given column on.
-func (f *File) readLists(t *format.Table, first int) (*draft, error) {
+func (f *File) readLists(text []byte, usualSeparator string, first int) (*draft, error) {
+	layout := f.Layout
+	layout.Separator = cmp.Or(layout.Separator, usualSeparator)
+	layout.TitleLines = cmp.Or(layout.TitleLines, new(0))
+	t, err := f.openRows(text, layout)
+	if err != nil {
+		return nil, err
+	}
 	d := &draft{}
+	hasRow := map[string]bool{}
+	var openings [][2]string
 	for t.Next() {
 		if 1 < t.Len() && t.Len() <= first {
 			return nil, t.Errorf(-1, "want an agent, the kind of link, and the agents that it goes to; for two columns set format: edges")
+		}
+		hasRow[t.Label(0)] = true
+		if first == 1 && t.Len() > 1 && f.Layout.Separator == "" && !isInteger(t.Label(0)) {
+			openings = append(openings, [2]string{t.Label(0), t.Label(1)})
 		}
 		_, err := d.agent(t.Label(0))
 		for i := first; i < t.Len() && err == nil; i++ {
@@ -47,6 +56,13 @@ func (f *File) readLists(t *format.Table, first int) (*draft, error) {
 		}
 		if err != nil {
 			return nil, t.Errorf(-1, "%w", err)
+		}
+	}
+	// NetworkX gives every agent a row, and does not quote the blanks in a name.
+	for _, words := range openings {
+		if !hasRow[words[1]] && t.Err() == nil {
+			return nil, f.errorf(0, "%s may be one name, or two agents of which the second has no row of its own. If names hold blanks, quote them, "+
+				"or part them with tabs or commas and set layout: {separator: tab} or comma; if they hold none, set layout: {separator: blanks}", format.Quote(words[0]+" "+words[1]))
 		}
 	}
 	d.notes = t.Notes

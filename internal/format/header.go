@@ -25,13 +25,13 @@ func (s sample) startsWithHeader(rule HeaderRule) bool {
 	if words > len(numbers) || !numeric[0] && startsWithDigit(data[0].cell(0)) && startsWithLetter(corner) {
 		return true
 	}
-	if count(numbers, isInteger) < len(numbers) || !distinct(numbers) {
+	if count(numbers, isInteger) < len(numbers) || !Distinct(numbers) {
 		return false
 	}
 	fractions := data.mostly(func(row sampleRow) bool {
 		return slices.ContainsFunc(row.cells, func(cell string) bool { return IsNumber(cell) && !isInteger(cell) })
 	})
-	counted := counts(numbers) && len(numbers) > 2
+	counted := CountsUp(numbers) && len(numbers) > 2
 	switch {
 	case corner == "" && data[0].cell(0) != "", numeric[0] && startsWithLetter(corner) && !IsMissing(corner):
 		return true
@@ -49,7 +49,7 @@ func (s sample) startsWithNewWords() bool {
 		if slices.Contains(below, name) || name != "" && IsMissing(name) {
 			return false
 		}
-		repeats = repeats || !distinct(below)
+		repeats = repeats || !Distinct(below)
 	}
 	return repeats
 }
@@ -62,7 +62,8 @@ func (s sample) column(column int) []string {
 	return cells
 }
 
-func distinct(cells []string) bool {
+// Distinct reports whether no cell comes twice.
+func Distinct(cells []string) bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(cells)))) == len(cells)
 }
 
@@ -70,8 +71,8 @@ const maxHeaderRows = 4
 
 var datePattern = regexp.MustCompile(`^(\d{4}[-/]\d\d?\b|\d+[-/.]\w+[-/.]\d|\d+:\d\d)`)
 
-// HasDates reports whether all of some cells start like a date or a time.
-func HasDates(cells []string) bool {
+// hasDates reports whether all of some cells start like a date or a time.
+func hasDates(cells []string) bool {
 	return len(cells) > 0 && count(cells, datePattern.MatchString) == len(cells)
 }
 
@@ -81,7 +82,7 @@ func (s sample) headerRows() int {
 	rows := 1
 	for ; rows < min(maxHeaderRows, len(s)/2); rows++ {
 		row := s[rows]
-		aboveDates := startsWithLetter(row.cell(0)) && !IsMissing(row.cell(0)) && HasDates(s.body().column(0))
+		aboveDates := startsWithLetter(row.cell(0)) && !IsMissing(row.cell(0)) && hasDates(s.body().column(0))
 		onlyWords := !slices.ContainsFunc(row.cells, IsNumber) && !datePattern.MatchString(row.cell(0)) && row.wordsAbove(numeric) > 0
 		if !aboveDates && !onlyWords {
 			break
@@ -103,7 +104,7 @@ func (s sample) names() []string {
 		return names
 	}
 	for _, row := range s {
-		if distinct(row.cells[min(1, row.used()):row.used()]) && row.used() >= last.used() {
+		if Distinct(row.cells[min(1, row.used()):row.used()]) && row.used() >= last.used() {
 			return row.cells
 		}
 	}
@@ -135,8 +136,11 @@ func startsWithLetter(cell string) bool {
 
 func startsWithDigit(cell string) bool { return cell != "" && cell[0]-'0' < 10 }
 
-// counts reports whether the cells count up from 0 or 1.
-func counts(cells []string) bool {
+// CountsUp reports whether the cells count from 0 or 1, as the numbers of rows or columns do.
+func CountsUp(cells []string) bool {
+	if len(cells) == 0 {
+		return false
+	}
 	start, _ := strconv.Atoi(cells[0])
 	for i, cell := range cells {
 		if cell != strconv.Itoa(start+i) {
@@ -166,7 +170,7 @@ func (t *Table) startsWithFloatHeader(s sample) (bool, error) {
 	first, data := s[0], s[min(1, len(s)-1):]
 	numbers := t.numberLabels(first)
 	switch {
-	case len(numbers) < 2 || !counts(numbers):
+	case len(numbers) < 2 || !CountsUp(numbers):
 		return false, nil
 	case first.wordsAbove(data.numeric()) > 0, first.cell(0) == "" && data[0].cell(0) != "":
 		return true, nil
@@ -238,7 +242,7 @@ func (t *Table) readHeader(s sample, o opening, options Options) (sample, error)
 	data := s[rows:]
 	// R writes no cell above the rows' names, which it quotes or counts.
 	longer := count(data, func(row sampleRow) bool { return row.used() == len(header)+1 })
-	if rows > 0 && longer > 0 && longer == len(data) && (strings.HasPrefix(data[0].raw, `"`) || len(data) > 2 && counts(data.column(0))) {
+	if rows > 0 && longer > 0 && longer == len(data) && (strings.HasPrefix(data[0].raw, `"`) || len(data) > 2 && CountsUp(data.column(0))) {
 		header = slices.Insert(header, 0, "")
 	}
 	for _, name := range header {
@@ -253,7 +257,7 @@ func (t *Table) readHeader(s sample, o opening, options Options) (sample, error)
 	case !guessed:
 	case rows > 1:
 		t.Notef("took the %d rows from line %d for the header, so the columns are %s", rows, first.line, List(t.Header))
-	case header != nil && count(t.Header, IsNumber) == len(t.Header) && (inFloats || !counts(t.Header)):
+	case header != nil && count(t.Header, IsNumber) == len(t.Header) && (inFloats || !CountsUp(t.Header)):
 		t.Notef("took the whole numbers on line %d for the columns' names", first.line)
 	case header == nil && rule == GuessHeader && t.standsOut(first, s[1:]):
 		t.Notef("took line %d for data; if it names the columns, write its numbers without decimals", first.line)

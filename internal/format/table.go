@@ -157,6 +157,14 @@ func (t *Table) countComment(line int, text []byte) {
 // Numeric reports whether a column starts with numbers or gaps, and not with text such as dates.
 func (t *Table) Numeric(column int) bool { return column >= len(t.numeric) || t.numeric[column] }
 
+// HoldsDates reports whether a column holds dates or times, as text or as NumPy's datetime64.
+func (t *Table) HoldsDates(column int) bool {
+	if t.arrays != nil {
+		return t.arrays.cells[column].kind == 'M'
+	}
+	return !t.Numeric(column) && hasDates(t.Sample(column))
+}
+
 // Sample returns a column's cells in the first rows of data.
 func (t *Table) Sample(column int) []string { return t.sample.column(column) }
 
@@ -264,17 +272,25 @@ func (t *Table) advance() (cells []string, line int, err error) {
 		cells = cells[:len(cells)-1]
 	}
 	switch {
-	case isTotal(cells[0]) && (!t.ragged || t.Numeric(0) || len(cells) > 2 && cells[1] == ""):
-		return nil, 0, Errorf(t.Name, r.line, "%s looks like a row of totals; delete it, or start the line with #", Quote(string(r.raw)))
+	case t.isSummary(cells):
+		return nil, 0, Errorf(t.Name, r.line, "%s looks like a row of totals or statistics; delete it, or start the line with #", Quote(string(r.raw)))
 	case !t.ragged && len(cells) != t.Columns:
 		return nil, 0, Errorf(t.Name, r.line, "the row has %s where the first has %d: %s", Count(len(cells), "cell"), t.Columns, Quote(string(r.raw)))
 	}
 	return cells, r.line, nil
 }
 
-func isTotal(cell string) bool {
-	return cell > "9" && slices.ContainsFunc([]string{"total", "totals", "grand total", "sum"},
-		func(word string) bool { return strings.EqualFold(cell, word) })
+// isSummary reports whether a row sums up the others. Among words, "average" may well be a category.
+func (t *Table) isSummary(cells []string) bool {
+	if cells[0] <= "9" {
+		return false
+	}
+	labelled := func(word string) bool { return strings.EqualFold(cells[0], word) }
+	if slices.ContainsFunc([]string{"total", "totals", "grand total", "sum"}, labelled) {
+		return !t.ragged || t.Numeric(0) || len(cells) > 2 && cells[1] == ""
+	}
+	return slices.ContainsFunc([]string{"count", "mean", "average", "avg", "median", "std", "min", "max", "all"}, labelled) &&
+		!t.ragged && (t.Numeric(0) || t.HoldsDates(0))
 }
 
 // Len returns the number of cells in the row.

@@ -95,8 +95,4 @@ func (f *File) sample(column int) []string {
 }
 
 // Repeats reports whether a cell comes twice in a column's first rows.
-func (f *File) Repeats(column int) bool {
-	cells := f.sample(column)
-	slices.Sort(cells)
-	return len(slices.Compact(cells)) < len(cells)
-}
+func (f *File) Repeats(column int) bool { return !format.Distinct(f.sample(column)) }

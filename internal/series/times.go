@@ -169,6 +169,9 @@ type Profile struct {
 // Profile looks at a column.
 func (f *File) Profile(column int) Profile {
 	cells := f.sample(column)
+	if len(cells) == 0 && f.HoldsDates(column) {
+		return Profile{Form: Date, Drift: math.NaN()}
+	}
 	if len(cells) == 0 && f.Numeric(column) {
 		return Profile{Form: Number, Drift: math.NaN()}
 	}

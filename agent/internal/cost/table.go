@@ -188,9 +188,9 @@ func (d *dataset) usualFeatures(t *format.Table, label, agent int) (places []int
 	for place, name := range t.Names() {
 		switch {
 		case place == label || place == agent:
-		case name == "": // as pandas leaves its index
+		case name == "" || strings.HasPrefix(name, "Unnamed: 0"): // as pandas leaves its index, and then reads it back
 			unused = append(unused, name)
-		case !t.Numeric(place) && (d.Categories == skip || format.HasDates(t.Sample(place))) && !slices.Contains(d.Categorical, section.Name(name)):
+		case (!t.Numeric(place) && d.Categories == skip || t.HoldsDates(place)) && !slices.Contains(d.Categorical, section.Name(name)):
 			unused = append(unused, name)
 		default:
 			places = append(places, place)
@@ -199,7 +199,11 @@ func (d *dataset) usualFeatures(t *format.Table, label, agent int) (places []int
 	if unused != nil {
 		d.notef("columns of text or dates, or without a name, are not features: %s", format.List(unused))
 	}
-	if ids := slices.DeleteFunc(pick(t.Names(), places), func(name string) bool { return !isID(name) || !t.Numeric(t.Find(name)) }); len(ids) > 0 {
+	ids := slices.DeleteFunc(pick(t.Names(), places), func(name string) bool {
+		place := t.Find(name)
+		return !t.Numeric(place) || !isID(name) && (t.Header != nil || !format.CountsUp(t.Sample(place)))
+	})
+	if len(ids) > 0 {
 		d.notef("the features include %s; to leave out what only numbers the rows, list the others in features", format.List(ids))
 	}
 	return places
@@ -207,5 +211,5 @@ func (d *dataset) usualFeatures(t *format.Table, label, agent int) (places []int
 
 func isID(heading string) bool {
 	heading = strings.ToLower(heading)
-	return slices.Contains([]string{"id", "index", "row", "no", "rownames", "unnamed: 0"}, heading) || strings.HasSuffix(heading, "_id") || strings.HasSuffix(heading, " id")
+	return slices.Contains([]string{"id", "index", "row", "no", "rownames"}, heading) || strings.HasSuffix(heading, "_id") || strings.HasSuffix(heading, " id")
 }

@@ -16,6 +16,7 @@ func TestCategoriesAreTheirZeroOneColumns(t *testing.T) {
 		{words, `,"categories":"drop-first"`, "x,r,y\n1,1,1\n2,0,0\n3,1,0\n4,0,1\n"},
 		{words, `,"categories":"skip"`, "x,y\n1,1\n2,0\n3,0\n4,1\n"},
 		{"hue,y\nred,p\nblue,e\nred,e\nblue,p\n", ``, "b,r,y\n0,1,1\n1,0,0\n0,1,0\n1,0,1\n"},
+		{"Unnamed: 0,x,y\n0,7,1\n1,5,0\n", ``, "x,y\n7,1\n5,0\n"},
 		{"zip,y\n7,1\n5,0\n", `,"categorical":["zip"]`, "a,b,y\n0,1,1\n1,0,0\n"},
 		{"x,y\n1,'1'\n-999,'1'\n2,'-1'\n", `,"missing":["-999"],"incomplete_rows":"skip"`, "x,y\n1,1\n2,-1\n"},
 		{"1 1:0.5 2:1#a\n2 1:1 2:3#b c\n", ``, "a,b,y\n0.5,1,1\n1,3,2\n"},
@@ -32,6 +33,7 @@ func TestWhatIsDoubtfulInATableIsSaid(t *testing.T) {
 	for _, c := range [][3]string{
 		{"id,x,y\n1,5,1\n2,6,0\n", "", `the features include "id"`},
 		{"x,y\n1,1\n2,0\n-999,1\n", "", "set missing: [-999]"},
+		{",x,y\n0,5,1\n1,6,0\n2,7,0\n3,6,1\nmean,6,0\n", "", "totals or statistics"},
 		{"x,y\n1,up\n2,Up\n", "", `different classes`},
 		{"who,y\nann,1\nbob,0\n", "", "no feature is left"},
 		{"1,2 1:0.5 2:1\n2,3 1:1 2:3\n", "", "several labels"},
@@ -51,6 +53,13 @@ func TestWhatIsDoubtfulInATableIsSaid(t *testing.T) {
 		if !strings.Contains(said, c[2]) {
 			t.Errorf("%q: got %s, want %s", c[0], said, c[2])
 		}
+	}
+}
+
+func TestAnIndexWithoutAHeaderIsNamed(t *testing.T) {
+	problem, _ := mustSplit(t, "least-squares", `{"data":{"file":"d","label":"2"}}`, setting("0,0.5,1.5\n1,0.25,2\n2,3,1\n", "p"))
+	if notes := fmt.Sprint(problem.Notes); !strings.Contains(notes, `the features include "0";`) {
+		t.Errorf("got %s", notes)
 	}
 }
 

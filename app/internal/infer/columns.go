@@ -46,7 +46,7 @@ func (r *reader) chooseColumns() error {
 	}
 	named := map[string]bool{}
 	for _, column := range s.Values {
-		name := cmp.Or(columns[column], fmt.Sprint("column ", column+1))
+		name := r.name(column)
 		if named[name] {
 			return fmt.Errorf("two series are named %s; give each a name of its own", format.Quote(name))
 		}
@@ -195,10 +195,14 @@ func (r *reader) headed(column int, headings []string) bool {
 	return slices.Contains(headings, strings.ToLower(name))
 }
 
+func (r *reader) name(column int) string {
+	return cmp.Or(r.headings[column], fmt.Sprint("column ", column+1))
+}
+
 func (r *reader) list(columns ...int) string {
 	var names []string
 	for _, column := range columns {
-		names = append(names, r.headings[column])
+		names = append(names, r.name(column))
 	}
 	return format.List(names)
 }

@@ -115,7 +115,7 @@ func TestEveryLayoutGivesThePlainFilesLinks(t *testing.T) {
 		r, notes, err := run(t, infer.Options{Directed: true}, c.texts...)
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if links(r) != "ab bc " || !(c.samples-50 <= r.Samples && r.Samples <= c.samples+20) || !strings.Contains(notes, c.note) {
+		} else if links(r) != "ab bc " || r.Samples < c.samples-50 || r.Samples > c.samples+20 || !strings.Contains(notes, c.note) {
 			t.Errorf("%s: links %q from %d samples; notes: %s", name, links(r), r.Samples, notes)
 		}
 	}

@@ -1,8 +1,11 @@
 package infer_test
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -66,6 +69,19 @@ func TestTimesSettleTheOrderOfRows(t *testing.T) {
 	}
 }
 
+func TestDatetime64IsTheTimeUnderAnyHeading(t *testing.T) {
+	header := fmt.Sprintf("{'descr': [('when', '<M8[D]'), ('a', '<f8'), ('b', '<f8'), ('c', '<f8'), ('d', '<f8')], 'fortran_order': False, 'shape': (%d,)}", layoutRows)
+	array := append([]byte{0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, byte(len(header)), 0}, header...)
+	for day, line := range slices.Backward(chain(1, layoutRows, 0)) {
+		array = binary.LittleEndian.AppendUint64(array, uint64(day))
+		for cell := range strings.SplitSeq(line, ",") {
+			value, _ := strconv.ParseFloat(cell, 64)
+			array = binary.LittleEndian.AppendUint64(array, math.Float64bits(value))
+		}
+	}
+	expectPlain(t, "newest first", infer.Options{}, string(array), `"when" is taken for the time`)
+}
+
 func FuzzSeriesFiles(f *testing.F) {
 	f.Add("Date,Time,a,b\n01/02/2020,10:00,1,2\n01/02/2020,11:00,-999,1\n13/02/2020,09:00,2,0\n", false)
 	f.Add("year,month,who,v\n2020,Jan,a,1\n2020,Jan,b,2\n2020,Feb,a,3\n2020,Feb,b,1\n", false)
@@ -90,6 +106,7 @@ func TestOtherShapesOfSeries(t *testing.T) {
 		sideways = append(sideways, strings.Join(cells, ","))
 	}
 	long = slices.Sorted(slices.Values(bySeries))
+	byStore := strings.NewReplacer(",a,", ",11,", ",b,", ",12,", ",c,", ",13,", ",d,", ",14,").Replace(strings.Join(bySeries, "\n"))
 	coded = slices.Clone(lines)
 	coded[100] = "-9999" + coded[100][strings.Index(coded[100], ","):]
 	dashed := strings.Replace(table("a,b,c,d", coded, nil), "-9999", "--", 1)
@@ -111,12 +128,16 @@ func TestOtherShapesOfSeries(t *testing.T) {
 		expectPlain(t, name, c.options, c.text, c.note)
 	}
 	for want, text := range map[string]string{
-		"--transpose":          strings.Join(sideways, "\n"),
-		"--time none":          table("jour,a,b,c,d", lines, func(i int) string { return fmt.Sprint(i, " mai 2020") }),
-		"--dates":              "date,a,b\n01/03/2020,1.5,2\n02/02/2020,2,1\n03/01/2020,0,4\n",
-		"a second value":       table("date,sensor,value", append(long, date(0)+",a,77"), nil),
-		"--series or --run":    table("n,date,where,v", long, func(i int) string { return fmt.Sprint(i * i % 7) }),
-		`"2021-02-30" is no t`: table("date,a,b,c,d", lines, date) + "2021-02-30,1,2,3,4\n",
+		"starting with \"400\"": table(",a,b,c,d", lines, func(i int) string { return fmt.Sprint(layoutRows - i) }),
+		"Sort the rows by time": table("date,a,b,c,d", lines, func(i int) string { return date((300 + i*211) % layoutRows) }),
+		"rows out of order":     table("index,a,b,c,d", lines, func(i int) string { return fmt.Sprint(i * 211 % layoutRows) }),
+		`"store" changes only`:  table("date,store,value", strings.Split(byStore, "\n"), nil),
+		"--transpose":           strings.Join(sideways, "\n"),
+		"--time none":           table("jour,a,b,c,d", lines, func(i int) string { return fmt.Sprint(i, " mai 2020") }),
+		"--dates":               "date,a,b\n01/03/2020,1.5,2\n02/02/2020,2,1\n03/01/2020,0,4\n",
+		"a second value":        table("date,sensor,value", append(long, date(0)+",a,77"), nil),
+		"--series or --run":     table("n,date,where,v", long, func(i int) string { return fmt.Sprint(i * i % 7) }),
+		`"2021-02-30" is no t`:  table("date,a,b,c,d", lines, date) + "2021-02-30,1,2,3,4\n",
 	} {
 		if _, _, err := run(t, infer.Options{}, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

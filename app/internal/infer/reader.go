@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/internal/series"
 )
 
@@ -37,6 +38,9 @@ type reader struct {
 	fed         int
 	start, time float64 // of this run, and of its last round
 	disordered  int
+	// constant are the series that have kept the values of the first row.
+	constant []int
+	firstRow []float64
 }
 
 const (
@@ -242,6 +246,9 @@ func (r *reader) feedRow(row []float64) error {
 	if len(r.lanes) > 1 && run != r.lanes[lane] {
 		return r.errorf("the runs take turns at first, but row %d breaks their order; sort the rows by run, and then by time", r.fed+1)
 	}
+	if err := r.checkConstants(time, run, values); err != nil {
+		return err
+	}
 	if lane == 0 {
 		r.advance(time, run)
 	}
@@ -250,6 +257,24 @@ func (r *reader) feedRow(row []float64) error {
 	if lane == len(r.lanes)-1 {
 		r.endRound()
 	}
+	return nil
+}
+
+// checkConstants refuses a series that first changes where the time starts again.
+// It labels the blocks of rows, as a sensor's number or its latitude does in long form.
+func (r *reader) checkConstants(time, run float64, values []float64) error {
+	if r.fed == 0 && !r.recording && r.label < 0 && len(r.options.Columns) == 0 {
+		r.firstRow = slices.Clone(values)
+		r.constant = slices.DeleteFunc(num.UpTo(len(values)), func(i int) bool { return math.IsNaN(values[i]) })
+	}
+	changed := func(i int) bool { return values[i] != r.firstRow[i] && !math.IsNaN(values[i]) }
+	const shortestBlock = 8 // a shuffled table starts again within a few rows
+	restarts := r.fed >= shortestBlock && run == r.lanes[0] && time < r.time && time <= r.start
+	if i := slices.IndexFunc(r.constant, changed); i >= 0 && restarts {
+		return r.errorf("the column %s changes only where the time starts again, so the blocks of rows may be series in long form, or runs of one system; "+
+			"name the column that labels them with --series or --run, and the values with --columns", format.Quote(r.names[r.constant[i]]))
+	}
+	r.constant = slices.DeleteFunc(r.constant, changed)
 	return nil
 }
 

@@ -28,6 +28,8 @@ const (
 // keepsTime reports whether a column's heading names a time, and its numbers do not wander as a series would.
 func (r *reader) keepsTime(column int) bool {
 	switch heading := r.headings[column]; {
+	case r.file.Numeric(column) && r.file.HoldsDates(column):
+		return true
 	case r.headed(column, timeHeadings), series.UnitOf(heading) != series.NoUnit:
 		return !(r.file.Profile(column).Drift < cyclic)
 	case timeWord.MatchString(heading):
@@ -108,6 +110,13 @@ func (r *reader) doubtfulTime() ([]int, error) {
 	// The rows may be shuffled, which reading them will report.
 	if named := r.unused(func(column int) bool { return r.headed(column, timeHeadings) }); named != nil {
 		return named[:1], nil
+	}
+	// pandas and R keep each row's number when they sort a table, whether into the order of time or out of it.
+	for _, column := range r.unused(func(column int) bool { return r.headed(column, indexHeadings) && !r.headed(column, labelHeadings) }) {
+		if p := r.file.Profile(column); p.Form == series.Number && !r.file.Repeats(column) && (p.Falls || p.Drift < cyclic) {
+			return nil, fmt.Errorf("the column %s numbers the rows out of order, starting with %s; if those numbers give the order of time, sort the rows by them, "+
+				"and if the oldest row is already first, give --time none", r.list(column), format.Quote(r.file.Sample(column)[0]))
+		}
 	}
 	return nil, nil
 }
