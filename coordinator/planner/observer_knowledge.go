@@ -24,6 +24,14 @@ var observedStrategies = map[string]struct{ adapts, memory, nonlinear bool }{
 	"median":            {adapts: true, nonlinear: true},
 }
 
+// CurrentObserver returns what the observer would be told now, with the faults that were added or removed since it began.
+func (p *Plan) CurrentObserver() plan.Observer {
+	o := plan.Observer{FromRound: p.Observer.FromRound}
+	p.describeAgents(&o)
+	p.describeFaults(&o)
+	return o
+}
+
 // describeAgents tells the observer how agents learn.
 func (p *Plan) describeAgents(o *plan.Observer) {
 	s := p.Scenario

@@ -9,6 +9,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/score"
 	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/observer/estimate"
+	"github.com/psimesh/psimesh/proto/plan"
 )
 
 // outcomes sums up some runs.
@@ -107,6 +108,48 @@ func TestEasyCasesAreConclusive(t *testing.T) {
 		r := observeScenario(t, text, overrides...)
 		if r.Verdict != estimate.Conclusive || r.FalseLinks.Value > 0 || r.MissedLinks.Value > r.TrueLinks.Value/4 {
 			t.Errorf("%v: %s", overrides, describe(r))
+		}
+	}
+}
+
+func TestATapWithNextToNoNoiseMakesNoLink(t *testing.T) {
+	for seed := range uint64(5) {
+		n := newNetwork(seed, sparse(seed, 1, 0.9), 12, 4, true)
+		n.taps.Taps, n.taps.Estimator = plan.TapsState, "innovation"
+		// The first tap's step is a faint echo of a hidden agent's.
+		n.disturb = func() {
+			for i := range n.psi[0] {
+				n.psi[0][i] = n.w[0][i] + 0.001*(n.psi[0][i]-n.w[0][i]+n.psi[20][i]-n.w[20][i])
+			}
+		}
+		if r := n.observe(t, 1000); r.FalseLinks.Value > 0 {
+			t.Errorf("seed %d: %s", seed, describe(r))
+		}
+	}
+}
+
+func TestAFaultAddedLaterWithdrawsAVerdictThatDependsOnIt(t *testing.T) {
+	const text = "graph: {kind: ring, agents: 8}\ntrials: 4\n"
+	for _, c := range []struct{ taps, fault, want string }{
+		{"state", "{kind: loss, probability: 0.1}", estimate.Conclusive},
+		{"state", "{kind: delay, rounds: 2, from_round: 1500}", estimate.Inconclusive},
+		{"psi", "{kind: loss, probability: 0.1}", estimate.Inconclusive},
+	} {
+		observer := "observer={taps: " + c.taps + "}"
+		told, err := makePlan(text, testkit.Files{}, observer)
+		if err != nil {
+			t.Fatal(err)
+		}
+		now, err := makePlan(text, testkit.Files{}, observer, "faults.0="+c.fault)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := observeScenario(t, text, observer).Result
+		if r.Reconsider(*told.Observer, told.CurrentObserver()); r.Verdict != estimate.Conclusive {
+			t.Errorf("%s taps without a fault: %s", c.taps, r.Reason)
+		}
+		if r.Reconsider(*told.Observer, now.CurrentObserver()); r.Verdict != c.want {
+			t.Errorf("%s taps, %s: %s", c.taps, c.fault, r.Verdict)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/psimesh/psimesh/proto/plan"
 )
 
 // finding is what an estimator hands to decide, which alone gives verdicts.
@@ -118,6 +120,20 @@ func decide(f *finding, q *inquiry) Estimate {
 	t.judge(&e, f, q)
 	e.Reason += f.scope
 	return e
+}
+
+// Reconsider withdraws a conclusive verdict if the observer was told less than is now
+// known of the faults, in a way that its estimator depends on.
+func (e *Estimate) Reconsider(told, now plan.Observer) {
+	misled := now.LeastDelay != told.LeastDelay || now.MostDelay != told.MostDelay ||
+		now.Memory && !told.Memory || now.SharedNoise && !told.SharedNoise
+	// A step is an agent's own whatever else goes wrong.
+	if e.Estimator != innovationName {
+		misled = misled || now.Disturbed && !told.Disturbed || now.LongestStall > told.LongestStall
+	}
+	if misled && e.Verdict == Conclusive {
+		e.doubt("the faults changed after the observer began, so it did not check all that it assumed: " + ranking)
+	}
 }
 
 // tally sums up how the pairs fared in a test. It counts ordered pairs.

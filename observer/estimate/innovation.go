@@ -7,6 +7,8 @@ import (
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
+const innovationName = "innovation"
+
 // innovation regresses w_k(i) on the taps' own steps ψ_j(i) − w_j(i−1), given
 // their w(i−1) and ψ(i−1). No hidden agent shares the noise of a step, so its
 // coefficient is the block A_kj itself. With w(i−1) given, ψ(i) stands for the step.
@@ -24,7 +26,7 @@ func innovation(o plan.Observer) *estimator {
 		}
 		return variables
 	}
-	e := &estimator{name: "innovation", lags: max(first, last) + past, state: true, ordered: true}
+	e := &estimator{name: innovationName, lags: max(first, last) + past, state: true, ordered: true}
 	e.fit = func(v *view) fitted {
 		return strongest(first, last, func(lag int) fitted { return regress(v, v.w(0), v.psi(lag), given(v, lag)).pair }, 1)
 	}

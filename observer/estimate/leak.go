@@ -36,6 +36,9 @@ func measureLeak(v *view, q *inquiry, covariance func(i, j int) float64, expecte
 		l.sizes = append(l.sizes, 1/math.Sqrt(math.Abs(t.At(i, i))))
 	}
 	l.typical = median(l.sizes)
+	// A tap with next to no noise of its own is mostly what the regression failed to explain.
+	const faint = 10
+	expected = expected || q.CommonPath || l.typical > faint*slices.Min(l.sizes)
 	stdError := math.Sqrt(q.typicalInflation() / float64(v.cov.Freedom))
 	if !expected && l.independent(stdError) && !q.SharedNoise {
 		return l
@@ -148,6 +151,10 @@ func (f *finding) allowFor(q *inquiry, sources []*view, measure func(*view) *lea
 				if i := PairIndex(len(q.Names), sender, receiver); from != to && sources[i] == v {
 					row, senders = append(row, i), append(senders, from)
 					f.allow(i, l.bias(f.Pairs[i], from, to))
+					// No weight of a stable network is far above 1, so a test that needs more can pass only by bias.
+					if p := f.Pairs[i]; q.bar()*p.StdError > 2 {
+						f.allow(i, math.Abs(p.Weight))
+					}
 				}
 			}
 			if l.pattern != nil {
