@@ -75,6 +75,7 @@ func TestIndependentSeriesGiveFalseLinksNoMoreOftenThanTheLevel(t *testing.T) {
 func TestOutliersAndGrowingNoiseMakeNoLinks(t *testing.T) {
 	for name, next := range map[string]func(rng *rand.Rand, last float64) float64{
 		"lognormal": func(rng *rand.Rand, _ float64) float64 { return math.Exp(rng.NormFloat64()) },
+		"cauchy":    func(rng *rand.Rand, last float64) float64 { return 0.5*last + rng.NormFloat64()/rng.NormFloat64() },
 		"spikes":    func(rng *rand.Rand, _ float64) float64 { return math.Floor(rng.Float64() + 0.02) },
 		"growth": func(rng *rand.Rand, last float64) float64 {
 			return max(last, 1) * math.Exp(0.002+0.01*rng.NormFloat64())

@@ -218,7 +218,7 @@ func (a *autoregression) missedLag(horizon int) (best int) {
 
 // inflations returns, at [to*n+from], how many times the usual variance of a
 // weight at a lag falls short of White's, in the form HC3, or 1 if it does not.
-// One series' residuals stand in for what is new in it as a regressor.
+// One series' residuals stand in for what is new in it as a regressor. The lags rise from 0.
 func (a *autoregression) inflations(lags []int) (byLag [][]float64) {
 	length := len(a.residuals[0])
 	squares, levered := make([][]float64, a.n), make([][]float64, a.n)
@@ -232,7 +232,7 @@ func (a *autoregression) inflations(lags []int) (byLag [][]float64) {
 		}
 	}
 	now, before := make([][]float64, a.n), make([][]float64, a.n)
-	for _, lag := range lags {
+	for k, lag := range lags {
 		for i := range now {
 			now[i], before[i] = squares[i][lag:], levered[i][:length-lag]
 		}
@@ -245,6 +245,10 @@ func (a *autoregression) inflations(lags []int) (byLag [][]float64) {
 				inflation /= 1 + 2*a.noise(i, j)/a.noise(i, i)*a.noise(i, j)/a.noise(j, j)
 			}
 			inflations[pair] = max(1, inflation)
+			if k > 1 {
+				// A later lag's weight makes up for what outliers did to an earlier one's.
+				inflations[pair] = max(inflations[pair], byLag[k-1][pair])
+			}
 		}
 		byLag = append(byLag, inflations)
 	}
