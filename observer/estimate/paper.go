@@ -50,6 +50,11 @@ func examinePapersModel(q *inquiry) *finding {
 	}
 	bias, spread, common := commonBias(f.Pairs, unbiased.Pairs)
 	if !common {
+		// The classes stay as the best guess where the unbiased test sees links, and too few of them.
+		if e := decide(unbiased, q); f.guess != nil && e.SamplesNeeded > 0 {
+			f.test = unbiased.test
+			return f
+		}
 		return unbiased
 	}
 	f.tested = slices.Clone(f.Pairs)

@@ -21,8 +21,11 @@ type rows struct {
 }
 
 func newRows(taps, lanes, horizon int) *rows {
-	const batchValues, leastRounds = 1 << 22, 128
-	capacity := max(leastRounds, 4*horizon, batchValues/(taps*lanes))
+	// A batch should fit the processor's cache, but needs many rows for each series, and long runs.
+	const batchValues, mostValues, rowsPerSeries, longRun, leastRounds = 1 << 19, 1 << 22, 64, 1024, 128
+	perRound := taps * lanes
+	wanted := max(batchValues/perRound, rowsPerSeries*taps/lanes, longRun)
+	capacity := max(min(wanted, mostValues/perRound), leastRounds, 8*horizon)
 	return &rows{taps: taps, lanes: lanes, horizon: horizon, capacity: capacity, evidence: recorded.NewEvidence(taps)}
 }
 
@@ -66,9 +69,11 @@ func (r *rows) runs() (runs []recorded.Run) {
 	for _, end := range append(slices.Clone(r.starts), r.rounds()) {
 		for lane := 0; lane < r.lanes && end > from; lane++ {
 			run := recorded.Run(slices.Collect(slices.Chunk(make([]float64, r.taps*(end-from)), end-from)))
-			for round := from; round < end; round++ {
-				for tap, series := range run {
-					series[round-from] = r.values[(round*r.taps+tap)*r.lanes+lane]
+			stride := r.taps * r.lanes
+			for tap, series := range run {
+				values := r.values[from*stride+tap*r.lanes+lane:]
+				for row := range series {
+					series[row] = values[row*stride]
 				}
 			}
 			runs = append(runs, run)

@@ -22,7 +22,14 @@ type table struct {
 }
 
 func newTable(runs []Run, members []int) *table {
-	t := &table{series: make([][]float64, len(members))}
+	rows := 0
+	for _, run := range runs {
+		rows += run.rows()
+	}
+	t := &table{depth: make([]int, 0, rows)}
+	for range members {
+		t.series = append(t.series, make([]float64, 0, rows))
+	}
 	for _, run := range runs {
 		start := len(t.depth)
 		t.depth = append(t.depth, make([]int, run.rows())...)
@@ -175,11 +182,12 @@ func (a *autoregression) calmingScales() []float64 {
 }
 
 // missedLag returns the lag up to the horizon, and outside the fit, at which two
-// residuals are most correlated, or 0 if chance explains them all.
-func (a *autoregression) missedLag(horizon int) (best int) {
-	const chance, work = 0.05, 5e8
+// residuals are most correlated, or 0 if chance explains them all. It reads about
+// as many rows as the work allows.
+func (a *autoregression) missedLag(horizon, work int) (best int) {
+	const chance, leastRows = 0.05, 2000
 	tests := a.n * a.n * horizon
-	end := min(len(a.residuals[0]), max(4000, work/tests))
+	end := min(len(a.residuals[0]), max(leastRows, work/tests))
 	bar := -distuv.UnitNormal.Quantile(chance / 2 / float64(tests))
 	now, before := make([][]float64, a.n), make([][]float64, a.n)
 	sizes := make([]float64, a.n)

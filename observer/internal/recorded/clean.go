@@ -22,15 +22,16 @@ type Removed struct {
 	Shared bool
 }
 
-// clean takes out of the runs all that depends on time alone. It returns how many terms it fitted to single runs.
-func clean(runs []Run, removed *Removed) (terms int) {
+// clean takes out of the runs all that depends on time alone, but seasons only if
+// they are seasonal. It returns how many terms it fitted to single runs.
+func clean(runs []Run, seasonal bool, removed *Removed) (terms int) {
 	var short []Run
 	for _, run := range runs {
 		if run.rows() < longRun {
 			short = append(short, run)
 			continue
 		}
-		found := cleanLong(run)
+		found := cleanLong(run, seasonal)
 		removed.Seasons = max(removed.Seasons, found.Seasons)
 		removed.Shifts = max(removed.Shifts, found.Shifts)
 		terms += 2 + 2*found.Seasons + found.Shifts
@@ -81,13 +82,16 @@ func (b basis) residual(x []float64) []float64 {
 
 // cleanLong removes from every series each term that any of them shows. Taking
 // a term out of only some would distort the links between them.
-func cleanLong(run Run) (found Removed) {
+func cleanLong(run Run, seasonal bool) (found Removed) {
 	rows := run.rows()
 	b := basis{}.with(rows, func(float64) float64 { return 1 }).with(rows, func(t float64) float64 { return t })
-	lines := newLineFinder(rows, len(run))
+	var lines *lineFinder
+	if seasonal {
+		lines = newLineFinder(rows, len(run))
+	}
 	for _, x := range run {
 		centre(x)
-		for found.Seasons < maxLines {
+		for seasonal && found.Seasons < maxLines {
 			frequency, ok := lines.find(b.residual(x))
 			if !ok {
 				break

@@ -65,6 +65,8 @@ func (e *Evidence) Clone() *Evidence {
 
 const (
 	defaultHorizon = 24
+	// scanWork bounds the multiplications of one search for a lag.
+	scanWork = 500_000_000
 	// A fit needs so many rows for each regressor, and so many more.
 	rowsPerRegressor, spareRows = 2, 20
 	maxRegressors               = 2048
@@ -79,7 +81,13 @@ func (e *Evidence) Add(runs []Run, horizon int) {
 	if len(runs) == 0 {
 		return
 	}
-	terms := clean(runs, &e.Removed)
+	// The searches take most of the time, so they are cut short once a batch has shown nothing.
+	first := e.Rows == 0
+	terms := clean(runs, first || e.Seasons > 0, &e.Removed)
+	work := scanWork
+	if !first && len(e.Lags) <= 3 {
+		work /= 32
+	}
 	fitted := make([]bool, len(e.Pairs))
 	most := 0
 	for _, members := range completeSets(runs) {
@@ -89,7 +97,7 @@ func (e *Evidence) Add(runs []Run, horizon int) {
 			continue
 		}
 		b := batch{members: members, terms: terms}
-		b.chooseLags(t, a, horizon)
+		b.chooseLags(t, a, horizon, work)
 		most = max(most, b.rows)
 		b.addTo(e, fitted)
 	}
@@ -155,7 +163,7 @@ type batch struct {
 }
 
 // chooseLags adds the lag that the residuals miss most, until they miss none.
-func (b *batch) chooseLags(t *table, first *autoregression, horizon int) {
+func (b *batch) chooseLags(t *table, first *autoregression, horizon, work int) {
 	const maxAdded, plenty = 12, 45
 	b.horizon = horizon
 	if horizon == 0 {
@@ -174,7 +182,7 @@ func (b *batch) chooseLags(t *table, first *autoregression, horizon int) {
 		b.autoregression = t.fit(b.tested)
 	}
 	for range maxAdded {
-		lag := b.missedLag(b.horizon)
+		lag := b.missedLag(b.horizon, work)
 		if lag == 0 {
 			break
 		}
