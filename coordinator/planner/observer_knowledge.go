@@ -45,6 +45,8 @@ func (p *Plan) describeAgents(o *plan.Observer) {
 	o.Adapts = strategy.adapts
 	o.Memory = strategy.memory || s.Compression.Kind == "top-k"
 	o.Nonlinear = strategy.nonlinear || s.Weights.Kind == "adaptive"
+	// On a directed graph push-sum's masses can be small, and agents then vary the share that they send.
+	o.Nonlinear = o.Nonlinear || p.pushesMass() && p.Graph.Directed
 	// On data, the slowest part of the transient can outlast any run.
 	o.CommonPath = s.Task.Kind != "lms" && !p.autoregressive()
 }
@@ -75,7 +77,7 @@ func (p *Plan) describeFaults(o *plan.Observer) {
 	}
 	o.Late = o.MostDelay > 0
 	// Faults make push-sum's mass wander, and that scales what it sends.
-	if _, ok := p.Scenario.Strategy.Value.(learn.PushesMass); ok && o.Disturbed {
+	if p.pushesMass() && o.Disturbed {
 		o.Memory = true
 	}
 }

@@ -87,6 +87,18 @@ func TestScenariosThatMisleadAnObserver(t *testing.T) {
 	}
 }
 
+func TestFaintBiasesMakeNoLink(t *testing.T) {
+	for _, c := range []struct{ name, seed string }{{"wander", "7"}, {"wander", "25"}, {"small-world", "14"}, {"easy-directed", "13"}} {
+		text, err := os.ReadFile("testdata/" + c.name + ".yaml")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r := observeScenario(t, string(text), "seed="+c.seed); wrong(r) {
+			t.Errorf("%s, seed %s: %s", c.name, c.seed, describe(r))
+		}
+	}
+}
+
 func TestEasyCasesAreConclusive(t *testing.T) {
 	const text = "graph: {kind: erdos-renyi, agents: 14, probability: 0.4, largest_component: true}\ntrials: 8\nobserver: {agents: 8}\n"
 	for _, overrides := range [][]string{

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/psimesh/psimesh/observer/internal/factor"
 	"github.com/psimesh/psimesh/observer/internal/moments"
 )
@@ -67,7 +69,7 @@ func (l *leak) eachCorrelation(visit func(r float64)) {
 	}
 }
 
-// independent tests the correlations by their largest, their mean and their mean square.
+// independent tests the correlations by their largest, their mean, and their mean square over all series and for each.
 // It errs towards finding a leak, which costs only some resolution.
 func (l *leak) independent(stdError float64) bool {
 	const chance = 0.003
@@ -79,6 +81,18 @@ func (l *leak) independent(stdError float64) bool {
 		squares += z * z
 		count++
 	})
+	for i := range l.sizes {
+		var own, others float64
+		for m := range l.members {
+			for j := l.first[m]; j < l.first[m+1] && (i < l.first[m] || i >= l.first[m+1]); j++ {
+				own += math.Pow(l.correlation(i, j)/stdError, 2)
+				others++
+			}
+		}
+		if !(own < math.MaxFloat64) || (distuv.ChiSquared{K: others}).Survival(own) < chance/float64(len(l.sizes)) {
+			return false
+		}
+	}
 	bar := critical(chance)
 	return largest < critical(chance/max(1, count)) && math.Abs(sum) < bar*math.Sqrt(count) && squares < 1.1*count+bar*math.Sqrt(2*count)+bar
 }
@@ -127,7 +141,10 @@ func (l *leak) bias(p Pair, from, to int) (bias float64) {
 		for j := l.first[from]; j < l.first[from+1]; j++ {
 			correlation := l.largest
 			if !l.withW {
-				correlation += math.Abs(l.correlation(i, j))
+				// The worst of a few pairs says little about the worst that is hidden.
+				const fewPairs = 15
+				pairs := float64(len(l.members) * (len(l.members) - 1) / 2)
+				correlation = (correlation + math.Abs(l.correlation(i, j))) * (1 + fewPairs/pairs)
 			}
 			bias = max(bias, correlation*min(residual, max(l.typical, l.sizes[i])/l.sizes[j]))
 		}
@@ -176,7 +193,9 @@ func (f *finding) removeShared(row []int, pattern []float64) {
 		p.Weight -= shared
 		p.Z = math.Abs(p.Weight) / p.StdError
 		p.PValue = tail(p.Z)
-		f.allow(i, overshoot(p.Weight, shared))
+		// Hidden agents do not share the noise in just the way that the taps do.
+		const unlike = 0.3
+		f.allow(i, max(unlike*math.Abs(shared), overshoot(p.Weight, shared)))
 	}
 }
 

@@ -98,7 +98,9 @@ func commonBias(biased, unbiased []Pair) (bias, spread float64, common bool) {
 		largest = max(largest, math.Abs(d-c.mean))
 	}
 	excess := max(0, c.spread*c.spread-scatter)
-	common = excess < noise && largest < critical(0.01/count)*math.Sqrt(scatter+excess)
+	// In a sparse network the mean bias is lost in the noise, and a few pairs have far more.
+	dense := c.mean > 2*math.Sqrt(noise)
+	common = dense && excess < noise && largest < critical(0.01/count)*math.Sqrt(scatter+excess)
 	return c.mean, math.Sqrt(excess + scatter*math.Sqrt(2/count)), common
 }
 

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"math"
 	"slices"
 
 	"github.com/psimesh/psimesh/proto/plan"
@@ -40,6 +41,15 @@ func regression(o plan.Observer) *estimator {
 		f.allowFor(q, sources, func(v *view) *leak {
 			return measureLeak(v, q, autoregress(v).noise, q.hides(v) || q.Memory || q.Nonlinear || q.Disturbed)
 		})
+		if (hidden || q.Disturbed) && !q.Memory && !q.Late {
+			// A longer path, or a model that does not hold, shows at the later lags as much as at the first.
+			for back := 1; back < regressionLags; back++ {
+				later := q.estimate(e.name, func(v *view) fitted { return autoregress(v).earlier(back).pair })
+				for i, p := range later.Pairs {
+					f.allow(i, max(0, math.Abs(p.Weight)-p.StdError))
+				}
+			}
+		}
 		if f.allowance != nil && decide(f, q).Verdict != Conclusive {
 			f.guess = upperClass(f, q)
 		}
