@@ -110,6 +110,7 @@ func ScoreFinding(p *planner.Plan, finding []byte, round int) (*score.Report, er
 	if err != nil {
 		return nil, err
 	}
+	found.Reconsider(*p.Observer, p.CurrentObserver())
 	return score.Tomography(found, *p.Observer, p.TrueWeights(round)), nil
 }
 

@@ -196,7 +196,7 @@ func TestManyShortRunsAreUsedInFull(t *testing.T) {
 // The model is that of Santos et al.: 30 of 120 agents, all of which share noise 200 times their own.
 func TestPairsAreSortedUnderStrongSharedNoise(t *testing.T) {
 	const agents, taps, samples, shared = 120, 30, 112000, 200
-	list, _ := seeds(t, 1)
+	list, _ := seeds(t, 2)
 	right := 0.0
 	for _, seed := range list {
 		g := randomGraph(uint64(seed), agents, 0.7, false)

@@ -262,6 +262,14 @@ func (f *finding) guessSymmetric(q *inquiry, first *coupling) {
 		pairs[i].Weight = (p.Weight/p.StdError + back.Weight/back.StdError) / math.Sqrt2
 		differences = append(differences, (p.Weight/p.StdError-back.Weight/back.StdError)/math.Sqrt2)
 	}
+	// What was taken off all the weights from one series is no asymmetry of the links.
+	means := make([]float64, taps)
+	for i, p := range pairs {
+		means[p.From] += differences[i] / float64(taps)
+	}
+	for i, p := range pairs {
+		differences[i] -= means[p.From] - means[p.To]
+	}
 	sums := newClass(convert(pairs, func(p Pair) float64 { return p.Weight }))
 	if sums.spread < math.Sqrt2*newClass(differences).spread {
 		return
