@@ -20,16 +20,16 @@ func (b *Broker) Dial(role string, log *zap.Logger) (*NATSBus, error) {
 // InProcessConn opens a connection that needs no socket. It has yet to log in.
 func (b *Broker) InProcessConn() (net.Conn, error) {
 	conn, err := b.Server.InProcessConn()
-	return gathering{conn}, err
+	return batchingConn{conn}, err
 }
 
-// gathering reads many of the server's writes at once. The server writes a batch
+// batchingConn reads many of the server's writes at once. The server writes a batch
 // of messages in pieces as small as 512 bytes, and a pipe, unlike a socket,
 // hands over each by itself, which would wake the whole client for every piece.
-type gathering struct{ net.Conn }
+type batchingConn struct{ net.Conn }
 
 // Read goes on while it is in the middle of a message, whose rest is sure to follow.
-func (g gathering) Read(p []byte) (n int, err error) {
+func (g batchingConn) Read(p []byte) (n int, err error) {
 	for err == nil && n < len(p) && !bytes.HasSuffix(p[:n], []byte("\n")) {
 		var more int
 		more, err = g.Conn.Read(p[n:])

@@ -1,4 +1,6 @@
 // Package examples holds the bundled scenarios.
+//
+// It is not a supported API.
 package examples
 
 import (

@@ -92,3 +92,17 @@ func TestARecordWithAnyByteChangedOrCutIsDamaged(t *testing.T) {
 		}
 	}
 }
+
+func TestASegmentOfNothingIsARecordAndZerosAreNot(t *testing.T) {
+	var file bytes.Buffer
+	if err := WriteRecord(&file, EncodeSegment(Segment{})); err != nil {
+		t.Fatal(err)
+	}
+	file.Write(make([]byte, RecordHeaderSize))
+	if _, err := ReadRecord(&file); err != nil {
+		t.Errorf("the empty segment: %v", err)
+	}
+	if _, err := ReadRecord(&file); !errors.Is(err, ErrDamaged) {
+		t.Errorf("the zeros: %v", err)
+	}
+}

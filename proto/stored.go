@@ -81,7 +81,8 @@ func ReadRecord(r io.Reader) (Record, error) {
 	if _, err := data.ReadFrom(io.LimitReader(r, size)); err != nil {
 		return Record{}, err
 	}
-	if size == 0 || int64(data.Len()) != size || crc32.ChecksumIEEE(data.Bytes()) != binary.LittleEndian.Uint32(header[8:]) {
+	// A crash can leave zeros, which would otherwise pass for an empty record.
+	if word == 0 || int64(data.Len()) != size || crc32.ChecksumIEEE(data.Bytes()) != binary.LittleEndian.Uint32(header[8:]) {
 		return Record{}, ErrDamaged
 	}
 	format := max(int(word>>lengthBits), 1)

@@ -32,9 +32,11 @@ type faultState struct {
 // linkState is how the link from one neighbour stands.
 type linkState struct {
 	guarded bool // frames may be missing, so its receivers keep what they hear
-	unheard bool // the neighbour is down, or the link is cut
-	passers []*activeFault
-	share   float64 // of the size of the agent's weights, where it damps for staleness
+	// An injected fault guards it now, and did so before the latest review.
+	hit, wasHit bool
+	unheard     bool // the neighbour is down, or the link is cut
+	passers     []*activeFault
+	share       float64 // of the size of the agent's weights, where it damps for staleness
 
 	ownStoodIn bool // for the first trial's vector, in the latest exchange
 }
@@ -151,6 +153,7 @@ func (n *Node) activate(f *plan.Fault, round int) (over bool, err error) {
 		}
 		state := &n.disturb().links[i]
 		state.guarded = true
+		state.hit = true
 		if active != nil && active.passer != nil {
 			state.passers = append(state.passers, active)
 		}
@@ -203,8 +206,8 @@ func (f *faultState) reset() {
 	f.own = f.own[:0]
 	f.distorters = f.distorters[:0]
 	for i := range f.links {
-		f.links[i].guarded = false
-		f.links[i].passers = f.links[i].passers[:0]
+		state := &f.links[i]
+		*state = linkState{wasHit: state.hit, passers: state.passers[:0]}
 	}
 }
 
@@ -215,10 +218,14 @@ func (n *Node) prepareLinks() {
 		_, f.links[i].unheard = slices.BinarySearch(n.config.Unheard, from)
 	}
 	for i := range f.receivers {
-		if f.links[i%len(f.links)].guarded {
-			f.receivers[i].Reserve(n.inbox.allLinks[i].size, n.w.Lanes)
-		} else {
+		state := &f.links[i%len(f.links)]
+		// In lockstep a fault that begins on a closed link finds nothing held. The wall clock must agree.
+		beginsClosed := state.hit && !state.wasHit && (state.unheard || n.config.Down)
+		if !state.guarded || beginsClosed && n.program.Deadlines && n.addresser == nil {
 			f.receivers[i] = link.Receiver{}
+		}
+		if state.guarded {
+			f.receivers[i].Reserve(n.inbox.allLinks[i].size, n.w.Lanes)
 		}
 	}
 	if n.program.DampStale {

@@ -1,5 +1,7 @@
 // Package planner resolves a scenario once: graph, data, subspace, weights and
 // optimum. What it refuses is bad input, found before anything starts.
+//
+// It is not a supported API.
 package planner
 
 import (

@@ -1,4 +1,6 @@
 // Package result owns the run folder, and the summary of a run.
+//
+// It is not a supported API.
 package result
 
 import (

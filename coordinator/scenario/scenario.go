@@ -1,5 +1,7 @@
 // Package scenario reads scenarios, strictly and with errors that point at the
 // line, and writes them back with every default filled in.
+//
+// It is not a supported API.
 package scenario
 
 import (

@@ -1,4 +1,6 @@
 // Package score compares what the observer found with the truth.
+//
+// It is not a supported API.
 package score
 
 import (

@@ -1,5 +1,7 @@
 // Package compose writes docker compose files, and holds what a coordinator
 // must know when it runs in one. One file serves Compose 1.29 and all later.
+//
+// It is not a supported API.
 package compose
 
 import (

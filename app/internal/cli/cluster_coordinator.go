@@ -115,7 +115,7 @@ func (a *app) coordinate(ctx context.Context, args []string, f *coordinatorFlags
 }
 
 func (f *coordinatorFlags) options(ctx context.Context, l *link) launch.Options {
-	return launch.Options{Name: f.stage.nats.runName(), Broker: l.endpoint, Hosts: min(f.hosts, maxRemoteHosts), Elsewhere: &launch.Elsewhere{
+	return launch.Options{Name: f.stage.nats.runName(), Broker: l.endpoint, Hosts: min(f.hosts, maxRemoteHosts), RemoteMembers: &launch.RemoteMembers{
 		Dial: func(log *zap.Logger) (*deploy.NATSBus, error) { return l.dial(ctx, log) }, Linger: f.linger,
 	}}
 }

@@ -31,6 +31,9 @@ var fixes = []struct {
 		return uses(p, "trimmed-mean") || uses(p, "median") && hasOutage(p)
 	}},
 	{"push-sum keeps scarce mass back", func(p *planner.Plan) bool { return uses(p, "push-sum") }},
+	{"the wall clock holds no ψ that lockstep would not", func(p *planner.Plan) bool {
+		return p.Program.Deadlines && hasOutage(p) && (len(p.Scenario.Faults) > 1 || p.Scenario.Coping.Repair == fault.Off)
+	}},
 	{"a strategy's random numbers are its own", func(p *planner.Plan) bool {
 		return !uses(p, "atc", "cta", "dgd", "exact-diffusion", "gradient-tracking", "push-sum", "median", "trimmed-mean")
 	}},

@@ -37,7 +37,7 @@ type Processes struct {
 }
 
 func (r *Runner) planner() Planner {
-	return Planner{Kinds: r.Mesh.Kinds, RemoteHosts: r.Mesh.Elsewhere != nil, Progress: r.Solving}
+	return Planner{Kinds: r.Mesh.Kinds, RemoteHosts: r.Mesh.RemoteMembers != nil, Progress: r.Solving}
 }
 
 func (r *Runner) remark(text string) {

@@ -39,18 +39,18 @@ type Options struct {
 
 	// The members live in this process, unless one of these is set.
 	Children  *Children
-	Elsewhere *Elsewhere
+	RemoteMembers *RemoteMembers
 
 	Patience         time.Duration
 	CheckpointPeriod time.Duration
 
-	// Tests may put a bus of their own under each role, and hurry the hosts.
+	// Tests may put a bus of their own under each role, and shorten the hosts' tick.
 	WrapBus  func(role string, bus transport.Bus) transport.Bus
 	HostTick time.Duration
 }
 
-// Elsewhere is for members that others start, on any machine.
-type Elsewhere struct {
+// RemoteMembers is for members that others start, on any machine.
+type RemoteMembers struct {
 	// Dial connects the coordinator, and may wait for the broker.
 	Dial func(*zap.Logger) (*deploy.NATSBus, error)
 	// Linger is how long Close waits for members that have yet to hear the ending.
@@ -94,8 +94,8 @@ func Start(options Options) (_ *Mesh, err error) {
 		Bus: m.bus, Subjects: m.subjects, Hosts: m.Hosts, Log: m.log,
 		MemberLogs: func(lines []byte) { _, _ = m.Logs.Write(lines) },
 	}
-	if m.Elsewhere != nil {
-		config.Linger = m.Elsewhere.Linger
+	if m.RemoteMembers != nil {
+		config.Linger = m.RemoteMembers.Linger
 	}
 	if m.registry, err = membership.NewRegistry(config); err != nil {
 		return nil, err
@@ -103,7 +103,7 @@ func Start(options Options) (_ *Mesh, err error) {
 	switch {
 	case m.Children != nil:
 		m.startChildren()
-	case m.Elsewhere == nil:
+	case m.RemoteMembers == nil:
 		err = m.startMembers()
 	}
 	if err != nil {
@@ -127,8 +127,8 @@ func (m *Mesh) startTransport() error {
 
 func (m *Mesh) useOutsideBroker() {
 	dial := m.Broker.Dial
-	if m.Elsewhere != nil {
-		dial = m.Elsewhere.Dial
+	if m.RemoteMembers != nil {
+		dial = m.RemoteMembers.Dial
 	}
 	m.dial = func(_ string, log *zap.Logger) (transport.Bus, error) {
 		bus, err := dial(log)
