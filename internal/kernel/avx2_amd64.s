@@ -3,6 +3,7 @@
 // The kernels for AVX2. This file says what is particular to the width; each
 // loop is in a header that both widths include.
 
+#include "go_asm.h"
 #include "textflag.h"
 #include "blocks_amd64.h"
 
@@ -154,3 +155,6 @@ row:
 	VMOVUPD Y1, 32(DI)
 	VZEROUPPER
 	RET
+
+TEXT ·multiplyStripAVX2(SB), NOSPLIT, $0-8
+#include "multiply_amd64.h"

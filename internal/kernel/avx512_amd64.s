@@ -3,6 +3,7 @@
 // The kernels for AVX-512. This file says what is particular to the width; each
 // loop is in a header that both widths include.
 
+#include "go_asm.h"
 #include "textflag.h"
 #include "blocks_amd64.h"
 
@@ -85,3 +86,6 @@ TEXT ·regressAVX512(SB), NOSPLIT, $0-136
 
 TEXT ·tileProductsAVX512(SB), NOSPLIT, $0-64
 #include "products_amd64.h"
+
+TEXT ·multiplyStripAVX512(SB), NOSPLIT, $0-8
+#include "multiply_amd64.h"

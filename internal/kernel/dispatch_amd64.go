@@ -77,6 +77,17 @@ func tileProducts(sums *[maxTile * maxTile]float64, x, y [][]float64, n int) {
 	}
 }
 
+func multiplyStrip(s *strip) {
+	switch instructions {
+	case isa.AVX512:
+		multiplyStripAVX512(s)
+	case isa.AVX2:
+		multiplyStripAVX2(s)
+	default:
+		multiplyStripPortable(s)
+	}
+}
+
 func tileShape() (height, width int) {
 	if instructions == isa.AVX2 {
 		return 2, 3 // all that 16 registers hold
@@ -112,3 +123,9 @@ func tileProductsAVX2(sums *[maxTile * maxTile]float64, x, y [][]float64, n int)
 
 //go:noescape
 func tileProductsAVX512(sums *[maxTile * maxTile]float64, x, y [][]float64, n int)
+
+//go:noescape
+func multiplyStripAVX2(s *strip)
+
+//go:noescape
+func multiplyStripAVX512(s *strip)

@@ -19,3 +19,5 @@ func tileShape() (height, width int) { return maxTile, maxTile }
 func tileProducts(sums *[maxTile * maxTile]float64, x, y [][]float64, n int) {
 	tileProductsPortable(sums, x, y, n)
 }
+
+func multiplyStrip(s *strip) { multiplyStripPortable(s) }

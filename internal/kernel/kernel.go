@@ -1,7 +1,7 @@
 // Package kernel holds the vector loops that a round spends its time in.
 //
 // Every kernel gives the same bits on every machine: sums run in a fixed order,
-// and products are rounded before they are added, never fused. Each has a
+// and products are rounded before they are added, but for [Multiply]'s. Each has a
 // portable loop and, on amd64, assembly that package isa chooses at run time.
 // A kernel panics if a slice is too short.
 package kernel
