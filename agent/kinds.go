@@ -9,6 +9,7 @@ import (
 	"github.com/psimesh/psimesh/agent/internal/codec"
 	"github.com/psimesh/psimesh/agent/internal/cost"
 	"github.com/psimesh/psimesh/agent/internal/exec"
+	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/proto/section"
@@ -50,4 +51,9 @@ func withLog[T any](table section.Table[T], log *zap.Logger) section.Table[T] {
 		}
 	}
 	return logging
+}
+
+// ReadVectors reads a table with a row for each agent, or one row for all.
+func ReadVectors(file section.File, setting learn.Setting, dim int) (vectors [][]float64, notes []string, err error) {
+	return cost.ReadVectors(file, setting, dim)
 }

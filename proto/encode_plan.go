@@ -84,7 +84,8 @@ func encodeProgram(p plan.Program) *schema.Program {
 	return &schema.Program{
 		Seed: p.Seed, Agents: int64(p.Agents), Trials: int64(p.Trials),
 		Task: encodeSection(p.Task), Strategy: encodeSection(p.Strategy), Compression: encodeSection(p.Compression),
-		Faults: each(p.Faults, encodeFault), OwnForMissing: p.OwnForMissing, DampStale: p.DampStale, Deadlines: p.Deadlines,
+		Scoring: &schema.Scoring{Names: p.Scoring.Names, Every: int64(p.Scoring.Every), Estimates: p.Scoring.Estimates},
+		Faults:  each(p.Faults, encodeFault), OwnForMissing: p.OwnForMissing, DampStale: p.DampStale, Deadlines: p.Deadlines,
 		SteadyFrom: int64(p.SteadyFrom),
 	}
 }
@@ -93,7 +94,8 @@ func decodeProgram(m *schema.Program) plan.Program {
 	return plan.Program{
 		Seed: m.GetSeed(), Agents: int(m.GetAgents()), Trials: int(m.GetTrials()),
 		Task: decodeSection(m.GetTask()), Strategy: decodeSection(m.GetStrategy()), Compression: decodeSection(m.GetCompression()),
-		Faults: each(m.GetFaults(), decodeFault), OwnForMissing: m.GetOwnForMissing(), DampStale: m.GetDampStale(), Deadlines: m.GetDeadlines(),
+		Scoring: plan.Scoring{Names: m.GetScoring().GetNames(), Every: int(m.GetScoring().GetEvery()), Estimates: m.GetScoring().GetEstimates()},
+		Faults:  each(m.GetFaults(), decodeFault), OwnForMissing: m.GetOwnForMissing(), DampStale: m.GetDampStale(), Deadlines: m.GetDeadlines(),
 		SteadyFrom: int(m.GetSteadyFrom()),
 	}
 }
@@ -128,6 +130,7 @@ func decodeFault(m *schema.Fault) plan.Fault {
 func encodeAgent(a plan.Agent) *schema.Agent {
 	return &schema.Agent{
 		Index: int64(a.Index), Dim: int64(a.Shard.Dim), Data: a.Shard.Values, Target: a.Shard.Target,
+		Start: a.Shard.Start, HeldOut: a.Shard.HeldOut, Weight: a.Shard.Weight,
 		Neighbours: int64s(a.Neighbours), NeighbourDims: int64s(a.NeighbourDims), Listeners: int64s(a.Listeners), OneWay: int64s(a.OneWay),
 		Row: encodeRow(a.Row), Optimum: a.Optimum, Tapped: a.Tapped,
 	}
@@ -135,7 +138,7 @@ func encodeAgent(a plan.Agent) *schema.Agent {
 
 func decodeAgent(m *schema.Agent) plan.Agent {
 	return plan.Agent{
-		Index: int(m.Index), Shard: plan.Shard{Dim: int(m.Dim), Values: m.Data, Target: m.Target},
+		Index: int(m.Index), Shard: plan.Shard{Dim: int(m.Dim), Values: m.Data, Target: m.Target, Start: m.Start, HeldOut: m.HeldOut, Weight: m.Weight},
 		Neighbours: ints(m.Neighbours), NeighbourDims: ints(m.NeighbourDims), Listeners: ints(m.Listeners), OneWay: ints(m.OneWay),
 		Row: decodeRow(m.Row), Optimum: m.Optimum, Tapped: m.Tapped,
 	}

@@ -2,6 +2,8 @@ package proto
 
 import (
 	protobuf "google.golang.org/protobuf/proto"
+	"maps"
+	"slices"
 
 	"github.com/psimesh/psimesh/proto/internal/format1"
 	"github.com/psimesh/psimesh/proto/internal/schema"
@@ -93,7 +95,9 @@ func EncodeCheckpoint(c Checkpoint) []byte {
 	return marshal(&schema.Checkpoint{
 		Round: int64(c.Round), Recoveries: int64(c.Recoveries), Order: int64s(c.Order),
 		Curve: each(c.Curve, func(p Point) *schema.Point {
+			names := slices.Sorted(maps.Keys(p.Scores))
 			return &schema.Point{
+				ScoreNames: names, Scores: each(names, func(name string) float64 { return p.Scores[name] }),
 				Round: int64(p.Round), Rounds: int64(p.Rounds), Msd: p.MSD, MsdTarget: p.MSDTarget, StdError: p.StdError, StdErrorTarget: p.StdErrorTarget,
 			}
 		}),
@@ -107,7 +111,14 @@ func DecodeCheckpoint(r Record) (Checkpoint, error) {
 	return Checkpoint{
 		Round: int(m.Round), Recoveries: int(m.Recoveries), Order: ints(m.Order),
 		Curve: each(m.Curve, func(p *schema.Point) Point {
-			return Point{Round: int(p.Round), Rounds: int(p.Rounds), MSD: p.Msd, MSDTarget: p.MsdTarget, StdError: p.StdError, StdErrorTarget: p.StdErrorTarget}
+			point := Point{Round: int(p.Round), Rounds: int(p.Rounds), MSD: p.Msd, MSDTarget: p.MsdTarget, StdError: p.StdError, StdErrorTarget: p.StdErrorTarget}
+			if len(p.Scores) > 0 && len(p.Scores) == len(p.ScoreNames) {
+				point.Scores = map[string]float64{}
+				for i, name := range p.ScoreNames {
+					point.Scores[name] = p.Scores[i]
+				}
+			}
+			return point
 		}),
 	}, err
 }

@@ -6,7 +6,7 @@ import "github.com/psimesh/psimesh/proto/plan"
 type Report struct {
 	Epoch     uint32    // 0 where it holds only logs
 	Round     int       // every agent of this host has combined it
-	Samples   []float64 // plan.Samples, end to end
+	Samples   []float64 // plan.Samples and plan.Scores, end to end
 	Snapshots []Snapshot
 	Journal   *Journal // on the wall clock
 

@@ -28,6 +28,7 @@ type Point struct {
 	Round, Rounds            int
 	MSD, MSDTarget           float64
 	StdError, StdErrorTarget float64
+	Scores                   map[string]float64
 }
 
 // Repair is the weights that were found for an outage.

@@ -7,12 +7,6 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-// Where an agent's estimate starts.
-const (
-	StartZero    = "zero"
-	StartOptimum = "optimum"
-)
-
 // How the step size falls with the rounds.
 const (
 	ScheduleConstant    = "constant"
@@ -30,11 +24,13 @@ const (
 // Options are the keys that every strategy has. Embed them in its struct.
 type Options struct {
 	StepSize    float64 `json:"step_size" above:"0" or:"StepSizes" doc:"the step size μ"`
-	Start       string  `json:"start" enum:"zero,optimum" doc:"where the estimates start; optimum skips the transient"`
+	Start       string  `json:"start" enum:"zero,optimum,random" or:"StartFile" doc:"where the estimates start, or {file: …}; optimum skips the transient, and mlp and average start at random"`
 	Schedule    string  `json:"schedule,omitempty" enum:"constant,inverse,inverse-sqrt,halving" doc:"how the step size falls, with t = (round − 1)/decay_rounds: μ (the default), μ/(1 + t), μ/√(1 + t) or μ/2^⌊t⌋"`
 	DecayRounds int     `json:"decay_rounds,omitempty" min:"1" doc:"the schedule's time scale; 100 if not set"`
 	LocalSteps  int     `json:"local_steps,omitempty" min:"1" max:"100000" doc:"gradient steps in each round, each on fresh data; 1 if not set"`
 
+	// StartFile is start where that names a file. The planner reads it into the shards.
+	StartFile StartFile `json:"-"`
 	// StepSizes is step_size where that differs by agent. The planner draws
 	// AgentSteps from it, and makes StepSize the largest of them.
 	StepSizes  section.PerAgent[float64] `json:"-"`

@@ -51,6 +51,11 @@ func (s *Step) Uniforms(out []float64) { s.key("data.uniform").Uniforms(out) }
 // Rand returns a generator for any other distribution, keyed like Normals.
 func (s *Step) Rand() *rand.Rand { return s.key("data.other").Rand() }
 
+// Common returns a step whose random numbers all agents share.
+func (s *Step) Common() *Step {
+	return &Step{Seed: s.Seed, Round: s.Round, Exchange: s.Exchange, Lanes: s.Lanes, Draw: s.Draw, Stream: s.Stream + "/common"}
+}
+
 func (s *Step) key(purpose string) random.Key {
 	if s.Stream != "" {
 		purpose = s.Stream + "/" + purpose

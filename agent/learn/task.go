@@ -48,6 +48,14 @@ type Problem struct {
 	// network, such as J_k(w). Under consensus each final estimate is scored by the
 	// mean of all agents' terms, and otherwise the estimates' projection on the subspace is.
 	Objective func(agent int, w []float64) map[string]float64
+	// Curves name the figures that the costs give as a [Scorer]. CurveEvery, if set, is how many rounds lie
+	// between the first scores. It is rounded up to a power of two, and doubles as the run grows.
+	Curves     []string
+	CurveEvery int
+	// Cargo, if set, reaches each host once, in place of what the task loaded as a [section.Carrier].
+	Cargo []byte
+	// PooledShares, if set, are what the agents would count for in a fit to all their rows together.
+	PooledShares []float64
 	// Unproven says that the costs need not be smooth or convex. If no w* is
 	// found the run then goes on without one, where otherwise it is refused.
 	Unproven bool

@@ -13,9 +13,12 @@ import (
 type meter struct {
 	optimum, target []float64
 	same            bool
+	long            bool // a lone trial's size is summed along the estimate, which is faster
 	tracker         learn.Tracker
 	sample          plan.Sample
 }
+
+const longEstimate = 256
 
 func (m *meter) init(spec plan.Agent, cost learn.Cost, a *arena) {
 	m.target = spec.Shard.Target
@@ -30,6 +33,7 @@ func (m *meter) init(spec plan.Agent, cost learn.Cost, a *arena) {
 
 func (m *meter) aim(optimum []float64) {
 	m.optimum = optimum
+	m.long = false
 	m.same = m.tracker == nil && slices.Equal(optimum, m.target)
 }
 
@@ -38,10 +42,15 @@ func (m *meter) add(round int, w learn.Mat) {
 		// The estimate's own size still shows divergence.
 		m.optimum = make([]float64, w.Dim)
 		m.same = false
+		m.long = w.Lanes == 1 && w.Dim >= longEstimate
 	}
 	fromOptimum, fromTarget := m.sample.Sums()
 	var sums [kernel.Groups]float64
-	kernel.AddSquaredDistances(&sums, w.V, m.optimum, w.Lanes)
+	if m.long {
+		sums[0] = kernel.SquaredNorm(w.V)
+	} else {
+		kernel.AddSquaredDistances(&sums, w.V, m.optimum, w.Lanes)
+	}
 	for g := range fromOptimum {
 		fromOptimum[g] += sums[g]
 	}

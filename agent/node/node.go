@@ -33,6 +33,7 @@ type Node struct {
 	widths  []int
 	arena   arena
 	w       learn.Mat
+	start   []float64 // or nil where the plan gave it none
 	cost    agentCost
 	learner learn.Learner
 	inbox   inbox
@@ -66,7 +67,7 @@ var noChange plan.Change
 // New builds an agent as it is before round 1.
 func New(p *Program, spec plan.Agent) (*Node, error) {
 	n := &Node{
-		program: p, index: spec.Index, receivers: spec.Receivers(), widths: p.strategy.Widths(spec.Shard.Dim),
+		program: p, index: spec.Index, start: spec.Shard.Start, receivers: spec.Receivers(), widths: p.strategy.Widths(spec.Shard.Dim),
 		arena: arena{lanes: p.Trials}, planned: plan.Change{Row: spec.Row, Optimum: spec.Optimum}, config: &noChange,
 	}
 	n.inbox.neighbours = spec.Neighbours
@@ -90,8 +91,8 @@ func New(p *Program, spec plan.Agent) (*Node, error) {
 // newLearner builds in a all that the agent learns, as it is before it has learnt anything.
 func (n *Node) newLearner(a *arena, dim int) (learn.Mat, learn.Learner, error) {
 	w := a.Mat("w", dim)
-	if n.program.strategy.Common().Start == learn.StartOptimum {
-		w.Fill(n.planned.Optimum)
+	if err := n.setStart(w); err != nil {
+		return w, nil, err
 	}
 	learner, err := n.program.strategy.Learner(learn.Agent{
 		Index: n.index, W: w, Cost: &n.cost, Arena: a.within("strategy"),

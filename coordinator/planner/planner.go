@@ -63,10 +63,10 @@ type Options struct {
 func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, error) {
 	p := &Plan{Run: plan.Run{Name: s.Name()}, Scenario: s, options: options}
 	steps := []func() error{
-		p.packProgram, p.checkClock, p.buildGraph, p.drawStepSizes, p.splitTask, p.checkSize, p.buildSubspace,
+		p.packProgram, p.checkClock, p.buildGraph, p.drawStepSizes, p.splitTask, p.chooseStart, p.checkSize, p.buildSubspace,
 		func() error { return p.buildWeights(ctx) },
 		p.checkStrategy, p.probeStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
-		p.predict, p.listAgents, p.planFaults, p.planObserver, p.checkSize,
+		p.predict, p.notePooledFit, p.planScoring, p.listAgents, p.planFaults, p.planObserver, p.checkSize,
 	}
 	for _, step := range steps {
 		if err := cmp.Or(step(), ctx.Err()); err != nil {
@@ -144,9 +144,10 @@ func (p *Plan) buildGraph() (err error) {
 
 func (p *Plan) splitTask() (err error) {
 	s := p.Scenario
-	p.Problem, err = s.Task.Value.Split(learn.Setting{
+	setting := learn.Setting{
 		Seed: s.Seed, Rounds: int(s.Rounds), Names: p.Names, Neighbours: p.Graph.Neighbours, Files: p.options.Files,
-	})
+	}
+	p.Problem, err = s.Task.Value.Split(setting)
 	if err != nil {
 		return section.Within("task", err)
 	}
@@ -154,6 +155,12 @@ func (p *Plan) splitTask() (err error) {
 		return section.Errorf("task", "it made %d shards for %d agents", len(p.Problem.Shards), len(p.Names))
 	}
 	p.Notes = append(p.Notes, p.Problem.Notes...)
+	if p.Problem.Cargo != nil {
+		p.Program.Task.Cargo = p.Problem.Cargo
+	}
+	if err := p.readStarts(setting); err != nil {
+		return err
+	}
 	for k, shard := range p.Problem.Shards {
 		if shard.Dim < 1 || shard.Target != nil && len(shard.Target) != shard.Dim {
 			return section.Errorf("task", "agent %q has the size %d and a target of size %d", p.Names[k], shard.Dim, len(shard.Target))

@@ -37,7 +37,7 @@ func (p *Plan) adaptive() bool {
 // SureToSettle returns the round by which the transient has surely died, or 0
 // where theory does not cover the strategy.
 func (p *Plan) SureToSettle() int {
-	if p.model == nil {
+	if p.model == nil || p.startsElsewhere() {
 		return 0
 	}
 	return p.Prediction.SettleRounds
@@ -45,7 +45,7 @@ func (p *Plan) SureToSettle() int {
 
 // PredictedCurve returns the learning curve without faults up to a round, or nil if theory gives none.
 func (p *Plan) PredictedCurve(rounds int) theory.Curve {
-	if p.model == nil {
+	if p.model == nil || p.startsElsewhere() {
 		return nil
 	}
 	return theory.PredictCurve(*p.model, rounds, p.Scenario.Trials)
@@ -116,7 +116,7 @@ func (p *Plan) predict() error {
 	if fromOptimum && p.Optimum == nil {
 		return section.Errorf("strategy.start", "the %s task has no known optimum to start from", p.Scenario.Task.Kind)
 	}
-	if p.Problem.Unproven && p.Optimum == nil {
+	if p.Problem.Unproven && p.Optimum == nil || p.averages() {
 		return nil
 	}
 	_, smoothed := p.Scenario.Weights.Value.(*weights.Smooth)

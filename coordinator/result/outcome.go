@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/plan"
 )
 
 // How a run can end.
@@ -103,10 +105,17 @@ func Banded(p *planner.Plan, c curve.Curve, timing *journal.Timing) curve.Curve 
 	return c.WithoutStdErrors(p.Schedule.SharedFrom())
 }
 
+var errorColumns = []string{"round", "msd", "msd_target", "msd_std_error", "msd_target_std_error", "mean_square", "theory_msd", "theory_msd_target"}
+
+func scoreColumns(p *planner.Plan) []string {
+	return slices.Concat(p.Program.Scoring.Names, []string{plan.Disagreement, plan.LinkBytes})
+}
+
 // writeCurves shows the estimates' mean square where there is no optimum to
 // measure them from.
 func writeCurves(w io.Writer, p *planner.Plan, c curve.Curve) error {
-	table := format.NewWriter(w, "round", "msd", "msd_target", "msd_std_error", "msd_target_std_error", "mean_square", "theory_msd", "theory_msd_target")
+	scored := scoreColumns(p)
+	table := format.NewWriter(w, slices.Concat(errorColumns, scored)...)
 	predicted := p.PredictedCurve(c.Rounds())
 	for _, point := range c {
 		meanSquare := math.NaN()
@@ -114,7 +123,15 @@ func writeCurves(w io.Writer, p *planner.Plan, c curve.Curve) error {
 			meanSquare, point.MSD, point.StdError = point.MSD, math.NaN(), math.NaN()
 		}
 		theory, theoryTarget := predicted.At(float64(point.Round) - float64(point.Rounds-1)/2)
-		table.Int(point.Round).Float(point.MSD, point.MSDTarget, point.StdError, point.StdErrorTarget, meanSquare, theory, theoryTarget).EndRow()
+		table.Int(point.Round).Float(point.MSD, point.MSDTarget, point.StdError, point.StdErrorTarget, meanSquare, theory, theoryTarget)
+		for _, name := range scored {
+			value, ok := point.Scores[name]
+			if !ok {
+				value = math.NaN()
+			}
+			table.Float(value)
+		}
+		table.EndRow()
 	}
 	return table.Flush()
 }

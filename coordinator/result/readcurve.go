@@ -43,6 +43,15 @@ func ReadCurve(dir string) (curve.Curve, error) {
 		if math.IsNaN(point.MSD) {
 			point.MSD = cell("mean_square")
 		}
+		for column, name := range rows[0] {
+			if rows[line][column] == "" || slices.Contains(errorColumns, name) {
+				continue
+			}
+			if point.Scores == nil {
+				point.Scores = map[string]float64{}
+			}
+			point.Scores[name] = cell(name)
+		}
 		round := cell("round")
 		if err == nil && !(round > float64(c.Rounds()) && round <= math.MaxInt32) {
 			err = fmt.Errorf("round %v cannot follow round %d", round, c.Rounds())

@@ -29,6 +29,7 @@ type Scenario struct {
 	Seed        uint64                          `json:"seed" doc:"all randomness follows from it"`
 	Rounds      Rounds                          `json:"rounds" doc:"how many rounds to run, or forever"`
 	Trials      int                             `json:"trials" min:"1" max:"1000000" doc:"Monte-Carlo trials, which advance together"`
+	ScoreEvery  int                             `json:"score_every,omitempty" min:"1" doc:"rounds between the first points of the curves of loss, accuracy and disagreement, rounded up to a power of two; by default the task chooses"`
 	Graph       section.Choice[graph.Source]    `json:"graph" required:"true" doc:"the network, such as {kind: ring, agents: 10} or {file: net.graphml}"`
 	Groups      section.Groups                  `json:"groups,omitempty" doc:"names for sets of agents, such as {eu: [0..9]}, to use in lists of agents and in values for each agent"`
 	Task        section.Choice[learn.Task]      `json:"task" doc:"what the agents learn"`

@@ -14,22 +14,38 @@ type Builder struct {
 	curve          Curve
 	pending        map[int][]float64 // by each window's last round; bounded by how far agents can be apart
 	latest, spare  []float64
+	scores         scorebook
 }
 
 // NewBuilder returns a builder that continues from.
 func NewBuilder(agents, trials int, from Curve) *Builder {
-	return &Builder{agents: agents, trials: trials, curve: slices.Clip(from), pending: map[int][]float64{}}
+	return &Builder{
+		agents: agents, trials: trials, curve: slices.Clip(from), pending: map[int][]float64{},
+		scores: scorebook{agents: agents, trials: trials, pending: map[int][]plan.Score{}},
+	}
+}
+
+// ForRun returns a builder for a run's errors and scores, which continues from.
+func ForRun(run *plan.Run, from Curve) *Builder {
+	b := NewBuilder(len(run.Agents), run.Program.Trials, from)
+	b.scores.Scoring = run.Program.Scoring
+	b.curve = b.scores.withoutLastScores(b.curve)
+	return b
 }
 
 // Curve returns the points so far. Later samples never change them.
 func (b *Builder) Curve() Curve { return b.curve }
 
-// Add takes samples laid end to end.
+// Add takes samples and scores laid end to end.
 func (b *Builder) Add(samples []float64) {
 	size := plan.SampleSize(b.trials)
 	var window []float64
 	round := 0
-	for sample := range slices.Chunk(samples, size) {
+	for sample := range plan.Records(samples, b.trials) {
+		if plan.IsScore(sample) {
+			b.scores.add(sample)
+			continue
+		}
 		if r := int(sample[plan.SampleRound]); r != round {
 			round, window = r, b.window(windowEnd(r))
 		}
@@ -68,6 +84,12 @@ func (b *Builder) Finish(round int) {
 	if b.Through(round); b.curve.Rounds() < round {
 		b.close(round)
 	}
+	if last := len(b.curve) - 1; last >= 0 && b.curve[last].Round == round && !b.scores.Due(round) {
+		if scores := b.scores.take(round); scores != nil {
+			b.curve = slices.Clone(b.curve) // others may be reading it
+			b.curve[last].Scores = scores
+		}
+	}
 }
 
 func (b *Builder) close(round int) {
@@ -88,6 +110,9 @@ func (b *Builder) sum(round int, window []float64) Point {
 	fromOptimum, fromTarget := total.Sums()
 	p.MSD, p.StdError = b.average(fromOptimum, total[plan.SampleOptimumRounds])
 	p.MSDTarget, p.StdErrorTarget = b.average(fromTarget, total[plan.SampleTargetRounds])
+	if b.scores.Due(round) {
+		p.Scores = b.scores.take(round)
+	}
 	return p
 }
 

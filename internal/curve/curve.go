@@ -18,6 +18,9 @@ type Point struct {
 	MSD, MSDTarget float64 // from the optimum w*, and from the target w°
 	// The standard errors of both, from the spread between groups of trials.
 	StdError, StdErrorTarget float64
+
+	// Scores are the other figures after Round, by their columns in curves.csv. Only some points have any.
+	Scores map[string]float64
 }
 
 // Curve is a run's points, in order.

@@ -65,3 +65,13 @@ func AddProducts(out []float64, x, y [][]float64) {
 	needEach(y, len(x[0]))
 	addProducts(out, x, y)
 }
+
+// SquaredNorm returns Σ v².
+func SquaredNorm(v []float64) (sum float64) {
+	var sums [Groups]float64
+	AddSquaredDistances(&sums, v, []float64{0}, len(v))
+	for _, group := range sums {
+		sum += group
+	}
+	return sum
+}

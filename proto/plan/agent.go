@@ -45,6 +45,10 @@ type Shard struct {
 	Dim    int       // M_k, the size of the agent's estimate
 	Values []float64 // its data, laid out as its task likes
 	Target []float64 // w°_k, or nil where the task has none
+
+	Start   []float64 // where the estimate starts, or nil to leave that to the strategy's section
+	HeldOut []float64 // data of its own that it is only scored on
+	Weight  float64   // by which its loss counts, or 0 for 1
 }
 
 // Row is the row of the weight matrix that one agent applies: its own weight

@@ -20,6 +20,8 @@ type Program struct {
 	// SteadyFrom is the first round whose errors go into Tally.Steady, or 0 for none.
 	SteadyFrom int
 
+	Scoring Scoring
+
 	// Faults are the scenario's, in its order.
 	Faults []Fault
 	// OwnForMissing puts the agent's own ψ in place of a missing one, rather

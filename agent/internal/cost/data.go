@@ -15,7 +15,8 @@ const skip = "skip"
 
 // Data names a labelled data set, and says how its rows are shared out.
 type Data struct {
-	File          section.File   `json:"file" doc:"a table, or a LIBSVM file" required:"true"`
+	File          section.File   `json:"file" doc:"a table, or a LIBSVM file"`
+	Generate      *Generated     `json:"generate,omitempty" doc:"in place of a file, draws a data set from the seed"`
 	Label         section.Name   `json:"label,omitempty" doc:"a table's column to predict; by default the one called label, y, target or class"`
 	Features      []section.Name `json:"features,omitempty" doc:"a table's columns to predict from; by default all the others"`
 	Categories    string         `json:"categories" enum:"all,drop-first,skip" doc:"a column of text gives a 0/1 feature for each of its categories, or for all but the first, or is left out"`
@@ -24,6 +25,7 @@ type Data struct {
 	AgentColumn   section.Name   `json:"agent_column,omitempty" doc:"the column that says whose each row is; a feature that is empty in all of an agent's rows is not among its parameters"`
 	Split         string         `json:"split,omitempty" enum:"even,dirichlet" doc:"without agent_column: deal the rows at random (the default), or skew each label's shares"`
 	Alpha         float64        `json:"alpha,omitempty" min:"0.001" max:"1000000" doc:"for dirichlet: the smaller, the more skewed; 0.5 if not set"`
+	Weigh         string         `json:"weigh,omitempty" enum:"equal,rows" doc:"whether agents count alike (the default), or by their rows, which seeks the fit to all rows pooled"`
 	HeldOut       float64        `json:"held_out,omitempty" min:"0" max:"0.99" doc:"the share of rows that is kept from the agents, to score them on"`
 	HeldOutFile   section.File   `json:"held_out_file,omitempty" doc:"or a second file to score them on"`
 	Incomplete    string         `json:"incomplete_rows,omitempty" enum:"refuse,skip" doc:"what to do with rows that lack a value; refuse if not set"`
@@ -35,6 +37,10 @@ type Data struct {
 // Validate implements section.Validator.
 func (d *Data) Validate() error {
 	switch {
+	case (d.File == "") == (d.Generate == nil):
+		return section.Errorf("file", "give either a file or generate")
+	case d.Generate != nil && (d.Label != "" || d.Features != nil || d.AgentColumn != "" || d.HeldOutFile != ""):
+		return section.Errorf("generate", "label, features, agent_column and held_out_file need a file")
 	case d.AgentColumn != "" && d.Split != "":
 		return section.Errorf("split", "agent_column already says whose each row is; give only one of the two")
 	case d.Alpha != 0 && d.Split != dirichletSplit:
@@ -99,6 +105,9 @@ func (d *dataset) noteLookAlikes(what string, names []string) {
 }
 
 func (d *dataset) errorAt(row int32, message string, args ...any) error {
+	if d.Generate != nil {
+		return section.Errorf("generate", message, args...)
+	}
 	line := 0
 	if row != noRow {
 		line = int(d.lines[row])

@@ -12,6 +12,7 @@ type example struct {
 	label   float64
 	indices []int32
 	values  []float64
+	whole   bool // it lists every feature, in order
 }
 
 func (e *example) dot(w []float64) (sum float64) {
@@ -28,6 +29,16 @@ func (e *example) addTo(out []float64, a float64) {
 	for i, d := range e.indices {
 		out[d] += float64(a * values[i])
 	}
+}
+
+// spreadOver writes all features to out, zeros too.
+func (e *example) spreadOver(out []float64) {
+	if e.whole {
+		copy(out, e.values)
+		return
+	}
+	clear(out)
+	e.addTo(out, 1)
 }
 
 func (e *example) squaredNorm() (sum float64) {
@@ -93,7 +104,7 @@ func (x *examples) at(i int) example {
 	place := x.places[i]
 	row := x.packed[place.packed:]
 	n := int(math.Abs(row[1]))
-	return example{label: row[0], values: row[2 : 2+n], indices: x.indices[place.indices:][:n]}
+	return example{label: row[0], values: row[2 : 2+n], indices: x.indices[place.indices:][:n], whole: row[1] < 0}
 }
 
 // nonzeros counts the features that are not zero.

@@ -13,7 +13,7 @@ import (
 // MaxBatch bounds a mini-batch.
 const MaxBatch = 1_000_000
 
-// Fit holds the keys of the tasks that fit a linear model to a data set. Agent
+// Fit holds the keys of the tasks that fit a model to a data set. Agent
 // k's risk is the mean loss over its rows, plus ridge·‖w‖²/2 and l1·‖w‖₁.
 type Fit struct {
 	Data      Data    `json:"data" doc:"the data set, and how it is shared out" required:"true"`
@@ -21,7 +21,9 @@ type Fit struct {
 	Ridge     float64 `json:"ridge" min:"0" doc:"adds ridge·‖w‖²/2 to each agent's risk, sparing the intercept"`
 	L1        float64 `json:"l1,omitempty" min:"0" doc:"adds l1·‖w‖₁ to each agent's risk, sparing the intercept"`
 	Scaling   string  `json:"scaling" enum:"none,standard,max" doc:"give each feature mean 0 and variance 1, or divide it by its largest magnitude, which keeps zeros"`
-	Intercept bool    `json:"intercept" doc:"add a last feature that is always 1"`
+	Intercept bool    `json:"intercept" doc:"add a last feature that is always 1; in softmax and mlp, a bias for each unit"`
+
+	heldOut *commonRows
 }
 
 func newFit() Fit { return Fit{Scaling: "none", Data: Data{Categories: allLevels}} }
@@ -47,59 +49,27 @@ func (b *Batch) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// split reads the data set and shares it out. For a classifier, signs turns the classes into ±1.
+// split shares the data set out for a linear model. For a classifier, signs turns the classes into ±1.
 func (f *Fit) split(setting learn.Setting, l loss, signs func(*dataset) ([]float64, error)) (*learn.Problem, error) {
-	d := &dataset{Data: &f.Data, classify: signs != nil}
-	if err := d.read(setting.Files); err != nil {
-		return nil, section.Within("data", err)
-	}
-	if err := f.checkSize(d, len(setting.Names)); err != nil {
+	problem, err := f.shareOut(setting, f.Intercept, signs)
+	if err != nil {
 		return nil, err
 	}
-	shares, err := d.split(setting)
-	if err != nil {
-		return nil, section.Within("data", err)
-	}
-	p := &preparer{data: d, scaler: newScaler(f.Scaling, d, shares), intercept: f.Intercept}
-	if signs != nil {
-		if p.signs, err = signs(d); err != nil {
+	risks := make([]*risk, len(problem.Shards))
+	for k, shard := range problem.Shards {
+		if risks[k], err = f.risk(shard, l); err != nil {
 			return nil, err
 		}
 	}
-	shards := make([]learn.Shard, len(shares))
-	training, heldOut := make([]examples, len(shares)), make([]examples, len(shares))
-	for k, s := range shares {
-		if shards[k] = p.pack(s.training); shards[k].Dim == 0 {
-			return nil, section.Errorf("data", "agent %s has no features; name some, or set intercept: true", format.Quote(setting.Names[k]))
-		}
-		if training[k], err = unpack(shards[k]); err != nil {
-			return nil, err
-		}
-		if k > 0 && d.AgentColumn == "" {
-			heldOut[k] = heldOut[0]
-		} else if len(s.heldOut) > 0 {
-			if heldOut[k], err = unpack(p.pack(s.heldOut)); err != nil {
-				return nil, err
-			}
-		}
+	problem.Columns = []string{"rows", "mean_label"}
+	problem.Describe = func(k int) []float64 { return describe(&risks[k].examples) }
+	problem.Evaluate = func(k int, w []float64) map[string]float64 { return risks[k].evaluate(w) }
+	problem.Objective = func(k int, w []float64) map[string]float64 {
+		figures := score("training", &risks[k].examples, l, l.classifies, w)
+		figures["training_loss"] = risks[k].weight*figures["training_loss"] + f.penalty(w)
+		return figures
 	}
-	d.noteOmissions(shares, setting.Names)
-	classify := d.classify // the functions below must not keep the data set alive
-	return &learn.Problem{
-		Shards: shards, Notes: d.notes,
-		Columns:  []string{"rows", "mean_label"},
-		Describe: func(k int) []float64 { return describe(&training[k]) },
-		Evaluate: func(k int, w []float64) map[string]float64 {
-			figures := score("held_out", &heldOut[k], l, classify, w)
-			figures["local_loss"] = score("local", &training[k], l, false, w)["local_loss"]
-			return figures
-		},
-		Objective: func(k int, w []float64) map[string]float64 {
-			figures := score("training", &training[k], l, classify, w)
-			figures["training_loss"] += f.penalty(w)
-			return figures
-		},
-	}, nil
+	return problem, nil
 }
 
 func (f *Fit) checkSize(d *dataset, agents int) error {
@@ -125,7 +95,7 @@ type preparer struct {
 	scaler
 	data      *dataset
 	intercept bool
-	signs     []float64 // by class
+	labels    []float64 // by class
 
 	read, prepared example // scratch
 }
@@ -137,8 +107,8 @@ func (p *preparer) prepare(row int32) (e *example, dim int) {
 		e.add(dim, 1)
 		dim++
 	}
-	if p.signs != nil {
-		e.label = p.signs[int(e.label)]
+	if p.labels != nil {
+		e.label = p.labels[int(e.label)]
 	}
 	return e, dim
 }
@@ -151,7 +121,7 @@ func (p *preparer) pack(rows []int32) (shard learn.Shard) {
 		size += e.packedSize(dim)
 		shard.Dim = dim
 	}
-	shard.Values = make([]float64, 0, size)
+	shard.Values = make([]float64, 0, size+2) // a classifier appends its shape
 	for _, row := range rows {
 		e, dim := p.prepare(row)
 		shard.Values = e.pack(shard.Values, dim)

@@ -43,7 +43,7 @@ func (t *Target) Validate() error {
 func (t Target) each(setting learn.Setting, dim int) (targets [][]float64, notes []string, err error) {
 	switch {
 	case t.File != "":
-		targets, notes, err = t.read(setting, dim)
+		targets, notes, err = ReadVectors(t.File, setting, dim)
 		return targets, notes, section.Within("file", err)
 	case t.ByAgent.Values != nil:
 		targets, err = t.listed(setting.Names, dim)
@@ -68,9 +68,10 @@ func (t Target) listed(agents []string, dim int) ([][]float64, error) {
 	return targets, nil
 }
 
-func (t Target) read(setting learn.Setting, dim int) (targets [][]float64, notes []string, err error) {
-	name, agents := string(t.File), setting.Names
-	r, err := setting.Files.Open(t.File)
+// ReadVectors reads a table with a row for each agent, or one row for all.
+func ReadVectors(file section.File, setting learn.Setting, dim int) (targets [][]float64, notes []string, err error) {
+	name, agents := string(file), setting.Names
+	r, err := setting.Files.Open(file)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -79,8 +80,15 @@ func (t Target) read(setting learn.Setting, dim int) (targets [][]float64, notes
 	if err != nil {
 		return nil, nil, err
 	}
+	if m.Rows == 1 && m.Columns == dim && m.RowNames == nil {
+		row := make([]float64, dim)
+		for _, entry := range m.Entries {
+			row[entry.Column] = entry.Value
+		}
+		return slices.Repeat([][]float64{row}, len(agents)), nil, nil
+	}
 	if m.Rows != len(agents) || m.Columns != dim {
-		return nil, nil, format.Errorf(name, 0, "it has %s and %s of numbers, but needs a row for each of the %d agents and as many columns as dim, which is %d; a column of names is headed \"agent\"",
+		return nil, nil, format.Errorf(name, 0, "it has %s and %s of numbers, but needs a row for each of the %d agents, or one for all, and as many columns as dim, which is %d; a column of names is headed \"agent\"",
 			format.Count(m.Rows, "row"), format.Count(m.Columns, "column"), len(agents), dim)
 	}
 	places := num.UpTo(m.Rows)

@@ -25,6 +25,9 @@ var Kinds = section.Table[learn.Task]{
 	{Name: "var", Doc: "a vector autoregression that is driven by white noise", New: newVAR},
 	{Name: "least-squares", Doc: "linear regression on a CSV or LIBSVM file", New: func() learn.Task { return &LeastSquares{newFit()} }},
 	{Name: "logistic", Doc: "two-class logistic regression on a CSV or LIBSVM file", New: func() learn.Task { return &Logistic{Fit: newFit()} }},
+	{Name: "softmax", Doc: "logistic regression with any number of classes", New: func() learn.Task { return &Softmax{newClassifierFit()} }},
+	{Name: "mlp", Doc: "a neural network with ReLU layers, which classifies", New: newMLP},
+	{Name: "average", Doc: "agents seek the mean of their starts", New: func() learn.Task { return &Average{Dim: 1} }},
 	{Name: "series", Doc: "each agent tracks its own column of a table", New: func() learn.Task { return &Series{Hold: 1} }},
 }
 

@@ -27,7 +27,8 @@ var logisticLoss = loss{
 		}
 		return -label / (1 + small)
 	},
-	curvature: 0.25,
+	curvature:  0.25,
+	classifies: true,
 }
 
 // Split implements learn.Task.

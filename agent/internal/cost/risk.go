@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/psimesh/psimesh/agent/learn"
@@ -11,18 +12,20 @@ import (
 type loss struct {
 	value, slope func(prediction, label float64) float64
 	// curvature bounds the second derivative.
-	curvature float64
+	curvature  float64
+	classifies bool
 }
 
 // risk is the mean loss over one agent's rows, with a ridge term.
 type risk struct {
 	loss
-	examples examples
-	dim      int
-	batch    int // or 0 for all
-	ridge    float64
-	l1       float64
-	ridged   int // how many parameters the ridge and l1 terms cover
+	examples, heldOut examples
+	weight            float64 // of the agent's loss
+	dim               int
+	batch             int // or 0 for all
+	ridge             float64
+	l1                float64
+	ridged            int // how many parameters the ridge and l1 terms cover
 	// full writes the gradient of the mean loss over all rows.
 	full func(w, out []float64)
 }
@@ -32,7 +35,10 @@ func (f *Fit) risk(shard learn.Shard, l loss) (*risk, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &risk{loss: l, examples: examples, dim: shard.Dim, ridge: f.Ridge, l1: f.L1, ridged: shard.Dim}
+	r := &risk{loss: l, examples: examples, dim: shard.Dim, ridge: f.Ridge, l1: f.L1, ridged: shard.Dim, weight: cmp.Or(shard.Weight, 1)}
+	if r.heldOut, err = f.heldOutRows(shard, shard.Dim); err != nil {
+		return nil, err
+	}
 	if r.full = r.rowByRow; int(f.Batch) < examples.len() {
 		r.batch = int(f.Batch)
 	}
@@ -54,7 +60,11 @@ func (r *risk) addRow(i int, w, out []float64, weight float64) {
 	e.addTo(out, weight*r.slope(e.dot(w), e.label))
 }
 
-func (r *risk) addRidge(w, out []float64) {
+// finish turns the gradient of the mean loss into that of the risk.
+func (r *risk) finish(w, out []float64) {
+	for d := 0; d < r.dim && r.weight != 1; d++ {
+		out[d] *= r.weight
+	}
 	for d := 0; d < r.ridged && r.ridge != 0; d++ {
 		out[d] += float64(r.ridge * w[d])
 	}
@@ -62,7 +72,7 @@ func (r *risk) addRidge(w, out []float64) {
 
 func (r *risk) ExpectedGradient(w, out []float64) {
 	r.full(w, out)
-	r.addRidge(w, out)
+	r.finish(w, out)
 }
 
 // Gradient takes one trial at a time, since each draws rows of its own.
@@ -93,12 +103,24 @@ func (r *risk) Gradient(s *learn.Step, w, out learn.Mat) error {
 
 func (r *risk) Penalty() learn.Penalty { return learn.Penalty{L1: r.l1, Entries: r.ridged} }
 
+// Score implements learn.Scorer.
+func (r *risk) Score(_ *learn.Step, w, out learn.Mat) error {
+	scoreTrials(w, out, r.evaluate)
+	return nil
+}
+
+func (r *risk) evaluate(w []float64) map[string]float64 {
+	figures := score("held_out", &r.heldOut, r.loss, r.classifies, w)
+	figures["local_loss"] = score("local", &r.examples, r.loss, false, w)["local_loss"]
+	return figures
+}
+
 func (r *risk) sampled(uniforms, w, out []float64) {
 	clear(out)
 	for _, u := range uniforms {
 		r.addRow(int(u*float64(r.examples.len())), w, out, 1/float64(len(uniforms)))
 	}
-	r.addRidge(w, out)
+	r.finish(w, out)
 }
 
 // StableStep is 2/L. For all rows L is the Hessian's largest eigenvalue, and a
@@ -113,7 +135,7 @@ func (r *risk) StableStep() float64 {
 		}
 		bound += (longest - bound) / float64(r.batch)
 	}
-	return 2 / (r.curvature*bound + r.ridge)
+	return 2 / (r.weight*r.curvature*bound + r.ridge)
 }
 
 // largestEigenvalue finds that of XᵀX/n by power iteration.

@@ -112,7 +112,11 @@ func (a *Actor) combine(number int) error {
 		a.samples = a.node.AppendSample(a.samples, at.Round)
 	}
 	a.tap(at.Round)
-	return nil
+	var err error
+	if a.host.program.Scoring.Due(at.Round) {
+		a.samples, err = a.node.AppendScore(a.samples, at.Round)
+	}
+	return err
 }
 
 // act is kept out of TakeTurn so that each goroutine's stack stays under 4 KiB.
@@ -138,6 +142,9 @@ func (a *Actor) takeSnapshot(request proto.SnapshotRequest, withFinal bool) {
 	}
 	if request.Stop && !plan.EndsWindow(request.Round) {
 		a.samples = a.node.AppendSample(a.samples, request.Round)
+	}
+	if scoring := a.host.program.Scoring; request.Stop && request.Round > 0 && scoring.Every > 0 && !scoring.Due(request.Round) {
+		a.samples, a.err = a.node.AppendScore(a.samples, request.Round)
 	}
 	if withFinal {
 		snapshot.Final = &proto.Final{Hash: a.node.Hash(), Estimate: slices.Clone(a.node.Estimate().V), Tally: a.node.Tally()}

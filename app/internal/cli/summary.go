@@ -21,8 +21,12 @@ func (a *app) printSummary(s *result.Summary) error {
 	}
 	rows := report.Results(s)
 	if s.Folder != "" {
-		if run, err := report.ReadRun(s.Folder); err == nil && (s.MSD != nil || s.Divergence != nil) {
+		switch run, err := report.ReadRun(s.Folder); {
+		case err != nil:
+		case s.MSD != nil || s.Divergence != nil:
 			fmt.Fprintln(a.stdout, report.Sketch(run.Curve, logs.PaintFor(a.stdout).Accent))
+		case run.Curve.LeadingScore() != "":
+			fmt.Fprintln(a.stdout, report.SketchScore(run.Curve, logs.PaintFor(a.stdout).Accent))
 		}
 		rows.Add("results", report.Plain, "%s", s.Folder)
 		if page := filepath.Join(s.Folder, result.ReportFile); exists(page) {

@@ -69,7 +69,7 @@ func (c *Comparison) leading(groups []Group) string {
 	if len(c.Figures) > 0 {
 		return c.Figures[0]
 	}
-	candidates := []string{"msd_db", "tomography.auc", "msd_target_db", "evaluation.held_out_loss", "evaluation.training_loss"}
+	candidates := []string{"msd_db", "tomography.auc", "msd_target_db", "evaluation.held_out_accuracy", "evaluation.held_out_loss", "evaluation.training_loss"}
 	if c.optimaDiffer() {
 		candidates = []string{"msd_target_db", "theory.msd_target_db", "evaluation.held_out_loss", "evaluation.training_loss", "msd_db"}
 	}

@@ -29,6 +29,11 @@ func (f *Folder) WriteReport(shared *planner.Plan) error {
 	if err != nil {
 		return err
 	}
+	scores, err := f.scoreFigures(groups)
+	if err != nil {
+		return err
+	}
+	figures = append(figures, scores...)
 	keys := f.chosen(groups)
 	// The last fifth shows nothing of a fault that has ended.
 	if len(f.Figures) == 0 && slices.ContainsFunc(groups, Group.outlivesFault) {

@@ -58,7 +58,12 @@ func (r Run) At(p *planner.Plan, c curve.Curve, agentErrors []float64, timing *r
 
 // Figures returns the learning curve, the network, and what the observer found.
 func (r *Run) Figures() []*figure.Figure {
-	return append([]*figure.Figure{r.learning(), r.Network.Figure(r.AgentErrors, r.State)}, figure.Tomography(r.Tomography)...)
+	curves := figure.Scores([]figure.Scored{{Name: "the agents' mean", Curves: []curve.Curve{r.Curve}}}, r.Faults, "")
+	// Without an optimum, the size of the estimates is shown only for want of anything better.
+	if r.HasOptimum || curves == nil {
+		curves = slices.Insert(curves, 0, r.learning())
+	}
+	return slices.Concat(curves, []*figure.Figure{r.Network.Figure(r.AgentErrors, r.State)}, figure.Tomography(r.Tomography))
 }
 
 func (r *Run) learning() *figure.Figure {

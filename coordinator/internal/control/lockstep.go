@@ -26,7 +26,7 @@ type pendingSnapshot struct {
 }
 
 func newLockstep(m *Machine) *lockstep {
-	m.curve = curve.NewBuilder(len(m.Plan.Agents), m.Plan.Program.Trials, m.From.Curve)
+	m.curve = curve.ForRun(m.Plan, m.From.Curve)
 	m.outcome.Curve = m.curve.Curve()
 	return &lockstep{Machine: m, processes: m.members, reached: map[proto.Member]int{}, repeating: m.settled}
 }

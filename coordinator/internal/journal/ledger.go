@@ -56,12 +56,12 @@ type HostTiming struct {
 
 // Ledger turns journals into the learning curve and the run's timing, live and in a replay alike.
 type Ledger struct {
-	Curve      *curve.Builder
-	clock      proto.Clock
-	sampleSize int
-	timing     Timing
-	incidents  []incident // those that the curve has not reached
-	open       *disruption
+	Curve     *curve.Builder
+	clock     proto.Clock
+	trials    int
+	timing    Timing
+	incidents []incident // those that the curve has not reached
+	open      *disruption
 }
 
 type incident struct {
@@ -79,7 +79,7 @@ type disruption struct {
 // NewLedger returns the ledger of a run that has not begun.
 func NewLedger(run *plan.Run, clock proto.Clock) *Ledger {
 	return &Ledger{
-		Curve: curve.NewBuilder(len(run.Agents), run.Program.Trials, nil), clock: clock, sampleSize: plan.SampleSize(run.Program.Trials),
+		Curve: curve.ForRun(run, nil), clock: clock, trials: run.Program.Trials,
 		timing: Timing{Period: clock.Period.String(), Deadline: clock.Deadline.String(), Kept: true},
 	}
 }
@@ -108,7 +108,7 @@ func (l *Ledger) Add(b *proto.Batch) {
 
 // AddSamples takes a batch's samples, but for those of rounds that the curve had passed when it came.
 func (l *Ledger) AddSamples(b *proto.Batch, samples []float64) {
-	for sample := range slices.Chunk(samples, l.sampleSize) {
+	for sample := range plan.Records(samples, l.trials) {
 		if int(sample[plan.SampleRound]) > b.Measured {
 			l.Curve.Add(sample)
 		}

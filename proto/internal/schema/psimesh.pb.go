@@ -126,6 +126,7 @@ type Program struct {
 	Task          *Section               `protobuf:"bytes,4,opt,name=task,proto3" json:"task,omitempty"`
 	Strategy      *Section               `protobuf:"bytes,5,opt,name=strategy,proto3" json:"strategy,omitempty"`
 	Compression   *Section               `protobuf:"bytes,6,opt,name=compression,proto3" json:"compression,omitempty"`
+	Scoring       *Scoring               `protobuf:"bytes,12,opt,name=scoring,proto3" json:"scoring,omitempty"`
 	Faults        []*Fault               `protobuf:"bytes,7,rep,name=faults,proto3" json:"faults,omitempty"`
 	OwnForMissing bool                   `protobuf:"varint,8,opt,name=own_for_missing,json=ownForMissing,proto3" json:"own_for_missing,omitempty"`
 	DampStale     bool                   `protobuf:"varint,9,opt,name=damp_stale,json=dampStale,proto3" json:"damp_stale,omitempty"`
@@ -207,6 +208,13 @@ func (x *Program) GetCompression() *Section {
 	return nil
 }
 
+func (x *Program) GetScoring() *Scoring {
+	if x != nil {
+		return x.Scoring
+	}
+	return nil
+}
+
 func (x *Program) GetFaults() []*Fault {
 	if x != nil {
 		return x.Faults
@@ -242,6 +250,66 @@ func (x *Program) GetSteadyFrom() int64 {
 	return 0
 }
 
+type Scoring struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Names         []string               `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
+	Every         int64                  `protobuf:"varint,2,opt,name=every,proto3" json:"every,omitempty"`
+	Estimates     bool                   `protobuf:"varint,3,opt,name=estimates,proto3" json:"estimates,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Scoring) Reset() {
+	*x = Scoring{}
+	mi := &file_psimesh_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Scoring) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Scoring) ProtoMessage() {}
+
+func (x *Scoring) ProtoReflect() protoreflect.Message {
+	mi := &file_psimesh_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Scoring.ProtoReflect.Descriptor instead.
+func (*Scoring) Descriptor() ([]byte, []int) {
+	return file_psimesh_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Scoring) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
+func (x *Scoring) GetEvery() int64 {
+	if x != nil {
+		return x.Every
+	}
+	return 0
+}
+
+func (x *Scoring) GetEstimates() bool {
+	if x != nil {
+		return x.Estimates
+	}
+	return false
+}
+
 type Section struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Kind          string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
@@ -253,7 +321,7 @@ type Section struct {
 
 func (x *Section) Reset() {
 	*x = Section{}
-	mi := &file_psimesh_proto_msgTypes[2]
+	mi := &file_psimesh_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -265,7 +333,7 @@ func (x *Section) String() string {
 func (*Section) ProtoMessage() {}
 
 func (x *Section) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[2]
+	mi := &file_psimesh_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -278,7 +346,7 @@ func (x *Section) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Section.ProtoReflect.Descriptor instead.
 func (*Section) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{2}
+	return file_psimesh_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Section) GetKind() string {
@@ -318,7 +386,7 @@ type Fault struct {
 
 func (x *Fault) Reset() {
 	*x = Fault{}
-	mi := &file_psimesh_proto_msgTypes[3]
+	mi := &file_psimesh_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -330,7 +398,7 @@ func (x *Fault) String() string {
 func (*Fault) ProtoMessage() {}
 
 func (x *Fault) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[3]
+	mi := &file_psimesh_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -343,7 +411,7 @@ func (x *Fault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fault.ProtoReflect.Descriptor instead.
 func (*Fault) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{3}
+	return file_psimesh_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Fault) GetIndex() int64 {
@@ -414,7 +482,7 @@ type Target struct {
 
 func (x *Target) Reset() {
 	*x = Target{}
-	mi := &file_psimesh_proto_msgTypes[4]
+	mi := &file_psimesh_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -426,7 +494,7 @@ func (x *Target) String() string {
 func (*Target) ProtoMessage() {}
 
 func (x *Target) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[4]
+	mi := &file_psimesh_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -439,7 +507,7 @@ func (x *Target) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Target.ProtoReflect.Descriptor instead.
 func (*Target) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{4}
+	return file_psimesh_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Target) GetAgent() int64 {
@@ -479,7 +547,7 @@ type Vector struct {
 
 func (x *Vector) Reset() {
 	*x = Vector{}
-	mi := &file_psimesh_proto_msgTypes[5]
+	mi := &file_psimesh_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -491,7 +559,7 @@ func (x *Vector) String() string {
 func (*Vector) ProtoMessage() {}
 
 func (x *Vector) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[5]
+	mi := &file_psimesh_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -504,7 +572,7 @@ func (x *Vector) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Vector.ProtoReflect.Descriptor instead.
 func (*Vector) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{5}
+	return file_psimesh_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Vector) GetValues() []float64 {
@@ -527,13 +595,16 @@ type Agent struct {
 	Row           *Row                   `protobuf:"bytes,9,opt,name=row,proto3" json:"row,omitempty"`
 	Optimum       []float64              `protobuf:"fixed64,10,rep,packed,name=optimum,proto3" json:"optimum,omitempty"`
 	Tapped        bool                   `protobuf:"varint,11,opt,name=tapped,proto3" json:"tapped,omitempty"`
+	Start         []float64              `protobuf:"fixed64,12,rep,packed,name=start,proto3" json:"start,omitempty"`
+	HeldOut       []float64              `protobuf:"fixed64,13,rep,packed,name=held_out,json=heldOut,proto3" json:"held_out,omitempty"`
+	Weight        float64                `protobuf:"fixed64,14,opt,name=weight,proto3" json:"weight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Agent) Reset() {
 	*x = Agent{}
-	mi := &file_psimesh_proto_msgTypes[6]
+	mi := &file_psimesh_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -545,7 +616,7 @@ func (x *Agent) String() string {
 func (*Agent) ProtoMessage() {}
 
 func (x *Agent) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[6]
+	mi := &file_psimesh_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -558,7 +629,7 @@ func (x *Agent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Agent.ProtoReflect.Descriptor instead.
 func (*Agent) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{6}
+	return file_psimesh_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Agent) GetIndex() int64 {
@@ -638,6 +709,27 @@ func (x *Agent) GetTapped() bool {
 	return false
 }
 
+func (x *Agent) GetStart() []float64 {
+	if x != nil {
+		return x.Start
+	}
+	return nil
+}
+
+func (x *Agent) GetHeldOut() []float64 {
+	if x != nil {
+		return x.HeldOut
+	}
+	return nil
+}
+
+func (x *Agent) GetWeight() float64 {
+	if x != nil {
+		return x.Weight
+	}
+	return 0
+}
+
 type Row struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Blocks        bool                   `protobuf:"varint,1,opt,name=blocks,proto3" json:"blocks,omitempty"`
@@ -648,7 +740,7 @@ type Row struct {
 
 func (x *Row) Reset() {
 	*x = Row{}
-	mi := &file_psimesh_proto_msgTypes[7]
+	mi := &file_psimesh_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -660,7 +752,7 @@ func (x *Row) String() string {
 func (*Row) ProtoMessage() {}
 
 func (x *Row) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[7]
+	mi := &file_psimesh_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -673,7 +765,7 @@ func (x *Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Row.ProtoReflect.Descriptor instead.
 func (*Row) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{7}
+	return file_psimesh_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Row) GetBlocks() bool {
@@ -700,7 +792,7 @@ type Amendment struct {
 
 func (x *Amendment) Reset() {
 	*x = Amendment{}
-	mi := &file_psimesh_proto_msgTypes[8]
+	mi := &file_psimesh_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -712,7 +804,7 @@ func (x *Amendment) String() string {
 func (*Amendment) ProtoMessage() {}
 
 func (x *Amendment) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[8]
+	mi := &file_psimesh_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -725,7 +817,7 @@ func (x *Amendment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Amendment.ProtoReflect.Descriptor instead.
 func (*Amendment) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{8}
+	return file_psimesh_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Amendment) GetRound() int64 {
@@ -761,7 +853,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_psimesh_proto_msgTypes[9]
+	mi := &file_psimesh_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -773,7 +865,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[9]
+	mi := &file_psimesh_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -786,7 +878,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{9}
+	return file_psimesh_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Change) GetAgent() int64 {
@@ -877,7 +969,7 @@ type Absence struct {
 
 func (x *Absence) Reset() {
 	*x = Absence{}
-	mi := &file_psimesh_proto_msgTypes[10]
+	mi := &file_psimesh_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -889,7 +981,7 @@ func (x *Absence) String() string {
 func (*Absence) ProtoMessage() {}
 
 func (x *Absence) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[10]
+	mi := &file_psimesh_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -902,7 +994,7 @@ func (x *Absence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Absence.ProtoReflect.Descriptor instead.
 func (*Absence) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{10}
+	return file_psimesh_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Absence) GetFault() int64 {
@@ -937,7 +1029,7 @@ type Order struct {
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_psimesh_proto_msgTypes[11]
+	mi := &file_psimesh_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -949,7 +1041,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[11]
+	mi := &file_psimesh_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -962,7 +1054,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{11}
+	return file_psimesh_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Order) GetStart() *Start {
@@ -1007,7 +1099,7 @@ type Start struct {
 
 func (x *Start) Reset() {
 	*x = Start{}
-	mi := &file_psimesh_proto_msgTypes[12]
+	mi := &file_psimesh_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1019,7 +1111,7 @@ func (x *Start) String() string {
 func (*Start) ProtoMessage() {}
 
 func (x *Start) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[12]
+	mi := &file_psimesh_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1032,7 +1124,7 @@ func (x *Start) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Start.ProtoReflect.Descriptor instead.
 func (*Start) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{12}
+	return file_psimesh_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Start) GetEpoch() uint32 {
@@ -1139,7 +1231,7 @@ type Clock struct {
 
 func (x *Clock) Reset() {
 	*x = Clock{}
-	mi := &file_psimesh_proto_msgTypes[13]
+	mi := &file_psimesh_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1151,7 +1243,7 @@ func (x *Clock) String() string {
 func (*Clock) ProtoMessage() {}
 
 func (x *Clock) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[13]
+	mi := &file_psimesh_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1164,7 +1256,7 @@ func (x *Clock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Clock.ProtoReflect.Descriptor instead.
 func (*Clock) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{13}
+	return file_psimesh_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Clock) GetPeriodNs() int64 {
@@ -1215,7 +1307,7 @@ type Advance struct {
 
 func (x *Advance) Reset() {
 	*x = Advance{}
-	mi := &file_psimesh_proto_msgTypes[14]
+	mi := &file_psimesh_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1227,7 +1319,7 @@ func (x *Advance) String() string {
 func (*Advance) ProtoMessage() {}
 
 func (x *Advance) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[14]
+	mi := &file_psimesh_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1240,7 +1332,7 @@ func (x *Advance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Advance.ProtoReflect.Descriptor instead.
 func (*Advance) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{14}
+	return file_psimesh_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Advance) GetHorizon() int64 {
@@ -1289,7 +1381,7 @@ type SnapshotRequest struct {
 
 func (x *SnapshotRequest) Reset() {
 	*x = SnapshotRequest{}
-	mi := &file_psimesh_proto_msgTypes[15]
+	mi := &file_psimesh_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1301,7 +1393,7 @@ func (x *SnapshotRequest) String() string {
 func (*SnapshotRequest) ProtoMessage() {}
 
 func (x *SnapshotRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[15]
+	mi := &file_psimesh_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1314,7 +1406,7 @@ func (x *SnapshotRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SnapshotRequest.ProtoReflect.Descriptor instead.
 func (*SnapshotRequest) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{15}
+	return file_psimesh_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *SnapshotRequest) GetRound() int64 {
@@ -1351,7 +1443,7 @@ type Watch struct {
 
 func (x *Watch) Reset() {
 	*x = Watch{}
-	mi := &file_psimesh_proto_msgTypes[16]
+	mi := &file_psimesh_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1363,7 +1455,7 @@ func (x *Watch) String() string {
 func (*Watch) ProtoMessage() {}
 
 func (x *Watch) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[16]
+	mi := &file_psimesh_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1376,7 +1468,7 @@ func (x *Watch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Watch.ProtoReflect.Descriptor instead.
 func (*Watch) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{16}
+	return file_psimesh_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Watch) GetId() uint64 {
@@ -1425,7 +1517,7 @@ type Trace struct {
 
 func (x *Trace) Reset() {
 	*x = Trace{}
-	mi := &file_psimesh_proto_msgTypes[17]
+	mi := &file_psimesh_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1437,7 +1529,7 @@ func (x *Trace) String() string {
 func (*Trace) ProtoMessage() {}
 
 func (x *Trace) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[17]
+	mi := &file_psimesh_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1450,7 +1542,7 @@ func (x *Trace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trace.ProtoReflect.Descriptor instead.
 func (*Trace) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{17}
+	return file_psimesh_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Trace) GetAgent() int64 {
@@ -1493,7 +1585,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_psimesh_proto_msgTypes[18]
+	mi := &file_psimesh_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1505,7 +1597,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[18]
+	mi := &file_psimesh_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1518,7 +1610,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{18}
+	return file_psimesh_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Report) GetEpoch() uint32 {
@@ -1610,7 +1702,7 @@ type Snapshot struct {
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_psimesh_proto_msgTypes[19]
+	mi := &file_psimesh_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1622,7 +1714,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[19]
+	mi := &file_psimesh_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1635,7 +1727,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{19}
+	return file_psimesh_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Snapshot) GetAgent() int64 {
@@ -1677,7 +1769,7 @@ type Final struct {
 
 func (x *Final) Reset() {
 	*x = Final{}
-	mi := &file_psimesh_proto_msgTypes[20]
+	mi := &file_psimesh_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1689,7 +1781,7 @@ func (x *Final) String() string {
 func (*Final) ProtoMessage() {}
 
 func (x *Final) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[20]
+	mi := &file_psimesh_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1702,7 +1794,7 @@ func (x *Final) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Final.ProtoReflect.Descriptor instead.
 func (*Final) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{20}
+	return file_psimesh_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Final) GetHash() uint64 {
@@ -1748,7 +1840,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_psimesh_proto_msgTypes[21]
+	mi := &file_psimesh_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1760,7 +1852,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[21]
+	mi := &file_psimesh_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1773,7 +1865,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{21}
+	return file_psimesh_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Tally) GetPublished() float64 {
@@ -1887,7 +1979,7 @@ type Steady struct {
 
 func (x *Steady) Reset() {
 	*x = Steady{}
-	mi := &file_psimesh_proto_msgTypes[22]
+	mi := &file_psimesh_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1899,7 +1991,7 @@ func (x *Steady) String() string {
 func (*Steady) ProtoMessage() {}
 
 func (x *Steady) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[22]
+	mi := &file_psimesh_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1912,7 +2004,7 @@ func (x *Steady) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Steady.ProtoReflect.Descriptor instead.
 func (*Steady) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{22}
+	return file_psimesh_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Steady) GetRounds() float64 {
@@ -1964,7 +2056,7 @@ type FaultTally struct {
 
 func (x *FaultTally) Reset() {
 	*x = FaultTally{}
-	mi := &file_psimesh_proto_msgTypes[23]
+	mi := &file_psimesh_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1976,7 +2068,7 @@ func (x *FaultTally) String() string {
 func (*FaultTally) ProtoMessage() {}
 
 func (x *FaultTally) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[23]
+	mi := &file_psimesh_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1989,7 +2081,7 @@ func (x *FaultTally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultTally.ProtoReflect.Descriptor instead.
 func (*FaultTally) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{23}
+	return file_psimesh_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *FaultTally) GetSeen() float64 {
@@ -2044,7 +2136,7 @@ type Wants struct {
 
 func (x *Wants) Reset() {
 	*x = Wants{}
-	mi := &file_psimesh_proto_msgTypes[24]
+	mi := &file_psimesh_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2056,7 +2148,7 @@ func (x *Wants) String() string {
 func (*Wants) ProtoMessage() {}
 
 func (x *Wants) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[24]
+	mi := &file_psimesh_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2069,7 +2161,7 @@ func (x *Wants) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Wants.ProtoReflect.Descriptor instead.
 func (*Wants) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{24}
+	return file_psimesh_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Wants) GetEpoch() uint32 {
@@ -2098,7 +2190,7 @@ type Want struct {
 
 func (x *Want) Reset() {
 	*x = Want{}
-	mi := &file_psimesh_proto_msgTypes[25]
+	mi := &file_psimesh_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2110,7 +2202,7 @@ func (x *Want) String() string {
 func (*Want) ProtoMessage() {}
 
 func (x *Want) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[25]
+	mi := &file_psimesh_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2123,7 +2215,7 @@ func (x *Want) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Want.ProtoReflect.Descriptor instead.
 func (*Want) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{25}
+	return file_psimesh_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Want) GetAgent() int64 {
@@ -2164,7 +2256,7 @@ type Segment struct {
 
 func (x *Segment) Reset() {
 	*x = Segment{}
-	mi := &file_psimesh_proto_msgTypes[26]
+	mi := &file_psimesh_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2176,7 +2268,7 @@ func (x *Segment) String() string {
 func (*Segment) ProtoMessage() {}
 
 func (x *Segment) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[26]
+	mi := &file_psimesh_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2189,7 +2281,7 @@ func (x *Segment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Segment.ProtoReflect.Descriptor instead.
 func (*Segment) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{26}
+	return file_psimesh_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Segment) GetBatches() []*Batch {
@@ -2220,7 +2312,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_psimesh_proto_msgTypes[27]
+	mi := &file_psimesh_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2232,7 +2324,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[27]
+	mi := &file_psimesh_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2245,7 +2337,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{27}
+	return file_psimesh_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Batch) GetJournal() *Journal {
@@ -2300,7 +2392,7 @@ type Beginning struct {
 
 func (x *Beginning) Reset() {
 	*x = Beginning{}
-	mi := &file_psimesh_proto_msgTypes[28]
+	mi := &file_psimesh_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2312,7 +2404,7 @@ func (x *Beginning) String() string {
 func (*Beginning) ProtoMessage() {}
 
 func (x *Beginning) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[28]
+	mi := &file_psimesh_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2325,7 +2417,7 @@ func (x *Beginning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Beginning.ProtoReflect.Descriptor instead.
 func (*Beginning) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{28}
+	return file_psimesh_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Beginning) GetFaults() []*Fault {
@@ -2354,7 +2446,7 @@ type Journal struct {
 
 func (x *Journal) Reset() {
 	*x = Journal{}
-	mi := &file_psimesh_proto_msgTypes[29]
+	mi := &file_psimesh_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2366,7 +2458,7 @@ func (x *Journal) String() string {
 func (*Journal) ProtoMessage() {}
 
 func (x *Journal) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[29]
+	mi := &file_psimesh_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2379,7 +2471,7 @@ func (x *Journal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Journal.ProtoReflect.Descriptor instead.
 func (*Journal) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{29}
+	return file_psimesh_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Journal) GetIncarnation() uint32 {
@@ -2426,7 +2518,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_psimesh_proto_msgTypes[30]
+	mi := &file_psimesh_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2438,7 +2530,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[30]
+	mi := &file_psimesh_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2451,7 +2543,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{30}
+	return file_psimesh_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Entry) GetRound() int64 {
@@ -2521,7 +2613,7 @@ type RemoteFrame struct {
 
 func (x *RemoteFrame) Reset() {
 	*x = RemoteFrame{}
-	mi := &file_psimesh_proto_msgTypes[31]
+	mi := &file_psimesh_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2533,7 +2625,7 @@ func (x *RemoteFrame) String() string {
 func (*RemoteFrame) ProtoMessage() {}
 
 func (x *RemoteFrame) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[31]
+	mi := &file_psimesh_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2546,7 +2638,7 @@ func (x *RemoteFrame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoteFrame.ProtoReflect.Descriptor instead.
 func (*RemoteFrame) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{31}
+	return file_psimesh_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *RemoteFrame) GetAgent() int64 {
@@ -2581,7 +2673,7 @@ type Repair struct {
 
 func (x *Repair) Reset() {
 	*x = Repair{}
-	mi := &file_psimesh_proto_msgTypes[32]
+	mi := &file_psimesh_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2593,7 +2685,7 @@ func (x *Repair) String() string {
 func (*Repair) ProtoMessage() {}
 
 func (x *Repair) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[32]
+	mi := &file_psimesh_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2606,7 +2698,7 @@ func (x *Repair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repair.ProtoReflect.Descriptor instead.
 func (*Repair) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{32}
+	return file_psimesh_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Repair) GetOutage() uint64 {
@@ -2642,7 +2734,7 @@ type Checkpoint struct {
 
 func (x *Checkpoint) Reset() {
 	*x = Checkpoint{}
-	mi := &file_psimesh_proto_msgTypes[33]
+	mi := &file_psimesh_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2654,7 +2746,7 @@ func (x *Checkpoint) String() string {
 func (*Checkpoint) ProtoMessage() {}
 
 func (x *Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[33]
+	mi := &file_psimesh_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2667,7 +2759,7 @@ func (x *Checkpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
 func (*Checkpoint) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{33}
+	return file_psimesh_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Checkpoint) GetRound() int64 {
@@ -2706,13 +2798,15 @@ type Point struct {
 	MsdTarget      float64                `protobuf:"fixed64,4,opt,name=msd_target,json=msdTarget,proto3" json:"msd_target,omitempty"`
 	StdError       float64                `protobuf:"fixed64,5,opt,name=std_error,json=stdError,proto3" json:"std_error,omitempty"`
 	StdErrorTarget float64                `protobuf:"fixed64,6,opt,name=std_error_target,json=stdErrorTarget,proto3" json:"std_error_target,omitempty"`
+	ScoreNames     []string               `protobuf:"bytes,7,rep,name=score_names,json=scoreNames,proto3" json:"score_names,omitempty"`
+	Scores         []float64              `protobuf:"fixed64,8,rep,packed,name=scores,proto3" json:"scores,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Point) Reset() {
 	*x = Point{}
-	mi := &file_psimesh_proto_msgTypes[34]
+	mi := &file_psimesh_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2724,7 +2818,7 @@ func (x *Point) String() string {
 func (*Point) ProtoMessage() {}
 
 func (x *Point) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[34]
+	mi := &file_psimesh_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2737,7 +2831,7 @@ func (x *Point) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Point.ProtoReflect.Descriptor instead.
 func (*Point) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{34}
+	return file_psimesh_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Point) GetRound() int64 {
@@ -2782,6 +2876,20 @@ func (x *Point) GetStdErrorTarget() float64 {
 	return 0
 }
 
+func (x *Point) GetScoreNames() []string {
+	if x != nil {
+		return x.ScoreNames
+	}
+	return nil
+}
+
+func (x *Point) GetScores() []float64 {
+	if x != nil {
+		return x.Scores
+	}
+	return nil
+}
+
 var File_psimesh_proto protoreflect.FileDescriptor
 
 const file_psimesh_proto_rawDesc = "" +
@@ -2794,14 +2902,15 @@ const file_psimesh_proto_rawDesc = "" +
 	"\x05names\x18\x04 \x03(\fR\x05names\x12#\n" +
 	"\robserver_json\x18\x05 \x01(\fR\fobserverJson\x12\x14\n" +
 	"\x05scale\x18\x06 \x01(\x01R\x05scale\x12\x14\n" +
-	"\x05basis\x18\a \x03(\x01R\x05basis\"\x83\x03\n" +
+	"\x05basis\x18\a \x03(\x01R\x05basis\"\xaf\x03\n" +
 	"\aProgram\x12\x12\n" +
 	"\x04seed\x18\x01 \x01(\x04R\x04seed\x12\x16\n" +
 	"\x06agents\x18\x02 \x01(\x03R\x06agents\x12\x16\n" +
 	"\x06trials\x18\x03 \x01(\x03R\x06trials\x12$\n" +
 	"\x04task\x18\x04 \x01(\v2\x10.psimesh.SectionR\x04task\x12,\n" +
 	"\bstrategy\x18\x05 \x01(\v2\x10.psimesh.SectionR\bstrategy\x122\n" +
-	"\vcompression\x18\x06 \x01(\v2\x10.psimesh.SectionR\vcompression\x12&\n" +
+	"\vcompression\x18\x06 \x01(\v2\x10.psimesh.SectionR\vcompression\x12*\n" +
+	"\ascoring\x18\f \x01(\v2\x10.psimesh.ScoringR\ascoring\x12&\n" +
 	"\x06faults\x18\a \x03(\v2\x0e.psimesh.FaultR\x06faults\x12&\n" +
 	"\x0fown_for_missing\x18\b \x01(\bR\rownForMissing\x12\x1d\n" +
 	"\n" +
@@ -2809,7 +2918,11 @@ const file_psimesh_proto_rawDesc = "" +
 	"\tdeadlines\x18\n" +
 	" \x01(\bR\tdeadlines\x12\x1f\n" +
 	"\vsteady_from\x18\v \x01(\x03R\n" +
-	"steadyFrom\"G\n" +
+	"steadyFrom\"S\n" +
+	"\aScoring\x12\x14\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names\x12\x14\n" +
+	"\x05every\x18\x02 \x01(\x03R\x05every\x12\x1c\n" +
+	"\testimates\x18\x03 \x01(\bR\testimates\"G\n" +
 	"\aSection\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04json\x18\x02 \x01(\fR\x04json\x12\x14\n" +
@@ -2829,7 +2942,7 @@ const file_psimesh_proto_rawDesc = "" +
 	"\asenders\x18\x03 \x03(\x03R\asenders\x12%\n" +
 	"\x05basis\x18\x04 \x03(\v2\x0f.psimesh.VectorR\x05basis\" \n" +
 	"\x06Vector\x12\x16\n" +
-	"\x06values\x18\x01 \x03(\x01R\x06values\"\xab\x02\n" +
+	"\x06values\x18\x01 \x03(\x01R\x06values\"\xf4\x02\n" +
 	"\x05Agent\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x03R\x05index\x12\x10\n" +
 	"\x03dim\x18\x02 \x01(\x03R\x03dim\x12\x12\n" +
@@ -2844,7 +2957,10 @@ const file_psimesh_proto_rawDesc = "" +
 	"\x03row\x18\t \x01(\v2\f.psimesh.RowR\x03row\x12\x18\n" +
 	"\aoptimum\x18\n" +
 	" \x03(\x01R\aoptimum\x12\x16\n" +
-	"\x06tapped\x18\v \x01(\bR\x06tapped\"5\n" +
+	"\x06tapped\x18\v \x01(\bR\x06tapped\x12\x14\n" +
+	"\x05start\x18\f \x03(\x01R\x05start\x12\x19\n" +
+	"\bheld_out\x18\r \x03(\x01R\aheldOut\x12\x16\n" +
+	"\x06weight\x18\x0e \x01(\x01R\x06weight\"5\n" +
 	"\x03Row\x12\x16\n" +
 	"\x06blocks\x18\x01 \x01(\bR\x06blocks\x12\x16\n" +
 	"\x06values\x18\x02 \x03(\x01R\x06values\"L\n" +
@@ -3030,7 +3146,7 @@ const file_psimesh_proto_rawDesc = "" +
 	"recoveries\x18\x02 \x01(\x03R\n" +
 	"recoveries\x12$\n" +
 	"\x05curve\x18\x03 \x03(\v2\x0e.psimesh.PointR\x05curve\x12\x14\n" +
-	"\x05order\x18\x04 \x03(\x03R\x05order\"\xad\x01\n" +
+	"\x05order\x18\x04 \x03(\x03R\x05order\"\xe6\x01\n" +
 	"\x05Point\x12\x14\n" +
 	"\x05round\x18\x01 \x01(\x03R\x05round\x12\x16\n" +
 	"\x06rounds\x18\x02 \x01(\x03R\x06rounds\x12\x10\n" +
@@ -3038,7 +3154,10 @@ const file_psimesh_proto_rawDesc = "" +
 	"\n" +
 	"msd_target\x18\x04 \x01(\x01R\tmsdTarget\x12\x1b\n" +
 	"\tstd_error\x18\x05 \x01(\x01R\bstdError\x12(\n" +
-	"\x10std_error_target\x18\x06 \x01(\x01R\x0estdErrorTargetB2Z0github.com/psimesh/psimesh/proto/internal/schemab\x06proto3"
+	"\x10std_error_target\x18\x06 \x01(\x01R\x0estdErrorTarget\x12\x1f\n" +
+	"\vscore_names\x18\a \x03(\tR\n" +
+	"scoreNames\x12\x16\n" +
+	"\x06scores\x18\b \x03(\x01R\x06scoresB2Z0github.com/psimesh/psimesh/proto/internal/schemab\x06proto3"
 
 var (
 	file_psimesh_proto_rawDescOnce sync.Once
@@ -3052,93 +3171,95 @@ func file_psimesh_proto_rawDescGZIP() []byte {
 	return file_psimesh_proto_rawDescData
 }
 
-var file_psimesh_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
+var file_psimesh_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_psimesh_proto_goTypes = []any{
 	(*Plan)(nil),            // 0: psimesh.Plan
 	(*Program)(nil),         // 1: psimesh.Program
-	(*Section)(nil),         // 2: psimesh.Section
-	(*Fault)(nil),           // 3: psimesh.Fault
-	(*Target)(nil),          // 4: psimesh.Target
-	(*Vector)(nil),          // 5: psimesh.Vector
-	(*Agent)(nil),           // 6: psimesh.Agent
-	(*Row)(nil),             // 7: psimesh.Row
-	(*Amendment)(nil),       // 8: psimesh.Amendment
-	(*Change)(nil),          // 9: psimesh.Change
-	(*Absence)(nil),         // 10: psimesh.Absence
-	(*Order)(nil),           // 11: psimesh.Order
-	(*Start)(nil),           // 12: psimesh.Start
-	(*Clock)(nil),           // 13: psimesh.Clock
-	(*Advance)(nil),         // 14: psimesh.Advance
-	(*SnapshotRequest)(nil), // 15: psimesh.SnapshotRequest
-	(*Watch)(nil),           // 16: psimesh.Watch
-	(*Trace)(nil),           // 17: psimesh.Trace
-	(*Report)(nil),          // 18: psimesh.Report
-	(*Snapshot)(nil),        // 19: psimesh.Snapshot
-	(*Final)(nil),           // 20: psimesh.Final
-	(*Tally)(nil),           // 21: psimesh.Tally
-	(*Steady)(nil),          // 22: psimesh.Steady
-	(*FaultTally)(nil),      // 23: psimesh.FaultTally
-	(*Wants)(nil),           // 24: psimesh.Wants
-	(*Want)(nil),            // 25: psimesh.Want
-	(*Segment)(nil),         // 26: psimesh.Segment
-	(*Batch)(nil),           // 27: psimesh.Batch
-	(*Beginning)(nil),       // 28: psimesh.Beginning
-	(*Journal)(nil),         // 29: psimesh.Journal
-	(*Entry)(nil),           // 30: psimesh.Entry
-	(*RemoteFrame)(nil),     // 31: psimesh.RemoteFrame
-	(*Repair)(nil),          // 32: psimesh.Repair
-	(*Checkpoint)(nil),      // 33: psimesh.Checkpoint
-	(*Point)(nil),           // 34: psimesh.Point
-	nil,                     // 35: psimesh.Journal.UnheardEntry
+	(*Scoring)(nil),         // 2: psimesh.Scoring
+	(*Section)(nil),         // 3: psimesh.Section
+	(*Fault)(nil),           // 4: psimesh.Fault
+	(*Target)(nil),          // 5: psimesh.Target
+	(*Vector)(nil),          // 6: psimesh.Vector
+	(*Agent)(nil),           // 7: psimesh.Agent
+	(*Row)(nil),             // 8: psimesh.Row
+	(*Amendment)(nil),       // 9: psimesh.Amendment
+	(*Change)(nil),          // 10: psimesh.Change
+	(*Absence)(nil),         // 11: psimesh.Absence
+	(*Order)(nil),           // 12: psimesh.Order
+	(*Start)(nil),           // 13: psimesh.Start
+	(*Clock)(nil),           // 14: psimesh.Clock
+	(*Advance)(nil),         // 15: psimesh.Advance
+	(*SnapshotRequest)(nil), // 16: psimesh.SnapshotRequest
+	(*Watch)(nil),           // 17: psimesh.Watch
+	(*Trace)(nil),           // 18: psimesh.Trace
+	(*Report)(nil),          // 19: psimesh.Report
+	(*Snapshot)(nil),        // 20: psimesh.Snapshot
+	(*Final)(nil),           // 21: psimesh.Final
+	(*Tally)(nil),           // 22: psimesh.Tally
+	(*Steady)(nil),          // 23: psimesh.Steady
+	(*FaultTally)(nil),      // 24: psimesh.FaultTally
+	(*Wants)(nil),           // 25: psimesh.Wants
+	(*Want)(nil),            // 26: psimesh.Want
+	(*Segment)(nil),         // 27: psimesh.Segment
+	(*Batch)(nil),           // 28: psimesh.Batch
+	(*Beginning)(nil),       // 29: psimesh.Beginning
+	(*Journal)(nil),         // 30: psimesh.Journal
+	(*Entry)(nil),           // 31: psimesh.Entry
+	(*RemoteFrame)(nil),     // 32: psimesh.RemoteFrame
+	(*Repair)(nil),          // 33: psimesh.Repair
+	(*Checkpoint)(nil),      // 34: psimesh.Checkpoint
+	(*Point)(nil),           // 35: psimesh.Point
+	nil,                     // 36: psimesh.Journal.UnheardEntry
 }
 var file_psimesh_proto_depIdxs = []int32{
 	1,  // 0: psimesh.Plan.program:type_name -> psimesh.Program
-	6,  // 1: psimesh.Plan.agents:type_name -> psimesh.Agent
-	2,  // 2: psimesh.Program.task:type_name -> psimesh.Section
-	2,  // 3: psimesh.Program.strategy:type_name -> psimesh.Section
-	2,  // 4: psimesh.Program.compression:type_name -> psimesh.Section
-	3,  // 5: psimesh.Program.faults:type_name -> psimesh.Fault
-	2,  // 6: psimesh.Fault.section:type_name -> psimesh.Section
-	4,  // 7: psimesh.Fault.targets:type_name -> psimesh.Target
-	5,  // 8: psimesh.Target.basis:type_name -> psimesh.Vector
-	7,  // 9: psimesh.Agent.row:type_name -> psimesh.Row
-	9,  // 10: psimesh.Amendment.changes:type_name -> psimesh.Change
-	7,  // 11: psimesh.Change.row:type_name -> psimesh.Row
-	10, // 12: psimesh.Change.absences:type_name -> psimesh.Absence
-	3,  // 13: psimesh.Change.faults:type_name -> psimesh.Fault
-	12, // 14: psimesh.Order.start:type_name -> psimesh.Start
-	14, // 15: psimesh.Order.advance:type_name -> psimesh.Advance
-	17, // 16: psimesh.Order.trace:type_name -> psimesh.Trace
-	13, // 17: psimesh.Start.clock:type_name -> psimesh.Clock
-	1,  // 18: psimesh.Start.program:type_name -> psimesh.Program
-	6,  // 19: psimesh.Start.agents:type_name -> psimesh.Agent
-	9,  // 20: psimesh.Start.changes:type_name -> psimesh.Change
-	8,  // 21: psimesh.Advance.amendments:type_name -> psimesh.Amendment
-	15, // 22: psimesh.Advance.snapshot:type_name -> psimesh.SnapshotRequest
-	16, // 23: psimesh.Advance.watches:type_name -> psimesh.Watch
-	19, // 24: psimesh.Report.snapshots:type_name -> psimesh.Snapshot
-	29, // 25: psimesh.Report.journal:type_name -> psimesh.Journal
-	15, // 26: psimesh.Snapshot.request:type_name -> psimesh.SnapshotRequest
-	20, // 27: psimesh.Snapshot.final:type_name -> psimesh.Final
-	21, // 28: psimesh.Final.tally:type_name -> psimesh.Tally
-	23, // 29: psimesh.Tally.faults:type_name -> psimesh.FaultTally
-	22, // 30: psimesh.Tally.steady:type_name -> psimesh.Steady
-	25, // 31: psimesh.Wants.frames:type_name -> psimesh.Want
-	27, // 32: psimesh.Segment.batches:type_name -> psimesh.Batch
-	29, // 33: psimesh.Batch.journal:type_name -> psimesh.Journal
-	28, // 34: psimesh.Batch.beginning:type_name -> psimesh.Beginning
-	3,  // 35: psimesh.Beginning.faults:type_name -> psimesh.Fault
-	30, // 36: psimesh.Journal.entries:type_name -> psimesh.Entry
-	35, // 37: psimesh.Journal.unheard:type_name -> psimesh.Journal.UnheardEntry
-	9,  // 38: psimesh.Entry.changes:type_name -> psimesh.Change
-	31, // 39: psimesh.Entry.remote:type_name -> psimesh.RemoteFrame
-	7,  // 40: psimesh.Repair.rows:type_name -> psimesh.Row
-	34, // 41: psimesh.Checkpoint.curve:type_name -> psimesh.Point
-	42, // [42:42] is the sub-list for method output_type
-	42, // [42:42] is the sub-list for method input_type
-	42, // [42:42] is the sub-list for extension type_name
-	42, // [42:42] is the sub-list for extension extendee
-	0,  // [0:42] is the sub-list for field type_name
+	7,  // 1: psimesh.Plan.agents:type_name -> psimesh.Agent
+	3,  // 2: psimesh.Program.task:type_name -> psimesh.Section
+	3,  // 3: psimesh.Program.strategy:type_name -> psimesh.Section
+	3,  // 4: psimesh.Program.compression:type_name -> psimesh.Section
+	2,  // 5: psimesh.Program.scoring:type_name -> psimesh.Scoring
+	4,  // 6: psimesh.Program.faults:type_name -> psimesh.Fault
+	3,  // 7: psimesh.Fault.section:type_name -> psimesh.Section
+	5,  // 8: psimesh.Fault.targets:type_name -> psimesh.Target
+	6,  // 9: psimesh.Target.basis:type_name -> psimesh.Vector
+	8,  // 10: psimesh.Agent.row:type_name -> psimesh.Row
+	10, // 11: psimesh.Amendment.changes:type_name -> psimesh.Change
+	8,  // 12: psimesh.Change.row:type_name -> psimesh.Row
+	11, // 13: psimesh.Change.absences:type_name -> psimesh.Absence
+	4,  // 14: psimesh.Change.faults:type_name -> psimesh.Fault
+	13, // 15: psimesh.Order.start:type_name -> psimesh.Start
+	15, // 16: psimesh.Order.advance:type_name -> psimesh.Advance
+	18, // 17: psimesh.Order.trace:type_name -> psimesh.Trace
+	14, // 18: psimesh.Start.clock:type_name -> psimesh.Clock
+	1,  // 19: psimesh.Start.program:type_name -> psimesh.Program
+	7,  // 20: psimesh.Start.agents:type_name -> psimesh.Agent
+	10, // 21: psimesh.Start.changes:type_name -> psimesh.Change
+	9,  // 22: psimesh.Advance.amendments:type_name -> psimesh.Amendment
+	16, // 23: psimesh.Advance.snapshot:type_name -> psimesh.SnapshotRequest
+	17, // 24: psimesh.Advance.watches:type_name -> psimesh.Watch
+	20, // 25: psimesh.Report.snapshots:type_name -> psimesh.Snapshot
+	30, // 26: psimesh.Report.journal:type_name -> psimesh.Journal
+	16, // 27: psimesh.Snapshot.request:type_name -> psimesh.SnapshotRequest
+	21, // 28: psimesh.Snapshot.final:type_name -> psimesh.Final
+	22, // 29: psimesh.Final.tally:type_name -> psimesh.Tally
+	24, // 30: psimesh.Tally.faults:type_name -> psimesh.FaultTally
+	23, // 31: psimesh.Tally.steady:type_name -> psimesh.Steady
+	26, // 32: psimesh.Wants.frames:type_name -> psimesh.Want
+	28, // 33: psimesh.Segment.batches:type_name -> psimesh.Batch
+	30, // 34: psimesh.Batch.journal:type_name -> psimesh.Journal
+	29, // 35: psimesh.Batch.beginning:type_name -> psimesh.Beginning
+	4,  // 36: psimesh.Beginning.faults:type_name -> psimesh.Fault
+	31, // 37: psimesh.Journal.entries:type_name -> psimesh.Entry
+	36, // 38: psimesh.Journal.unheard:type_name -> psimesh.Journal.UnheardEntry
+	10, // 39: psimesh.Entry.changes:type_name -> psimesh.Change
+	32, // 40: psimesh.Entry.remote:type_name -> psimesh.RemoteFrame
+	8,  // 41: psimesh.Repair.rows:type_name -> psimesh.Row
+	35, // 42: psimesh.Checkpoint.curve:type_name -> psimesh.Point
+	43, // [43:43] is the sub-list for method output_type
+	43, // [43:43] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_psimesh_proto_init() }
@@ -3152,7 +3273,7 @@ func file_psimesh_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_psimesh_proto_rawDesc), len(file_psimesh_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   36,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,122 @@
+package figure
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/curve"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// Scored is one line of each chart of scores: the mean of its curves, which differ in their seed.
+type Scored struct {
+	Name   string
+	Curves []curve.Curve
+}
+
+// ScoreLabel returns a column's name as words.
+func ScoreLabel(name string) string {
+	return strings.ReplaceAll(strings.Replace(name, "held_out", "held-out", 1), "_", " ")
+}
+
+var notInFileNames = regexp.MustCompile(`[^a-z0-9]+`)
+
+// Scores draws a task's own figures and the disagreement against rounds, and the
+// leading figure against bytes too. Without figures of the task's it draws nothing.
+func Scores(lines []Scored, faults []schedule.Window, heading string) (figures []*Figure) {
+	var all curve.Curve
+	for _, l := range lines {
+		all = append(all, l.Curves[0]...)
+	}
+	leading := all.LeadingScore()
+	if leading == "" {
+		return nil
+	}
+	others := slices.DeleteFunc(all.ScoreNames(), func(name string) bool { return name == leading || name == plan.LinkBytes })
+	files := map[string]bool{"network": true, "learning-curve": true}
+	for i, name := range append([]string{leading}, others...) {
+		label, file := ScoreLabel(name), strings.Trim(notInFileNames.ReplaceAllString(strings.ToLower(name), "-"), "-")
+		if file == "" || files[file] {
+			file += "score-" + strconv.Itoa(i)
+		}
+		files[file] = true
+		chart := Chart{X: Axis{Label: "round", Include: []float64{0}}, Y: Axis{Label: label, Log: name == plan.Disagreement}, Faults: faults, Heading: heading}
+		for _, l := range lines {
+			chart.Series = append(chart.Series, l.series(name))
+		}
+		caption := strings.TrimSpace(scoreMeaning(name) + " " + Bands(chart.Series))
+		title := strings.ToUpper(label[:1]) + label[1:]
+		if label[0] >= 0x80 {
+			title = label
+		}
+		figures = append(figures, chart.Figure(file, title, caption))
+		if name == leading {
+			const meaning = "Bytes are the payload of one trial on the links in use. "
+			figures = append(figures, againstScoredBytes(chart, lines).Figure(file+"-against-bytes", title+" against bytes", meaning+caption))
+		}
+	}
+	return figures
+}
+
+func scoreMeaning(name string) string {
+	switch name {
+	case plan.Disagreement:
+		return "The mean squared distance of the agents' estimates from their mean."
+	case "loss":
+		return "The mean of each agent's loss on its own rows."
+	}
+	return "The mean over the agents that are up and honest."
+}
+
+// series has the rounds in which all the curves have the figure.
+func (l Scored) series(name string) Series {
+	byRound := map[float64][]float64{}
+	for _, c := range l.Curves {
+		rounds, values := c.Scored(name)
+		for i, round := range rounds {
+			byRound[round] = append(byRound[round], values[i])
+		}
+	}
+	s, seeds := Series{Name: l.Name}, len(l.Curves)
+	rounds, _ := l.Curves[0].Scored(name)
+	for _, round := range rounds {
+		if len(byRound[round]) < seeds {
+			continue
+		}
+		mean, deviation := stat.MeanStdDev(byRound[round], nil)
+		s.X = append(s.X, round)
+		s.Y = append(s.Y, mean)
+		if seeds > 1 {
+			reach := Reach(seeds) * deviation / math.Sqrt(float64(seeds))
+			s.Low = append(s.Low, mean-reach)
+			s.High = append(s.High, mean+reach)
+		}
+	}
+	return s
+}
+
+func againstScoredBytes(chart Chart, lines []Scored) Chart {
+	chart.X = Axis{Label: "bytes sent over the links", Log: true}
+	chart.Faults = nil
+	chart.Series = slices.Clone(chart.Series)
+	for i, l := range lines {
+		s, sent := &chart.Series[i], l.series(plan.LinkBytes)
+		s.X = slices.Clone(s.X)
+		for j, round := range s.X {
+			s.X[j] = math.NaN()
+			if at, found := slices.BinarySearch(sent.X, round); found {
+				s.X[j] = sent.Y[at]
+			}
+		}
+		if !slices.ContainsFunc(s.X, func(bytes float64) bool { return bytes > 0 }) {
+			*s = Series{Name: s.Name + " (sends nothing)"}
+		}
+	}
+	return chart
+}
