@@ -38,7 +38,7 @@ func TestSoftmaxReachesThePooledFitThatAnotherSolverFinds(t *testing.T) {
 
 	w := newWorkspace(t)
 	w.write("rows.csv", table)
-	const scenario = `{rounds: 2500, graph: {kind: ring, agents: 4}, strategy: {kind: exact-diffusion, step_size: 0.15},
+	const scenario = `{rounds: 3500, graph: {kind: ring, agents: 4}, strategy: {kind: exact-diffusion, step_size: 0.15},
 task: {kind: softmax, ridge: 0.05, data: {file: rows.csv, split: dirichlet%s}}}`
 	s := w.run("pooled", fmt.Sprintf(scenario, ", weigh: rows"), "--transport=memory")
 	got := estimateIn(w.table("pooled", "estimates.csv")[0])

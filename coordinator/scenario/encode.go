@@ -67,6 +67,7 @@ func (e *encoder) section(v, usual reflect.Value) *node {
 	for i, f := range fieldsOf(v) {
 		if f.other.IsValid() && !f.other.IsZero() {
 			f.value = f.other
+			defaults[i].value = defaults[i].other
 		}
 		_, isChoice := e.choosers[f.value.Type()]
 		mayBeUnset := f.optional || isChoice || f.value.Type() == fileType
