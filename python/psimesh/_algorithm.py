@@ -49,6 +49,7 @@ class Step(_Request):
     seeds: list[int]  # one for each agent
     normals: Array  # [agent, trial, normals]
     uniforms: Array  # [agent, trial, uniforms]
+    common_normals: Array  # for a task's start: [agent, trial, dim], the same for all agents
 
     step_size: float  # with its schedule applied
     gradient: Array  # [agent, trial, dim]; with local steps, the sum along them
@@ -79,6 +80,10 @@ class Inbox(_Request):
 class _Algorithm:
     normals: int = 0
     uniforms: int = 0
+    curves: Sequence[str] = ()
+    """The names of the figures that score gives."""
+    curve_every: int = 0
+    """The rounds between the first scores, or 0 to leave that to psimesh."""
     params: Mapping[str, Any] = {}
     """The section's `params`, which a comparison can sweep. They are set before the first call."""
 
@@ -93,13 +98,20 @@ class _Algorithm:
             if near and not name.startswith("_") and not any(hasattr(base, name) for base in cls.__bases__):
                 raise TypeError(f"{cls.__name__}.{name} means nothing to psimesh; did you mean {near[0]!r}? If not, rename it")
 
+    def score(self, w: Array, step: Step) -> Mapping[str, ArrayLike]:
+        """An array [agent, trial] for each of `curves`, at the end of a round. NaN is no value."""
+        raise NotImplementedError(f"{type(self).__name__} has `curves`, and so needs a method score(self, w, step)")
+
     def _overrides(self, method: str) -> bool:
         base = Task if isinstance(self, Task) else Strategy
-        return getattr(type(self), method) is not getattr(base, method)
+        own = getattr(type(self), method)
+        return callable(own) and own is not getattr(base, method)
 
     def _section(self) -> dict[str, Any]:
         """The keys of an exec section that follow from the class."""
-        return {"encoding": "arrays", "normals": self.normals, "uniforms": self.uniforms}
+        if self._overrides("score") and not self.curves or isinstance(self.curves, str):
+            raise TypeError(f"{type(self).__name__} needs `curves`, a list of the names that its score gives")
+        return {"encoding": "arrays", "normals": self.normals, "uniforms": self.uniforms, "curves": list(self.curves), "curve_every": self.curve_every}
 
 
 class Task(_Algorithm):
@@ -109,7 +121,7 @@ class Task(_Algorithm):
     target: ArrayLike | None = None
     """The true vector, if it is known. The run then has msd_target."""
 
-    _optional = ("expected_gradient",)
+    _optional = ("expected_gradient", "curve_every")
 
     def gradient(self, w: Array, step: Step) -> ArrayLike:
         """This round's gradient at w[agent, trial, dim]."""
@@ -119,10 +131,14 @@ class Task(_Algorithm):
         """The true gradient. If this is defined psimesh finds the optimum, and the run has msd."""
         raise NotImplementedError
 
+    def start(self, step: Step) -> ArrayLike:
+        """If defined, the first estimates. Here step.normals has dim numbers for each agent and trial."""
+        raise NotImplementedError
+
     def _section(self) -> dict[str, Any]:
         if not hasattr(self, "dim"):
             raise TypeError(f"{type(self).__name__} needs `dim`, the size of an agent's estimate")
-        keys = {**super()._section(), "dim": self.dim, "optimum": self._overrides("expected_gradient")}
+        keys = {**super()._section(), "dim": self.dim, "optimum": self._overrides("expected_gradient"), "starts": self._overrides("start")}
         if self.target is not None:
             keys["target"] = np.asarray(self.target, dtype=float).tolist()
         return keys
@@ -143,7 +159,7 @@ class Strategy(_Algorithm):
     neighbours: bool = False
     """Whether combine gets each link's message and weight."""
 
-    _optional = ("combine", "address", "gradient_at", "exchanges", "gradients")
+    _optional = ("combine", "address", "gradient_at", "exchanges", "gradients", "curve_every")
 
     def send(self, w: Array, step: Step) -> Any:
         """The message, [agent, trial, width]."""

@@ -18,7 +18,7 @@ from ._algorithm import Array, Inbox, Step, Strategy, Task, hint
 # On the wire the trials are the last axis, except in these, which have none.
 _WITHOUT_TRIALS = {"neighbours", "sends", "heard", "weights", "own_weight", "blocks", "own_block"}
 _TYPES = {"neighbours": np.int64, "ages": np.int64, "heard": np.bool_}
-_IN_STEP = ("normals", "uniforms", "neighbours")
+_IN_STEP = ("normals", "uniforms", "common_normals", "neighbours")
 _MESSAGES = ("own", "mixed", "messages")
 _OF_LINKS = ("heard", "ages", "weights", "own_weight", "blocks", "own_block")
 # What the engine takes a key to be that a section leaves out.
@@ -92,7 +92,7 @@ class _Worker:
         self.algorithm.params = {**self.algorithm.params, **section.get("params", {})}
         for key, value in self.algorithm._section().items():
             given = section.get(key, _UNSET.get(key))
-            may_differ = key == "target" or key == "optimum" and not given
+            may_differ = key in ("target", "curve_every") or key == "optimum" and not given
             if (given or None) != (value or None) and not may_differ:
                 raise ValueError(f"{type(self.algorithm).__name__} needs `{key}: {json.dumps(value)}` in its section of the scenario")
 
@@ -117,8 +117,22 @@ _FOLDER = os.getcwd()  # before the user's code can change it
 
 
 def _answer_task(task: Task, request: dict[str, Any], arrays: dict[str, Array], step: Step) -> None:
-    method = task.expected_gradient if request["expected"] else task.gradient
-    _store(arrays["gradient"], method(arrays["w"], step), method.__name__)
+    if request["op"] == "start":
+        _store(arrays["w"], task.start(step), "start")
+    elif request["op"] == "score":
+        _score(task, arrays, step)
+    elif request["expected"]:
+        _store(arrays["gradient"], task.expected_gradient(arrays["w"], step), "expected_gradient")
+    else:
+        _store(arrays["gradient"], task.gradient(arrays["w"], step), "gradient")
+
+
+def _score(algorithm: Task | Strategy, arrays: dict[str, Array], step: Step) -> None:
+    scores, names = algorithm.score(arrays["w"], step), list(algorithm.curves)
+    for name in scores:
+        if name not in names:
+            raise KeyError(f"score gave {name!r}, which is not among `curves`; {hint(name, names)}")
+        _store(arrays["scores"][..., names.index(name)], scores[name], f"score, for {name!r},")
 
 
 def _answer_strategy(strategy: Strategy, request: dict[str, Any], arrays: dict[str, Array], step: Step) -> None:
@@ -129,6 +143,9 @@ def _answer_strategy(strategy: Strategy, request: dict[str, Any], arrays: dict[s
     step.link_state = dict(link_state)
     if op == "gradient_at":
         answers = [(arrays["point"], strategy.gradient_at(w, step), op)]
+    elif op == "score":
+        _score(strategy, arrays, step)
+        answers = []
     elif op == "send":
         if "gradient" in arrays:
             step.gradient = arrays["gradient"]
@@ -184,7 +201,7 @@ def _store(place: Array, value: Any, what: str) -> None:
         raise TypeError(f"{what} gave None; is a return missing?")
     array = np.asarray(value)
     fits = array.ndim == place.ndim and all(has in (1, wants) for has, wants in zip(array.shape, place.shape))
-    if not fits or array.shape[-1] != place.shape[-1]:
-        axes = "agent, trial, size" if place.ndim == 3 else "agent, link, trial, size"
+    if not fits or place.ndim > 2 and array.shape[-1] != place.shape[-1]:
+        axes = {2: "agent, trial", 3: "agent, trial, size", 4: "agent, link, trial, size"}[place.ndim]
         raise ValueError(f"{what} gave the shape {array.shape}; want {place.shape}, which is [{axes}]")
     np.copyto(place, array)

@@ -143,6 +143,39 @@ def test_each_link_has_its_own_message_and_state() -> None:
     assert gap(result.estimates[:, 2, 0], want) == 0
 
 
+def test_starts_and_curves_are_the_users_own() -> None:
+    class Scored(Pull):
+        curves, curve_every = ["mean"], 1
+
+        def start(self, step: Step) -> Any:
+            return step.agents[:, None, None] + step.common_normals
+
+        def score(self, w: Array, step: Step) -> Any:
+            return {"mean": w[..., 0]}
+
+    class Still(psimesh.Strategy):
+        state, curves, curve_every = {"rounds": 1}, ["rounds"], 1
+
+        def send(self, w: Array, step: Step) -> Any:
+            step.state["rounds"] += 1
+            return w
+
+        def combine(self, w: Array, inbox: Inbox, step: Step) -> Any:
+            return w
+
+        def score(self, w: Array, step: Step) -> Any:
+            w[...] = 0  # which must not reach the agent
+            return {"rounds": step.state["rounds"][..., 0]}
+
+    result = run(RING, task=Scored(), strategy=Still())
+    common = result.estimates[..., 0] - np.arange(6)[:, None]
+    assert np.allclose(common, common[0]) and len(set(common[0])) == 3
+    assert np.allclose(result.curves["mean"], result.estimates.mean())
+    assert list(result.curves["rounds"]) == list(range(1, 31))
+    given = np.arange(6.0)[:, None] / 7
+    assert gap(run({**RING, "strategy": {"start": given}}, task=Pull(), strategy=Still()).estimates[:, 0], given) == 0
+
+
 def test_one_digest_in_one_process_in_three_after_a_kill_and_in_replay(tmp_path: Path) -> None:
     armed = tmp_path / "armed"
 

@@ -170,7 +170,7 @@ func (c *child) collect(h *header, i int, j *job) error {
 		return c.shared.numbers[h.Arrays[k].Offset/8+i*size:][:size]
 	}
 	for k, a := range j.arrays {
-		if a.access == reads || j.Expected || j.Op == "figures" {
+		if a.access == reads || j.Expected || j.Op == "score" {
 			continue
 		}
 		if at := firstNaN(written(k)); at >= 0 && j.ordinary() {

@@ -115,7 +115,7 @@ func (j *job) fits(other *job) bool {
 
 // earlier orders jobs so that agents that lag are served first, and so rejoin the others' batches.
 func earlier(a, b *job) int {
-	late := func(j *job) int { return slices.Index([]string{"combine", "figures"}, j.Op) }
+	late := func(j *job) int { return slices.Index([]string{"combine", "score"}, j.Op) }
 	return cmp.Or(a.Round-b.Round, a.Exchange-b.Exchange, late(a)-late(b), a.Draw-b.Draw)
 }
 

@@ -34,6 +34,7 @@ type Program struct {
 	Timeout  section.Duration `json:"timeout" doc:"how long the program may take to answer one batch"`
 	Encoding string           `json:"encoding,omitempty" enum:"json,arrays" doc:"how numbers reach the program: as JSON text (the default), or as binary arrays, which is much faster"`
 	Draws
+	Scoring
 
 	allowed bool
 	section any // the task or strategy that holds this
@@ -53,7 +54,7 @@ func (p *Program) Validate() error {
 	if p.Timeout == 0 {
 		return section.Errorf("timeout", "want more than zero, such as 30s")
 	}
-	if err := p.needArrays(map[string]bool{"normals": p.Normals > 0, "uniforms": p.Uniforms > 0}); err != nil {
+	if err := p.needArrays(map[string]bool{"normals": p.Normals > 0, "uniforms": p.Uniforms > 0, "curves": len(p.CurveNames) > 0}); err != nil {
 		return err
 	}
 	seen := map[string]section.File{}

@@ -135,8 +135,11 @@ func (l *learner) step(s *learn.Step, op string, fill func(*request), take func(
 			fill(r)
 		},
 		func(trial int, a answer) error {
-			if err := take(trial, a); err != nil || a.State == nil {
+			if err := take(trial, a); err != nil || a.State == nil && l.State == 0 {
 				return err
+			}
+			if a.State == nil {
+				return a.misspeltState()
 			}
 			return storeEach(l.state, trial, "state", a.State)
 		})

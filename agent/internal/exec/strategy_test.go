@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/psimesh/psimesh/agent/internal/lockstep"
@@ -45,5 +46,20 @@ func TestPythonStrategiesMatchTheBuiltInOnes(t *testing.T) {
 			}
 			got.CheckRestores(3)
 		})
+	}
+}
+
+func TestAMisspeltStateIsRefused(t *testing.T) {
+	for key, refused := range map[string]bool{"staet": true, "states": true, "state": false, "debug": false} {
+		x := Strategy(true).New().(*strategy)
+		x.Command = playing("say", `{"w": [1], "`+key+`": [[1]]}`)
+		x.State = 1
+		must(x.Load(testkit.Files{}))
+		l := must(x.Learner(learn.Agent{W: madeUp(0, "w", 1), Arena: zeroArena{}}))
+		err := l.Combine(probeStep(0), madeUpInbox{&arrayLearner{widths: []int{1}}})
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), `did you mean "state"`) {
+			t.Errorf("%s: %v", key, err)
+		}
+		must(0, x.Close())
 	}
 }

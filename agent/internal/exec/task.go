@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -15,6 +16,7 @@ type task struct {
 	Dim     int       `json:"dim" required:"true" min:"1" max:"2000000" doc:"the size of each agent's estimate"`
 	Optimum bool      `json:"optimum" doc:"search for w* before the run, to measure the error from it; turn this off for a cost that is costly or not convex"`
 	Target  []float64 `json:"target,omitempty" doc:"the true vector w°, if you know it, to measure the error from that"`
+	Starts  bool      `json:"starts,omitempty" doc:"with arrays, the program gives the first estimates"`
 
 	// unreported is a failure within ExpectedGradient, which cannot return one.
 	unreported atomic.Pointer[error]
@@ -36,14 +38,14 @@ func (t *task) Validate() error {
 	if t.Target != nil && len(t.Target) != t.Dim {
 		return section.Errorf("target", "want %d numbers, as dim says, not %d", t.Dim, len(t.Target))
 	}
-	return t.Program.Validate()
+	return cmp.Or(t.Program.Validate(), t.needArrays(map[string]bool{"starts": t.Starts}))
 }
 
 func (t *task) Split(setting learn.Setting) (*learn.Problem, error) {
 	if _, err := t.Load(setting.Files); err != nil {
 		return nil, err
 	}
-	problem := &learn.Problem{Unproven: true}
+	problem := &learn.Problem{Unproven: true, Curves: t.CurveNames, CurveEvery: t.CurveEvery}
 	for k, name := range setting.Names {
 		values := []float64{shardAgent: float64(k), shardAgents: float64(len(setting.Names)), shardExpects: 0}
 		for _, char := range name {
@@ -76,10 +78,22 @@ func (t *task) Cost(shard learn.Shard) (learn.Cost, error) {
 	if _, err := t.running(); err != nil {
 		return nil, err
 	}
-	if shard.Values[shardExpects] == 1 {
-		return expecter{t.cost(shard)}, nil
+	c := t.cost(shard)
+	switch expects := shard.Values[shardExpects] == 1; {
+	case expects && t.Starts:
+		return struct {
+			expecter
+			starter
+		}{expecter{c}, starter{c}}, nil
+	case expects:
+		return expecter{c}, nil
+	case t.Starts:
+		return struct {
+			*cost
+			starter
+		}{c, starter{c}}, nil
 	}
-	return t.cost(shard), nil
+	return c, nil
 }
 
 // Close implements io.Closer.
@@ -148,6 +162,19 @@ func (c *cost) ignoresSeed() (bool, error) {
 		}
 	}
 	return true, nil
+}
+
+// starter makes a cost a learn.Starter.
+type starter struct{ of *cost }
+
+func (st starter) Start(s *learn.Step, w learn.Mat) error {
+	j := st.of.job(s, "start")
+	j.addDraws(s, Draws{Normals: w.Dim})
+	common := s.Scratch(w.Dim)
+	s.Common().Normals(common.V)
+	j.addStack("common_normals", reads, common)
+	j.addStack("w", writes, w)
+	return st.of.task.do(j)
 }
 
 type expecter struct{ *cost }

@@ -8,8 +8,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/random"
+	"github.com/psimesh/psimesh/proto/section"
 )
 
 const useStderr = "stdout is for answers alone, so print anything else to stderr"
@@ -41,6 +44,8 @@ type answer struct {
 	W        vector   `json:"w"`
 	Send     []vector `json:"send"`
 	State    []vector `json:"state"`
+
+	text []byte
 }
 
 // ask completes a request for each trial, and hands each answer to take.
@@ -73,7 +78,7 @@ func (p *Program) ask(s *learn.Step, op string, numbers int, fill func(*request)
 		return err
 	}
 	for trial, text := range answers {
-		var a answer
+		a := answer{text: text}
 		if json.Unmarshal(text, &a) != nil {
 			err = errors.New("want an object whose vectors are lists of numbers")
 		} else {
@@ -81,6 +86,18 @@ func (p *Program) ask(s *learn.Step, op string, numbers int, fill func(*request)
 		}
 		if err != nil {
 			return child.stop(fmt.Errorf("answered a %s request with %s: %w", op, excerpt(text), err))
+		}
+	}
+	return nil
+}
+
+// misspeltState finds a slip in the one key that may be left out, which would otherwise pass in silence.
+func (a answer) misspeltState() error {
+	var keys map[string]json.RawMessage
+	_ = json.Unmarshal(a.text, &keys) // it has been read as an object before
+	for key := range keys {
+		if slips := levenshtein.ComputeDistance(strings.ToLower(key), "state"); slips == 1 || slips == 2 {
+			return section.Unknown("key", key, []string{"state"})
 		}
 	}
 	return nil
