@@ -183,4 +183,5 @@ class Strategy(_Algorithm):
             **super()._section(), "widths": list(self.widths), "keeps": dict(self.state), "link_keeps": dict(self.link_state),
             "exchanges": self.exchanges, "gradients": self.gradients, "neighbours": self.neighbours,
             "addressed": self._overrides("address"), "gradient_at": self._overrides("gradient_at"),
+            "mixes": not self._overrides("combine") and self.widths[0] == DIM,
         }

@@ -92,7 +92,7 @@ class _Worker:
         self.algorithm.params = {**self.algorithm.params, **section.get("params", {})}
         for key, value in self.algorithm._section().items():
             given = section.get(key, _UNSET.get(key))
-            may_differ = key in ("target", "curve_every") or key == "optimum" and not given
+            may_differ = key in ("target", "curve_every") or key in ("optimum", "mixes") and not given
             if (given or None) != (value or None) and not may_differ:
                 raise ValueError(f"{type(self.algorithm).__name__} needs `{key}: {json.dumps(value)}` in its section of the scenario")
 

@@ -132,6 +132,10 @@ func (l addressingLearner) SendTo(_ *learn.Step, to int, out []learn.Mat) (bool,
 }
 
 func (l *arrayLearner) Combine(s *learn.Step, in learn.Inbox) error {
+	if l.Mixes {
+		in.Mix(0, l.W)
+		return nil
+	}
 	j, err := l.combineJob(s, in)
 	if err != nil {
 		return err

@@ -147,8 +147,8 @@ func (x *strategy) Probe(files section.Files, dim int, neighbours [][]int) ([]st
 		}
 		return l.sendJob(s, gradient, out)
 	})
-	if err != nil {
-		return nil, err
+	if err != nil || x.Mixes {
+		return sending, err
 	}
 	combining, err := child.probe("strategy's combine", len(agents), func(i int) *job {
 		l, s, in := learner(i)

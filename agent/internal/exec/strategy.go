@@ -23,6 +23,7 @@ type strategy struct {
 	Gradients     string         `json:"gradients,omitempty" enum:"first,every,none" doc:"with arrays, the exchanges of a round in which send gets a gradient; the first if not set"`
 	GradientAt    bool           `json:"gradient_at,omitempty" doc:"with arrays, ask the program where to take each gradient, and do not take it at the estimate"`
 	Addressed     bool           `json:"addressed,omitempty" doc:"with arrays, send gives each link a message of its own, or none"`
+	Mixes         bool           `json:"mixes,omitempty" doc:"with arrays, the new estimate is the weighted sum of the first vectors, and the program is not asked to combine"`
 }
 
 const maxKeptSize = 2_000_000
@@ -35,6 +36,9 @@ func (x *strategy) Validate() error {
 	if x.Vectors > 1 && len(x.Sizes) > 0 {
 		return section.Errorf("widths", "give either this or `vectors`")
 	}
+	if x.Mixes && len(x.Sizes) > 0 && x.Sizes[0] != 0 {
+		return section.Errorf("widths", "with `mixes` the first must be 0, the estimate's size")
+	}
 	for key, sizes := range map[string]map[string]int{"keeps": x.Keeps, "link_keeps": x.LinkKeeps} {
 		for name, size := range sizes {
 			if size < 0 || size > maxKeptSize {
@@ -44,7 +48,7 @@ func (x *strategy) Validate() error {
 	}
 	return cmp.Or(x.Program.Validate(), x.needArrays(map[string]bool{
 		"widths": len(x.Sizes) > 0, "keeps": len(x.Keeps) > 0, "link_keeps": len(x.LinkKeeps) > 0,
-		"exchanges": x.ExchangeCount > 1, "gradients": x.Gradients != "", "gradient_at": x.GradientAt, "addressed": x.Addressed,
+		"exchanges": x.ExchangeCount > 1, "gradients": x.Gradients != "", "gradient_at": x.GradientAt, "addressed": x.Addressed, "mixes": x.Mixes,
 	}))
 }
 
