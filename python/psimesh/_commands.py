@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import tempfile
+import warnings
 import weakref
 from pathlib import Path
 from typing import Any, Iterable, Mapping, Union
@@ -57,7 +58,11 @@ class _Workspace:
                 error.result = _load(out, self)
                 error.args = ("\n".join([str(error), *_unmet(error.result.summary)]),)
             raise error.with_traceback(None)
-        return _load(out, self)
+        result = _load(out, self)
+        for note in result.summary.get("notes", []):
+            if "will not repeat" in note:  # a fault in the user's code, which nothing else would show
+                warnings.warn(note, stacklevel=3)
+        return result
 
 
 def _unmet(summary: dict[str, Any]) -> list[str]:

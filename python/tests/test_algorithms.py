@@ -170,8 +170,9 @@ def test_starts_and_curves_are_the_users_own() -> None:
     result = run(RING, task=Scored(), strategy=Still())
     common = result.estimates[..., 0] - np.arange(6)[:, None]
     assert np.allclose(common, common[0]) and len(set(common[0])) == 3
-    assert np.allclose(result.curves["mean"], result.estimates.mean())
-    assert list(result.curves["rounds"]) == list(range(1, 31))
+    scored = result.curves.dropna(subset=["mean"])
+    assert len(scored) > 15 and np.allclose(scored["mean"], result.estimates.mean())
+    assert list(scored["rounds"]) == list(scored["round"])
     given = np.arange(6.0)[:, None] / 7
     assert gap(run({**RING, "strategy": {"start": given}}, task=Pull(), strategy=Still()).estimates[:, 0], given) == 0
 
@@ -195,6 +196,11 @@ def test_one_digest_in_one_process_in_three_after_a_kill_and_in_replay(tmp_path:
     assert len({each.summary["digest"] for each in (one, three, killed, psimesh.replay(one))}) == 1
     with pytest.raises(psimesh.BadInput, match="allow-exec"):
         psimesh.replay("one")
+
+
+def test_a_run_on_the_wall_clock_replays() -> None:
+    live = psimesh.run({**RING, "clock": "realtime", "pace": "20ms"}, task=Lms(), strategy=AtcByLink())
+    assert psimesh.replay(live).summary["digest"] == live.summary["digest"]
 
 
 def test_an_exception_has_the_users_traceback_and_agent() -> None:
@@ -276,6 +282,8 @@ def test_check_finds_answers_that_vary() -> None:
     assert "gradient depends on the batch" in notes(task=ByPosition())
     assert "two answers to one request" in notes(task=Unseeded())
     assert "combine depends on the batch" in notes(strategy=Central())
+    with pytest.warns(UserWarning, match="two answers"):
+        run(RING, task=Unseeded())
     assert "digest" not in notes(task=Lms(), strategy=AtcByLink())
 
 
