@@ -33,6 +33,7 @@ class Failed(Error):
 
 
 _ERRORS = {1: Unmet, 2: BadInput}
+_CRASHES = ("panic: ", "fatal error: ")  # after which Go exits with 2 too
 
 
 def binary() -> str:
@@ -78,6 +79,8 @@ def call(arguments: Sequence[str], *, verbose: bool = False) -> Any:
             except BaseException:
                 _stop(process)
                 raise
+        if message.startswith(_CRASHES):
+            raise Failed(message)
         if process.returncode != 0:
             raise _ERRORS.get(process.returncode, Failed)(message or f"psimesh ended with the status {process.returncode}")
         stdout.seek(0)
@@ -98,7 +101,7 @@ def _follow(process: subprocess.Popen[str], verbose: bool) -> str:
     prefix = "psimesh: "
     message: list[str] = []
     for line in process.stderr:
-        if message or line.startswith((prefix, "panic: ", "fatal error: ")):
+        if message or line.startswith((prefix, *_CRASHES)):
             message.append(line)
         elif verbose:
             sys.stderr.write(line)
