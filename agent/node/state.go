@@ -39,6 +39,11 @@ func (n *Node) Restore(state []byte) error {
 		return errOtherState
 	}
 	n.reviewFaults = 0
+	if n.faults != nil {
+		for i := range n.faults.links {
+			n.faults.links[i].hit = true // what is held was not held for the clock alone
+		}
+	}
 	return nil
 }
 
