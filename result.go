@@ -22,7 +22,7 @@ type Result struct {
 	Summary *Summary
 	// Folder holds all of the run's files. It is empty unless Options.Out asked for one.
 	Folder string
-	// Curve is the learning curve.
+	// Curve is the learning curve. A value that does not apply, such as the standard error of one trial, is NaN.
 	Curve []Point
 	// Agents names the agents, and Estimates[agent][trial] is an agent's estimate after the last
 	// round. There are no estimates if the agents did not all stop at one round, as after a failure.

@@ -21,11 +21,11 @@ func NewMat(dim, lanes int) Mat {
 }
 
 // Row returns coordinate d of every trial.
-func (m Mat) Row(d int) []float64 { return m.V[d*m.Lanes : (d+1)*m.Lanes] }
+func (m Mat) Row(d int) []float64 { return m.V[d*m.Lanes : (d+1)*m.Lanes : len(m.V)] }
 
 // Rows returns coordinates from up to, but not including, to. It shares memory with m.
 func (m Mat) Rows(from, to int) Mat {
-	return Mat{Dim: to - from, Lanes: m.Lanes, V: m.V[from*m.Lanes : to*m.Lanes]}
+	return Mat{Dim: to - from, Lanes: m.Lanes, V: m.V[from*m.Lanes : to*m.Lanes : len(m.V)]}
 }
 
 // Copy sets m to x.

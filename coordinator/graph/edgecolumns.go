@@ -62,8 +62,8 @@ func (f *File) findEdgeColumns(t *format.Table) (edgeColumns, error) {
 	} else if c.header == nil && (rows.startsWithHeader() || f.Ends != nil && !isInteger(string(f.Ends[0]))) {
 		c.headerRows = 1
 	} else if numbered && len(rows) > 1 && !rows.repeatsFirstLink(f.Directed != nil && *f.Directed) {
-		return c, f.errorf(1, "%s may be a link, or the header that pandas gives columns without names; "+
-			"if it is a link, head the columns or set layout: {header_rows: 0}, and if not, delete it or set layout: {header_rows: 1}", format.Quote(strings.Join(rows[0], ",")))
+		// Most lists without a header begin so, which is why it is not refused.
+		c.notef("took line 1, %s, for a link; if it is the header that pandas gives columns without names, set layout: {header_rows: 1}", format.Quote(strings.Join(rows[0], ",")))
 	}
 	if c.headerRows > 0 {
 		c.header = rows[c.headerRows-1]

@@ -45,6 +45,7 @@ var graphFiles = []struct{ name, text, want string }{
 	{"g.csv", "New York,Boston\nBoston,'=x\n", "New York Boston =x New York-Boston Boston-=x"},
 	{"g.csv", "0,1,0\n1,0,1\n0,1,0\n", "0 1 2 0-1 1-2"},
 	{"g.csv", "0,1,2\n0,1,0\n1,0,1\n0,1,0\n", "0 1 2 0-1 1-2"},
+	{"g.csv", "0,1\n1,2\n", "0 1 2 0-1 1-2"},
 	{"g.csv", "0,1\n0,1\n1,2\n", "0 1 2 0-1 1-2"},
 	{"g.csv", "0,1\n1,0\n1,2\n", "0 1 2 0-1 1-2"},
 	{"g.csv", "1,0\n1,2\n", "0 1 2 0-1 1-2"},
@@ -82,8 +83,6 @@ func TestBadGraphFilesNameThePlaceAndCause(t *testing.T) {
 		{"g.csv", "from,to,weight\n-,-,-\n1,2,1\n", `line 2, column 3: "-" is not a number`},
 		{"g.csv", "1,2\n2,3\n3,4\n4,5\nTotal,14\n", "row of totals"},
 		{"g.txt", "5 5\n0 1\n1 2\n2 3\n3 4\n4 0\n", "line 1: this may be a link, or the counts"},
-		{"g.csv", "0,1\n1,2\n2,3\n3,1\n", `line 1: "0,1" may be a link, or the header`},
-		{"g.tsv", "0\t1\t2\n1\t2\t0.5\n2\t3\t0.5\n3\t1\t1\n", "may be a link, or the header"},
 		{"g.csv", "from,to\n1,2\n2,3\n3,NA\n", `"NA" stands for a missing one`},
 		{"g.adjlist", "New York Boston\nBoston\n", `"New York" may be one name, or two agents`},
 		{"g.adjlist", "node 1 node 2\nnode 2\n", `"node 1" may be one name`},
@@ -160,4 +159,11 @@ func FuzzReadFile(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAFirstLinkThatMayBeAHeaderIsNoted(t *testing.T) {
+	g, err := (&File{File: "g.csv"}).Read(testkit.Files{"g.csv": "0,1\n1,2\n2,3\n3,1\n"})
+	if err != nil || len(g.Links()) != 4 || !strings.Contains(strings.Join(g.Notes, " "), "header_rows: 1") {
+		t.Errorf("got %+v, with error %v", g, err)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -64,7 +65,7 @@ type Machine struct {
 	first  int // the index of actors[0]
 	sources
 
-	horizon int // the last exchange that may be sent
+	horizon int // the last exchange that may be sent; orders give it as a round
 	floor   int // the first; an actor that is behind it skips ahead
 	// missing counts what each actor lacks to combine, by the exchange's parity. It
 	// is touched for every link, so it is kept apart from the actors, in few cache lines.
@@ -114,7 +115,13 @@ func newMachine(config Config, effects Effects) (*Machine, error) {
 	return m, nil
 }
 
-func (m *Machine) buildActors() error {
+func (m *Machine) buildActors() (err error) {
+	defer func() {
+		// A user's task and strategy are built here.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("agent %q: panic: %v\n%s", m.Start.Names[min(len(m.actors), len(m.Start.Names)-1)], cause, debug.Stack())
+		}
+	}()
 	start := m.Start
 	awaits := make([][]int, len(start.Agents))
 	for i, spec := range start.Agents {

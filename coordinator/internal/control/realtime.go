@@ -242,12 +242,15 @@ func (r *realtime) over() bool {
 		return true
 	}
 	gaveUp := r.stopping && r.now.Sub(r.heardAt) > stopPatience+2*r.Clock.Period
+	// A host that joined in the last round stops without having played it.
+	pastLast := r.last > 0 && r.newest >= r.last
 	for _, h := range r.hosts {
+		pastLast = pastLast || h.stopped
 		if gone := h.away || r.stopping && !h.Present; !h.stopped && !gone {
 			return gaveUp
 		}
 	}
-	return (r.stopping || r.newest >= r.last && r.last > 0) && r.observerIsDone()
+	return (r.stopping || pastLast) && r.observerIsDone()
 }
 
 func (r *realtime) end() error {
