@@ -15,6 +15,7 @@ type optimum struct {
 	leftOut []bool      // whose costs do not count
 	unheard [][]int     // the missing links, where the point depends on them
 	point   [][]float64 // nil where it is the plan's
+	shift   float64     // the point's mean squared distance from the plan's
 }
 
 // aim moves w* to the optimum of the agents that are honest and there to stay.
@@ -68,8 +69,10 @@ func (s *Schedule) solve(round int) {
 		return
 	}
 	point, moved, size := make([][]float64, len(s.setting.Optimum)), 0.0, 0.0
+	var planned [][]float64
 	for i, k := range agents {
 		point[k] = solved[i]
+		planned = append(planned, s.setting.Optimum[k])
 		for d, v := range s.setting.Optimum[k] {
 			moved, size = max(moved, math.Abs(v-solved[i][d])), max(size, math.Abs(v))
 		}
@@ -77,6 +80,7 @@ func (s *Schedule) solve(round int) {
 	// With a common target the optimum moves only by rounding, and nobody need be told.
 	if moved > 1e-13*size {
 		s.optimum.point = point
+		s.optimum.shift = theory.Apart(solved, planned)
 		s.act(round, EventOptimum, fmt.Sprintf("errors are measured from the optimum of the %d agents that are up and honest", len(agents)))
 	}
 }

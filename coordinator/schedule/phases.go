@@ -3,6 +3,7 @@ package schedule
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/internal/curve"
@@ -38,21 +39,8 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 	before, during, after := s.settled(c, begin, e.From-1), s.settled(c, e.From, end), s.settled(c, end+1, horizon)
 	p.Before, p.During, p.After = decibels(before), decibels(during), decibels(after)
 
-	levelBefore, levelAfter := s.levelAt(c, begin, e.From-1), s.levelAt(c, end+1, horizon)
-	switch {
-	case levelBefore:
-		p.Cost = decibels(during / before)
-	case levelAfter:
-		p.Cost = decibels(during / after)
-	}
-	// An error that was still falling is no level to come back to.
-	level, origin := before, end+1
-	if math.IsNaN(level) || s.trend(c, begin, e.From-1) == curve.Falling {
-		level = math.NaN()
-		if s.trend(c, end+1, horizon) != curve.Falling {
-			level = after
-		}
-	}
+	p.Cost = decibels(during / s.baseline(e, c, end))
+	level, origin := s.restingLevel(e, c, end), end+1
 	if drift, ok := e.choice.Value.(fault.Drifter); ok && drift.Distance(e.From+1) == 0 || end == last && is[fault.Outage](e) && !is[fault.Restless](e) {
 		origin = e.From
 	}
@@ -70,6 +58,58 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 	}
 	return p
 }
+
+// baseline returns the error without e, which acts until end. It is NaN unless a level
+// phase next to e differs from e's last fifth only by e and the faults that go with it.
+func (s *Schedule) baseline(e *entry, c curve.Curve, end int) float64 {
+	begin, horizon := s.calm(e.From, end, c.Rounds())
+	fifth := lastFifth(e.From, end)
+	unlikeBefore := s.anyOther(e, func(o *entry) bool {
+		return o.From != e.From && (o.acts(fifth) != o.acts(begin) || o.acts(end) != o.acts(begin) || o.within(fifth, end))
+	})
+	if !unlikeBefore && s.levelAt(c, begin, e.From-1) {
+		return s.settled(c, begin, e.From-1)
+	}
+	unlikeAfter := s.anyOther(e, func(o *entry) bool {
+		return o.To != e.To && (o.acts(fifth) != o.acts(horizon) || o.acts(end) != o.acts(horizon) || o.within(fifth, end))
+	})
+	// Without a level before, an error that still falls is left over from something earlier.
+	shown := s.levelAt(c, e.From, end) || s.trend(c, e.From, end) == curve.Rising
+	if !unlikeAfter && shown && s.levelAt(c, end+1, horizon) {
+		return s.settled(c, end+1, horizon)
+	}
+	return math.NaN()
+}
+
+// restingLevel returns the error to come back to after e, or NaN if the run does not show it.
+func (s *Schedule) restingLevel(e *entry, c curve.Curve, end int) float64 {
+	last := c.Rounds()
+	begin, _ := s.calm(e.From, end, last)
+	// An error that was still falling is no level to come back to, nor is one that a bygone fault raised.
+	raised := s.anyOther(e, func(o *entry) bool { return o.acts(begin) && o.To < last })
+	if begin < e.From && !raised && s.trend(c, begin, e.From-1) != curve.Falling {
+		return s.settled(c, begin, e.From-1)
+	}
+	// The level after may show only once other faults have ended too.
+	for from := end + 1; from <= last; {
+		_, to := s.calm(from, from-1, last)
+		if s.levelAt(c, from, to) {
+			return s.settled(c, from, to)
+		}
+		from = to + 1
+		if s.anyOther(e, func(o *entry) bool { return o.From == from }) {
+			break
+		}
+	}
+	return math.NaN()
+}
+
+// anyOther reports whether a test holds for some fault but e, of those that are not disabled.
+func (s *Schedule) anyOther(e *entry, test func(*entry) bool) bool {
+	return slices.ContainsFunc(s.entries, func(o *entry) bool { return o != e && o.From <= o.To && test(o) })
+}
+
+func (e *entry) within(from, to int) bool { return from <= e.From && e.To <= to }
 
 // peak returns the highest error in some rounds. If they begin on the way down
 // to the level during, and never climb back, that descent is no fault's doing.
@@ -163,8 +203,11 @@ func (s *Schedule) settled(c curve.Curve, from, to int) float64 {
 	if to < from {
 		return math.NaN()
 	}
-	return s.pick(c.Mean(to-max((to-from+1)/5, 1)+1, to))
+	return s.pick(c.Mean(lastFifth(from, to), to))
 }
+
+// lastFifth returns the round in which the last fifth of some rounds begins.
+func lastFifth(from, to int) int { return to - max((to-from+1)/5, 1) + 1 }
 
 // pick chooses the error from the optimum where there is one, or else from the target.
 func (s *Schedule) pick(msd, msdTarget float64) float64 {

@@ -17,7 +17,9 @@ type Report struct {
 	// Phases holds the worst of the faults' figures, but for Before and After.
 	Phases
 	// OptimumMoved says that the last errors are from the optimum of only some agents.
-	OptimumMoved bool         `json:"optimum_moved,omitempty"`
+	OptimumMoved bool `json:"optimum_moved,omitempty"`
+	// OptimumShift is the mean squared distance of that point from the planned one.
+	OptimumShift *float64     `json:"optimum_shift_db,omitempty"`
 	Faults       []Effect     `json:"list"`
 	Staleness    Staleness    `json:"staleness"`
 	Coping       fault.Coping `json:"coping"`
@@ -60,6 +62,7 @@ func (s *Schedule) Measure(c curve.Curve, tallies []plan.Tally) *Report {
 		return nil
 	}
 	r := &Report{Coping: s.setting.Coping, Staleness: staleness(tallies), Notes: notes, OptimumMoved: s.optimum.point != nil}
+	r.OptimumShift = decibels(s.optimum.shift)
 	for _, e := range s.entries {
 		effect := Effect{Window: e.window(), Phases: s.phases(e, c)}
 		effect.addTallies(e.Index, tallies)

@@ -2,6 +2,7 @@ package schedule_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -48,6 +49,36 @@ func TestTheDescentFromTheStartIsNoFaultsDoing(t *testing.T) {
 	s := world{faults: `{"kind":"delay","rounds":1},{"kind":"loss","probability":0.1,"from_round":200,"to_round":400}`}.start(t).schedule
 	if r := s.Measure(c, nil); r.Peak != nil || r.Cost != nil || r.Recovered != nil {
 		t.Errorf("a curve that only falls has %q", r.Lines())
+	}
+}
+
+func TestAFaultIsNotChargedWithWhatOverlapsIt(t *testing.T) {
+	// The first fault raises the error by 20 dB, which then falls by 1 dB in 10 rounds. The second does nothing.
+	var c curve.Curve
+	for round := 1; round <= 2000; round++ {
+		db := when(round < 800, -30, max(-10.01-float64(max(round-1000, 0))/10, -30))
+		c = append(c, curve.Point{Round: round, Rounds: 1, MSD: math.Pow(10, (db+0.01*math.Sin(float64(round*round)))/10)})
+	}
+	for _, harmless := range [][2]int{{900, 1010}, {990, 1100}, {1001, 1010}} {
+		faults := fmt.Sprintf(`{"kind":"noise","variance":1,"from_round":800,"to_round":1000},{"kind":"loss","probability":0.1,"from_round":%d,"to_round":%d}`, harmless[0], harmless[1])
+		r := world{faults: faults}.start(t).schedule.Measure(c, nil)
+		if cost := r.Faults[1].Cost; cost != nil {
+			t.Errorf("a harmless fault in rounds %v costs %.1f dB", harmless, *cost)
+		}
+		for i, end := range []int{1000, harmless[1]} {
+			near(t, "the round of recovery", float64(end+1+*r.Faults[i].Recovery), 1190, 1)
+		}
+	}
+}
+
+func TestAnEarlyFaultIsNotChargedWithTheDescent(t *testing.T) {
+	var c curve.Curve
+	for round := 1; round <= 1000; round++ {
+		c = append(c, curve.Point{Round: round, Rounds: 1, MSD: math.Exp(-float64(round)/20) + 1e-3})
+	}
+	s := world{faults: `{"kind":"loss","probability":0.1,"to_round":50}`}.start(t).schedule
+	if r := s.Measure(c, nil); r.Cost != nil {
+		t.Errorf("got %q", r.Lines())
 	}
 }
 
