@@ -117,6 +117,17 @@ func TestThePaceIsFixedWhereItSetsADelay(t *testing.T) {
 	w.start("resume", "out").exits(2).says(`pace was "40ms", and is "20ms"`)
 }
 
+func TestAFinishedRunReplaysWhateverItsRoundsNowSay(t *testing.T) {
+	t.Parallel()
+	for _, rounds := range []string{"rounds: 100", "rounds: 900"} {
+		w := newWorkspace(t)
+		w.write("s.yaml", tenOnARing+"rounds: 300\nfaults: [{kind: crash, agents: [3], from_round: 200}]\n")
+		w.start("run", "s.yaml", "--out", "out", inMemory).exits(0)
+		w.edit("out/scenario.yaml", "rounds: 300", rounds)
+		w.start("replay", "out", inMemory).exits(0).says("the digest matches")
+	}
+}
+
 func TestEditsToAComparisonAreRefusedByName(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)

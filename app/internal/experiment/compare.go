@@ -79,7 +79,7 @@ func (r *Runner) report(ctx context.Context, folder *compare.Folder) error {
 	if !folder.DrawsSmoothness() || first < 0 || ctx.Err() != nil {
 		return folder.WriteReport(nil)
 	}
-	p, err := r.planner().planStored(ctx, folder.Dir(&folder.Runs[first]))
+	p, err := r.planner().planStored(ctx, folder.Dir(&folder.Runs[first]), 0)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func (r *Runner) Replay(ctx context.Context, dir, out string) (*result.Summary, 
 	if err != nil {
 		return nil, err
 	}
-	p, err := r.planner().planStored(ctx, dir)
+	p, err := r.planner().planStored(ctx, dir, original.Rounds)
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func (r *Runner) resume(ctx context.Context, x launch.Experiment, dir string) (*
 		r.remark("This run has ended; there is nothing to resume.")
 		return earlier, nil
 	}
-	p, err := r.planner().planStored(ctx, folder.Dir)
+	p, err := r.planner().planStored(ctx, folder.Dir, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,8 @@ func removeSpool(x launch.Experiment) {
 }
 
 // planStored takes up the scenario and the plan of a run folder, unless it was edited.
-func (pl Planner) planStored(ctx context.Context, dir string) (*planner.Plan, error) {
+// The plan reaches at least that round, even if the scenario has been shortened.
+func (pl Planner) planStored(ctx context.Context, dir string, reach int) (*planner.Plan, error) {
 	d, err := scenario.Open(filepath.Join(dir, result.ScenarioFile))
 	if err != nil {
 		return nil, err
@@ -108,6 +109,9 @@ func (pl Planner) planStored(ctx context.Context, dir string) (*planner.Plan, er
 	}
 	if !recorded {
 		s.MigrateFormat1()
+	}
+	if s.Rounds != scenario.Forever && int(s.Rounds) < reach {
+		s.Rounds = scenario.Rounds(reach)
 	}
 	p, err := pl.resolve(ctx, s, planner.Options{Stored: stored, ReplanObserver: !recorded})
 	if recorded {
