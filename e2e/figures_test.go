@@ -171,6 +171,32 @@ cases:
 	}
 }
 
+func TestACrashThatMovesTheOptimumKeepsOneReference(t *testing.T) {
+	// Agent 2 alone has the label 3, so the least mean of the three squared errors is at 1, and without it at 0.
+	const scenario = `graph: {kind: complete, agents: 3}
+rounds: 600
+task: {kind: least-squares, data: {file: rows.csv, agent_column: agent}}
+strategy: {step_size: 0.05}
+cases:
+  clean:
+  dead: {faults: [{kind: crash, agents: [2], from_round: 100}]}
+`
+	w := newWorkspace(t)
+	w.write("rows.csv", "agent,x,y\n0,1,0\n1,1,0\n2,1,3\n")
+	w.start("run", w.write("s.yaml", scenario), "--out", "out", inMemory).exits(0).says("compared by evaluation.whole_training_loss")
+	rows := w.table("out", "comparison.csv")
+	const loss = "evaluation.whole_training_loss"
+	within(t, "the loss with the crash over that without", rows[1].number(loss)/rows[0].number(loss), 9.0/6, 1e-6)
+	within(t, "the shift", rows[1].number("faults.optimum_shift_db"), 0, 1e-6)
+	if !strings.Contains(w.read("out", "comparison.tex"), "own optimum") {
+		t.Error("the table for a paper does not say what the faults' figures are measured from")
+	}
+	same := w.start("run", "s.yaml", "--case", "dead", "--sweep", "strategy.step_size=0.05,0.1", inMemory).exits(0)
+	if strings.Contains(same.stdout.String(), "different optima") {
+		t.Error("runs with the same crash have different optima")
+	}
+}
+
 func TestAFaultsPeakCostAndRecoveryAreShown(t *testing.T) {
 	const scenario = tenOnARing + `rounds: 800
 trials: 20

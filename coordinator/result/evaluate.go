@@ -18,6 +18,9 @@ const (
 	fewestScored = 64
 )
 
+// wholePrefix marks a figure that counts the data of the agents that crashed or lie too.
+const wholePrefix = "whole_"
+
 // means averages figures by name.
 type means map[string]struct{ sum, count float64 }
 
@@ -74,19 +77,29 @@ func measured(p *planner.Plan, round int) []int {
 // scoreEachEstimate takes the network's objective at each agent's estimate.
 func (s *Summary) scoreEachEstimate(p *planner.Plan, finals []proto.Final, agents []int, figures means) {
 	counted, work := p.Schedule.Counted(s.Rounds), 0
-	for _, l := range counted {
-		work += len(p.Agents[l].Shard.Values) + workPerCall
+	for _, agent := range p.Agents {
+		work += len(agent.Shard.Values) + workPerCall
 	}
 	estimates := len(agents) * s.Trials
 	scored := min(estimates, max(scoringWork/work, fewestScored))
 	if scored < estimates {
 		s.Notes = append(s.Notes, fmt.Sprintf("The training figures are means over %d of the %d final estimates, spread evenly over agents and trials.", scored, estimates))
 	}
+	whole := means{}
 	var w []float64
 	for i := range scored {
 		w = trialOf(finals[agents[i*len(agents)/scored]], i%s.Trials, s.Trials, w)
-		for _, l := range counted {
-			figures.add(p.Problem.Objective(l, w))
+		for l := range p.Agents {
+			scores := p.Problem.Objective(l, w)
+			whole.add(scores)
+			if _, counts := slices.BinarySearch(counted, l); counts {
+				figures.add(scores)
+			}
+		}
+	}
+	if len(counted) < len(p.Agents) {
+		for name, mean := range whole {
+			figures[wholePrefix+name] = mean
 		}
 	}
 }

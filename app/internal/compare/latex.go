@@ -60,6 +60,9 @@ func (c *Comparison) writeLaTeX(w io.Writer) error {
 	if slices.ContainsFunc(groups, Group.unsettled) {
 		footnote(`$^\dagger$ not settled`)
 	}
+	if c.mixesReferences(c.leading(groups)) && slices.ContainsFunc(figures, func(key string) bool { return strings.HasPrefix(key, "faults.") }) {
+		footnote(ownReference)
+	}
 	if c.Repeated() {
 		footnote(`means $\pm$ standard errors over seeds`)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/internal/num"
@@ -44,23 +45,62 @@ func aimOf(p *planner.Plan) *Aim {
 	return aim
 }
 
-// optimaDiffer reports whether runs on one problem have different optima, as
-// under different subspaces. Then msd_db cannot rank them.
+// optimaDiffer reports whether runs on one problem end with different optima, as under
+// different subspaces, or where a crash moved one. Then msd_db cannot rank them.
 func (c *Comparison) optimaDiffer() bool {
 	const tolerance = 1e-7
-	first := map[float64]*Aim{}
+	first := map[float64]Run{}
 	for _, r := range c.Runs {
 		if r.Aim == nil {
 			continue
 		}
-		other := first[r.Aim.Problem]
-		if other == nil {
-			first[r.Aim.Problem] = r.Aim
-		} else if math.Abs(r.Aim.Optimum-other.Optimum)+math.Abs(r.Aim.Scale-other.Scale) > tolerance*other.Scale {
+		other, seen := first[r.Aim.Problem]
+		if !seen {
+			first[r.Aim.Problem] = r
+			continue
+		}
+		apart := math.Abs(r.Aim.Optimum-other.Aim.Optimum) + math.Abs(r.Aim.Scale-other.Aim.Scale)
+		if r.Status == result.Completed && other.Status == result.Completed {
+			apart += math.Abs(r.optimumShift() - other.optimumShift())
+		} else if r.Status == result.Completed {
+			first[r.Aim.Problem] = r
+		}
+		if apart > tolerance*other.Aim.Scale {
 			return true
 		}
 	}
 	return false
+}
+
+// optimumShift returns how far lasting faults moved the optimum of a completed run.
+func (r Run) optimumShift() float64 {
+	if faults := r.Summary.Faults; faults != nil && faults.OptimumShift != nil {
+		return math.Pow(10, *faults.OptimumShift/20)
+	}
+	return 0
+}
+
+// wholeFigures maps the training figures to those that count every agent's data.
+var wholeFigures = map[string]string{
+	"training_loss":     "whole_training_loss",
+	"training_accuracy": "whole_training_accuracy",
+}
+
+// addWholeFigures gives a run that left nobody out the figures that those which did are compared by.
+func (c *Comparison) addWholeFigures(r *Run, figures map[string]any) {
+	for name, whole := range wholeFigures {
+		has := func(run Run) bool {
+			if run.Summary == nil {
+				return false
+			}
+			_, ok := run.Summary.Evaluation[whole]
+			return ok
+		}
+		moved := r.Summary.Faults != nil && r.Summary.Faults.OptimumMoved
+		if value, ok := r.Summary.Evaluation[name]; ok && !has(*r) && !moved && slices.ContainsFunc(c.Runs, has) {
+			figures["evaluation."+whole] = value
+		}
+	}
 }
 
 // leading returns the figure that runs are judged by: the user's first, or else
@@ -71,7 +111,7 @@ func (c *Comparison) leading(groups []Group) string {
 	}
 	candidates := []string{"msd_db", "tomography.auc", "msd_target_db", "evaluation.held_out_accuracy", "evaluation.held_out_loss", "evaluation.training_loss"}
 	if c.optimaDiffer() {
-		candidates = []string{"msd_target_db", "theory.msd_target_db", "evaluation.held_out_loss", "evaluation.training_loss", "msd_db"}
+		candidates = []string{"msd_target_db", "theory.msd_target_db", "evaluation.held_out_loss", "evaluation.whole_training_loss", "evaluation.training_loss", "msd_db"}
 	}
 	for _, key := range candidates {
 		if slices.ContainsFunc(groups, func(g Group) bool { return g.Figures[key].Seeds > 0 }) {
@@ -95,6 +135,9 @@ func (c *Comparison) referenceNotes(notes *report.Rows, leading string) {
 	default:
 		notes.Add("reference", report.Plain, "the runs have different optima, so they are compared by %s; %s has msd_db, from each one's own", leading, TableFile)
 	}
+	if c.mixesReferences(leading) {
+		notes.Add("reference", report.Plain, "%s", ownReference)
+	}
 	var moved []string
 	for _, g := range c.Kept() {
 		if g.optimumMoved() {
@@ -102,6 +145,13 @@ func (c *Comparison) referenceNotes(notes *report.Rows, leading string) {
 		}
 	}
 	if len(moved) > 0 && leading == "msd_db" {
-		notes.Add("reference", report.Doubt, "in %s the error is from the optimum of the agents that are left and honest; msd_target_db has one reference for all, where there are targets", format.List(moved))
+		notes.Add("reference", report.Plain, "in %s the error is from the optimum of the agents that are left and honest", format.List(moved))
 	}
+}
+
+const ownReference = "the faults' figures are measured from each run's own optimum"
+
+// mixesReferences reports whether the faults' figures stand beside one that is measured from elsewhere.
+func (c *Comparison) mixesReferences(leading string) bool {
+	return leading != "msd_db" && c.optimaDiffer() && slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Summary != nil && r.Summary.Faults != nil })
 }

@@ -49,6 +49,7 @@ func (c *Comparison) figuresOf(r *Run) map[string]any {
 	maps.DeleteFunc(figures, func(key string, value any) bool {
 		return value == nil || rank(untabled, key) < len(untabled) && !slices.Contains(c.Figures, key)
 	})
+	c.addWholeFigures(r, figures)
 	if len(r.Summary.Expect) > 0 {
 		figures["expect_met"] = r.Summary.Met()
 	}

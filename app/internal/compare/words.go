@@ -15,6 +15,7 @@ var names = map[string]string{
 	"messages.link_bytes": "bytes on the links", "messages.bytes": "bytes published",
 	"messages.published": "frames published", "messages.delivered": "frames delivered", "messages.dropped": "frames dropped",
 	"tomography.auc": "area under the ROC curve", "tomography.links": "links found",
+	"evaluation.whole_training_loss": "loss on all agents' data", "evaluation.whole_training_accuracy": "accuracy on all agents' data",
 	"task.dim": "dimension", "graph.probability": "link probability", "observer.agents": "tapped agents",
 	"subspace.rank": "rank of the subspace",
 }
