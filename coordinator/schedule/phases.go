@@ -29,6 +29,9 @@ type Phases struct {
 
 var recoveryMargin = math.Pow(10, 0.1)
 
+// shortestLevel is the fewest rounds that can show a level.
+const shortestLevel = 20
+
 func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 	last := c.Rounds()
 	if e.To < e.From || e.From > last {
@@ -87,7 +90,7 @@ func (s *Schedule) restingLevel(e *entry, c curve.Curve, end int) float64 {
 	begin, _ := s.calm(e.From, end, last)
 	// An error that was still falling is no level to come back to, nor is one that a bygone fault raised.
 	raised := s.anyOther(e, func(o *entry) bool { return o.acts(begin) && o.To < last })
-	if begin < e.From && !raised && s.trend(c, begin, e.From-1) != curve.Falling {
+	if e.From > shortestLevel && begin < e.From && !raised && s.trend(c, begin, e.From-1) != curve.Falling {
 		return s.settled(c, begin, e.From-1)
 	}
 	// The level after may show only once other faults have ended too.
@@ -141,14 +144,35 @@ func (s *Schedule) trend(c curve.Curve, from, to int) curve.Trend {
 	if s.setting.Optimum == nil {
 		c = c.FromTarget()
 	}
-	return c.Trend(from, false)
+	trend := c.Trend(from, false)
+	if trend == curve.Unclear && descends(c, from, to) {
+		return curve.Falling
+	}
+	return trend
+}
+
+// descends reports whether each fifth of some rounds lies below the one before.
+// That shows a descent in a phase that is too short to fit a trend to.
+func descends(c curve.Curve, from, to int) bool {
+	width := (to - from + 1) / 5
+	if width < 1 {
+		return false
+	}
+	later := 0.0
+	for i := range 5 {
+		msd, _ := c.Mean(to-(i+1)*width+1, to-i*width)
+		if !(msd > later) {
+			return false
+		}
+		later = msd
+	}
+	return true
 }
 
 // levelAt reports whether the error is level at the end of some rounds. Where their
 // trend is unclear, it is enough that their last two fifths are alike.
 func (s *Schedule) levelAt(c curve.Curve, from, to int) bool {
-	const fewest = 20
-	if to-from < fewest {
+	if to-from < shortestLevel {
 		return false
 	}
 	if trend := s.trend(c, from, to); trend != curve.Unclear {

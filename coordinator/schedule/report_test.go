@@ -74,11 +74,13 @@ func TestAFaultIsNotChargedWithWhatOverlapsIt(t *testing.T) {
 func TestAnEarlyFaultIsNotChargedWithTheDescent(t *testing.T) {
 	var c curve.Curve
 	for round := 1; round <= 1000; round++ {
-		c = append(c, curve.Point{Round: round, Rounds: 1, MSD: math.Exp(-float64(round)/20) + 1e-3})
+		c = append(c, curve.Point{Round: round, Rounds: 1, MSD: math.Exp(-float64(round)/50) + 1e-3})
 	}
-	s := world{faults: `{"kind":"loss","probability":0.1,"to_round":50}`}.start(t).schedule
-	if r := s.Measure(c, nil); r.Cost != nil {
-		t.Errorf("got %q", r.Lines())
+	for _, from := range []int{1, 5, 22, 30, 60} {
+		s := world{faults: fmt.Sprintf(`{"kind":"loss","probability":0.1,"from_round":%d,"to_round":200}`, from)}.start(t).schedule
+		if r := s.Measure(c, nil); r.Cost != nil {
+			t.Errorf("from round %d, got %q", from, r.Lines())
+		}
 	}
 }
 
