@@ -130,7 +130,8 @@ def _is_square(frame: Any) -> bool:
 
 
 def _is_object(value: Any) -> bool:
-    return _is_graph(value) or isinstance(value, tuple) or getattr(value, "ndim", 0) > 0
+    is_rows = isinstance(value, list) and all(isinstance(row, list) for row in value)
+    return _is_graph(value) or is_rows or isinstance(value, tuple) or getattr(value, "ndim", 0) > 0
 
 
 def _listed(value: Any) -> Any:

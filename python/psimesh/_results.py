@@ -141,6 +141,11 @@ class Inference(_Folder):
 
     _headline = ("verdict", "links", "estimator", "reason")
 
+    def __init__(self, folder: str | os.PathLike[str], keep: object = None) -> None:
+        super().__init__(folder, keep)
+        # As the command prints it, with the verdict at the top.
+        self.summary.update(self.summary.pop("tomography"))
+
     @cached_property
     def links(self) -> pd.DataFrame:
         """A row for each ordered pair."""

@@ -25,10 +25,10 @@ def test_a_graph_may_be_an_object() -> None:
     graph = nx.path_graph(["NA", "=b", "007", "d e"])
     want = nx.to_numpy_array(graph)
     frame = nx.to_pandas_adjacency(graph)
-    for each in (graph, want, frame, nx.to_pandas_edgelist(graph), {"file": graph}):
+    for each in (graph, want, want.tolist(), frame, nx.to_pandas_edgelist(graph), {"file": graph}):
         result = run({"graph": each, "rounds": 2})
         assert ((result.weights > 0) == (want + np.eye(4) > 0)).all()
-        assert result.agents == (list("0123") if each is want else list(graph))
+        assert result.agents == (list("0123") if isinstance(each, (np.ndarray, list)) else list(graph))
 
 
 def test_data_may_be_a_frame_or_arrays() -> None:
@@ -87,7 +87,9 @@ def test_infer_finds_a_link() -> None:
     y = np.random.default_rng(1).normal(size=(3000, 3))
     y[1:, 2] += 0.5 * y[:-1, 0]
     for series, link in ((pd.DataFrame(y, columns=list("abc")), ["a", "c"]), (y, ["0", "2"])):
-        links = psimesh.infer(series, directed=True).links
+        found = psimesh.infer(series, directed=True)
+        assert found.summary["verdict"] == psimesh.load(found.folder).summary["verdict"] == "conclusive"
+        links = found.links
         assert links[links["linked"] == 1][["from", "to"]].values.tolist() == [link]
 
 

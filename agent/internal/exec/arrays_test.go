@@ -26,7 +26,7 @@ func replyWithArrays(flaw string, line []byte) string {
 		return "{}"
 	}
 	file := must(os.OpenFile(h.File, os.O_RDWR, 0))
-	defer file.Close()
+	defer closeAll(file)
 	read := func(p placed) []float64 {
 		v := make([]float64, array{shape: p.Shape}.size())
 		must(file.ReadAt(kernel.Bytes(v), int64(p.Offset)))

@@ -72,7 +72,7 @@ func (l *arrayLearner) job(s *learn.Step, op string) *job {
 	j.addStack("w", updates, l.W)
 	j.arrays = append(j.arrays, l.kept...)
 	// Only agents with as many links share such a batch, so no array is padded.
-	if l.strategy.Neighbours || l.Addressed || len(l.LinkKeeps) > 0 {
+	if l.EachNeighbour || l.Addressed || len(l.LinkKeeps) > 0 {
 		links := make([]float64, len(l.links))
 		for i, other := range l.links {
 			links[i] = float64(other)
@@ -154,7 +154,7 @@ func (l *arrayLearner) combineJob(s *learn.Step, in learn.Inbox) (*job, error) {
 	}
 	j.addStack("own", reads, own...)
 	j.addStack("mixed", reads, mixed...)
-	if !l.strategy.Neighbours {
+	if !l.EachNeighbour {
 		return j, nil
 	}
 	return j, l.addHeard(j, s, in)

@@ -12,9 +12,9 @@ import (
 type strategy struct {
 	learn.Options
 	Program
-	Vectors    int  `json:"vectors" min:"1" max:"64" doc:"how many vectors an agent sends in a round, each of the estimate's size"`
-	State      int  `json:"state,omitempty" min:"0" max:"64" doc:"how many such vectors an agent keeps besides its estimate; they start at zero"`
-	Neighbours bool `json:"neighbours,omitempty" doc:"pass each neighbour's vectors to combine, and not only their weighted sum"`
+	Vectors       int  `json:"vectors" min:"1" max:"64" doc:"how many vectors an agent sends in a round, each of the estimate's size"`
+	State         int  `json:"state,omitempty" min:"0" max:"64" doc:"how many such vectors an agent keeps besides its estimate; they start at zero"`
+	EachNeighbour bool `json:"neighbours,omitempty" doc:"pass each neighbour's vectors to combine, and not only their weighted sum"`
 
 	Sizes         []int          `json:"widths,omitempty" min:"0" max:"2000000" doc:"with arrays and instead of vectors, the size of each vector that an agent sends; 0 is the estimate's size"`
 	Keeps         map[string]int `json:"keeps,omitempty" doc:"with arrays and instead of state, the name and size of each vector that an agent keeps; 0 is the estimate's size"`
@@ -113,7 +113,7 @@ func (l *learner) Combine(s *learn.Step, in learn.Inbox) error {
 	return l.step(s, "combine",
 		func(r *request) {
 			r.Own, r.Mixed = trialOfEach(own, r.Trial), trialOfEach(mixed, r.Trial)
-			if l.Neighbours {
+			if l.EachNeighbour {
 				r.Neighbours = l.heard(in, r.Trial)
 			}
 		},
