@@ -45,15 +45,18 @@ def cpu_seconds() -> float:
 
 def baseline(script: str, rounds: int) -> tuple[float, float]:
     """Rounds a second, and rounds a CPU second with one BLAS thread, since idle ones spin."""
-    def speed(**settings: str) -> float:
+    def speed(timeout: float | None, **settings: str) -> float:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")} | settings
         command = [sys.executable, script, "lms", *map(str, (AGENTS, PROBABILITY, DIM, TRIALS, rounds))]
-        return float(json.loads(subprocess.check_output(command, env=environment))["rounds_per_second"])
+        return float(json.loads(subprocess.check_output(command, env=environment, timeout=timeout))["rounds_per_second"])
 
     before = cpu_seconds()
-    single = speed(OPENBLAS_NUM_THREADS="1")
+    single = speed(None, OPENBLAS_NUM_THREADS="1")
     by_cpu = rounds / (cpu_seconds() - before)
-    return max(single, speed()), by_cpu
+    try:
+        return max(single, speed(rounds / single + 1)), by_cpu
+    except subprocess.TimeoutExpired:  # on a busy machine more threads are far slower
+        return single, by_cpu
 
 
 def measure(rounds: int, options: dict[str, Any]) -> tuple[float, float]:
