@@ -80,7 +80,7 @@ func (r *Run) replayJournal(ctx context.Context, file *result.RecordFile) (resul
 	ledger.Finish(past.Round)
 	o := result.Outcome{
 		Status: result.Completed, Curve: ledger.Curve.Curve(), AgentErrors: ledger.Curve.AgentErrors(), Finals: past.Finals,
-		Finding: past.Estimate, Timing: new(ledger.Timing()), RoundsTimed: past.Round, Elapsed: time.Since(began),
+		Estimate: past.Estimate, Timing: new(ledger.Timing()), RoundsTimed: past.Round, Elapsed: time.Since(began),
 	}
 	if o.Curve.BlownUp(0, r.job.Plan.Scale) > 0 {
 		o.Status = result.Diverged

@@ -16,7 +16,8 @@ type Strategy interface {
 type Agent struct {
 	Index int
 	Neighbourhood
-	// W is the estimate. It holds the start, and the learner keeps it current.
+	// W is the estimate. It holds the start, and the learner keeps it current by
+	// writing into it: the engine measures these very numbers.
 	W     Mat
 	Cost  Cost
 	Arena Arena
@@ -47,7 +48,7 @@ func (a Agent) LinkState(name string, dim int) map[int]Mat {
 // Learner is one agent's side of a strategy. In each exchange it sends, then
 // combines. A round has one exchange, unless the strategy is an [Exchanger].
 type Learner interface {
-	// Send fills one Mat for each width. They hold arbitrary values on entry.
+	// Send writes into one Mat for each width. They hold arbitrary values on entry.
 	Send(s *Step, out []Mat) error
 	Combine(s *Step, in Inbox) error
 }

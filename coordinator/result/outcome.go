@@ -38,7 +38,7 @@ type Outcome struct {
 	// Finals is nil unless every agent stopped at the curve's last round.
 	Finals      []proto.Final
 	AgentErrors []float64       // each agent's MSD at the curve's last point
-	Finding     []byte          // the observer's estimate.Result, encoded
+	Estimate    []byte          // the observer's estimate.Result, encoded
 	Timing      *journal.Timing // nil in lockstep
 	Notes       []string
 

@@ -96,17 +96,17 @@ func (s *Summary) measure(p *planner.Plan, o Outcome) {
 	if o.Finals != nil {
 		s.evaluate(p, o.Finals)
 	}
-	if o.Finding != nil {
+	if o.Estimate != nil {
 		var err error
-		if s.Tomography, err = ScoreFinding(p, o.Finding, o.Curve.Rounds()); err != nil {
+		if s.Tomography, err = ScoreEstimate(p, o.Estimate, o.Curve.Rounds()); err != nil {
 			s.Notes = append(s.Notes, "The observer's result cannot be read: "+err.Error())
 		}
 	}
 }
 
-// ScoreFinding scores what the observer sent, in a run that has reached a round.
-func ScoreFinding(p *planner.Plan, finding []byte, round int) (*score.Report, error) {
-	found, err := estimate.DecodeResult(finding)
+// ScoreEstimate scores what the observer sent, in a run that has reached a round.
+func ScoreEstimate(p *planner.Plan, encoded []byte, round int) (*score.Report, error) {
+	found, err := estimate.DecodeResult(encoded)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ const (
 	addressBytes = 8
 )
 
-var errMalformed = errors.New("its addressed messages are malformed")
+var errMalformed = errors.New("its messages are not addressed, and if one learner has SendTo, all must")
 
 // Addressed builds such a payload, at the end of a frame.
 type Addressed struct {

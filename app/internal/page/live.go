@@ -75,7 +75,7 @@ type liveRun struct {
 	version            int
 	curves, tomography sheet
 	drawnAt            [2]int // the round, and the number of faults
-	finding            []byte
+	estimate           []byte
 }
 
 // sheet is figures that are drawn together, for all tabs.
@@ -135,10 +135,10 @@ func (r *liveRun) update() {
 		r.version, r.drawnAt = r.version+1, at
 		r.curves.redraw(r.version, rest, 3*time.Second, func() []*figure.Figure { return r.start().At(r.Plan, s.Curve, s.AgentErrors, s.Timing).Figures() })
 	}
-	if due(r.tomography) && !bytes.Equal(s.Finding, r.finding) {
-		r.version, r.finding = r.version+1, s.Finding
+	if due(r.tomography) && !bytes.Equal(s.Estimate, r.estimate) {
+		r.version, r.estimate = r.version+1, s.Estimate
 		r.tomography.redraw(r.version, 2*rest, time.Minute, func() []*figure.Figure {
-			if found, err := result.ScoreFinding(r.Plan, s.Finding, s.Curve.Rounds()); err == nil { // else the summary will say so
+			if found, err := result.ScoreEstimate(r.Plan, s.Estimate, s.Curve.Rounds()); err == nil { // else the summary will say so
 				r.found.Store(found)
 			}
 			return figure.Tomography(r.found.Load())

@@ -27,14 +27,14 @@ type Snapshot struct {
 	Curve       curve.Curve
 	AgentErrors []float64       // each agent's MSD at the curve's last point
 	Timing      *journal.Timing // nil in lockstep
-	Finding     []byte          // the observer's latest, for estimate.DecodeResult
+	Estimate    []byte          // the observer's latest, for estimate.DecodeResult
 }
 
 // Snapshot returns the run as it was at the last Advance.
 func (m *Machine) Snapshot() *Snapshot {
 	s := &Snapshot{
 		Round: m.round, Rounds: m.Rounds, Paused: m.paused, Recoveries: m.outcome.Recoveries, Placement: m.placement, Members: m.members,
-		Curve: m.outcome.Curve, AgentErrors: m.outcome.AgentErrors, Finding: m.outcome.Finding, Timing: m.outcome.Timing,
+		Curve: m.outcome.Curve, AgentErrors: m.outcome.AgentErrors, Estimate: m.outcome.Estimate, Timing: m.outcome.Timing,
 	}
 	if m.epoch != nil {
 		s.RoundsPerSecond = m.currentRate(m.now)

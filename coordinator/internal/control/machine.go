@@ -156,7 +156,7 @@ func (m *Machine) Report(now time.Time, from proto.Member, r *proto.Report) {
 	m.outcome.Resent += r.Resent
 	m.outcome.Overflowed += r.Overflowed
 	if r.Estimate != nil {
-		m.outcome.Finding = r.Estimate
+		m.outcome.Estimate = r.Estimate
 	}
 	if len(r.Recorded) > 0 {
 		if err := m.effects.Record(r.Recorded); err != nil {

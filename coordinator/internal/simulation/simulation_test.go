@@ -63,7 +63,7 @@ func simulateLockstep(seed uint64, sabotage func(*proto.Order)) (*world, error) 
 	clean.disk = disk{plan: w.disk.plan, faults: w.disk.faults}
 	clean.startCoordinator(1)
 	want, err := clean.run()
-	if err == nil && !bytes.Equal(got.Finding, want.Finding) {
+	if err == nil && !bytes.Equal(got.Estimate, want.Estimate) {
 		err = errors.New("the observer's estimate differs")
 	}
 	return w, errors.Join(err, differ(got, want))
