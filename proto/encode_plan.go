@@ -84,8 +84,8 @@ func encodeProgram(p plan.Program) *schema.Program {
 	return &schema.Program{
 		Seed: p.Seed, Agents: int64(p.Agents), Trials: int64(p.Trials),
 		Task: encodeSection(p.Task), Strategy: encodeSection(p.Strategy), Compression: encodeSection(p.Compression),
-		Scoring: &schema.Scoring{Names: p.Scoring.Names, Every: int64(p.Scoring.Every), Estimates: p.Scoring.Estimates},
-		Faults:  each(p.Faults, encodeFault), OwnForMissing: p.OwnForMissing, DampStale: p.DampStale, Deadlines: p.Deadlines,
+		Scoring: &schema.Scoring{Names: p.Scoring.Names, Every: int64(p.Scoring.Every), Estimates: p.Scoring.Estimates}, Peers: int64(p.Peers),
+		Faults: each(p.Faults, encodeFault), OwnForMissing: p.OwnForMissing, DampStale: p.DampStale, Deadlines: p.Deadlines,
 		SteadyFrom: int64(p.SteadyFrom),
 	}
 }
@@ -95,6 +95,7 @@ func decodeProgram(m *schema.Program) plan.Program {
 		Seed: m.GetSeed(), Agents: int(m.GetAgents()), Trials: int(m.GetTrials()),
 		Task: decodeSection(m.GetTask()), Strategy: decodeSection(m.GetStrategy()), Compression: decodeSection(m.GetCompression()),
 		Scoring: plan.Scoring{Names: m.GetScoring().GetNames(), Every: int(m.GetScoring().GetEvery()), Estimates: m.GetScoring().GetEstimates()},
+		Peers:   int(m.GetPeers()),
 		Faults:  each(m.GetFaults(), decodeFault), OwnForMissing: m.GetOwnForMissing(), DampStale: m.GetDampStale(), Deadlines: m.GetDeadlines(),
 		SteadyFrom: int(m.GetSteadyFrom()),
 	}
@@ -130,7 +131,7 @@ func decodeFault(m *schema.Fault) plan.Fault {
 func encodeAgent(a plan.Agent) *schema.Agent {
 	return &schema.Agent{
 		Index: int64(a.Index), Dim: int64(a.Shard.Dim), Data: a.Shard.Values, Target: a.Shard.Target,
-		Start: a.Shard.Start, HeldOut: a.Shard.HeldOut, Weight: a.Shard.Weight,
+		Start: a.Shard.Start, HeldOut: a.Shard.HeldOut, Weight: a.Shard.Weight, Turns: each(a.Turns, encodeTurn),
 		Neighbours: int64s(a.Neighbours), NeighbourDims: int64s(a.NeighbourDims), Listeners: int64s(a.Listeners), OneWay: int64s(a.OneWay),
 		Row: encodeRow(a.Row), Optimum: a.Optimum, Tapped: a.Tapped,
 	}
@@ -139,6 +140,7 @@ func encodeAgent(a plan.Agent) *schema.Agent {
 func decodeAgent(m *schema.Agent) plan.Agent {
 	return plan.Agent{
 		Index: int(m.Index), Shard: plan.Shard{Dim: int(m.Dim), Values: m.Data, Target: m.Target, Start: m.Start, HeldOut: m.HeldOut, Weight: m.Weight},
+		Turns:      each(m.Turns, decodeTurn),
 		Neighbours: ints(m.Neighbours), NeighbourDims: ints(m.NeighbourDims), Listeners: ints(m.Listeners), OneWay: ints(m.OneWay),
 		Row: decodeRow(m.Row), Optimum: m.Optimum, Tapped: m.Tapped,
 	}
@@ -165,4 +167,12 @@ func decodeChange(m *schema.Change) plan.Change {
 			return plan.Absence{Fault: int(a.Fault), Down: a.Down, Links: int(a.Links)}
 		}),
 	}
+}
+
+func encodeTurn(t plan.Turn) *schema.Turn {
+	return &schema.Turn{From: int64s(t.From), To: int64s(t.To), Weights: t.Weights}
+}
+
+func decodeTurn(m *schema.Turn) plan.Turn {
+	return plan.Turn{From: ints(m.GetFrom()), To: ints(m.GetTo()), Weights: m.GetWeights()}
 }

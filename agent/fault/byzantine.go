@@ -15,12 +15,12 @@ const (
 	AttackNaN      = "nan"
 )
 
-// Byzantine agents learn like the others but send false values, the same to all
-// their neighbours. Their own errors are left out of the learning curve.
+// Byzantine agents learn like the others but send false values: the same to all
+// their neighbours or, as a [Forger], a lie for each. Their own errors are left out of the learning curve.
 type Byzantine struct {
 	Window
 	AgentScope
-	Attack string  `json:"attack" enum:"sign-flip,noise,constant,nan" doc:"what they send: −scale·ψ, Gaussian noise of deviation scale, scale in every coordinate, or NaN"`
+	Attack string  `json:"attack" enum:"sign-flip,noise,constant,nan,dissensus,little-is-enough,inner-product" doc:"what they send: −scale·ψ, Gaussian noise of deviation scale, scale in every coordinate, or NaN; the last three are fitted to each victim"`
 	Scale  float64 `json:"scale" doc:"the size of the attack"`
 }
 
@@ -43,7 +43,7 @@ func (b *Byzantine) Distort(_ *learn.Step, key Key, v learn.Mat) bool {
 	case AttackNaN:
 		fill(v.V, math.NaN())
 	}
-	return true
+	return !b.Forges()
 }
 
 // Pass implements Passer. It is the honest receiver's defence: a frame that is

@@ -6,6 +6,7 @@
 //
 //   - a [Passer] loses, delays or alters frames as they reach a receiver
 //   - a [Distorter] changes what an agent sends
+//   - a [Forger] fits a lie to each agent that hears it
 //   - a [Staller] makes an agent sit out rounds
 //   - a [Drifter] moves the target
 //   - an [Outage] takes agents or links away, and the weights are repaired for it

@@ -23,11 +23,13 @@ const (
 
 // Options are the keys that every strategy has. Embed them in its struct.
 type Options struct {
-	StepSize    float64 `json:"step_size" above:"0" or:"StepSizes" doc:"the step size μ"`
-	Start       string  `json:"start" enum:"zero,optimum,random" or:"StartFile" doc:"where the estimates start, or {file: …}; optimum skips the transient, and mlp and average start at random"`
-	Schedule    string  `json:"schedule,omitempty" enum:"constant,inverse,inverse-sqrt,halving" doc:"how the step size falls, with t = (round − 1)/decay_rounds: μ (the default), μ/(1 + t), μ/√(1 + t) or μ/2^⌊t⌋"`
-	DecayRounds int     `json:"decay_rounds,omitempty" min:"1" doc:"the schedule's time scale; 100 if not set"`
-	LocalSteps  int     `json:"local_steps,omitempty" min:"1" max:"100000" doc:"gradient steps in each round, each on fresh data; 1 if not set"`
+	StepSize     float64 `json:"step_size" above:"0" or:"StepSizes" doc:"the step size μ"`
+	Start        string  `json:"start" enum:"zero,optimum,random" or:"StartFile" doc:"where the estimates start, or {file: …}; optimum skips the transient, and mlp and average start at random"`
+	Schedule     string  `json:"schedule,omitempty" enum:"constant,inverse,inverse-sqrt,halving" doc:"how the step size falls, with t = (round − 1)/decay_rounds: μ (the default), μ/(1 + t), μ/√(1 + t) or μ/2^⌊t⌋"`
+	DecayRounds  int     `json:"decay_rounds,omitempty" min:"1" doc:"the schedule's time scale; 100 if not set"`
+	LocalSteps   int     `json:"local_steps,omitempty" min:"1" max:"100000" doc:"gradient steps in each round, each on fresh data; 1 if not set"`
+	Momentum     float64 `json:"momentum,omitempty" min:"0" max:"0.9999" doc:"β: in place of each gradient g the strategy gets v ← βv + g"`
+	Combinations int     `json:"exchanges,omitempty" min:"1" max:"100" doc:"combination steps in each round, for a strategy that only takes weighted sums; 1 if not set"`
 
 	// StartFile is start where that names a file. The planner reads it into the shards.
 	StartFile StartFile `json:"-"`
@@ -51,8 +53,10 @@ func DefaultOptions() Options { return Options{StepSize: 0.01, Start: StartZero}
 // Common returns o, for the strategies that embed it.
 func (o *Options) Common() *Options { return o }
 
-// Plain reports whether each round takes one step, always of the same size.
-func (o *Options) Plain() bool { return o.constant() && o.Steps() == 1 }
+// Plain reports whether each round takes one step of the same size, without momentum, and combines once.
+func (o *Options) Plain() bool {
+	return o.constant() && o.Steps() == 1 && o.Momentum == 0 && o.Combinations <= 1
+}
 
 // Steps returns the number of gradient steps in a round.
 func (o *Options) Steps() int { return max(o.LocalSteps, 1) }

@@ -78,7 +78,7 @@ func Exchanges(s Strategy) int {
 	if exchanger, ok := s.(Exchanger); ok {
 		return exchanger.Exchanges()
 	}
-	return 1
+	return max(s.Common().Combinations, 1)
 }
 
 // Inbox holds what an agent and its neighbours sent in an exchange. A slot is an
@@ -122,6 +122,7 @@ type Network struct {
 	Directed         bool
 	OneWay           bool // some agent cannot reach some other along the links
 	FewestNeighbours int
+	Hub              bool // the first agent is linked both ways to all others
 	Consensus        bool // the subspace is that of agreement
 	Blocks           bool // weights are not all multiples of I
 	Alone            bool // no agent gives a neighbour any weight

@@ -20,6 +20,7 @@ type faultState struct {
 	links      []linkState
 	own        []*activeFault // those that act on the agent itself
 	distorters []*activeFault // those of them that change what it sends
+	forgers    []*activeFault // those whose liars fit what they send to this agent
 
 	// This much is the current exchange's.
 	idle      bool      // the agent neither adapts, sends nor combines
@@ -175,6 +176,9 @@ func (n *Node) newActiveFault(f *plan.Fault, kind fault.Fault, target plan.Targe
 			state.distorters = append(state.distorters, active)
 		}
 	}
+	if forger, ok := kind.(fault.Forger); ok && forger.Forges() {
+		state.forgers = append(state.forgers, active)
+	}
 
 	n.tally.Faults = extended(n.tally.Faults, f.Index+1)
 	state.memories = extended(state.memories, f.Index+1)
@@ -205,6 +209,7 @@ func extended[T any](s []T, n int) []T { return append(s, make([]T, max(n-len(s)
 func (f *faultState) reset() {
 	f.own = f.own[:0]
 	f.distorters = f.distorters[:0]
+	f.forgers = f.forgers[:0]
 	for i := range f.links {
 		state := &f.links[i]
 		*state = linkState{wasHit: state.hit, passers: state.passers[:0]}

@@ -36,11 +36,13 @@ type Node struct {
 	start   []float64 // or nil where the plan gave it none
 	cost    agentCost
 	learner learn.Learner
+	scorer  learn.Scorer // the learner, if it is one
 	inbox   inbox
 	meter   meter
 
 	receivers []int           // the agents that hear it
 	addresser *addresser      // nil where all of them get the same message
+	sequencer *sequencer      // nil where every round has the same graph
 	encoders  []codec.Encoder // by step, for that same message; nil without compression
 
 	// A neighbour can be one exchange behind, so two frames stay for resending.
@@ -80,6 +82,14 @@ func New(p *Program, spec plan.Agent) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	n.scorer, _ = n.learner.(learn.Scorer)
+	if exchanges := p.strategy.Common().Combinations; exchanges > 1 {
+		n.learner = newRepeater(n.learner, exchanges, n.widths, p.Trials)
+	}
+	if len(spec.Turns) > 0 || p.Peers > 0 {
+		n.sequencer = &sequencer{Learner: n.learner, turns: spec.Turns, peers: p.Peers, exchanges: p.Exchanges, receivers: n.receivers}
+		n.learner = n.sequencer
+	}
 	n.prepareSending()
 	n.inbox.init(p, spec, n.widths, &n.arena)
 	n.inbox.weigh(spec.Row)
@@ -94,8 +104,12 @@ func (n *Node) newLearner(a *arena, dim int) (learn.Mat, learn.Learner, error) {
 	if err := n.setStart(w); err != nil {
 		return w, nil, err
 	}
+	var cost learn.Cost = &n.cost
+	if momentum := n.program.strategy.Common().Momentum; momentum > 0 {
+		cost = &heavyBall{cost: cost, momentum: momentum, velocity: a.Mat("velocity", dim)}
+	}
 	learner, err := n.program.strategy.Learner(learn.Agent{
-		Index: n.index, W: w, Cost: &n.cost, Arena: a.within("strategy"),
+		Index: n.index, W: w, Cost: cost, Arena: a.within("strategy"),
 		Neighbourhood: learn.Neighbourhood{Agents: n.program.Agents, Neighbours: n.inbox.neighbours, Receivers: n.receivers},
 	})
 	return w, learner, err

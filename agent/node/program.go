@@ -48,7 +48,9 @@ func Unpack(p plan.Program, kinds Kinds) (*Program, error) {
 	if p.Compression.Kind != "" {
 		program.codec, errs[2] = kinds.Codecs.Unpack(p.Compression)
 	}
-	program.Exchanges = learn.Exchanges(program.strategy)
+	if errs[1] == nil {
+		program.Exchanges = learn.Exchanges(program.strategy)
+	}
 	return program, errors.Join(errs[:]...)
 }
 

@@ -40,7 +40,11 @@ func (n *Node) receiveDisturbed(payloads Payloads) error {
 		}
 	}
 	if !f.idle {
+		if n.sequencer != nil {
+			n.sequencer.weigh(&n.inbox)
+		}
 		f.damping = n.damping(ages)
+		n.forge()
 	}
 	return nil
 }
@@ -86,6 +90,8 @@ func (n *Node) receive(scratch *faultScratch, i int, payload []byte, ages []floa
 	}
 	switch {
 	case n.faults.idle:
+	case n.sequencer != nil && !arrived:
+		return false, nil // and the link gets no weight
 	case passedOver && !arrived:
 		n.standInForAll(scratch, i)
 		return false, nil

@@ -42,8 +42,8 @@ func (n *Node) score(s *learn.Step) ([]float64, error) {
 			return nil, err
 		}
 	}
-	if scorer, ok := n.learner.(learn.Scorer); ok && ofTask < all {
-		if err := scorer.Score(s, n.w, figures.Rows(ofTask, all)); err != nil {
+	if n.scorer != nil && ofTask < all {
+		if err := n.scorer.Score(s, n.w, figures.Rows(ofTask, all)); err != nil {
 			return nil, err
 		}
 	}

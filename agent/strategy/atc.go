@@ -15,6 +15,9 @@ type ATC struct {
 // Share implements learn.Seeker.
 func (*ATC) Share(perron, stepSize float64) float64 { return perron * stepSize }
 
+// Linear implements learn.Linear.
+func (*ATC) Linear() {}
+
 // Widths implements learn.Strategy.
 func (*ATC) Widths(dim int) []int { return []int{dim} }
 

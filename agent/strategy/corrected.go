@@ -1,6 +1,10 @@
 package strategy
 
-import "github.com/psimesh/psimesh/agent/learn"
+import (
+	"fmt"
+
+	"github.com/psimesh/psimesh/agent/learn"
+)
 
 // corrected is the cost J_k(w) + c_kᵀw. The exact strategies steer each c_k to
 // −∇J_k(w*), so that no agent pulls away from the optimum, and keep Uᵀc = 0, so
@@ -24,6 +28,17 @@ func (c *corrected) Gradient(s *learn.Step, w, out learn.Mat) error {
 }
 
 func (c *corrected) Penalty() learn.Penalty { return learn.PenaltyOf(c.cost) }
+
+// checkCorrectable is the learn.Checker of a strategy whose corrections add up w − Aw.
+func checkCorrectable(name string, n learn.Network) error {
+	if !n.Symmetric {
+		return fmt.Errorf("%s needs symmetric weights; use the metropolis or optimal rule on an undirected graph, or else gradient-tracking or push-sum", name)
+	}
+	if n.Compression == "top-k" || n.Compression == "random-k" {
+		return fmt.Errorf("%s is unstable under %s, since its corrections add up the coordinates that wait; use quantise, or gradient-tracking", name, n.Compression)
+	}
+	return nil
+}
 
 // conserves is the learn.Fragile of a strategy that conserves a sum over the
 // agents. Such a strategy never forgets what a fault adds to the sum.

@@ -11,6 +11,9 @@ type CTA struct{ learn.Options }
 // Share implements learn.Seeker.
 func (*CTA) Share(perron, stepSize float64) float64 { return perron * stepSize }
 
+// Linear implements learn.Linear.
+func (*CTA) Linear() {}
+
 // Widths implements learn.Strategy.
 func (*CTA) Widths(dim int) []int { return []int{dim} }
 

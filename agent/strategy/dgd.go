@@ -13,6 +13,9 @@ type DGD struct {
 // Share implements learn.Seeker.
 func (*DGD) Share(perron, stepSize float64) float64 { return perron * stepSize }
 
+// Linear implements learn.Linear.
+func (*DGD) Linear() {}
+
 // Widths implements learn.Strategy.
 func (*DGD) Widths(dim int) []int { return []int{dim} }
 

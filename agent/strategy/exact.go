@@ -2,7 +2,6 @@ package strategy
 
 import (
 	"cmp"
-	"errors"
 
 	"github.com/psimesh/psimesh/agent/learn"
 )
@@ -22,21 +21,14 @@ type ExactDiffusion struct {
 // Share implements learn.Seeker.
 func (*ExactDiffusion) Share(_, stepSize float64) float64 { return stepSize }
 
+// Linear implements learn.Linear.
+func (*ExactDiffusion) Linear() {}
+
 // Widths implements learn.Strategy.
 func (*ExactDiffusion) Widths(dim int) []int { return []int{dim} }
 
 // Check implements learn.Checker.
-func (*ExactDiffusion) Check(n learn.Network) error {
-	if !n.Symmetric {
-		return errors.New("exact-diffusion needs symmetric weights; use the metropolis or optimal rule " +
-			"on an undirected graph, or else gradient-tracking or push-sum")
-	}
-	if n.Compression == "top-k" {
-		return errors.New("exact-diffusion is unstable under top-k, since its corrections add up the coordinates that wait; " +
-			"use quantise, or gradient-tracking")
-	}
-	return nil
-}
+func (*ExactDiffusion) Check(n learn.Network) error { return checkCorrectable("exact-diffusion", n) }
 
 // BrokenBy implements learn.Fragile.
 func (*ExactDiffusion) BrokenBy(d learn.Disturbance) string {

@@ -13,9 +13,14 @@ var Kinds = section.Table[learn.Strategy]{
 	{Name: "dgd", Doc: "decentralised gradient descent", New: func() learn.Strategy { return &DGD{Options: defaults} }},
 	{Name: "exact-diffusion", Doc: "diffusion without its bias", New: func() learn.Strategy { return &ExactDiffusion{Options: defaults} }},
 	{Name: "gradient-tracking", Doc: "steps along the network's mean gradient; sends two vectors", New: func() learn.Strategy { return &GradientTracking{Options: defaults} }},
-	{Name: "push-sum", Doc: "gradient push, for directed graphs", New: func() learn.Strategy { return &PushSum{defaults} }},
+	{Name: "push-sum", Doc: "gradient push, for directed graphs", New: func() learn.Strategy { return &PushSum{Options: defaults} }},
 	{Name: "trimmed-mean", Doc: "adapts, then averages without the extremes; resists Byzantine agents", New: func() learn.Strategy { return &TrimmedMean{robust{defaults}, 0.3} }},
 	{Name: "median", Doc: "adapts, then takes the median; resists Byzantine agents", New: func() learn.Strategy { return &Median{robust{defaults}} }},
+	{Name: "extra", Doc: "decentralised gradient descent without its bias", New: func() learn.Strategy { return &Extra{defaults} }},
+	{Name: "admm", Doc: "relaxed ADMM, which stays exact when frames are lost", New: func() learn.Strategy { return &ADMM{Options: defaults, Rho: 1, Alpha: 0.5} }},
+	{Name: "clipped-gossip", Doc: "adapts, then limits how far each neighbour can pull; resists Byzantine agents", New: func() learn.Strategy { return &ClippedGossip{Options: defaults} }},
+	{Name: "krum", Doc: "adapts, then takes the vector that is nearest to the others; resists Byzantine agents", New: func() learn.Strategy { return &Krum{robust: robust{defaults}, Liars: 1, Keep: 1} }},
+	{Name: "fedavg", Doc: "federated averaging of sampled clients, with the first agent as the server", New: func() learn.Strategy { return &FedAvg{Options: defaults, Clients: 1} }},
 }
 
 var defaults = learn.DefaultOptions()

@@ -15,7 +15,13 @@ import (
 //
 // The step that w_k takes is μ/u_k, so an agent that is short of mass keeps most
 // of its x and u back. That conserves both sums, as A does.
-type PushSum struct{ learn.Options }
+type PushSum struct {
+	learn.Options
+	Sums string `json:"sums,omitempty" enum:"running,plain" doc:"running sends the totals so far, which survives loss and delay; it is the default where the scenario has those, and neither outages nor compression"`
+}
+
+// RunningSums is the choice of PushSum.Sums that survives loss.
+const RunningSums = "running"
 
 // Share implements learn.Seeker.
 func (*PushSum) Share(_, stepSize float64) float64 { return stepSize }
@@ -27,8 +33,10 @@ func (*PushSum) Widths(dim int) []int { return []int{dim, 1} }
 func (*PushSum) PushesMass() {}
 
 // Check implements learn.Checker.
-func (*PushSum) Check(n learn.Network) error {
+func (p *PushSum) Check(n learn.Network) error {
 	switch {
+	case p.Sums == RunningSums && n.Compression != "":
+		return errors.New("running sums need exact frames; leave out compression, or set sums: plain")
 	case !n.Consensus || n.Blocks:
 		return errors.New("push-sum needs the consensus subspace, with one number for each weight; for a subspace use atc or exact-diffusion")
 	case n.OneWay:
@@ -40,8 +48,8 @@ func (*PushSum) Check(n learn.Network) error {
 }
 
 // BrokenBy implements learn.Fragile.
-func (*PushSum) BrokenBy(d learn.Disturbance) string {
-	if d == learn.Rewiring {
+func (p *PushSum) BrokenBy(d learn.Disturbance) string {
+	if running := p.Sums == RunningSums; running && d == learn.Staleness || !running && d == learn.Rewiring {
 		return ""
 	}
 	return "push-sum's mass is no longer conserved, which changes the effective step size and each agent's share in the result"
@@ -49,7 +57,11 @@ func (*PushSum) BrokenBy(d learn.Disturbance) string {
 
 // Learner implements learn.Strategy.
 func (p *PushSum) Learner(agent learn.Agent) (learn.Learner, error) {
-	return &pushLearner{p, agent, agent.Arena.Mat("mass", 1)}, nil
+	plain := pushLearner{p, agent, agent.Arena.Mat("mass", 1)}
+	if p.Sums == RunningSums {
+		return newRunningLearner(plain), nil
+	}
+	return &plain, nil
 }
 
 type pushLearner struct {
@@ -94,15 +106,22 @@ func (l *pushLearner) Combine(s *learn.Step, in learn.Inbox) error {
 	mass := s.Scratch(1)
 	in.Mix(0, l.W)
 	in.Mix(1, mass)
+	l.settle(l.W, mass, in.Own(0), in.Own(1))
+	return nil
+}
+
+// settle takes the sums x and mass, and adds what the agent kept back when it handed over its own.
+func (l *pushLearner) settle(x, mass, ownX, ownMass learn.Mat) {
+	l.W.Copy(x)
 	for lane, u := range l.mass.V {
 		sent := shareSent(u)
 		if sent == 1 || sent == 0 {
 			continue
 		}
 		kept := 1/sent - 1
-		mass.V[lane] += float64(kept * in.Own(1).V[lane])
+		mass.V[lane] += float64(kept * ownMass.V[lane])
 		for d := range l.W.Dim {
-			l.W.Row(d)[lane] += float64(kept * in.Own(0).Row(d)[lane])
+			l.W.Row(d)[lane] += float64(kept * ownX.Row(d)[lane])
 		}
 	}
 	l.mass.Copy(mass)
@@ -112,5 +131,4 @@ func (l *pushLearner) Combine(s *learn.Step, in learn.Inbox) error {
 			w[lane] /= u
 		}
 	}
-	return nil
 }

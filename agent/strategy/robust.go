@@ -2,6 +2,7 @@ package strategy
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/bits"
 
@@ -26,6 +27,17 @@ func (*robust) Check(n learn.Network) error {
 		return errors.New("trimmed-mean and median ignore the weights, so agents would cooperate all the same; for no cooperation use atc")
 	case n.FewestNeighbours < 2:
 		return errors.New("trimmed-mean and median need every agent to have at least 2 neighbours, since a single one cannot be outvoted; use a denser graph")
+	}
+	return nil
+}
+
+// checkUnweighted is part of the learn.Checker of a strategy that ignores the weights.
+func checkUnweighted(name string, n learn.Network) error {
+	switch {
+	case !n.Consensus || n.Blocks:
+		return fmt.Errorf("%s ignores the weights, so it needs the consensus subspace; for a subspace use atc or exact-diffusion", name)
+	case n.Alone && n.FewestNeighbours > 0:
+		return fmt.Errorf("%s ignores the weights, so agents would cooperate all the same; for no cooperation use atc", name)
 	}
 	return nil
 }

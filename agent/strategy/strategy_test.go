@@ -110,6 +110,9 @@ func TestExactStrategiesReachTheOptimumWhereDiffusionDoesNot(t *testing.T) {
 
 func TestOnlyFragileStrategiesRememberAFault(t *testing.T) {
 	for _, kind := range Kinds {
+		if kind.Name == "krum" {
+			continue // it conserves no sum, but what it picks gives it several fixed points
+		}
 		s := setup(kind.Name, "", lockstep.Circulant(agents, 2), 0)
 		disturbed := lockstep.New(t, s)
 		disturbed.Tamper = func(agent int, payload []byte) []byte {
@@ -167,16 +170,18 @@ func TestStrategiesRefuseNetworksThatBreakTheirAssumptions(t *testing.T) {
 		refuses string
 	}{
 		{"metropolis", func(*learn.Network) {}, ""},
-		{"a leaf", func(n *learn.Network) { n.FewestNeighbours = 1 }, "trimmed-mean median"},
-		{"negative weights", func(n *learn.Network) { n.Signed, n.RowStochastic, n.ColumnStochastic = true, false, false }, "push-sum"},
-		{"top-k", func(n *learn.Network) { n.Compression = "top-k" }, "exact-diffusion"},
-		{"the identity", func(n *learn.Network) { n.Alone = true }, "trimmed-mean median"},
+		{"a leaf", func(n *learn.Network) { n.FewestNeighbours = 1 }, "trimmed-mean median clipped-gossip krum"},
+		{"negative weights", func(n *learn.Network) { n.Signed, n.RowStochastic, n.ColumnStochastic = true, false, false }, "push-sum clipped-gossip"},
+		{"top-k", func(n *learn.Network) { n.Compression = "top-k" }, "exact-diffusion extra"},
+		{"the identity", func(n *learn.Network) { n.Alone = true }, "trimmed-mean median admm krum fedavg"},
 		{"a sink", func(n *learn.Network) { n.OneWay = true }, "push-sum"},
-		{"a subspace", func(n *learn.Network) { n.Consensus, n.RowStochastic = false, false }, "push-sum trimmed-mean median"},
-		{"columns only", func(n *learn.Network) { n.Symmetric, n.RowStochastic = false, false }, "exact-diffusion gradient-tracking"},
-		{"rows only", func(n *learn.Network) { n.Symmetric, n.ColumnStochastic = false, false }, "exact-diffusion gradient-tracking push-sum"},
+		{"a subspace", func(n *learn.Network) { n.Consensus, n.RowStochastic = false, false }, "push-sum trimmed-mean median admm clipped-gossip krum fedavg"},
+		{"columns only", func(n *learn.Network) { n.Symmetric, n.RowStochastic = false, false }, "exact-diffusion gradient-tracking extra"},
+		{"rows only", func(n *learn.Network) { n.Symmetric, n.ColumnStochastic = false, false }, "exact-diffusion gradient-tracking push-sum extra"},
+		{"no hub", func(n *learn.Network) { n.Hub = false }, "fedavg"},
+		{"one-way links", func(n *learn.Network) { n.Directed = true }, "admm"},
 	} {
-		network := learn.Network{FewestNeighbours: 2, Consensus: true, Symmetric: true, RowStochastic: true, ColumnStochastic: true}
+		network := learn.Network{FewestNeighbours: 4, Hub: true, Consensus: true, Symmetric: true, RowStochastic: true, ColumnStochastic: true}
 		c.change(&network)
 		var refused []string
 		for _, kind := range Kinds {
@@ -213,7 +218,7 @@ func TestARoundAllocatesNothing(t *testing.T) {
 		for _, width := range strategy.Widths(dim) {
 			sent = append(sent, learn.NewMat(width, trials))
 		}
-		learner, err := strategy.Learner(learn.Agent{W: learn.NewMat(dim, trials), Cost: cost, Arena: sent})
+		learner, err := strategy.Learner(learn.Agent{Neighbourhood: learn.Neighbourhood{Agents: 3, Neighbours: []int{1, 2}}, W: learn.NewMat(dim, trials), Cost: cost, Arena: sent})
 		if err != nil {
 			t.Fatal(err)
 		}

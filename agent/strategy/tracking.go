@@ -20,6 +20,9 @@ type GradientTracking struct {
 // Share implements learn.Seeker. All step along the one mean gradient, whatever their step sizes.
 func (*GradientTracking) Share(_, _ float64) float64 { return 1 }
 
+// Linear implements learn.Linear.
+func (*GradientTracking) Linear() {}
+
 // Widths implements learn.Strategy.
 func (*GradientTracking) Widths(dim int) []int { return []int{dim, dim} }
 

@@ -29,6 +29,7 @@ type Coordinates struct {
 	Neighbours int            `json:"neighbours,omitempty" doc:"link each agent to so many of its nearest; links go both ways, so some get more" min:"1"`
 	Radius     float64        `json:"radius,omitempty" doc:"or link all within this distance, in km for lat and lon" above:"0"`
 	Trim
+	Sampling
 }
 
 // Validate implements section.Validator.

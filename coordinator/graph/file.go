@@ -28,6 +28,7 @@ type File struct {
 	Weight        section.Name   `json:"weight,omitempty" doc:"the column or attribute that holds the links' weights, or none; a weight of 0 is no link"`
 	Layout        format.Layout  `json:"layout,omitzero" doc:"overrides what is told from a table's first rows"`
 	Trim
+	Sampling
 }
 
 // Validate implements section.Validator.

@@ -19,6 +19,8 @@ type Graph struct {
 	// Weights[k][i] is what a file gave the link from Neighbours[k][i] to k. It is nil if all are 1.
 	Weights  [][]float64
 	Directed bool
+	// Turns, if set, are the links of each graph of a sequence. Neighbours are those of all together.
+	Turns [][]Link
 	// Positions has one point for each agent, or is nil.
 	Positions [][]float64
 	// Notes tell the user of anything that was assumed or left out.
@@ -33,6 +35,14 @@ type Link struct{ From, To int }
 // Source is a scenario's graph section.
 type Source interface {
 	Build(Setting) (*Graph, error)
+}
+
+// Peers returns to how many neighbours an agent sends in a round, or 0 for all.
+func Peers(source Source) int {
+	if sampled, ok := source.(interface{ peers() int }); ok {
+		return sampled.peers()
+	}
+	return 0
 }
 
 // Setting is what a Source may use.

@@ -13,6 +13,7 @@ type Grid struct {
 	Rows    int  `json:"rows,omitempty" doc:"the number of rows" min:"1"`
 	Columns int  `json:"columns,omitempty" doc:"the number of columns" min:"1"`
 	Wrap    bool `json:"wrap,omitempty" doc:"join opposite sides, to make a torus"`
+	Sampling
 }
 
 // Build implements Source.

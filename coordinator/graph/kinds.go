@@ -24,13 +24,16 @@ var Kinds = section.Table[Source]{
 	{Name: "regular", Doc: "random, with one degree for all", New: func() Source { return &Regular{Degree: 4} }},
 	{Name: "small-world", Doc: "a ring with some links rewired (Watts–Strogatz)", New: func() Source { return &SmallWorld{Degree: 4, Probability: 0.1} }},
 	{Name: "scale-free", Doc: "grown by preferential attachment (Barabási–Albert)", New: func() Source { return &ScaleFree{Attach: 2} }},
+	{Name: "exponential", Doc: "directed: agent k hears k + 1, k + 2, k + 4 and so on, all at once or one in each round", New: func() Source { return &Exponential{} }},
 	{Name: "file", Doc: "an edge list, an adjacency matrix, or a file of GraphML, GML, DOT, node-link JSON, Pajek or Matrix Market", New: func() Source { return &File{} }},
 	{Name: "coordinates", Doc: "places from a table, linked by radius or to their nearest", New: func() Source { return &Coordinates{} }},
+	{Name: "sequence", Doc: "graphs from a table, which take turns", New: func() Source { return &Sequence{} }},
 }
 
-// Size is the key that most generated graphs share.
+// Size holds the keys that most generated graphs share.
 type Size struct {
 	Agents int `json:"agents" doc:"the number of agents" min:"1" required:"true"`
+	Sampling
 }
 
 // checkSize refuses a graph that is past a limit, before it is made.

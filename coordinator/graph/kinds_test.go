@@ -79,7 +79,7 @@ func TestErdosRenyiLinksEveryPairEquallyOften(t *testing.T) {
 	const draws, p = 4000, 0.3
 	counts := map[Link]float64{}
 	for seed := range uint64(draws) {
-		g, _ := (&ErdosRenyi{Size: Size{5}, Probability: p, Trim: Trim{true}}).Build(Setting{Seed: seed})
+		g, _ := (&ErdosRenyi{Size: Size{Agents: 5}, Probability: p, Trim: Trim{true}}).Build(Setting{Seed: seed})
 		for _, link := range g.Links() {
 			counts[link]++
 		}
@@ -97,7 +97,7 @@ func TestErdosRenyiLinksEveryPairEquallyOften(t *testing.T) {
 func TestRegularGraphsOfEveryDegree(t *testing.T) {
 	for agents := 3; agents <= 24; agents++ {
 		for degree := 2; degree < agents; degree += 1 + agents%2 {
-			g, err := Build(&Regular{Size: Size{agents}, Degree: degree}, Setting{})
+			g, err := Build(&Regular{Size: Size{Agents: agents}, Degree: degree}, Setting{})
 			if err != nil || slices.ContainsFunc(g.Neighbours, func(n []int) bool { return len(n) != degree }) {
 				t.Fatalf("%d of degree %d: %v, %v", agents, degree, g, err)
 			}

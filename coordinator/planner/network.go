@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -45,6 +46,7 @@ func (p *Plan) pushesMass() bool {
 // chooseRule fills in the weights section where the user left it out.
 func (p *Plan) chooseRule() (err error) {
 	s := p.Scenario
+	_, exponential := s.Graph.Value.(*graph.Exponential)
 	switch {
 	case s.Weights.Kind != "":
 	case p.autoregressive():
@@ -52,6 +54,8 @@ func (p *Plan) chooseRule() (err error) {
 		s.Weights = section.Choice[weights.Rule]{Kind: "metropolis", Value: &weights.Metropolis{Rho: paperRho}}
 	case p.pushesMass():
 		s.Weights, err = weights.Kinds.Choose("out-degree")
+	case p.sequenced() || exponential && p.Subspace.IsConsensus():
+		s.Weights, err = weights.Kinds.Choose(p.sequenceRule())
 	case p.Subspace.IsConsensus():
 		s.Weights, err = weights.Kinds.Choose("metropolis")
 	default:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/internal/random"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -35,16 +36,18 @@ func (p *Plan) CurrentObserver() plan.Observer {
 // describeAgents tells the observer how agents learn.
 func (p *Plan) describeAgents(o *plan.Observer) {
 	s := p.Scenario
-	strategy, known := observedStrategies[s.Strategy.Kind]
+	kind, known := observedStrategies[s.Strategy.Kind]
 	// With several exchanges, a round carries a value further than one link.
-	if several, ok := s.Strategy.Value.(learn.Exchanger); !known || ok && several.Exchanges() > 1 {
+	// A sequence has no one matrix, and running sums are no estimates.
+	push, _ := s.Strategy.Value.(*strategy.PushSum)
+	if !known || learn.Exchanges(s.Strategy.Value) > 1 || p.sequenced() || push != nil && push.Sums == strategy.RunningSums {
 		return
 	}
 	o.Diffuses = true
 	o.Autoregressive = p.autoregressive() && p.plainDiffusion()
-	o.Adapts = strategy.adapts
-	o.Memory = strategy.memory || s.Compression.Kind == "top-k"
-	o.Nonlinear = strategy.nonlinear || s.Weights.Kind == "adaptive"
+	o.Adapts = kind.adapts
+	o.Memory = kind.memory || s.Strategy.Value.Common().Momentum > 0 || s.Compression.Kind != "" && s.Compression.Kind != "quantise"
+	o.Nonlinear = kind.nonlinear || s.Weights.Kind == "adaptive"
 	// On a directed graph push-sum's masses can be small, and agents then vary the share that they send.
 	o.Nonlinear = o.Nonlinear || p.pushesMass() && p.Graph.Directed
 	// On data, the slowest part of the transient can outlast any run.

@@ -40,6 +40,7 @@ type Plan struct {
 	options Options
 	model   *theory.Model // nil where theory does not cover the run
 	dims    []int
+	turns   [][]graph.Link
 	costs   []learn.Cost
 }
 
@@ -65,7 +66,7 @@ func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, er
 	steps := []func() error{
 		p.packProgram, p.checkClock, p.buildGraph, p.drawStepSizes, p.splitTask, p.chooseStart, p.checkSize, p.buildSubspace,
 		func() error { return p.buildWeights(ctx) },
-		p.checkStrategy, p.probeStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
+		p.checkStrategy, p.checkExchanges, p.checkSequence, p.probeStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
 		p.predict, p.notePooledFit, p.planScoring, p.listAgents, p.planFaults, p.planObserver, p.checkSize,
 	}
 	for _, step := range steps {
@@ -135,6 +136,8 @@ func (p *Plan) buildGraph() (err error) {
 	if p.Graph, err = graph.Build(s.Graph.Value, setting); err != nil {
 		return section.Within("graph", err)
 	}
+	p.turns = p.Graph.Turns
+	p.Program.Peers = graph.Peers(s.Graph.Value)
 	p.Names, p.Notes = p.Graph.Names, append(p.Notes, p.Graph.Notes...)
 	if stored := p.options.Stored; stored != nil && !slices.Equal(stored.Names, p.Names) {
 		return section.Errorf("graph", "its agents are not those of the stored plan; was the run folder edited?")
@@ -199,6 +202,7 @@ func (p *Plan) listAgents() error {
 			p.Scale += v * v / float64(len(p.Names))
 		}
 	}
+	p.listTurns()
 	return nil
 }
 

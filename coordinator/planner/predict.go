@@ -20,7 +20,7 @@ var recursions = map[string]theory.Recursion{"atc": theory.ATC, "cta": theory.CT
 func (p *Plan) recursion() (theory.Recursion, bool) {
 	s := p.Scenario
 	recursion, covered := recursions[s.Strategy.Kind]
-	return recursion, covered && s.Strategy.Value.Common().Plain() && s.Compression.Kind == "" && !p.adaptive()
+	return recursion, covered && s.Strategy.Value.Common().Plain() && s.Compression.Kind == "" && !p.adaptive() && !p.sequenced()
 }
 
 // plainDiffusion reports whether agents run recursion (7) and nothing else.

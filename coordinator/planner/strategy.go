@@ -75,6 +75,7 @@ func (p *Plan) stabiliseStrategy() error {
 	if p.options.Stored == nil && p.Subspace != nil {
 		p.chooseLaziness()
 		p.chooseGain()
+		p.chooseSums()
 	}
 	return nil
 }
@@ -98,6 +99,50 @@ func (p *Plan) chooseGain() {
 	}
 }
 
+// chooseSums has push-sum survive the loss and delay that a scenario asks for.
+// Running sums would lose mass whenever the weights are repaired, where plain ones do not.
+func (p *Plan) chooseSums() {
+	s := p.Scenario
+	push, ok := s.Strategy.Value.(*strategy.PushSum)
+	if !ok || push.Sums != "" || s.Compression.Kind != "" {
+		return
+	}
+	stale := p.Program.Deadlines
+	for _, choice := range s.Faults {
+		if _, outage := choice.Value.(fault.Outage); outage {
+			return
+		}
+		stale = stale || choice.Value.Disturbs() == learn.Staleness
+	}
+	if stale {
+		push.Sums = strategy.RunningSums
+	}
+}
+
+// checkExchanges refuses the key where a strategy has no weighted sum to repeat.
+func (p *Plan) checkExchanges() error {
+	s := p.Scenario
+	if s.Strategy.Value.Common().Combinations > 1 && !p.linear() {
+		return section.Errorf("strategy.exchanges", "%s does more here than take a weighted sum, so there is none to repeat; use atc with fixed weights", s.Strategy.Kind)
+	}
+	return nil
+}
+
+func (p *Plan) linear() bool {
+	_, linear := p.Scenario.Strategy.Value.(learn.Linear)
+	_, exchanges := p.Scenario.Strategy.Value.(learn.Exchanger)
+	return linear && !exchanges && !p.adaptive()
+}
+
+func (p *Plan) hasHub() bool {
+	for k := 1; k < len(p.Names); k++ {
+		if !p.Graph.Hears(0, k) || !p.Graph.Hears(k, 0) {
+			return false
+		}
+	}
+	return true
+}
+
 func (p *Plan) chooseLaziness() {
 	s := p.Scenario
 	laziness := strategy.LazinessOf(s.Strategy.Value)
@@ -117,7 +162,7 @@ func (p *Plan) checkStrategy() error {
 	if checker, ok := p.Scenario.Strategy.Value.(learn.Checker); ok {
 		fewest := slices.MinFunc(p.Graph.Neighbours, func(a, b []int) int { return len(a) - len(b) })
 		return section.Within("strategy", checker.Check(learn.Network{
-			Directed: p.Graph.Directed, OneWay: p.Graph.Directed && len(p.Graph.Components()) > 1, FewestNeighbours: len(fewest),
+			Directed: p.Graph.Directed, OneWay: p.Graph.Directed && len(p.Graph.Components()) > 1, FewestNeighbours: len(fewest), Hub: p.hasHub(),
 			Consensus: p.Subspace == nil || p.Subspace.IsConsensus(), Blocks: p.Weights.Blocks(), Alone: p.Properties.Identity,
 			Symmetric: p.Properties.Symmetric, Signed: p.Properties.Signed, Compression: p.Scenario.Compression.Kind,
 			RowStochastic: p.Properties.RowStochastic, ColumnStochastic: p.Properties.ColumnStochastic,

@@ -18,6 +18,7 @@ type field struct {
 	optional bool // its zero value means "not set"
 	tag      reflect.StructTag
 	value    reflect.Value
+	depth    int           // of embedding
 	other    reflect.Value // holds the key's second form, if it has one
 }
 
@@ -32,12 +33,18 @@ func fieldsOf(v reflect.Value) []field {
 		if key == "" {
 			key = strings.ToLower(f.Name)
 		}
-		found := field{key: key, optional: strings.HasPrefix(options, "omit"), tag: f.Tag, value: v.FieldByIndex(f.Index)}
+		found := field{key: key, depth: len(f.Index), optional: strings.HasPrefix(options, "omit"), tag: f.Tag, value: v.FieldByIndex(f.Index)}
 		if other := f.Tag.Get("or"); other != "" {
 			found.other = v.FieldByIndex(f.Index[:len(f.Index)-1])
 			found.other = reflect.Indirect(found.other).FieldByName(other)
 		}
-		fields = append(fields, found)
+		// A kind's own key hides one that it embeds, as in encoding/json.
+		switch i := slices.IndexFunc(fields, func(earlier field) bool { return earlier.key == key }); {
+		case i < 0:
+			fields = append(fields, found)
+		case found.depth < fields[i].depth:
+			fields[i] = found
+		}
 	}
 	return fields
 }

@@ -20,11 +20,19 @@ type Agent struct {
 	// OneWay are the neighbours that do not hear this agent, on such a graph.
 	OneWay []int
 	Row    Row
+	// Turns, if set, are its links in each graph of a sequence, and stand in for Row.
+	Turns []Turn
 
 	// Optimum is this agent's part of w*, or nil where there is none. It
 	// serves to measure the error, and a strategy never sees it.
 	Optimum []float64
 	Tapped  bool
+}
+
+// Turn is an agent's part of one graph. Its lists of agents rise.
+type Turn struct {
+	From, To []int
+	Weights  []float64 // of From; the rest is its own
 }
 
 // Receivers returns the agents that hear this one, in rising order.

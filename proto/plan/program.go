@@ -21,6 +21,8 @@ type Program struct {
 	SteadyFrom int
 
 	Scoring Scoring
+	// Peers, if set, is to how many receivers an agent sends in an exchange. It averages what comes.
+	Peers int
 
 	// Faults are the scenario's, in its order.
 	Faults []Fault

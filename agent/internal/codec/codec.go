@@ -10,6 +10,8 @@ import (
 var Kinds = section.Table[Codec]{
 	{Name: "quantise", Doc: "sends each coordinate's change in a few bits", New: func() Codec { return &Quantise{Bits: 4} }},
 	{Name: "top-k", Doc: "sends only the coordinates that changed most", New: func() Codec { return &TopK{Share: 0.1} }},
+	{Name: "random-k", Doc: "sends the change in some coordinates, drawn at random", New: func() Codec { return &RandomK{Share: 0.1} }},
+	{Name: "qsgd", Doc: "sends the change's norm, and each coordinate's share of it, rounded at random", New: func() Codec { return &QSGD{Bits: 4} }},
 }
 
 // Codec is a scenario's compression section. Both ends keep their state in the

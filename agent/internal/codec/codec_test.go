@@ -30,6 +30,7 @@ func newLink(c codec.Codec, dim, trials int) *link {
 
 // pass returns what the receiver makes of v, which the sender must agree with.
 func (l *link) pass(t interface{ Fatalf(string, ...any) }, v learn.Mat) (decoded learn.Mat, bytes int) {
+	l.step.Round++
 	v.V = slices.Clone(v.V)
 	l.step.Reset()
 	payload := l.Encode(&l.step, v, nil)

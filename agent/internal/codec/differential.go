@@ -106,6 +106,8 @@ func (d Damping) encoder(f format, safeMixing float64, widths []int, arena learn
 // Encode implements Encoder.
 func (e *encoder) Encode(s *learn.Step, v learn.Mat, payload []byte) []byte {
 	e.exact.Copy(v)
+	stream := s.Stream
+	s.Stream = "codec" // apart from the strategy's own random numbers
 	for i, slot := range e.slots {
 		restartBrokenLanes(slot)
 		change := s.Scratch(slot.Dim)
@@ -116,6 +118,7 @@ func (e *encoder) Encode(s *learn.Step, v learn.Mat, payload []byte) []byte {
 		e.format.write(s, change, payload[start:])
 		_ = e.format.add(payload[start:], slot) // what write wrote is well formed
 	}
+	s.Stream = stream
 	v.Copy(e.public)
 	return payload
 }

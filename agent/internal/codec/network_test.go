@@ -18,6 +18,10 @@ func TestExactStrategiesStayExactUnderCompression(t *testing.T) {
 		{"gradient-tracking", "quantise", `{"bits":2}`},
 		{"gradient-tracking", "quantise", `{"bits":3}`},
 		{"gradient-tracking", "top-k", `{}`},
+		{"gradient-tracking", "random-k", `{"share":0.25}`},
+		{"gradient-tracking", "qsgd", `{}`},
+		{"exact-diffusion", "qsgd", `{}`},
+		{"extra", "quantise", `{}`},
 		{"gradient-tracking", "top-k", `{"share":0.05,"mixing":0.08}`},
 	} {
 		t.Run(c.strategy+" "+c.codec+c.keys, func(t *testing.T) {

@@ -39,9 +39,14 @@ type largest struct {
 
 const valueBits = 32
 
-func (l *largest) layout(dim int) (k int, indexBits uint) {
+// shareOf returns ⌈share·dim⌉.
+func shareOf(share float64, dim int) int {
 	const slack = 1e-9 // 0.07 · 100 is a little over 7
-	return max(1, int(math.Ceil(float64(l.share*float64(dim))-slack))), uint(bits.Len(uint(dim - 1)))
+	return max(1, int(math.Ceil(float64(share*float64(dim))-slack)))
+}
+
+func (l *largest) layout(dim int) (k int, indexBits uint) {
+	return shareOf(l.share, dim), uint(bits.Len(uint(dim - 1)))
 }
 
 func (l *largest) size(dim, lanes int) int {

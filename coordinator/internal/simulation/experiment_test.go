@@ -41,14 +41,16 @@ func drawExperiment(r *rand.Rand, realtime bool) experiment {
 		fmt.Sprintf("graph: {kind: ring, agents: %d, directed: true}\nstrategy: push-sum", agents),
 		fmt.Sprintf("graph: {kind: ring, agents: %d}\nstrategy: chatty", agents),
 		fmt.Sprintf("graph: {kind: path, agents: %d}\nstrategy: {step_size: %g}", agents, pick(r, 0.1, 2)), // which diverges
+		"graph: {kind: complete, agents: 6}\nstrategy: "+pick(r, "extra", "admm", "krum", "clipped-gossip", "{kind: fedavg, clients: 0.5}", "{momentum: 0.5, exchanges: 2}"),
+		pick(r, "graph: {kind: exponential, agents: 6, one_peer: true}", "graph: {kind: complete, agents: 6, peers: 2}"),
 		"graph: {kind: ring, agents: 7, reach: 2}\nsubspace: {kind: laplacian, rank: 3}",
 	)}
 	switch {
 	case realtime:
 		pace = pick(r, 20*time.Millisecond, 50*time.Millisecond, 100*time.Millisecond)
 		lines = append(lines, "clock: realtime")
-	case r.IntN(4) == 0:
-		lines = append(lines, "compression: {kind: quantise, bits: 6}")
+	case r.IntN(4) == 0 && !strings.Contains(lines[0], "peer"):
+		lines = append(lines, "compression: {kind: "+pick(r, "quantise", "qsgd")+", bits: 6}")
 	}
 	if pace > 0 {
 		lines = append(lines, "pace: "+pace.String())
@@ -72,7 +74,7 @@ func drawFault(r *rand.Rand, rounds int) string {
 		"kind: loss, probability: 0.2", "kind: loss, probability: 0.3, burst: 4", "kind: delay, rounds: [0, 3]", "kind: noise, variance: 0.01",
 		"kind: crash, count: 1", "kind: crash, count: 2, state: lose", "kind: cut, agents: [1]", "kind: partition",
 		"kind: churn, probability: 0.03, downtime: 5, state: lose", "kind: time-varying, probability: 0.3", "kind: straggler, count: 1",
-		"kind: byzantine, count: 1, attack: noise", "kind: privacy, variance: 0.01", "kind: drift, wander: 0.01",
+		"kind: byzantine, count: 1, attack: noise", "kind: byzantine, count: 1, attack: dissensus", "kind: privacy, variance: 0.01", "kind: drift, wander: 0.01",
 	)
 	if rounds > 0 {
 		from := 1 + r.IntN(rounds/2)

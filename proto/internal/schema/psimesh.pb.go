@@ -127,6 +127,7 @@ type Program struct {
 	Strategy      *Section               `protobuf:"bytes,5,opt,name=strategy,proto3" json:"strategy,omitempty"`
 	Compression   *Section               `protobuf:"bytes,6,opt,name=compression,proto3" json:"compression,omitempty"`
 	Scoring       *Scoring               `protobuf:"bytes,12,opt,name=scoring,proto3" json:"scoring,omitempty"`
+	Peers         int64                  `protobuf:"varint,20,opt,name=peers,proto3" json:"peers,omitempty"`
 	Faults        []*Fault               `protobuf:"bytes,7,rep,name=faults,proto3" json:"faults,omitempty"`
 	OwnForMissing bool                   `protobuf:"varint,8,opt,name=own_for_missing,json=ownForMissing,proto3" json:"own_for_missing,omitempty"`
 	DampStale     bool                   `protobuf:"varint,9,opt,name=damp_stale,json=dampStale,proto3" json:"damp_stale,omitempty"`
@@ -213,6 +214,13 @@ func (x *Program) GetScoring() *Scoring {
 		return x.Scoring
 	}
 	return nil
+}
+
+func (x *Program) GetPeers() int64 {
+	if x != nil {
+		return x.Peers
+	}
+	return 0
 }
 
 func (x *Program) GetFaults() []*Fault {
@@ -598,6 +606,7 @@ type Agent struct {
 	Start         []float64              `protobuf:"fixed64,12,rep,packed,name=start,proto3" json:"start,omitempty"`
 	HeldOut       []float64              `protobuf:"fixed64,13,rep,packed,name=held_out,json=heldOut,proto3" json:"held_out,omitempty"`
 	Weight        float64                `protobuf:"fixed64,14,opt,name=weight,proto3" json:"weight,omitempty"`
+	Turns         []*Turn                `protobuf:"bytes,15,rep,name=turns,proto3" json:"turns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -730,6 +739,73 @@ func (x *Agent) GetWeight() float64 {
 	return 0
 }
 
+func (x *Agent) GetTurns() []*Turn {
+	if x != nil {
+		return x.Turns
+	}
+	return nil
+}
+
+type Turn struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	From          []int64                `protobuf:"varint,1,rep,packed,name=from,proto3" json:"from,omitempty"`
+	To            []int64                `protobuf:"varint,2,rep,packed,name=to,proto3" json:"to,omitempty"`
+	Weights       []float64              `protobuf:"fixed64,3,rep,packed,name=weights,proto3" json:"weights,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Turn) Reset() {
+	*x = Turn{}
+	mi := &file_psimesh_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Turn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Turn) ProtoMessage() {}
+
+func (x *Turn) ProtoReflect() protoreflect.Message {
+	mi := &file_psimesh_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Turn.ProtoReflect.Descriptor instead.
+func (*Turn) Descriptor() ([]byte, []int) {
+	return file_psimesh_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Turn) GetFrom() []int64 {
+	if x != nil {
+		return x.From
+	}
+	return nil
+}
+
+func (x *Turn) GetTo() []int64 {
+	if x != nil {
+		return x.To
+	}
+	return nil
+}
+
+func (x *Turn) GetWeights() []float64 {
+	if x != nil {
+		return x.Weights
+	}
+	return nil
+}
+
 type Row struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Blocks        bool                   `protobuf:"varint,1,opt,name=blocks,proto3" json:"blocks,omitempty"`
@@ -740,7 +816,7 @@ type Row struct {
 
 func (x *Row) Reset() {
 	*x = Row{}
-	mi := &file_psimesh_proto_msgTypes[8]
+	mi := &file_psimesh_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -752,7 +828,7 @@ func (x *Row) String() string {
 func (*Row) ProtoMessage() {}
 
 func (x *Row) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[8]
+	mi := &file_psimesh_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -765,7 +841,7 @@ func (x *Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Row.ProtoReflect.Descriptor instead.
 func (*Row) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{8}
+	return file_psimesh_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Row) GetBlocks() bool {
@@ -792,7 +868,7 @@ type Amendment struct {
 
 func (x *Amendment) Reset() {
 	*x = Amendment{}
-	mi := &file_psimesh_proto_msgTypes[9]
+	mi := &file_psimesh_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -804,7 +880,7 @@ func (x *Amendment) String() string {
 func (*Amendment) ProtoMessage() {}
 
 func (x *Amendment) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[9]
+	mi := &file_psimesh_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -817,7 +893,7 @@ func (x *Amendment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Amendment.ProtoReflect.Descriptor instead.
 func (*Amendment) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{9}
+	return file_psimesh_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Amendment) GetRound() int64 {
@@ -853,7 +929,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_psimesh_proto_msgTypes[10]
+	mi := &file_psimesh_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -865,7 +941,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[10]
+	mi := &file_psimesh_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -878,7 +954,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{10}
+	return file_psimesh_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Change) GetAgent() int64 {
@@ -969,7 +1045,7 @@ type Absence struct {
 
 func (x *Absence) Reset() {
 	*x = Absence{}
-	mi := &file_psimesh_proto_msgTypes[11]
+	mi := &file_psimesh_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -981,7 +1057,7 @@ func (x *Absence) String() string {
 func (*Absence) ProtoMessage() {}
 
 func (x *Absence) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[11]
+	mi := &file_psimesh_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -994,7 +1070,7 @@ func (x *Absence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Absence.ProtoReflect.Descriptor instead.
 func (*Absence) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{11}
+	return file_psimesh_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Absence) GetFault() int64 {
@@ -1029,7 +1105,7 @@ type Order struct {
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_psimesh_proto_msgTypes[12]
+	mi := &file_psimesh_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1041,7 +1117,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[12]
+	mi := &file_psimesh_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1054,7 +1130,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{12}
+	return file_psimesh_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Order) GetStart() *Start {
@@ -1099,7 +1175,7 @@ type Start struct {
 
 func (x *Start) Reset() {
 	*x = Start{}
-	mi := &file_psimesh_proto_msgTypes[13]
+	mi := &file_psimesh_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1111,7 +1187,7 @@ func (x *Start) String() string {
 func (*Start) ProtoMessage() {}
 
 func (x *Start) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[13]
+	mi := &file_psimesh_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1124,7 +1200,7 @@ func (x *Start) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Start.ProtoReflect.Descriptor instead.
 func (*Start) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{13}
+	return file_psimesh_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Start) GetEpoch() uint32 {
@@ -1231,7 +1307,7 @@ type Clock struct {
 
 func (x *Clock) Reset() {
 	*x = Clock{}
-	mi := &file_psimesh_proto_msgTypes[14]
+	mi := &file_psimesh_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1243,7 +1319,7 @@ func (x *Clock) String() string {
 func (*Clock) ProtoMessage() {}
 
 func (x *Clock) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[14]
+	mi := &file_psimesh_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1256,7 +1332,7 @@ func (x *Clock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Clock.ProtoReflect.Descriptor instead.
 func (*Clock) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{14}
+	return file_psimesh_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Clock) GetPeriodNs() int64 {
@@ -1307,7 +1383,7 @@ type Advance struct {
 
 func (x *Advance) Reset() {
 	*x = Advance{}
-	mi := &file_psimesh_proto_msgTypes[15]
+	mi := &file_psimesh_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1319,7 +1395,7 @@ func (x *Advance) String() string {
 func (*Advance) ProtoMessage() {}
 
 func (x *Advance) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[15]
+	mi := &file_psimesh_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1332,7 +1408,7 @@ func (x *Advance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Advance.ProtoReflect.Descriptor instead.
 func (*Advance) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{15}
+	return file_psimesh_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Advance) GetHorizon() int64 {
@@ -1381,7 +1457,7 @@ type SnapshotRequest struct {
 
 func (x *SnapshotRequest) Reset() {
 	*x = SnapshotRequest{}
-	mi := &file_psimesh_proto_msgTypes[16]
+	mi := &file_psimesh_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1393,7 +1469,7 @@ func (x *SnapshotRequest) String() string {
 func (*SnapshotRequest) ProtoMessage() {}
 
 func (x *SnapshotRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[16]
+	mi := &file_psimesh_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1406,7 +1482,7 @@ func (x *SnapshotRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SnapshotRequest.ProtoReflect.Descriptor instead.
 func (*SnapshotRequest) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{16}
+	return file_psimesh_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *SnapshotRequest) GetRound() int64 {
@@ -1443,7 +1519,7 @@ type Watch struct {
 
 func (x *Watch) Reset() {
 	*x = Watch{}
-	mi := &file_psimesh_proto_msgTypes[17]
+	mi := &file_psimesh_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1455,7 +1531,7 @@ func (x *Watch) String() string {
 func (*Watch) ProtoMessage() {}
 
 func (x *Watch) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[17]
+	mi := &file_psimesh_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1468,7 +1544,7 @@ func (x *Watch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Watch.ProtoReflect.Descriptor instead.
 func (*Watch) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{17}
+	return file_psimesh_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Watch) GetId() uint64 {
@@ -1517,7 +1593,7 @@ type Trace struct {
 
 func (x *Trace) Reset() {
 	*x = Trace{}
-	mi := &file_psimesh_proto_msgTypes[18]
+	mi := &file_psimesh_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1529,7 +1605,7 @@ func (x *Trace) String() string {
 func (*Trace) ProtoMessage() {}
 
 func (x *Trace) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[18]
+	mi := &file_psimesh_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1542,7 +1618,7 @@ func (x *Trace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trace.ProtoReflect.Descriptor instead.
 func (*Trace) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{18}
+	return file_psimesh_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Trace) GetAgent() int64 {
@@ -1585,7 +1661,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_psimesh_proto_msgTypes[19]
+	mi := &file_psimesh_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1597,7 +1673,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[19]
+	mi := &file_psimesh_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1610,7 +1686,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{19}
+	return file_psimesh_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Report) GetEpoch() uint32 {
@@ -1702,7 +1778,7 @@ type Snapshot struct {
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_psimesh_proto_msgTypes[20]
+	mi := &file_psimesh_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1714,7 +1790,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[20]
+	mi := &file_psimesh_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1727,7 +1803,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{20}
+	return file_psimesh_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Snapshot) GetAgent() int64 {
@@ -1769,7 +1845,7 @@ type Final struct {
 
 func (x *Final) Reset() {
 	*x = Final{}
-	mi := &file_psimesh_proto_msgTypes[21]
+	mi := &file_psimesh_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1781,7 +1857,7 @@ func (x *Final) String() string {
 func (*Final) ProtoMessage() {}
 
 func (x *Final) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[21]
+	mi := &file_psimesh_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1794,7 +1870,7 @@ func (x *Final) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Final.ProtoReflect.Descriptor instead.
 func (*Final) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{21}
+	return file_psimesh_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Final) GetHash() uint64 {
@@ -1840,7 +1916,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_psimesh_proto_msgTypes[22]
+	mi := &file_psimesh_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1852,7 +1928,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[22]
+	mi := &file_psimesh_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1865,7 +1941,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{22}
+	return file_psimesh_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Tally) GetPublished() float64 {
@@ -1979,7 +2055,7 @@ type Steady struct {
 
 func (x *Steady) Reset() {
 	*x = Steady{}
-	mi := &file_psimesh_proto_msgTypes[23]
+	mi := &file_psimesh_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1991,7 +2067,7 @@ func (x *Steady) String() string {
 func (*Steady) ProtoMessage() {}
 
 func (x *Steady) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[23]
+	mi := &file_psimesh_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2004,7 +2080,7 @@ func (x *Steady) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Steady.ProtoReflect.Descriptor instead.
 func (*Steady) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{23}
+	return file_psimesh_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Steady) GetRounds() float64 {
@@ -2056,7 +2132,7 @@ type FaultTally struct {
 
 func (x *FaultTally) Reset() {
 	*x = FaultTally{}
-	mi := &file_psimesh_proto_msgTypes[24]
+	mi := &file_psimesh_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2068,7 +2144,7 @@ func (x *FaultTally) String() string {
 func (*FaultTally) ProtoMessage() {}
 
 func (x *FaultTally) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[24]
+	mi := &file_psimesh_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2081,7 +2157,7 @@ func (x *FaultTally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultTally.ProtoReflect.Descriptor instead.
 func (*FaultTally) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{24}
+	return file_psimesh_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *FaultTally) GetSeen() float64 {
@@ -2136,7 +2212,7 @@ type Wants struct {
 
 func (x *Wants) Reset() {
 	*x = Wants{}
-	mi := &file_psimesh_proto_msgTypes[25]
+	mi := &file_psimesh_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2148,7 +2224,7 @@ func (x *Wants) String() string {
 func (*Wants) ProtoMessage() {}
 
 func (x *Wants) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[25]
+	mi := &file_psimesh_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2161,7 +2237,7 @@ func (x *Wants) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Wants.ProtoReflect.Descriptor instead.
 func (*Wants) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{25}
+	return file_psimesh_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Wants) GetEpoch() uint32 {
@@ -2190,7 +2266,7 @@ type Want struct {
 
 func (x *Want) Reset() {
 	*x = Want{}
-	mi := &file_psimesh_proto_msgTypes[26]
+	mi := &file_psimesh_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2202,7 +2278,7 @@ func (x *Want) String() string {
 func (*Want) ProtoMessage() {}
 
 func (x *Want) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[26]
+	mi := &file_psimesh_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2215,7 +2291,7 @@ func (x *Want) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Want.ProtoReflect.Descriptor instead.
 func (*Want) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{26}
+	return file_psimesh_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Want) GetAgent() int64 {
@@ -2256,7 +2332,7 @@ type Segment struct {
 
 func (x *Segment) Reset() {
 	*x = Segment{}
-	mi := &file_psimesh_proto_msgTypes[27]
+	mi := &file_psimesh_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2268,7 +2344,7 @@ func (x *Segment) String() string {
 func (*Segment) ProtoMessage() {}
 
 func (x *Segment) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[27]
+	mi := &file_psimesh_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2281,7 +2357,7 @@ func (x *Segment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Segment.ProtoReflect.Descriptor instead.
 func (*Segment) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{27}
+	return file_psimesh_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Segment) GetBatches() []*Batch {
@@ -2312,7 +2388,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_psimesh_proto_msgTypes[28]
+	mi := &file_psimesh_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2324,7 +2400,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[28]
+	mi := &file_psimesh_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2337,7 +2413,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{28}
+	return file_psimesh_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Batch) GetJournal() *Journal {
@@ -2392,7 +2468,7 @@ type Beginning struct {
 
 func (x *Beginning) Reset() {
 	*x = Beginning{}
-	mi := &file_psimesh_proto_msgTypes[29]
+	mi := &file_psimesh_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2404,7 +2480,7 @@ func (x *Beginning) String() string {
 func (*Beginning) ProtoMessage() {}
 
 func (x *Beginning) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[29]
+	mi := &file_psimesh_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2417,7 +2493,7 @@ func (x *Beginning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Beginning.ProtoReflect.Descriptor instead.
 func (*Beginning) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{29}
+	return file_psimesh_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Beginning) GetFaults() []*Fault {
@@ -2446,7 +2522,7 @@ type Journal struct {
 
 func (x *Journal) Reset() {
 	*x = Journal{}
-	mi := &file_psimesh_proto_msgTypes[30]
+	mi := &file_psimesh_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2458,7 +2534,7 @@ func (x *Journal) String() string {
 func (*Journal) ProtoMessage() {}
 
 func (x *Journal) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[30]
+	mi := &file_psimesh_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2471,7 +2547,7 @@ func (x *Journal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Journal.ProtoReflect.Descriptor instead.
 func (*Journal) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{30}
+	return file_psimesh_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Journal) GetIncarnation() uint32 {
@@ -2518,7 +2594,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_psimesh_proto_msgTypes[31]
+	mi := &file_psimesh_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2530,7 +2606,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[31]
+	mi := &file_psimesh_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2543,7 +2619,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{31}
+	return file_psimesh_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Entry) GetRound() int64 {
@@ -2613,7 +2689,7 @@ type RemoteFrame struct {
 
 func (x *RemoteFrame) Reset() {
 	*x = RemoteFrame{}
-	mi := &file_psimesh_proto_msgTypes[32]
+	mi := &file_psimesh_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2625,7 +2701,7 @@ func (x *RemoteFrame) String() string {
 func (*RemoteFrame) ProtoMessage() {}
 
 func (x *RemoteFrame) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[32]
+	mi := &file_psimesh_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2638,7 +2714,7 @@ func (x *RemoteFrame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoteFrame.ProtoReflect.Descriptor instead.
 func (*RemoteFrame) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{32}
+	return file_psimesh_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *RemoteFrame) GetAgent() int64 {
@@ -2673,7 +2749,7 @@ type Repair struct {
 
 func (x *Repair) Reset() {
 	*x = Repair{}
-	mi := &file_psimesh_proto_msgTypes[33]
+	mi := &file_psimesh_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2685,7 +2761,7 @@ func (x *Repair) String() string {
 func (*Repair) ProtoMessage() {}
 
 func (x *Repair) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[33]
+	mi := &file_psimesh_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2698,7 +2774,7 @@ func (x *Repair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repair.ProtoReflect.Descriptor instead.
 func (*Repair) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{33}
+	return file_psimesh_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Repair) GetOutage() uint64 {
@@ -2734,7 +2810,7 @@ type Checkpoint struct {
 
 func (x *Checkpoint) Reset() {
 	*x = Checkpoint{}
-	mi := &file_psimesh_proto_msgTypes[34]
+	mi := &file_psimesh_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2746,7 +2822,7 @@ func (x *Checkpoint) String() string {
 func (*Checkpoint) ProtoMessage() {}
 
 func (x *Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[34]
+	mi := &file_psimesh_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2759,7 +2835,7 @@ func (x *Checkpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
 func (*Checkpoint) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{34}
+	return file_psimesh_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Checkpoint) GetRound() int64 {
@@ -2806,7 +2882,7 @@ type Point struct {
 
 func (x *Point) Reset() {
 	*x = Point{}
-	mi := &file_psimesh_proto_msgTypes[35]
+	mi := &file_psimesh_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2818,7 +2894,7 @@ func (x *Point) String() string {
 func (*Point) ProtoMessage() {}
 
 func (x *Point) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[35]
+	mi := &file_psimesh_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2831,7 +2907,7 @@ func (x *Point) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Point.ProtoReflect.Descriptor instead.
 func (*Point) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{35}
+	return file_psimesh_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Point) GetRound() int64 {
@@ -2902,7 +2978,7 @@ const file_psimesh_proto_rawDesc = "" +
 	"\x05names\x18\x04 \x03(\fR\x05names\x12#\n" +
 	"\robserver_json\x18\x05 \x01(\fR\fobserverJson\x12\x14\n" +
 	"\x05scale\x18\x06 \x01(\x01R\x05scale\x12\x14\n" +
-	"\x05basis\x18\a \x03(\x01R\x05basis\"\xaf\x03\n" +
+	"\x05basis\x18\a \x03(\x01R\x05basis\"\xc5\x03\n" +
 	"\aProgram\x12\x12\n" +
 	"\x04seed\x18\x01 \x01(\x04R\x04seed\x12\x16\n" +
 	"\x06agents\x18\x02 \x01(\x03R\x06agents\x12\x16\n" +
@@ -2910,7 +2986,8 @@ const file_psimesh_proto_rawDesc = "" +
 	"\x04task\x18\x04 \x01(\v2\x10.psimesh.SectionR\x04task\x12,\n" +
 	"\bstrategy\x18\x05 \x01(\v2\x10.psimesh.SectionR\bstrategy\x122\n" +
 	"\vcompression\x18\x06 \x01(\v2\x10.psimesh.SectionR\vcompression\x12*\n" +
-	"\ascoring\x18\f \x01(\v2\x10.psimesh.ScoringR\ascoring\x12&\n" +
+	"\ascoring\x18\f \x01(\v2\x10.psimesh.ScoringR\ascoring\x12\x14\n" +
+	"\x05peers\x18\x14 \x01(\x03R\x05peers\x12&\n" +
 	"\x06faults\x18\a \x03(\v2\x0e.psimesh.FaultR\x06faults\x12&\n" +
 	"\x0fown_for_missing\x18\b \x01(\bR\rownForMissing\x12\x1d\n" +
 	"\n" +
@@ -2942,7 +3019,7 @@ const file_psimesh_proto_rawDesc = "" +
 	"\asenders\x18\x03 \x03(\x03R\asenders\x12%\n" +
 	"\x05basis\x18\x04 \x03(\v2\x0f.psimesh.VectorR\x05basis\" \n" +
 	"\x06Vector\x12\x16\n" +
-	"\x06values\x18\x01 \x03(\x01R\x06values\"\xf4\x02\n" +
+	"\x06values\x18\x01 \x03(\x01R\x06values\"\x99\x03\n" +
 	"\x05Agent\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x03R\x05index\x12\x10\n" +
 	"\x03dim\x18\x02 \x01(\x03R\x03dim\x12\x12\n" +
@@ -2960,7 +3037,12 @@ const file_psimesh_proto_rawDesc = "" +
 	"\x06tapped\x18\v \x01(\bR\x06tapped\x12\x14\n" +
 	"\x05start\x18\f \x03(\x01R\x05start\x12\x19\n" +
 	"\bheld_out\x18\r \x03(\x01R\aheldOut\x12\x16\n" +
-	"\x06weight\x18\x0e \x01(\x01R\x06weight\"5\n" +
+	"\x06weight\x18\x0e \x01(\x01R\x06weight\x12#\n" +
+	"\x05turns\x18\x0f \x03(\v2\r.psimesh.TurnR\x05turns\"D\n" +
+	"\x04Turn\x12\x12\n" +
+	"\x04from\x18\x01 \x03(\x03R\x04from\x12\x0e\n" +
+	"\x02to\x18\x02 \x03(\x03R\x02to\x12\x18\n" +
+	"\aweights\x18\x03 \x03(\x01R\aweights\"5\n" +
 	"\x03Row\x12\x16\n" +
 	"\x06blocks\x18\x01 \x01(\bR\x06blocks\x12\x16\n" +
 	"\x06values\x18\x02 \x03(\x01R\x06values\"L\n" +
@@ -3171,7 +3253,7 @@ func file_psimesh_proto_rawDescGZIP() []byte {
 	return file_psimesh_proto_rawDescData
 }
 
-var file_psimesh_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
+var file_psimesh_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_psimesh_proto_goTypes = []any{
 	(*Plan)(nil),            // 0: psimesh.Plan
 	(*Program)(nil),         // 1: psimesh.Program
@@ -3181,35 +3263,36 @@ var file_psimesh_proto_goTypes = []any{
 	(*Target)(nil),          // 5: psimesh.Target
 	(*Vector)(nil),          // 6: psimesh.Vector
 	(*Agent)(nil),           // 7: psimesh.Agent
-	(*Row)(nil),             // 8: psimesh.Row
-	(*Amendment)(nil),       // 9: psimesh.Amendment
-	(*Change)(nil),          // 10: psimesh.Change
-	(*Absence)(nil),         // 11: psimesh.Absence
-	(*Order)(nil),           // 12: psimesh.Order
-	(*Start)(nil),           // 13: psimesh.Start
-	(*Clock)(nil),           // 14: psimesh.Clock
-	(*Advance)(nil),         // 15: psimesh.Advance
-	(*SnapshotRequest)(nil), // 16: psimesh.SnapshotRequest
-	(*Watch)(nil),           // 17: psimesh.Watch
-	(*Trace)(nil),           // 18: psimesh.Trace
-	(*Report)(nil),          // 19: psimesh.Report
-	(*Snapshot)(nil),        // 20: psimesh.Snapshot
-	(*Final)(nil),           // 21: psimesh.Final
-	(*Tally)(nil),           // 22: psimesh.Tally
-	(*Steady)(nil),          // 23: psimesh.Steady
-	(*FaultTally)(nil),      // 24: psimesh.FaultTally
-	(*Wants)(nil),           // 25: psimesh.Wants
-	(*Want)(nil),            // 26: psimesh.Want
-	(*Segment)(nil),         // 27: psimesh.Segment
-	(*Batch)(nil),           // 28: psimesh.Batch
-	(*Beginning)(nil),       // 29: psimesh.Beginning
-	(*Journal)(nil),         // 30: psimesh.Journal
-	(*Entry)(nil),           // 31: psimesh.Entry
-	(*RemoteFrame)(nil),     // 32: psimesh.RemoteFrame
-	(*Repair)(nil),          // 33: psimesh.Repair
-	(*Checkpoint)(nil),      // 34: psimesh.Checkpoint
-	(*Point)(nil),           // 35: psimesh.Point
-	nil,                     // 36: psimesh.Journal.UnheardEntry
+	(*Turn)(nil),            // 8: psimesh.Turn
+	(*Row)(nil),             // 9: psimesh.Row
+	(*Amendment)(nil),       // 10: psimesh.Amendment
+	(*Change)(nil),          // 11: psimesh.Change
+	(*Absence)(nil),         // 12: psimesh.Absence
+	(*Order)(nil),           // 13: psimesh.Order
+	(*Start)(nil),           // 14: psimesh.Start
+	(*Clock)(nil),           // 15: psimesh.Clock
+	(*Advance)(nil),         // 16: psimesh.Advance
+	(*SnapshotRequest)(nil), // 17: psimesh.SnapshotRequest
+	(*Watch)(nil),           // 18: psimesh.Watch
+	(*Trace)(nil),           // 19: psimesh.Trace
+	(*Report)(nil),          // 20: psimesh.Report
+	(*Snapshot)(nil),        // 21: psimesh.Snapshot
+	(*Final)(nil),           // 22: psimesh.Final
+	(*Tally)(nil),           // 23: psimesh.Tally
+	(*Steady)(nil),          // 24: psimesh.Steady
+	(*FaultTally)(nil),      // 25: psimesh.FaultTally
+	(*Wants)(nil),           // 26: psimesh.Wants
+	(*Want)(nil),            // 27: psimesh.Want
+	(*Segment)(nil),         // 28: psimesh.Segment
+	(*Batch)(nil),           // 29: psimesh.Batch
+	(*Beginning)(nil),       // 30: psimesh.Beginning
+	(*Journal)(nil),         // 31: psimesh.Journal
+	(*Entry)(nil),           // 32: psimesh.Entry
+	(*RemoteFrame)(nil),     // 33: psimesh.RemoteFrame
+	(*Repair)(nil),          // 34: psimesh.Repair
+	(*Checkpoint)(nil),      // 35: psimesh.Checkpoint
+	(*Point)(nil),           // 36: psimesh.Point
+	nil,                     // 37: psimesh.Journal.UnheardEntry
 }
 var file_psimesh_proto_depIdxs = []int32{
 	1,  // 0: psimesh.Plan.program:type_name -> psimesh.Program
@@ -3222,44 +3305,45 @@ var file_psimesh_proto_depIdxs = []int32{
 	3,  // 7: psimesh.Fault.section:type_name -> psimesh.Section
 	5,  // 8: psimesh.Fault.targets:type_name -> psimesh.Target
 	6,  // 9: psimesh.Target.basis:type_name -> psimesh.Vector
-	8,  // 10: psimesh.Agent.row:type_name -> psimesh.Row
-	10, // 11: psimesh.Amendment.changes:type_name -> psimesh.Change
-	8,  // 12: psimesh.Change.row:type_name -> psimesh.Row
-	11, // 13: psimesh.Change.absences:type_name -> psimesh.Absence
-	4,  // 14: psimesh.Change.faults:type_name -> psimesh.Fault
-	13, // 15: psimesh.Order.start:type_name -> psimesh.Start
-	15, // 16: psimesh.Order.advance:type_name -> psimesh.Advance
-	18, // 17: psimesh.Order.trace:type_name -> psimesh.Trace
-	14, // 18: psimesh.Start.clock:type_name -> psimesh.Clock
-	1,  // 19: psimesh.Start.program:type_name -> psimesh.Program
-	7,  // 20: psimesh.Start.agents:type_name -> psimesh.Agent
-	10, // 21: psimesh.Start.changes:type_name -> psimesh.Change
-	9,  // 22: psimesh.Advance.amendments:type_name -> psimesh.Amendment
-	16, // 23: psimesh.Advance.snapshot:type_name -> psimesh.SnapshotRequest
-	17, // 24: psimesh.Advance.watches:type_name -> psimesh.Watch
-	20, // 25: psimesh.Report.snapshots:type_name -> psimesh.Snapshot
-	30, // 26: psimesh.Report.journal:type_name -> psimesh.Journal
-	16, // 27: psimesh.Snapshot.request:type_name -> psimesh.SnapshotRequest
-	21, // 28: psimesh.Snapshot.final:type_name -> psimesh.Final
-	22, // 29: psimesh.Final.tally:type_name -> psimesh.Tally
-	24, // 30: psimesh.Tally.faults:type_name -> psimesh.FaultTally
-	23, // 31: psimesh.Tally.steady:type_name -> psimesh.Steady
-	26, // 32: psimesh.Wants.frames:type_name -> psimesh.Want
-	28, // 33: psimesh.Segment.batches:type_name -> psimesh.Batch
-	30, // 34: psimesh.Batch.journal:type_name -> psimesh.Journal
-	29, // 35: psimesh.Batch.beginning:type_name -> psimesh.Beginning
-	4,  // 36: psimesh.Beginning.faults:type_name -> psimesh.Fault
-	31, // 37: psimesh.Journal.entries:type_name -> psimesh.Entry
-	36, // 38: psimesh.Journal.unheard:type_name -> psimesh.Journal.UnheardEntry
-	10, // 39: psimesh.Entry.changes:type_name -> psimesh.Change
-	32, // 40: psimesh.Entry.remote:type_name -> psimesh.RemoteFrame
-	8,  // 41: psimesh.Repair.rows:type_name -> psimesh.Row
-	35, // 42: psimesh.Checkpoint.curve:type_name -> psimesh.Point
-	43, // [43:43] is the sub-list for method output_type
-	43, // [43:43] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	9,  // 10: psimesh.Agent.row:type_name -> psimesh.Row
+	8,  // 11: psimesh.Agent.turns:type_name -> psimesh.Turn
+	11, // 12: psimesh.Amendment.changes:type_name -> psimesh.Change
+	9,  // 13: psimesh.Change.row:type_name -> psimesh.Row
+	12, // 14: psimesh.Change.absences:type_name -> psimesh.Absence
+	4,  // 15: psimesh.Change.faults:type_name -> psimesh.Fault
+	14, // 16: psimesh.Order.start:type_name -> psimesh.Start
+	16, // 17: psimesh.Order.advance:type_name -> psimesh.Advance
+	19, // 18: psimesh.Order.trace:type_name -> psimesh.Trace
+	15, // 19: psimesh.Start.clock:type_name -> psimesh.Clock
+	1,  // 20: psimesh.Start.program:type_name -> psimesh.Program
+	7,  // 21: psimesh.Start.agents:type_name -> psimesh.Agent
+	11, // 22: psimesh.Start.changes:type_name -> psimesh.Change
+	10, // 23: psimesh.Advance.amendments:type_name -> psimesh.Amendment
+	17, // 24: psimesh.Advance.snapshot:type_name -> psimesh.SnapshotRequest
+	18, // 25: psimesh.Advance.watches:type_name -> psimesh.Watch
+	21, // 26: psimesh.Report.snapshots:type_name -> psimesh.Snapshot
+	31, // 27: psimesh.Report.journal:type_name -> psimesh.Journal
+	17, // 28: psimesh.Snapshot.request:type_name -> psimesh.SnapshotRequest
+	22, // 29: psimesh.Snapshot.final:type_name -> psimesh.Final
+	23, // 30: psimesh.Final.tally:type_name -> psimesh.Tally
+	25, // 31: psimesh.Tally.faults:type_name -> psimesh.FaultTally
+	24, // 32: psimesh.Tally.steady:type_name -> psimesh.Steady
+	27, // 33: psimesh.Wants.frames:type_name -> psimesh.Want
+	29, // 34: psimesh.Segment.batches:type_name -> psimesh.Batch
+	31, // 35: psimesh.Batch.journal:type_name -> psimesh.Journal
+	30, // 36: psimesh.Batch.beginning:type_name -> psimesh.Beginning
+	4,  // 37: psimesh.Beginning.faults:type_name -> psimesh.Fault
+	32, // 38: psimesh.Journal.entries:type_name -> psimesh.Entry
+	37, // 39: psimesh.Journal.unheard:type_name -> psimesh.Journal.UnheardEntry
+	11, // 40: psimesh.Entry.changes:type_name -> psimesh.Change
+	33, // 41: psimesh.Entry.remote:type_name -> psimesh.RemoteFrame
+	9,  // 42: psimesh.Repair.rows:type_name -> psimesh.Row
+	36, // 43: psimesh.Checkpoint.curve:type_name -> psimesh.Point
+	44, // [44:44] is the sub-list for method output_type
+	44, // [44:44] is the sub-list for method input_type
+	44, // [44:44] is the sub-list for extension type_name
+	44, // [44:44] is the sub-list for extension extendee
+	0,  // [0:44] is the sub-list for field type_name
 }
 
 func init() { file_psimesh_proto_init() }
@@ -3273,7 +3357,7 @@ func file_psimesh_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_psimesh_proto_rawDesc), len(file_psimesh_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   37,
+			NumMessages:   38,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

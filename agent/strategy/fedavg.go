@@ -1,0 +1,109 @@
+package strategy
+
+import (
+	"errors"
+	"math"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/num"
+)
+
+// FedAvg is federated averaging, of McMahan et al. The first agent is the server, and a client too.
+// In a round's first exchange the sampled clients take their local steps, and send it the result.
+// In the second it sends their mean to all, so that every agent's estimate is the global model.
+type FedAvg struct {
+	learn.Options
+	Clients float64 `json:"clients" above:"0" max:"1" doc:"the share of the agents that is sampled in each round, rounded, and at least one"`
+}
+
+const (
+	server = 0
+	upload = 0 // the first exchange
+)
+
+// Share implements learn.Seeker.
+func (*FedAvg) Share(_, stepSize float64) float64 { return stepSize }
+
+// Widths implements learn.Strategy.
+func (*FedAvg) Widths(dim int) []int { return []int{dim} }
+
+// Exchanges implements learn.Exchanger.
+func (*FedAvg) Exchanges() int { return 2 }
+
+// Check implements learn.Checker.
+func (*FedAvg) Check(n learn.Network) error {
+	if !n.Hub {
+		return errors.New("fedavg needs the first agent, its server, to be linked both ways to all others; use graph: {kind: star}")
+	}
+	return checkUnweighted("fedavg", n)
+}
+
+// Learner implements learn.Strategy.
+func (f *FedAvg) Learner(agent learn.Agent) (learn.Learner, error) {
+	return &fedLearner{FedAvg: f, Agent: agent}, nil
+}
+
+type fedLearner struct {
+	*FedAvg
+	learn.Agent
+	sampled bool // in this round
+}
+
+// sample returns 1 for each of the first few agents that is among the round's clients, and else 0. All agents draw the same.
+func (l *fedLearner) sample(s *learn.Step, first int) []float64 {
+	common, chosen := learn.Step{Seed: s.Seed, Round: s.Round, Stream: "clients"}, s.Scratch(first/s.Lanes + 1).V[:first]
+	common.Uniforms(chosen)
+	wanted := max(1, math.Round(l.Clients*float64(l.Agents)))
+	for k, u := range chosen {
+		chosen[k] = float64(num.Bit[int](u*float64(l.Agents-k) < wanted))
+		wanted -= chosen[k]
+	}
+	return chosen
+}
+
+func (l *fedLearner) Send(s *learn.Step, out []learn.Mat) error {
+	if s.Exchange == upload {
+		l.sampled = l.sample(s, l.Index+1)[l.Index] == 1
+		if l.sampled {
+			return l.Adapt(s, l.Cost, l.W, out[0])
+		}
+	}
+	out[0].Copy(l.W)
+	return nil
+}
+
+func (l *fedLearner) SendTo(s *learn.Step, to int, _ []learn.Mat) (bool, error) {
+	if s.Exchange == upload {
+		return l.sampled && to == server, nil
+	}
+	return l.Index == server, nil
+}
+
+func (l *fedLearner) Combine(s *learn.Step, in learn.Inbox) error {
+	switch {
+	case s.Exchange == upload && l.Index == server:
+		l.average(s, in)
+	case s.Exchange != upload && in.Len() > 0 && in.Neighbour(0) == server:
+		global, _ := in.From(0, 0)
+		l.W.Copy(global)
+	}
+	return nil
+}
+
+func (l *fedLearner) average(s *learn.Step, in learn.Inbox) {
+	sum, sampled := s.Scratch(l.W.Dim), l.sample(s, l.Agents)
+	clear(sum.V)
+	clients := sampled[server]
+	sum.AddScaled(sum, clients, in.Own(0))
+	for i := range in.Len() {
+		if sampled[in.Neighbour(i)] == 1 {
+			model, _ := in.From(i, 0)
+			sum.AddScaled(sum, 1, model)
+			clients++
+		}
+	}
+	if clients > 0 {
+		clear(l.W.V)
+		l.W.AddScaled(l.W, 1/clients, sum)
+	}
+}

@@ -1,0 +1,30 @@
+package e2e
+
+import (
+	"math"
+	"testing"
+)
+
+func TestGraphSequencesMixAsTheyShould(t *testing.T) {
+	w := newWorkspace(t)
+	run := func(out, keys string) (linkBytes int64, last row) {
+		s := w.run(out, "{task: average, "+keys+"}", "--transport=memory")
+		curve := w.table(out, "curves.csv")
+		return *s.Messages.LinkBytes, curve[len(curve)-1]
+	}
+	if bytes, last := run("one-peer", "rounds: 4, graph: {kind: exponential, agents: 16, one_peer: true}"); last.number("msd") > 1e-30 || bytes != 4*16*8 {
+		t.Errorf("after log₂N rounds and %d bytes: %v", bytes, last)
+	}
+	if s := w.run("static", "{task: average, rounds: 1, graph: {kind: exponential, agents: 16}}", "--transport=memory"); math.Abs(s.Contraction-0.6) > 1e-9 {
+		t.Errorf("the static graph contracts by %v, want 0.6", s.Contraction)
+	}
+	w.write("turns.csv", "round,from,to\n1,a,b\n1,c,d\n2,a,c\n2,b,d\n")
+	if bytes, last := run("file", "rounds: 2, graph: {kind: sequence, file: turns.csv}"); last.number("msd") > 1e-30 || bytes != 2*4*8 {
+		t.Errorf("after two matchings and %d bytes: %v", bytes, last)
+	}
+	w.start("replay", "file").exits(0)
+	if bytes, last := run("peers", "rounds: 80, graph: {kind: complete, agents: 12, peers: 2}"); last.number("disagreement") > 1e-20 || bytes != 80*12*2*8 {
+		t.Errorf("after sampling peers for %d bytes: %v", bytes, last)
+	}
+	w.start("check", "peers.yaml", "--set=strategy.kind=exact-diffusion").exits(2).says("cannot run on this sequence")
+}
