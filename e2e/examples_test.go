@@ -66,16 +66,17 @@ func TestDemoSettlesFindsEveryLinkAndLeavesItsFolder(t *testing.T) {
 
 func TestTheBundledStrategyExamplesShowWhatTheySay(t *testing.T) {
 	if testing.Short() {
-		t.Skip("fifteen runs")
+		t.Skip("twenty runs")
 	}
 	type lead struct {
 		better, worse string
 		dB            float64
 	}
 	for example, leads := range map[string][]lead{
-		"strategies-rivals":      {{"exact-diffusion", "atc", 15}, {"gradient-tracking", "dgd", 15}},
-		"strategies-byzantine":   {{"trimmed-mean", "diffusion", 10}, {"median", "diffusion", 10}, {"no-liars", "no-cooperation", 10}},
-		"strategies-compression": {{"4-bits", "full-precision", -1}, {"1-bit", "full-precision", -4}, {"top-10-percent", "full-precision", -4}},
+		"strategies-rivals":       {{"exact-diffusion", "atc", 15}, {"gradient-tracking", "dgd", 15}},
+		"models-exact-under-loss": {{"admm", "atc", 100}, {"admm", "extra", 100}, {"admm", "gradient-tracking", 100}},
+		"strategies-byzantine":    {{"trimmed-mean", "diffusion", 10}, {"median", "diffusion", 10}, {"no-liars", "no-cooperation", 10}},
+		"strategies-compression":  {{"4-bits", "full-precision", -1}, {"1-bit", "full-precision", -4}, {"top-10-percent", "full-precision", -4}},
 	} {
 		w := newWorkspace(t)
 		comparison := w.start("run", example, "--out", "out", "--transport", "memory", "--json").exits(0).compared()

@@ -1,5 +1,6 @@
 # Two of sixteen agents fit their lies to each victim: three attacks against four ways to combine.
 rounds: 200
+score_every: 16
 graph: {kind: complete, agents: 16}
 task:
   kind: softmax

@@ -1,5 +1,6 @@
 # A neural network under label skew: one peer a round learns almost as well as all of them.
-rounds: 300
+rounds: 320
+score_every: 32
 task:
   kind: mlp
   hidden: [32]

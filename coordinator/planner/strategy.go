@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -75,9 +76,8 @@ func (p *Plan) stabiliseStrategy() error {
 	if p.options.Stored == nil && p.Subspace != nil {
 		p.chooseLaziness()
 		p.chooseGain()
-		p.chooseSums()
 	}
-	return nil
+	return p.chooseSums()
 }
 
 // chooseGain slows exact diffusion's corrections on a sequence of graphs. One that
@@ -101,22 +101,29 @@ func (p *Plan) chooseGain() {
 
 // chooseSums has push-sum survive the loss and delay that a scenario asks for.
 // Running sums would lose mass whenever the weights are repaired, where plain ones do not.
-func (p *Plan) chooseSums() {
+func (p *Plan) chooseSums() error {
 	s := p.Scenario
 	push, ok := s.Strategy.Value.(*strategy.PushSum)
 	if !ok || push.Sums != "" || s.Compression.Kind != "" {
-		return
+		return nil
 	}
-	stale := p.Program.Deadlines
+	if stored := p.options.Stored; stored != nil {
+		var chosen strategy.PushSum
+		err := json.Unmarshal(stored.Program.Strategy.JSON, &chosen)
+		push.Sums = chosen.Sums
+		return err
+	}
+	stale := false
 	for _, choice := range s.Faults {
 		if _, outage := choice.Value.(fault.Outage); outage {
-			return
+			return nil
 		}
 		stale = stale || choice.Value.Disturbs() == learn.Staleness
 	}
 	if stale {
 		push.Sums = strategy.RunningSums
 	}
+	return nil
 }
 
 // checkExchanges refuses the key where a strategy has no weighted sum to repeat.

@@ -25,10 +25,16 @@ type Scoring struct {
 // whenever the run's length does, so that scoring takes ever less of the time.
 const evenScores = 16
 
+// earlyShare divides Every to give the first score. Up to Every, their rounds double.
+const earlyShare = 8
+
 // Due reports whether agents are scored after a round. Such a round ends its window.
 func (s Scoring) Due(round int) bool {
-	if s.Every == 0 || round&(s.Every-1) != 0 || round == 0 {
+	if s.Every == 0 || round == 0 {
 		return false
+	}
+	if round < s.Every { // a model learns fastest at first
+		return round&(round-1) == 0 && round >= s.Every/earlyShare
 	}
 	gap := s.Every << bits.Len(uint((round-1)/(evenScores*s.Every)))
 	return round%gap == 0

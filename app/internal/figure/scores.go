@@ -115,7 +115,7 @@ func againstScoredBytes(chart Chart, lines []Scored) Chart {
 			}
 		}
 		if !slices.ContainsFunc(s.X, func(bytes float64) bool { return bytes > 0 }) {
-			*s = Series{Name: s.Name + " (sends nothing)"}
+			*s = Series{Name: s.Name + " (sends nothing)", X: s.X}
 		}
 	}
 	return chart
