@@ -79,7 +79,7 @@ func (s *sitting) races() {
 	s.row("infer, 500,000 × 20", func() []string {
 		table := s.noise(500_000, 20, false)
 		ours, theirs := medians(func() float64 { return s.psimesh("infer", table).seconds }, s.baseline("seconds", "", "statsmodels_var.py "+table))
-		return seconds(ours, theirs, "statsmodels", 4)
+		return seconds(ours, theirs, "statsmodels", 3)
 	})
 	for _, race := range []struct {
 		graph  string

@@ -18,6 +18,10 @@ type rows struct {
 	// starts lists the rounds of the batch at which a run begins, but for the first.
 	starts   []int
 	evidence *recorded.Evidence
+
+	// copied is where runs puts the batch.
+	copied  []float64
+	scratch recorded.Scratch
 }
 
 func newRows(taps, lanes, horizon int) *rows {
@@ -33,7 +37,7 @@ func (r *rows) rounds() int { return len(r.values) / (r.taps * r.lanes) }
 
 func (r *rows) add(psi [][]float64, heard []bool) {
 	if r.rounds() >= r.capacity {
-		r.evidence.Add(r.runs(), r.horizon)
+		r.evidence.Add(r.runs(), r.horizon, &r.scratch)
 		r.values, r.starts = r.values[:0], nil
 	}
 	for tap, heard := range heard {
@@ -63,19 +67,16 @@ func (r *rows) restart() {
 	}
 }
 
-// runs returns a copy of the batch, in which each lane of each run is a run.
+// runs returns a copy of the batch, in which each lane of each run is a run. It is valid until the next call.
 func (r *rows) runs() (runs []recorded.Run) {
+	r.copied = slices.Grow(r.copied[:0], len(r.values))
+	free := r.copied[:len(r.values)]
 	from := 0
 	for _, end := range append(slices.Clone(r.starts), r.rounds()) {
 		for lane := 0; lane < r.lanes && end > from; lane++ {
-			run := recorded.Run(slices.Collect(slices.Chunk(make([]float64, r.taps*(end-from)), end-from)))
-			stride := r.taps * r.lanes
-			for tap, series := range run {
-				values := r.values[from*stride+tap*r.lanes+lane:]
-				for row := range series {
-					series[row] = values[row*stride]
-				}
-			}
+			run := recorded.Run(slices.Collect(slices.Chunk(free[:r.taps*(end-from)], end-from)))
+			free = free[r.taps*(end-from):]
+			r.fill(run, from, lane)
 			runs = append(runs, run)
 		}
 		from = end
@@ -83,9 +84,24 @@ func (r *rows) runs() (runs []recorded.Run) {
 	return runs
 }
 
+// fill copies one lane from a round on, in tiles that stay in the processor's cache.
+func (r *rows) fill(run recorded.Run, from, lane int) {
+	const tileRows = 128
+	stride, length := r.taps*r.lanes, len(run[0])
+	for first := 0; first < length; first += tileRows {
+		for tap, series := range run {
+			values := r.values[(from+first)*stride+tap*r.lanes+lane:]
+			tile := series[first:min(first+tileRows, length)]
+			for row := range tile {
+				tile[row] = values[row*stride]
+			}
+		}
+	}
+}
+
 // all returns the evidence of every round so far.
 func (r *rows) all() *recorded.Evidence {
 	e := r.evidence.Clone()
-	e.Add(r.runs(), r.horizon)
+	e.Add(r.runs(), r.horizon, &r.scratch)
 	return e
 }

@@ -15,18 +15,17 @@ import (
 
 // feeder hands rounds, from any number of files, to one tomograph.
 type feeder struct {
-	options   Options
-	taps      plan.Observer
-	truth     *graph.Graph
-	tomograph *estimate.Tomograph
-	notes     []string
+	options Options
+	taps    plan.Observer
+	truth   *graph.Graph
+	queue   *queue
+	notes   []string
 
 	columns []string // of the first file
 	order   []int    // for each series of this file, its place among those columns
 	width   int      // how many runs take turns
-	// values holds the round by column and then run, and views the same by column.
+	// values holds the round by column and then run.
 	values []float64
-	views  [][]float64
 	// absent counts the rounds for which each value has been missing.
 	absent []int
 	heard  int // the values in this round
@@ -42,7 +41,7 @@ const maxHeld = 4
 
 // begin makes the tomograph for the first file, and checks that a later one matches it.
 func (f *feeder) begin(r *reader) error {
-	if f.tomograph == nil {
+	if f.queue == nil {
 		if err := f.create(r); err != nil {
 			return err
 		}
@@ -60,10 +59,11 @@ func (f *feeder) begin(r *reader) error {
 	return nil
 }
 
-func (f *feeder) create(r *reader) (err error) {
+func (f *feeder) create(r *reader) error {
 	f.columns, f.width = r.names, len(r.lanes)
 	f.describe(r)
-	if f.tomograph, err = estimate.NewTomograph(f.taps); err != nil {
+	tomograph, err := estimate.NewTomograph(f.taps)
+	if err != nil {
 		if blame, ok := errors.AsType[*section.Error](err); ok && blame.Key == "agents" {
 			return r.errorf("%w; choose the series with --columns, or give --transpose if each is a row", blame.Err)
 		}
@@ -75,7 +75,7 @@ func (f *feeder) create(r *reader) (err error) {
 		}
 	}
 	f.values, f.absent = make([]float64, len(f.columns)*f.width), make([]int, len(f.columns)*f.width)
-	f.views = slices.Collect(slices.Chunk(f.values, f.width))
+	f.queue = newQueue(tomograph, len(f.taps.Names), f.width)
 	return nil
 }
 
@@ -99,7 +99,7 @@ func (f *feeder) describe(r *reader) {
 
 func (f *feeder) newRun() {
 	if f.runs++; f.runs > 1 {
-		f.tomograph.Restart()
+		f.queue.restart()
 	}
 	f.sinceStart = 0
 	f.forget()
@@ -138,11 +138,11 @@ func (f *feeder) endRound() {
 	f.sinceStart++
 	heard := f.heard
 	f.heard = 0
-	switch taps := len(f.taps.Names); {
+	switch {
 	case heard == 0:
 		f.gap(0)
 	case f.sinceStart > f.options.Skip:
-		f.tomograph.Add(f.round, f.views[:taps], f.views[taps:])
+		f.queue.add(f.round, f.values)
 	}
 }
 

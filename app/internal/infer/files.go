@@ -25,6 +25,7 @@ func readFiles(ctx context.Context, files section.Files, names []string, options
 		for _, name := range names {
 			found, rereadable, err := f.readFile(ctx, files, name)
 			if err != nil {
+				f.queue.abandon()
 				return nil, err
 			}
 			codes = append(codes, found...)
@@ -37,6 +38,7 @@ func readFiles(ctx context.Context, files section.Files, names []string, options
 			}
 			return f, nil
 		}
+		f.queue.abandon()
 		code := codes[usual]
 		if !again {
 			return nil, fmt.Errorf("%s; give --missing=%s if it stands for a missing value, or else --missing none", code, code.Text)

@@ -45,10 +45,10 @@ func Run(ctx context.Context, files section.Files, names []string, options Optio
 	if err != nil {
 		return nil, nil, err
 	}
-	if f.tomograph == nil {
+	if f.queue == nil {
 		return nil, nil, errors.New("there is no file of series to read")
 	}
-	result := f.tomograph.Result()
+	result := f.queue.finish()
 	f.sumUp()
 	if options.Truth == nil {
 		return score.Tomography(result, f.taps, nil), f.notes, nil

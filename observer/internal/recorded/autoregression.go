@@ -19,30 +19,31 @@ type table struct {
 	depth []int
 	// scales multiply the rows, so that loud times count no more than quiet ones. It may be nil.
 	scales []float64
+	// residuals are those of the latest fit.
+	residuals [][]float64
 }
 
-func newTable(runs []Run, members []int) *table {
+func newTable(runs []Run, members []int, scratch *Scratch) *table {
 	rows := 0
 	for _, run := range runs {
 		rows += run.rows()
 	}
-	t := &table{depth: make([]int, 0, rows)}
+	t := &table{depth: make([]int, rows)}
 	for range members {
-		t.series = append(t.series, make([]float64, 0, rows))
+		t.series = append(t.series, scratch.vector(rows))
+		t.residuals = append(t.residuals, scratch.vector(rows))
 	}
+	start := 0
 	for _, run := range runs {
-		start := len(t.depth)
-		t.depth = append(t.depth, make([]int, run.rows())...)
-		depth := t.depth[start:]
+		depth := t.depth[start:][:run.rows()]
 		for i, member := range members {
-			t.series[i] = append(t.series[i], run[member]...)
-			for row, value := range run[member] {
-				if math.IsNaN(value) {
-					t.series[i][start+row] = 0
-					depth[row] = -1
-				}
+			copy(t.series[i][start:], run[member])
+			for _, row := range missingRows(run[member]) {
+				t.series[i][start+row] = 0
+				depth[row] = -1
 			}
 		}
+		start += run.rows()
 		for row := 1; row < len(depth); row++ {
 			if depth[row] == 0 {
 				depth[row] = depth[row-1] + 1
@@ -71,6 +72,7 @@ type autoregression struct {
 	covariance, solved *moments.Tableau
 	swept              []bool
 	// residuals are scaled like their rows, and are 0 in the rows that were not used.
+	// The table's next fit overwrites them.
 	residuals [][]float64
 }
 
@@ -106,35 +108,58 @@ func (t *table) fit(lags []int) *autoregression {
 	for v := range regressors {
 		a.swept = append(a.swept, a.solved.Sweep(v))
 	}
+	a.residuals = t.residuals[:a.n]
+	a.fillResiduals(variables, means, scales)
+	return a
+}
+
+// tileRows is so few that all variables of those rows stay in the processor's cache.
+const tileRows = 512
+
+func (a *autoregression) fillResiduals(variables [][]float64, means, scales []float64) {
+	regressors := a.present(0)
+	unused := len(a.residuals[0]) - len(scales)
+	coefficients, constants := make([][]float64, a.n), slices.Clone(means[regressors:])
 	for i := range a.n {
-		coefficients, constant := make([]float64, regressors), means[a.present(i)]
+		clear(a.residuals[i][:unused])
+		coefficients[i] = make([]float64, regressors)
 		for v, swept := range a.swept {
 			if swept {
-				coefficients[v] = a.solved.At(a.present(i), v)
-				constant -= coefficients[v] * means[v]
+				coefficients[i][v] = a.solved.At(a.present(i), v)
+				constants[i] -= coefficients[i][v] * means[v]
 			}
 		}
-		residuals := make([]float64, len(t.depth))
-		fitted := residuals[longest:]
-		kernel.Mix(fitted, coefficients, variables[:regressors])
-		for row, value := range variables[a.present(i)] {
-			fitted[row] = scales[row] * (value - constant - fitted[row])
-		}
-		a.residuals = append(a.residuals, residuals)
 	}
-	return a
+	tile := make([][]float64, len(variables))
+	for from := 0; from < len(scales); from += tileRows {
+		part := scales[from:min(from+tileRows, len(scales))]
+		for v, x := range variables {
+			tile[v] = x[from:][:len(part)]
+		}
+		for i, constant := range constants {
+			fitted, values := a.residuals[i][unused+from:][:len(part)], tile[a.present(i)][:len(part)]
+			kernel.Mix(fitted, coefficients[i], tile[:regressors])
+			for row, scale := range part {
+				fitted[row] = scale * (values[row] - constant - fitted[row])
+			}
+		}
+	}
 }
 
 // weightedCovariance returns that of the scaled variables, about their weighted means.
 func weightedCovariance(variables [][]float64, scales []float64, rows int) (covariance func(i, j int) float64, means []float64) {
-	const tileRows = 512
 	size := len(variables) + 1 // the last is the constant
 	products := make([]float64, size*size)
-	tile := slices.Collect(slices.Chunk(make([]float64, size*tileRows), tileRows))
+	tile, scaled := make([][]float64, size), make([]float64, size*tileRows)
 	for from := 0; from < len(scales); from += tileRows {
 		part := scales[from:min(from+tileRows, len(scales))]
+		unscaled := !slices.ContainsFunc(part, func(scale float64) bool { return scale != 1 })
 		for v, x := range variables {
-			out, in := tile[v][:len(part)], x[from:][:len(part)]
+			out, in := scaled[v*tileRows:][:len(part)], x[from:][:len(part)]
+			if unscaled {
+				tile[v] = in
+				continue
+			}
 			for row, scale := range part {
 				out[row] = scale * in[row]
 			}
@@ -162,7 +187,7 @@ func (a *autoregression) calmingScales() []float64 {
 			}
 		}
 	}
-	var logs []float64
+	logs := make([]float64, 0, len(loudness))
 	for _, l := range loudness {
 		if l > 0 {
 			logs = append(logs, math.Log(l+quietest))
@@ -227,12 +252,13 @@ func (a *autoregression) missedLag(horizon, work int) (best int) {
 // inflations returns, at [to*n+from], how many times the usual variance of a
 // weight at a lag falls short of White's, in the form HC3, or 1 if it does not.
 // One series' residuals stand in for what is new in it as a regressor. The lags rise from 0.
-func (a *autoregression) inflations(lags []int) (byLag [][]float64) {
+func (a *autoregression) inflations(lags []int, scratch *Scratch) (byLag [][]float64) {
+	defer scratch.release(scratch.lent)
 	length := len(a.residuals[0])
 	squares, levered := make([][]float64, a.n), make([][]float64, a.n)
 	for i, residuals := range a.residuals {
 		total := max(linalg.Dot(residuals, residuals), math.SmallestNonzeroFloat64)
-		squares[i], levered[i] = make([]float64, length), make([]float64, length)
+		squares[i], levered[i] = scratch.vector(length), scratch.vector(length)
 		for row, e := range residuals {
 			share := e * e / total
 			squares[i][row] = share * float64(a.rows)

@@ -24,14 +24,14 @@ type Removed struct {
 
 // clean takes out of the runs all that depends on time alone, but seasons only if
 // they are seasonal. It returns how many terms it fitted to single runs.
-func clean(runs []Run, seasonal bool, removed *Removed) (terms int) {
+func clean(runs []Run, seasonal bool, removed *Removed, scratch *Scratch) (terms int) {
 	var short []Run
 	for _, run := range runs {
 		if run.rows() < longRun {
 			short = append(short, run)
 			continue
 		}
-		found := cleanLong(run, seasonal)
+		found := cleanLong(run, seasonal, scratch)
 		removed.Seasons = max(removed.Seasons, found.Seasons)
 		removed.Shifts = max(removed.Shifts, found.Shifts)
 		terms += 2 + 2*found.Seasons + found.Shifts
@@ -54,15 +54,12 @@ func (b basis) with(rows int, f func(t float64) float64) basis {
 	return linalg.Extend(b, term, 1e-6*math.Sqrt(float64(rows)))
 }
 
-// residual returns x less its projection, with 0 where x is missing.
-func (b basis) residual(x []float64) []float64 {
-	var missing []int
-	rest := slices.Clone(x)
-	for t, value := range x {
-		if math.IsNaN(value) {
-			missing = append(missing, t)
-			rest[t] = 0
-		}
+// residual sets rest to x less its projection, with 0 where x is missing, and returns it.
+func (b basis) residual(rest, x []float64) []float64 {
+	missing := missingRows(x)
+	copy(rest, x)
+	for _, t := range missing {
+		rest[t] = 0
 	}
 	// Each pass takes the fit so far for the missing values.
 	const passes = 50
@@ -82,8 +79,10 @@ func (b basis) residual(x []float64) []float64 {
 
 // cleanLong removes from every series each term that any of them shows. Taking
 // a term out of only some would distort the links between them.
-func cleanLong(run Run, seasonal bool) (found Removed) {
+func cleanLong(run Run, seasonal bool, scratch *Scratch) (found Removed) {
+	defer scratch.release(scratch.lent)
 	rows := run.rows()
+	rest := scratch.vector(rows)
 	b := basis{}.with(rows, func(float64) float64 { return 1 }).with(rows, func(t float64) float64 { return t })
 	var lines *lineFinder
 	if seasonal {
@@ -92,7 +91,7 @@ func cleanLong(run Run, seasonal bool) (found Removed) {
 	for _, x := range run {
 		centre(x)
 		for seasonal && found.Seasons < maxLines {
-			frequency, ok := lines.find(b.residual(x))
+			frequency, ok := lines.find(b.residual(rest, x))
 			if !ok {
 				break
 			}
@@ -101,7 +100,7 @@ func cleanLong(run Run, seasonal bool) (found Removed) {
 			found.Seasons++
 		}
 		for found.Shifts < maxShifts {
-			at, ok := b.findShift(b.residual(x))
+			at, ok := b.findShift(b.residual(rest, x), scratch)
 			if !ok {
 				break
 			}
@@ -110,19 +109,19 @@ func cleanLong(run Run, seasonal bool) (found Removed) {
 		}
 	}
 	for _, x := range run {
-		size := 0.0
-		rest := b.residual(x)
-		for t, value := range x {
-			if !math.IsNaN(value) {
-				size += value * value
-				x[t] = rest[t]
-			}
+		b.residual(rest, x)
+		missing := missingRows(x)
+		for _, t := range missing {
+			x[t] = 0
 		}
+		size := linalg.Dot(x, x)
+		copy(x, rest)
 		// What is left of a straight line or a pure season is rounding error.
 		if linalg.Dot(rest, rest) < 1e-14*size {
-			for t := range x {
-				x[t] *= 0
-			}
+			clear(x)
+		}
+		for _, t := range missing {
+			x[t] = math.NaN()
 		}
 	}
 	return found
@@ -143,9 +142,10 @@ func centre(xs ...[]float64) {
 			count++
 		}
 	}
+	mean := sum / count
 	for _, x := range xs {
 		for t := range x {
-			x[t] = x[t] - origin - sum/count
+			x[t] = x[t] - origin - mean
 		}
 	}
 }
@@ -162,11 +162,15 @@ func prewhiten(x []float64) []float64 {
 
 // findShift returns the row from which a new level most improves x's regression
 // on its last value, and whether it does so by more than a random walk would show.
-func (b basis) findShift(x []float64) (at int, ok bool) {
+func (b basis) findShift(x []float64, scratch *Scratch) (at int, ok bool) {
+	defer scratch.release(scratch.lent)
 	const leastGain, margin = 40, 4
 	rows := len(x)
-	regressors := linalg.Extend(slices.Clone(b), append([]float64{0}, x[:rows-1]...), 0)
-	residuals := basis(regressors).residual(x)
+	before := scratch.vector(rows)
+	before[0] = 0
+	copy(before[1:], x)
+	regressors := linalg.Extend(slices.Clone(b), before, 0)
+	residuals := basis(regressors).residual(scratch.vector(rows), x)
 	best := leastGain * linalg.Dot(residuals, residuals) / float64(rows)
 	sums, sum := make([]float64, len(regressors)), 0.0
 	for t := rows - 1; t >= margin; t-- {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/observer/internal/factor"
 	"github.com/psimesh/psimesh/observer/internal/moments"
 )
@@ -16,6 +17,20 @@ import (
 type Run [][]float64
 
 func (r Run) rows() int { return len(r[0]) }
+
+// missingRows lists where x is NaN.
+func missingRows(x []float64) (missing []int) {
+	// A NaN spreads to the product, which is far quicker than a search.
+	if !math.IsNaN(linalg.Dot(x, x)) {
+		return nil
+	}
+	for t, value := range x {
+		if math.IsNaN(value) {
+			missing = append(missing, t)
+		}
+	}
+	return missing
+}
 
 // Sum adds up estimates of one weight, each multiplied by its precision.
 type Sum struct {
@@ -77,13 +92,13 @@ func LeastRows(series int) int { return rowsPerRegressor*series + spareRows }
 
 // Add takes in a batch, which it overwrites. Links are sought up to the lag
 // horizon or, if that is 0, as far as the rows allow.
-func (e *Evidence) Add(runs []Run, horizon int) {
+func (e *Evidence) Add(runs []Run, horizon int, scratch *Scratch) {
 	if len(runs) == 0 {
 		return
 	}
 	// The searches take most of the time, so they are cut short once a batch has shown nothing.
 	first := e.Rows == 0
-	terms := clean(runs, first || e.Seasons > 0, &e.Removed)
+	terms := clean(runs, first || e.Seasons > 0, &e.Removed, scratch)
 	work := scanWork
 	if !first && len(e.Lags) <= 3 {
 		work /= 32
@@ -91,7 +106,8 @@ func (e *Evidence) Add(runs []Run, horizon int) {
 	fitted := make([]bool, len(e.Pairs))
 	most := 0
 	for _, members := range completeSets(runs) {
-		t := newTable(runs, members)
+		scratch.release(0)
+		t := newTable(runs, members, scratch)
 		a, members := t.fitSound(members)
 		if a == nil {
 			continue
@@ -99,8 +115,9 @@ func (e *Evidence) Add(runs []Run, horizon int) {
 		b := batch{members: members, terms: terms}
 		b.chooseLags(t, a, horizon, work)
 		most = max(most, b.rows)
-		b.addTo(e, fitted)
+		b.addTo(e, fitted, scratch)
 	}
+	scratch.release(0)
 	e.Rows += most
 }
 
@@ -112,11 +129,7 @@ func completeSets(runs []Run) (sets [][]int) {
 	for i := range order {
 		order[i] = i
 		for _, run := range runs {
-			for _, value := range run[i] {
-				if !math.IsNaN(value) {
-					present[i]++
-				}
-			}
+			present[i] += run.rows() - len(missingRows(run[i]))
 		}
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return present[b] - present[a] })
@@ -218,7 +231,7 @@ func union(a, b []int) []int {
 }
 
 // addTo adds the pairs that have yet to be fitted in this batch, and marks them.
-func (b *batch) addTo(e *Evidence, fitted []bool) {
+func (b *batch) addTo(e *Evidence, fitted []bool, scratch *Scratch) {
 	n := b.n
 	loadings := b.sharedNoise()
 	own := b.noise
@@ -232,7 +245,7 @@ func (b *batch) addTo(e *Evidence, fitted []bool) {
 	}
 	freedom := max(spareRows/2, b.rows-len(b.lags)*n-b.terms-1)
 	lags := append([]int{0}, b.tested...)
-	inflations := b.inflations(lags)
+	inflations := b.inflations(lags, scratch)
 	weights := [][]weight{b.within(own, inflations[0], freedom)}
 	for k, lag := range b.tested {
 		weights = append(weights, b.lagged(lag, own, loadings, inflations[k+1], freedom))
