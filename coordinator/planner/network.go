@@ -71,7 +71,8 @@ func (p *Plan) buildWeights(ctx context.Context) (err error) {
 	if p.Weights = p.storedWeights(); p.Weights == nil {
 		setting := weights.Setting{
 			Graph: p.Graph, Subspace: p.Subspace, Dims: p.dims, Rounds: int(p.Scenario.Rounds),
-			Files: p.options.Files, Progress: p.options.Progress, StepSizes: p.stepsInARound(), Noise: p.noise,
+			Files: p.options.Files, Progress: p.options.Progress, StepSizes: p.stepsInARound(),
+			Noise: func() ([]weights.Noise, error) { return p.noise(ctx) },
 		}
 		if p.Weights, err = p.Scenario.Weights.Value.Build(ctx, setting); err != nil {
 			return section.Within("weights", err)

@@ -67,7 +67,9 @@ func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, er
 		p.packProgram, p.checkClock, p.buildGraph, p.drawStepSizes, p.splitTask, p.chooseStart, p.checkSize, p.buildSubspace,
 		func() error { return p.buildWeights(ctx) },
 		p.checkStrategy, p.checkExchanges, p.checkSequence, p.probeStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
-		p.predict, p.notePooledFit, p.planScoring, p.listAgents, p.planFaults, p.planObserver, p.checkSize,
+		func() error { return p.predict(ctx) },
+		func() error { return p.notePooledFit(ctx) },
+		p.planScoring, p.listAgents, p.planFaults, p.planObserver, p.checkSize,
 	}
 	for _, step := range steps {
 		if err := cmp.Or(step(), ctx.Err()); err != nil {

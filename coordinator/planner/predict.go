@@ -2,6 +2,7 @@ package planner
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -54,19 +55,24 @@ func (p *Plan) PredictedCurve(rounds int) theory.Curve {
 // Cost returns an agent's cost.
 func (p *Plan) Cost(agent int) learn.Cost { return p.costs[agent] }
 
-func (p *Plan) noise() ([]weights.Noise, error) {
-	optimum, _ := theory.Optimum(p.costs, p.Subspace) // findOptimum reports why there is none
+func (p *Plan) noise(ctx context.Context) ([]weights.Noise, error) {
+	optimum, _ := theory.Optimum(ctx, p.costs, p.Subspace) // findOptimum reports why there is none
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	return theory.Noise(p.costs, p.dims, optimum, p.Scenario.Seed)
 }
 
-func (p *Plan) findOptimum() (err error) {
+func (p *Plan) findOptimum(ctx context.Context) (err error) {
 	s := p.Scenario
 	objective := theory.Objective{Costs: p.costs, Subspace: p.Subspace, Graph: p.Graph}.Weighted(s.Weights.Value, p.Properties.Perron, s.Strategy.Value)
-	p.Optimum, err = objective.Minimiser()
+	p.Optimum, err = objective.Minimiser(ctx)
 	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
 	case err == nil:
-		p.noteReference(objective)
-		return nil
+		p.noteReference(ctx, objective)
+		return ctx.Err()
 	case p.Problem.Unproven && errors.Is(err, theory.ErrNoOptimum) && p.costsAnswer():
 		p.Notes = append(p.Notes, "No unique minimiser of the costs was found, so the error from it cannot be shown.")
 		return nil
@@ -76,7 +82,7 @@ func (p *Plan) findOptimum() (err error) {
 }
 
 // noteReference says what errors are measured from, where that is not the plain optimum.
-func (p *Plan) noteReference(objective theory.Objective) {
+func (p *Plan) noteReference(ctx context.Context, objective theory.Objective) {
 	if p.Optimum == nil || objective.Plain() && !p.adaptive() {
 		return
 	}
@@ -84,7 +90,7 @@ func (p *Plan) noteReference(objective theory.Objective) {
 		p.Notes = append(p.Notes, "Adaptive weights seek no one point where the agents' costs differ. Errors are measured from the plain optimum, and from the targets if there are any.")
 		return
 	}
-	plain, err := theory.Optimum(p.costs, p.Subspace)
+	plain, err := theory.Optimum(ctx, p.costs, p.Subspace)
 	if err != nil {
 		return
 	}
@@ -107,8 +113,8 @@ func (p *Plan) costsAnswer() bool {
 	return !math.IsNaN(gradient[0])
 }
 
-func (p *Plan) predict() error {
-	if err := p.findOptimum(); err != nil {
+func (p *Plan) predict(ctx context.Context) error {
+	if err := p.findOptimum(ctx); err != nil {
 		return err
 	}
 	options := p.Scenario.Strategy.Value.Common()

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -57,12 +58,12 @@ func (p *Plan) startsElsewhere() bool {
 }
 
 // notePooledFit says when counting agents alike leads far from the fit to all rows together.
-func (p *Plan) notePooledFit() error {
+func (p *Plan) notePooledFit(ctx context.Context) error {
 	const far = 0.1
 	if p.Optimum == nil || p.Problem.PooledShares == nil || !p.Subspace.IsConsensus() {
 		return nil
 	}
-	pooled, err := theory.Objective{Costs: p.costs, Subspace: p.Subspace, Shares: p.Problem.PooledShares}.Minimiser()
+	pooled, err := theory.Objective{Costs: p.costs, Subspace: p.Subspace, Shares: p.Problem.PooledShares}.Minimiser(ctx)
 	if err != nil {
 		return nil //nolint:nilerr // there is then nothing to compare with
 	}

@@ -157,7 +157,7 @@ func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent)
 	for _, spec := range specs {
 		s.Costs = append(s.Costs, must(task.Value.Cost(spec.Shard)))
 	}
-	s.Optimum = must(theory.Optimum(s.Costs, s.Subspace))
+	s.Optimum = must(theory.Optimum(t.Context(), s.Costs, s.Subspace))
 	for k := range specs {
 		specs[k].Optimum = s.Optimum[k]
 	}

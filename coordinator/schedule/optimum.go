@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -63,7 +64,8 @@ func (s *Schedule) solve(round int) {
 	if s.optimum.unheard != nil {
 		objective.Graph = s.subgraph(s.bothWays)
 	}
-	solved, err := objective.Weighted(s.setting.Rule, s.perron(), s.setting.Strategy).Restrict(agents).Minimiser()
+	// A round's changes are worked out whole or not at all, so this search is not cut short.
+	solved, err := objective.Weighted(s.setting.Rule, s.perron(), s.setting.Strategy).Restrict(agents).Minimiser(context.Background())
 	if err != nil || solved == nil {
 		s.act(round, EventOptimum, "the remaining agents have no one optimum, so errors are still measured from the whole network's")
 		return

@@ -5,6 +5,9 @@
 package theory
 
 import (
+	"math"
+	"slices"
+
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/internal/linalg"
@@ -43,6 +46,8 @@ type reduced struct {
 	u         coordinates
 	offsets   []int
 	w, g      []float64
+	// Once stop is closed every gradient is NaN, which ends any search.
+	stop <-chan struct{}
 }
 
 func newReduced(o Objective) *reduced {
@@ -63,6 +68,11 @@ func (r *reduced) gradient(z []float64, t float64, direction []float64) []float6
 	}
 	r.u.Expand(r.w, at)
 	for k, cost := range r.costs {
+		select {
+		case <-r.stop:
+			return slices.Repeat([]float64{math.NaN()}, len(z))
+		default:
+		}
 		cost.ExpectedGradient(r.of(k, r.w), r.of(k, r.g))
 		linalg.Scale(r.of(k, r.g), r.objective.share(k))
 	}

@@ -1,6 +1,8 @@
 package theory
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -73,17 +75,18 @@ func (o Objective) share(k int) float64 {
 }
 
 // Minimiser returns each agent's part of the minimiser, or nil if some cost does not know its true gradient.
-func (o Objective) Minimiser() ([][]float64, error) {
+func (o Objective) Minimiser(ctx context.Context) ([][]float64, error) {
 	if all[learn.Expecter](o.Costs) == nil || o.Subspace == nil {
 		return nil, nil
 	}
 	r := newReduced(o)
+	r.stop = ctx.Done()
 	minimise := r.minimiser
 	if penalised(o.Costs) {
 		minimise = r.penalisedMinimiser
 	}
 	z, err := minimise()
-	if err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	w, optimum := make([]float64, len(r.w)), make([][]float64, len(o.Costs))

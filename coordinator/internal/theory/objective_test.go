@@ -62,7 +62,7 @@ func TestNoMoveImprovesThePenalisedMinimiser(t *testing.T) {
 			}
 			return sum
 		}
-		best := slices.Concat(must(o.Minimiser())...)
+		best := slices.Concat(must(o.Minimiser(t.Context()))...)
 		if !slices.ContainsFunc(best, func(v float64) bool { return math.Abs(v) < 1e-10 }) {
 			t.Errorf("seed %d: no entry is 0, so the penalty is not tested", seed)
 		}

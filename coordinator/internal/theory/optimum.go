@@ -1,6 +1,7 @@
 package theory
 
 import (
+	"context"
 	"errors"
 	"math"
 
@@ -27,8 +28,8 @@ const (
 
 // Optimum returns each agent's part of w*, the minimiser of Σ J_k over the
 // subspace (equation 48), or nil if some cost does not know its true gradient.
-func Optimum(costs []learn.Cost, u *subspace.Subspace) ([][]float64, error) {
-	return Objective{Costs: costs, Subspace: u}.Minimiser()
+func Optimum(ctx context.Context, costs []learn.Cost, u *subspace.Subspace) ([][]float64, error) {
+	return Objective{Costs: costs, Subspace: u}.Minimiser(ctx)
 }
 
 func (r *reduced) minimiser() ([]float64, error) {

@@ -1,6 +1,7 @@
 package theory
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -83,7 +84,7 @@ func TestOptimumOfLMSIsEquation48(t *testing.T) {
 			t.Fatal(err)
 		}
 		want.Mul(u, &z)
-		if miss := furthest(slices.Concat(must(Optimum(m.Costs, m.Subspace))...), want.RawMatrix().Data); !(miss <= 1e-14) {
+		if miss := furthest(slices.Concat(must(Optimum(t.Context(), m.Costs, m.Subspace))...), want.RawMatrix().Data); !(miss <= 1e-14) {
 			t.Errorf("dimension %d: missed by %g", m.Subspace.Dimension(), miss)
 		}
 	}
@@ -91,7 +92,7 @@ func TestOptimumOfLMSIsEquation48(t *testing.T) {
 
 func TestOptimumOfAVeryLongVector(t *testing.T) {
 	m := split(path(2), lms(false, 140_000), &subspace.Consensus{}, nil)
-	if miss := furthest(must(Optimum(m.Costs, m.Subspace))[1], m.Shards[1].Target); !(miss <= 1e-14) {
+	if miss := furthest(must(Optimum(t.Context(), m.Costs, m.Subspace))[1], m.Shards[1].Target); !(miss <= 1e-14) {
 		t.Errorf("missed by %g", miss)
 	}
 }
@@ -145,7 +146,7 @@ func TestOptimumOfUnscaledLeastSquares(t *testing.T) {
 		if err := want.SolveVec(rows.Slice(0, 240, 1, rows.RawMatrix().Cols), rows.ColView(0)); err != nil {
 			t.Fatal(err)
 		}
-		got, err := Optimum(m.Costs, m.Subspace)
+		got, err := Optimum(t.Context(), m.Costs, m.Subspace)
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
@@ -165,7 +166,7 @@ func TestOptimumOfLogisticRegressionHasNoGradient(t *testing.T) {
 			return []float64{math.Copysign(1, a-2*b+c.noise*r.NormFloat64()), c.scale * a, b}
 		})
 		m := split(path(4), fit("logistic", c.ridge, 0), &subspace.Consensus{}, files)
-		optimum, err := Optimum(m.Costs, m.Subspace)
+		optimum, err := Optimum(t.Context(), m.Costs, m.Subspace)
 		if err != nil {
 			t.Fatalf("%+v: %v", c, err)
 		}
@@ -197,7 +198,7 @@ func TestNoUniqueOptimum(t *testing.T) {
 	} {
 		files, _ := table(func(r *rand.Rand) []float64 { return c.row(r.NormFloat64(), r.NormFloat64(), r.NormFloat64()) })
 		m := split(path(4), c.task, &subspace.Consensus{}, files)
-		if w, err := Optimum(m.Costs, m.Subspace); !errors.Is(err, ErrNoOptimum) {
+		if w, err := Optimum(t.Context(), m.Costs, m.Subspace); !errors.Is(err, ErrNoOptimum) {
 			t.Errorf("%s: got %v and %v", name, w, err)
 		}
 	}
@@ -230,7 +231,7 @@ func TestStableStepAndCostsThatKnowLess(t *testing.T) {
 	}
 	m.Costs[2] = struct{ learn.Cost }{m.Costs[2]}
 	_, known := stableStep(m.Costs, m.Subspace.Dims)
-	if w, err := Optimum(m.Costs, m.Subspace); w != nil || err != nil || known {
+	if w, err := Optimum(t.Context(), m.Costs, m.Subspace); w != nil || err != nil || known {
 		t.Errorf("a cost without its true gradient gave %v, %v and %v", w, err, known)
 	}
 }
@@ -241,4 +242,38 @@ func regressionTable() testkit.Files {
 		return []float64{a - b + r.NormFloat64(), a, a + 2*b}
 	})
 	return files
+}
+
+// interrupter ends a search with its nth gradient, and counts them.
+type interrupter struct {
+	learn.Cost
+	left   *int
+	cancel func()
+}
+
+func (i interrupter) ExpectedGradient(w, out []float64) {
+	*i.left--
+	if *i.left == 0 {
+		i.cancel()
+	}
+	i.Cost.(learn.Expecter).ExpectedGradient(w, out)
+}
+
+func TestTheSearchForTheOptimumStopsWithItsContext(t *testing.T) {
+	files, _ := table(func(r *rand.Rand) []float64 {
+		return []float64{math.Copysign(1, r.NormFloat64()), r.NormFloat64(), r.NormFloat64()}
+	})
+	m := split(path(4), fit("logistic", 0.1, 0), &subspace.Consensus{}, files)
+	for calls := 1; calls <= 60; calls++ {
+		ctx, cancel := context.WithCancel(t.Context())
+		left := calls
+		var costs []learn.Cost
+		for _, cost := range m.Costs {
+			costs = append(costs, interrupter{cost, &left, cancel})
+		}
+		if _, err := Optimum(ctx, costs, m.Subspace); !errors.Is(err, context.Canceled) || left != 0 {
+			t.Errorf("stopped at gradient %d, the search took %d more and returned %v", calls, -left, err)
+		}
+		cancel()
+	}
 }

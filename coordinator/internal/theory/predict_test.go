@@ -23,7 +23,7 @@ func geo50() *graph.Graph {
 
 // complete adds the optimum and the weights to a model.
 func complete(m Model, g *graph.Graph, rule weights.Rule, step float64) Model {
-	m.Optimum, m.StepSize = must(Optimum(m.Costs, m.Subspace)), step
+	m.Optimum, m.StepSize = must(Optimum(context.Background(), m.Costs, m.Subspace)), step
 	m.Weights = must(rule.Build(context.Background(), weights.Setting{Graph: g, Subspace: m.Subspace}))
 	m.Properties = weights.Inspect(m.Weights, m.Subspace)
 	return m
@@ -214,7 +214,7 @@ func TestLargeDirectedNetworksHaveTheFirstOrderOnlyWhereItHolds(t *testing.T) {
 func BenchmarkPredict50(b *testing.B) {
 	m := paper(3, &weights.Optimal{}, 0.01)
 	for b.Loop() {
-		m.Optimum = must(Optimum(m.Costs, m.Subspace))
+		m.Optimum = must(Optimum(context.Background(), m.Costs, m.Subspace))
 		Predict(m)
 	}
 }
@@ -223,7 +223,7 @@ func BenchmarkPredict100000(b *testing.B) {
 	g := must(graph.Build(&graph.Regular{Size: graph.Size{Agents: 100_000}, Degree: 10}, graph.Setting{Seed: 1}))
 	m := complete(split(g, lms(false, 5), &subspace.Consensus{}, nil), g, &weights.Metropolis{Rho: 1}, 0.01)
 	for b.Loop() {
-		m.Optimum = must(Optimum(m.Costs, m.Subspace))
+		m.Optimum = must(Optimum(context.Background(), m.Costs, m.Subspace))
 		Predict(m)
 	}
 }
