@@ -79,7 +79,8 @@ func (o *output) Wake(actors []*host.Actor) {
 }
 
 func (o *output) Publish(header *proto.Header, frame []byte) error {
-	if len(frame) > min(o.Bus.MaxPayload(), largestMessage) {
+	// A frame that is lent takes no room on a connection, so it need not be cut up and copied.
+	if o.lender == nil && len(frame) > min(o.Bus.MaxPayload(), largestMessage) {
 		return o.Republish(header, frame)
 	}
 	header.Size = len(frame) - proto.HeaderSize

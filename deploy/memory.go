@@ -72,7 +72,7 @@ func (b *memoryBus) Subscribe(queue chan *transport.Message, subjects ...string)
 	}, nil
 }
 
-// MaxPayload is that of NATS, so that large frames take the same path on both.
+// MaxPayload is that of NATS, so that what is not lent takes the same path on both.
 func (b *memoryBus) MaxPayload() int   { return 1 << 20 }
 func (b *memoryBus) Overflowed() int64 { return b.overflowed.Load() }
 func (b *memoryBus) Close()            {}
