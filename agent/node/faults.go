@@ -82,6 +82,7 @@ func (n *Node) findFaults(round int) error {
 	}
 	n.upcoming = upcoming
 	// The last message to this agent may have come long before the first one is missed.
+	// So an addresser is always disturbed, and Send looks for one only then.
 	if n.program.Deadlines || n.addresser != nil {
 		for i := range n.disturb().links {
 			n.faults.links[i].guarded = true

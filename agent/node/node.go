@@ -6,6 +6,7 @@
 package node
 
 import (
+	"fmt"
 	"math/bits"
 	"slices"
 	"strconv"
@@ -181,8 +182,7 @@ func (n *Node) Send(at plan.Exchange) ([]byte, error) {
 		// The learner writes straight into the frame.
 		n.sent = learn.Mat{Dim: total(n.widths), Lanes: s.Lanes, V: kernel.Floats(frame[proto.HeaderSize:])}
 	}
-	split(n.own, n.sent, n.widths)
-	if err := n.learner.Send(s, n.own); err != nil {
+	if err := n.write(s, n.sent); err != nil {
 		return nil, err
 	}
 	if n.disturbed {
@@ -193,6 +193,23 @@ func (n *Node) Send(at plan.Exchange) ([]byte, error) {
 		n.frames[n.latest] = frame
 	}
 	return n.seal(frame), nil
+}
+
+// write has the learner put its vectors in stacked.
+func (n *Node) write(s *learn.Step, stacked learn.Mat) error {
+	split(n.own, stacked, n.widths)
+	if err := n.learner.Send(s, n.own); err != nil {
+		return err
+	}
+	// Neighbours would read whatever the frame held before.
+	from := 0
+	for slot, width := range n.widths {
+		if own := n.own[slot].V; width > 0 && (len(own) == 0 || &own[0] != &stacked.V[from*stacked.Lanes]) {
+			return fmt.Errorf("the strategy replaced out[%d] in Send; write into it, as with Copy", slot)
+		}
+		from += width
+	}
+	return nil
 }
 
 // seal counts a frame, and adds it to the hash.

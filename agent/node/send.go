@@ -90,7 +90,6 @@ func (n *Node) newAddresser(learner learn.Addresser) *addresser {
 		own: learn.NewMat(dim, p.Trials), message: learn.NewMat(dim, p.Trials), first: learn.NewMat(dim, p.Trials),
 	}
 	split(a.slots, a.message, n.widths)
-	split(n.own, a.own, n.widths)
 	if p.codec == nil {
 		return a
 	}
@@ -104,7 +103,7 @@ func (n *Node) newAddresser(learner learn.Addresser) *addresser {
 
 func (n *Node) sendAddressed(s *learn.Step) ([]byte, error) {
 	a := n.addresser
-	if err := n.learner.Send(s, n.own); err != nil {
+	if err := n.write(s, a.own); err != nil {
 		return nil, err
 	}
 	n.sent = learn.Mat{}

@@ -31,6 +31,7 @@ var scripts = map[string]func(learn.Agent) learn.Learner{
 	"twice":     func(a learn.Agent) learn.Learner { return mixer{a} },
 	"addressed": func(a learn.Agent) learn.Learner { return addressed{mixer{a}} },
 	"coins":     func(a learn.Agent) learn.Learner { return coins{mixer{a}} },
+	"replacing": func(a learn.Agent) learn.Learner { return replacing{mixer{a}} },
 	"forgetful": func(a learn.Agent) learn.Learner { return &forgetful{mixer: mixer{a}} },
 }
 
@@ -148,16 +149,41 @@ func (f *failing) Fatalf(string, ...any) {
 	runtime.Goexit()
 }
 
-func TestStateOutsideTheArenaIsFound(t *testing.T) {
-	learntest.New(t, learntest.Setup{Strategy: &scripted{Script: "twice", Steps: 3}, Loss: 0.3, Trials: 4}).Run(3).Cut(0, 1).Run(3).CheckRestores(5)
+func (f *failing) Fatal(...any) { f.Fatalf("") }
 
+// fails reports whether use fails its test.
+func fails(t *testing.T, use func(testing.TB)) bool {
 	inner, done := &failing{T: t}, make(chan struct{})
 	go func() {
 		defer close(done)
-		learntest.New(inner, learntest.Setup{Strategy: &scripted{Script: "forgetful"}}).Run(3).CheckRestores(5)
+		use(inner)
 	}()
 	<-done
-	if !inner.failed {
+	return inner.failed
+}
+
+type replacing struct{ mixer }
+
+func (r replacing) Send(_ *learn.Step, out []learn.Mat) error {
+	out[0] = r.W
+	return nil
+}
+
+func TestAVectorThatNeverReachesTheFrameIsFound(t *testing.T) {
+	for script, want := range map[string]bool{"replacing": true, "twice": false} {
+		got := fails(t, func(t testing.TB) { learntest.New(t, learntest.Setup{Strategy: &scripted{Script: script}}).Run(1) })
+		if got != want {
+			t.Errorf("%s failed: %v", script, got)
+		}
+	}
+}
+
+func TestStateOutsideTheArenaIsFound(t *testing.T) {
+	learntest.New(t, learntest.Setup{Strategy: &scripted{Script: "twice", Steps: 3}, Loss: 0.3, Trials: 4}).Run(3).Cut(0, 1).Run(3).CheckRestores(5)
+
+	if !fails(t, func(t testing.TB) {
+		learntest.New(t, learntest.Setup{Strategy: &scripted{Script: "forgetful"}}).Run(3).CheckRestores(5)
+	}) {
 		t.Error("a counter in the learner's struct passed")
 	}
 }
