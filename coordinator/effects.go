@@ -57,12 +57,12 @@ func (e *effects) startWorkers() {
 	})
 }
 
-// close waits for the workers, which the run's end has cut short.
-func (e *effects) close() error {
+// finish waits for the workers, which the run's end has cut short.
+func (e *effects) finish() error {
 	close(e.toSettle)
 	close(e.away)
 	e.workers.Wait()
-	e.Checkpoints.Close()
+	e.Close() // any checkpoint that was begun
 	return errors.Join(e.journal.Close(), e.repairs.Close())
 }
 

@@ -80,7 +80,7 @@ func (r *Run) Execute(ctx context.Context) result.Outcome {
 	r.end()
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	err = errors.Join(err, out.close())
+	err = errors.Join(err, out.finish())
 	switch {
 	case errors.Is(err, context.Canceled):
 		outcome.Status = result.Interrupted

@@ -1,9 +1,10 @@
 package proto
 
 import (
-	protobuf "google.golang.org/protobuf/proto"
 	"maps"
 	"slices"
+
+	protobuf "google.golang.org/protobuf/proto"
 
 	"github.com/psimesh/psimesh/proto/internal/format1"
 	"github.com/psimesh/psimesh/proto/internal/schema"

@@ -31,6 +31,8 @@ func (l *pdmmLearner) Send(s *learn.Step, out []learn.Mat) error {
 	return err
 }
 
+var _ learn.Addresser = (*pdmmLearner)(nil) // or a misspelt SendTo would go unnoticed
+
 // SendTo sends 2ρ w_k − z_kl.
 func (l *pdmmLearner) SendTo(_ *learn.Step, to int, out []learn.Mat) (bool, error) {
 	out[0].AddScaled(out[0], 2*l.Rho-1, l.W)

@@ -34,7 +34,7 @@ func Build() string {
 			}
 		}
 	}
-	if runtime.GOARCH == "amd64" && !(cpu.X86.HasAVX && cpu.X86.HasFMA) {
+	if runtime.GOARCH == "amd64" && (!cpu.X86.HasAVX || !cpu.X86.HasFMA) {
 		architecture += " without FMA"
 	}
 	return fmt.Sprintf("release %s on %s", Release(), architecture)

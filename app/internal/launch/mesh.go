@@ -38,7 +38,7 @@ type Options struct {
 	Logs      *logs.Hub
 
 	// The members live in this process, unless one of these is set.
-	Children  *Children
+	Children      *Children
 	RemoteMembers *RemoteMembers
 
 	Patience         time.Duration
