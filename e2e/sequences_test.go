@@ -2,7 +2,11 @@ package e2e
 
 import (
 	"math"
+	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 )
 
 func TestGraphSequencesMixAsTheyShould(t *testing.T) {
@@ -17,6 +21,22 @@ func TestGraphSequencesMixAsTheyShould(t *testing.T) {
 	}
 	if s := w.run("static", "{task: average, rounds: 1, graph: {kind: exponential, agents: 16}}", "--transport=memory"); math.Abs(s.Contraction-0.6) > 1e-9 {
 		t.Errorf("the static graph contracts by %v, want 0.6", s.Contraction)
+	}
+	// From starts that are the identity, the estimates are the product of the rounds' weights.
+	identity := ""
+	for k := range 24 {
+		identity += strings.Repeat("0,", k) + "1" + strings.Repeat(",0", 23-k) + "\n"
+	}
+	w.write("identity.csv", identity)
+	w.run("24", "{rounds: 5, graph: {kind: exponential, agents: 24, one_peer: true}, task: {kind: average, dim: 24}, strategy: {start: {file: identity.csv}}}", "--transport=memory")
+	left := mat.NewDense(24, 24, nil)
+	for k, r := range w.table("24", "estimates.csv") {
+		left.SetRow(k, estimateIn(r))
+		floats.AddConst(-1.0/24, left.RawRowView(k))
+	}
+	var svd mat.SVD
+	if !svd.Factorize(left, mat.SVDNone) || math.Abs(svd.Values(nil)[0]-0.2073) > 1e-4 {
+		t.Errorf("five rounds of 24 agents leave %v, want 0.2073", svd.Values(nil)[0])
 	}
 	w.write("turns.csv", "round,from,to\n1,a,b\n1,c,d\n2,a,c\n2,b,d\n")
 	if bytes, last := run("file", "rounds: 2, graph: {kind: sequence, file: turns.csv}"); last.number("msd") > 1e-30 || bytes != 2*4*8 {

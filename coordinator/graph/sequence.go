@@ -79,7 +79,7 @@ func (s *Sequence) read(files section.Files) (rows []timedLink, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close() //nolint:errcheck // only read
+	defer file.Close()
 	t, err := format.NewTable(file, string(s.File), format.Options{})
 	if err != nil {
 		return nil, err
