@@ -60,11 +60,11 @@ func (s *sitting) races() {
 		target         int
 	}{
 		{"A, 1 trial, NATS", "MPI, shared memory", s.speed(workA, 200_000), s.baseline(rate, mpi+"--mca btl self,vader", "mpi_atc.py 0.33 5 3000"), 15},
-		{"A, 200 trials, NATS", "NumPy", s.speed(workA+", trials: 200", 40_000), numpy, 2},
-		{"A, 200 trials, memory", "NumPy", s.speed(workA+", trials: 200", 80_000, "--transport=memory"), numpy, 5},
+		{"A, 200 trials, NATS", "NumPy", s.speed(workA+", trials: 200", 40_000), numpy, 3},
+		{"A, 200 trials, memory", "NumPy", s.speed(workA+", trials: 200", 80_000, "--transport=memory"), numpy, 8},
 		{"B, NATS", "NumPy", s.speed(workB, 40_000), s.baseline(rate, "", "numpy_sim.py var 100 0.8 1 200 15000"), 1},
 		{"A, 1 trial, a process per agent", "MPI, TCP", s.speed(workA, 15_000, "--processes=each"),
-			s.baseline(rate, mpi+"--mca btl self,tcp --mca btl_tcp_if_include lo", "mpi_atc.py 0.33 5 500"), 3},
+			s.baseline(rate, mpi+"--mca btl self,tcp --mca btl_tcp_if_include lo", "mpi_atc.py 0.33 5 500"), 2},
 	} {
 		s.row(race.name, func() []string {
 			ours, theirs := medians(race.ours, race.baseline)
@@ -82,15 +82,14 @@ func (s *sitting) races() {
 		return seconds(ours, theirs, "statsmodels", 3)
 	})
 	for _, race := range []struct {
-		graph  string
-		cvxpy  float64
-		target int
-	}{{"geo50", 0.9, 2}, {"geo100", 12.8, 5}, {"geo200", 183, 10}} {
+		graph string
+		cvxpy float64
+	}{{"geo50", 0.9}, {"geo100", 12.8}, {"geo200", 183}} {
 		if s.shared != "" {
 			s.row("weights, rank 3, "+race.graph, func() []string {
 				graph := filepath.Join(s.shared, "reference", race.graph+".edges")
 				ours, _ := medians(func() float64 { return s.psimesh("weights", graph, "--rank=3").seconds }, func() float64 { return 0 })
-				return seconds(ours, race.cvxpy, "CVXPY, as recorded", race.target)
+				return seconds(ours, race.cvxpy, "CVXPY, as recorded", 10)
 			})
 		}
 	}
