@@ -42,7 +42,7 @@ func (t *Tomograph) estimate(final bool) *Result {
 	r.Skipped = max(0, t.offered-t.runs*t.short.Lags-r.Rounds)
 
 	views, flaws := t.short.views(pools, t.taps.Directed)
-	q := &inquiry{Observer: t.taps, views: views, final: final}
+	q := &fitInput{Observer: t.taps, views: views, final: final}
 	r.Granger = q.estimate(grangerName, granger)
 	classify(&r.Granger, true)
 
@@ -57,7 +57,7 @@ func (t *Tomograph) estimate(final bool) *Result {
 		q.stalled = t.held.stalled
 	}
 	if t.long != nil {
-		q.long = func() *inquiry {
+		q.long = func() *fitInput {
 			long := *q
 			long.views, _ = t.long.views(t.long.allPools(t.present), t.taps.Directed)
 			return &long

@@ -15,12 +15,12 @@ func acrossTrials(inner *estimator) *estimator {
 	e := *inner
 	e.centred = true
 	e.longLags = max(inner.lags, inner.longLags)
-	e.examine = func(q *inquiry) *finding {
+	e.examine = func(q *fitInput) *testedEstimate {
 		centred := q.long()
 		centred.CommonPath = false
 		spent := float64(q.Trials) / float64(q.Trials-1)
 		centred.inflations = convert(q.inflations, func(inflation float64) float64 { return spent * inflation })
-		centred.long = func() *inquiry { return new(*centred) }
+		centred.long = func() *fitInput { return new(*centred) }
 		return inner.examine(centred)
 	}
 	return &e

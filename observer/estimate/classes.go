@@ -37,12 +37,12 @@ func byClasses(name string, ordered bool, fit func(*view) fitted) func(plan.Obse
 		if channels(o)*(witness.lags+1) <= maxVariables {
 			e.longLags = witness.lags
 		}
-		e.examine = func(q *inquiry) *finding {
+		e.examine = func(q *fitInput) *testedEstimate {
 			reported := *q
 			if q.Trials*slices.Max(q.Dims) == 1 {
 				reported.inflations = nil // the errors on one series are the textbook's
 			}
-			f := newFinding(reported.estimate(name, fit), larger)
+			f := newTestedEstimate(reported.estimate(name, fit), larger)
 			f.ranked, f.guessOnly = true, true
 			doubt := f.guessClasses(q, ordered || q.Directed)
 			switch {
@@ -61,7 +61,7 @@ func byClasses(name string, ordered bool, fit func(*view) fitted) func(plan.Obse
 	}
 }
 
-func testOfClasses(q *inquiry, witness *estimator) test {
+func testOfClasses(q *fitInput, witness *estimator) test {
 	if papersModel(q.Observer) {
 		if f := examinePapersModel(q); f.broken == "" {
 			return f.test
@@ -72,7 +72,7 @@ func testOfClasses(q *inquiry, witness *estimator) test {
 
 // guessClasses keeps the upper class only as far as it stands out, since 2-means
 // returns two classes whether or not two are there. Otherwise it returns why not.
-func (f *finding) guessClasses(q *inquiry, ordered bool) (doubt string) {
+func (f *testedEstimate) guessClasses(q *fitInput, ordered bool) (doubt string) {
 	s, ok := classify(&f.Estimate, ordered)
 	pairs := known(&f.Estimate, ordered)
 	noise := median(convert(pairs, func(p Pair) float64 { return p.StdError }))

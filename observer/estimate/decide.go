@@ -8,8 +8,8 @@ import (
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
-// finding is what an estimator hands to decide, which alone gives verdicts.
-type finding struct {
+// testedEstimate is what an estimator hands to decide, which alone gives verdicts.
+type testedEstimate struct {
 	Estimate
 	test
 	// guess marks the pairs that seem linked, whether or not the test can confirm them. It may be nil.
@@ -34,8 +34,8 @@ type test struct {
 	broken string
 }
 
-func newFinding(e Estimate, join func(a, b Pair) float64) *finding {
-	return &finding{Estimate: e, test: test{tested: e.Pairs, join: join}}
+func newTestedEstimate(e Estimate, join func(a, b Pair) float64) *testedEstimate {
+	return &testedEstimate{Estimate: e, test: test{tested: e.Pairs, join: join}}
 }
 
 // require records an assumption that was checked, with what to say if it failed.
@@ -57,7 +57,7 @@ func (t *test) allow(pair int, bias float64) {
 }
 
 // deviates returns one for each pair, from what its weight has above its allowance.
-func (t *test) deviates(q *inquiry, allowance []float64) []float64 {
+func (t *test) deviates(q *fitInput, allowance []float64) []float64 {
 	pairs := slices.Clone(t.tested)
 	for i, bias := range allowance {
 		if size := math.Abs(pairs[i].Weight); bias < size {
@@ -77,7 +77,7 @@ func (t *test) deviates(q *inquiry, allowance []float64) []float64 {
 }
 
 // bar returns the deviate that a link must pass, by Bonferroni's bound over all pairs.
-func (q *inquiry) bar() float64 {
+func (q *fitInput) bar() float64 {
 	pairs := len(q.Names) * (len(q.Names) - 1)
 	if !q.Directed {
 		pairs /= 2
@@ -96,7 +96,7 @@ const (
 // decide links the pairs whose weights are too large for noise and bias together.
 // The verdict is conclusive if the test's assumptions held, every link that is
 // reported passed it, and it does not seem to have missed many.
-func decide(f *finding, q *inquiry) Estimate {
+func decide(f *testedEstimate, q *fitInput) Estimate {
 	e := f.Estimate
 	e.Pairs = slices.Clone(e.Pairs)
 	bar := q.bar()
@@ -148,7 +148,7 @@ type tally struct {
 	disputed int
 }
 
-func (t *tally) add(f *finding, pair int, deviate float64, linked, confirmed bool) {
+func (t *tally) add(f *testedEstimate, pair int, deviate float64, linked, confirmed bool) {
 	p, allowance := f.tested[pair], 0.0
 	if f.allowance != nil {
 		allowance = f.allowance[pair]
@@ -167,7 +167,7 @@ func (t *tally) add(f *finding, pair int, deviate float64, linked, confirmed boo
 	t.margins = append(t.margins, math.Abs(p.Weight)/max(allowance, math.SmallestNonzeroFloat32))
 }
 
-func (t *tally) judge(e *Estimate, f *finding, q *inquiry) {
+func (t *tally) judge(e *Estimate, f *testedEstimate, q *fitInput) {
 	orders := 2
 	if q.Directed {
 		orders = 1

@@ -25,7 +25,7 @@ type estimator struct {
 	ordered, biased bool
 	// fit must be quick, as the search for changes calls it for every block.
 	fit     func(*view) fitted
-	examine func(*inquiry) *finding
+	examine func(*fitInput) *testedEstimate
 }
 
 func (e *estimator) layout(o plan.Observer) layout { return newLayout(o, e.lags, e.state, e.recorded) }

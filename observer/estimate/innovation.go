@@ -30,9 +30,9 @@ func innovation(o plan.Observer) *estimator {
 	e.fit = func(v *view) fitted {
 		return strongest(first, last, func(lag int) fitted { return regress(v, v.w(0), v.psi(lag), given(v, lag)).pair }, 1)
 	}
-	e.examine = func(q *inquiry) *finding {
+	e.examine = func(q *fitInput) *testedEstimate {
 		estimate, sources := q.fit(e.name, e.fit)
-		f := newFinding(estimate, alike)
+		f := newTestedEstimate(estimate, alike)
 		f.require(!q.Late || q.MostDelay > 0 && q.MostDelay == last, tooLate)
 		if q.Nonlinear {
 			// A median may heed some neighbour only now and then, and rare residuals are far from normal.

@@ -100,7 +100,7 @@ func (in *intake) allPools(present []bool) []pool {
 func (l layout) views(pools []pool, directed bool) (views []*view, flaws []flaw) {
 	taps := len(l.starts) - 1
 	rounds := make([]int, taps*taps)
-	for _, c := range companies(pools) {
+	for _, c := range tapSets(pools) {
 		// Hiding a tap can bias the rest, so fewer taps must bring many more rounds.
 		better := func(a, b int) bool { return a != b && 2*c.rounds > 3*rounds[a*taps+b] }
 		if !slices.ContainsFunc(c.taps, func(a int) bool {
@@ -123,8 +123,8 @@ func (l layout) views(pools []pool, directed bool) (views []*view, flaws []flaw)
 	return views, flaws
 }
 
-// view returns the covariance of a company's sound taps, or nil if it has too few samples, or no pair.
-func (l layout) view(c company, directed bool) (*view, []flaw) {
+// view returns the covariance of a set's sound taps, or nil if it has too few samples, or no pair.
+func (l layout) view(c tapSet, directed bool) (*view, []flaw) {
 	v := newView(l, moments.Pool(c.sets...), c.taps, directed)
 	if v.cov.Freedom < l.leastSamples(len(v.channels)) {
 		return nil, nil

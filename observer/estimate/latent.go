@@ -21,11 +21,11 @@ func latentNetwork(o plan.Observer) *estimator {
 	standIn := regression(o)
 	e := *standIn
 	e.name, e.longLags = latentName, latentLags
-	e.examine = func(q *inquiry) *finding {
+	e.examine = func(q *fitInput) *testedEstimate {
 		if !q.final {
 			return standIn.examine(q)
 		}
-		if f := examineLatent(q.long(), func() *finding { return standIn.examine(q) }); f.broken == "" || o.Estimator == latentName {
+		if f := examineLatent(q.long(), func() *testedEstimate { return standIn.examine(q) }); f.broken == "" || o.Estimator == latentName {
 			return f
 		}
 		return standIn.examine(q)
@@ -39,13 +39,13 @@ func latentApplies(o plan.Observer) bool {
 }
 
 // examineLatent takes a tap that stalls for one more hidden agent, and reads that tap's pairs from the stand-in.
-func examineLatent(q *inquiry, standIn func() *finding) *finding {
+func examineLatent(q *fitInput, standIn func() *testedEstimate) *testedEstimate {
 	// One fit is slow enough, so it is made to the most taps that were heard together for long.
 	q.views = convert(q.views[:min(1, len(q.views))], func(v *view) *view {
 		return newView(v.layout, v.cov, slices.DeleteFunc(slices.Clone(v.members), q.stalls), v.directed)
 	})
 	var fit *latent.Result
-	f := newFinding(q.estimate(latentName, func(v *view) fitted {
+	f := newTestedEstimate(q.estimate(latentName, func(v *view) fitted {
 		if fit = latent.Fit(v.autoregression()); fit == nil {
 			return func(int, int) Pair { return Pair{} }
 		}
@@ -71,8 +71,8 @@ func examineLatent(q *inquiry, standIn func() *finding) *finding {
 	return f
 }
 
-// adopt takes some pairs, with their tests, from another finding.
-func (f *finding) adopt(other *finding, chosen func(Pair) bool) {
+// adopt takes some pairs, with their tests, from another estimate.
+func (f *testedEstimate) adopt(other *testedEstimate, chosen func(Pair) bool) {
 	for i, p := range other.Pairs {
 		if !chosen(p) {
 			continue

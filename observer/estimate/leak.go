@@ -29,7 +29,7 @@ type leak struct {
 
 // measureLeak takes the innovations' covariance. If a leak is expected, it is
 // allowed for even where chance could explain it.
-func measureLeak(v *view, q *inquiry, covariance func(i, j int) float64, expected bool) *leak {
+func measureLeak(v *view, q *fitInput, covariance func(i, j int) float64, expected bool) *leak {
 	n := len(v.channels)
 	t := moments.NewTableau(n, covariance)
 	t.SweepFirst(n)
@@ -156,7 +156,7 @@ func (l *leak) bias(p Pair, from, to int) (bias float64) {
 }
 
 // allowFor takes shared noise off the weights, and makes allowance for the rest of each view's leak.
-func (f *finding) allowFor(q *inquiry, sources []*view, measure func(*view) *leak) {
+func (f *testedEstimate) allowFor(q *fitInput, sources []*view, measure func(*view) *leak) {
 	for _, v := range q.views {
 		if !slices.Contains(sources, v) {
 			continue
@@ -182,7 +182,7 @@ func (f *finding) allowFor(q *inquiry, sources []*view, measure func(*view) *lea
 }
 
 // removeShared takes from one receiver's weights the multiple of the pattern that most of them are.
-func (f *finding) removeShared(row []int, pattern []float64) {
+func (f *testedEstimate) removeShared(row []int, pattern []float64) {
 	weights := convert(row, func(i int) float64 { return f.Pairs[i].Weight })
 	stdErrors := convert(row, func(i int) float64 { return f.Pairs[i].StdError })
 	share, shareError := factor.Share(weights, stdErrors, pattern)

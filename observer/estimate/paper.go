@@ -17,7 +17,7 @@ func papersModel(o plan.Observer) bool {
 func checkedGranger(o plan.Observer) *estimator {
 	general := forPsi(o)
 	e := &estimator{name: grangerSymmetricName, lags: lagDifferenceLags, longLags: general.longLags, biased: true, fit: grangerSymmetric}
-	e.examine = func(q *inquiry) *finding {
+	e.examine = func(q *fitInput) *testedEstimate {
 		f := examinePapersModel(q)
 		if f.broken == "" {
 			return f
@@ -34,9 +34,9 @@ func checkedGranger(o plan.Observer) *estimator {
 // examinePapersModel has two estimates to go by. lag-difference is unbiased.
 // granger-symmetric needs half the samples, and its bias is its difference from
 // lag-difference. In a dense network that is nearly the same for all pairs, and can be taken off.
-func examinePapersModel(q *inquiry) *finding {
+func examinePapersModel(q *fitInput) *testedEstimate {
 	unbiased := examineLagDifference(q)
-	f := newFinding(q.estimate(grangerSymmetricName, grangerSymmetric), larger)
+	f := newTestedEstimate(q.estimate(grangerSymmetricName, grangerSymmetric), larger)
 	f.broken = unbiased.broken
 	if classes := fitMixture(f.Pairs, len(q.Names), nil); classes != nil {
 		f.guess, f.ranked = classes.linked, true
@@ -121,8 +121,8 @@ func fitLagDifference(v *view) fitted {
 	return combineLags(v, 0, 1/variance, 0, -1/variance)
 }
 
-func examineLagDifference(q *inquiry) *finding {
-	f := newFinding(q.estimate(lagDifferenceName, fitLagDifference), larger)
+func examineLagDifference(q *fitInput) *testedEstimate {
+	f := newTestedEstimate(q.estimate(lagDifferenceName, fitLagDifference), larger)
 	f.require(!q.Directed && symmetricModel(q),
 		"the series do not fit symmetric weights with white inputs of one variance, so this estimator is biased: "+ranking)
 	f.require(!q.Disturbed && !q.Late && !q.Nonlinear && !q.Memory, "the weights are not the same in every round, so this estimator may be biased: use auto")
@@ -138,7 +138,7 @@ func inputVariance(v *view) (variance float64) {
 }
 
 // symmetricModel checks what lag-difference assumes by what follows from it: R₀ − R₂ = σ²I.
-func symmetricModel(q *inquiry) bool {
+func symmetricModel(q *fitInput) bool {
 	inflation := q.typicalInflation()
 	for _, v := range q.views {
 		n, variance := len(v.channels), inputVariance(v)

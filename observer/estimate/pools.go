@@ -33,15 +33,15 @@ func deposit(pools []pool, present []bool, block *moments.Sums) []pool {
 	return slices.DeleteFunc(pools, func(p pool) bool { return p.Sums == smallest.Sums })
 }
 
-// company is a set of taps, with all the windows in which they were heard together.
-type company struct {
+// tapSet is a set of taps, with all the windows in which they were heard together.
+type tapSet struct {
 	taps   []int
 	sets   []*moments.Sums
 	rounds int
 }
 
-func gather(pools []pool, present []bool) company {
-	var c company
+func gather(pools []pool, present []bool) tapSet {
+	var c tapSet
 	for tap, heard := range present {
 		if heard {
 			c.taps = append(c.taps, tap)
@@ -56,13 +56,13 @@ func gather(pools []pool, present []bool) company {
 	return c
 }
 
-// companies returns the sets of taps that are worth estimating from, largest first.
-func companies(pools []pool) []company {
+// tapSets returns the sets of taps that are worth estimating from, largest first.
+func tapSets(pools []pool) []tapSet {
 	if len(pools) == 0 {
 		return nil
 	}
 	steady := slices.Clone(pools[0].Present)
-	var all []company
+	var all []tapSet
 	for _, p := range pools {
 		all = append(all, gather(pools, p.Present))
 		for tap, heard := range p.Present {
@@ -70,7 +70,7 @@ func companies(pools []pool) []company {
 		}
 	}
 	all = append(all, gather(pools, steady))
-	slices.SortStableFunc(all, func(a, b company) int {
+	slices.SortStableFunc(all, func(a, b tapSet) int {
 		return cmp.Or(cmp.Compare(len(b.taps), len(a.taps)), cmp.Compare(b.rounds, a.rounds))
 	})
 	return all

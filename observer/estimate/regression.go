@@ -30,9 +30,9 @@ func regression(o plan.Observer) *estimator {
 		r := autoregress(v)
 		return strongest(first, last, func(lag int) fitted { return r.earlier(lag - 1).pair }, 0)
 	}
-	e.examine = func(q *inquiry) *finding {
+	e.examine = func(q *fitInput) *testedEstimate {
 		estimate, sources := q.fit(e.name, e.fit)
-		f := newFinding(estimate, alike)
+		f := newTestedEstimate(estimate, alike)
 		hidden := slices.ContainsFunc(q.views, q.hides)
 		f.require(!q.Late || q.MostDelay > 0 && q.MostDelay < last && !hidden, tooLate)
 		const fewestTaps = 5
@@ -59,7 +59,7 @@ func regression(o plan.Observer) *estimator {
 }
 
 // upperClass marks the pairs that would pass the test but for their allowance, as far as they stand out from the rest.
-func upperClass(f *finding, q *inquiry) []bool {
+func upperClass(f *testedEstimate, q *fitInput) []bool {
 	deviates := f.deviates(q, nil)
 	if len(deviates) < 2*minClassified {
 		return nil

@@ -79,7 +79,7 @@ func (t *Tomograph) watchBlock(w *watch, block *moments.Sums) {
 	if v == nil {
 		return
 	}
-	pairs := (&inquiry{Observer: t.taps, views: []*view{v}}).estimate(t.chosen.name, t.chosen.fit).Pairs
+	pairs := (&fitInput{Observer: t.taps, views: []*view{v}}).estimate(t.chosen.name, t.chosen.fit).Pairs
 	newest := span{From: t.blockFrom}
 	for _, p := range pairs {
 		if t.taps.Directed {

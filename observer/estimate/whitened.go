@@ -42,7 +42,7 @@ type coupling struct {
 	passes []bool
 }
 
-func newCoupling(q *inquiry, lag int) *coupling {
+func newCoupling(q *fitInput, lag int) *coupling {
 	e := q.evidence
 	c := &coupling{lag: lag, test: test{tested: make([]Pair, e.Series*(e.Series-1)), join: apart}}
 	// The first lag is the likeliest by far, so it keeps half the level for itself.
@@ -100,7 +100,7 @@ func (c *coupling) leans() bool {
 	return n > 0 && (squares(quiet)/n > 1.1+3.5*math.Sqrt(2/n) || excessSuspects(quiet, 1) > 0)
 }
 
-func examineRecorded(q *inquiry) *finding {
+func examineRecorded(q *fitInput) *testedEstimate {
 	e := q.evidence
 	within, first := newCoupling(q, 0), newCoupling(q, 1)
 	var later []*coupling
@@ -109,7 +109,7 @@ func examineRecorded(q *inquiry) *finding {
 			later = append(later, newCoupling(q, lag))
 		}
 	}
-	f := &finding{Estimate: Estimate{Estimator: whitenedName, Pairs: slices.Clone(first.tested)}, test: first.test, ranked: true}
+	f := &testedEstimate{Estimate: Estimate{Estimator: whitenedName, Pairs: slices.Clone(first.tested)}, test: first.test, ranked: true}
 	f.scope = describeScope(e)
 
 	// Coupling within the sample that runs on from noise past the bar is the trace of other things, and makes no link.
@@ -132,7 +132,7 @@ func examineRecorded(q *inquiry) *finding {
 }
 
 // checkForTraces requires that nothing shows but coupling at the first lag.
-func (f *finding) checkForTraces(within, first *coupling, later []*coupling, diffuse bool) {
+func (f *testedEstimate) checkForTraces(within, first *coupling, later []*coupling, diffuse bool) {
 	f.require(diffuse || within.count() == 0,
 		"some series are coupled within a sample, which an unrecorded cause of both would explain as well as a link: "+ranking)
 	for _, c := range later {
@@ -150,7 +150,7 @@ func (f *finding) checkForTraces(within, first *coupling, later []*coupling, dif
 // dropEchoes keeps out of the best guess the couplings that strong ones at the first
 // lag would leave as traces: those at the second lag that a chain of two spans, and
 // those that a path of much stronger ones does. The first of the kinds is the first lag.
-func dropEchoes(q *inquiry, kinds []*coupling) {
+func dropEchoes(q *fitInput, kinds []*coupling) {
 	taps := len(q.Names)
 	children := make([][]int, taps)
 	// widest holds, for two series, the weakest deviate on the best path between them.
@@ -188,7 +188,7 @@ func dropEchoes(q *inquiry, kinds []*coupling) {
 }
 
 // rankAndReport gives each pair the kind of coupling that stands out most, and a score from the odds of them all.
-func (f *finding) rankAndReport(q *inquiry, kinds []*coupling) {
+func (f *testedEstimate) rankAndReport(q *fitInput, kinds []*coupling) {
 	// Where only coupling within the sample passes the test, other pairs with these odds of it join the guess.
 	const likely = 20
 	e := q.evidence
@@ -250,7 +250,7 @@ func linkOdds(deviates []float64) (logOdds []float64) {
 
 // guessSymmetric sorts the pairs into two classes, if their weights at the first lag
 // are the same in both directions. Then most may be linked, which no test can show.
-func (f *finding) guessSymmetric(q *inquiry, first *coupling) {
+func (f *testedEstimate) guessSymmetric(q *fitInput, first *coupling) {
 	taps := len(q.Names)
 	pairs := slices.Clone(first.tested)
 	var differences []float64

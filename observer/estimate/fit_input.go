@@ -10,8 +10,8 @@ import (
 // An assumption is given up only on evidence as unlikely as this.
 const assumptionChance = 1e-5
 
-// inquiry is what an estimate is made from.
-type inquiry struct {
+// fitInput is what an estimate is made from.
+type fitInput struct {
 	plan.Observer
 	// Each pair is read from the first view that holds it, or a later one with many more samples.
 	views []*view
@@ -19,8 +19,8 @@ type inquiry struct {
 	// depend on one another raise the variances. It is nil if there are none.
 	inflations []float64
 
-	// long returns the same inquiry on the longer windows, and is set if the estimator has some.
-	long func() *inquiry
+	// long returns the same input on the longer windows, and is set if the estimator has some.
+	long func() *fitInput
 	// evidence is set for an estimator of recorded series.
 	evidence *recorded.Evidence
 	// stalled marks the taps that sat out some rounds. It may be nil.
@@ -30,10 +30,10 @@ type inquiry struct {
 }
 
 // known reports whether each tap is known to hear its neighbours alone in a round, or else is taken as it is.
-func (q *inquiry) known() bool { return q.Adapts || q.Autoregressive || q.Diffuses || q.Recorded }
+func (q *fitInput) known() bool { return q.Adapts || q.Autoregressive || q.Diffuses || q.Recorded }
 
 // remedy returns advice to add to a reason that blames hidden agents.
-func (q *inquiry) remedy() string {
+func (q *fitInput) remedy() string {
 	if q.Adapts && q.Taps == plan.TapsPsi {
 		return "; `taps: state` would remove what they add"
 	}
@@ -41,21 +41,21 @@ func (q *inquiry) remedy() string {
 }
 
 // hides reports whether some agent is left out of a view.
-func (q *inquiry) hides(v *view) bool { return !q.Complete || len(v.members) < len(q.Names) }
+func (q *fitInput) hides(v *view) bool { return !q.Complete || len(v.members) < len(q.Names) }
 
-func (q *inquiry) stalls(tap int) bool { return q.stalled != nil && q.stalled[tap] }
+func (q *fitInput) stalls(tap int) bool { return q.stalled != nil && q.stalled[tap] }
 
-func (q *inquiry) inflation(from, to int) float64 {
+func (q *fitInput) inflation(from, to int) float64 {
 	if q.inflations == nil {
 		return 1
 	}
 	return q.inflations[PairIndex(len(q.Names), from, to)]
 }
 
-func (q *inquiry) typicalInflation() float64 { return max(1, median(q.inflations)) }
+func (q *fitInput) typicalInflation() float64 { return max(1, median(q.inflations)) }
 
 // fit estimates every pair. It returns too, for each pair, the view that it was read from.
-func (q *inquiry) fit(name string, by func(*view) fitted) (e Estimate, sources []*view) {
+func (q *fitInput) fit(name string, by func(*view) fitted) (e Estimate, sources []*view) {
 	taps := len(q.Names)
 	e = Estimate{Estimator: name, Pairs: make([]Pair, taps*(taps-1))}
 	sources = make([]*view, len(e.Pairs))
@@ -87,7 +87,7 @@ func (q *inquiry) fit(name string, by func(*view) fitted) (e Estimate, sources [
 }
 
 // estimate is fit for an estimator that needs no more than the pairs.
-func (q *inquiry) estimate(name string, by func(*view) fitted) Estimate {
+func (q *fitInput) estimate(name string, by func(*view) fitted) Estimate {
 	e, _ := q.fit(name, by)
 	return e
 }
