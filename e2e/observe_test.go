@@ -57,3 +57,26 @@ func TestObserveGoesOnAfterARollback(t *testing.T) {
 		t.Errorf("%d rounds were skipped", r.SkippedRounds)
 	}
 }
+
+func TestObserveWithdrawsAVerdictThatALiveFaultUndermines(t *testing.T) {
+	w := newWorkspace(t)
+	w.startRun("live", "graph: {kind: ring, agents: 6}\ntrials: 20\nrounds: forever\npace: 1ms\nstrategy: {kind: atc, start: optimum}\n", "--checkpoint-every", "50ms")
+	w.awaitCheckpoint("live")
+	observe := func(taps string) *process {
+		return w.start("observe", "--run", "live", "--json", "--agents", "all", "--from-round", "300", "--taps", taps, "--out", taps)
+	}
+	// Loss matters to an observer of ψ, and not to one that also sees w.
+	psi, state := observe("psi"), observe("state")
+	eventually(t, "conclusive verdicts", func() bool {
+		return strings.Contains(psi.stderr.String(), ", conclusive") && strings.Contains(state.stderr.String(), ", conclusive")
+	})
+	w.start("fault", "--run", "live", "add", "{kind: loss, probability: 0.01}").exits(0)
+	psi.signal(syscall.SIGINT)
+	state.signal(syscall.SIGINT)
+	if r := psi.tomography(); r.Verdict != "inconclusive" || !strings.Contains(r.Reason, "faults changed") {
+		t.Errorf("ψ taps are %s: %s", r.Verdict, r.Reason)
+	}
+	if r := state.tomography(); r.Verdict != "conclusive" {
+		t.Errorf("state taps are %s: %s", r.Verdict, r.Reason)
+	}
+}

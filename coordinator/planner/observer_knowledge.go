@@ -26,8 +26,11 @@ var observedStrategies = map[string]struct{ adapts, memory, nonlinear bool }{
 }
 
 // CurrentObserver returns what the observer would be told now, with the faults that were added or removed since it began.
-func (p *Plan) CurrentObserver() plan.Observer {
-	o := plan.Observer{FromRound: p.Observer.FromRound}
+func (p *Plan) CurrentObserver() plan.Observer { return p.KnownFrom(p.Observer.FromRound) }
+
+// KnownFrom is CurrentObserver for any observer that begins at a round.
+func (p *Plan) KnownFrom(round int) plan.Observer {
+	o := plan.Observer{FromRound: round}
 	p.describeAgents(&o)
 	p.describeFaults(&o)
 	return o

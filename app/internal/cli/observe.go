@@ -153,7 +153,9 @@ func (a *app) follow(ctx context.Context, f *observeFlags, o *launch.Observation
 			stop()
 		}
 		if began := time.Now(); began.After(due) {
-			r := score.Tomography(tomograph.Interim(), o.Taps, nil)
+			interim := tomograph.Interim()
+			interim.Reconsider(o.Taps, o.Known)
+			r := score.Tomography(interim, o.Taps, nil)
 			fmt.Fprintf(a.stderr, "round %d: %s samples, %s, %s\n", round, report.Number(r.Samples), format.Count(r.Links, "link"), r.Verdict)
 			due = began.Add(max(progressPeriod, 20*time.Since(began)))
 		}
@@ -165,7 +167,9 @@ func (a *app) follow(ctx context.Context, f *observeFlags, o *launch.Observation
 		return nil, unrecorded
 	}
 	series.RemoveSpool(folder.Path("taps." + f.record))
-	return tomograph.Result(), err
+	found := tomograph.Result()
+	found.Reconsider(o.Taps, o.Known)
+	return found, err
 }
 
 // plannedWeights reads the truth from a run's folder, or returns nil if it cannot be read.

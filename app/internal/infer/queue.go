@@ -60,11 +60,12 @@ func (q *queue) push(round queuedRound) {
 	if len(q.open.values)+len(q.open.rounds) < chunkValues {
 		return
 	}
+	rounds := len(q.open.rounds)
 	q.full <- q.open
 	select {
 	case q.open = <-q.empty:
 	default:
-		q.open = &chunk{values: make([]float64, 0, chunkValues)}
+		q.open = &chunk{values: make([]float64, 0, chunkValues), rounds: make([]queuedRound, 0, rounds)}
 	}
 }
 

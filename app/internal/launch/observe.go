@@ -17,7 +17,7 @@ import (
 // The requests of an outside observer.
 const (
 	observeOpen  = "observe.open"  // an ObserveRequest, answered with its plan.Observer
-	observeGrant = "observe.grant" // a proto.Watch, answered with a grant
+	observeGrant = "observe.grant" // a grantRequest, answered with a grant
 )
 
 const (
@@ -40,12 +40,20 @@ type ObserveRequest struct {
 	Level             float64
 }
 
+// grantRequest asks for taps on behalf of an observer that began at FromRound.
+type grantRequest struct {
+	proto.Watch
+	FromRound int
+}
+
 // grant answers a request for taps. Its watch is empty if none was asked for, or none can be given now.
 type grant struct {
 	From, To   int
 	Round      int  // that the run has reached
 	Recoveries int  // each cancels the grants before it
 	Over       bool // no later round will be granted
+	// Known is what the observer would be told of the faults now.
+	Known plan.Observer
 }
 
 func (l *Live) observeHandlers() request.Handlers {
@@ -77,9 +85,10 @@ func tapBytes(dim, trials int, state bool) int {
 	return messageBytes + 8*dim*trials
 }
 
-func (l *Live) grantTaps(ctx context.Context, w proto.Watch) (grant, error) {
+func (l *Live) grantTaps(ctx context.Context, r grantRequest) (grant, error) {
+	w := r.Watch
 	now := l.Snapshot()
-	g := grant{Round: now.Round, Recoveries: now.Recoveries}
+	g := grant{Round: now.Round, Recoveries: now.Recoveries, Known: l.Plan.KnownFrom(r.FromRound)}
 	if w.To < w.From {
 		return g, nil
 	}

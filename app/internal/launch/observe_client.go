@@ -32,6 +32,8 @@ var ErrSilent = errors.New("the run no longer answers")
 // against credit, so that it can neither slow the run nor change it.
 type Observation struct {
 	Taps plan.Observer
+	// Known is what the job last told of its faults, which may have changed since Taps.
+	Known plan.Observer
 
 	remote      *Remote
 	grantRounds int
@@ -54,7 +56,7 @@ func Observe(ctx context.Context, r *Remote, request ObserveRequest) (*Observati
 			"tap fewer agents, use --taps psi, or give the scenario an observer", roundBytes>>10)
 	}
 	watch := proto.Watch{ID: rand.Uint64() | 1, Agents: taps.Agents, State: state, To: taps.FromRound - 1}
-	return &Observation{Taps: taps, remote: r, grantRounds: rounds, watch: watch}, nil
+	return &Observation{Taps: taps, Known: taps, remote: r, grantRounds: rounds, watch: watch}, nil
 }
 
 // Follow hands whole rounds to use, in rising order and perhaps with gaps, until
@@ -84,9 +86,22 @@ func (o *Observation) Follow(ctx context.Context, ended func() bool, use func(ro
 		}
 	}
 	if ctx.Err() != nil {
+		// Asking for no rounds tells of the faults added since the last grant. A run that has ended cannot tell.
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), grantPatience)
+		defer cancel()
+		_, _ = o.call(last, proto.Watch{From: 1})
 		return nil
 	}
 	return errors.Join(err, f.giveUp(math.MaxInt))
+}
+
+// call asks for a grant, and keeps what it tells of the faults.
+func (o *Observation) call(ctx context.Context, wanted proto.Watch) (grant, error) {
+	g, err := request.Call[grant](ctx, o.remote.Bus, o.remote.Subjects, observeGrant, grantRequest{wanted, o.Taps.FromRound})
+	if err == nil {
+		o.Known = g.Known
+	}
+	return g, err
 }
 
 // following is the state of one call of Follow.
@@ -113,7 +128,7 @@ func (f *following) ask(ctx context.Context, ended func() bool) error {
 	}
 	call, cancel := context.WithTimeout(ctx, grantPatience)
 	defer cancel()
-	g, err := request.Call[grant](call, f.remote.Bus, f.remote.Subjects, observeGrant, wanted)
+	g, err := f.call(call, wanted)
 	switch {
 	case err == nil && g.Recoveries != f.recoveries:
 		f.recoveries, f.over, f.reached = g.Recoveries, false, nil
