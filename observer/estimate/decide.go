@@ -76,6 +76,26 @@ func (t *test) deviates(q *fitInput, allowance []float64) []float64 {
 	return deviates
 }
 
+// guardedAllowance raises the allowance of each weight that the other order of its pair does not bear out.
+// An allowance is only an estimate of the bias. A link of an undirected network shows in
+// both orders, whereas a bias comes from the sender's noise, and mostly shows in one.
+func (t *test) guardedAllowance(q *fitInput) []float64 {
+	// Recorded series may be coupled one way, even where the direction is not asked for.
+	if q.Directed || q.Recorded {
+		return t.allowance
+	}
+	const unsupported = 2
+	guarded := slices.Clone(t.allowance)
+	for i := range guarded {
+		p := t.tested[i]
+		back := t.tested[PairIndex(len(q.Names), p.To, p.From)]
+		if back.Z < critical(q.Level) || back.Weight*p.Weight < 0 {
+			guarded[i] *= unsupported
+		}
+	}
+	return guarded
+}
+
 // bar returns the deviate that a link must pass, by Bonferroni's bound over all pairs.
 func (q *fitInput) bar() float64 {
 	pairs := len(q.Names) * (len(q.Names) - 1)
@@ -100,7 +120,7 @@ func decide(f *testedEstimate, q *fitInput) Estimate {
 	e := f.Estimate
 	e.Pairs = slices.Clone(e.Pairs)
 	bar := q.bar()
-	raw, net := f.deviates(q, nil), f.deviates(q, f.allowance)
+	raw, net := f.deviates(q, nil), f.deviates(q, f.guardedAllowance(q))
 	var t tally
 	for i := range e.Pairs {
 		p := &e.Pairs[i]

@@ -40,6 +40,10 @@ func (r *rows) add(psi [][]float64, heard []bool) {
 		r.evidence.Add(r.runs(), r.horizon, &r.scratch)
 		r.values, r.starts = r.values[:0], nil
 	}
+	if round := r.taps * r.lanes; len(r.values)+round > cap(r.values) {
+		// append grows a large slice by a quarter, which would copy the batch four times over.
+		r.values = slices.Grow(r.values, max(round, min(3*len(r.values), r.capacity*round-len(r.values))))
+	}
 	for tap, heard := range heard {
 		if heard {
 			r.values = append(r.values, psi[tap]...)

@@ -103,6 +103,15 @@ func drawObserved(seed int) (p *planner.Plan, text string, ample bool, err error
 	return p, drawn.YAML + strings.Join(overrides, "\n"), ample, err
 }
 
+// drawAccepted returns the first scenario of a seed's own that the planner accepts.
+func drawAccepted(seed int) (p *planner.Plan, text string, ample bool) {
+	p, text, ample, err := drawObserved(seed)
+	for try := 1; err != nil; try++ {
+		p, text, ample, err = drawObserved(seed + try<<32)
+	}
+	return p, text, ample
+}
+
 // observePlan fails the test at a panic, with the seed, and lets it go on.
 func observePlan(t *testing.T, p *planner.Plan, seed int) (r *score.Report, err error) {
 	defer p.Close()
@@ -119,7 +128,6 @@ func observePlan(t *testing.T, p *planner.Plan, seed int) (r *score.Report, err 
 	return scorePlan(p, tomograph.Result()), nil
 }
 
-// Each seed stands for the first scenario of its own that the planner accepts.
 func TestRandomScenariosAreSeldomConclusiveAndWrong(t *testing.T) {
 	type share struct{ conclusive, runs int }
 	list, full := seeds(t, 16)
@@ -127,10 +135,7 @@ func TestRandomScenariosAreSeldomConclusiveAndWrong(t *testing.T) {
 	ample := map[string]share{}
 	var wrongRuns int
 	for _, seed := range list {
-		p, text, isAmple, err := drawObserved(seed)
-		for try := 1; err != nil; try++ {
-			p, text, isAmple, err = drawObserved(seed + try<<32)
-		}
+		p, text, isAmple := drawAccepted(seed)
 		r, err := observePlan(t, p, seed)
 		if err != nil {
 			t.Logf("seed %d does not run: %v", seed, err)
@@ -163,6 +168,27 @@ func TestRandomScenariosAreSeldomConclusiveAndWrong(t *testing.T) {
 	t.Logf("%d of %d runs are conclusive, and %d of those have a false link; fault-free with 200,000 samples: %+v", all.conclusive, all.runs, wrongRuns, ample)
 	if 1000*wrongRuns > 3*all.conclusive || 4*all.conclusive < len(list) {
 		t.Fail()
+	}
+}
+
+func TestHardRandomScenariosHaveNoFalseLink(t *testing.T) {
+	for _, c := range []struct {
+		seed  int
+		cause string
+	}{
+		{5286, "correlated steps, and agents hidden"},
+		{5316, "a sender that stalls"},
+		{5712, "senders with next to no noise"},
+		{5612, "a quiet tap beside a loud hidden agent"},
+	} {
+		p, text, _ := drawAccepted(c.seed)
+		r, err := observePlan(t, p, c.seed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r.FalseLinks.Value > 0 || r.Links == 0 {
+			t.Errorf("seed %d, with %s: %s\n%s", c.seed, c.cause, describe(r), text)
+		}
 	}
 }
 

@@ -20,6 +20,8 @@ const (
 	// MaxTaps bounds the time of a fit, which grows with the sixth power of the agents.
 	MaxTaps   = 30
 	maxAgents = 65
+	// A network of up to so many agents is fitted from a second start.
+	maxRefitted = 35
 	// Hidden agents are added so many at a time.
 	growth = 5
 	// A stage of the fit ends after so many steps, or once a step gains less than leastGain.
@@ -48,16 +50,34 @@ type Result struct {
 	Exhausted bool
 }
 
-// Fit adds hidden agents until Akaike's rule says stop. It keeps the stage that
-// did not pay, since too few hidden agents make false links. It returns nil if
-// the spectrum is singular.
+// akaike returns Akaike's criterion, but for a constant. Each parameter that the samples settle costs one degree of freedom.
+func (r *Result) akaike() float64 { return r.Misfit - 2*r.Freedom }
+
+// Fit returns the best network that it finds, or nil if the spectrum is singular.
+//
+// A quiet tap beside a loud hidden agent looks much like a loud tap, and a fit
+// that starts from the one does not cross to the other: it makes up for that
+// with false links. So it starts from both, unless the network is too large to fit twice.
 func Fit(a Autoregression) *Result {
+	const loud, quiet = 0.75, 0.1
 	f := &fitter{bands: newBands(a)}
 	if f.bands == nil {
 		return nil
 	}
+	first := f.fitFrom(tapsAlone(a, loud), len(a.Lags))
+	if first == nil || len(a.Noise)+first.Hidden > maxRefitted {
+		return first
+	}
+	if second := f.fitFrom(tapsAlone(a, quiet), len(a.Lags)); second != nil && second.akaike() < first.akaike() {
+		return second
+	}
+	return first
+}
+
+// fitFrom adds hidden agents until Akaike's rule says stop. It keeps the stage that
+// did not pay, since too few hidden agents make false links. It returns nil if it fails.
+func (f *fitter) fitFrom(x *network, order int) *Result {
 	rng := rand.New(rand.NewPCG(1, 2))
-	x := tapsAlone(a)
 	exhausted := false
 	for before := math.Inf(1); ; before = x.misfit {
 		size := len(x.parameters)
@@ -71,14 +91,14 @@ func Fit(a Autoregression) *Result {
 			break
 		}
 		// A misfit far beyond chance that hardly falls is the model's fault.
-		if chance := float64(len(a.Lags)*x.taps*x.taps) / 2; x.misfit > 10*chance && x.misfit > 0.8*before {
+		if chance := float64(order*x.taps*x.taps) / 2; x.misfit > 10*chance && x.misfit > 0.8*before {
 			break
 		}
 		if exhausted = x.agents+growth > maxAgents; exhausted {
 			break
 		}
 	}
-	r := f.result(f.descend(x, f.damping, stageSteps/2), len(a.Lags))
+	r := f.result(f.descend(x, f.damping, stageSteps/2), order)
 	if r != nil {
 		r.Exhausted = exhausted
 	}
@@ -86,8 +106,8 @@ func Fit(a Autoregression) *Result {
 }
 
 // tapsAlone returns the network without hidden agents that the first lag suggests.
-func tapsAlone(a Autoregression) *network {
-	const ownShare = 0.75 // of a tap's residual variance
+// Each tap's own noise is a share of its residual variance.
+func tapsAlone(a Autoregression, ownShare float64) *network {
 	n := len(a.Noise)
 	x := &network{agents: n, taps: n, parameters: make([]float64, triangle(n)+2*n)}
 	for i := range n {
