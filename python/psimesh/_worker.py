@@ -203,5 +203,8 @@ def _store(place: Array, value: Any, what: str) -> None:
     fits = array.ndim == place.ndim and all(has in (1, wants) for has, wants in zip(array.shape, place.shape))
     if not fits or place.ndim > 2 and array.shape[-1] != place.shape[-1]:
         axes = {2: "agent, trial", 3: "agent, trial, size", 4: "agent, link, trial, size"}[place.ndim]
-        raise ValueError(f"{what} gave the shape {array.shape}; want {place.shape}, which is [{axes}]")
+        message = f"{what} gave the shape {array.shape}; want {place.shape}, which is [{axes}]"
+        if array.shape[1:] == place.shape[1:]:
+            message += ". Each call has other agents: index your data by step.agents, and keep vectors in step.state, not on self"
+        raise ValueError(message)
     np.copyto(place, array)

@@ -299,3 +299,16 @@ psimesh.serve(Mine())
     with pytest.raises(psimesh.BadInput, match="Mine needs `normals: 1`"):
         run({**RING, "task": task}, allow_exec=True)
     assert gap(run({**RING, "task": {**task, "normals": 1}, "strategy": {"step_size": 0.5}}, allow_exec=True).estimates, 3) < 0.05
+
+
+def test_what_send_leaves_on_self_is_noticed() -> None:
+    class Lazy(psimesh.Strategy):
+        def send(self, w: Any, step: psimesh.Step) -> Any:
+            self.psi = w - step.step_size * step.gradient
+            return self.psi
+
+        def combine(self, w: Any, inbox: psimesh.Inbox, step: psimesh.Step) -> Any:
+            return (self.psi + inbox.mixed) / 2
+
+    notes = psimesh.check(RING, strategy=Lazy())["notes"]
+    assert any("last send left behind" in note and "will not repeat" in note for note in notes)

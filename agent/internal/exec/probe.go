@@ -23,30 +23,62 @@ const unrepeatable = "Runs of it will not repeat, recover or replay to the same 
 // probe returns a note if the program's answer to a request varies. Each call
 // of build must give the same job afresh.
 func (c *child) probe(what string, agents int, build func(agent int) *job) (notes []string, err error) {
-	answers := func(batch int) (numbers []float64, err error) {
-		jobs := make([]*job, agents)
-		for k := range jobs {
-			jobs[k] = build(k)
-		}
-		for some := range slices.Chunk(jobs, batch) {
-			if err := c.submit(some...); err != nil {
-				return nil, err
-			}
-		}
-		for _, j := range jobs {
-			for _, a := range j.arrays {
-				numbers = append(numbers, slices.Concat(a.parts...)...)
-			}
-		}
-		return numbers, nil
-	}
 	var got [3][]float64
 	for i, batch := range []int{1, 1, agents} {
-		if got[i], err = answers(batch); err != nil {
+		if got[i], err = c.answers(agents, batch, build); err != nil {
 			return c.failedProbe(what, err)
 		}
 	}
 	return varies(what, got[0], got[1], got[2]), nil
+}
+
+// answers submits a job for each agent, in batches, and returns all their numbers.
+func (c *child) answers(agents, batch int, build func(agent int) *job) (numbers []float64, err error) {
+	jobs := make([]*job, agents)
+	for k := range jobs {
+		jobs[k] = build(k)
+	}
+	for some := range slices.Chunk(jobs, batch) {
+		if err := c.submit(some...); err != nil {
+			return nil, err
+		}
+	}
+	for _, j := range jobs {
+		for _, a := range j.arrays {
+			numbers = append(numbers, slices.Concat(a.parts...)...)
+		}
+	}
+	return numbers, nil
+}
+
+// probeCarryOver returns a note if combine uses what the program kept from its
+// last send, which in a run may have been for other agents.
+func (c *child) probeCarryOver(agents int, send, combine func(agent int) *job) ([]string, error) {
+	if agents < 2 {
+		return nil, nil
+	}
+	// The batches are of one size, so that what is left behind has the shape that combine expects.
+	batch := agents - 1
+	others := func(k int) *job { return send(k + 1) }
+	var got [3][]float64
+	for i, before := range []func(int) *job{send, send, others} {
+		_, err := c.answers(batch, batch, before)
+		if err == nil {
+			got[i], err = c.answers(batch, batch, combine)
+		}
+		if err != nil && c.ctx.Err() != nil {
+			return nil, err
+		}
+		if err != nil {
+			return nil, nil // the other probes tell of it
+		}
+	}
+	// The other probes also tell of answers that vary by themselves.
+	if largestGap(got[0], got[1]) != 0 || largestGap(got[0], got[2]) == 0 {
+		return nil, nil
+	}
+	return []string{"The strategy's combine uses what its last send left behind, which may be another agent's. " +
+		"Keep that in the agent's state, or take it from the agent's own message. " + unrepeatable}, nil
 }
 
 // failedProbe lets the run go on unless the program has ended, since the probe's numbers are made up.
@@ -135,7 +167,7 @@ func (x *strategy) Probe(files section.Files, dim int, neighbours [][]int) ([]st
 		})
 		return l, probeStep(k), madeUpInbox{l}
 	}
-	sending, err := child.probe("strategy's send", len(agents), func(i int) *job {
+	send := func(i int) *job {
 		l, s, in := learner(i)
 		var gradient learn.Mat
 		if x.takesGradient(0) {
@@ -146,15 +178,20 @@ func (x *strategy) Probe(files section.Files, dim int, neighbours [][]int) ([]st
 			out[slot] = in.Own(slot)
 		}
 		return l.sendJob(s, gradient, out)
-	})
-	if err != nil || x.Mixes {
-		return sending, err
 	}
-	combining, err := child.probe("strategy's combine", len(agents), func(i int) *job {
+	combine := func(i int) *job {
 		l, s, in := learner(i)
 		j, _ := l.combineJob(s, in) // it fails only where sizes differ
 		return j
-	})
+	}
+	sending, err := child.probe("strategy's send", len(agents), send)
+	if err != nil || x.Mixes {
+		return sending, err
+	}
+	combining, err := child.probeCarryOver(len(agents), send, combine)
+	if err == nil && combining == nil {
+		combining, err = child.probe("strategy's combine", len(agents), combine)
+	}
 	return append(sending, combining...), err
 }
 
