@@ -196,7 +196,7 @@ def weights(graph: Any, *, rule: str | None = None, rank: int | None = None, sub
     options = {"rule": rule, "rank": rank, "out": workspace.folder / "weights.mtx", "out_subspace": workspace.folder / "basis.mtx", **options}
     if subspace is not None:
         options["subspace"] = workspace.inputs.file(subspace, "subspace")
-    summary = call(["weights", workspace.inputs.file(graph, "graph"), *_flags(options)])
+    summary = call(["weights", workspace.inputs.graph(graph), *_flags(options)])
     return Weights(summary, Path(options["out"]), Path(options["out_subspace"]))
 
 
@@ -205,6 +205,6 @@ def infer(*series: Any, truth: Any = None, out: File | None = None, **options: A
     workspace = _Workspace()
     folder = workspace.out(out)
     if truth is not None:
-        options["truth"] = workspace.inputs.file(truth, "graph")
+        options["truth"] = workspace.inputs.graph(truth)
     call(["infer", *(workspace.inputs.file(each, "series") for each in series), *_flags({"out": folder, **options})])
     return Inference(folder, workspace)

@@ -8,10 +8,11 @@ import os
 import site
 import sys
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Iterable, Mapping
 
 import numpy as np
 
+from . import _tables
 from ._algorithm import Strategy, Task
 from ._binary import BadInput, interpreter
 
@@ -25,6 +26,7 @@ class Inputs:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.has_code = False  # of the caller's own, which needs no allow_exec
+        self.order = _tables.Order()
 
     def path(self, name: str, suffix: str) -> Path:
         path, count = self.folder / (name + suffix), 1
@@ -39,6 +41,10 @@ class Inputs:
             value = self.section(value, key)
         if key == "params":
             return json.loads(json.dumps(value, default=_listed))
+        if key == "graph" and _is_object(value):
+            return {"file": self.graph(value)}
+        if key == "graph" and _is_plain_graph_file(value):
+            value = {**value, "file": self.graph(value["file"])}
         if key in _SECTIONS_WITH_FILES and _is_object(value):
             kind = {"subspace": {"kind": "file"}, "weights": {"rule": "file"}}.get(key, {})
             return {**kind, "file": self.file(value, key)}
@@ -51,7 +57,7 @@ class Inputs:
         return _listed(value) if hasattr(value, "tolist") else value
 
     def entry(self, name: str, value: Any, section: str) -> Any:
-        last = name.rsplit(".", 1)[-1]
+        *_, section, last = [section, *name.split(".")]
         if last in ("file", "held_out_file", "script", "files"):
             if isinstance(value, list) and all(isinstance(inner, (str, os.PathLike)) for inner in value):
                 return [self.file(inner, section) for inner in value]
@@ -69,38 +75,40 @@ class Inputs:
         return word
 
     def file(self, value: Any, name: str) -> str:
-        """The path of a file that holds the value."""
+        """The path of a file that holds the value. The name is that of the section that reads it."""
         if isinstance(value, (str, os.PathLike)):
             return os.path.abspath(value)
         if _is_graph(value):
-            return self.graph(value)
-        if hasattr(value, "toarray"):  # SciPy's sparse matrices
-            value = value.toarray()
-        if hasattr(value, "to_csv"):
+            self.order.saw_graph(value)
+            return self.links(value, value.edges(data="weight"), value.is_directed())
+        if isinstance(value, tuple):
+            value = _tables.examples(name, value)
+        if name in _tables.BY_AGENT:
+            self.order.saw_rows(name, value)
+        if _tables.is_frame(value) and not (name in _tables.BY_AGENT and _tables.is_bare(value)):
             path = self.path(name, ".csv")
-            # An index that only counts the rows would be taken for a column.
-            value.to_csv(path, index=value.index.dtype.kind != "i" or value.index.name is not None or name == "graph" and _is_square(value))
+            _tables.write_frame(path, name, value)
             return str(path)
-        if isinstance(value, tuple):  # features and labels
-            return self.examples(name, *value)
         path = self.path(name, ".npy")
-        try:
-            np.save(path, np.ascontiguousarray(value, dtype=float))
-        except (TypeError, ValueError) as error:
-            raise BadInput(f"{name}: want a path, an array of numbers, a DataFrame or a graph: {error}") from None
+        np.save(path, _tables.numbers(name, value))
         return str(path)
 
-    def examples(self, name: str, features: Any, labels: Any) -> str:
-        import pandas as pd
+    def graph(self, value: Any) -> str:
+        """Like file, but keeps the directions of an adjacency matrix, which a table cannot declare."""
+        adjacency = None if _is_graph(value) or not _is_object(value) else _tables.adjacency(value)
+        if adjacency is None:
+            return self.file(value, "graph")
+        nodes, matrix = adjacency
+        self.order.saw_graph(nodes)
+        linked = matrix != 0
+        if (linked == linked.T).all():
+            return self.file(value, "graph")
+        return self.links(nodes, [(nodes[a], nodes[b], matrix[a, b]) for a, b in np.argwhere(linked)], directed=True)
 
-        table = pd.DataFrame(features) if hasattr(features, "to_csv") else pd.DataFrame(np.asarray(features)).add_prefix("x")
-        return self.file(table.assign(label=np.asarray(labels)), name)
-
-    def graph(self, graph: Any) -> str:
-        links = [{"source": str(a), "target": str(b)} | ({} if weight is None else {"weight": float(weight)})
-                 for a, b, weight in graph.edges(data="weight")]
+    def links(self, nodes: Iterable[Any], edges: Iterable[tuple[Any, Any, Any]], directed: bool) -> str:
+        links = [{"source": str(a), "target": str(b)} | ({} if weight is None else {"weight": float(weight)}) for a, b, weight in edges]
         path = self.path("graph", ".json")
-        path.write_text(json.dumps({"directed": graph.is_directed(), "nodes": [{"id": str(node)} for node in graph], "links": links}))
+        path.write_text(json.dumps({"directed": directed, "nodes": [{"id": str(node)} for node in nodes], "links": links}))
         return str(path)
 
     def section(self, value: Any, key: str) -> Any:
@@ -125,8 +133,11 @@ def _is_graph(value: Any) -> bool:
     return hasattr(value, "is_directed")
 
 
-def _is_square(frame: Any) -> bool:
-    return list(frame.index) == list(frame.columns)
+def _is_plain_graph_file(section: Any) -> bool:
+    """Whether a graph's section has a file, and does not say how to read it."""
+    if not isinstance(section, Mapping) or "file" not in section:
+        return False
+    return section.get("kind", "file") == "file" and not section.keys() & {"directed", "format", "ends", "layout"}
 
 
 def _is_object(value: Any) -> bool:
