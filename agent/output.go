@@ -15,7 +15,7 @@ import (
 )
 
 // largestMessage keeps one frame from filling a connection's buffers at once.
-const largestMessage = 512<<10 + proto.HeaderSize
+const largestMessage = 1 << 20
 
 // output carries out a host's effects, for one epoch.
 type output struct {
