@@ -157,7 +157,7 @@ func TestFailedConditionIsNamed(t *testing.T) {
 	for condition, weights := range map[string]string{
 		"(6)":  "0.5,0.25,0.25\n0.25,0.5,0.25\n0.25,0.25,0.5\n",
 		"(12)": "0.5,0.25,0\n0.5,0.5,0.5\n0,0.25,0.5\n",
-		"(13)": "0.5,0.5,0\n0.25,0.5,0.25\n0,0.5,0.5\n",
+		"(13)": "1.1,-0.1,0\n0.25,0.5,0.25\n0,0.5,0.5\n", // only weights that are not negative are exempt
 		"(10)": "0,1,0\n1,-1,1\n0,1,0\n",
 	} {
 		w := newWorkspace(t)
