@@ -101,7 +101,7 @@ func (p *Plan) TrueWeights(last int) *weights.Matrix {
 	}
 	// A repair of such weights gives up both directions of a link that is cut in one.
 	paired := (p.Properties.Symmetric || p.Properties.Reversible) && p.Subspace != nil && !p.pushesMass() && p.Scenario.Coping.Repair != fault.Off &&
-		!observedStrategies[p.Scenario.Strategy.Kind].nonlinear // these ignore the weights
+		!observedStrategies[p.Scenario.Strategy.Kind].nonlinear && p.Scenario.Weights.Kind != "adaptive" // these ignore the weights
 	truth := *p.Weights
 	truth.Rows = slices.Clone(truth.Rows)
 	for _, k := range p.Observer.Agents {
