@@ -145,7 +145,6 @@ func TestEveryStrategyRunsAndReplaysUnderFaults(t *testing.T) {
 	const scenario = `
 rounds: 120
 trials: 2
-graph: {kind: ring, agents: 8, reach: 2}
 compression: {kind: quantise}
 faults:
   - {kind: loss, probability: 0.1}
@@ -154,9 +153,17 @@ faults:
 	for _, kind := range strategy.Kinds {
 		t.Run(kind.Name, func(t *testing.T) {
 			w := newWorkspace(t)
-			run := w.startRun("out", scenario+"strategy: {step_size: 0.03, local_steps: 2, kind: "+kind.Name+"}").exits(0)
-			_, fragile := kind.New().(learn.Fragile)
-			if warns := strings.Contains(run.stdout.String(), "no longer"); warns != fragile {
+			graph := "graph: {kind: ring, agents: 8, reach: 2}\n"
+			if kind.Name == "fedavg" {
+				graph = "graph: {kind: star, agents: 8}\n"
+			}
+			run := w.startRun("out", scenario+graph+"strategy: {step_size: 0.03, local_steps: 2, kind: "+kind.Name+"}").exits(0)
+			f, fragile := kind.New().(learn.Fragile)
+			warning := "no longer"
+			if fragile {
+				warning = f.BrokenBy(learn.Departure)
+			}
+			if warning == "" || strings.Contains(run.stdout.String(), warning) != fragile {
 				t.Errorf("fragile: %v, but the summary is\n%s", fragile, &run.stdout)
 			}
 			if msd := *run.summary().MSD; !fragile && !(msd < -10) {
