@@ -100,6 +100,15 @@ func TestAgentsAverageTheStartsInAFile(t *testing.T) {
 	w.start("replay", "out").exits(0)
 }
 
+func TestAveragingRefusesWhatActsThroughACost(t *testing.T) {
+	w := newWorkspace(t)
+	w.write("mean.yaml", "{graph: {kind: ring, agents: 4}, task: {kind: average, dim: 2}}")
+	w.start("check", "mean.yaml").exits(0)
+	w.start("check", "mean.yaml", "--set=strategy.kind=admm").exits(2).says("does not keep the mean of the starts")
+	w.start("check", "mean.yaml", "--set=strategy.step_size=[0.01, 0.5]").exits(2).says("takes no steps")
+	w.start("check", "mean.yaml", "--set=weights={rule: smooth, eta: 1}").exits(2).says("task has none")
+}
+
 func TestNetworksReachTheUsualAccuracyOnDigits(t *testing.T) {
 	const scenario = `{rounds: 2000, graph: {kind: ring, agents: 16}, strategy: {step_size: 0.1},
 task: {kind: mlp, hidden: [32], batch: 16, scaling: max, data: {file: %q, split: dirichlet, held_out: 0.2}}}`

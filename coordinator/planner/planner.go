@@ -64,7 +64,7 @@ type Options struct {
 func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, error) {
 	p := &Plan{Run: plan.Run{Name: s.Name()}, Scenario: s, options: options}
 	steps := []func() error{
-		p.packProgram, p.checkClock, p.buildGraph, p.drawStepSizes, p.splitTask, p.chooseStart, p.checkSize, p.buildSubspace,
+		p.packProgram, p.checkClock, p.buildGraph, p.drawStepSizes, p.splitTask, p.chooseStart, p.checkAveraging, p.checkSize, p.buildSubspace,
 		func() error { return p.buildWeights(ctx) },
 		p.checkStrategy, p.checkExchanges, p.checkSequence, p.probeStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
 		func() error { return p.predict(ctx) },

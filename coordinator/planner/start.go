@@ -7,7 +7,9 @@ import (
 
 	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/coordinator/internal/theory"
+	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -15,6 +17,24 @@ import (
 func (p *Plan) averages() bool {
 	_, ok := p.Scenario.Task.Value.(learn.Averaging)
 	return ok
+}
+
+// checkAveraging refuses what acts through a cost. An averaging task has none, so agents would not seek the point that errors are measured from.
+func (p *Plan) checkAveraging() error {
+	if !p.averages() {
+		return nil
+	}
+	s := p.Scenario
+	if _, ok := s.Strategy.Value.(*strategy.ADMM); ok {
+		return section.Errorf("strategy", "admm does not keep the mean of the starts, which the %s task seeks; use atc or, under loss, push-sum", s.Task.Kind)
+	}
+	if s.Strategy.Value.Common().AgentSteps != nil {
+		return section.Errorf("strategy.step_size", "the %s task takes no steps, so their sizes cannot weigh the agents; leave this key out", s.Task.Kind)
+	}
+	if _, ok := s.Weights.Value.(*weights.Smooth); ok {
+		return section.Errorf("weights", "the smooth rule balances agreement against each agent's cost, and the %s task has none; use another rule", s.Task.Kind)
+	}
+	return nil
 }
 
 // readStarts puts those of a file into the shards.

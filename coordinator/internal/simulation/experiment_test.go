@@ -64,6 +64,9 @@ func drawExperiment(r *rand.Rand, realtime bool) experiment {
 	}
 	task := pick(r, "{dim: 2}", "{dim: 2}", "{dim: 2}", "{dim: 2}", "{kind: average, dim: 2}",
 		"{kind: mlp, hidden: [3], batch: 4, data: {generate: {rows: 80, features: 2, classes: 3}, held_out: 0.2}}")
+	if strings.Contains(task, "average") && strings.Contains(lines[0], "admm") {
+		task = "{dim: 2}" // admm needs a cost
+	}
 	lines = append(lines, fmt.Sprintf("seed: %d\nrounds: %d\ntrials: %d\ntask: %s\nfaults: [%s]", r.IntN(1000), rounds, 1+r.IntN(3), task, strings.Join(faults, ", ")))
 	return experiment{text: strings.Join(lines, "\n"), realtime: realtime, length: time.Duration(rounds) * max(pace, 5*time.Millisecond), joinWithin: time.Millisecond}
 }
