@@ -64,10 +64,16 @@ func TestAOneWayCutLeavesTheOtherWayAlone(t *testing.T) {
 	w := newWorkspace(t)
 	w.run("clean", pair)
 	w.run("alone", pair+"weights: {rule: identity}")
-	w.run("cut", pair+"faults: [{kind: cut, links: [[0, 1]], direction: out}]")
+	const cut = "faults: [{kind: cut, links: [[0, 1]], direction: out}]\n"
+	w.run("cut", pair+cut+"coping: {repair: off}")
+	w.run("repaired", pair+cut)
 	estimate := func(out string, agent int) string { return w.table(out, "estimates.csv")[agent]["w0"] }
 	if estimate("cut", 0) != estimate("clean", 0) || estimate("cut", 1) != estimate("alone", 1) || estimate("cut", 1) == estimate("clean", 1) {
 		t.Errorf("agent 0 should hear the first frame and agent 1 should not:\n%s", w.read("cut", "estimates.csv"))
+	}
+	// The columns sum to 1 only if the repair gives up both directions.
+	if w.read("repaired", "estimates.csv") != w.read("alone", "estimates.csv") {
+		t.Errorf("after the repair both should be alone:\n%s", w.read("repaired", "estimates.csv"))
 	}
 }
 
