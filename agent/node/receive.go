@@ -39,10 +39,11 @@ func (n *Node) receiveDisturbed(payloads Payloads) error {
 			f.heard = append(f.heard, i)
 		}
 	}
+	// Even an idle agent counts its bytes by the row, and no checkpoint holds an earlier one.
+	if n.sequencer != nil {
+		n.sequencer.weigh(&n.inbox)
+	}
 	if !f.idle {
-		if n.sequencer != nil {
-			n.sequencer.weigh(&n.inbox)
-		}
 		f.damping = n.damping(ages)
 		n.forge()
 	}

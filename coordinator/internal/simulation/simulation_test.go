@@ -114,6 +114,17 @@ func TestNoTroubleChangesARunInLockstep(t *testing.T) {
 	eachSeed(t, func(seed uint64) (*world, error) { return simulateLockstep(seed, nil) })
 }
 
+// This seed restores a straggler on a sequence of graphs, in a round that it sits out.
+func TestAnIdleAgentCountsTheBytesOfItsRoundsGraph(t *testing.T) {
+	w, err := simulateLockstep(660, nil)
+	if err != nil {
+		t.Error(err)
+	}
+	if !strings.Contains(w.text, "one_peer") || !strings.Contains(w.text, "straggler") {
+		t.Errorf("the seed now draws another case:\n%s", w.text)
+	}
+}
+
 func TestEveryRunOnTheWallClockReplays(t *testing.T) { eachSeed(t, simulateRealtime) }
 
 func TestWithoutTroubleTheWallClockEqualsLockstep(t *testing.T) {
