@@ -16,7 +16,7 @@ func (s *sitting) commands() {
 	run := func(agents int, sections string, flags ...string) usage {
 		return s.run(job{agents: agents, sections: sections}.scenario(), flags...)
 	}
-	for _, flag := range []string{"--transport=memory", "--checkpoint-every=10ms"} {
+	for _, flag := range []string{inMemory, "--checkpoint-every=10ms"} {
 		scales("run "+flag, func(agents int) usage { return run(agents, "seed: 1", flag) })
 	}
 	scales("run --sweep", func(agents int) usage {

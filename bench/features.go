@@ -78,18 +78,8 @@ func (s *sitting) eachFeature(feature func(name string, at func(agents int) job)
 	feature("a task and a strategy in Go", func(agents int) job {
 		return job{agents: agents, sections: "task: {kind: locate, point: [3, -1]}, strategy: momentum", extended: true}
 	})
-	for _, kind := range []string{"cta", "dgd", "exact-diffusion", "gradient-tracking", "push-sum", "trimmed-mean", "median"} {
-		feature("strategy: "+kind, with("strategy: "+kind))
-	}
-	for _, kind := range []string{"quantise", "top-k"} {
-		feature("compression: "+kind, with("compression: "+kind))
-	}
-	for _, fault := range []string{
-		"loss, probability: 0.2", "loss, probability: 0.2, burst: 10", "delay, rounds: [0, 4]", "noise, variance: 0.001", "cut, agents: [1, 2]",
-		"partition, to_round: 300", "time-varying, probability: 0.2", "crash, count: 10", "join, count: 10, from_round: 100", "churn, probability: 0.001",
-		"straggler, count: 10", "byzantine, count: 3", "privacy, variance: 0.001", "drift, wander: 0.001",
-	} {
-		feature("fault: "+fault, with("faults: [{kind: "+fault+"}]"))
+	for _, sections := range variants() {
+		feature(sections, with(sections))
 	}
 	feature("block weights", func(agents int) job {
 		return with("subspace: {file: " + s.scaledConsensus(agents) + "}, task: {dim: 2}")(agents)

@@ -20,9 +20,9 @@ func (s *sitting) networks() {
 		target         float64
 	}{
 		{"C small, NATS", "loop", s.speed(small, 30_000), torch("loop 16 64 32 10 16 2000"), 4},
-		{"C small, memory", "batched", s.speed(small, 60_000, "--transport=memory"), torch("batched 16 64 32 10 16 15000"), 1.5},
+		{"C small, memory", "batched", s.speed(small, 60_000, inMemory), torch("batched 16 64 32 10 16 15000"), 1.5},
 		{"C large, NATS", "loop", s.speed(large, 1500), torch("loop 16 784 128 10 32 300"), 1},
-		{"C large, memory", "loop", s.speed(large, 2000, "--transport=memory"), torch("loop 16 784 128 10 32 300"), 1.5},
+		{"C large, memory", "loop", s.speed(large, 2000, inMemory), torch("loop 16 784 128 10 32 300"), 1.5},
 	} {
 		s.row(race.name, func() []string {
 			ours, theirs := medians(race.ours, race.baseline)

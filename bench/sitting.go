@@ -27,7 +27,8 @@ type sitting struct {
 	binary, extended    string // psimesh, and a user's binary that imports it
 	stack               stack
 	chosen              *regexp.Regexp
-	header              string // of the table under way, until its first row
+	environment         []string // added to that of the programs that are timed
+	header              string   // of the table under way, until its first row
 	err                 error
 }
 
@@ -57,6 +58,7 @@ func (s *sitting) time(program string, args ...string) usage {
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, &stdout, &stderr
 	// NumPy must choose its own fastest kernels.
 	cmd.Env = slices.DeleteFunc(append(os.Environ(), "PYTHONDONTWRITEBYTECODE=1"), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") })
+	cmd.Env = append(cmd.Env, s.environment...)
 	began := time.Now()
 	if err := cmd.Run(); err != nil {
 		s.err = errors.Join(s.err, fmt.Errorf("%s %q: %w\n%s", filepath.Base(program), args, err, stderr.Bytes()[max(stderr.Len()-500, 0):]))

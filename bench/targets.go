@@ -14,6 +14,12 @@ const repeats = 3
 const (
 	workA = "graph: {kind: erdos-renyi, agents: 50, probability: 0.33}"
 	workB = "graph: {kind: erdos-renyi, agents: 100, probability: 0.8}, task: {kind: var}, trials: 200, observer: {agents: 20, taps: psi}"
+
+	manyTrials = workA + ", trials: 200"
+	smallRun   = "graph: {kind: ring, agents: 10}, trials: 10, rounds: 1000"
+	loss       = "loss, probability: 0.2"
+	delay      = "delay, rounds: [0, 4]"
+	inMemory   = "--transport=memory"
 )
 
 var nan = math.NaN()
@@ -52,23 +58,36 @@ func (s *sitting) races() {
 		rate = "rounds_per_second"
 		mpi  = "mpirun --allow-run-as-root -np 50 --oversubscribe --mca mpi_yield_when_idle 1 --mca oob_tcp_if_include lo "
 	)
-	numpy := s.baseline(rate, "", "numpy_sim.py lms 50 0.33 5 200 5000")
+	numpy := s.baseline(rate, "", "numpy_sim.py lms 50 0.33 5 200 3000")
+	numba := func(arguments string) func() float64 {
+		return s.baseline(rate, "", "numba_sim.py 50 0.33 5 "+arguments)
+	}
+	numpyB := s.baseline(rate, "", "numpy_sim.py var 100 0.8 1 200 10000")
 	s.table("work", "psimesh, rounds/s", "baseline, rounds/s", "ratio", "target")
 	for _, race := range []struct {
 		name, against  string
 		ours, baseline func() float64
 		target         int
 	}{
-		{"A, 1 trial, NATS", "MPI, shared memory", s.speed(workA, 200_000), s.baseline(rate, mpi+"--mca btl self,vader", "mpi_atc.py 0.33 5 3000"), 15},
-		{"A, 200 trials, NATS", "NumPy", s.speed(workA+", trials: 200", 40_000), numpy, 3},
-		{"A, 200 trials, memory", "NumPy", s.speed(workA+", trials: 200", 80_000, "--transport=memory"), numpy, 8},
-		{"B, NATS", "NumPy", s.speed(workB, 40_000), s.baseline(rate, "", "numpy_sim.py var 100 0.8 1 200 15000"), 1},
+		{"A, 1 trial, NATS", "MPI, shared memory", s.speed(workA, 80_000), s.baseline(rate, mpi+"--mca btl self,vader", "mpi_atc.py 0.33 5 3000"), 15},
+		{"A, 1 trial, memory", "numba", s.speed(workA, 500_000, inMemory), numba("1 300000"), 1},
+		{"A, 200 trials, NATS", "NumPy", s.speed(manyTrials, 25_000), numpy, 3},
+		{"A, 200 trials, memory", "NumPy", s.speed(manyTrials, 60_000, inMemory), numpy, 8},
+		{"A, 200 trials, memory, against numba", "numba", s.speed(manyTrials, 60_000, inMemory), numba("200 3000"), 0},
+		{"A, 200 trials, 20% loss, memory", "numba", s.speed(manyTrials+", "+faulty(loss), 20_000, inMemory), numba("200 1500 0.2"), 4},
+		{"A, 200 trials, delay of 0 to 4, memory", "numba", s.speed(manyTrials+", "+faulty(delay), 10_000, inMemory), numba("200 1200 0 4"), 3},
+		{"B, NATS", "NumPy", s.speed(workB, 25_000), numpyB, 1},
+		{"B, memory", "NumPy", s.speed(workB, 40_000, inMemory), numpyB, 2},
 		{"A, 1 trial, a process per agent", "MPI, TCP", s.speed(workA, 15_000, "--processes=each"),
 			s.baseline(rate, mpi+"--mca btl self,tcp --mca btl_tcp_if_include lo", "mpi_atc.py 0.33 5 500"), 2},
 	} {
 		s.row(race.name, func() []string {
 			ours, theirs := medians(race.ours, race.baseline)
-			return strings.Split(fmt.Sprintf("%.0f|%.0f (%s)|%.1f×|%d×", ours, theirs, race.against, ours/theirs, race.target), "|")
+			target := "none"
+			if race.target > 0 {
+				target = fmt.Sprint(race.target, "×")
+			}
+			return strings.Split(fmt.Sprintf("%.0f|%.0f (%s)|%.1f×|%s", ours, theirs, race.against, ours/theirs, target), "|")
 		})
 	}
 
@@ -110,6 +129,10 @@ func (s *sitting) limits() {
 			fmt.Sprintf("%.0f MiB; %.2f µs an agent and round, %.1f× that at 1,000 agents", u.peakMiB, large, large/small),
 			"2 GB; 2×",
 		}
+	})
+	s.row("1,000,000 agents of degree 10, memory", func() []string {
+		u := s.run("graph: {kind: regular, agents: 1000000, degree: 10}, rounds: 20", inMemory)
+		return []string{fmt.Sprintf("%.0f MiB; %.0f s for 20 rounds", u.peakMiB, u.seconds), "8 GB"}
 	})
 	s.row("memory against rounds", func() []string {
 		peak := func(rounds int) float64 {
