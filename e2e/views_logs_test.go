@@ -83,10 +83,10 @@ expect: {rounds: {min: 300}}
 		t.Errorf("the default level has %d lines", len(all))
 	}
 	for flags, want := range map[string][]string{
-		"--rounds 50-100 --role coordinator": {"loss starts on all links", "loss has ended"},
+		"--rounds 50-100 --role coordinator": {"loss starts on all links: 50% of the frames are lost", "loss has ended"},
 		"--agent 4 --exclude starts":         {`agent "4" went down`},
 		"--grep ^loss --tail 1":              {"loss has ended"},
-		"--since 1h --grep loss.starts":      {"loss starts on all links"},
+		"--since 1h --grep loss.starts":      {"loss starts on all links: 50% of the frames are lost"},
 		"--since 0s":                         nil,
 		"--level error":                      nil,
 	} {

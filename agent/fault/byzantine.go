@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/psimesh/psimesh/agent/learn"
@@ -22,6 +23,21 @@ type Byzantine struct {
 	AgentScope
 	Attack string  `json:"attack" enum:"sign-flip,noise,constant,nan,dissensus,little-is-enough,inner-product" doc:"what they send: −scale·ψ, Gaussian noise of deviation scale, scale in every coordinate, or NaN; the last three are fitted to each victim"`
 	Scale  float64 `json:"scale" doc:"the size of the attack"`
+}
+
+// Describe implements Describer.
+func (b *Byzantine) Describe() string {
+	switch b.Attack {
+	case AttackSignFlip:
+		return fmt.Sprintf("a liar sends its estimate times %g", -b.Scale)
+	case AttackNoise:
+		return fmt.Sprintf("a liar sends Gaussian noise of standard deviation %g", b.Scale)
+	case AttackConstant:
+		return fmt.Sprintf("a liar sends %g in every coordinate", b.Scale)
+	case AttackNaN:
+		return "a liar sends NaN"
+	}
+	return fmt.Sprintf("a liar fits false values to each neighbour, by the attack %s at scale %g", b.Attack, b.Scale)
 }
 
 // Disturbs implements Fault.

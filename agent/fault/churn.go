@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/psimesh/psimesh/agent/learn"
@@ -16,6 +17,11 @@ type Churn struct {
 	Return
 	Probability float64 `json:"probability" min:"0" max:"1" required:"true" doc:"the chance that an agent leaves in a round"`
 	Downtime    float64 `json:"downtime" min:"1" doc:"for how many rounds it stays away, on average"`
+}
+
+// Describe implements Describer.
+func (c *Churn) Describe() string {
+	return fmt.Sprintf("an agent leaves with a chance of %s in each round, and stays away for %g rounds on average", percent(c.Probability), c.Downtime)
 }
 
 // Disturbs implements Fault.

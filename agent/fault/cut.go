@@ -11,6 +11,9 @@ type Cut struct {
 	LinkScope
 }
 
+// Describe implements Describer.
+func (*Cut) Describe() string { return "they carry nothing" }
+
 // Disturbs implements Fault.
 func (*Cut) Disturbs() learn.Disturbance { return learn.Rewiring }
 

@@ -2,10 +2,12 @@ package fault
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"time"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -21,6 +23,19 @@ type Delay struct {
 	Rounds *section.Range    `json:"rounds,omitempty" doc:"how many rounds late a frame is: one number, or [low, high] to draw from for each frame"`
 	Time   *section.Duration `json:"time,omitempty" doc:"instead, how long a frame takes, such as 20ms; it needs a pace, and a frame that makes its deadline is not late"`
 	Jitter section.Duration  `json:"jitter,omitempty" doc:"each frame's time is drawn uniformly from within this much of it"`
+}
+
+// Describe implements Describer.
+func (d *Delay) Describe() string {
+	switch {
+	case d.Time != nil && d.Jitter > 0:
+		return fmt.Sprintf("frames take %v ± %v", time.Duration(*d.Time), time.Duration(d.Jitter))
+	case d.Time != nil:
+		return fmt.Sprintf("frames take %v", time.Duration(*d.Time))
+	case d.Rounds.Low < d.Rounds.High:
+		return fmt.Sprintf("frames arrive %g to %g rounds late", d.Rounds.Low, d.Rounds.High)
+	}
+	return "frames arrive " + format.Count(int(d.Rounds.Low), "round") + " late"
 }
 
 // Disturbs implements Fault.

@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/psimesh/psimesh/agent/learn"
@@ -13,6 +14,17 @@ type Drift struct {
 	Window
 	Jump   float64 `json:"jump,omitempty" min:"0" doc:"how far the target jumps in from_round"`
 	Wander float64 `json:"wander,omitempty" min:"0" doc:"how far it moves in every round, as a random walk"`
+}
+
+// Describe implements Describer.
+func (d *Drift) Describe() string {
+	switch {
+	case d.Wander == 0:
+		return fmt.Sprintf("it jumps by %g", d.Jump)
+	case d.Jump == 0:
+		return fmt.Sprintf("it wanders by %g in each round", d.Wander)
+	}
+	return fmt.Sprintf("it jumps by %g, and wanders by %g in each round", d.Jump, d.Wander)
 }
 
 // Disturbs implements Fault.

@@ -17,6 +17,7 @@
 package fault
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/psimesh/psimesh/agent/learn"
@@ -55,6 +56,11 @@ type Fault interface {
 	Span() (from, to int)
 	// End makes sure that the fault does not act after round.
 	End(round int)
+}
+
+// Describer says for the log what a fault does, and how much, in words that need no manual.
+type Describer interface {
+	Describe() string
 }
 
 // Passer acts on frames as they reach a receiver, independently in each trial.
@@ -148,3 +154,5 @@ func uniform(key Key) float64 {
 	key.Uniforms(u[:])
 	return u[0]
 }
+
+func percent(share float64) string { return fmt.Sprintf("%.6g%%", 100*share) }

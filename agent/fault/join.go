@@ -1,6 +1,8 @@
 package fault
 
 import (
+	"fmt"
+
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -9,6 +11,11 @@ import (
 type Join struct {
 	Window
 	AgentScope
+}
+
+// Describe implements Describer.
+func (j *Join) Describe() string {
+	return fmt.Sprintf("absent until round %d", j.FromRound)
 }
 
 // Disturbs implements Fault.

@@ -1,6 +1,8 @@
 package fault
 
 import (
+	"fmt"
+
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/section"
@@ -16,6 +18,15 @@ type Loss struct {
 	Burst         float64 `json:"burst,omitempty" min:"1" doc:"the mean length of a burst, in rounds; by default losses are independent"`
 	InBurst       float64 `json:"in_burst" min:"0" max:"1" doc:"the share of frames lost during a burst"`
 	BetweenBursts float64 `json:"between_bursts,omitempty" min:"0" max:"1" doc:"the share of frames lost between bursts"`
+}
+
+// Describe implements Describer.
+func (l *Loss) Describe() string {
+	text := percent(l.Probability) + " of the frames are lost"
+	if l.Burst > 0 {
+		text += fmt.Sprintf(", in bursts of %g rounds on average", l.Burst)
+	}
+	return text
 }
 
 // Disturbs implements Fault.

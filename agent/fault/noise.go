@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/psimesh/psimesh/agent/learn"
@@ -12,6 +13,11 @@ type Noise struct {
 	Window
 	LinkScope
 	Variance float64 `json:"variance" min:"0" required:"true" doc:"the variance of the noise on each coordinate"`
+}
+
+// Describe implements Describer.
+func (n *Noise) Describe() string {
+	return fmt.Sprintf("frames arrive with Gaussian noise of variance %g", n.Variance)
 }
 
 // Disturbs implements Fault.

@@ -15,6 +15,9 @@ type Partition struct {
 	Groups [][]section.Name `json:"groups,omitempty" doc:"instead, several groups of agents; those not named form one more"`
 }
 
+// Describe implements Describer.
+func (*Partition) Describe() string { return "the network is split, and no frame crosses the divide" }
+
 // Disturbs implements Fault.
 func (*Partition) Disturbs() learn.Disturbance { return learn.Departure }
 

@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/psimesh/psimesh/agent/learn"
@@ -15,6 +16,11 @@ type Privacy struct {
 	AgentScope
 	Variance     float64 `json:"variance" min:"0" required:"true" doc:"the variance of the noise on each coordinate"`
 	Distribution string  `json:"distribution" enum:"gaussian,laplace" doc:"the distribution of the noise"`
+}
+
+// Describe implements Describer.
+func (p *Privacy) Describe() string {
+	return fmt.Sprintf("%s noise of variance %g is added before sending", p.Distribution, p.Variance)
 }
 
 // Disturbs implements Fault.

@@ -1,6 +1,10 @@
 package fault
 
-import "github.com/psimesh/psimesh/agent/learn"
+import (
+	"fmt"
+
+	"github.com/psimesh/psimesh/agent/learn"
+)
 
 // Straggler is a slow agent: it takes part in one round of every few, and its
 // neighbours miss its frames in between. Stragglers are out of step with one another.
@@ -8,6 +12,11 @@ type Straggler struct {
 	Window
 	AgentScope
 	Every int `json:"every" min:"1" max:"1000000000" doc:"the agent takes part in one round out of this many"`
+}
+
+// Describe implements Describer.
+func (s *Straggler) Describe() string {
+	return fmt.Sprintf("a straggler takes part in 1 round out of %d", s.Every)
 }
 
 // Disturbs implements Fault.

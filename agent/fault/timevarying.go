@@ -1,9 +1,11 @@
 package fault
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -16,6 +18,14 @@ type TimeVarying struct {
 	Probability float64 `json:"probability,omitempty" min:"0" max:"1" doc:"the chance that a link is absent from each graph of the sequence"`
 	Turns       int     `json:"turns,omitempty" min:"1" doc:"instead, deals the links into this many graphs, which take turns"`
 	Every       int     `json:"every" min:"1" max:"1000000000" doc:"for how many rounds each graph lasts"`
+}
+
+// Describe implements Describer.
+func (t *TimeVarying) Describe() string {
+	if t.Turns > 0 {
+		return fmt.Sprintf("%d sets of links take turns of %s", t.Turns, format.Count(t.Every, "round"))
+	}
+	return fmt.Sprintf("each link is absent %s of the time, in spells of %s", percent(t.Probability), format.Count(t.Every, "round"))
 }
 
 // Disturbs implements Fault.

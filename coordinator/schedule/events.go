@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/internal/format"
@@ -56,7 +57,7 @@ func (s *Schedule) announce(e *entry, round int) {
 		return
 	}
 	scope := e.reach()
-	event := Event{Round: round, Kind: EventStart, Fault: e.Name, Message: e.Name + " starts on " + e.where}
+	event := Event{Round: round, Kind: EventStart, Fault: e.Name, Message: e.startMessage()}
 	if len(scope.Agents) < s.setting.Graph.Agents() {
 		event.Agents = s.names(scope.Agents)
 	}
@@ -66,6 +67,19 @@ func (s *Schedule) announce(e *entry, round int) {
 		}
 	}
 	s.events = append(s.events, event)
+}
+
+// startMessage gives the fault's kind, unless its name does, and its size.
+func (e *entry) startMessage() string {
+	message := e.Name
+	if !strings.HasPrefix(e.Name, e.choice.Kind) {
+		message += " (" + e.choice.Kind + ")"
+	}
+	message += " starts on " + e.where
+	if describer, ok := e.choice.Value.(fault.Describer); ok {
+		message += ": " + describer.Describe()
+	}
+	return message
 }
 
 func (s *Schedule) announceMembers(round int, before outage) {

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -113,11 +114,19 @@ func (s *Schedule) Notes() []string {
 		case e.To < e.From:
 		case e.From > s.lastRound():
 			notes = append(notes, fmt.Sprintf("%s never acts: it starts in round %d, and the run has %d", e.Name, e.From, s.lastRound()))
+		case e.inTime():
+			notes = append(notes, fmt.Sprintf("%s changes nothing: a frame is late only if it takes over %v, the time that a round waits for it", e.Name, cmp.Or(s.setting.Deadline, s.setting.Pace)))
 		case fragile != nil && disturbance != 0 && fragile.BrokenBy(disturbance) != "":
 			notes = append(notes, fmt.Sprintf("under %s, %s", e.Name, fragile.BrokenBy(disturbance)))
 		}
 	}
 	return notes
+}
+
+// inTime reports a delay, given as a time, with which every frame makes its deadline.
+func (e *entry) inTime() bool {
+	delay, ok := e.applied.(*fault.Delay)
+	return ok && delay.Time != nil && delay.Longest() == 0
 }
 
 func (s *Schedule) disturbance(e *entry) learn.Disturbance {
