@@ -60,6 +60,8 @@ services:
     # It starts as root only to become the owner of ./runs.
     user: "0:0"
     cap_add: [CHOWN, DAC_OVERRIDE, SETGID, SETUID]
+    # SELinux would deny it your folder, and the alternative, :z, would relabel that.
+    security_opt: &unlabelled ["no-new-privileges:true", "label=disable"]
     volumes:
       - coordinator:/credentials/coordinator:ro
       - ./runs:/work/runs
@@ -83,6 +85,7 @@ services:
     network_mode: none
     user: "0:0"
     cap_add: [CHOWN, DAC_OVERRIDE]
+    security_opt: *unlabelled
     healthcheck: {disable: true}
     volumes:
       - files:/files
