@@ -63,7 +63,7 @@ func isStub(dir string) bool {
 		switch name := entry.Name(); {
 		case name == lockFile && entry.Type().IsRegular():
 			locked = true
-		case !slices.Contains([]string{planDir, inputsDir}, name) && !strings.HasSuffix(name, confine.PartSuffix):
+		case !slices.Contains([]string{planDir, inputsDir, leaseFile}, name) && !strings.HasSuffix(name, confine.PartSuffix):
 			return false
 		}
 	}
@@ -73,7 +73,7 @@ func isStub(dir string) bool {
 func (f *Folder) clearStub() error {
 	entries, err := os.ReadDir(f.Dir)
 	for _, entry := range entries {
-		if entry.Name() != lockFile {
+		if entry.Name() != lockFile && entry.Name() != leaseFile {
 			err = errors.Join(err, os.RemoveAll(f.Path(entry.Name())))
 		}
 	}
@@ -95,18 +95,5 @@ func makeDated(name string) (string, error) {
 			return dated, err
 		}
 		dated = stamp + "-" + strconv.Itoa(n)
-	}
-}
-
-// MakeLatest points runs/latest at a folder that Create placed under runs/. It
-// comes after the inputs are copied, since their paths may lead through the link.
-// The link is a convenience, which some file systems cannot offer.
-func (f *Folder) MakeLatest() {
-	if f.dated == "" {
-		return
-	}
-	link := f.Dir + ".latest" // not in the folder, where a kill would leave a link that resume refuses
-	if os.Symlink(f.dated, link) == nil && os.Rename(link, Latest) != nil {
-		_ = os.Remove(link)
 	}
 }

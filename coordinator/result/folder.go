@@ -12,9 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/psimesh/psimesh/internal/confine"
 	"github.com/psimesh/psimesh/proto/section"
@@ -45,6 +42,7 @@ const (
 	inputsDir       = "inputs"
 	checkpointDir   = "checkpoints"
 	lockFile        = ".lock"
+	leaseFile       = ".alive"
 )
 
 // Runs holds the run folders that are given no place of their own, and Latest
@@ -58,7 +56,7 @@ const (
 // written through it lands outside, or is readable by more users than the folder.
 type Folder struct {
 	Dir  string
-	lock *flock.Flock
+	lock *folderLock
 
 	created bool   // by this process
 	dated   string // its place under Runs, if Latest is to point to it
@@ -80,6 +78,7 @@ func Open(dir string) (*Folder, error) {
 
 // Resolve checks that dir is a run folder, and follows runs/latest, which another run may move.
 func Resolve(dir string) (string, error) {
+	dir = Follow(dir)
 	_, err := os.Stat(filepath.Join(dir, ScenarioFile))
 	if err != nil && isStub(dir) && !Running(dir) {
 		return "", fmt.Errorf("the run in %s was killed before it began; run its scenario again, with --out %[1]s if you like", dir)
@@ -126,27 +125,11 @@ func checkFilesArePlain(dir string) error {
 }
 
 func acquire(dir string) (*Folder, error) {
-	const tries = 6 // Running holds the lock for an instant, so one refusal proves nothing
-	lock := flock.New(filepath.Join(dir, lockFile))
-	for range tries {
-		got, err := lock.TryLock()
-		if err != nil {
-			return nil, err
-		}
-		if got {
-			return &Folder{Dir: dir, lock: lock, inputs: map[section.File]string{}}, nil
-		}
-		time.Sleep(20 * time.Millisecond)
+	lock, err := lockFolder(dir)
+	if err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("the run in %s is still going", dir)
-}
-
-// Running reports whether some process is writing to the folder dir.
-func Running(dir string) bool {
-	probe := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_RDONLY))
-	got, err := probe.TryRLock()
-	_ = probe.Close()
-	return err == nil && !got
+	return &Folder{Dir: dir, lock: lock, inputs: map[section.File]string{}}, nil
 }
 
 // Close lets others take the folder over. A new one whose plan could not be
@@ -156,7 +139,7 @@ func (f *Folder) Close() error {
 	if f.created && isStub(f.Dir) {
 		err = f.clearStub()
 	}
-	return errors.Join(err, f.events.close(), os.Remove(f.lock.Path()), f.lock.Close())
+	return errors.Join(err, f.events.close(), f.lock.release())
 }
 
 // Path returns the place of one of the folder's files.

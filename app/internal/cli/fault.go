@@ -63,7 +63,7 @@ func (a *app) faultAddCommand(job *attachFlags) *cobra.Command {
 		Args:      cobra.MinimumNArgs(1),
 		ValidArgs: a.kinds().Faults.Names(),
 		RunE: attached(job, func(ctx context.Context, remote *launch.Remote, args []string) error {
-			text, err := faultText(args)
+			text, err := launch.FaultText(args)
 			if err != nil {
 				return err
 			}
@@ -76,31 +76,6 @@ func (a *app) faultAddCommand(job *attachFlags) *cobra.Command {
 	}
 	cmd.Flags().Uint32Var(&rounds, "for", 0, "end the fault after this many `ROUNDS`")
 	return cmd
-}
-
-// faultText writes a command's words as an entry of a scenario's faults.
-func faultText(words []string) (string, error) {
-	if first, _, _ := strings.Cut(words[0], "="); strings.ContainsAny(first, "{:") {
-		text := strings.TrimSpace(strings.Join(words, " "))
-		if !strings.HasPrefix(text, "{") && !strings.Contains(text, "\n") {
-			text = "{" + text + "}"
-		}
-		return text, nil
-	}
-	var entries []string
-	for i, word := range words {
-		key, value, paired := strings.Cut(word, "=")
-		switch {
-		case !paired && i == 0:
-			key, value = "kind", word
-		case !paired:
-			return "", fmt.Errorf("want KEY=VALUE without spaces, such as probability=0.3, not %s", format.Quote(word))
-		case !strings.HasPrefix(value, "[") && key == "agents":
-			value = "[" + value + "]"
-		}
-		entries = append(entries, key+": "+value)
-	}
-	return strings.Join(entries, "\n"), nil
 }
 
 // printWindows prints an answer as JSON, or else its windows in words.

@@ -146,13 +146,13 @@ func scenarioFile(r *Run) string { return path.Join(planDir, r.Folder+".yaml") }
 
 // Holds reports whether dir is the folder of a comparison.
 func Holds(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, File))
+	_, err := os.Stat(filepath.Join(result.Follow(dir), File))
 	return err == nil
 }
 
 // Read returns the comparison in dir, with each run as its own folder has it now.
 func Read(dir string) (*Comparison, error) {
-	dir, err := filepath.EvalSymlinks(dir)
+	dir, err := filepath.EvalSymlinks(result.Follow(dir))
 	if err != nil {
 		return nil, err
 	}
@@ -189,7 +189,7 @@ func Read(dir string) (*Comparison, error) {
 
 // Open takes over the comparison in dir, unless it is still going.
 func Open(dir string) (*Folder, error) {
-	dir, err := filepath.EvalSymlinks(dir)
+	dir, err := filepath.EvalSymlinks(result.Follow(dir))
 	if err != nil {
 		return nil, err
 	}
@@ -214,8 +214,9 @@ func (f *Folder) ScenarioFile(r *Run) string { return f.files.Path(scenarioFile(
 func (c *Comparison) Dir(r *Run) string { return filepath.Join(c.Folder, r.Folder) }
 
 // Current returns the run folder to look into for dir: for a comparison, that
-// of the run that was begun last, and otherwise dir itself.
+// of the run that was begun last, and otherwise the folder that dir stands for.
 func Current(dir string) string {
+	dir = result.Follow(dir)
 	if c, err := Read(dir); err == nil {
 		begun := dir
 		for i := range c.Runs {

@@ -32,7 +32,7 @@ type Archive struct{ dir string }
 
 // OpenArchive follows runs/latest once, since another run may move it.
 func OpenArchive(dir string) (Archive, error) {
-	resolved, err := filepath.EvalSymlinks(dir)
+	resolved, err := filepath.EvalSymlinks(result.Follow(dir))
 	if err != nil {
 		return Archive{}, fmt.Errorf("no runs to show: %w; `psimesh run` makes one", err)
 	}
