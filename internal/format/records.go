@@ -213,9 +213,9 @@ func (r *records) withoutComment(line []byte) []byte {
 	if r.noComments {
 		return line
 	}
-	text := bytes.TrimLeft(line, " ")
-	if r.separator != '\t' {
-		text = bytes.TrimLeft(line, " \t")
+	text := line
+	for len(text) > 0 && (text[0] == ' ' || text[0] == '\t' && r.separator != '\t') {
+		text = text[1:]
 	}
 	if isComment(text) {
 		r.comment(r.line, text)

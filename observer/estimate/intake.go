@@ -16,12 +16,14 @@ type intake struct {
 	// block holds the drained windows that have yet to go to a pool.
 	block *moments.Sums
 	pools []pool
+	row   []float64 // room for putRow
 }
 
 func newIntake(l layout) *intake {
 	return &intake{
 		layout:  l,
 		origins: slices.Repeat([]float64{math.NaN()}, l.Channels*l.Groups),
+		row:     make([]float64, l.Channels),
 		stream:  moments.NewStream(l.Shape),
 		block:   moments.NewSums(l.Shape),
 	}
@@ -37,6 +39,9 @@ func (in *intake) add(time int, psi, w [][]float64, heard []bool) {
 
 // put hands the stream the channels from offset on.
 func (in *intake) put(offset int, values [][]float64, heard []bool) {
+	if in.Groups*in.Lanes == 1 && in.putRow(offset, values, heard) {
+		return
+	}
 	for tap, heard := range heard {
 		first, end := offset+in.starts[tap], offset+in.starts[tap+1]
 		if !heard {
@@ -51,6 +56,20 @@ func (in *intake) put(offset int, values [][]float64, heard []bool) {
 		}
 		in.stream.Put(first, values[tap], origins)
 	}
+}
+
+// putRow is put for one value of each tap, as a file has, where a call for each would cost
+// more than the moments do. It reports false if some tap is more than that, is silent, or is new.
+func (in *intake) putRow(offset int, values [][]float64, heard []bool) bool {
+	row, origins := in.row[:len(heard)], in.origins[offset:][:len(heard)]
+	for tap, heard := range heard {
+		if !heard || len(values[tap]) != 1 || math.IsNaN(origins[tap]) {
+			return false
+		}
+		row[tap] = values[tap][0]
+	}
+	in.stream.Put(offset, row, origins)
+	return true
 }
 
 // interrupt keeps the next round from being paired with earlier ones.

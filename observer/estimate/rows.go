@@ -36,22 +36,30 @@ func newRows(taps, lanes, horizon int) *rows {
 func (r *rows) rounds() int { return len(r.values) / (r.taps * r.lanes) }
 
 func (r *rows) add(psi [][]float64, heard []bool) {
-	if r.rounds() >= r.capacity {
-		r.evidence.Add(r.runs(), r.horizon, &r.scratch)
-		r.values, r.starts = r.values[:0], nil
-	}
 	if round := r.taps * r.lanes; len(r.values)+round > cap(r.values) {
 		// append grows a large slice by a quarter, which would copy the batch four times over.
 		r.values = slices.Grow(r.values, max(round, min(3*len(r.values), r.capacity*round-len(r.values))))
 	}
+	values := r.values
 	for tap, heard := range heard {
-		if heard {
-			r.values = append(r.values, psi[tap]...)
-		} else {
-			r.values = append(r.values, slices.Repeat([]float64{math.NaN()}, r.lanes)...)
+		switch {
+		case !heard:
+			values = append(values, slices.Repeat([]float64{math.NaN()}, r.lanes)...)
+		case r.lanes == 1: // which needs no call of memmove
+			values = append(values, psi[tap][0])
+		default:
+			values = append(values, psi[tap]...)
 		}
 	}
+	r.values = values
+	if len(values) >= r.capacity*r.taps*r.lanes {
+		r.evidence.Add(r.runs(), r.horizon, &r.scratch)
+		r.values, r.starts = values[:0], nil
+	}
 }
+
+// midBatch reports whether some batch has been fitted, and the next is under way.
+func (r *rows) midBatch() bool { return r.evidence.Rows > 0 && len(r.values) > 0 }
 
 // skip passes over some rounds. A short gap keeps the phase of a season, and a long one starts a run.
 func (r *rows) skip(rounds int) {

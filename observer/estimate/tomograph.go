@@ -38,8 +38,6 @@ type Tomograph struct {
 
 	heard                []bool
 	centredPsi, centredW [][]float64
-	vector               [1][]float64
-	energy               [1]float64
 }
 
 const (
@@ -95,7 +93,11 @@ func (t *Tomograph) Add(round int, psi, w [][]float64) {
 		w = psi
 	}
 	for tap := range t.heard {
-		t.heard[tap] = t.audible(psi, tap) && (!t.short.withW || t.audible(w, tap))
+		t.heard[tap] = true
+	}
+	t.markSilent(psi)
+	if t.short.withW {
+		t.markSilent(w)
 	}
 	if t.held != nil {
 		psi, w = t.held.fill(round, t.taps.LongestStall, psi, w, t.heard)
@@ -117,7 +119,9 @@ func (t *Tomograph) Add(round int, psi, w [][]float64) {
 	}
 
 	rounds := t.short.block.Rounds() + t.short.stream.Pending()
-	if samples := (t.used + rounds) * t.short.Groups * t.short.Lanes; samples >= t.nextSnapshot {
+	samples := (t.used + rounds) * t.short.Groups * t.short.Lanes
+	// A snapshot waits for the end of a batch, which it would otherwise have to fit twice.
+	if samples >= t.nextSnapshot && (t.rows == nil || !t.rows.midBatch()) {
 		r := t.estimate(false)
 		t.history = append(t.history, Snapshot{
 			Samples: r.Samples, Round: round, Estimator: r.Estimator, Verdict: r.Verdict,
@@ -187,18 +191,19 @@ func (t *Tomograph) arrive(round int) {
 	copy(t.present, t.heard)
 }
 
-// audible reports whether a tap's values are there, and are numbers.
-func (t *Tomograph) audible(values [][]float64, tap int) bool {
-	if tap >= len(values) || len(values[tap]) != t.taps.Dims[tap]*t.taps.Trials {
-		return false
+// markSilent takes from those heard the taps whose values are not there, or are no numbers.
+func (t *Tomograph) markSilent(values [][]float64) {
+	heard, trials := t.heard, t.taps.Trials
+	for tap, dim := range t.taps.Dims {
+		switch {
+		case tap >= len(values) || len(values[tap]) != dim*trials:
+			heard[tap] = false
+		case dim*trials <= kernel.Groups:
+			heard[tap] = heard[tap] && squares(values[tap]) < maxEnergy
+		default:
+			heard[tap] = heard[tap] && kernel.SquaredNorm(values[tap]) < maxEnergy
+		}
 	}
-	if len(values[tap]) <= kernel.Groups {
-		return squares(values[tap]) < maxEnergy
-	}
-	t.vector[0] = values[tap]
-	t.energy[0] = 0
-	kernel.AddProducts(t.energy[:], t.vector[:], t.vector[:])
-	return t.energy[0] < maxEnergy
 }
 
 // closeBlock ends short's block before the given round, and shows it to the watch.

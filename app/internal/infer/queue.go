@@ -88,6 +88,8 @@ func (q *queue) abandon() {
 }
 
 func (q *queue) work() {
+	// The columns are cut once, from a buffer that each round is copied to.
+	var buffer []float64
 	var columns [][]float64
 	for c := range q.full {
 		if q.abandoned.Load() {
@@ -99,7 +101,11 @@ func (q *queue) work() {
 				q.tomograph.Restart()
 				continue
 			}
-			columns = slices.AppendSeq(columns[:0], slices.Chunk(values[:round.size], q.width))
+			if len(buffer) != round.size {
+				buffer = make([]float64, round.size)
+				columns = slices.Collect(slices.Chunk(buffer, q.width))
+			}
+			copy(buffer, values)
 			q.tomograph.Add(round.number, columns[:q.taps], columns[q.taps:])
 			values = values[round.size:]
 		}

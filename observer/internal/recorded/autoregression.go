@@ -117,33 +117,43 @@ func (t *table) fit(lags []int) *autoregression {
 const tileRows = 512
 
 func (a *autoregression) fillResiduals(variables [][]float64, means, scales []float64) {
+	const rows = tileRows / 4 // a tile is read once for every few series, so it should stay in the nearest cache
 	regressors := a.present(0)
 	unused := len(a.residuals[0]) - len(scales)
-	coefficients, constants := make([][]float64, a.n), slices.Clone(means[regressors:])
+	coefficients, constants := make([]float64, a.n*regressors), slices.Clone(means[regressors:])
 	for i := range a.n {
 		clear(a.residuals[i][:unused])
-		coefficients[i] = make([]float64, regressors)
 		for v, swept := range a.swept {
 			if swept {
-				coefficients[i][v] = a.solved.At(a.present(i), v)
-				constants[i] -= coefficients[i][v] * means[v]
+				coefficients[i*regressors+v] = a.solved.At(a.present(i), v)
+				constants[i] -= coefficients[i*regressors+v] * means[v]
 			}
 		}
 	}
-	tile := make([][]float64, len(variables))
-	for from := 0; from < len(scales); from += tileRows {
-		part := scales[from:min(from+tileRows, len(scales))]
-		for v, x := range variables {
-			tile[v] = x[from:][:len(part)]
+	tile, fitted := make([]float64, regressors*rows), make([]float64, a.n*rows)
+	for from := 0; from < len(scales); from += rows {
+		part := scales[from:min(from+rows, len(scales))]
+		for v, x := range variables[:regressors] {
+			copy(tile[v*rows:][:len(part)], x[from:])
 		}
+		kernel.Multiply(fitted, kernel.ByRows(coefficients, a.n, regressors), tile, rows, false)
 		for i, constant := range constants {
-			fitted, values := a.residuals[i][unused+from:][:len(part)], tile[a.present(i)][:len(part)]
-			kernel.Mix(fitted, coefficients[i], tile[:regressors])
+			out, values := a.residuals[i][unused+from:][:len(part)], variables[a.present(i)][from:][:len(part)]
+			fit := fitted[i*rows:][:len(part)]
 			for row, scale := range part {
-				fitted[row] = scale * (values[row] - constant - fitted[row])
+				out[row] = scale * (values[row] - constant - fit[row])
 			}
 		}
 	}
+}
+
+// cut sets tile to the rows of each series from one up to another, and returns it.
+func cut(tile, series [][]float64, from, to int) [][]float64 {
+	tile = tile[:0]
+	for _, x := range series {
+		tile = append(tile, x[from:to])
+	}
+	return tile
 }
 
 // weightedCovariance returns that of the scaled variables, about their weighted means.
@@ -182,8 +192,9 @@ func (a *autoregression) calmingScales() []float64 {
 	loudness := make([]float64, len(a.residuals[0]))
 	for i, residuals := range a.residuals {
 		if noise := a.noise(i, i); noise > 0 {
-			for row, e := range residuals {
-				loudness[row] += e * e / (noise * float64(a.n))
+			unit := 1 / (noise * float64(a.n))
+			for row, e := range residuals[:len(loudness)] {
+				loudness[row] += e * e * unit
 			}
 		}
 	}
@@ -214,7 +225,7 @@ func (a *autoregression) missedLag(horizon, work int) (best int) {
 	tests := a.n * a.n * horizon
 	end := min(len(a.residuals[0]), max(leastRows, work/tests))
 	bar := -distuv.UnitNormal.Quantile(chance / 2 / float64(tests))
-	now, before := make([][]float64, a.n), make([][]float64, a.n)
+	var now, before [][]float64
 	sizes := make([]float64, a.n)
 	for i, e := range a.residuals {
 		sizes[i] = linalg.Norm(e[:end])
@@ -225,11 +236,12 @@ func (a *autoregression) missedLag(horizon, work int) (best int) {
 		if slices.Contains(a.lags, lag) {
 			continue
 		}
-		for i, e := range a.residuals {
-			now[i], before[i] = e[lag:end], e[:end-lag]
-		}
 		clear(products)
-		kernel.AddProducts(products, now, before)
+		for from := lag; from < end; from += tileRows {
+			to := min(from+tileRows, end)
+			now, before = cut(now, a.residuals, from, to), cut(before, a.residuals, from-lag, to-lag)
+			kernel.AddProducts(products, now, before)
+		}
 		for pair, product := range products {
 			i, j := pair/a.n, pair%a.n
 			z := math.Abs(product) / (sizes[i] * sizes[j]) * math.Sqrt(rows)
@@ -238,8 +250,8 @@ func (a *autoregression) missedLag(horizon, work int) (best int) {
 			}
 			// Two outliers that meet make a large product, and an equally large spread.
 			spread := 0.0
-			for row, e := range now[i] {
-				spread += e * e * before[j][row] * before[j][row]
+			for row, e := range a.residuals[i][lag:end] {
+				spread += e * e * a.residuals[j][row] * a.residuals[j][row]
 			}
 			if z = min(z, math.Abs(product)/math.Sqrt(spread)); z > bar {
 				bar, best = z, lag
@@ -252,26 +264,10 @@ func (a *autoregression) missedLag(horizon, work int) (best int) {
 // inflations returns, at [to*n+from], how many times the usual variance of a
 // weight at a lag falls short of White's, in the form HC3, or 1 if it does not.
 // One series' residuals stand in for what is new in it as a regressor. The lags rise from 0.
-func (a *autoregression) inflations(lags []int, scratch *Scratch) (byLag [][]float64) {
-	defer scratch.release(scratch.lent)
-	length := len(a.residuals[0])
-	squares, levered := make([][]float64, a.n), make([][]float64, a.n)
-	for i, residuals := range a.residuals {
-		total := max(linalg.Dot(residuals, residuals), math.SmallestNonzeroFloat64)
-		squares[i], levered[i] = scratch.vector(length), scratch.vector(length)
-		for row, e := range residuals {
-			share := e * e / total
-			squares[i][row] = share * float64(a.rows)
-			levered[i][row] = share / max((1-share)*(1-share), 1e-12)
-		}
-	}
-	now, before := make([][]float64, a.n), make([][]float64, a.n)
+func (a *autoregression) inflations(lags []int) (byLag [][]float64) {
+	byLag = a.squareProducts(lags)
 	for k, lag := range lags {
-		for i := range now {
-			now[i], before[i] = squares[i][lag:], levered[i][:length-lag]
-		}
-		inflations := make([]float64, a.n*a.n)
-		kernel.AddProducts(inflations, now, before)
+		inflations := byLag[k]
 		for pair, inflation := range inflations {
 			if lag == 0 {
 				// Normal residuals with the correlation r have squares that go together by 1 + 2r².
@@ -284,7 +280,43 @@ func (a *autoregression) inflations(lags []int, scratch *Scratch) (byLag [][]flo
 				inflations[pair] = max(inflations[pair], byLag[k-1][pair])
 			}
 		}
-		byLag = append(byLag, inflations)
+	}
+	return byLag
+}
+
+// squareProducts returns, for each lag, the mean product of one series' squared residuals
+// with another's earlier ones, each in units of its mean. The earlier are raised for their leverage.
+func (a *autoregression) squareProducts(lags []int) (byLag [][]float64) {
+	length, longest := len(a.residuals[0]), lags[len(lags)-1]
+	byLag = slices.Collect(slices.Chunk(make([]float64, len(lags)*a.n*a.n), a.n*a.n))
+	units := make([]float64, a.n)
+	for i, residuals := range a.residuals {
+		units[i] = 1 / max(kernel.SquaredNorm(residuals), 1e-300)
+	}
+	// A tile of squares reaches past the tile of earlier ones by the longest lag.
+	squares := slices.Collect(slices.Chunk(make([]float64, a.n*(tileRows+longest)), tileRows+longest))
+	levered := slices.Collect(slices.Chunk(make([]float64, a.n*tileRows), tileRows))
+	var now [][]float64
+	for from := 0; from < length; from += tileRows {
+		for i, residuals := range a.residuals {
+			part := residuals[from:min(from+tileRows+longest, length)]
+			shares := squares[i]
+			clear(shares[len(part):])
+			for row, e := range part {
+				shares[row] = e * e * units[i]
+			}
+			out := levered[i]
+			for row, share := range shares[:len(out)] {
+				out[row] = share / max((1-share)*(1-share), 1e-12)
+			}
+		}
+		for k, lag := range lags {
+			now = cut(now, squares, lag, lag+tileRows)
+			kernel.AddProducts(byLag[k], now, levered)
+		}
+	}
+	for _, products := range byLag {
+		linalg.Scale(products, float64(a.rows))
 	}
 	return byLag
 }

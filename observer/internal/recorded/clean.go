@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/internal/linalg"
 )
 
@@ -55,17 +56,19 @@ func (b basis) with(rows int, f func(t float64) float64) basis {
 }
 
 // residual sets rest to x less its projection, with 0 where x is missing, and returns it.
-func (b basis) residual(rest, x []float64) []float64 {
-	missing := missingRows(x)
+func (b basis) residual(rest, x []float64, missing []int) []float64 {
 	copy(rest, x)
 	for _, t := range missing {
 		rest[t] = 0
 	}
 	// Each pass takes the fit so far for the missing values.
 	const passes = 50
+	parts := make([]float64, len(b))
 	for range passes {
-		for _, term := range b {
-			linalg.AddScaled(rest, -linalg.Dot(term, rest), term)
+		clear(parts)
+		kernel.AddProducts(parts, b, [][]float64{rest})
+		for i, term := range b {
+			linalg.AddScaled(rest, -parts[i], term)
 		}
 		if missing == nil {
 			break
@@ -88,10 +91,18 @@ func cleanLong(run Run, seasonal bool, scratch *Scratch) (found Removed) {
 	if seasonal {
 		lines = newLineFinder(rows, len(run))
 	}
-	for _, x := range run {
-		centre(x)
+	ones := slices.Repeat([]float64{1}, rows)
+	shifts := shiftFinder{room: scratch.vector(rows), before: scratch.vector(rows)}
+	missing := make([][]int, len(run))
+	for i, x := range run {
+		missing[i] = missingRows(x)
+		if missing[i] != nil {
+			centre(x)
+		} else {
+			centreWhole(x, ones)
+		}
 		for seasonal && found.Seasons < maxLines {
-			frequency, ok := lines.find(b.residual(rest, x))
+			frequency, ok := lines.find(b.residual(rest, x, missing[i]))
 			if !ok {
 				break
 			}
@@ -100,7 +111,7 @@ func cleanLong(run Run, seasonal bool, scratch *Scratch) (found Removed) {
 			found.Seasons++
 		}
 		for found.Shifts < maxShifts {
-			at, ok := b.findShift(b.residual(rest, x), scratch)
+			at, ok := shifts.find(b, b.residual(rest, x, missing[i]))
 			if !ok {
 				break
 			}
@@ -108,19 +119,17 @@ func cleanLong(run Run, seasonal bool, scratch *Scratch) (found Removed) {
 			found.Shifts++
 		}
 	}
-	for _, x := range run {
-		b.residual(rest, x)
-		missing := missingRows(x)
-		for _, t := range missing {
+	for i, x := range run {
+		for _, t := range missing[i] {
 			x[t] = 0
 		}
-		size := linalg.Dot(x, x)
-		copy(x, rest)
+		size := kernel.SquaredNorm(x)
+		b.residual(x, x, missing[i])
 		// What is left of a straight line or a pure season is rounding error.
-		if linalg.Dot(rest, rest) < 1e-14*size {
+		if kernel.SquaredNorm(x) < 1e-14*size {
 			clear(x)
 		}
-		for _, t := range missing {
+		for _, t := range missing[i] {
 			x[t] = math.NaN()
 		}
 	}
@@ -150,6 +159,12 @@ func centre(xs ...[]float64) {
 	}
 }
 
+// centreWhole is centre for one series that misses no value.
+func centreWhole(x, ones []float64) {
+	linalg.AddScaled(x, -x[0], ones)
+	linalg.AddScaled(x, -linalg.Dot(x, ones)/float64(len(x)), ones)
+}
+
 // prewhiten returns the residuals of x's regression on its last value.
 func prewhiten(x []float64) []float64 {
 	now, before := x[1:], x[:len(x)-1]
@@ -158,34 +173,6 @@ func prewhiten(x []float64) []float64 {
 		linalg.AddScaled(residuals[1:], -linalg.Dot(now, before)/power, before)
 	}
 	return residuals
-}
-
-// findShift returns the row from which a new level most improves x's regression
-// on its last value, and whether it does so by more than a random walk would show.
-func (b basis) findShift(x []float64, scratch *Scratch) (at int, ok bool) {
-	defer scratch.release(scratch.lent)
-	const leastGain, margin = 40, 4
-	rows := len(x)
-	before := scratch.vector(rows)
-	before[0] = 0
-	copy(before[1:], x)
-	regressors := linalg.Extend(slices.Clone(b), before, 0)
-	residuals := basis(regressors).residual(scratch.vector(rows), x)
-	best := leastGain * linalg.Dot(residuals, residuals) / float64(rows)
-	sums, sum := make([]float64, len(regressors)), 0.0
-	for t := rows - 1; t >= margin; t-- {
-		sum += residuals[t]
-		unexplained := float64(rows - t)
-		for i, term := range regressors {
-			sums[i] += term[t]
-			unexplained -= sums[i] * sums[i]
-		}
-		if rows-t >= margin && unexplained > 0.5 && sum*sum > best*unexplained {
-			best = sum * sum / unexplained
-			at, ok = t, true
-		}
-	}
-	return at, ok
 }
 
 // cleanShort removes a mean and a trend that the runs share. It gives each run

@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/psimesh/psimesh/internal/linalg"
+	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/observer/internal/factor"
 	"github.com/psimesh/psimesh/observer/internal/moments"
 )
@@ -20,8 +20,8 @@ func (r Run) rows() int { return len(r[0]) }
 
 // missingRows lists where x is NaN.
 func missingRows(x []float64) (missing []int) {
-	// A NaN spreads to the product, which is far quicker than a search.
-	if !math.IsNaN(linalg.Dot(x, x)) {
+	// A NaN spreads to the sum, which is far quicker than a search.
+	if !math.IsNaN(kernel.SquaredNorm(x)) {
 		return nil
 	}
 	for t, value := range x {
@@ -115,7 +115,7 @@ func (e *Evidence) Add(runs []Run, horizon int, scratch *Scratch) {
 		b := batch{members: members, terms: terms}
 		b.chooseLags(t, a, horizon, work)
 		most = max(most, b.rows)
-		b.addTo(e, fitted, scratch)
+		b.addTo(e, fitted)
 	}
 	scratch.release(0)
 	e.Rows += most
@@ -231,7 +231,7 @@ func union(a, b []int) []int {
 }
 
 // addTo adds the pairs that have yet to be fitted in this batch, and marks them.
-func (b *batch) addTo(e *Evidence, fitted []bool, scratch *Scratch) {
+func (b *batch) addTo(e *Evidence, fitted []bool) {
 	n := b.n
 	loadings := b.sharedNoise()
 	own := b.noise
@@ -245,7 +245,7 @@ func (b *batch) addTo(e *Evidence, fitted []bool, scratch *Scratch) {
 	}
 	freedom := max(spareRows/2, b.rows-len(b.lags)*n-b.terms-1)
 	lags := append([]int{0}, b.tested...)
-	inflations := b.inflations(lags, scratch)
+	inflations := b.inflations(lags)
 	weights := [][]weight{b.within(own, inflations[0], freedom)}
 	for k, lag := range b.tested {
 		weights = append(weights, b.lagged(lag, own, loadings, inflations[k+1], freedom))
