@@ -59,6 +59,7 @@ func TestLogsOfAFinishedRun(t *testing.T) {
 	run := w.start("run", "--processes", "2", w.write("s.yaml", `
 rounds: 300
 graph: {kind: ring, agents: 6}
+groups: {east: [3..5]}
 observer: {agents: 3, from_round: 1}
 faults: [{kind: loss, probability: 0.5, from_round: 50, to_round: 99}, {kind: crash, agents: [4], from_round: 200}]
 expect: {rounds: {min: 300}}
@@ -85,6 +86,9 @@ expect: {rounds: {min: 300}}
 	for flags, want := range map[string][]string{
 		"--rounds 50-100 --role coordinator": {"loss starts on all links: 50% of the frames are lost", "loss has ended"},
 		"--agent 4 --exclude starts":         {`agent "4" went down`},
+		"--agent 3,4 --exclude starts":       {`agent "4" went down`},
+		"--agent east --exclude starts":      {`agent "4" went down`},
+		"--agent 0..3":                       nil,
 		"--grep ^loss --tail 1":              {"loss has ended"},
 		"--since 1h --grep loss.starts":      {"loss starts on all links: 50% of the frames are lost"},
 		"--since 0s":                         nil,
@@ -98,6 +102,12 @@ expect: {rounds: {min: 300}}
 			t.Errorf("logs %s gives %q, want %q", flags, got, want)
 		}
 	}
+	ofHost := w.start("logs", "--json", "--host", "1", "--role", "agent").exits(0).logged()
+	if len(ofHost) == 0 || slices.ContainsFunc(ofHost, func(line loggedLine) bool { return *line.Host != 1 }) {
+		t.Errorf("the lines of host 1 are %+v", ofHost)
+	}
+	w.start("logs", "--host", "0,2").exits(2).says("no line by or about host 2")
+	w.start("logs", "--agent", "3,9999").exits(2).says(`unknown agent "9999"`, "from 0 to 5")
 	w.start("logs", "--role", "agnet").exits(2).says(`"agent"`)
 	w.start("logs", "--trace", "4").exits(2).says("no run is going on")
 	w.start("logs", "nowhere").exits(2).says("not a run folder")

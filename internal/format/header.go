@@ -249,7 +249,7 @@ func (t *Table) readHeader(s sample, o opening, options Options) (sample, error)
 		if !utf8.ValidString(name) {
 			return nil, Errorf(t.Name, first.line, "%w", errNotUTF8)
 		}
-		t.Header = append(t.Header, t.label(unguard(name)))
+		t.Header = append(t.Header, t.label(Unguard(name)))
 	}
 	switch {
 	case header == nil && rule == NeedHeader:

@@ -312,7 +312,7 @@ func (t *Table) Text(column int) string {
 	case t.arrays != nil:
 		return t.arrays.text(column)
 	}
-	return unguard(t.cells[column])
+	return Unguard(t.cells[column])
 }
 
 // Label is like Text for an agent's name. It undoes what a tool that holds ids

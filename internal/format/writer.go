@@ -80,8 +80,8 @@ func needsGuard(cell string) bool {
 	return cell != "" && strings.IndexByte("=+-@\t\r"+commentMarks, cell[0]) >= 0
 }
 
-// unguard takes off the ' that [Writer.Text] adds. A label in single quotes, such as '-1', stays whole.
-func unguard(cell string) string {
+// Unguard takes off the ' that [Writer.Text] adds. A label in single quotes, such as '-1', stays whole.
+func Unguard(cell string) string {
 	switch {
 	case !strings.HasPrefix(cell, "'") || !needsGuard(cell):
 		return cell

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ type Entry struct {
 	Level   zapcore.Level
 	Role    string
 	Host    *int
+	Member  string // the host or observer that a coordinator's line is about
 	Agent   string
 	Agents  Names // those that an event concerns
 	Round   *int
@@ -61,6 +63,21 @@ func (e *Entry) Source() string {
 		return fmt.Sprintf("host %d", *e.Host)
 	}
 	return format.Printable(e.Role)
+}
+
+var hostMention = regexp.MustCompile(`\bhost[ -](\d+)\b`)
+
+// Hosts returns the host that wrote the line, or else those that it is about.
+func (e *Entry) Hosts() (hosts []int) {
+	if e.Host != nil {
+		return []int{*e.Host}
+	}
+	for _, mention := range hostMention.FindAllStringSubmatch(e.Member+" "+e.Message, -1) {
+		if host, err := strconv.Atoi(mention[1]); err == nil {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
 }
 
 // shownElsewhere are the fields that Details leaves out.

@@ -18,6 +18,7 @@ import (
 // Query asks for some lines, in the words of a flag or a form. What is left empty asks for all.
 type Query struct {
 	Agents, Roles    []string
+	Hosts            []int
 	Level            string
 	Rounds           string // N, FROM-TO, FROM- or -TO
 	Since            string // a duration before now, or a time
@@ -35,8 +36,17 @@ func (f Filter) Keeps(e *Entry) bool {
 // Filter reads the query.
 func (q Query) Filter() (f Filter, err error) {
 	if len(q.Agents) > 0 {
-		asked := func(name string) bool { return slices.Contains(q.Agents, name) }
+		names := map[string]bool{}
+		for _, name := range q.Agents {
+			names[name] = true
+		}
+		asked := func(name string) bool { return names[name] }
 		f = append(f, func(e *Entry) bool { return e.Agent != "" && asked(e.Agent) || slices.ContainsFunc(e.Agents, asked) })
+	}
+	if len(q.Hosts) > 0 {
+		f = append(f, func(e *Entry) bool {
+			return slices.ContainsFunc(e.Hosts(), func(host int) bool { return slices.Contains(q.Hosts, host) })
+		})
 	}
 	for _, role := range q.Roles {
 		if roles := []string{Agent, Coordinator, Observer, Broker}; !slices.Contains(roles, role) {
@@ -60,6 +70,29 @@ func (q Query) Filter() (f Filter, err error) {
 		f = append(f, holds)
 	}
 	return f, nil
+}
+
+// ParseHosts reads lists such as 1,2 or 0..3. A host may be written as the log names it: host 1, or host-1.
+func ParseHosts(lists []string) (hosts []int, err error) {
+	var names []section.Name
+	for _, item := range strings.FieldsFunc(strings.Join(lists, ","), func(r rune) bool { return r == ',' }) {
+		item = strings.TrimSpace(item)
+		if number, named := strings.CutPrefix(item, "host"); named {
+			item = strings.TrimLeft(number, " -")
+		}
+		names = append(names, section.Name(item))
+	}
+	if names, err = section.Groups(nil).Expand(names); err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		host, err := strconv.Atoi(string(name))
+		if err != nil || host < 0 {
+			return nil, fmt.Errorf("%s is no host; write its number, such as 1, 1,2 or 0..3", format.Quote(string(name)))
+		}
+		hosts = append(hosts, host)
+	}
+	return hosts, nil
 }
 
 // ParseLevel reads the name of a level. Others are further names that the caller takes.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,6 +73,27 @@ func TestChunksHoldWholeLines(t *testing.T) {
 	}
 	if string(read) != whole {
 		t.Errorf("read %d bytes of %d", len(read), len(whole))
+	}
+}
+
+func TestLinesByOrAboutAHost(t *testing.T) {
+	hosts, err := ParseHosts([]string{"host-1", "host 3, 5..6"})
+	filter, _ := Query{Hosts: hosts}.Filter()
+	if err != nil || !slices.Equal(hosts, []int{1, 3, 5, 6}) {
+		t.Fatalf("the hosts are %v, %v", hosts, err)
+	}
+	for line, want := range map[string]bool{
+		`{"host":1}`: true, `{"host":0,"message":"waiting for host 1"}`: false, `{"member":"host 3"}`: true,
+		`{"message":"waiting for host 0, host 6"}`: true, `{"message":"host 10 is away"}`: false, `{"message":"outage-host-5-2 has ended"}`: true,
+	} {
+		if filter.Keeps(Parse([]byte(line))) != want {
+			t.Errorf("%s is kept: %v", line, !want)
+		}
+	}
+	for _, list := range []string{"-1", "one", "3..1"} {
+		if _, err := ParseHosts([]string{list}); err == nil {
+			t.Errorf("%s is accepted", list)
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,7 @@ type logsFlags struct {
 	follow bool
 	tail   int
 	trace  []string
+	hosts  []string
 }
 
 func (a *app) logsCommand() *cobra.Command {
@@ -38,6 +40,7 @@ func (a *app) logsCommand() *cobra.Command {
 		Short: "Print the logs of all roles, of a live or a finished run",
 		Long:  "Print the logs of all roles: those of the latest run, of the run in DIR, or JSON lines from stdin.",
 		Example: `  psimesh logs -f
+  psimesh logs --agent 3,4 --host 0
   psimesh logs --trace 17              # each round's ψ, and who was fresh, stale or missing
   psimesh logs --role coordinator --rounds 500-1000 --grep crash --json`,
 		Args: cobra.MaximumNArgs(1),
@@ -57,13 +60,14 @@ func (a *app) logsCommand() *cobra.Command {
 	flags.BoolVarP(&f.follow, "follow", "f", false, "go on printing until the run ends")
 	flags.IntVarP(&f.tail, "tail", "n", -1, "start with the last `N` lines that match; -1 is all")
 	flags.StringVar(&f.Since, "since", "", "only lines newer than a duration such as 90s, or an RFC 3339 `TIME`")
-	flags.StringArrayVar(&f.Agents, "agent", nil, "only lines by or about the agent `NAME`; may be repeated")
+	flags.StringArrayVar(&f.Agents, "agent", nil, "only lines by or about some `AGENTS`, such as 17, 3,4, 0..9 or a group")
+	flags.StringArrayVar(&f.hosts, "host", nil, "only lines by or about some `HOSTS`, such as 1 or 0,2")
 	flags.StringSliceVar(&f.Roles, "role", nil, "only lines of a `ROLE`: agent, coordinator, observer or broker")
 	flags.StringVar(&f.Level, "level", "", "only lines from this `LEVEL` up: debug, info, warn or error")
 	flags.StringVar(&f.Rounds, "rounds", "", "only lines about a `RANGE` of rounds, such as 500-1000 or 500-")
 	flags.StringVar(&f.Include, "grep", "", "only lines that match a regular expression, `PATTERN`")
 	flags.StringVar(&f.Exclude, "exclude", "", "only lines that do not match `PATTERN`")
-	flags.StringArrayVar(&f.trace, "trace", nil, "have the agent `NAME` log every round; short for -f --level debug --agent NAME")
+	flags.StringArrayVar(&f.trace, "trace", nil, "have some `AGENTS` log every round; short for -f --level debug --agent AGENTS")
 	return cmd
 }
 
@@ -78,12 +82,14 @@ func folderArgument(cmd *cobra.Command, args []string) error {
 // logSource returns the next lines, and whether there will never be more.
 type logSource func(context.Context) (c logs.Chunk, ended bool, err error)
 
-func (a *app) printLogs(ctx context.Context, f *logsFlags) error {
+func (a *app) printLogs(ctx context.Context, f *logsFlags) (err error) {
 	if f.trace != nil {
 		f.Agents, f.Level, f.follow = append(f.Agents, f.trace...), "debug", true
 	}
-	filter, err := f.Filter()
-	if err != nil {
+	if f.Hosts, err = logs.ParseHosts(f.hosts); err != nil {
+		return err
+	}
+	if _, err := f.Filter(); err != nil { // before any wait for the run
 		return err
 	}
 	source, release, err := a.openLogs(ctx, f)
@@ -91,6 +97,14 @@ func (a *app) printLogs(ctx context.Context, f *logsFlags) error {
 		return err
 	}
 	defer release()
+	return a.printLines(ctx, f, a.checkingHosts(source, f.Hosts))
+}
+
+func (a *app) printLines(ctx context.Context, f *logsFlags, source logSource) error {
+	filter, err := f.Filter()
+	if err != nil {
+		return err
+	}
 	var kept []*logs.Entry
 	for tailing := f.tail >= 0; ctx.Err() == nil; {
 		chunk, ended, err := source(ctx)
@@ -129,15 +143,19 @@ func (a *app) printEntries(entries []*logs.Entry) error {
 	return out.Flush()
 }
 
-// openLogs finds the lines, and has agents traced until release if that was asked for.
+// openLogs finds the lines, and spells out f's lists of agents. It has those traced until release if that was asked for.
 func (a *app) openLogs(ctx context.Context, f *logsFlags) (source logSource, release func(), err error) {
 	if f.dir == "-" {
-		return streamedLogs(os.Stdin), func() {}, nil
+		f.Agents, err = result.Roster{}.Expand(f.Agents)
+		return streamedLogs(os.Stdin), func() {}, err
 	}
 	tracing := f.follow && len(f.Agents) > 0 && strings.EqualFold(f.Level, "debug")
 	if !f.remote() {
 		dir, err := result.Resolve(compare.Current(f.dir))
 		if err != nil {
+			return nil, nil, err
+		}
+		if f.Agents, err = storedAgents(dir, f.Agents); err != nil {
 			return nil, nil, err
 		}
 		if source = storedLogs(dir); !tracing || f.trace == nil && !result.Running(dir) {
@@ -150,15 +168,55 @@ func (a *app) openLogs(ctx context.Context, f *logsFlags) (source logSource, rel
 	}
 	if source == nil {
 		source = a.remoteLogs(remote)
-	}
-	if tracing {
-		if _, err := launch.Call[struct{}](ctx, remote, launch.Trace, f.Agents); err != nil {
-			remote.Bus.Close()
-			return nil, nil, err
+		if len(f.Agents) > 0 {
+			f.Agents, err = launch.Call[[]string](ctx, remote, launch.Agents, f.Agents)
 		}
+	}
+	if tracing && err == nil {
+		_, err = launch.Call[struct{}](ctx, remote, launch.Trace, f.Agents)
 		source = renewingTrace(source, remote, f.Agents)
 	}
+	if err != nil {
+		remote.Bus.Close()
+		return nil, nil, err
+	}
 	return source, remote.Bus.Close, nil
+}
+
+func storedAgents(dir string, lists []string) ([]string, error) {
+	if len(lists) == 0 {
+		return nil, nil
+	}
+	roster, err := result.ReadRoster(dir)
+	if err != nil {
+		return nil, err
+	}
+	return roster.Expand(lists)
+}
+
+// checkingHosts tells of a host that has no line. Only the log can say which there were,
+// since a run may be resumed on any number.
+func (a *app) checkingHosts(source logSource, hosts []int) logSource {
+	unheard := slices.Clone(hosts)
+	return func(ctx context.Context) (logs.Chunk, bool, error) {
+		chunk, ended, err := source(ctx)
+		if err != nil || len(unheard) == 0 {
+			return chunk, ended, err
+		}
+		for line := range bytes.Lines(chunk.Lines) {
+			heard := logs.Parse(line).Hosts()
+			unheard = slices.DeleteFunc(unheard, func(host int) bool { return slices.Contains(heard, host) })
+		}
+		switch {
+		case chunk.More || len(unheard) == 0:
+		case ended:
+			err = fmt.Errorf("the log has no line by or about host %d; hosts are numbered from 0, as in %s", unheard[0], result.HostsFile)
+		default:
+			fmt.Fprintf(a.stderr, "The log has no line by or about host %d so far; `psimesh status` lists the hosts.\n", unheard[0])
+			unheard = nil
+		}
+		return chunk, ended, err
+	}
 }
 
 func storedLogs(dir string) logSource {

@@ -31,4 +31,3 @@ func FaultText(words []string) (string, error) {
 	}
 	return strings.Join(entries, "\n"), nil
 }
-

@@ -17,6 +17,7 @@ const (
 	Status   = "status"     // answered with a report.Status
 	Pause    = "pause"      // true, or false to continue
 	LogsRead = "logs.read"  // a LogPlace, answered with a LogChunk
+	Agents   = "agents"     // lists of agents such as 3,4, answered with their names
 	Trace    = "logs.trace" // the names of agents that are to log each round, for a TraceLease
 )
 
@@ -39,11 +40,17 @@ type LogChunk struct {
 // Status returns how the run stands.
 func (l *Live) Status() *report.Status { return report.StatusOf(l.Plan, l.Snapshot(), l.Folder.Dir) }
 
+// Roster returns the names of the run's agents and groups.
+func (l *Live) Roster() result.Roster {
+	return result.Roster{Graph: l.Plan.Graph, Groups: l.Plan.Scenario.Groups}
+}
+
 func (l *Live) statusHandlers() request.Handlers {
 	return request.Handlers{
 		Status:   request.Handle(func(context.Context, struct{}) (*report.Status, error) { return l.Status(), nil }),
 		Pause:    request.Handle(func(ctx context.Context, paused bool) (bool, error) { return paused, l.Pause(ctx, paused) }),
 		LogsRead: request.Handle(l.readLogs),
+		Agents:   request.Handle(func(_ context.Context, lists []string) ([]string, error) { return l.Roster().Expand(lists) }),
 		Trace:    request.Handle((&tracer{live: l, leases: map[int]*time.Timer{}}).renew),
 	}
 }
@@ -63,7 +70,11 @@ type tracer struct {
 	leases map[int]*time.Timer
 }
 
-func (t *tracer) renew(ctx context.Context, names []string) (struct{}, error) {
+func (t *tracer) renew(ctx context.Context, lists []string) (struct{}, error) {
+	names, err := t.live.Roster().Expand(lists)
+	if err != nil {
+		return struct{}{}, err
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, name := range names {
