@@ -8,7 +8,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/format"
-	"github.com/psimesh/psimesh/internal/num"
+	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -90,23 +90,17 @@ func (d *Delay) Lag() float64 { return (roundUp(d.Rounds.Low) + d.Longest()) / 2
 
 // Pass implements Passer.
 func (d *Delay) Pass(f *Frame) {
-	fixed, drawn := int32(d.Longest()), *d.Rounds
-	if d.Time == nil {
-		drawn.Low-- // so that each whole number is as likely
-	}
-	var draws []float64
+	var delayed, sum int
 	if roundUp(d.Rounds.Low) < d.Longest() {
-		draws = f.Uniforms(len(f.Delay))
-	}
-	delayed, sum := 0, 0
-	for lane, before := range f.Delay {
-		rounds := fixed
-		if draws != nil {
-			rounds = max(int32(math.Ceil(drawn.At(draws[lane]))), 0)
+		low := d.Rounds.Low
+		if d.Time == nil {
+			low-- // so that each whole number is as likely
 		}
-		rounds *= num.Bit[int32](before < Lost)
-		f.Delay[lane] += rounds
-		delayed, sum = delayed+num.Bit[int](rounds > 0), sum+int(rounds)
+		delayed, sum = kernel.AddDelays(f.Delay, f.Uniforms(len(f.Delay)), low, d.Rounds.High-low, Lost)
+	} else {
+		f.draws = resized(f.draws, len(f.Delay))
+		clear(f.draws)
+		delayed, sum = kernel.AddDelays(f.Delay, f.draws, d.Longest(), 0, Lost)
 	}
 	f.Late = f.Late || delayed > 0
 	f.Tally.Delayed += f.share(delayed)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -32,6 +33,7 @@ type Frame struct {
 
 	edited, draws []float64
 	private       bool
+	sets          [4]kernel.LaneSet // scratch
 }
 
 // Rememberer is a Passer that may need Frame.Memory.
@@ -43,7 +45,12 @@ func (f *Frame) Reset(values learn.Mat) {
 	f.Losses = 0
 	f.Late = false
 	f.private = false
-	f.Delay = resized(f.Delay, values.Lanes)
+	if len(f.Delay) != values.Lanes {
+		f.Delay = make([]int32, values.Lanes)
+		for i := range f.sets {
+			f.sets[i] = kernel.NewLaneSet(values.Lanes)
+		}
+	}
 	clear(f.Delay)
 }
 
@@ -53,6 +60,17 @@ func (f *Frame) Lose(trial int) {
 		f.Delay[trial] |= Lost
 		f.lostIn(f.Losses + 1)
 	}
+}
+
+// loseEach is Lose for a set of trials, which it spoils.
+func (f *Frame) loseEach(trials kernel.LaneSet) {
+	trials.Fill(f.Delay, Lost)
+	if f.Losses == 0 {
+		f.lostIn(trials.Len())
+		return
+	}
+	trials.AtMost(f.Delay, Lost-1)
+	f.lostIn(len(f.Delay) - trials.Len())
 }
 
 // Postpone makes the frame some rounds later in one trial. A fault that calls it

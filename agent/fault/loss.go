@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -63,27 +62,33 @@ func (l *Loss) Pass(f *Frame) {
 		l.passInBursts(f)
 		return
 	}
-	losses, p := int32(0), l.Probability
-	draws := f.Uniforms(len(f.Delay))
-	for lane, delay := range f.Delay[:len(draws)] {
-		delay |= num.Bit[int32](draws[lane] < p) << lostBit
-		f.Delay[lane] = delay
-		losses += delay >> lostBit
-	}
-	f.lostIn(int(losses))
+	lost := f.sets[0]
+	lost.Below(f.Uniforms(len(f.Delay)), l.Probability)
+	f.loseEach(lost)
 }
 
 func (l *Loss) passInBursts(f *Frame) {
-	// A chain's state is 0 before its first frame, then 1 if good and 2 if bad.
-	turnsBad := [3]float64{l.badShare(), l.onset(), 1 - 1/l.Burst}
-	loses := [2]float64{l.BetweenBursts, l.InBurst}
-	lanes, losses := len(f.Delay), int32(0)
+	const unborn, good, bursting = 0, 1, 2 // a chain's states, the first before its first frame
+	lanes := len(f.Delay)
 	draws := f.Uniforms(2 * lanes)
-	for lane, state := range f.Memory {
-		bad := num.Bit[int32](draws[lane] < turnsBad[state])
-		f.Memory[lane] = 1 + bad
-		f.Delay[lane] |= num.Bit[int32](draws[lanes+lane] < loses[bad]) << lostBit
-		losses += f.Delay[lane] >> lostBit
+	turns, loses := draws[:lanes], draws[lanes:]
+	bad, lost, other, where := f.sets[0], f.sets[1], f.sets[2], f.sets[3]
+
+	bad.Below(turns, 1-1/l.Burst)
+	where.AtMost(f.Memory, good)
+	other.Below(turns, l.onset())
+	bad.Choose(other, where)
+	where.AtMost(f.Memory, unborn)
+	if where.Len() > 0 {
+		other.Below(turns, l.badShare())
+		bad.Choose(other, where)
 	}
-	f.lostIn(int(losses))
+	where.AtMost(f.Memory, bursting)
+	where.Fill(f.Memory, good)
+	bad.Fill(f.Memory, bursting)
+
+	lost.Below(loses, l.BetweenBursts)
+	other.Below(loses, l.InBurst)
+	lost.Choose(other, bad)
+	f.loseEach(lost)
 }

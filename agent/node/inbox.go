@@ -54,6 +54,7 @@ type inLink struct {
 	size    int // of values
 	before  int // the sizes of the neighbours before it, summed
 	decoder codec.Decoder
+	late    *link.History // the sender's, once a frame has been late
 
 	values []float64 // the latest vectors, stacked
 	bytes  int       // that they took on the link

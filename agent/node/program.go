@@ -31,6 +31,7 @@ type Program struct {
 	codec      codec.Codec
 	faultKinds section.Table[fault.Fault]
 	faults     sync.Map // the unpacked ones, by kind and JSON
+	histories  sync.Map // by historyKey
 
 	// Nodes share working memory in turn, so that it stays in the cache.
 	scratches      sync.Pool

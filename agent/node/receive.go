@@ -7,18 +7,18 @@ import (
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/internal/link"
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/internal/num"
+	"github.com/psimesh/psimesh/internal/kernel"
 )
 
 // faultScratch is the working memory of a Combine under faults.
 type faultScratch struct {
 	frame  fault.Frame
 	before []int32 // a receiver's SentIn at the start of the exchange
-	trials []int32 // room for a list of trials
+	trials kernel.LaneSet
 }
 
 func newFaultScratch(trials int) *faultScratch {
-	return &faultScratch{before: make([]int32, trials), trials: make([]int32, trials)}
+	return &faultScratch{before: make([]int32, trials), trials: kernel.NewLaneSet(trials)}
 }
 
 // receiveDisturbed fills the inbox with what the agent takes its neighbours to have sent.
@@ -111,7 +111,7 @@ func (n *Node) deliver(scratch *faultScratch, i int, came bool) bool {
 	}
 	if came {
 		n.pass(&scratch.frame, i)
-		receiver.Accept(&scratch.frame, round, scratch.trials)
+		receiver.Accept(&scratch.frame, round, n.historyFor(&scratch.frame, i), scratch.trials)
 	}
 	n.inbox.links[i].values = receiver.Held
 	if len(receiver.Queue) == 0 {
@@ -120,6 +120,18 @@ func (n *Node) deliver(scratch *faultScratch, i int, came bool) bool {
 	arrived, overtaken := receiver.Deliver(round, scratch.trials)
 	n.tally.Overtaken += float64(overtaken) / float64(n.w.Lanes)
 	return arrived > 0
+}
+
+// historyFor returns where a link's frame waits if it is late, or nil if other links have no use for it.
+func (n *Node) historyFor(frame *fault.Frame, i int) *link.History {
+	l := &n.inbox.links[i]
+	if !frame.Late || !n.shares(l) || &frame.Values.V[0] != &l.values[0] {
+		return nil
+	}
+	if l.late == nil {
+		l.late = n.program.history(historyKey{sender: n.inbox.neighbours[i], step: n.inbox.step})
+	}
+	return l.late
 }
 
 // pass takes the frame of a link through its faults.
@@ -150,18 +162,8 @@ func (n *Node) cope(scratch *faultScratch, i int, ages []float64) {
 	}
 	// Unless own ψ stands in for all that is missing, scratch.before is all
 	// zeros, and so picks the trials that have never heard anything.
-	before, unfitTrials := scratch.before[:len(receiver.SentIn)], scratch.trials[:len(receiver.SentIn)]
-	var missing, stale, ageSum int
-	var oldest int32
-	for trial, sentIn := range receiver.SentIn {
-		unfit := num.Bit[int](sentIn == before[trial])
-		unfitTrials[missing] = int32(trial)
-		missing += unfit
-		age := (round - sentIn) & int32(unfit-1)
-		stale += num.Bit[int](age > 0)
-		ageSum += int(age)
-		oldest = max(oldest, age)
-	}
+	stale, ageSum, oldest := kernel.Ages(scratch.trials, receiver.SentIn, scratch.before, round)
+	missing := scratch.trials.Len()
 	if state.share > 0 {
 		for trial, sentIn := range receiver.SentIn {
 			ages[trial] += float64(state.share * float64(round-sentIn))
@@ -172,9 +174,9 @@ func (n *Node) cope(scratch *faultScratch, i int, ages []float64) {
 	n.tally.Stale += float64(stale) / trials
 	n.tally.AgeSum += float64(ageSum) / trials
 	n.tally.MaxAge = max(n.tally.MaxAge, float64(oldest))
-	state.ownStoodIn = missing > 0 && unfitTrials[0] == 0
+	state.ownStoodIn = scratch.trials.Has(0)
 	if missing > 0 {
-		n.standIn(i, unfitTrials[:missing])
+		n.standIn(i, scratch.trials)
 	}
 }
 
@@ -183,14 +185,14 @@ func (n *Node) cope(scratch *faultScratch, i int, ages []float64) {
 func (n *Node) standInForAll(scratch *faultScratch, i int) {
 	l := &n.inbox.links[i]
 	l.values = n.inbox.scratch.Scratch(total(l.widths)).V
-	for trial := range scratch.trials {
-		scratch.trials[trial] = int32(trial)
+	for trial := range n.w.Lanes {
+		scratch.trials.AddIf(trial, true)
 	}
 	n.standIn(i, scratch.trials)
 }
 
 // standIn writes the agent's own vectors over some trials of a link's.
-func (n *Node) standIn(i int, trials []int32) {
+func (n *Node) standIn(i int, trials kernel.LaneSet) {
 	l := &n.inbox.links[i]
 	for slot, own := range n.own {
 		theirs := learn.Mat{Dim: l.widths[slot], Lanes: own.Lanes, V: l.slot(slot, own.Lanes)}
@@ -199,7 +201,7 @@ func (n *Node) standIn(i int, trials []int32) {
 			if n.planned.Row.Blocks && theirs.Dim == l.dim && own.Dim == n.w.Dim {
 				mine = n.counterpart(i, d)
 			}
-			link.CopyTrials(theirs.Row(d), own.Row(mine), trials, own.Lanes)
+			trials.Copy(theirs.Row(d), own.Row(mine), own.Lanes)
 		}
 	}
 }

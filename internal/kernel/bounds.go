@@ -6,7 +6,7 @@ import "math/bits"
 
 const tooShort = "kernel: a slice is too short"
 
-func need(v []float64, n int) {
+func need[T any](v []T, n int) {
 	if len(v) < n {
 		panic(tooShort)
 	}

@@ -8,7 +8,7 @@ func Finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // Bit is 1 for true and 0 for false. For integers it compiles to no branch, which
 // matters where the outcome is random.
-func Bit[T int | int32 | float64](b bool) T {
+func Bit[T int | int32 | uint64 | float64](b bool) T {
 	if b {
 		return 1
 	}

@@ -3,11 +3,10 @@
 package link
 
 import (
-	"math"
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/fault"
-	"github.com/psimesh/psimesh/internal/num"
+	"github.com/psimesh/psimesh/internal/kernel"
 )
 
 // Receiver is the receiving end of a link on which frames may be missing. In
@@ -29,9 +28,9 @@ type DelayedFrame struct {
 	Next   int32   // the earliest of Due
 	Due    []int32 // the round in which it arrives in each trial
 	Values []float64
-}
 
-const never = math.MaxInt32
+	shared *Shared // where Values lie, unless they are the frame's own
+}
 
 // Reserve makes room for frames of so many numbers, and keeps what is held.
 func (r *Receiver) Reserve(size, trials int) {
@@ -45,11 +44,11 @@ func (r *Receiver) Reserve(size, trials int) {
 func (r *Receiver) Fresh(round int32) bool { return r.freshIn == round }
 
 // Accept takes in a frame that was sent in round and has passed its faults.
-// Scratch has room for a number for each trial.
-func (r *Receiver) Accept(frame *fault.Frame, round int32, scratch []int32) {
+// If it is late it is kept in the sender's history, unless that is nil.
+func (r *Receiver) Accept(frame *fault.Frame, round int32, history *History, scratch kernel.LaneSet) {
 	switch {
 	case frame.Late:
-		r.enqueue(frame, round)
+		r.enqueue(frame, round, history)
 	case frame.Losses == 0:
 		copy(r.Held, frame.Values.V)
 		for trial := range r.SentIn {
@@ -57,57 +56,41 @@ func (r *Receiver) Accept(frame *fault.Frame, round int32, scratch []int32) {
 		}
 		r.freshIn = round
 	default:
-		arrived := 0
-		for trial, delay := range frame.Delay {
-			scratch[arrived] = int32(trial)
-			arrived += num.Bit[int](delay == 0)
-		}
-		r.hold(frame.Values.V, scratch[:arrived], round)
+		scratch.AtMost(frame.Delay, 0)
+		scratch.Fill(r.SentIn, round)
+		scratch.Copy(r.Held, frame.Values.V, len(r.SentIn))
 	}
 }
 
-func (r *Receiver) enqueue(frame *fault.Frame, round int32) {
+func (r *Receiver) enqueue(frame *fault.Frame, round int32, history *History) {
 	r.Queue = slices.Grow(r.Queue, 1)[:len(r.Queue)+1]
 	d := &r.Queue[len(r.Queue)-1]
 	d.SentIn = round
-	d.Values = append(d.Values[:0], frame.Values.V...)
-	d.Due = append(d.Due[:0], frame.Delay...)
-	next := int32(never)
-	for trial, delay := range d.Due {
-		due := round + delay
-		if delay >= fault.Lost {
-			due = never
-		}
-		d.Due[trial] = due
-		next = min(next, due)
+	d.Next = round // until Deliver has looked
+	d.Due = slices.Grow(d.Due[:0], len(frame.Delay))[:len(frame.Delay)]
+	kernel.SetDue(d.Due, frame.Delay, round, fault.Lost)
+	if history == nil {
+		d.Values = append(d.Values[:0], frame.Values.V...)
+		return
 	}
-	d.Next = next
+	d.shared = history.Keep(frame.Values.V)
+	d.Values = d.shared.Values
 }
 
 // Deliver takes in what is due by round. It counts, over trials, the frames that
 // arrived, and those of them that came no sooner than a newer one.
-func (r *Receiver) Deliver(round int32, scratch []int32) (arrived, overtaken int) {
+func (r *Receiver) Deliver(round int32, scratch kernel.LaneSet) (arrived, overtaken int) {
 	newest := 0
 	for i := len(r.Queue) - 1; i >= 0; i-- {
 		d := &r.Queue[i]
 		if d.Next > round {
 			continue
 		}
-		// Without branches, since arrivals are random and cannot be predicted.
-		taken, next := 0, int32(never)
-		sentIn, trials := r.SentIn[:len(d.Due)], scratch[:len(d.Due)]
-		for trial, due := range d.Due {
-			arrives := num.Bit[int](due <= round)
-			arrived += arrives
-			trials[taken] = int32(trial)
-			taken += arrives & num.Bit[int](sentIn[trial] < d.SentIn)
-			due |= never & -int32(arrives)
-			d.Due[trial] = due
-			next = min(next, due)
-		}
-		r.hold(d.Values, trials[:taken], d.SentIn)
-		d.Next = next
-		newest += taken
+		var due int
+		due, d.Next = kernel.Arrive(scratch, d.Due, r.SentIn, d.SentIn, round)
+		scratch.Copy(r.Held, d.Values, len(r.SentIn))
+		arrived += due
+		newest += scratch.Len()
 	}
 	r.dropDelivered()
 	return arrived, arrived - newest
@@ -116,20 +99,17 @@ func (r *Receiver) Deliver(round int32, scratch []int32) (arrived, overtaken int
 func (r *Receiver) dropDelivered() {
 	kept := 0
 	for i := range r.Queue {
-		if r.Queue[i].Next != never {
-			r.Queue[kept], r.Queue[i] = r.Queue[i], r.Queue[kept]
+		switch d := &r.Queue[i]; {
+		case d.Next != kernel.Never:
+			r.Queue[kept], *d = *d, r.Queue[kept]
 			kept++
+		case d.shared != nil:
+			d.shared.Release()
+			d.shared = nil
+			d.Values = nil
 		}
 	}
 	r.Queue = r.Queue[:kept]
-}
-
-// hold keeps some trials of a frame.
-func (r *Receiver) hold(values []float64, trials []int32, sentIn int32) {
-	CopyTrials(r.Held, values, trials, len(r.SentIn))
-	for _, trial := range trials {
-		r.SentIn[trial] = sentIn
-	}
 }
 
 // Ages returns how old each trial's values are, or nil if all are fresh.
@@ -142,18 +122,4 @@ func (r *Receiver) Ages(round int32) []int32 {
 		r.ages = append(r.ages, round-sentIn)
 	}
 	return r.ages
-}
-
-// CopyTrials copies the listed trials of each row, in rows of the given width.
-func CopyTrials(to, from []float64, trials []int32, width int) {
-	if len(trials) == width {
-		copy(to, from)
-		return
-	}
-	for ; len(to) > 0; to, from = to[width:], from[width:] {
-		to, from := to[:width], from[:width]
-		for _, trial := range trials {
-			to[trial] = from[trial]
-		}
-	}
 }
