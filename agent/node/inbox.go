@@ -54,6 +54,7 @@ type inLink struct {
 	size    int // of values
 	before  int // the sizes of the neighbours before it, summed
 	decoder codec.Decoder
+	replica *link.Shared  // where it is set, it stands for the decoder's state
 	late    *link.History // the sender's, once a frame has been late
 
 	values []float64 // the latest vectors, stacked
@@ -174,6 +175,12 @@ func (in *inbox) fill(widths []int, payloads Payloads) error {
 // read sets the link's values to those of a payload.
 func (l *inLink) read(payload []byte) error {
 	l.bytes = len(payload)
+	if l.replica != nil {
+		var err error
+		l.replica, err = l.replica.Advance(payload, l.decoder.Apply)
+		l.values = l.replica.Values
+		return err
+	}
 	if l.decoder != nil {
 		decoded, err := l.decoder.Decode(payload)
 		l.values = decoded.V

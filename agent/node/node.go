@@ -93,6 +93,7 @@ func New(p *Program, spec plan.Agent) (*Node, error) {
 	}
 	n.prepareSending()
 	n.inbox.init(p, spec, n.widths, &n.arena)
+	n.shareReplicas()
 	n.inbox.weigh(spec.Row)
 	n.meter.init(spec, n.cost.Cost, &n.arena)
 	n.meter.aim(spec.Optimum)

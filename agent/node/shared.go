@@ -5,6 +5,7 @@ import "github.com/psimesh/psimesh/agent/internal/link"
 // historyKey names one series of values that all of a sender's links would keep alike.
 type historyKey struct {
 	sender, step int
+	decoded      bool // the replicas of a codec, and not late frames
 }
 
 func (p *Program) history(key historyKey) *link.History {
@@ -19,4 +20,24 @@ func (p *Program) history(key historyKey) *link.History {
 func (n *Node) shares(l *inLink) bool {
 	const fewest = 32 // numbers; copying less is quicker than taking a lock
 	return l.size >= fewest && n.addresser == nil
+}
+
+// shareReplicas moves each decoder's state to its sender's history, so that a host decodes a payload once.
+func (n *Node) shareReplicas() {
+	for i := range n.inbox.allLinks {
+		l, neighbours := &n.inbox.allLinks[i], n.inbox.neighbours
+		if l.decoder != nil && n.shares(l) {
+			key := historyKey{sender: neighbours[i%len(neighbours)], step: i / len(neighbours), decoded: true}
+			l.replica = n.program.history(key).Keep(l.decoder.State())
+		}
+	}
+}
+
+// fetchReplicas brings the decoders' states, which are in the arena, up to date.
+func (n *Node) fetchReplicas() {
+	for i := range n.inbox.allLinks {
+		if l := &n.inbox.allLinks[i]; l.replica != nil {
+			copy(l.decoder.State(), l.replica.Values)
+		}
+	}
 }

@@ -19,6 +19,7 @@ var errOtherState = errors.New("the checkpoint is of an agent with other state")
 
 // Save returns the state between two rounds.
 func (n *Node) Save() []byte {
+	n.fetchReplicas()
 	sizing := stateCodec{version: stateVersion}
 	n.record(&sizing)
 	writing := stateCodec{version: stateVersion, mode: write, data: make([]byte, 1, 1+sizing.size)}
@@ -38,6 +39,7 @@ func (n *Node) Restore(state []byte) error {
 	if c.broken || len(c.data) > 0 {
 		return errOtherState
 	}
+	n.shareReplicas()
 	n.reviewFaults = 0
 	if n.faults != nil {
 		for i := range n.faults.links {

@@ -36,4 +36,8 @@ type Encoder interface {
 type Decoder interface {
 	// Decode returns a Mat that is valid until the next call.
 	Decode(payload []byte) (learn.Mat, error)
+	// State returns all that the decoder remembers, which is what it last decoded.
+	State() []float64
+	// Apply is Decode for a state that is kept elsewhere.
+	Apply(payload []byte, state []float64) error
 }

@@ -52,18 +52,27 @@ func split(stacked learn.Mat, widths []int) []learn.Mat {
 
 // Decode implements Decoder.
 func (r *replica) Decode(payload []byte) (learn.Mat, error) {
+	return r.public, r.Apply(payload, r.public.V)
+}
+
+// State implements Decoder.
+func (r *replica) State() []float64 { return r.public.V }
+
+// Apply implements Decoder.
+func (r *replica) Apply(payload []byte, state []float64) error {
 	if len(payload) != r.bytes {
-		return learn.Mat{}, fmt.Errorf("its compressed payload has %d bytes, not %d", len(payload), r.bytes)
+		return fmt.Errorf("its compressed payload has %d bytes, not %d", len(payload), r.bytes)
 	}
 	for _, slot := range r.slots {
+		slot.V, state = state[:len(slot.V)], state[len(slot.V):]
 		restartBrokenLanes(slot)
 		size := r.format.size(slot.Dim, slot.Lanes)
 		if err := r.format.add(payload[:size], slot); err != nil {
-			return learn.Mat{}, err
+			return err
 		}
 		payload = payload[size:]
 	}
-	return r.public, nil
+	return nil
 }
 
 // restartBrokenLanes zeroes the lanes that are not finite, from which no change

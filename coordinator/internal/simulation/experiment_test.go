@@ -67,7 +67,7 @@ func drawExperiment(r *rand.Rand, realtime bool) experiment {
 	if strings.Contains(task, "average") && strings.Contains(lines[0], "admm") {
 		task = "{dim: 2}" // admm needs a cost
 	}
-	lines = append(lines, fmt.Sprintf("seed: %d\nrounds: %d\ntrials: %d\ntask: %s\nfaults: [%s]", r.IntN(1000), rounds, 1+r.IntN(3), task, strings.Join(faults, ", ")))
+	lines = append(lines, fmt.Sprintf("seed: %d\nrounds: %d\ntrials: %d\ntask: %s\nfaults: [%s]", r.IntN(1000), rounds, pick(r, 1, 2, 3, 19), task, strings.Join(faults, ", ")))
 	return experiment{text: strings.Join(lines, "\n"), realtime: realtime, length: time.Duration(rounds) * max(pace, 5*time.Millisecond), joinWithin: time.Millisecond}
 }
 
