@@ -1,6 +1,9 @@
 package strategy
 
-import "github.com/psimesh/psimesh/agent/learn"
+import (
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/kernel"
+)
 
 // adaptiveLearner is adapt-then-combine with weights that each agent learns, in each
 // trial, from how far its neighbours' ψ lie from its own last estimate:
@@ -18,13 +21,16 @@ func newAdaptiveLearner(a *ATC, agent learn.Agent) *adaptiveLearner {
 }
 
 func (l *adaptiveLearner) Combine(s *learn.Step, in learn.Inbox) error {
-	sum, total, work := s.Scratch(l.W.Dim), s.Scratch(1), s.Scratch(1)
+	sum, zero, total, work := s.Scratch(l.W.Dim), s.Scratch(l.W.Dim), s.Scratch(1), s.Scratch(1)
 	clear(sum.V)
+	clear(zero.V)
 	clear(total.V)
-	l.add(sum, total.V, work.V, in.Own(0), l.own.V)
+	l.weigh(work.V, total.V, in.Own(0), l.own.V)
+	kernel.AddDifferences(sum.V, work.V, in.Own(0).V, zero.V)
 	for i := range in.Len() {
 		psi, _ := in.From(i, 0)
-		l.add(sum, total.V, work.V, psi, l.others[in.Neighbour(i)].V)
+		l.weigh(work.V, total.V, psi, l.others[in.Neighbour(i)].V)
+		kernel.AddDifferences(sum.V, work.V, psi.V, zero.V)
 	}
 	for d := range l.W.Dim {
 		w := l.W.Row(d)
@@ -35,29 +41,23 @@ func (l *adaptiveLearner) Combine(s *learn.Step, in learn.Inbox) error {
 	return nil
 }
 
-// add updates one γ² in each trial, and adds ψ/γ² to sum and 1/γ² to total.
-func (l *adaptiveLearner) add(sum learn.Mat, total, work []float64, psi learn.Mat, variances []float64) {
+// weigh updates one γ² in each trial, writes 1/γ² to weights, and adds that to total.
+func (l *adaptiveLearner) weigh(weights, total []float64, psi learn.Mat, variances []float64) {
 	// These keep γ² apart from the 0 of new state, and let it recover from a huge ψ.
 	const least, most = 1e-200, 1e200
-	clear(work)
-	for d := range psi.Dim {
-		w := l.W.Row(d)
-		for lane, v := range psi.Row(d) {
-			work[lane] += float64((v - w[lane]) * (v - w[lane]))
-		}
-	}
+	kernel.SquaredDistances(weights, psi.V, l.W.V)
+	nu, weights, total := l.Nu, weights[:len(variances)], total[:len(variances)]
 	for lane, variance := range variances {
 		if variance == 0 {
 			variance = 1
 		}
-		variances[lane] = min(max(float64((1-l.Nu)*variance)+float64(l.Nu*work[lane]), least), most)
-		work[lane] = 1 / variances[lane]
-		total[lane] += work[lane]
-	}
-	for d := range psi.Dim {
-		row := sum.Row(d)
-		for lane, v := range psi.Row(d) {
-			row[lane] += float64(work[lane] * v)
+		variance = float64((1-nu)*variance) + float64(nu*weights[lane])
+		if variance < least || variance > most {
+			variance = min(max(variance, least), most)
 		}
+		weight := 1 / variance
+		variances[lane] = variance
+		weights[lane] = weight
+		total[lane] += weight
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/kernel"
 )
 
 // ADMM is the relaxed ADMM of Bastianello, Carli, Schenato and Todescato, which stays exact when frames are lost:
@@ -42,7 +43,7 @@ func (*ADMM) BrokenBy(d learn.Disturbance) string {
 
 // Learner implements learn.Strategy.
 func (a *ADMM) Learner(agent learn.Agent) (learn.Learner, error) {
-	return &admmLearner{a, agent, agent.LinkState("z", agent.W.Dim), newArrivals(agent)}, nil
+	return &admmLearner{a, agent, agent.LinkState("z", agent.W.Dim), newArrivals(agent), kernel.NewLaneSet(agent.W.Lanes)}, nil
 }
 
 type admmLearner struct {
@@ -50,6 +51,7 @@ type admmLearner struct {
 	learn.Agent
 	z        map[int]learn.Mat
 	arrivals arrivals
+	fresh    kernel.LaneSet // scratch
 }
 
 func (l *admmLearner) Send(s *learn.Step, out []learn.Mat) error {
@@ -86,17 +88,14 @@ func (l *admmLearner) SendTo(_ *learn.Step, to int, out []learn.Mat) (bool, erro
 }
 
 func (l *admmLearner) Combine(s *learn.Step, in learn.Inbox) error {
+	next := s.Scratch(l.W.Dim)
 	for i := range in.Len() {
 		message, ages := in.From(i, 0)
 		z := l.z[in.Neighbour(i)]
-		for lane := range z.Lanes {
-			if !l.arrivals.take(s, in.Neighbour(i), lane, ages) {
-				continue
-			}
-			for at := lane; at < len(z.V); at += z.Lanes {
-				z.V[at] += float64(l.Alpha * (message.V[at] - z.V[at]))
-			}
-		}
+		next.AddScaled(message, -1, z)
+		next.AddScaled(z, l.Alpha, next)
+		l.arrivals.take(l.fresh, s, in.Neighbour(i), ages)
+		l.fresh.Copy(z.V, next.V, z.Lanes)
 	}
 	return nil
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/kernel"
 )
 
 // ClippedGossip of He, Karimireddy and Jaggi adapts, and limits how far each neighbour can pull:
@@ -38,14 +38,15 @@ func (c *ClippedGossip) Check(n learn.Network) error {
 
 // Learner implements learn.Strategy.
 func (c *ClippedGossip) Learner(agent learn.Agent) (learn.Learner, error) {
-	return &clippedLearner{ClippedGossip: c, Agent: agent}, nil
+	return &clippedLearner{ClippedGossip: c, Agent: agent, farthest: make([]int64, agent.W.Lanes), lanes: kernel.NewLaneSet(agent.W.Lanes)}, nil
 }
 
 type clippedLearner struct {
 	*ClippedGossip
 	learn.Agent
-	weights []float64 // scratch, like order
-	order   []int
+	weights  []float64 // scratch, like the rest
+	farthest []int64
+	lanes    kernel.LaneSet
 }
 
 func (l *clippedLearner) Send(s *learn.Step, out []learn.Mat) error {
@@ -54,61 +55,75 @@ func (l *clippedLearner) Send(s *learn.Step, out []learn.Mat) error {
 
 func (l *clippedLearner) Combine(s *learn.Step, in learn.Inbox) error {
 	own, distances := in.Own(0), s.Scratch(in.Len())
-	l.weights, l.order = l.weights[:0], l.order[:0]
+	l.weights = l.weights[:0]
 	heaviest := 0.0
 	for i := range in.Len() {
 		psi, _ := in.From(i, 0)
-		squaredDistances(distances.Row(i), psi, own)
+		kernel.SquaredDistances(distances.Row(i), psi.V, own.V)
 		l.weights = append(l.weights, in.Weight(i).Scalar)
-		l.order = append(l.order, i)
 		heaviest = max(heaviest, l.weights[i])
 	}
+	kernel.CopyOrdered(distances.V, distances.V) // NaN counts as infinitely far
 	radii := l.squaredRadii(s, distances, 2*cmp.Or(l.Delta, heaviest))
 	l.W.Copy(own)
+	factors, excess, pulled := s.Scratch(1).V, s.Scratch(1).V, s.Scratch(own.Dim)
 	for i, weight := range l.weights {
 		psi, _ := in.From(i, 0)
-		for lane, distance := range distances.Row(i) {
-			if distance == 0 || math.IsInf(distance, 1) {
-				continue
-			}
-			factor := weight * min(1, math.Sqrt(radii[lane]/distance))
-			for at := lane; at < len(own.V); at += own.Lanes {
-				l.W.V[at] += float64(factor * (psi.V[at] - own.V[at]))
-			}
+		for lane := range factors {
+			factors[lane] = weight
 		}
+		row := distances.Row(i)
+		kernel.AddScaled(excess, radii, -1, row)
+		l.lanes.Below(excess, 0)
+		for lane := range l.lanes.All() {
+			factors[lane] *= math.Sqrt(radii[lane] / row[lane])
+		}
+		l.pull(factors, psi, own, row, pulled)
 	}
 	return nil
+}
+
+// pull adds factor·(ψ − own) to w, in the trials in which ψ is neither the same nor infinitely far.
+func (l *clippedLearner) pull(factors []float64, psi, own learn.Mat, distances []float64, scratch learn.Mat) {
+	l.lanes.Below(distances, math.SmallestNonzeroFloat64)
+	same := l.lanes.Len()
+	l.lanes.Below(distances, math.Inf(1))
+	if same == 0 && l.lanes.Len() == len(distances) {
+		kernel.AddDifferences(l.W.V, factors, psi.V, own.V)
+		return
+	}
+	clear(l.lanes)
+	for lane, distance := range distances {
+		l.lanes.AddIf(lane, distance > 0 && !math.IsInf(distance, 1))
+	}
+	scratch.Copy(l.W)
+	kernel.AddDifferences(scratch.V, factors, psi.V, own.V)
+	l.lanes.Copy(l.W.V, scratch.V, len(distances))
 }
 
 // squaredRadii returns τ² for each trial.
 func (l *clippedLearner) squaredRadii(s *learn.Step, distances learn.Mat, aside float64) []float64 {
 	const slack = 1e-9 // for rounding in the sum of the weights
-	radii, order := s.Scratch(1).V, l.order
+	radii, left, rest := s.Scratch(1).V, s.Scratch(1).V, s.Scratch(distances.Dim)
+	rest.Copy(distances)
 	for lane := range radii {
-		slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(distances.Row(j)[lane], distances.Row(i)[lane]), i-j) })
 		radii[lane] = 0
-		left := aside + slack
-		for _, i := range order {
-			left -= l.weights[i]
-			if left < 0 {
-				radii[lane] = distances.Row(i)[lane]
-				break
+		left[lane] = aside + slack
+	}
+	for taken, open := 0, len(radii); taken < rest.Dim && open > 0; taken++ {
+		kernel.Largest(l.farthest, rest.V)
+		for lane, i := range l.farthest {
+			if left[lane] < 0 {
+				continue
 			}
+			distance := &rest.V[int(i)*len(radii)+lane]
+			left[lane] -= l.weights[i]
+			if left[lane] < 0 {
+				radii[lane] = *distance
+				open--
+			}
+			*distance = math.NaN()
 		}
 	}
 	return radii
-}
-
-// squaredDistances writes one for each trial. NaN counts as infinitely far.
-func squaredDistances(out []float64, a, b learn.Mat) {
-	for lane := range out {
-		sum := 0.0
-		for at := lane; at < len(a.V); at += a.Lanes {
-			sum += float64((a.V[at] - b.V[at]) * (a.V[at] - b.V[at]))
-		}
-		if math.IsNaN(sum) {
-			sum = math.Inf(1)
-		}
-		out[lane] = sum
-	}
 }

@@ -1,11 +1,11 @@
 package strategy
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
+	"math"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/kernel"
 )
 
 // Krum of Blanchard et al. adapts, and scores each of the n vectors that an agent has, its own among them, by the
@@ -26,14 +26,15 @@ func (k *Krum) Check(n learn.Network) error {
 
 // Learner implements learn.Strategy.
 func (k *Krum) Learner(agent learn.Agent) (learn.Learner, error) {
-	return &krumLearner{Krum: k, Agent: agent}, nil
+	return &krumLearner{Krum: k, Agent: agent, best: make([]int64, agent.W.Lanes)}, nil
 }
 
 type krumLearner struct {
 	*Krum
 	learn.Agent
-	vectors []learn.Mat // scratch, like order
-	order   []int
+	sorter  kernel.Sorter
+	vectors []learn.Mat // scratch, like best
+	best    []int64
 }
 
 func (l *krumLearner) Send(s *learn.Step, out []learn.Mat) error {
@@ -47,37 +48,42 @@ func (l *krumLearner) Combine(s *learn.Step, in learn.Inbox) error {
 		l.W.Copy(in.Own(0))
 		return nil
 	}
-	vectors, order, distances := append(l.vectors[:0], in.Own(0)), append(l.order[:0], 0), s.Scratch(n*n)
-	clear(distances.V)
-	for i := 1; i < n; i++ {
-		psi, _ := in.From(i-1, 0)
-		for j, other := range vectors {
-			squaredDistances(distances.Row(i*n+j), psi, other)
-			copy(distances.Row(j*n+i), distances.Row(i*n+j))
-		}
-		vectors = append(vectors, psi)
-		order = append(order, i)
+	l.vectors = append(l.vectors[:0], in.Own(0))
+	for i := range in.Len() {
+		psi, _ := in.From(i, 0)
+		l.vectors = append(l.vectors, psi)
 	}
-	l.vectors, l.order = vectors, order
+	merits := l.merits(s, nearest)
 	clear(l.W.V)
-	scores, row := s.Scratch(n).V[:n], s.Scratch(n).V[:n]
-	for lane := range s.Lanes {
-		for i := range scores {
-			for j := range row {
-				row[j] = distances.Row(i*n + j)[lane]
-			}
-			slices.Sort(row)
-			scores[i] = 0
-			for _, distance := range row[1 : 1+nearest] {
-				scores[i] += distance
-			}
-		}
-		slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(scores[i], scores[j]), i-j) })
-		for _, i := range order[:kept] {
+	for range kept {
+		kernel.Largest(l.best, merits.V)
+		for lane, i := range l.best {
+			merits.Row(int(i))[lane] = math.NaN()
 			for at := lane; at < len(l.W.V); at += s.Lanes {
-				l.W.V[at] += vectors[i].V[at] / float64(kept)
+				l.W.V[at] += l.vectors[i].V[at] / float64(kept)
 			}
 		}
 	}
 	return nil
+}
+
+// merits returns a row for each vector, with minus its score in each trial.
+func (l *krumLearner) merits(s *learn.Step, nearest int) learn.Mat {
+	n := len(l.vectors)
+	merits, ranked, distances := s.Scratch(n), s.Scratch(n-1), s.Scratch(n*(n-1)/2)
+	between := func(i, j int) []float64 { return distances.Row(max(i, j)*(max(i, j)-1)/2 + min(i, j)) }
+	clear(merits.V)
+	for i, psi := range l.vectors {
+		for j := i + 1; j < n; j++ {
+			kernel.SquaredDistances(between(i, j), psi.V, l.vectors[j].V)
+		}
+		for other := range n - 1 {
+			kernel.CopyOrdered(ranked.Row(other), between(i, (i+1+other)%n)) // NaN counts as infinitely far
+		}
+		l.sorter.Sort(ranked.V, n-1)
+		for rank := range nearest {
+			kernel.AddScaled(merits.Row(i), merits.Row(i), -1, ranked.Row(rank))
+		}
+	}
+	return merits
 }

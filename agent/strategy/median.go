@@ -7,5 +7,5 @@ type Median struct{ robust }
 
 // Learner implements learn.Strategy.
 func (m *Median) Learner(agent learn.Agent) (learn.Learner, error) {
-	return &robustLearner{&m.Options, agent, 0.5}, nil
+	return &robustLearner{Options: &m.Options, Agent: agent, trim: 0.5}, nil
 }

@@ -3,10 +3,9 @@ package strategy
 import (
 	"errors"
 	"fmt"
-	"math"
-	"math/bits"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/kernel"
 )
 
 // robust is what the strategies that combine by rank, and not by weight, share.
@@ -45,7 +44,9 @@ func checkUnweighted(name string, n learn.Network) error {
 type robustLearner struct {
 	*learn.Options
 	learn.Agent
-	trim float64
+	trim    float64
+	sorter  kernel.Sorter
+	vectors [][]float64 // scratch
 }
 
 func (l *robustLearner) Send(s *learn.Step, out []learn.Mat) error {
@@ -65,49 +66,25 @@ func (l *robustLearner) Combine(s *learn.Step, in learn.Inbox) error {
 		dropped = min(max(dropped, 1), (n-1)/2)
 	}
 
-	ranked := s.Scratch(n * l.W.Dim).V
-	copyOrdered(ranked, in.Own(0).V)
+	l.vectors = append(l.vectors[:0], in.Own(0).V)
 	for i := range in.Len() {
 		v, _ := in.From(i, 0)
-		copyOrdered(ranked[(i+1)*size:], v.V)
+		l.vectors = append(l.vectors, v.V)
 	}
-	sortColumns(ranked, n)
-
+	// So many columns are ranked at a time, which the fastest cache holds.
+	block := min(size, 224)
+	room := s.Scratch((n*block + s.Lanes - 1) / s.Lanes).V
 	clear(l.W.V)
-	for rank := dropped; rank < n-dropped; rank++ {
-		l.W.AddScaled(l.W, 1/float64(n-2*dropped), learn.Mat{V: ranked[rank*size:]})
+	for from := 0; from < size; from += block {
+		w := l.W.V[from:min(from+block, size)]
+		ranked := room[:n*len(w)]
+		for i, v := range l.vectors {
+			kernel.CopyOrdered(ranked[i*len(w):][:len(w)], v[from:]) // NaN is trimmed like any other outlier
+		}
+		l.sorter.Sort(ranked, n)
+		for rank := dropped; rank < n-dropped; rank++ {
+			kernel.AddScaled(w, w, 1/float64(n-2*dropped), ranked[rank*len(w):])
+		}
 	}
 	return nil
-}
-
-// copyOrdered turns NaN into +Inf, so that it is trimmed like any other outlier.
-func copyOrdered(to, from []float64) {
-	for i, v := range from {
-		if math.IsNaN(v) {
-			v = math.Inf(1)
-		}
-		to[i] = v
-	}
-}
-
-// sortColumns sorts each column of a matrix of n rows by Batcher's merge
-// exchange. Its comparisons do not depend on the data, so each runs along two
-// whole rows without a branch.
-func sortColumns(matrix []float64, n int) {
-	size, top := len(matrix)/n, 1<<bits.Len(uint(n-1))/2
-	for p := top; p > 0; p /= 2 {
-		for q, r, d := top, 0, p; d > 0; q, r, d = q/2, p, q-p {
-			for i := range n - d {
-				if i&p == r {
-					exchange(matrix[i*size:][:size], matrix[(i+d)*size:][:size])
-				}
-			}
-		}
-	}
-}
-
-func exchange(low, high []float64) {
-	for i, a := range low {
-		low[i], high[i] = min(a, high[i]), max(a, high[i])
-	}
 }

@@ -1,6 +1,9 @@
 package strategy
 
-import "github.com/psimesh/psimesh/agent/learn"
+import (
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/kernel"
+)
 
 // runningLearner is push-sum with the running sums of Hadjicostis, Vaidya and Domínguez-García.
 // It broadcasts the total of all that it has handed over, and a receiver adds what
@@ -12,6 +15,7 @@ type runningLearner struct {
 	counted  map[int]learn.Mat // each neighbour's total, as far as it has been added
 	handed   learn.Mat         // in this round
 	arrivals arrivals
+	fresh    kernel.LaneSet // scratch
 	// adrift is 1 for a link whose next frame only sets what is counted, since the
 	// mass that is new in it was never meant for this agent, or was added before a restart.
 	adrift map[int]learn.Mat
@@ -22,7 +26,8 @@ func newRunningLearner(plain pushLearner) *runningLearner {
 	agent, size := plain.Agent, plain.W.Dim+1
 	return &runningLearner{
 		pushLearner: plain, total: agent.Arena.Mat("total", size), counted: agent.LinkState("counted", size), handed: learn.NewMat(size, agent.W.Lanes),
-		arrivals: newArrivals(agent), adrift: agent.LinkState("adrift", 1), begun: agent.Arena.Mat("begun", 1),
+		arrivals: newArrivals(agent), fresh: kernel.NewLaneSet(agent.W.Lanes),
+		adrift: agent.LinkState("adrift", 1), begun: agent.Arena.Mat("begun", 1),
 	}
 }
 
@@ -75,10 +80,8 @@ func (l *runningLearner) addNews(s *learn.Step, in learn.Inbox, i int, sum learn
 	x, ages := in.From(i, 0)
 	u, _ := in.From(i, 1)
 	counted, adrift := l.counted[from].V, l.adrift[from].V
-	for lane := range s.Lanes {
-		if !l.arrivals.take(s, from, lane, ages) {
-			continue
-		}
+	l.arrivals.take(l.fresh, s, from, ages)
+	for lane := range l.fresh.All() {
 		massAt, share := len(x.V)+lane, weight
 		if adrift[lane] != 0 || u.V[lane] < counted[massAt] { // the total falls only if the sender has restarted
 			share = 0

@@ -148,21 +148,6 @@ func TestRobustStrategiesBearAnyValue(t *testing.T) {
 	}
 }
 
-func TestSortColumnsSortsEveryHeight(t *testing.T) {
-	r := rand.New(rand.NewPCG(5, 6))
-	for n := 1; n <= 70; n++ {
-		matrix := mat.NewDense(n, 40, nil)
-		matrix.Apply(func(int, int, float64) float64 { return float64(r.IntN(n)) }, matrix)
-		before := mat.DenseCopyOf(matrix)
-		sortColumns(matrix.RawMatrix().Data, n)
-		for j := range 40 {
-			if want := slices.Sorted(slices.Values(mat.Col(nil, j, before))); !slices.Equal(mat.Col(nil, j, matrix), want) {
-				t.Fatalf("%d rows: got %v, want %v", n, mat.Col(nil, j, matrix), want)
-			}
-		}
-	}
-}
-
 func TestStrategiesRefuseNetworksThatBreakTheirAssumptions(t *testing.T) {
 	for _, c := range []struct {
 		name    string

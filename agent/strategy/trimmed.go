@@ -23,5 +23,5 @@ func (t *TrimmedMean) Validate() error {
 
 // Learner implements learn.Strategy.
 func (t *TrimmedMean) Learner(agent learn.Agent) (learn.Learner, error) {
-	return &robustLearner{&t.Options, agent, t.Trim}, nil
+	return &robustLearner{Options: &t.Options, Agent: agent, trim: t.Trim}, nil
 }

@@ -158,3 +158,15 @@ row:
 
 TEXT ·multiplyStripAVX2(SB), NOSPLIT, $0-8
 #include "multiply_amd64.h"
+
+TEXT ·copyOrderedAVX2(SB), NOSPLIT, $0-48
+#include "ordered_amd64.h"
+
+TEXT ·exchangeAVX2(SB), NOSPLIT, $0-56
+#include "exchange_amd64.h"
+
+TEXT ·squaredDistancesAVX2(SB), NOSPLIT, $0-80
+#include "distances_amd64.h"
+
+TEXT ·addDifferencesAVX2(SB), NOSPLIT, $0-104
+#include "differences_amd64.h"

@@ -89,3 +89,15 @@ TEXT ·tileProductsAVX512(SB), NOSPLIT, $0-64
 
 TEXT ·multiplyStripAVX512(SB), NOSPLIT, $0-8
 #include "multiply_amd64.h"
+
+TEXT ·copyOrderedAVX512(SB), NOSPLIT, $0-48
+#include "ordered_amd64.h"
+
+TEXT ·exchangeAVX512(SB), NOSPLIT, $0-56
+#include "exchange_amd64.h"
+
+TEXT ·squaredDistancesAVX512(SB), NOSPLIT, $0-80
+#include "distances_amd64.h"
+
+TEXT ·addDifferencesAVX512(SB), NOSPLIT, $0-104
+#include "differences_amd64.h"

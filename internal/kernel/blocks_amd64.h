@@ -54,3 +54,13 @@ done:
 	SET_MASK(CX)   \
 	BLOCK          \
 finished:
+
+// DOWN_ROWS runs BLOCK on each of R10 rows of R9 numbers, with AX as the block's index. It spoils R11.
+#define DOWN_ROWS(BLOCK, row) \
+	MOVQ BX, AX   \
+	MOVQ R10, R11 \
+row:              \
+	BLOCK         \
+	ADDQ R9, AX   \
+	DECQ R11      \
+	JNZ  row

@@ -88,6 +88,50 @@ func multiplyStrip(s *strip) {
 	}
 }
 
+func copyOrdered(out, from []float64) {
+	switch {
+	case instructions == isa.Portable:
+		copyOrderedPortable(out, from)
+	case instructions == isa.AVX2:
+		copyOrderedAVX2(out, from)
+	default:
+		copyOrderedAVX512(out, from)
+	}
+}
+
+func exchange(matrix []float64, width int, pairs [][2]int32) {
+	switch {
+	case instructions == isa.Portable || width < 4: // a masked store delays the next load
+		exchangePortable(matrix, width, pairs)
+	case instructions == isa.AVX2:
+		exchangeAVX2(matrix, width, pairs)
+	default:
+		exchangeAVX512(matrix, width, pairs)
+	}
+}
+
+func squaredDistances(out, a, b []float64, rows int) {
+	switch {
+	case instructions == isa.Portable || len(out) == 1:
+		squaredDistancesPortable(out, a, b, rows)
+	case instructions == isa.AVX2:
+		squaredDistancesAVX2(out, a, b, rows)
+	default:
+		squaredDistancesAVX512(out, a, b, rows)
+	}
+}
+
+func addDifferences(out, factors, a, b []float64, rows int) {
+	switch {
+	case instructions == isa.Portable || len(factors) == 1:
+		addDifferencesPortable(out, factors, a, b, rows)
+	case instructions == isa.AVX2:
+		addDifferencesAVX2(out, factors, a, b, rows)
+	default:
+		addDifferencesAVX512(out, factors, a, b, rows)
+	}
+}
+
 func tileShape() (height, width int) {
 	if instructions == isa.AVX2 {
 		return 2, 3 // all that 16 registers hold
@@ -129,3 +173,27 @@ func multiplyStripAVX2(s *strip)
 
 //go:noescape
 func multiplyStripAVX512(s *strip)
+
+//go:noescape
+func copyOrderedAVX2(out, from []float64)
+
+//go:noescape
+func copyOrderedAVX512(out, from []float64)
+
+//go:noescape
+func exchangeAVX2(matrix []float64, width int, pairs [][2]int32)
+
+//go:noescape
+func exchangeAVX512(matrix []float64, width int, pairs [][2]int32)
+
+//go:noescape
+func squaredDistancesAVX2(out, a, b []float64, rows int)
+
+//go:noescape
+func squaredDistancesAVX512(out, a, b []float64, rows int)
+
+//go:noescape
+func addDifferencesAVX2(out, factors, a, b []float64, rows int)
+
+//go:noescape
+func addDifferencesAVX512(out, factors, a, b []float64, rows int)

@@ -21,3 +21,13 @@ func tileProducts(sums *[maxTile * maxTile]float64, x, y [][]float64, n int) {
 }
 
 func multiplyStrip(s *strip) { multiplyStripPortable(s) }
+
+func copyOrdered(out, from []float64) { copyOrderedPortable(out, from) }
+
+func exchange(matrix []float64, width int, pairs [][2]int32) { exchangePortable(matrix, width, pairs) }
+
+func squaredDistances(out, a, b []float64, rows int) { squaredDistancesPortable(out, a, b, rows) }
+
+func addDifferences(out, factors, a, b []float64, rows int) {
+	addDifferencesPortable(out, factors, a, b, rows)
+}

@@ -32,6 +32,16 @@ func TestKernelsReadNothingPastTheirInputs(t *testing.T) {
 			Regress(out, last(3*n), last(3*n), last(n), last(3), 1, 1)
 			AddSquaredDistances((*[Groups]float64)(out), last(3*n), last(3), n)
 			AddProducts(out, in, in[:2])
+			CopyOrdered(out[:n], last(n))
+			new(Sorter).Sort(last(3*n), 3)
+			Largest(make([]int64, n), last(3*n))
+			SquaredDistances(out[:n], last(3*n), last(3*n))
+			AddDifferences(out[:3*n], last(n), last(3*n), last(3*n))
+			AddLevels(out[:n], last(n), pages[size-(5*n+7)/8:size], 0, 5, 1)
+			lanes := NewLaneSet(n)
+			lanes.Below(last(n), 1)
+			lanes[0] &^= 1
+			lanes.Copy(out[:3*n], last(3*n), n)
 		}
 	})
 }

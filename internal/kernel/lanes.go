@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"iter"
 	"math"
 	"math/bits"
 
@@ -31,6 +32,19 @@ func (s LaneSet) Len() (n int) {
 		n += bits.OnesCount64(word)
 	}
 	return n
+}
+
+// All yields the lanes of the set, in order.
+func (s LaneSet) All() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, word := range s {
+			for ; word != 0; word &= word - 1 {
+				if !yield(64*i + bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Choose takes from other the lanes that are in where, and keeps its own elsewhere.

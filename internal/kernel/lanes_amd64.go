@@ -82,6 +82,34 @@ func ages(unchanged LaneSet, held, before []int32, now int32) (done, positive, s
 	return n, positive, sum, largest
 }
 
+func largest(rows []int64, matrix []float64, height int) int {
+	n := inEights(len(rows))
+	if n > 0 {
+		largestAVX2(&rows[0], &matrix[0], n, height, len(rows))
+	}
+	return n
+}
+
+// addLevels reads four levels from one word, and no word that passes the end of packed.
+func addLevels(out, steps []float64, packed []byte, from, bits uint, centre float64) int {
+	packed, from = packed[from/8:], from%8
+	second := (from + 4*bits) / 8 // the byte of the fifth level
+	n := inEights(len(out))
+	for n > 0 && (n/8-1)*int(bits)+int(second)+8 > len(packed) {
+		n -= 8
+	}
+	if n == 0 || from+4*bits > 64 || (from+4*bits)%8+4*bits > 64 {
+		return 0
+	}
+	var shifts [8]uint
+	for i := range uint(4) {
+		shifts[i] = from + i*bits
+		shifts[4+i] = (from+4*bits)%8 + i*bits
+	}
+	addLevelsAVX2(&out[0], &steps[0], &packed[0], n, &shifts, bits, second, centre)
+	return n
+}
+
 // The assembly needs an n that is a positive multiple of 8.
 
 //go:noescape
@@ -110,3 +138,9 @@ func arriveAVX2(newer *uint64, due, held *int32, n int, sent, now int32) (arrive
 
 //go:noescape
 func agesAVX2(unchanged *uint64, held, before *int32, n int, now int32) (positive, sum int, largest int32)
+
+//go:noescape
+func largestAVX2(rows *int64, matrix *float64, n, height, width int)
+
+//go:noescape
+func addLevelsAVX2(out, steps *float64, packed *byte, n int, shifts *[8]uint, bits, second uint, centre float64)

@@ -1,7 +1,7 @@
 //go:build !purego
 
-// The kernels of lanes.go. Each pass of a loop takes eight lanes, which is one
-// byte of a set. BX counts the lanes done, CX is their number, and R8 points into the set.
+// The kernels that leave their last lanes to the portable loop. Each pass takes eight,
+// which is one byte of a set. BX counts the lanes done, CX is their number, and R8 points into the set.
 
 #include "textflag.h"
 
@@ -296,5 +296,85 @@ again:
 	MOVQ AX, sum+48(FP)
 	FOLD(VPMAXSD, X12, Y12)
 	MOVL AX, largest+56(FP)
+	VZEROUPPER
+	RET
+
+// KEEP_LARGER takes four numbers of the row in Y8 where they are larger than best, or that is NaN.
+#define KEEP_LARGER(offset, best, rows) \
+	VMOVUPD   offset(SI)(AX*8), Y0 \
+	VCMPPD    $0x1E, best, Y0, Y1  \
+	VCMPPD    $3, best, best, Y2   \
+	VORPD     Y2, Y1, Y1           \
+	VBLENDVPD Y1, Y0, best, best   \
+	VBLENDVPD Y1, Y8, rows, rows
+
+TEXT ·largestAVX2(SB), NOSPLIT, $0-40
+	MOVQ     rows+0(FP), DI
+	MOVQ     matrix+8(FP), SI
+	MOVQ     n+16(FP), CX
+	MOVQ     width+32(FP), R9
+	VPCMPEQD Y15, Y15, Y15 // −1, and NaN
+	XORL     BX, BX
+
+again:
+	VMOVDQA Y15, Y4
+	VMOVDQA Y15, Y5
+	VPXOR   Y8, Y8, Y8
+	MOVQ    BX, AX
+	MOVQ    height+24(FP), R10
+
+row:
+	KEEP_LARGER(0, Y4, Y6)
+	KEEP_LARGER(32, Y5, Y7)
+	VPSUBQ Y15, Y8, Y8
+	ADDQ   R9, AX
+	DECQ   R10
+	JNZ    row
+
+	VMOVDQU Y6, (DI)(BX*8)
+	VMOVDQU Y7, 32(DI)(BX*8)
+	REPEAT_UNTIL_DONE(again)
+	VZEROUPPER
+	RET
+
+// A small whole number put in the last bits of 2⁵², which is in Y11, adds to it.
+#define ADD_LEVELS(offset, word, shifts) \
+	VPBROADCASTQ word, Y0                 \
+	VPSRLVQ      shifts, Y0, Y0           \
+	VPAND        Y10, Y0, Y0              \
+	VPOR         Y11, Y0, Y0              \
+	VSUBPD       Y11, Y0, Y0              \
+	VSUBPD       Y12, Y0, Y0              \
+	VMULPD       offset(SI)(BX*8), Y0, Y0 \
+	VADDPD       offset(DI)(BX*8), Y0, Y0 \
+	VMOVUPD      Y0, offset(DI)(BX*8)
+
+TEXT ·addLevelsAVX2(SB), NOSPLIT, $0-64
+	MOVQ         out+0(FP), DI
+	MOVQ         steps+8(FP), SI
+	MOVQ         packed+16(FP), R8
+	MOVQ         bits+40(FP), CX
+	MOVQ         CX, R9 // eight levels take so many bytes
+	MOVL         $1, AX
+	SHLQ         CX, AX
+	DECQ         AX
+	VMOVQ        AX, X10
+	VPBROADCASTQ X10, Y10
+	MOVQ         n+24(FP), CX
+	MOVQ         shifts+32(FP), AX
+	VMOVDQU      (AX), Y8
+	VMOVDQU      32(AX), Y9
+	MOVQ         second+48(FP), R10
+	MOVQ         $0x4330000000000000, AX
+	VMOVQ        AX, X11
+	VPBROADCASTQ X11, Y11
+	VBROADCASTSD centre+56(FP), Y12
+	XORL         BX, BX
+
+again:
+	ADD_LEVELS(0, (R8), Y8)
+	ADD_LEVELS(32, (R8)(R10*1), Y9)
+	ADDQ R9, R8
+	REPEAT_UNTIL_DONE(again)
 	VZEROUPPER
 	RET

@@ -21,3 +21,7 @@ func arrive(_ LaneSet, _, _ []int32, _, _ int32) (done, arrived int, next int32)
 func ages(_ LaneSet, _, _ []int32, _ int32) (done, positive, sum int, largest int32) {
 	return 0, 0, 0, 0
 }
+
+func largest([]int64, []float64, int) int { return 0 }
+
+func addLevels(_, _ []float64, _ []byte, _, _ uint, _ float64) int { return 0 }

@@ -36,7 +36,7 @@ func sameLanes(t *testing.T, got LaneSet, n int, has func(lane int) bool) {
 	}
 }
 
-func sameIntegers[T comparable](t *testing.T, got, want []T) {
+func sameNumbers[T comparable](t *testing.T, got, want []T) {
 	t.Helper()
 	if !slices.Equal(got, want) {
 		t.Fatalf("got %v, want %v", got, want)
@@ -61,7 +61,7 @@ func TestLaneSetsCompareFillAndCopy(t *testing.T) {
 			}
 		}
 		set.Fill(whole, -7)
-		sameIntegers(t, whole, want)
+		sameNumbers(t, whole, want)
 
 		from := s.vector(s.IntN(4) * n)
 		s.sameEffect(t, len(from), func(o []float64) { set.Copy(o, from, n) }, func(o []float64) {
@@ -92,11 +92,11 @@ func TestDelaysAreAddedAndFallDue(t *testing.T) {
 			}
 		}
 		raised, sum := AddDelays(delays, u, low, span, limit)
-		sameIntegers(t, delays, want)
-		sameIntegers(t, []int{raised, sum}, []int{wantRaised, wantSum})
+		sameNumbers(t, delays, want)
+		sameNumbers(t, []int{raised, sum}, []int{wantRaised, wantSum})
 		due := make([]int32, n)
 		SetDue(due, delays, now, limit)
-		sameIntegers(t, due, wantDue)
+		sameNumbers(t, due, wantDue)
 	})
 }
 
@@ -116,9 +116,9 @@ func TestOnlyANewerFrameIsTakenIn(t *testing.T) {
 		}
 		held := slices.Clone(before)
 		arrived, next := Arrive(newer, due, held, sent, now)
-		sameIntegers(t, due, wantDue)
-		sameIntegers(t, held, wantHeld)
-		sameIntegers(t, []int{arrived, int(next)}, []int{wantArrived, int(wantNext)})
+		sameNumbers(t, due, wantDue)
+		sameNumbers(t, held, wantHeld)
+		sameNumbers(t, []int{arrived, int(next)}, []int{wantArrived, int(wantNext)})
 		sameLanes(t, newer, n, func(lane int) bool { return held[lane] != before[lane] })
 	})
 }
@@ -134,7 +134,7 @@ func TestAgesAreSummedWithoutOverflow(t *testing.T) {
 			}
 		}
 		positive, sum, largest := Ages(unchanged, held, before, now)
-		sameIntegers(t, []int{positive, sum, int(largest)}, want)
+		sameNumbers(t, []int{positive, sum, int(largest)}, want)
 		sameLanes(t, unchanged, n, func(lane int) bool { return held[lane] == before[lane] })
 	})
 }

@@ -1,6 +1,11 @@
 package codec
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/kernel"
+)
 
 func bytesFor(bits int) int { return (bits + 7) / 8 }
 
@@ -27,12 +32,12 @@ func (w bitWriter) flush(data []byte) {
 	}
 }
 
-// bitsAt returns the data from a bit on: at least 57 bits, or up to its end.
-func bitsAt(data []byte, bit uint) uint64 {
-	if data = data[bit/8:]; len(data) >= 8 {
-		return binary.LittleEndian.Uint64(data) >> (bit % 8)
+// laneBlock is how many lanes' steps are held on the stack at once.
+const laneBlock = 256
+
+// addLevels adds (level − centre)·step to some lanes of v, from the given one on. The levels of all lanes are packed row by row.
+func addLevels(v learn.Mat, from int, steps []float64, packed []byte, bits uint, centre float64) {
+	for at := from; at < len(v.V); at += v.Lanes {
+		kernel.AddLevels(v.V[at:at+len(steps)], steps, packed, uint(at)*bits, bits, centre)
 	}
-	var tail [8]byte
-	copy(tail[:], data)
-	return binary.LittleEndian.Uint64(tail[:]) >> (bit % 8)
 }

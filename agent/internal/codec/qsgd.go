@@ -68,26 +68,31 @@ func (l levels) write(s *learn.Step, change learn.Mat, data []byte) {
 			scales[lane] = l.top / normAt(data, lane)
 		}
 	}
-	w := bitWriter{at: wordBytes * change.Lanes}
+	w, last := bitWriter{at: wordBytes * change.Lanes}, 2*l.top
 	for d := range change.Dim {
-		for lane, v := range change.Row(d) {
-			level := float64(v*scales[lane]) + l.top + uniforms.Row(d)[lane]
+		row, uniforms := change.Row(d)[:len(scales)], uniforms.Row(d)[:len(scales)]
+		for lane, scale := range scales {
+			level := float64(row[lane]*scale) + l.top + uniforms[lane]
 			if !(level >= 0) {
 				level = 0
+			} else if level > last {
+				level = last
 			}
-			w = w.put(data, uint64(min(level, 2*l.top)), l.bits)
+			w = w.put(data, uint64(int64(level)), l.bits)
 		}
 	}
 	w.flush(data)
 }
 
 func (l levels) add(data []byte, v learn.Mat) error {
-	packed, mask, unit := data[wordBytes*v.Lanes:], uint64(1)<<l.bits-1, l.shrinkage(v.Dim)/l.top
-	for lane := range v.Lanes {
-		step := normAt(data, lane) * unit
-		for at := lane; at < len(v.V); at += v.Lanes {
-			v.V[at] += float64((float64(bitsAt(packed, uint(at)*l.bits)&mask) - l.top) * step)
+	packed, unit := data[wordBytes*v.Lanes:], l.shrinkage(v.Dim)/l.top
+	var block [laneBlock]float64
+	for from := 0; from < v.Lanes; from += laneBlock {
+		steps := block[:min(laneBlock, v.Lanes-from)]
+		for i := range steps {
+			steps[i] = normAt(data, from+i) * unit
 		}
+		addLevels(v, from, steps, packed, l.bits, l.top)
 	}
 	return nil
 }

@@ -43,8 +43,6 @@ const (
 	rangeBytes = 2
 	// tinyRange counts as zero, so that cells stay clear of subnormal numbers.
 	tinyRange = 0x1p-900
-	// laneBlock is how many lanes' cell widths are held on the stack at once.
-	laneBlock = 256
 )
 
 func (c cells) size(dim, lanes int) int { return rangeBytes*lanes + bytesFor(dim*lanes*int(c.bits)) }
@@ -91,21 +89,7 @@ func (c cells) add(data []byte, v learn.Mat) error {
 		for i := range widths {
 			widths[i] = c.width(data, from+i)
 		}
-		for at := from; at < len(v.V); at += v.Lanes {
-			c.addRow(v.V[at:], widths, packed, uint(at)*c.bits)
-		}
+		addLevels(v, from, widths, packed, c.bits, c.half-0.5)
 	}
 	return nil
-}
-
-func (c cells) addRow(row, widths []float64, packed []byte, bit uint) {
-	mask, centre := uint64(1)<<c.bits-1, c.half-0.5
-	word, left := uint64(0), uint(0)
-	for i, width := range widths {
-		if left < c.bits {
-			word, left = bitsAt(packed, bit), 57
-		}
-		row[i] += float64((float64(int64(word&mask)) - centre) * width)
-		word, left, bit = word>>(c.bits&63), left-c.bits, bit+c.bits
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/internal/num"
 )
 
@@ -59,12 +60,7 @@ func (l *largest) write(_ *learn.Step, change learn.Mat, data []byte) {
 	l.entries = slices.Grow(l.entries[:0], change.Dim)[:change.Dim]
 	var w bitWriter
 	for lane := range change.Lanes {
-		for d := range l.entries {
-			upper := uint32(math.Float64bits(change.V[d*change.Lanes+lane]) >> valueBits)
-			l.entries[d] = uint64(bits.RotateLeft32(upper, 1))<<32 | uint64(d)
-		}
-		moveLargestFirst(l.entries, k)
-		for _, entry := range l.entries[:k] {
+		for _, entry := range l.choose(change.V[lane:], change.Lanes, k) {
 			w = w.put(data, uint64(uint32(entry)), indexBits)
 			w = w.put(data, uint64(bits.RotateLeft32(uint32(entry>>32), -1)), valueBits)
 		}
@@ -72,13 +68,29 @@ func (l *largest) write(_ *learn.Step, change learn.Mat, data []byte) {
 	w.flush(data)
 }
 
+// choose returns the entries of a lane's k largest changes, which lie stride apart.
+func (l *largest) choose(changes []float64, stride, k int) []uint64 {
+	entries, most := l.entries, uint64(0)
+	for d := range entries {
+		upper := uint32(math.Float64bits(changes[d*stride]) >> valueBits)
+		entries[d] = uint64(bits.RotateLeft32(upper, 1))<<32 | uint64(d)
+		most = max(most, entries[d])
+	}
+	if k == 1 {
+		entries[0] = most
+	} else {
+		moveLargestFirst(entries, k)
+	}
+	return entries[:k]
+}
+
 func (l *largest) add(data []byte, v learn.Mat) error {
 	k, indexBits := l.layout(v.Dim)
 	bit := uint(0)
 	for lane := range v.Lanes {
 		for range k {
-			d := int(bitsAt(data, bit) & (1<<indexBits - 1))
-			change := math.Float64frombits(bitsAt(data, bit+indexBits) << valueBits)
+			d := int(kernel.BitsAt(data, bit) & (1<<indexBits - 1))
+			change := math.Float64frombits(kernel.BitsAt(data, bit+indexBits) << valueBits)
 			bit += indexBits + valueBits
 			switch {
 			case d >= v.Dim:
