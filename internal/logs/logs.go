@@ -94,6 +94,15 @@ func (h *Hub) Write(lines []byte) (int, error) {
 	return h.file.Write(lines)
 }
 
+// Print gives the console alone some lines that another hub keeps.
+func (h *Hub) Print(lines []byte) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.Console != nil && len(lines) > 0 {
+		_, _ = h.Console.Write(lines) // the file matters more
+	}
+}
+
 // Keep appends lines to the file at path, those that waited for one first, until stop is called.
 func (h *Hub) Keep(path string) (stop func() error, err error) {
 	file, err := confine.OpenFile(path, os.O_WRONLY|os.O_APPEND)

@@ -101,6 +101,12 @@ func (d *display) watch(live *launch.Live) (stop func()) {
 	}
 }
 
+// passed tells of a run that is over before it could be watched.
+func (d *display) passed(caption string) {
+	_ = d.console.Sync()
+	fmt.Fprintln(d.screen, format.Printable(caption))
+}
+
 // open prints the opening block. The page's address serves all of a command's runs, and is printed once.
 func (d *display) open(live *launch.Live) {
 	var rows report.Rows

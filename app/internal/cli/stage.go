@@ -132,6 +132,7 @@ func (a *app) useStage(runner *experiment.Runner, flags *stageFlags, use func(*e
 	runner.Solving = a.solveProgress()
 	runner.Remark = func(text string) { fmt.Fprintln(a.stderr, printableLines(text)) }
 	runner.Starting = func(caption string) { display.caption = caption }
+	runner.Passed = display.passed
 	runner.Watch = display.watch
 	err = use(runner)
 	runner.Close(endingOf(err))

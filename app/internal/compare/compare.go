@@ -52,6 +52,8 @@ type Run struct {
 	Folder string `json:"folder,omitempty"` // inside the comparison's
 	Status string `json:"status,omitempty"`
 	Error  string `json:"error,omitempty"`
+	// Small says that it can go on beside other runs.
+	Small bool `json:"small,omitempty"`
 	// Best says whether its swept value is the one that is kept, where one is.
 	Best    *bool           `json:"best,omitempty"`
 	Aim     *Aim            `json:"aim,omitempty"`

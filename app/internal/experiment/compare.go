@@ -55,7 +55,7 @@ func (r *Runner) finishComparison(ctx context.Context, folder *compare.Folder) (
 	r.remark(fmt.Sprintf("%s: %d runs, in %s", format.Printable(folder.Scenario), len(folder.Runs), format.Printable(folder.Folder)))
 	x := launch.Experiment{SkipFigures: len(folder.Runs) > mostRunsWithFigures}
 	pending := func(run *compare.Run) bool { return !run.Ended() }
-	stopped := r.eachRun(ctx, folder.Comparison, pending, func(run *compare.Run) (*result.Summary, error) {
+	stopped := r.eachRun(ctx, folder.Comparison, pending, func(ctx context.Context, r *Runner, run *compare.Run) (*result.Summary, error) {
 		if folder.Begun(run) {
 			return r.resume(ctx, x, folder.Dir(run))
 		}
@@ -87,38 +87,45 @@ func (r *Runner) report(ctx context.Context, folder *compare.Folder) error {
 	return folder.WriteReport(p)
 }
 
-// eachRun records what do makes of each chosen run. It gives up on a series of
-// failures, whose cause is then likely to be the machines.
-func (r *Runner) eachRun(ctx context.Context, c *compare.Comparison, chosen func(*compare.Run) bool, do func(*compare.Run) (*result.Summary, error)) error {
+// eachRun records what do makes of each chosen run, with the runner that it is given. Small runs go on
+// side by side. It gives up on a series of failures, whose cause is then likely to be the machines.
+func (r *Runner) eachRun(ctx context.Context, c *compare.Comparison, chosen func(*compare.Run) bool,
+	do func(context.Context, *Runner, *compare.Run) (*result.Summary, error),
+) (stopped error) {
+	var jobs []*job
+	for i := range c.Runs {
+		if run := &c.Runs[i]; chosen(run) {
+			jobs = append(jobs, &job{
+				caption: fmt.Sprintf("run %d of %d: %s", i+1, len(c.Runs), c.RunLabel(i)), label: c.RunLabel(i), small: run.Small,
+				do: func(ctx context.Context, r *Runner) (*result.Summary, error) {
+					summary, err := do(ctx, r, run)
+					if err == nil {
+						run.Record(summary)
+					}
+					return summary, err
+				},
+			})
+		}
+	}
 	const mostFailuresInARow = 3
 	failures := 0
-	for i := range c.Runs {
-		run := &c.Runs[i]
-		if !chosen(run) {
-			continue
-		}
-		if r.Starting != nil {
-			r.Starting(fmt.Sprintf("run %d of %d: %s", i+1, len(c.Runs), c.RunLabel(i)))
-		}
-		summary, err := do(run)
-		if err == nil {
-			run.Record(summary)
-		}
+	r.doAll(ctx, jobs, func(j *job) bool {
 		switch {
-		case ctx.Err() != nil || err == nil && run.Status == result.Interrupted:
-			return nil
-		case err != nil:
-			return fmt.Errorf("in %s: %w", format.Quote(c.RunLabel(i)), err)
-		case run.Status == result.Failed:
+		case ctx.Err() != nil || j.err == nil && j.summary.Status == result.Interrupted:
+			return false
+		case j.err != nil:
+			stopped = fmt.Errorf("in %s: %w", format.Quote(j.label), j.err)
+		case j.summary.Status == result.Failed:
 			failures++
 		default:
 			failures = 0
 		}
 		if failures == mostFailuresInARow {
-			return mark(ErrFailed, fmt.Errorf("%d runs in a row failed, so the comparison stops: %s", failures, run.Error))
+			stopped = mark(ErrFailed, fmt.Errorf("%d runs in a row failed, so the comparison stops: %s", failures, j.summary.Error))
 		}
-	}
-	return nil
+		return stopped == nil
+	})
+	return stopped
 }
 
 // ReplayComparison computes every run in dir again. With out, each gets a run folder in it.
@@ -147,7 +154,7 @@ func (r *Runner) ReplayComparison(ctx context.Context, dir, out string) (*compar
 			run.Summary = nil
 		}
 	}
-	stopped := r.eachRun(ctx, &c, ran, func(run *compare.Run) (*result.Summary, error) {
+	stopped := r.eachRun(ctx, &c, ran, func(ctx context.Context, r *Runner, run *compare.Run) (*result.Summary, error) {
 		if out == "" {
 			return r.Replay(ctx, original.Dir(run), "")
 		}

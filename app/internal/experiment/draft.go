@@ -74,5 +74,6 @@ func (pl Planner) addRun(ctx context.Context, draft *compare.Draft, run compare.
 		return err
 	}
 	defer p.Close()
+	run.Small = isSmall(p)
 	return draft.AddPlan(run, p)
 }

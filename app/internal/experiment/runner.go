@@ -24,6 +24,7 @@ type Runner struct {
 	Solving  func(iteration int, gap float64) // during a long search for weights
 	Remark   func(text string)                // what a person would want to know, and no result holds
 	Starting func(caption string)             // before each run of a comparison
+	Passed   func(caption string)             // instead, for one that ended while an earlier one was shown
 	Watch    func(*launch.Live) (stop func()) // as a run begins, and stop as it ends
 
 	mesh *launch.Mesh
@@ -43,6 +44,12 @@ func (r *Runner) planner() Planner {
 func (r *Runner) remark(text string) {
 	if r.Remark != nil {
 		r.Remark(text)
+	}
+}
+
+func (r *Runner) starting(caption string) {
+	if r.Starting != nil {
+		r.Starting(caption)
 	}
 }
 
