@@ -98,7 +98,7 @@ func (r *Run) execute(ctx context.Context, out *effects) (result.Outcome, error)
 		Patience: r.job.Patience, CheckpointPeriod: r.job.CheckpointPeriod, Memory: p.Memory, FirstEpoch: rand.Uint32(), Log: r.registry.Log,
 	}
 	if r.job.Replays == "" {
-		config.Pace = time.Duration(p.Scenario.Pace)
+		config.Pace = p.RealPace()
 	}
 	if err := r.takeUpRepairs(out.repairs); err != nil {
 		return result.Outcome{}, err

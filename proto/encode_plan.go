@@ -86,7 +86,7 @@ func encodeProgram(p plan.Program) *schema.Program {
 		Task: encodeSection(p.Task), Strategy: encodeSection(p.Strategy), Compression: encodeSection(p.Compression),
 		Scoring: &schema.Scoring{Names: p.Scoring.Names, Every: int64(p.Scoring.Every), Estimates: p.Scoring.Estimates}, Peers: int64(p.Peers),
 		Faults: each(p.Faults, encodeFault), OwnForMissing: p.OwnForMissing, DampStale: p.DampStale, Deadlines: p.Deadlines,
-		SteadyFrom: int64(p.SteadyFrom),
+		SteadyFrom: int64(p.SteadyFrom), Timing: encodeTiming(p.Timing),
 	}
 }
 
@@ -97,7 +97,7 @@ func decodeProgram(m *schema.Program) plan.Program {
 		Scoring: plan.Scoring{Names: m.GetScoring().GetNames(), Every: int(m.GetScoring().GetEvery()), Estimates: m.GetScoring().GetEstimates()},
 		Peers:   int(m.GetPeers()),
 		Faults:  each(m.GetFaults(), decodeFault), OwnForMissing: m.GetOwnForMissing(), DampStale: m.GetDampStale(), Deadlines: m.GetDeadlines(),
-		SteadyFrom: int(m.GetSteadyFrom()),
+		SteadyFrom: int(m.GetSteadyFrom()), Timing: decodeTiming(m.GetTiming()),
 	}
 }
 
@@ -133,7 +133,7 @@ func encodeAgent(a plan.Agent) *schema.Agent {
 		Index: int64(a.Index), Dim: int64(a.Shard.Dim), Data: a.Shard.Values, Target: a.Shard.Target,
 		Start: a.Shard.Start, HeldOut: a.Shard.HeldOut, Weight: a.Shard.Weight, Turns: each(a.Turns, encodeTurn),
 		Neighbours: int64s(a.Neighbours), NeighbourDims: int64s(a.NeighbourDims), Listeners: int64s(a.Listeners), OneWay: int64s(a.OneWay),
-		Row: encodeRow(a.Row), Optimum: a.Optimum, Tapped: a.Tapped,
+		Row: encodeRow(a.Row), Optimum: a.Optimum, Tapped: a.Tapped, Access: encodeAccess(a),
 	}
 }
 
@@ -143,6 +143,7 @@ func decodeAgent(m *schema.Agent) plan.Agent {
 		Turns:      each(m.Turns, decodeTurn),
 		Neighbours: ints(m.Neighbours), NeighbourDims: ints(m.NeighbourDims), Listeners: ints(m.Listeners), OneWay: ints(m.OneWay),
 		Row: decodeRow(m.Row), Optimum: m.Optimum, Tapped: m.Tapped,
+		Device: decodeDevice(m.Access), Channels: decodeChannels(m.Access),
 	}
 }
 

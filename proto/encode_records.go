@@ -100,6 +100,7 @@ func EncodeCheckpoint(c Checkpoint) []byte {
 			return &schema.Point{
 				ScoreNames: names, Scores: each(names, func(name string) float64 { return p.Scores[name] }),
 				Round: int64(p.Round), Rounds: int64(p.Rounds), Msd: p.MSD, MsdTarget: p.MSDTarget, StdError: p.StdError, StdErrorTarget: p.StdErrorTarget,
+				Seconds: p.Seconds,
 			}
 		}),
 	})
@@ -113,6 +114,7 @@ func DecodeCheckpoint(r Record) (Checkpoint, error) {
 		Round: int(m.Round), Recoveries: int(m.Recoveries), Order: ints(m.Order),
 		Curve: each(m.Curve, func(p *schema.Point) Point {
 			point := Point{Round: int(p.Round), Rounds: int(p.Rounds), MSD: p.Msd, MSDTarget: p.MsdTarget, StdError: p.StdError, StdErrorTarget: p.StdErrorTarget}
+			point.Seconds = p.Seconds
 			if len(p.Scores) > 0 && len(p.Scores) == len(p.ScoreNames) {
 				point.Scores = map[string]float64{}
 				for i, name := range p.ScoreNames {

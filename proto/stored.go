@@ -28,6 +28,7 @@ type Point struct {
 	Round, Rounds            int
 	MSD, MSDTarget           float64
 	StdError, StdErrorTarget float64
+	Seconds                  float64
 	Scores                   map[string]float64
 }
 

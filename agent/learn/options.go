@@ -71,12 +71,16 @@ func (o *Options) EachStepSize(agents int) []float64 {
 	return slices.Repeat([]float64{o.StepSize}, agents)
 }
 
-// StepSizeOf returns the step size of the step's agent in its round.
+// StepSizeOf returns the step size of the step's agent in its round. An asynchronous agent counts its own firings.
 func (o *Options) StepSizeOf(s *Step) float64 {
-	if o.AgentSteps != nil {
-		return o.decayed(o.AgentSteps[s.Agent], s.Round)
+	round := s.Round
+	if s.Seconds > 0 {
+		round = max(s.Firings, 1)
 	}
-	return o.StepSizeAt(s.Round)
+	if o.AgentSteps != nil {
+		return o.decayed(o.AgentSteps[s.Agent], round)
+	}
+	return o.StepSizeAt(round)
 }
 
 // StepSizeAt returns the step size of a round, for a strategy that is no [Seeker].

@@ -15,6 +15,9 @@ type Step struct {
 	// Exchange counts the round's exchanges from 0, for a strategy that is an [Exchanger].
 	Exchange int
 	Lanes    int
+	// Seconds is the agent's time, and Firings how often its clock has fired. They are 0 unless the strategy is [Asynchronous].
+	Seconds float64
+	Firings int
 	// Draw tells apart the gradients that an agent takes within one round, so
 	// that each sees fresh data. The first is 0.
 	Draw int

@@ -12,9 +12,12 @@ import (
 type agentCost struct {
 	learn.Cost
 	shift learn.Mat // empty until the target drifts
+
+	gradients int // taken since their time was last counted
 }
 
 func (c *agentCost) Gradient(s *learn.Step, w, out learn.Mat) error {
+	c.gradients++
 	stream := s.Stream
 	s.Stream = ""
 	err := c.Cost.Gradient(s, c.unshifted(s, w), out)

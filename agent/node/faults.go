@@ -63,6 +63,9 @@ func (n *Node) findFaults(round int) error {
 	if n.faults != nil {
 		n.faults.reset()
 	}
+	if n.timing != nil {
+		n.timing.reset()
+	}
 	// On the wall clock an agent may have skipped the very round.
 	if restart := int32(n.config.Restart); n.restarted < restart && int(restart) <= round {
 		n.restarted = restart
@@ -83,7 +86,7 @@ func (n *Node) findFaults(round int) error {
 	n.upcoming = upcoming
 	// The last message to this agent may have come long before the first one is missed.
 	// So an addresser is always disturbed, and Send looks for one only then.
-	if n.program.Deadlines || n.addresser != nil {
+	if n.reactor == nil && (n.program.Deadlines || n.hasDeadline() || n.addresser != nil) {
 		for i := range n.disturb().links {
 			n.faults.links[i].guarded = true
 		}
@@ -153,8 +156,11 @@ func (n *Node) activate(f *plan.Fault, round int) (over bool, err error) {
 		if !hit && !f.Links {
 			continue
 		}
+		if active != nil {
+			n.timing.shapeLink(kind, i)
+		}
 		state := &n.disturb().links[i]
-		state.guarded = true
+		state.guarded = n.reactor == nil // a message stands for itself, and needs nothing held
 		state.hit = true
 		if active != nil && active.passer != nil {
 			state.passers = append(state.passers, active)
@@ -173,6 +179,7 @@ func (n *Node) newActiveFault(f *plan.Fault, kind fault.Fault, target plan.Targe
 	}
 	if f.Self || target.Self {
 		state.own = append(state.own, active)
+		n.timing.shapeAgent(kind)
 		if _, distorts := kind.(fault.Distorter); distorts {
 			state.distorters = append(state.distorters, active)
 		}

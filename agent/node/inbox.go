@@ -43,9 +43,14 @@ type inbox struct {
 type Payloads struct {
 	Table  [][]byte
 	Places []int // of each neighbour, in the table
+
+	trailer int // bytes at the end of each that are left out
 }
 
-func (p Payloads) of(neighbour int) []byte { return p.Table[p.Places[neighbour]] }
+func (p Payloads) of(neighbour int) []byte {
+	payload := p.Table[p.Places[neighbour]]
+	return payload[:max(len(payload)-p.trailer, 0)]
+}
 
 // inLink is what one neighbour sends in one exchange of each round.
 type inLink struct {
@@ -155,9 +160,9 @@ func (in *inbox) begin(s *scratch, own []learn.Mat) {
 
 // fill is the fast path's way of receiving.
 func (in *inbox) fill(widths []int, payloads Payloads) error {
-	odd := 0
+	odd, usual := 0, in.uniformBytes+payloads.trailer
 	for _, place := range payloads.Places {
-		odd |= len(payloads.Table[place]) ^ in.uniformBytes
+		odd |= len(payloads.Table[place]) ^ usual
 	}
 	if in.uniformBytes > 0 && odd == 0 {
 		in.payloads = payloads
@@ -198,24 +203,31 @@ func (l *inLink) slot(slot, lanes int) []float64 {
 	return l.values[from : from+l.widths[slot]*lanes]
 }
 
-// bytesInUse returns what was sent on the links that the agent uses. One without
-// a weight is in use only for a learner that looks past the weights.
+// linksInUse returns those that the agent used in this exchange. One without a
+// weight is in use only for a learner that looks past the weights.
+func (in *inbox) linksInUse() []int32 {
+	if !in.readEach {
+		return in.weighted
+	}
+	return in.scratch.upTo(len(in.neighbours))
+}
+
+// bytesInUse returns what was sent on those links.
 func (in *inbox) bytesInUse() (bytes int) {
-	switch uniform := in.payloads.Table != nil; {
-	case uniform && in.readEach:
-		return len(in.neighbours) * in.uniformBytes
-	case uniform:
-		return len(in.weighted) * in.uniformBytes
-	case in.readEach:
-		for i := range in.links {
-			bytes += in.links[i].bytes
-		}
-	default:
-		for _, i := range in.weighted {
-			bytes += in.links[i].bytes
-		}
+	if in.payloads.Table != nil {
+		return len(in.linksInUse()) * in.uniformBytes
+	}
+	for _, i := range in.linksInUse() {
+		bytes += in.links[i].bytes
 	}
 	return bytes
+}
+
+func (in *inbox) bytesFrom(neighbour int) int {
+	if in.payloads.Table != nil {
+		return in.uniformBytes
+	}
+	return in.links[neighbour].bytes
 }
 
 // vector returns what a neighbour sent in a slot.

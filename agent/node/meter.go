@@ -75,6 +75,9 @@ func (n *Node) AppendSample(samples []float64, round int) []float64 {
 	sample := n.meter.sample
 	sample[plan.SampleRound] = float64(round)
 	samples = append(samples, sample...)
+	if n.program.Timing.Mode == plan.Waiting {
+		samples = plan.AppendReading(samples, round, n.clock.now[0])
+	}
 	if plan.EndsWindow(round) {
 		if from := n.program.SteadyFrom; from > 0 && round-plan.Window(round) >= from-1 {
 			n.addSteady(sample)

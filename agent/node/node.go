@@ -45,6 +45,11 @@ type Node struct {
 	addresser *addresser      // nil where all of them get the same message
 	sequencer *sequencer      // nil where every round has the same graph
 	encoders  []codec.Encoder // by step, for that same message; nil without compression
+	reachable []int           // the receivers that it does not know to be down or cut off
+
+	timing  *timing     // nil where the network takes no time
+	clock   *roundClock // of a synchronous agent with a timing
+	reactor *reactor    // of an asynchronous one
 
 	// A neighbour can be one exchange behind, so two frames stay for resending.
 	frames [2][]byte
@@ -97,7 +102,8 @@ func New(p *Program, spec plan.Agent) (*Node, error) {
 	n.inbox.weigh(spec.Row)
 	n.meter.init(spec, n.cost.Cost, &n.arena)
 	n.meter.aim(spec.Optimum)
-	return n, nil
+	n.reachable = n.receivers
+	return n, n.prepareTiming(spec)
 }
 
 // newLearner builds in a all that the agent learns, as it is before it has learnt anything.
@@ -120,8 +126,12 @@ func (n *Node) newLearner(a *arena, dim int) (learn.Mat, learn.Learner, error) {
 func (n *Node) prepareSending() {
 	p := n.program
 	n.own = make([]learn.Mat, len(n.widths))
+	size, room := proto.HeaderSize+8*total(n.widths)*p.Trials, 0
+	if p.Timing.Mode != plan.Untimed {
+		room = stampBytes
+	}
 	for i := range n.frames {
-		n.frames[i] = make([]byte, proto.HeaderSize+8*total(n.widths)*p.Trials)
+		n.frames[i] = make([]byte, size, size+room)
 	}
 	if learner, ok := n.learner.(learn.Addresser); ok {
 		n.addresser = n.newAddresser(learner)
@@ -152,6 +162,13 @@ func (n *Node) Amend(change plan.Change) {
 	n.inbox.weigh(change.Row)
 	n.meter.aim(change.Optimum)
 	n.config = &change
+	n.reachable = n.receivers
+	if n.timing != nil && len(change.Unheard) > 0 {
+		n.reachable = slices.DeleteFunc(slices.Clone(n.receivers), func(to int) bool {
+			_, unheard := slices.BinarySearch(change.Unheard, to)
+			return unheard
+		})
+	}
 	n.reviewFaults = 0
 }
 
@@ -172,12 +189,15 @@ func (n *Node) Send(at plan.Exchange) ([]byte, error) {
 	frame := n.frames[n.latest]
 	if n.disturbed {
 		n.beginExchange(s)
-		if n.faults.idle {
-			return n.seal(frame[:proto.HeaderSize]), nil
-		}
-		if n.addresser != nil {
-			return n.sendAddressed(s)
-		}
+	}
+	switch {
+	case n.reactor != nil:
+		return n.reactor.send(s, frame)
+	case !n.disturbed:
+	case n.faults.idle:
+		return n.seal(s, frame[:proto.HeaderSize]), nil
+	case n.addresser != nil:
+		return n.sendAddressed(s)
 	}
 	if n.encoders == nil {
 		// The learner writes straight into the frame.
@@ -193,7 +213,7 @@ func (n *Node) Send(at plan.Exchange) ([]byte, error) {
 		frame = n.encoders[at.Step].Encode(s, n.sent, frame[:proto.HeaderSize])
 		n.frames[n.latest] = frame
 	}
-	return n.seal(frame), nil
+	return n.seal(s, frame), nil
 }
 
 // write has the learner put its vectors in stacked.
@@ -213,13 +233,16 @@ func (n *Node) write(s *learn.Step, stacked learn.Mat) error {
 	return nil
 }
 
-// seal counts a frame, and adds it to the hash.
-func (n *Node) seal(frame []byte) []byte {
+// seal counts a frame, adds it to the hash, and gives it its time.
+func (n *Node) seal(s *learn.Step, frame []byte) []byte {
 	const odd = 0x9E3779B97F4A7C15
 	payload := frame[proto.HeaderSize:]
 	n.hash = (bits.RotateLeft64(n.hash, 27) ^ xxh3.Hash(payload)) * odd
 	n.tally.Published++
 	n.tally.PayloadBytes += float64(len(payload))
+	if n.clock != nil {
+		return n.addStamp(frame, s.Round, len(payload))
+	}
 	return frame
 }
 
@@ -230,11 +253,29 @@ func (n *Node) Combine(at plan.Exchange, payloads Payloads) error {
 	defer n.program.scratches.Put(scratch)
 	s := &scratch.Step
 
-	n.inbox.begin(scratch, n.own)
 	var err error
-	if n.disturbed {
-		err = n.receiveDisturbed(payloads)
+	if n.reactor != nil {
+		err = n.reactor.combine(s, payloads)
 	} else {
+		err = n.combine(scratch, payloads)
+	}
+	if err == nil && at.Step == n.program.Exchanges-1 && !n.config.Down && !n.config.Unmeasured {
+		n.meter.add(at.Round, n.cost.unshifted(s, n.w))
+	}
+	return err
+}
+
+func (n *Node) combine(scratch *scratch, payloads Payloads) (err error) {
+	s := &scratch.Step
+	n.inbox.begin(scratch, n.own)
+	if n.clock != nil {
+		payloads, err = n.takeStamps(s, payloads)
+	}
+	switch {
+	case err != nil:
+	case n.disturbed:
+		err = n.receiveDisturbed(payloads)
+	default:
 		err = n.inbox.fill(n.widths, payloads)
 		n.tally.Delivered += float64(len(payloads.Places))
 	}
@@ -242,13 +283,13 @@ func (n *Node) Combine(at plan.Exchange, payloads Payloads) error {
 		return err
 	}
 	if !n.disturbed || !n.faults.idle {
-		if err := n.learner.Combine(s, n.correctedInbox(at.Step)); err != nil {
+		if err := n.learner.Combine(s, n.correctedInbox(s.Exchange)); err != nil {
 			return err
 		}
 	}
 	n.tally.LinkBytes += float64(n.inbox.bytesInUse())
-	if at.Step == n.program.Exchanges-1 && !n.config.Down && !n.config.Unmeasured {
-		n.meter.add(at.Round, n.cost.unshifted(s, n.w))
+	if n.clock != nil {
+		n.wait()
 	}
 	return nil
 }

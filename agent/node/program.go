@@ -83,6 +83,15 @@ func (p *Program) fault(packed section.Packed) (fault.Fault, error) {
 type scratch struct {
 	learn.Step
 	vectors [][]float64
+	counted []int32
+}
+
+// upTo returns 0, 1, and so on, below n.
+func (s *scratch) upTo(n int) []int32 {
+	for i := len(s.counted); i < n; i++ {
+		s.counted = append(s.counted, int32(i))
+	}
+	return s.counted[:n]
 }
 
 // inputs returns room for the terms of a sum.

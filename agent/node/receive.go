@@ -55,14 +55,12 @@ func (n *Node) receiveDisturbed(payloads Payloads) error {
 func (n *Node) receive(scratch *faultScratch, i int, payload []byte, ages []float64) (heard bool, err error) {
 	l, state := &n.inbox.links[i], &n.faults.links[i]
 	closed := state.unheard || n.config.Down
-	passedOver := false // the neighbour chose to send this agent nothing
-	if n.addresser != nil && len(payload) > 0 {
-		payload, err = link.MessageTo(n.index, payload)
-		if err != nil {
-			return false, err
-		}
-		passedOver = payload == nil
+	sent := len(payload) > 0
+	payload, err = n.messageIn(payload)
+	if err != nil {
+		return false, err
 	}
+	passedOver := sent && payload == nil // the neighbour chose to send this agent nothing
 	came := len(payload) > 0
 	// Even a frame that is discarded is decoded, to keep the codec in step.
 	if came || !closed && !state.guarded {
@@ -142,15 +140,30 @@ func (n *Node) pass(frame *fault.Frame, i int) {
 	frame.Round = s.Round
 	for _, active := range n.faults.links[i].passers {
 		frame.Key = active.keys[s.Exchange].At(n.inbox.neighbours[i], n.index, s.Round)
-		frame.Tally = &n.tally.Faults[active.index]
-		if memory := n.faults.memories[active.index]; len(memory) > 0 {
-			frame.Memory = memory[channel*s.Lanes:][:s.Lanes]
-		}
-		frame.Tally.Seen += frame.Alive()
-		active.passer.Pass(frame)
+		n.passThrough(active, frame, channel)
+	}
+	if n.hasDeadline() {
+		n.missDeadline(frame, i)
 	}
 	n.tally.Delivered += frame.Alive()
 	n.tally.Dropped += 1 - frame.Alive()
+}
+
+func (n *Node) passThrough(active *activeFault, frame *fault.Frame, channel int) {
+	frame.Tally = &n.tally.Faults[active.index]
+	if memory, lanes := n.faults.memories[active.index], frame.Values.Lanes; len(memory) > 0 {
+		frame.Memory = memory[channel*lanes:][:lanes]
+	}
+	frame.Tally.Seen += frame.Alive()
+	active.passer.Pass(frame)
+}
+
+// messageIn returns the part of a payload that is for this agent.
+func (n *Node) messageIn(payload []byte) ([]byte, error) {
+	if n.addresser == nil || len(payload) == 0 {
+		return payload, nil
+	}
+	return link.MessageTo(n.index, payload)
 }
 
 // cope puts the agent's own ψ where a receiver has nothing fit to use, and counts
@@ -222,6 +235,9 @@ func (n *Node) counterpart(i, coordinate int) int {
 // Heard sorts the neighbours by what the first trial had of them in the latest
 // exchange: that exchange's ψ, an earlier one, or none.
 func (n *Node) Heard(round int) (fresh, stale, missing []int) {
+	if n.reactor != nil {
+		return n.reactor.senders, nil, nil
+	}
 	if !n.disturbed {
 		return n.inbox.neighbours, nil, nil
 	}

@@ -19,7 +19,7 @@ func (n *Node) beginExchange(s *learn.Step) {
 	if s.Exchange > 0 {
 		return
 	}
-	f.idle = n.config.Down
+	f.idle = n.config.Down || s.Round%n.roundsPerUpdate() != 0
 	for _, active := range f.own {
 		switch kind := active.Fault.(type) {
 		case fault.Drifter:
@@ -81,6 +81,7 @@ type addresser struct {
 
 	own, message, first learn.Mat
 	slots               []learn.Mat // of message
+	bytes               int         // of the latest messages together
 }
 
 func (n *Node) newAddresser(learner learn.Addresser) *addresser {
@@ -107,6 +108,7 @@ func (n *Node) sendAddressed(s *learn.Step) ([]byte, error) {
 		return nil, err
 	}
 	n.sent = learn.Mat{}
+	a.bytes = 0
 	payload := link.NewAddressed(n.frames[n.latest][:proto.HeaderSize])
 	s.Stream = sendToStream
 	for i, to := range n.receivers {
@@ -128,12 +130,12 @@ func (n *Node) sendAddressed(s *learn.Step) ([]byte, error) {
 		} else {
 			payload.Frame = a.encoders[s.Exchange*len(n.receivers)+i].Encode(s, a.message, payload.Frame)
 		}
-		payload.End()
+		a.bytes += payload.End()
 		if isFirst {
 			a.first.Copy(a.message)
 			n.sent = a.first
 		}
 	}
 	n.frames[n.latest] = payload.Frame
-	return n.seal(payload.Frame), nil
+	return n.seal(s, payload.Frame), nil
 }

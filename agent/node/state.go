@@ -63,6 +63,10 @@ func (n *Node) record(c *stateCodec) {
 		c.label(b.name, len(b.values))
 		c.bytes(kernel.Bytes(b.values))
 	}
+	if n.reactor != nil {
+		c.numbers(&t.Missed)
+		n.reactor.record(c)
+	}
 	hasFaults := num.Bit[int32](n.faults != nil)
 	c.integer(&hasFaults)
 	if hasFaults == 0 {

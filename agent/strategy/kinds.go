@@ -21,6 +21,9 @@ var Kinds = section.Table[learn.Strategy]{
 	{Name: "clipped-gossip", Doc: "adapts, then limits how far each neighbour can pull; resists Byzantine agents", New: func() learn.Strategy { return &ClippedGossip{Options: defaults} }},
 	{Name: "krum", Doc: "adapts, then takes the vector that is nearest to the others; resists Byzantine agents", New: func() learn.Strategy { return &Krum{robust: robust{defaults}, Liars: 1, Keep: 1} }},
 	{Name: "fedavg", Doc: "federated averaging of sampled clients, with the first agent as the server", New: func() learn.Strategy { return &FedAvg{Options: defaults, Clients: 1} }},
+	{Name: "gossip", Doc: "asynchronous: at random times, adapts and averages with one neighbour", New: func() learn.Strategy { return &Gossip{defaults} }},
+	{Name: "ad-psgd", Doc: "asynchronous: computes gradients at its own speed, and averages with one neighbour meanwhile", New: func() learn.Strategy { return &ADPSGD{defaults} }},
+	{Name: "gossip-learning", Doc: "asynchronous: trains, and pushes its model to one neighbour, who merges by age", New: func() learn.Strategy { return &GossipLearning{defaults} }},
 }
 
 var defaults = learn.DefaultOptions()

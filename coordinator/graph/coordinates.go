@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -64,7 +66,17 @@ func (c *Coordinates) Build(setting Setting) (*Graph, error) {
 	}
 	g := New(places.Names, links, false)
 	g.Positions, g.Notes = places.Positions, places.Notes
+	g.Spherical = spherical
 	return g, nil
+}
+
+// Distance returns how far apart two agents' Positions are. On the Earth that is in km, along a great circle.
+func (g *Graph) Distance(k, l int) float64 {
+	if !g.Spherical {
+		return floats.Distance(g.Positions[k], g.Positions[l], 2)
+	}
+	ends := onUnitSphere([][]float64{g.Positions[k], g.Positions[l]})
+	return 2 * earthRadiusKM * math.Asin(min(floats.Distance(ends[0], ends[1], 2)/2, 1))
 }
 
 // read returns the places as a graph without links.

@@ -119,6 +119,16 @@ var formats = []struct {
 	{"edges", []string{".edges", ".edgelist"}, nil, (*File).readEdges},
 }
 
+// NamesGraph reports whether a file's extension is that of a format made for graphs.
+func NamesGraph(file section.File) bool {
+	for _, known := range formats {
+		if known.name != "matrix" && slices.Contains(known.extensions, format.Extension(string(file))) {
+			return true
+		}
+	}
+	return false
+}
+
 func unread(what, networkX string) reader {
 	return func(f *File, _ []byte) (*draft, error) { return nil, f.refuse(what, networkX) }
 }

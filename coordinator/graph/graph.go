@@ -23,6 +23,8 @@ type Graph struct {
 	Turns [][]Link
 	// Positions has one point for each agent, or is nil.
 	Positions [][]float64
+	// Spherical says that they are in degrees, on the Earth.
+	Spherical bool
 	// Notes tell the user of anything that was assumed or left out.
 	Notes []string
 

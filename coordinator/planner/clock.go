@@ -3,6 +3,7 @@ package planner
 import (
 	"time"
 
+	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -15,7 +16,14 @@ func (p *Plan) checkClock() error {
 	if rounds := int(s.Rounds); rounds > 0 {
 		p.Program.SteadyFrom = rounds - max(rounds/5, 1) + 1
 	}
-	switch p.Program.Deadlines = s.Clock == "realtime"; {
+	if !s.Given("clock") && s.Pace == 0 && (s.Network != nil || p.asynchronous()) {
+		s.Clock = scenario.Simulated
+	}
+	if s.Clock == scenario.Simulated && s.Pace == 0 {
+		s.Pace = s.Deadline
+	}
+	p.Program.Deadlines = s.Clock == scenario.Realtime
+	switch {
 	case s.Deadline > s.Pace:
 		return section.Errorf("deadline", "must not be longer than the pace, which is %v", time.Duration(s.Pace))
 	case !p.Program.Deadlines:
@@ -29,6 +37,14 @@ func (p *Plan) checkClock() error {
 		s.Deadline = s.Pace
 	}
 	return nil
+}
+
+// RealPace returns the period that a run really waits out, or 0.
+func (p *Plan) RealPace() time.Duration {
+	if p.Scenario.Clock == scenario.Simulated {
+		return 0
+	}
+	return time.Duration(p.Scenario.Pace)
 }
 
 // Clock returns the timing of a run on the wall clock.

@@ -7,7 +7,6 @@ import (
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/agent/strategy"
-	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/internal/random"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -59,7 +58,7 @@ func (p *Plan) describeAgents(o *plan.Observer) {
 
 // describeFaults tells the observer what kinds of fault there are, but not where they act.
 func (p *Plan) describeFaults(o *plan.Observer) {
-	o.Disturbed = p.Scenario.Clock != scenario.Lockstep
+	o.Disturbed = p.missesFrames() || p.asynchronous()
 	_, faults := p.Schedule.Describe()
 	for _, choice := range faults {
 		from, to := choice.Value.Span()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/graph"
+	"github.com/psimesh/psimesh/coordinator/internal/network"
 	"github.com/psimesh/psimesh/coordinator/internal/theory"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/coordinator/schedule"
@@ -38,7 +39,8 @@ type Plan struct {
 	Notes []string
 
 	options Options
-	model   *theory.Model // nil where theory does not cover the run
+	model   *theory.Model    // nil where theory does not cover the run
+	network *network.Network // nil where it takes no time
 	dims    []int
 	turns   [][]graph.Link
 	costs   []learn.Cost
@@ -64,9 +66,9 @@ type Options struct {
 func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, error) {
 	p := &Plan{Run: plan.Run{Name: s.Name()}, Scenario: s, options: options}
 	steps := []func() error{
-		p.packProgram, p.checkClock, p.buildGraph, p.drawStepSizes, p.splitTask, p.chooseStart, p.checkAveraging, p.checkSize, p.buildSubspace,
+		p.packProgram, p.checkClock, p.buildGraph, p.planTiming, p.drawStepSizes, p.splitTask, p.chooseStart, p.checkAveraging, p.checkSize, p.buildSubspace,
 		func() error { return p.buildWeights(ctx) },
-		p.checkStrategy, p.checkExchanges, p.checkSequence, p.probeStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
+		p.checkStrategy, p.checkExchanges, p.checkAsynchronous, p.checkSequence, p.probeStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
 		func() error { return p.predict(ctx) },
 		func() error { return p.notePooledFit(ctx) },
 		p.planScoring, p.listAgents, p.planFaults, p.planObserver, p.checkSize,
@@ -196,6 +198,10 @@ func (p *Plan) listAgents() error {
 				a.OneWay = append(a.OneWay, l)
 				p.Agents[l].Listeners = append(p.Agents[l].Listeners, k)
 			}
+		}
+		if p.network != nil {
+			a.Device = p.network.Devices[k]
+			a.Channels = p.network.Channels[k]
 		}
 		if p.Optimum != nil {
 			a.Optimum = p.Optimum[k]

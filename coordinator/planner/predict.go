@@ -11,6 +11,7 @@ import (
 	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/coordinator/internal/theory"
 	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -21,6 +22,7 @@ var recursions = map[string]theory.Recursion{"atc": theory.ATC, "cta": theory.CT
 func (p *Plan) recursion() (theory.Recursion, bool) {
 	s := p.Scenario
 	recursion, covered := recursions[s.Strategy.Kind]
+	covered = covered && p.Program.Timing.Mode != plan.Deadline
 	return recursion, covered && s.Strategy.Value.Common().Plain() && s.Compression.Kind == "" && !p.adaptive() && !p.sequenced()
 }
 

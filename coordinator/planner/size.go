@@ -61,7 +61,7 @@ func (p *Plan) Memory(first, end int) int64 {
 		}
 		held := 0.0 // frames that it keeps of its links
 		if p.Schedule != nil {
-			held = p.Schedule.HeldFrames(k, p.Program.Deadlines || learner.addresses || p.sequenced())
+			held = p.Schedule.HeldFrames(k, p.missesFrames() || learner.addresses || p.sequenced())
 		}
 		if p.Scenario.Compression.Kind != "" {
 			held += float64(degree) + sent

@@ -11,6 +11,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/internal/random"
+	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -113,7 +114,7 @@ func (p *Plan) chooseSums() error {
 		push.Sums = chosen.Sums
 		return err
 	}
-	stale := false
+	stale := p.Program.Timing.Mode == plan.Deadline
 	for _, choice := range s.Faults {
 		if _, outage := choice.Value.(fault.Outage); outage {
 			return nil

@@ -99,7 +99,7 @@ func (f *Folder) ClearResults() (err error) {
 // Banded returns the curve with only those standard errors that hold. The spread
 // between trials cannot show what befell all of them alike. Timing is nil in lockstep.
 func Banded(p *planner.Plan, c curve.Curve, timing *journal.Timing) curve.Curve {
-	if timing != nil && timing.MissedFrames+timing.SkippedRounds > 0 {
+	if timing != nil && timing.MissedFrames+timing.SkippedRounds > 0 || p.SharesChance() {
 		return c.WithoutStdErrors(1)
 	}
 	return c.WithoutStdErrors(p.Schedule.SharedFrom())
@@ -115,7 +115,11 @@ func scoreColumns(p *planner.Plan) []string {
 // measure them from.
 func writeCurves(w io.Writer, p *planner.Plan, c curve.Curve) error {
 	scored := scoreColumns(p)
-	table := format.NewWriter(w, slices.Concat(errorColumns, scored)...)
+	header, timed := slices.Concat(errorColumns, scored), c.Seconds() > 0
+	if timed {
+		header = append(header, "seconds")
+	}
+	table := format.NewWriter(w, header...)
 	predicted := p.PredictedCurve(c.Rounds())
 	for _, point := range c {
 		meanSquare := math.NaN()
@@ -130,6 +134,9 @@ func writeCurves(w io.Writer, p *planner.Plan, c curve.Curve) error {
 				value = math.NaN()
 			}
 			table.Float(value)
+		}
+		if timed {
+			table.Float(point.Seconds)
 		}
 		table.EndRow()
 	}

@@ -40,11 +40,14 @@ func ReadCurve(dir string) (curve.Curve, error) {
 			MSD: cell("msd"), StdError: cell("msd_std_error"),
 			MSDTarget: cell("msd_target"), StdErrorTarget: cell("msd_target_std_error"),
 		}
+		if seconds := cell("seconds"); seconds > 0 {
+			point.Seconds = seconds
+		}
 		if math.IsNaN(point.MSD) {
 			point.MSD = cell("mean_square")
 		}
 		for column, name := range rows[0] {
-			if rows[line][column] == "" || slices.Contains(errorColumns, name) {
+			if rows[line][column] == "" || slices.Contains(errorColumns, name) || name == "seconds" {
 				continue
 			}
 			if point.Scores == nil {

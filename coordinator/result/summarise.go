@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/psimesh/psimesh/coordinator/planner"
+	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/coordinator/score"
 	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/num"
@@ -59,6 +60,9 @@ func Summarise(p *planner.Plan, o Outcome) *Summary {
 	s.Notes = append(s.Notes, o.Notes...)
 	if o.Cause != nil {
 		s.Error = o.Cause.Error()
+	}
+	if p.Scenario.Clock == scenario.Simulated {
+		s.SimulatedSeconds = o.Curve.Seconds()
 	}
 	if o.Elapsed > 0 {
 		s.RoundsPerSecond = float64(o.RoundsTimed) / o.Elapsed.Seconds()
@@ -140,6 +144,7 @@ func (s *Summary) count(p *planner.Plan, o Outcome) {
 		total.Published += final.Tally.Published
 		total.Delivered += final.Tally.Delivered
 		total.Dropped += final.Tally.Dropped
+		total.Missed += final.Tally.Missed
 		total.PayloadBytes += final.Tally.PayloadBytes
 		total.LinkBytes += final.Tally.LinkBytes
 	}
@@ -147,6 +152,9 @@ func (s *Summary) count(p *planner.Plan, o Outcome) {
 		Published: int64(total.Published), Delivered: int64(math.Round(total.Delivered)), Dropped: int64(math.Round(total.Dropped)),
 		Bytes: int64(total.PayloadBytes + total.Published*proto.HeaderSize), LinkBytes: new(int64(math.Round(total.LinkBytes))),
 		Resent: o.Resent, Overflowed: o.Overflowed,
+	}
+	if mode := p.Program.Timing.Mode; mode == plan.Deadline || mode == plan.Ticking {
+		s.Messages.Late = int64(total.Missed)
 	}
 	if s.Faults = p.Schedule.Measure(o.Curve, tallies); s.Faults != nil {
 		for _, note := range s.Faults.Notes {

@@ -32,7 +32,9 @@ type Summary struct {
 	Rounds          int     `json:"rounds"`
 	Trials          int     `json:"trials"`
 	RoundsPerSecond float64 `json:"rounds_per_second,omitempty"`
-	Contraction     float64 `json:"contraction"` // ‖A − P_U‖₂
+	// SimulatedSeconds is the length of a run on the simulated clock.
+	SimulatedSeconds float64 `json:"simulated_seconds,omitempty"`
+	Contraction      float64 `json:"contraction"` // ‖A − P_U‖₂
 
 	// The errors are means over the last fifth of the rounds.
 	MSD        *float64           `json:"msd_db,omitempty"`
@@ -80,7 +82,7 @@ type Replay struct {
 	Cause   string `json:"cause,omitempty"` // of a difference, where one is known
 }
 
-// Messages counts frames. The first five follow from the scenario; the last two
+// Messages counts frames. All follow from the scenario but the last two, which
 // are the transport's own troubles, which change no result.
 type Messages struct {
 	Published int64 `json:"published"`
@@ -88,9 +90,11 @@ type Messages struct {
 	Dropped   int64 `json:"dropped"`   // by faults, as a mean over trials
 	Bytes     int64 `json:"bytes"`     // as the broker got them: all trials, with headers
 	// LinkBytes is one trial's payload, once for each link in use. Format 1 lacks it.
-	LinkBytes  *int64 `json:"link_bytes,omitempty"`
-	Resent     int64  `json:"resent"`
-	Overflowed int64  `json:"overflowed"`
+	LinkBytes *int64 `json:"link_bytes,omitempty"`
+	// Late frames missed their deadline, and asynchronous messages found a link full, on the network of the scenario.
+	Late       int64 `json:"late,omitempty"`
+	Resent     int64 `json:"resent"`
+	Overflowed int64 `json:"overflowed"`
 }
 
 // Final reports whether the run has nothing left to resume.

@@ -113,6 +113,9 @@ func (r *reference) inner(v reflect.Value) (reflect.Value, bool) {
 func (r *reference) rows(path string, v reflect.Value) (rows []string) {
 	for _, f := range fieldsOf(v) {
 		rows = append(rows, r.row(path, f))
+		if f.other.IsValid() && r.isSection(f.other.Type()) {
+			rows = append(rows, r.rows(join(path, f.key), f.other)...)
+		}
 		if inner, ok := r.inner(f.value); ok && f.value.Kind() == reflect.Slice {
 			rows = append(rows, r.rows(join(path, f.key)+".N", inner)...)
 		} else if ok {
@@ -140,17 +143,21 @@ func (r *reference) row(path string, f field) string {
 	return fmt.Sprintf("| `%s` | %s | %s | %s |\n", key, r.takes(f.value.Type(), f.tag), usual, markdown.Replace(f.tag.Get("doc")))
 }
 
+var sectionPath = reflect.TypeFor[section.File]().PkgPath()
+
 // typeWords describes the types that are written in a way of their own, by name.
 var typeWords = map[string]string{
 	"File": "path", "Name": "name", "Range": "number or [low, high]", "Duration": "duration, such as 5ms", "Rounds": "whole number or `forever`",
 	"Taps": "names, count or `all`", "Sizes": "whole number or list", "Batch": "whole number or `all`", "node": "mapping",
-	"PerAgent[float64]": "number, [low, high] or mapping by agent",
+	"PerAgent[float64]": "number, [low, high] or mapping by agent", "Rate": "rate, such as 100Mbit/s",
+	"Span[" + sectionPath + ".Rate]": "rate or [low, high]", "Span[" + sectionPath + ".Duration]": "duration or [low, high]",
+	"PerAgent[" + sectionPath + ".Rate]": "rate, [low, high] or mapping by agent", "PerAgent[" + sectionPath + ".Duration]": "duration, [low, high] or mapping by agent",
 }
 
 func (r *reference) takes(t reflect.Type, tag reflect.StructTag) string {
 	words, known := typeWords[t.Name()]
 	if tag.Get("or") != "" {
-		return r.takes(t, reflect.StructTag(strings.Replace(string(tag), ` or:`, ` _:`, 1))) + "; or by agent"
+		return r.takes(t, reflect.StructTag(strings.Replace(string(tag), ` or:`, ` _:`, 1))) + "; or a mapping"
 	}
 	switch v := reflect.Zero(t); {
 	case known:

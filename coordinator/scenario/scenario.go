@@ -18,6 +18,7 @@ import (
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/graph"
+	"github.com/psimesh/psimesh/coordinator/internal/network"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/proto/section"
@@ -38,9 +39,10 @@ type Scenario struct {
 	Strategy    section.Choice[learn.Strategy]  `json:"strategy" doc:"how the agents learn together"`
 	Compression section.Choice[agent.Codec]     `json:"compression,omitempty" doc:"how frames are made smaller"`
 	Observer    *Observer                       `json:"observer,omitempty" doc:"taps some agents and recovers their links"`
-	Clock       string                          `json:"clock" enum:"lockstep,realtime" doc:"lockstep waits for every frame; realtime closes a round at its deadline"`
-	Pace        section.Duration                `json:"pace,omitempty" doc:"the period of a round; without it, as fast as possible"`
-	Deadline    section.Duration                `json:"deadline,omitempty" doc:"how long after a round's start agents wait for their neighbours; by default the pace"`
+	Network     *network.Section                `json:"network,omitempty" doc:"how long agents compute and frames travel"`
+	Clock       string                          `json:"clock" enum:"lockstep,realtime,simulated" doc:"lockstep waits for every frame; realtime closes a round at its deadline; simulated counts the time of the network without waiting it out, and is the default with a network or an asynchronous strategy and no pace"`
+	Pace        section.Duration                `json:"pace,omitempty" doc:"the period of a round, or the tick of asynchronous agents; without it, as fast as possible"`
+	Deadline    section.Duration                `json:"deadline,omitempty" doc:"how long after a round's start agents wait for their neighbours; on the wall clock by default the pace"`
 	Faults      []section.Choice[fault.Fault]   `json:"faults,omitempty" doc:"the faults to inject"`
 	Coping      fault.Coping                    `json:"coping" doc:"how agents deal with faults"`
 	Expect      Expectations                    `json:"expect,omitempty" doc:"bounds on figures of the summary; one that fails gives exit code 1"`
@@ -51,8 +53,9 @@ type Scenario struct {
 
 // The clocks.
 const (
-	Lockstep = "lockstep"
-	Realtime = "realtime"
+	Lockstep  = "lockstep"
+	Realtime  = "realtime"
+	Simulated = "simulated"
 )
 
 const defaultSeed = 1

@@ -15,12 +15,14 @@ type Builder struct {
 	pending        map[int][]float64 // by each window's last round; bounded by how far agents can be apart
 	latest, spare  []float64
 	scores         scorebook
+	period         float64         // of a round, where all are as long
+	readings       map[int]float64 // otherwise the latest of the agents' clocks, by round
 }
 
 // NewBuilder returns a builder that continues from.
 func NewBuilder(agents, trials int, from Curve) *Builder {
 	return &Builder{
-		agents: agents, trials: trials, curve: slices.Clip(from), pending: map[int][]float64{},
+		agents: agents, trials: trials, curve: slices.Clip(from), pending: map[int][]float64{}, readings: map[int]float64{},
 		scores: scorebook{agents: agents, trials: trials, pending: map[int][]plan.Score{}},
 	}
 }
@@ -28,6 +30,9 @@ func NewBuilder(agents, trials int, from Curve) *Builder {
 // ForRun returns a builder for a run's errors and scores, which continues from.
 func ForRun(run *plan.Run, from Curve) *Builder {
 	b := NewBuilder(len(run.Agents), run.Program.Trials, from)
+	if timing := run.Program.Timing; timing.Mode != plan.Waiting {
+		b.period = timing.Period
+	}
 	b.scores.Scoring = run.Program.Scoring
 	b.curve = b.scores.withoutLastScores(b.curve)
 	return b
@@ -44,6 +49,11 @@ func (b *Builder) Add(samples []float64) {
 	for sample := range plan.Records(samples, b.trials) {
 		if plan.IsScore(sample) {
 			b.scores.add(sample)
+			continue
+		}
+		if seconds, ok := plan.Reading(sample); ok {
+			round := int(sample[plan.SampleRound])
+			b.readings[round] = max(b.readings[round], seconds)
 			continue
 		}
 		if r := int(sample[plan.SampleRound]); r != round {
@@ -107,6 +117,9 @@ func (b *Builder) sum(round int, window []float64) Point {
 		}
 	}
 	p := Point{Round: round, Rounds: round - b.curve.Rounds()}
+	const nanoseconds = 1e9 // finer digits would be rounding errors
+	p.Seconds = math.Round(max(b.readings[round], float64(round)*b.period)*nanoseconds) / nanoseconds
+	delete(b.readings, round)
 	fromOptimum, fromTarget := total.Sums()
 	p.MSD, p.StdError = b.average(fromOptimum, total[plan.SampleOptimumRounds])
 	p.MSDTarget, p.StdErrorTarget = b.average(fromTarget, total[plan.SampleTargetRounds])

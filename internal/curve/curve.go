@@ -18,6 +18,8 @@ type Point struct {
 	MSD, MSDTarget float64 // from the optimum w*, and from the target w°
 	// The standard errors of both, from the spread between groups of trials.
 	StdError, StdErrorTarget float64
+	// Seconds is when the last agent ended Round, on the simulated or the wall clock. In lockstep it is 0.
+	Seconds float64
 
 	// Scores are the other figures after Round, by their columns in curves.csv. Only some points have any.
 	Scores map[string]float64
@@ -35,6 +37,14 @@ func (c Curve) Rounds() int {
 		return 0
 	}
 	return c[len(c)-1].Round
+}
+
+// Seconds returns the time that the curve covers, or 0 if it has no time axis.
+func (c Curve) Seconds() float64 {
+	if len(c) == 0 {
+		return 0
+	}
+	return c[len(c)-1].Seconds
 }
 
 // Through returns the points that a run holds once it has passed round. It

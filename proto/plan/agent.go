@@ -22,6 +22,9 @@ type Agent struct {
 	Row    Row
 	// Turns, if set, are its links in each graph of a sequence, and stand in for Row.
 	Turns []Turn
+	// Device and Channels, one from each neighbour, matter only in a run with a Timing.
+	Device   Device
+	Channels []Channel
 
 	// Optimum is this agent's part of w*, or nil where there is none. It
 	// serves to measure the error, and a strategy never sees it.

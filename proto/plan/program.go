@@ -35,6 +35,7 @@ type Program struct {
 	// Deadlines says that any frame may miss its round, as on the wall clock.
 	// Its payload is then nil.
 	Deadlines bool
+	Timing    Timing
 }
 
 // Exchange is one sending and combining by all agents: a round, from 1, and a step within it, from 0.
@@ -128,7 +129,7 @@ type Tally struct {
 	Delivered    float64 // neighbours' frames that reached the agent, on time or late
 	Dropped      float64 // neighbours' frames that faults discarded
 	Overtaken    float64 // delivered frames that came no sooner than a newer one
-	Missed       float64 // frames that missed a deadline, through no injected fault
+	Missed       float64 // frames that missed a deadline or found a link full, through no injected fault
 
 	Replaced float64 // times that the agent's own ψ stood in for a neighbour's
 	Stale    float64 // times that an earlier round's ψ did

@@ -70,13 +70,15 @@ func (s Score) Figures() []float64 { return s[scoreFigures:] }
 // IsScore tells a Score from a Sample.
 func IsScore(record []float64) bool { return record[SampleAgent] < 0 }
 
-// Records yields each Sample and Score of some that are laid end to end.
+// Records yields each Sample, Score and reading of some that are laid end to end.
 func Records(samples []float64, trials int) iter.Seq[[]float64] {
 	return func(yield func([]float64) bool) {
 		for rest := samples; len(rest) > 0; {
 			length := SampleSize(trials)
 			if IsScore(rest) {
 				length = int(rest[scoreLength])
+			} else if _, ok := Reading(rest); ok {
+				length = readingLength
 			}
 			if !yield(rest[:length]) {
 				return

@@ -33,37 +33,54 @@ func (a *Addressed) Begin(to int) {
 	a.Frame = binary.LittleEndian.AppendUint64(a.Frame, uint64(to))
 }
 
-// End completes the message.
-func (a *Addressed) End() {
+// End completes the message, and returns its size.
+func (a *Addressed) End() int {
 	le := binary.LittleEndian
 	size := len(a.Frame) - a.last - addressBytes
 	le.PutUint32(a.Frame[a.last+4:], uint32(size))
 	le.PutUint64(a.Frame[a.start:], le.Uint64(a.Frame[a.start:])+1)
 	a.Frame = append(a.Frame, make([]byte, padded(size)-size)...)
+	return size
 }
 
 func padded(size int) int { return (size + 7) &^ 7 }
 
 // MessageTo returns an agent's message in an addressed payload, or nil if it has none.
-func MessageTo(agent int, payload []byte) ([]byte, error) {
+func MessageTo(agent int, payload []byte) (message []byte, err error) {
+	err = EachMessageTo(agent, payload, func(found []byte) error {
+		message = found
+		return errFound
+	})
+	if message != nil {
+		return message, nil
+	}
+	return nil, err
+}
+
+var errFound = errors.New("found")
+
+// EachMessageTo visits an agent's messages in an addressed payload, until visit fails.
+func EachMessageTo(agent int, payload []byte, visit func([]byte) error) error {
 	if len(payload) < countBytes {
-		return nil, errMalformed
+		return errMalformed
 	}
 	le := binary.LittleEndian
 	rest := payload[countBytes:]
 	for range le.Uint64(payload) {
 		if len(rest) < addressBytes {
-			return nil, errMalformed
+			return errMalformed
 		}
 		to, size := int(le.Uint32(rest)), int(le.Uint32(rest[4:]))
 		rest = rest[addressBytes:]
 		if padded(size) > len(rest) {
-			return nil, errMalformed
+			return errMalformed
 		}
 		if to == agent {
-			return rest[:size], nil
+			if err := visit(rest[:size]); err != nil {
+				return err
+			}
 		}
 		rest = rest[padded(size):]
 	}
-	return nil, nil
+	return nil
 }

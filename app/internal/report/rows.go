@@ -72,6 +72,9 @@ func Setting(p *planner.Plan) (rows Rows) {
 	if s.Pace > 0 {
 		length += fmt.Sprintf(" at a pace of %v", time.Duration(s.Pace))
 	}
+	if s.Clock == scenario.Simulated {
+		length += " in simulated time"
+	}
 	rows.Add("scenario", Plain, "%s: %s, %s, seed %d", s.Name(), length, format.Count(s.Trials, "trial"), s.Seed)
 	rows.Add("graph", Plain, "%s: %s, %s", s.Graph.Kind, format.Count(len(p.Agents), "agent"), format.Count(len(p.Graph.Links()), "link"))
 	if options := s.Strategy.Value.Common(); options.AgentSteps != nil {
@@ -128,6 +131,9 @@ func differ(a, b *float64) bool {
 // Results says how a run went.
 func Results(s *result.Summary) (rows Rows) {
 	rows.status(s)
+	if s.SimulatedSeconds > 0 {
+		rows.Add("time", Plain, "%.4g s simulated, which is %.4g ms a round", s.SimulatedSeconds, 1000*s.SimulatedSeconds/float64(s.Rounds))
+	}
 	rows.errors(s)
 	for _, name := range slices.Sorted(maps.Keys(s.Evaluation)) {
 		rows.Add("evaluation", Plain, "%s %.4g", strings.ReplaceAll(name, "_", " "), s.Evaluation[name])
@@ -203,6 +209,9 @@ func (r *Rows) messages(s *result.Summary) {
 		text := fmt.Sprintf("%s published (%s), %s delivered", Number(m.Published), byteSize(m.Bytes), Number(m.Delivered))
 		if m.Dropped > 0 {
 			text += ", " + Number(m.Dropped) + " dropped by faults"
+		}
+		if m.Late > 0 {
+			text += ", " + Number(m.Late) + " that the network could not carry in time"
 		}
 		r.Add("messages", Plain, "%s", text)
 		if m.LinkBytes != nil {

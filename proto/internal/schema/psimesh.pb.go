@@ -133,6 +133,7 @@ type Program struct {
 	DampStale     bool                   `protobuf:"varint,9,opt,name=damp_stale,json=dampStale,proto3" json:"damp_stale,omitempty"`
 	Deadlines     bool                   `protobuf:"varint,10,opt,name=deadlines,proto3" json:"deadlines,omitempty"`
 	SteadyFrom    int64                  `protobuf:"varint,11,opt,name=steady_from,json=steadyFrom,proto3" json:"steady_from,omitempty"`
+	Timing        *Timing                `protobuf:"bytes,21,opt,name=timing,proto3" json:"timing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -258,6 +259,166 @@ func (x *Program) GetSteadyFrom() int64 {
 	return 0
 }
 
+func (x *Program) GetTiming() *Timing {
+	if x != nil {
+		return x.Timing
+	}
+	return nil
+}
+
+type Timing struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Mode          int64                  `protobuf:"varint,1,opt,name=mode,proto3" json:"mode,omitempty"`
+	Period        float64                `protobuf:"fixed64,2,opt,name=period,proto3" json:"period,omitempty"`
+	Deadline      float64                `protobuf:"fixed64,3,opt,name=deadline,proto3" json:"deadline,omitempty"`
+	FrameBytes    float64                `protobuf:"fixed64,4,opt,name=frame_bytes,json=frameBytes,proto3" json:"frame_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Timing) Reset() {
+	*x = Timing{}
+	mi := &file_psimesh_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Timing) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Timing) ProtoMessage() {}
+
+func (x *Timing) ProtoReflect() protoreflect.Message {
+	mi := &file_psimesh_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Timing.ProtoReflect.Descriptor instead.
+func (*Timing) Descriptor() ([]byte, []int) {
+	return file_psimesh_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Timing) GetMode() int64 {
+	if x != nil {
+		return x.Mode
+	}
+	return 0
+}
+
+func (x *Timing) GetPeriod() float64 {
+	if x != nil {
+		return x.Period
+	}
+	return 0
+}
+
+func (x *Timing) GetDeadline() float64 {
+	if x != nil {
+		return x.Deadline
+	}
+	return 0
+}
+
+func (x *Timing) GetFrameBytes() float64 {
+	if x != nil {
+		return x.FrameBytes
+	}
+	return 0
+}
+
+type Access struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Compute  float64                `protobuf:"fixed64,1,opt,name=compute,proto3" json:"compute,omitempty"`
+	Uplink   float64                `protobuf:"fixed64,2,opt,name=uplink,proto3" json:"uplink,omitempty"`
+	Downlink float64                `protobuf:"fixed64,3,opt,name=downlink,proto3" json:"downlink,omitempty"`
+	// Of the channel from each neighbour.
+	Latencies     []float64 `protobuf:"fixed64,4,rep,packed,name=latencies,proto3" json:"latencies,omitempty"`
+	Jitters       []float64 `protobuf:"fixed64,5,rep,packed,name=jitters,proto3" json:"jitters,omitempty"`
+	Bandwidths    []float64 `protobuf:"fixed64,6,rep,packed,name=bandwidths,proto3" json:"bandwidths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Access) Reset() {
+	*x = Access{}
+	mi := &file_psimesh_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Access) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Access) ProtoMessage() {}
+
+func (x *Access) ProtoReflect() protoreflect.Message {
+	mi := &file_psimesh_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Access.ProtoReflect.Descriptor instead.
+func (*Access) Descriptor() ([]byte, []int) {
+	return file_psimesh_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Access) GetCompute() float64 {
+	if x != nil {
+		return x.Compute
+	}
+	return 0
+}
+
+func (x *Access) GetUplink() float64 {
+	if x != nil {
+		return x.Uplink
+	}
+	return 0
+}
+
+func (x *Access) GetDownlink() float64 {
+	if x != nil {
+		return x.Downlink
+	}
+	return 0
+}
+
+func (x *Access) GetLatencies() []float64 {
+	if x != nil {
+		return x.Latencies
+	}
+	return nil
+}
+
+func (x *Access) GetJitters() []float64 {
+	if x != nil {
+		return x.Jitters
+	}
+	return nil
+}
+
+func (x *Access) GetBandwidths() []float64 {
+	if x != nil {
+		return x.Bandwidths
+	}
+	return nil
+}
+
 type Scoring struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Names         []string               `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
@@ -269,7 +430,7 @@ type Scoring struct {
 
 func (x *Scoring) Reset() {
 	*x = Scoring{}
-	mi := &file_psimesh_proto_msgTypes[2]
+	mi := &file_psimesh_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -281,7 +442,7 @@ func (x *Scoring) String() string {
 func (*Scoring) ProtoMessage() {}
 
 func (x *Scoring) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[2]
+	mi := &file_psimesh_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -294,7 +455,7 @@ func (x *Scoring) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scoring.ProtoReflect.Descriptor instead.
 func (*Scoring) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{2}
+	return file_psimesh_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Scoring) GetNames() []string {
@@ -329,7 +490,7 @@ type Section struct {
 
 func (x *Section) Reset() {
 	*x = Section{}
-	mi := &file_psimesh_proto_msgTypes[3]
+	mi := &file_psimesh_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -341,7 +502,7 @@ func (x *Section) String() string {
 func (*Section) ProtoMessage() {}
 
 func (x *Section) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[3]
+	mi := &file_psimesh_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -354,7 +515,7 @@ func (x *Section) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Section.ProtoReflect.Descriptor instead.
 func (*Section) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{3}
+	return file_psimesh_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Section) GetKind() string {
@@ -394,7 +555,7 @@ type Fault struct {
 
 func (x *Fault) Reset() {
 	*x = Fault{}
-	mi := &file_psimesh_proto_msgTypes[4]
+	mi := &file_psimesh_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -406,7 +567,7 @@ func (x *Fault) String() string {
 func (*Fault) ProtoMessage() {}
 
 func (x *Fault) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[4]
+	mi := &file_psimesh_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -419,7 +580,7 @@ func (x *Fault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fault.ProtoReflect.Descriptor instead.
 func (*Fault) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{4}
+	return file_psimesh_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Fault) GetIndex() int64 {
@@ -490,7 +651,7 @@ type Target struct {
 
 func (x *Target) Reset() {
 	*x = Target{}
-	mi := &file_psimesh_proto_msgTypes[5]
+	mi := &file_psimesh_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -502,7 +663,7 @@ func (x *Target) String() string {
 func (*Target) ProtoMessage() {}
 
 func (x *Target) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[5]
+	mi := &file_psimesh_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -515,7 +676,7 @@ func (x *Target) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Target.ProtoReflect.Descriptor instead.
 func (*Target) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{5}
+	return file_psimesh_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Target) GetAgent() int64 {
@@ -555,7 +716,7 @@ type Vector struct {
 
 func (x *Vector) Reset() {
 	*x = Vector{}
-	mi := &file_psimesh_proto_msgTypes[6]
+	mi := &file_psimesh_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -567,7 +728,7 @@ func (x *Vector) String() string {
 func (*Vector) ProtoMessage() {}
 
 func (x *Vector) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[6]
+	mi := &file_psimesh_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -580,7 +741,7 @@ func (x *Vector) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Vector.ProtoReflect.Descriptor instead.
 func (*Vector) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{6}
+	return file_psimesh_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Vector) GetValues() []float64 {
@@ -607,13 +768,14 @@ type Agent struct {
 	HeldOut       []float64              `protobuf:"fixed64,13,rep,packed,name=held_out,json=heldOut,proto3" json:"held_out,omitempty"`
 	Weight        float64                `protobuf:"fixed64,14,opt,name=weight,proto3" json:"weight,omitempty"`
 	Turns         []*Turn                `protobuf:"bytes,15,rep,name=turns,proto3" json:"turns,omitempty"`
+	Access        *Access                `protobuf:"bytes,16,opt,name=access,proto3" json:"access,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Agent) Reset() {
 	*x = Agent{}
-	mi := &file_psimesh_proto_msgTypes[7]
+	mi := &file_psimesh_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -625,7 +787,7 @@ func (x *Agent) String() string {
 func (*Agent) ProtoMessage() {}
 
 func (x *Agent) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[7]
+	mi := &file_psimesh_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -638,7 +800,7 @@ func (x *Agent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Agent.ProtoReflect.Descriptor instead.
 func (*Agent) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{7}
+	return file_psimesh_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Agent) GetIndex() int64 {
@@ -746,6 +908,13 @@ func (x *Agent) GetTurns() []*Turn {
 	return nil
 }
 
+func (x *Agent) GetAccess() *Access {
+	if x != nil {
+		return x.Access
+	}
+	return nil
+}
+
 type Turn struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	From          []int64                `protobuf:"varint,1,rep,packed,name=from,proto3" json:"from,omitempty"`
@@ -757,7 +926,7 @@ type Turn struct {
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_psimesh_proto_msgTypes[8]
+	mi := &file_psimesh_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -769,7 +938,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[8]
+	mi := &file_psimesh_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -782,7 +951,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{8}
+	return file_psimesh_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Turn) GetFrom() []int64 {
@@ -816,7 +985,7 @@ type Row struct {
 
 func (x *Row) Reset() {
 	*x = Row{}
-	mi := &file_psimesh_proto_msgTypes[9]
+	mi := &file_psimesh_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -828,7 +997,7 @@ func (x *Row) String() string {
 func (*Row) ProtoMessage() {}
 
 func (x *Row) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[9]
+	mi := &file_psimesh_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -841,7 +1010,7 @@ func (x *Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Row.ProtoReflect.Descriptor instead.
 func (*Row) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{9}
+	return file_psimesh_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Row) GetBlocks() bool {
@@ -868,7 +1037,7 @@ type Amendment struct {
 
 func (x *Amendment) Reset() {
 	*x = Amendment{}
-	mi := &file_psimesh_proto_msgTypes[10]
+	mi := &file_psimesh_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -880,7 +1049,7 @@ func (x *Amendment) String() string {
 func (*Amendment) ProtoMessage() {}
 
 func (x *Amendment) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[10]
+	mi := &file_psimesh_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -893,7 +1062,7 @@ func (x *Amendment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Amendment.ProtoReflect.Descriptor instead.
 func (*Amendment) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{10}
+	return file_psimesh_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Amendment) GetRound() int64 {
@@ -929,7 +1098,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_psimesh_proto_msgTypes[11]
+	mi := &file_psimesh_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -941,7 +1110,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[11]
+	mi := &file_psimesh_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -954,7 +1123,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{11}
+	return file_psimesh_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Change) GetAgent() int64 {
@@ -1045,7 +1214,7 @@ type Absence struct {
 
 func (x *Absence) Reset() {
 	*x = Absence{}
-	mi := &file_psimesh_proto_msgTypes[12]
+	mi := &file_psimesh_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1057,7 +1226,7 @@ func (x *Absence) String() string {
 func (*Absence) ProtoMessage() {}
 
 func (x *Absence) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[12]
+	mi := &file_psimesh_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1070,7 +1239,7 @@ func (x *Absence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Absence.ProtoReflect.Descriptor instead.
 func (*Absence) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{12}
+	return file_psimesh_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Absence) GetFault() int64 {
@@ -1105,7 +1274,7 @@ type Order struct {
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_psimesh_proto_msgTypes[13]
+	mi := &file_psimesh_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1117,7 +1286,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[13]
+	mi := &file_psimesh_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1130,7 +1299,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{13}
+	return file_psimesh_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Order) GetStart() *Start {
@@ -1175,7 +1344,7 @@ type Start struct {
 
 func (x *Start) Reset() {
 	*x = Start{}
-	mi := &file_psimesh_proto_msgTypes[14]
+	mi := &file_psimesh_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1187,7 +1356,7 @@ func (x *Start) String() string {
 func (*Start) ProtoMessage() {}
 
 func (x *Start) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[14]
+	mi := &file_psimesh_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1200,7 +1369,7 @@ func (x *Start) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Start.ProtoReflect.Descriptor instead.
 func (*Start) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{14}
+	return file_psimesh_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Start) GetEpoch() uint32 {
@@ -1307,7 +1476,7 @@ type Clock struct {
 
 func (x *Clock) Reset() {
 	*x = Clock{}
-	mi := &file_psimesh_proto_msgTypes[15]
+	mi := &file_psimesh_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1319,7 +1488,7 @@ func (x *Clock) String() string {
 func (*Clock) ProtoMessage() {}
 
 func (x *Clock) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[15]
+	mi := &file_psimesh_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1332,7 +1501,7 @@ func (x *Clock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Clock.ProtoReflect.Descriptor instead.
 func (*Clock) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{15}
+	return file_psimesh_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Clock) GetPeriodNs() int64 {
@@ -1383,7 +1552,7 @@ type Advance struct {
 
 func (x *Advance) Reset() {
 	*x = Advance{}
-	mi := &file_psimesh_proto_msgTypes[16]
+	mi := &file_psimesh_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1395,7 +1564,7 @@ func (x *Advance) String() string {
 func (*Advance) ProtoMessage() {}
 
 func (x *Advance) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[16]
+	mi := &file_psimesh_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1408,7 +1577,7 @@ func (x *Advance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Advance.ProtoReflect.Descriptor instead.
 func (*Advance) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{16}
+	return file_psimesh_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Advance) GetHorizon() int64 {
@@ -1457,7 +1626,7 @@ type SnapshotRequest struct {
 
 func (x *SnapshotRequest) Reset() {
 	*x = SnapshotRequest{}
-	mi := &file_psimesh_proto_msgTypes[17]
+	mi := &file_psimesh_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1469,7 +1638,7 @@ func (x *SnapshotRequest) String() string {
 func (*SnapshotRequest) ProtoMessage() {}
 
 func (x *SnapshotRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[17]
+	mi := &file_psimesh_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1482,7 +1651,7 @@ func (x *SnapshotRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SnapshotRequest.ProtoReflect.Descriptor instead.
 func (*SnapshotRequest) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{17}
+	return file_psimesh_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *SnapshotRequest) GetRound() int64 {
@@ -1519,7 +1688,7 @@ type Watch struct {
 
 func (x *Watch) Reset() {
 	*x = Watch{}
-	mi := &file_psimesh_proto_msgTypes[18]
+	mi := &file_psimesh_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1531,7 +1700,7 @@ func (x *Watch) String() string {
 func (*Watch) ProtoMessage() {}
 
 func (x *Watch) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[18]
+	mi := &file_psimesh_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1544,7 +1713,7 @@ func (x *Watch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Watch.ProtoReflect.Descriptor instead.
 func (*Watch) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{18}
+	return file_psimesh_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Watch) GetId() uint64 {
@@ -1593,7 +1762,7 @@ type Trace struct {
 
 func (x *Trace) Reset() {
 	*x = Trace{}
-	mi := &file_psimesh_proto_msgTypes[19]
+	mi := &file_psimesh_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1605,7 +1774,7 @@ func (x *Trace) String() string {
 func (*Trace) ProtoMessage() {}
 
 func (x *Trace) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[19]
+	mi := &file_psimesh_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1618,7 +1787,7 @@ func (x *Trace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trace.ProtoReflect.Descriptor instead.
 func (*Trace) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{19}
+	return file_psimesh_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Trace) GetAgent() int64 {
@@ -1661,7 +1830,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_psimesh_proto_msgTypes[20]
+	mi := &file_psimesh_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1673,7 +1842,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[20]
+	mi := &file_psimesh_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1686,7 +1855,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{20}
+	return file_psimesh_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Report) GetEpoch() uint32 {
@@ -1778,7 +1947,7 @@ type Snapshot struct {
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_psimesh_proto_msgTypes[21]
+	mi := &file_psimesh_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1790,7 +1959,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[21]
+	mi := &file_psimesh_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1803,7 +1972,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{21}
+	return file_psimesh_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Snapshot) GetAgent() int64 {
@@ -1845,7 +2014,7 @@ type Final struct {
 
 func (x *Final) Reset() {
 	*x = Final{}
-	mi := &file_psimesh_proto_msgTypes[22]
+	mi := &file_psimesh_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1857,7 +2026,7 @@ func (x *Final) String() string {
 func (*Final) ProtoMessage() {}
 
 func (x *Final) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[22]
+	mi := &file_psimesh_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1870,7 +2039,7 @@ func (x *Final) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Final.ProtoReflect.Descriptor instead.
 func (*Final) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{22}
+	return file_psimesh_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Final) GetHash() uint64 {
@@ -1916,7 +2085,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_psimesh_proto_msgTypes[23]
+	mi := &file_psimesh_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1928,7 +2097,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[23]
+	mi := &file_psimesh_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1941,7 +2110,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{23}
+	return file_psimesh_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Tally) GetPublished() float64 {
@@ -2055,7 +2224,7 @@ type Steady struct {
 
 func (x *Steady) Reset() {
 	*x = Steady{}
-	mi := &file_psimesh_proto_msgTypes[24]
+	mi := &file_psimesh_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2067,7 +2236,7 @@ func (x *Steady) String() string {
 func (*Steady) ProtoMessage() {}
 
 func (x *Steady) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[24]
+	mi := &file_psimesh_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2080,7 +2249,7 @@ func (x *Steady) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Steady.ProtoReflect.Descriptor instead.
 func (*Steady) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{24}
+	return file_psimesh_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Steady) GetRounds() float64 {
@@ -2132,7 +2301,7 @@ type FaultTally struct {
 
 func (x *FaultTally) Reset() {
 	*x = FaultTally{}
-	mi := &file_psimesh_proto_msgTypes[25]
+	mi := &file_psimesh_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2144,7 +2313,7 @@ func (x *FaultTally) String() string {
 func (*FaultTally) ProtoMessage() {}
 
 func (x *FaultTally) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[25]
+	mi := &file_psimesh_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2157,7 +2326,7 @@ func (x *FaultTally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultTally.ProtoReflect.Descriptor instead.
 func (*FaultTally) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{25}
+	return file_psimesh_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *FaultTally) GetSeen() float64 {
@@ -2212,7 +2381,7 @@ type Wants struct {
 
 func (x *Wants) Reset() {
 	*x = Wants{}
-	mi := &file_psimesh_proto_msgTypes[26]
+	mi := &file_psimesh_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2224,7 +2393,7 @@ func (x *Wants) String() string {
 func (*Wants) ProtoMessage() {}
 
 func (x *Wants) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[26]
+	mi := &file_psimesh_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2237,7 +2406,7 @@ func (x *Wants) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Wants.ProtoReflect.Descriptor instead.
 func (*Wants) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{26}
+	return file_psimesh_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Wants) GetEpoch() uint32 {
@@ -2266,7 +2435,7 @@ type Want struct {
 
 func (x *Want) Reset() {
 	*x = Want{}
-	mi := &file_psimesh_proto_msgTypes[27]
+	mi := &file_psimesh_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2278,7 +2447,7 @@ func (x *Want) String() string {
 func (*Want) ProtoMessage() {}
 
 func (x *Want) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[27]
+	mi := &file_psimesh_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2291,7 +2460,7 @@ func (x *Want) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Want.ProtoReflect.Descriptor instead.
 func (*Want) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{27}
+	return file_psimesh_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Want) GetAgent() int64 {
@@ -2332,7 +2501,7 @@ type Segment struct {
 
 func (x *Segment) Reset() {
 	*x = Segment{}
-	mi := &file_psimesh_proto_msgTypes[28]
+	mi := &file_psimesh_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2344,7 +2513,7 @@ func (x *Segment) String() string {
 func (*Segment) ProtoMessage() {}
 
 func (x *Segment) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[28]
+	mi := &file_psimesh_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2357,7 +2526,7 @@ func (x *Segment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Segment.ProtoReflect.Descriptor instead.
 func (*Segment) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{28}
+	return file_psimesh_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Segment) GetBatches() []*Batch {
@@ -2388,7 +2557,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_psimesh_proto_msgTypes[29]
+	mi := &file_psimesh_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2400,7 +2569,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[29]
+	mi := &file_psimesh_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2413,7 +2582,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{29}
+	return file_psimesh_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Batch) GetJournal() *Journal {
@@ -2468,7 +2637,7 @@ type Beginning struct {
 
 func (x *Beginning) Reset() {
 	*x = Beginning{}
-	mi := &file_psimesh_proto_msgTypes[30]
+	mi := &file_psimesh_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2480,7 +2649,7 @@ func (x *Beginning) String() string {
 func (*Beginning) ProtoMessage() {}
 
 func (x *Beginning) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[30]
+	mi := &file_psimesh_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2493,7 +2662,7 @@ func (x *Beginning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Beginning.ProtoReflect.Descriptor instead.
 func (*Beginning) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{30}
+	return file_psimesh_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Beginning) GetFaults() []*Fault {
@@ -2522,7 +2691,7 @@ type Journal struct {
 
 func (x *Journal) Reset() {
 	*x = Journal{}
-	mi := &file_psimesh_proto_msgTypes[31]
+	mi := &file_psimesh_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2534,7 +2703,7 @@ func (x *Journal) String() string {
 func (*Journal) ProtoMessage() {}
 
 func (x *Journal) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[31]
+	mi := &file_psimesh_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2547,7 +2716,7 @@ func (x *Journal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Journal.ProtoReflect.Descriptor instead.
 func (*Journal) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{31}
+	return file_psimesh_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Journal) GetIncarnation() uint32 {
@@ -2594,7 +2763,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_psimesh_proto_msgTypes[32]
+	mi := &file_psimesh_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2606,7 +2775,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[32]
+	mi := &file_psimesh_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2619,7 +2788,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{32}
+	return file_psimesh_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Entry) GetRound() int64 {
@@ -2689,7 +2858,7 @@ type RemoteFrame struct {
 
 func (x *RemoteFrame) Reset() {
 	*x = RemoteFrame{}
-	mi := &file_psimesh_proto_msgTypes[33]
+	mi := &file_psimesh_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2701,7 +2870,7 @@ func (x *RemoteFrame) String() string {
 func (*RemoteFrame) ProtoMessage() {}
 
 func (x *RemoteFrame) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[33]
+	mi := &file_psimesh_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2714,7 +2883,7 @@ func (x *RemoteFrame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoteFrame.ProtoReflect.Descriptor instead.
 func (*RemoteFrame) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{33}
+	return file_psimesh_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *RemoteFrame) GetAgent() int64 {
@@ -2749,7 +2918,7 @@ type Repair struct {
 
 func (x *Repair) Reset() {
 	*x = Repair{}
-	mi := &file_psimesh_proto_msgTypes[34]
+	mi := &file_psimesh_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2761,7 +2930,7 @@ func (x *Repair) String() string {
 func (*Repair) ProtoMessage() {}
 
 func (x *Repair) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[34]
+	mi := &file_psimesh_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2774,7 +2943,7 @@ func (x *Repair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repair.ProtoReflect.Descriptor instead.
 func (*Repair) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{34}
+	return file_psimesh_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Repair) GetOutage() uint64 {
@@ -2810,7 +2979,7 @@ type Checkpoint struct {
 
 func (x *Checkpoint) Reset() {
 	*x = Checkpoint{}
-	mi := &file_psimesh_proto_msgTypes[35]
+	mi := &file_psimesh_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2822,7 +2991,7 @@ func (x *Checkpoint) String() string {
 func (*Checkpoint) ProtoMessage() {}
 
 func (x *Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[35]
+	mi := &file_psimesh_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2835,7 +3004,7 @@ func (x *Checkpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
 func (*Checkpoint) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{35}
+	return file_psimesh_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Checkpoint) GetRound() int64 {
@@ -2876,13 +3045,14 @@ type Point struct {
 	StdErrorTarget float64                `protobuf:"fixed64,6,opt,name=std_error_target,json=stdErrorTarget,proto3" json:"std_error_target,omitempty"`
 	ScoreNames     []string               `protobuf:"bytes,7,rep,name=score_names,json=scoreNames,proto3" json:"score_names,omitempty"`
 	Scores         []float64              `protobuf:"fixed64,8,rep,packed,name=scores,proto3" json:"scores,omitempty"`
+	Seconds        float64                `protobuf:"fixed64,9,opt,name=seconds,proto3" json:"seconds,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Point) Reset() {
 	*x = Point{}
-	mi := &file_psimesh_proto_msgTypes[36]
+	mi := &file_psimesh_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2894,7 +3064,7 @@ func (x *Point) String() string {
 func (*Point) ProtoMessage() {}
 
 func (x *Point) ProtoReflect() protoreflect.Message {
-	mi := &file_psimesh_proto_msgTypes[36]
+	mi := &file_psimesh_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2907,7 +3077,7 @@ func (x *Point) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Point.ProtoReflect.Descriptor instead.
 func (*Point) Descriptor() ([]byte, []int) {
-	return file_psimesh_proto_rawDescGZIP(), []int{36}
+	return file_psimesh_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Point) GetRound() int64 {
@@ -2966,6 +3136,13 @@ func (x *Point) GetScores() []float64 {
 	return nil
 }
 
+func (x *Point) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
+	}
+	return 0
+}
+
 var File_psimesh_proto protoreflect.FileDescriptor
 
 const file_psimesh_proto_rawDesc = "" +
@@ -2978,7 +3155,7 @@ const file_psimesh_proto_rawDesc = "" +
 	"\x05names\x18\x04 \x03(\fR\x05names\x12#\n" +
 	"\robserver_json\x18\x05 \x01(\fR\fobserverJson\x12\x14\n" +
 	"\x05scale\x18\x06 \x01(\x01R\x05scale\x12\x14\n" +
-	"\x05basis\x18\a \x03(\x01R\x05basis\"\xc5\x03\n" +
+	"\x05basis\x18\a \x03(\x01R\x05basis\"\xee\x03\n" +
 	"\aProgram\x12\x12\n" +
 	"\x04seed\x18\x01 \x01(\x04R\x04seed\x12\x16\n" +
 	"\x06agents\x18\x02 \x01(\x03R\x06agents\x12\x16\n" +
@@ -2995,7 +3172,23 @@ const file_psimesh_proto_rawDesc = "" +
 	"\tdeadlines\x18\n" +
 	" \x01(\bR\tdeadlines\x12\x1f\n" +
 	"\vsteady_from\x18\v \x01(\x03R\n" +
-	"steadyFrom\"S\n" +
+	"steadyFrom\x12'\n" +
+	"\x06timing\x18\x15 \x01(\v2\x0f.psimesh.TimingR\x06timing\"q\n" +
+	"\x06Timing\x12\x12\n" +
+	"\x04mode\x18\x01 \x01(\x03R\x04mode\x12\x16\n" +
+	"\x06period\x18\x02 \x01(\x01R\x06period\x12\x1a\n" +
+	"\bdeadline\x18\x03 \x01(\x01R\bdeadline\x12\x1f\n" +
+	"\vframe_bytes\x18\x04 \x01(\x01R\n" +
+	"frameBytes\"\xae\x01\n" +
+	"\x06Access\x12\x18\n" +
+	"\acompute\x18\x01 \x01(\x01R\acompute\x12\x16\n" +
+	"\x06uplink\x18\x02 \x01(\x01R\x06uplink\x12\x1a\n" +
+	"\bdownlink\x18\x03 \x01(\x01R\bdownlink\x12\x1c\n" +
+	"\tlatencies\x18\x04 \x03(\x01R\tlatencies\x12\x18\n" +
+	"\ajitters\x18\x05 \x03(\x01R\ajitters\x12\x1e\n" +
+	"\n" +
+	"bandwidths\x18\x06 \x03(\x01R\n" +
+	"bandwidths\"S\n" +
 	"\aScoring\x12\x14\n" +
 	"\x05names\x18\x01 \x03(\tR\x05names\x12\x14\n" +
 	"\x05every\x18\x02 \x01(\x03R\x05every\x12\x1c\n" +
@@ -3019,7 +3212,7 @@ const file_psimesh_proto_rawDesc = "" +
 	"\asenders\x18\x03 \x03(\x03R\asenders\x12%\n" +
 	"\x05basis\x18\x04 \x03(\v2\x0f.psimesh.VectorR\x05basis\" \n" +
 	"\x06Vector\x12\x16\n" +
-	"\x06values\x18\x01 \x03(\x01R\x06values\"\x99\x03\n" +
+	"\x06values\x18\x01 \x03(\x01R\x06values\"\xc2\x03\n" +
 	"\x05Agent\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x03R\x05index\x12\x10\n" +
 	"\x03dim\x18\x02 \x01(\x03R\x03dim\x12\x12\n" +
@@ -3038,7 +3231,8 @@ const file_psimesh_proto_rawDesc = "" +
 	"\x05start\x18\f \x03(\x01R\x05start\x12\x19\n" +
 	"\bheld_out\x18\r \x03(\x01R\aheldOut\x12\x16\n" +
 	"\x06weight\x18\x0e \x01(\x01R\x06weight\x12#\n" +
-	"\x05turns\x18\x0f \x03(\v2\r.psimesh.TurnR\x05turns\"D\n" +
+	"\x05turns\x18\x0f \x03(\v2\r.psimesh.TurnR\x05turns\x12'\n" +
+	"\x06access\x18\x10 \x01(\v2\x0f.psimesh.AccessR\x06access\"D\n" +
 	"\x04Turn\x12\x12\n" +
 	"\x04from\x18\x01 \x03(\x03R\x04from\x12\x0e\n" +
 	"\x02to\x18\x02 \x03(\x03R\x02to\x12\x18\n" +
@@ -3228,7 +3422,7 @@ const file_psimesh_proto_rawDesc = "" +
 	"recoveries\x18\x02 \x01(\x03R\n" +
 	"recoveries\x12$\n" +
 	"\x05curve\x18\x03 \x03(\v2\x0e.psimesh.PointR\x05curve\x12\x14\n" +
-	"\x05order\x18\x04 \x03(\x03R\x05order\"\xe6\x01\n" +
+	"\x05order\x18\x04 \x03(\x03R\x05order\"\x80\x02\n" +
 	"\x05Point\x12\x14\n" +
 	"\x05round\x18\x01 \x01(\x03R\x05round\x12\x16\n" +
 	"\x06rounds\x18\x02 \x01(\x03R\x06rounds\x12\x10\n" +
@@ -3239,7 +3433,8 @@ const file_psimesh_proto_rawDesc = "" +
 	"\x10std_error_target\x18\x06 \x01(\x01R\x0estdErrorTarget\x12\x1f\n" +
 	"\vscore_names\x18\a \x03(\tR\n" +
 	"scoreNames\x12\x16\n" +
-	"\x06scores\x18\b \x03(\x01R\x06scoresB2Z0github.com/psimesh/psimesh/proto/internal/schemab\x06proto3"
+	"\x06scores\x18\b \x03(\x01R\x06scores\x12\x18\n" +
+	"\aseconds\x18\t \x01(\x01R\asecondsB2Z0github.com/psimesh/psimesh/proto/internal/schemab\x06proto3"
 
 var (
 	file_psimesh_proto_rawDescOnce sync.Once
@@ -3253,97 +3448,101 @@ func file_psimesh_proto_rawDescGZIP() []byte {
 	return file_psimesh_proto_rawDescData
 }
 
-var file_psimesh_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
+var file_psimesh_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_psimesh_proto_goTypes = []any{
 	(*Plan)(nil),            // 0: psimesh.Plan
 	(*Program)(nil),         // 1: psimesh.Program
-	(*Scoring)(nil),         // 2: psimesh.Scoring
-	(*Section)(nil),         // 3: psimesh.Section
-	(*Fault)(nil),           // 4: psimesh.Fault
-	(*Target)(nil),          // 5: psimesh.Target
-	(*Vector)(nil),          // 6: psimesh.Vector
-	(*Agent)(nil),           // 7: psimesh.Agent
-	(*Turn)(nil),            // 8: psimesh.Turn
-	(*Row)(nil),             // 9: psimesh.Row
-	(*Amendment)(nil),       // 10: psimesh.Amendment
-	(*Change)(nil),          // 11: psimesh.Change
-	(*Absence)(nil),         // 12: psimesh.Absence
-	(*Order)(nil),           // 13: psimesh.Order
-	(*Start)(nil),           // 14: psimesh.Start
-	(*Clock)(nil),           // 15: psimesh.Clock
-	(*Advance)(nil),         // 16: psimesh.Advance
-	(*SnapshotRequest)(nil), // 17: psimesh.SnapshotRequest
-	(*Watch)(nil),           // 18: psimesh.Watch
-	(*Trace)(nil),           // 19: psimesh.Trace
-	(*Report)(nil),          // 20: psimesh.Report
-	(*Snapshot)(nil),        // 21: psimesh.Snapshot
-	(*Final)(nil),           // 22: psimesh.Final
-	(*Tally)(nil),           // 23: psimesh.Tally
-	(*Steady)(nil),          // 24: psimesh.Steady
-	(*FaultTally)(nil),      // 25: psimesh.FaultTally
-	(*Wants)(nil),           // 26: psimesh.Wants
-	(*Want)(nil),            // 27: psimesh.Want
-	(*Segment)(nil),         // 28: psimesh.Segment
-	(*Batch)(nil),           // 29: psimesh.Batch
-	(*Beginning)(nil),       // 30: psimesh.Beginning
-	(*Journal)(nil),         // 31: psimesh.Journal
-	(*Entry)(nil),           // 32: psimesh.Entry
-	(*RemoteFrame)(nil),     // 33: psimesh.RemoteFrame
-	(*Repair)(nil),          // 34: psimesh.Repair
-	(*Checkpoint)(nil),      // 35: psimesh.Checkpoint
-	(*Point)(nil),           // 36: psimesh.Point
-	nil,                     // 37: psimesh.Journal.UnheardEntry
+	(*Timing)(nil),          // 2: psimesh.Timing
+	(*Access)(nil),          // 3: psimesh.Access
+	(*Scoring)(nil),         // 4: psimesh.Scoring
+	(*Section)(nil),         // 5: psimesh.Section
+	(*Fault)(nil),           // 6: psimesh.Fault
+	(*Target)(nil),          // 7: psimesh.Target
+	(*Vector)(nil),          // 8: psimesh.Vector
+	(*Agent)(nil),           // 9: psimesh.Agent
+	(*Turn)(nil),            // 10: psimesh.Turn
+	(*Row)(nil),             // 11: psimesh.Row
+	(*Amendment)(nil),       // 12: psimesh.Amendment
+	(*Change)(nil),          // 13: psimesh.Change
+	(*Absence)(nil),         // 14: psimesh.Absence
+	(*Order)(nil),           // 15: psimesh.Order
+	(*Start)(nil),           // 16: psimesh.Start
+	(*Clock)(nil),           // 17: psimesh.Clock
+	(*Advance)(nil),         // 18: psimesh.Advance
+	(*SnapshotRequest)(nil), // 19: psimesh.SnapshotRequest
+	(*Watch)(nil),           // 20: psimesh.Watch
+	(*Trace)(nil),           // 21: psimesh.Trace
+	(*Report)(nil),          // 22: psimesh.Report
+	(*Snapshot)(nil),        // 23: psimesh.Snapshot
+	(*Final)(nil),           // 24: psimesh.Final
+	(*Tally)(nil),           // 25: psimesh.Tally
+	(*Steady)(nil),          // 26: psimesh.Steady
+	(*FaultTally)(nil),      // 27: psimesh.FaultTally
+	(*Wants)(nil),           // 28: psimesh.Wants
+	(*Want)(nil),            // 29: psimesh.Want
+	(*Segment)(nil),         // 30: psimesh.Segment
+	(*Batch)(nil),           // 31: psimesh.Batch
+	(*Beginning)(nil),       // 32: psimesh.Beginning
+	(*Journal)(nil),         // 33: psimesh.Journal
+	(*Entry)(nil),           // 34: psimesh.Entry
+	(*RemoteFrame)(nil),     // 35: psimesh.RemoteFrame
+	(*Repair)(nil),          // 36: psimesh.Repair
+	(*Checkpoint)(nil),      // 37: psimesh.Checkpoint
+	(*Point)(nil),           // 38: psimesh.Point
+	nil,                     // 39: psimesh.Journal.UnheardEntry
 }
 var file_psimesh_proto_depIdxs = []int32{
 	1,  // 0: psimesh.Plan.program:type_name -> psimesh.Program
-	7,  // 1: psimesh.Plan.agents:type_name -> psimesh.Agent
-	3,  // 2: psimesh.Program.task:type_name -> psimesh.Section
-	3,  // 3: psimesh.Program.strategy:type_name -> psimesh.Section
-	3,  // 4: psimesh.Program.compression:type_name -> psimesh.Section
-	2,  // 5: psimesh.Program.scoring:type_name -> psimesh.Scoring
-	4,  // 6: psimesh.Program.faults:type_name -> psimesh.Fault
-	3,  // 7: psimesh.Fault.section:type_name -> psimesh.Section
-	5,  // 8: psimesh.Fault.targets:type_name -> psimesh.Target
-	6,  // 9: psimesh.Target.basis:type_name -> psimesh.Vector
-	9,  // 10: psimesh.Agent.row:type_name -> psimesh.Row
-	8,  // 11: psimesh.Agent.turns:type_name -> psimesh.Turn
-	11, // 12: psimesh.Amendment.changes:type_name -> psimesh.Change
-	9,  // 13: psimesh.Change.row:type_name -> psimesh.Row
-	12, // 14: psimesh.Change.absences:type_name -> psimesh.Absence
-	4,  // 15: psimesh.Change.faults:type_name -> psimesh.Fault
-	14, // 16: psimesh.Order.start:type_name -> psimesh.Start
-	16, // 17: psimesh.Order.advance:type_name -> psimesh.Advance
-	19, // 18: psimesh.Order.trace:type_name -> psimesh.Trace
-	15, // 19: psimesh.Start.clock:type_name -> psimesh.Clock
-	1,  // 20: psimesh.Start.program:type_name -> psimesh.Program
-	7,  // 21: psimesh.Start.agents:type_name -> psimesh.Agent
-	11, // 22: psimesh.Start.changes:type_name -> psimesh.Change
-	10, // 23: psimesh.Advance.amendments:type_name -> psimesh.Amendment
-	17, // 24: psimesh.Advance.snapshot:type_name -> psimesh.SnapshotRequest
-	18, // 25: psimesh.Advance.watches:type_name -> psimesh.Watch
-	21, // 26: psimesh.Report.snapshots:type_name -> psimesh.Snapshot
-	31, // 27: psimesh.Report.journal:type_name -> psimesh.Journal
-	17, // 28: psimesh.Snapshot.request:type_name -> psimesh.SnapshotRequest
-	22, // 29: psimesh.Snapshot.final:type_name -> psimesh.Final
-	23, // 30: psimesh.Final.tally:type_name -> psimesh.Tally
-	25, // 31: psimesh.Tally.faults:type_name -> psimesh.FaultTally
-	24, // 32: psimesh.Tally.steady:type_name -> psimesh.Steady
-	27, // 33: psimesh.Wants.frames:type_name -> psimesh.Want
-	29, // 34: psimesh.Segment.batches:type_name -> psimesh.Batch
-	31, // 35: psimesh.Batch.journal:type_name -> psimesh.Journal
-	30, // 36: psimesh.Batch.beginning:type_name -> psimesh.Beginning
-	4,  // 37: psimesh.Beginning.faults:type_name -> psimesh.Fault
-	32, // 38: psimesh.Journal.entries:type_name -> psimesh.Entry
-	37, // 39: psimesh.Journal.unheard:type_name -> psimesh.Journal.UnheardEntry
-	11, // 40: psimesh.Entry.changes:type_name -> psimesh.Change
-	33, // 41: psimesh.Entry.remote:type_name -> psimesh.RemoteFrame
-	9,  // 42: psimesh.Repair.rows:type_name -> psimesh.Row
-	36, // 43: psimesh.Checkpoint.curve:type_name -> psimesh.Point
-	44, // [44:44] is the sub-list for method output_type
-	44, // [44:44] is the sub-list for method input_type
-	44, // [44:44] is the sub-list for extension type_name
-	44, // [44:44] is the sub-list for extension extendee
-	0,  // [0:44] is the sub-list for field type_name
+	9,  // 1: psimesh.Plan.agents:type_name -> psimesh.Agent
+	5,  // 2: psimesh.Program.task:type_name -> psimesh.Section
+	5,  // 3: psimesh.Program.strategy:type_name -> psimesh.Section
+	5,  // 4: psimesh.Program.compression:type_name -> psimesh.Section
+	4,  // 5: psimesh.Program.scoring:type_name -> psimesh.Scoring
+	6,  // 6: psimesh.Program.faults:type_name -> psimesh.Fault
+	2,  // 7: psimesh.Program.timing:type_name -> psimesh.Timing
+	5,  // 8: psimesh.Fault.section:type_name -> psimesh.Section
+	7,  // 9: psimesh.Fault.targets:type_name -> psimesh.Target
+	8,  // 10: psimesh.Target.basis:type_name -> psimesh.Vector
+	11, // 11: psimesh.Agent.row:type_name -> psimesh.Row
+	10, // 12: psimesh.Agent.turns:type_name -> psimesh.Turn
+	3,  // 13: psimesh.Agent.access:type_name -> psimesh.Access
+	13, // 14: psimesh.Amendment.changes:type_name -> psimesh.Change
+	11, // 15: psimesh.Change.row:type_name -> psimesh.Row
+	14, // 16: psimesh.Change.absences:type_name -> psimesh.Absence
+	6,  // 17: psimesh.Change.faults:type_name -> psimesh.Fault
+	16, // 18: psimesh.Order.start:type_name -> psimesh.Start
+	18, // 19: psimesh.Order.advance:type_name -> psimesh.Advance
+	21, // 20: psimesh.Order.trace:type_name -> psimesh.Trace
+	17, // 21: psimesh.Start.clock:type_name -> psimesh.Clock
+	1,  // 22: psimesh.Start.program:type_name -> psimesh.Program
+	9,  // 23: psimesh.Start.agents:type_name -> psimesh.Agent
+	13, // 24: psimesh.Start.changes:type_name -> psimesh.Change
+	12, // 25: psimesh.Advance.amendments:type_name -> psimesh.Amendment
+	19, // 26: psimesh.Advance.snapshot:type_name -> psimesh.SnapshotRequest
+	20, // 27: psimesh.Advance.watches:type_name -> psimesh.Watch
+	23, // 28: psimesh.Report.snapshots:type_name -> psimesh.Snapshot
+	33, // 29: psimesh.Report.journal:type_name -> psimesh.Journal
+	19, // 30: psimesh.Snapshot.request:type_name -> psimesh.SnapshotRequest
+	24, // 31: psimesh.Snapshot.final:type_name -> psimesh.Final
+	25, // 32: psimesh.Final.tally:type_name -> psimesh.Tally
+	27, // 33: psimesh.Tally.faults:type_name -> psimesh.FaultTally
+	26, // 34: psimesh.Tally.steady:type_name -> psimesh.Steady
+	29, // 35: psimesh.Wants.frames:type_name -> psimesh.Want
+	31, // 36: psimesh.Segment.batches:type_name -> psimesh.Batch
+	33, // 37: psimesh.Batch.journal:type_name -> psimesh.Journal
+	32, // 38: psimesh.Batch.beginning:type_name -> psimesh.Beginning
+	6,  // 39: psimesh.Beginning.faults:type_name -> psimesh.Fault
+	34, // 40: psimesh.Journal.entries:type_name -> psimesh.Entry
+	39, // 41: psimesh.Journal.unheard:type_name -> psimesh.Journal.UnheardEntry
+	13, // 42: psimesh.Entry.changes:type_name -> psimesh.Change
+	35, // 43: psimesh.Entry.remote:type_name -> psimesh.RemoteFrame
+	11, // 44: psimesh.Repair.rows:type_name -> psimesh.Row
+	38, // 45: psimesh.Checkpoint.curve:type_name -> psimesh.Point
+	46, // [46:46] is the sub-list for method output_type
+	46, // [46:46] is the sub-list for method input_type
+	46, // [46:46] is the sub-list for extension type_name
+	46, // [46:46] is the sub-list for extension extendee
+	0,  // [0:46] is the sub-list for field type_name
 }
 
 func init() { file_psimesh_proto_init() }
@@ -3357,7 +3556,7 @@ func file_psimesh_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_psimesh_proto_rawDesc), len(file_psimesh_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   38,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,175 @@
+package node
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// A synchronous frame carries its time in a stamp, after the payload. The hash leaves
+// it out, so that a run whose agents wait for every frame has the digest of lockstep.
+type stamp struct {
+	ready  float64 // when the frame was computed; under a deadline, from the start of its exchange
+	upload float64 // how long the sender's uplink takes for all that it sends
+	every  int     // the sender takes part in one round of so many
+}
+
+const stampBytes = 24
+
+func stampOf(payload []byte) stamp {
+	data, le := (*[stampBytes]byte)(payload[len(payload)-stampBytes:]), binary.LittleEndian
+	return stamp{ready: math.Float64frombits(le.Uint64(data[:])), upload: math.Float64frombits(le.Uint64(data[8:])), every: int(le.Uint64(data[16:]))}
+}
+
+func (s stamp) appendTo(frame []byte) []byte {
+	le := binary.LittleEndian
+	frame = le.AppendUint64(frame, math.Float64bits(s.ready))
+	frame = le.AppendUint64(frame, math.Float64bits(s.upload))
+	return le.AppendUint64(frame, uint64(s.every))
+}
+
+// roundClock is a synchronous agent's time.
+type roundClock struct {
+	now []float64 // one number, in the arena
+
+	// This much is the current exchange's.
+	stamped  Payloads
+	download float64         // under a deadline
+	late     plan.FaultTally // nobody reads it, since the lateness is no fault's
+}
+
+func (n *Node) hasDeadline() bool { return n.program.Timing.Mode == plan.Deadline }
+
+// roundsPerUpdate is above 1 for an agent that cannot keep the period, and skips rounds as on the wall clock.
+func (n *Node) roundsPerUpdate() int {
+	if !n.hasDeadline() {
+		return 1
+	}
+	return max(n.timing.Periods(n.updateSeconds()), 1)
+}
+
+// addStamp ends a frame.
+func (n *Node) addStamp(frame []byte, round, payloadBytes int) []byte {
+	t, now := n.timing, &n.clock.now[0]
+	if t.Mode == plan.Waiting {
+		*now = max(*now, float64(round-1)*t.Period)
+	}
+	*now += n.computeSeconds()
+	every := n.roundsPerUpdate()
+	s := stamp{ready: *now - float64(float64(every-1)*t.Period), every: every}
+	if t.device.Uplink > 0 && payloadBytes > 0 {
+		s.upload = t.bits(n.bytesOut(payloadBytes), n.w.Lanes, 8*total(n.widths)) / t.device.Uplink
+	}
+	if t.Mode == plan.Deadline {
+		*now = 0
+	}
+	n.tally.PayloadBytes += stampBytes
+	return s.appendTo(frame)
+}
+
+// bytesOut returns what the latest frame puts on the agent's uplink.
+func (n *Node) bytesOut(payloadBytes int) int {
+	if n.addresser != nil {
+		return n.addresser.bytes
+	}
+	return payloadBytes * len(n.reachable)
+}
+
+// wait moves the agent's clock to the end of an exchange: to when the last frame that it uses has come.
+func (n *Node) wait() {
+	now, stamped := &n.clock.now[0], n.clock.stamped
+	switch {
+	case n.timing.Mode == plan.Deadline:
+	case n.disturbed && n.faults.idle:
+		// It waits for nothing, and its time passes with that of its neighbours.
+		for i := range stamped.Places {
+			*now = max(*now, stampOf(stamped.of(i)).ready)
+		}
+	default:
+		*now = max(*now, n.lastArrival(stamped))
+	}
+	*now += n.computeSeconds()
+}
+
+func (n *Node) lastArrival(stamped Payloads) (last float64) {
+	t, in := n.timing, &n.inbox
+	used := in.linksInUse()
+	download := 0.0
+	if t.device.Downlink > 0 {
+		for _, i := range used {
+			download += n.bitsFrom(int(i), in.bytesFrom(int(i))) / t.device.Downlink
+		}
+	}
+	for _, i := range used {
+		bytes := in.bytesFrom(int(i))
+		if bytes == 0 {
+			continue
+		}
+		s, c := stampOf(stamped.of(int(i))), &t.channels[i]
+		arrival := s.ready + c.Latency
+		if !t.onlyLatency || s.upload+download > 0 {
+			arrival = s.ready + c.Travel(t.jitters[i]) + c.Transmit(n.bitsFrom(int(i), bytes), s.upload, download)
+		}
+		if arrival > last {
+			last = arrival
+		}
+	}
+	return last
+}
+
+func (n *Node) bitsFrom(i, bytes int) float64 {
+	widths := n.widths
+	if n.inbox.links != nil {
+		widths = n.inbox.links[i].widths
+	}
+	return n.timing.bits(bytes, n.w.Lanes, 8*total(widths))
+}
+
+// takeStamps begins a Combine, and returns the payloads without their stamps.
+func (n *Node) takeStamps(s *learn.Step, stamped Payloads) (Payloads, error) {
+	t, bare := n.timing, stamped
+	bare.trailer = stampBytes
+	n.clock.stamped = stamped
+	n.clock.download = 0
+	if !t.onlyLatency {
+		t.jitterKey.At(n.index, s.Exchange, s.Round).Uniforms(t.jitters)
+	}
+	if !n.hasDeadline() || t.device.Downlink == 0 {
+		return bare, nil
+	}
+	for i := range bare.Places {
+		message, err := n.messageIn(bare.of(i))
+		if err != nil {
+			return bare, err
+		}
+		if !n.faults.links[i].unheard {
+			n.clock.download += n.bitsFrom(i, len(message)) / t.device.Downlink
+		}
+	}
+	return bare, nil
+}
+
+// missDeadline postpones the frame of link i if the network is too slow for it. A link
+// that a frame occupies for longer than the period has no room for those in between.
+func (n *Node) missDeadline(frame *fault.Frame, i int) {
+	t, s := n.timing, stampOf(n.clock.stamped.of(i))
+	transmit := t.channels[i].Transmit(n.bitsFrom(i, n.inbox.links[i].bytes), s.upload, n.clock.download)
+	arrival := s.ready + t.channels[i].Travel(t.jitters[i]) + transmit
+	late := t.Periods(arrival - t.Deadline/float64(n.program.Exchanges))
+	carried := max((t.Periods(transmit)+s.every-1)/s.every, 1) * s.every
+	if late == 0 {
+		return
+	}
+	n.tally.Missed++
+	frame.Tally = &n.clock.late
+	for trial := range frame.Delay {
+		if frame.Round%carried == 0 {
+			frame.Postpone(trial, late)
+		} else {
+			frame.Lose(trial)
+		}
+	}
+}

@@ -1,0 +1,163 @@
+package planner
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/coordinator/internal/network"
+	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/proto/plan"
+	"github.com/psimesh/psimesh/proto/section"
+)
+
+// planTiming resolves the network, and chooses how it bears on the rounds.
+func (p *Plan) planTiming() (err error) {
+	s, timing := p.Scenario, &p.Program.Timing
+	if s.Clock != scenario.Lockstep {
+		timing.Period = time.Duration(s.Pace).Seconds()
+	}
+	switch {
+	case p.asynchronous():
+		timing.Mode = plan.Ticking
+	case s.Deadline > 0 && (s.Network != nil || s.Clock == scenario.Simulated):
+		timing.Mode = plan.Deadline
+		timing.Period = time.Duration(s.Pace).Seconds()
+		timing.Deadline = time.Duration(s.Deadline).Seconds()
+	case s.Clock == scenario.Simulated:
+		timing.Mode = plan.Waiting
+	case s.Network != nil:
+		p.Notes = append(p.Notes, "The network has no effect: lockstep waits for every frame, and keeps no time. Use clock: simulated, or a deadline.")
+		return nil
+	default:
+		return nil
+	}
+	given := cmp.Or(s.Network, &network.Section{})
+	timing.FrameBytes = given.FrameBytes
+	p.network, err = given.Resolve(network.Setting{Seed: s.Seed, Graph: p.Graph, Source: s.Graph.Value, Groups: s.Groups, Files: p.options.Files})
+	if err != nil {
+		return section.Within("network", err)
+	}
+	p.Notes = append(p.Notes, p.network.Notes...)
+	switch timing.Mode {
+	case plan.Ticking:
+		return p.planTicks()
+	case plan.Deadline:
+		return p.checkLateness()
+	}
+	if timing.Period == 0 && p.takesNoTime() {
+		return section.Errorf("clock", "nothing takes any time; add a network, such as network: {latency: 20ms, compute: 10ms}, or a pace")
+	}
+	return nil
+}
+
+func (p *Plan) asynchronous() bool {
+	return learn.ClockOf(p.Scenario.Strategy.Value) != learn.Synchronous
+}
+
+func (p *Plan) channels() []plan.Channel { return slices.Concat(p.network.Channels...) }
+
+func (p *Plan) takesNoTime() bool {
+	return !slices.ContainsFunc(p.network.Devices, func(d plan.Device) bool { return d != plan.Device{} }) &&
+		!slices.ContainsFunc(p.channels(), func(c plan.Channel) bool { return c != plan.Channel{} })
+}
+
+// checkLateness refuses latencies for which too many frames would have to be kept.
+func (p *Plan) checkLateness() error {
+	const mostRounds = 1000
+	for _, c := range p.channels() {
+		if rounds := p.Program.Timing.Periods(c.Latency + c.Jitter); rounds > mostRounds {
+			return section.Errorf("network.latency", "a frame would be %d rounds late at this pace, past the limit of %d", rounds, mostRounds)
+		}
+	}
+	return nil
+}
+
+// planTicks chooses the tick of asynchronous agents. A message is received at the end of the tick in
+// which it arrives, so that should be short beside the latency or, failing that, beside the time between updates.
+func (p *Plan) planTicks() error {
+	const (
+		usualCompute = time.Second
+		// Ticks in the fastest agent's update: the fewest, and the most with each clock.
+		fewest, mostSteady, mostPoisson = 2, 5, 50
+		inLatency                       = 4
+	)
+	s, devices := p.Scenario, p.network.Devices
+	steps := float64(s.Strategy.Value.Common().Steps())
+	switch {
+	case s.Given("deadline") && s.Clock != scenario.Realtime:
+		return section.Errorf("deadline", "%s waits for no one, so it has no deadline", s.Strategy.Kind)
+	case s.Compression.Kind != "":
+		return section.Errorf("compression", "it sends differences on every link in every round, which %s does not; set network.frame_bytes to see what smaller messages gain", s.Strategy.Kind)
+	case s.Network == nil || s.Network.Compute.Values == nil:
+		for k := range devices {
+			devices[k].Compute = usualCompute.Seconds()
+		}
+		p.Notes = append(p.Notes, fmt.Sprintf("Each agent takes %v for a gradient, since network.compute is not set.", usualCompute))
+	}
+	fastest := slices.MinFunc(devices, func(a, b plan.Device) int { return cmp.Compare(a.Compute, b.Compute) }).Compute * steps
+	if fastest < shortestPeriod.Seconds() {
+		return section.Errorf("network.compute", "an asynchronous agent acts once for each gradient, so that must take some time")
+	}
+	most := float64(mostSteady)
+	if learn.ClockOf(s.Strategy.Value) == learn.Poisson {
+		most = mostPoisson
+	}
+	tick := time.Duration(s.Pace)
+	if tick == 0 {
+		seconds := min(max(p.medianLatency()/inLatency, fastest/most), fastest/fewest)
+		tick = time.Duration(math.Round(seconds * float64(time.Second)))
+	}
+	if tick.Seconds() > fastest {
+		return section.Errorf("pace", "it is the tick of asynchronous agents, and must not be longer than the fastest one's update, which takes %gs", fastest)
+	}
+	if s.Clock == scenario.Simulated {
+		s.Pace = section.Duration(tick)
+	}
+	p.Program.Timing.Period = tick.Seconds()
+	p.Notes = append(p.Notes, fmt.Sprintf("A round is a tick of %v. All trials share the agents' clocks and partners, so vary the seed to vary those.", tick))
+	if slices.ContainsFunc(devices, func(d plan.Device) bool { return d.Compute != devices[0].Compute }) {
+		p.Notes = append(p.Notes, "Faster agents count for more. Where their costs differ, that keeps the network from the plain optimum, which errors are measured from.")
+	}
+	return nil
+}
+
+func (p *Plan) medianLatency() float64 {
+	channels := p.channels()
+	if len(channels) == 0 {
+		return 0
+	}
+	slices.SortFunc(channels, func(a, b plan.Channel) int { return cmp.Compare(a.Latency, b.Latency) })
+	return channels[len(channels)/2].Latency
+}
+
+// checkAsynchronous refuses what needs agents to work in rounds.
+func (p *Plan) checkAsynchronous() error {
+	s := p.Scenario
+	switch {
+	case !p.asynchronous():
+	case p.Subspace == nil:
+		return section.Errorf("strategy", "the %s task is a recursion over rounds, which %s does not have", s.Task.Kind, s.Strategy.Kind)
+	case learn.Exchanges(s.Strategy.Value) > 1:
+		return section.Errorf("strategy", "%s is asynchronous, so it cannot have several exchanges in a round", s.Strategy.Kind)
+	case slices.Min(p.dims) != slices.Max(p.dims):
+		return section.Errorf("strategy", "%s is asynchronous, so all agents must be of one size", s.Strategy.Kind)
+	case s.Observer != nil:
+		p.Notes = append(p.Notes, "Asynchronous agents follow no one matrix of weights, so the observer can rank their links but vouch for none. A ψ tap holds an agent's latest message.")
+	}
+	return nil
+}
+
+// SharesChance reports whether the network's timing makes all trials go the same random way.
+func (p *Plan) SharesChance() bool {
+	mode := p.Program.Timing.Mode
+	return mode == plan.Ticking || mode == plan.Deadline && p.Scenario.Network != nil && p.Scenario.Network.Jitter > 0
+}
+
+// missesFrames reports whether frames may miss their rounds without any fault.
+func (p *Plan) missesFrames() bool {
+	return p.Program.Deadlines || p.Program.Timing.Mode == plan.Deadline
+}
