@@ -15,6 +15,7 @@ import (
 	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/internal/kernel"
 	"github.com/psimesh/psimesh/proto/plan"
+	"github.com/psimesh/psimesh/proto/section"
 )
 
 const (
@@ -108,8 +109,11 @@ func TestExactStrategiesReachTheOptimumWhereDiffusionDoesNot(t *testing.T) {
 	}
 }
 
+// inRounds are the strategies that are not asynchronous.
+var inRounds = slices.DeleteFunc(slices.Clone(Kinds), func(kind section.Kind[learn.Strategy]) bool { return learn.ClockOf(kind.New()) != learn.Synchronous })
+
 func TestOnlyFragileStrategiesRememberAFault(t *testing.T) {
-	for _, kind := range Kinds {
+	for _, kind := range inRounds {
 		if kind.Name == "krum" {
 			continue // it conserves no sum, but what it picks gives it several fixed points
 		}
@@ -158,13 +162,13 @@ func TestStrategiesRefuseNetworksThatBreakTheirAssumptions(t *testing.T) {
 		{"a leaf", func(n *learn.Network) { n.FewestNeighbours = 1 }, "trimmed-mean median clipped-gossip krum"},
 		{"negative weights", func(n *learn.Network) { n.Signed, n.RowStochastic, n.ColumnStochastic = true, false, false }, "push-sum clipped-gossip"},
 		{"top-k", func(n *learn.Network) { n.Compression = "top-k" }, "exact-diffusion extra"},
-		{"the identity", func(n *learn.Network) { n.Alone = true }, "trimmed-mean median admm krum fedavg"},
+		{"the identity", func(n *learn.Network) { n.Alone = true }, "trimmed-mean median admm krum fedavg gossip ad-psgd gossip-learning"},
 		{"a sink", func(n *learn.Network) { n.OneWay = true }, "push-sum"},
-		{"a subspace", func(n *learn.Network) { n.Consensus, n.RowStochastic = false, false }, "push-sum trimmed-mean median admm clipped-gossip krum fedavg"},
+		{"a subspace", func(n *learn.Network) { n.Consensus, n.RowStochastic = false, false }, "push-sum trimmed-mean median admm clipped-gossip krum fedavg gossip ad-psgd gossip-learning"},
 		{"columns only", func(n *learn.Network) { n.Symmetric, n.RowStochastic = false, false }, "exact-diffusion gradient-tracking extra"},
 		{"rows only", func(n *learn.Network) { n.Symmetric, n.ColumnStochastic = false, false }, "exact-diffusion gradient-tracking push-sum extra"},
 		{"no hub", func(n *learn.Network) { n.Hub = false }, "fedavg"},
-		{"one-way links", func(n *learn.Network) { n.Directed = true }, "admm"},
+		{"one-way links", func(n *learn.Network) { n.Directed = true }, "admm gossip ad-psgd"},
 	} {
 		network := learn.Network{FewestNeighbours: 4, Hub: true, Consensus: true, Symmetric: true, RowStochastic: true, ColumnStochastic: true}
 		c.change(&network)
@@ -197,7 +201,7 @@ func (a alone) Mat(_ string, dim int) learn.Mat       { return learn.NewMat(dim,
 
 func TestARoundAllocatesNothing(t *testing.T) {
 	cost, _ := (&lockstep.Bowl{}).Cost(lockstep.Bowls(1, dim, 1)[0])
-	for _, kind := range Kinds {
+	for _, kind := range inRounds {
 		strategy, sent := kind.New(), alone{}
 		strategy.Common().LocalSteps = 2
 		for _, width := range strategy.Widths(dim) {
