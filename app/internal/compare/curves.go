@@ -115,13 +115,13 @@ func (c *Comparison) learningChart(lines []line, fromTarget bool) figure.Chart {
 		}
 	}
 	const farLonger = 30
-	chart := figure.LearningChart(series, faults, fromTarget).Sized(c.Plot)
+	chart := figure.LearningChart(series, faults, fromTarget)
 	chart.X.Log = len(rounds) > 0 && slices.Max(rounds) >= farLonger*slices.Min(rounds)
 	if !fromTarget && (c.optimaDiffer() || slices.ContainsFunc(c.Kept(), Group.optimumMoved)) {
 		chart.Y.Label = "MSD from each run's own optimum (dB)"
 	}
-	chart.X, chart.Y = chart.X.With(c.Plot.Rounds), chart.Y.With(c.Plot.Error)
-	return chart
+	chart.Y = chart.Y.With(c.Plot.Error)
+	return chart.With(c.Plot)
 }
 
 // drawn returns the completed runs, or else one that diverged.
@@ -135,6 +135,7 @@ func (g Group) drawn() []Run {
 func (c *Comparison) lineOf(g Group, fromTarget bool) (l line, err error) {
 	runs := g.drawn()
 	var curves []curve.Curve
+	var clocks []figure.Clock
 	for _, r := range runs {
 		run, err := report.ReadRun(c.Dir(&r))
 		if err != nil || !run.HasOptimum && !fromTarget {
@@ -144,6 +145,7 @@ func (c *Comparison) lineOf(g Group, fromTarget bool) (l line, err error) {
 			run.Curve = run.Curve.FromTarget()
 		}
 		curves, l.faults = append(curves, run.Curve), run.Faults
+		clocks = append(clocks, run.Clock())
 		l.bytesPerRound += bytesPerRound(r.Summary) / float64(len(runs))
 	}
 	name, theory := c.legend(g.Setting, -1), "theory.msd_db"
@@ -159,6 +161,7 @@ func (c *Comparison) lineOf(g Group, fromTarget bool) (l line, err error) {
 		samples = plan.TrialGroups(runs[0].Summary.Trials)
 	}
 	l.Series = figure.Curve(name, meanCurve(curves), samples, nil)
+	l.Clock = figure.MeanClock(clocks)
 	l.bandless = samples > 1 && !l.diverged && len(l.Low) > 0 && math.IsNaN(l.Low[len(l.Low)-1])
 	if level, ok := g.Figures[theory].Value.(float64); ok && runs[0].Summary.Faults == nil {
 		l.Theory = []float64{level}

@@ -2,7 +2,7 @@ package compare
 
 import (
 	"github.com/psimesh/psimesh/app/internal/figure"
-	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/app/internal/report"
 )
 
 // scoreFigures overlays the groups' curves of loss, accuracy and the like.
@@ -14,14 +14,17 @@ func (c *Comparison) scoreFigures(groups []Group) ([]*figure.Figure, error) {
 			continue // a diverged curve would flatten the others
 		}
 		l := figure.Scored{Name: c.legend(g.Setting, -1)}
+		var clocks []figure.Clock
 		for _, r := range g.drawn() {
-			scored, err := result.ReadCurve(c.Dir(&r))
+			run, err := report.ReadRun(c.Dir(&r))
 			if err != nil {
 				return nil, err
 			}
-			l.Curves = append(l.Curves, scored)
+			l.Curves = append(l.Curves, run.Curve)
+			clocks = append(clocks, run.Clock())
 		}
+		l.Clock = figure.MeanClock(clocks)
 		lines = append(lines, l)
 	}
-	return figure.Scores(lines, nil, heading), nil
+	return figure.Scores(lines, nil, heading, c.Plot), nil
 }

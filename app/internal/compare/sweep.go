@@ -81,7 +81,7 @@ func (c *Comparison) sweepFigure(groups []Group, key string) *figure.Figure {
 	if x.numbers != nil {
 		categories = nil
 	}
-	chart := figure.Sweep(x.label, words(key), series, categories).Sized(c.Plot)
+	chart := figure.Sweep(x.label, words(key), series, categories).With(c.Plot)
 	chart.X, chart.Heading = chart.X.With(c.Plot.Swept), heading
 	if key == c.leading(groups) {
 		chart.Y = chart.Y.With(c.Plot.Figure)

@@ -74,6 +74,9 @@ func (pl Planner) addRun(ctx context.Context, draft *compare.Draft, run compare.
 		return err
 	}
 	defer p.Close()
+	if draft.Plot.X == scenario.PlotSeconds && p.RealPace() == 0 && p.Scenario.Clock != scenario.Simulated {
+		return s.Locate(section.Errorf("plot.x", "curves against seconds need clock: simulated, or a pace"))
+	}
 	run.Small = isSmall(p)
 	return draft.AddPlan(run, p)
 }

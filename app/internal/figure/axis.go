@@ -20,7 +20,11 @@ type Axis struct {
 	Min, Max *float64
 	// Categories name the values 0, 1, 2 and so on.
 	Categories []string
+
+	rounds bool // it counts them
 }
+
+func roundsAxis() Axis { return Axis{Label: "round", Include: []float64{0}, rounds: true} }
 
 // shows reports whether a value has a place on the axis.
 func (a Axis) shows(v float64) bool { return drawable(v) && (!a.Log || v > 1e-300) }

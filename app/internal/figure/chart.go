@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 )
 
@@ -23,6 +24,8 @@ type Series struct {
 	Theory []float64
 	// Unsettled says, for each X or for none, that its marker is hollow.
 	Unsettled []bool
+	// Clock, where X counts rounds, lets the series be drawn against time.
+	Clock Clock
 
 	mark mark
 	ink  color.NRGBA // by default, that of its place in the chart
@@ -50,23 +53,36 @@ type Chart struct {
 	// Heading opens the legend.
 	Heading string
 
-	width, height vg.Length // or 0 for the usual
+	look       scenario.Plot
+	zoom       *View
+	faultClock Clock // once X is in seconds
 }
 
 // Figure returns the chart as a figure of one panel.
 func (ch Chart) Figure(name, title, caption string) *Figure {
 	width, height := ch.size(panelWidth, panelHeight)
-	return panels(width, height, ch.draw).named(name, title, caption)
+	f := panels(width, height, ch.draw).named(name, title, caption)
+	f.chart = &ch
+	return f
 }
 
 func (ch Chart) draw(c draw.Canvas) {
+	p, rest := ch.shown().layOut(c)
+	p.Draw(rest)
+}
+
+// layOut draws the legend, and returns the plot with the room that is left for it.
+func (ch Chart) layOut(c draw.Canvas) (*plot.Plot, draw.Canvas) {
 	p := plot.New()
 	p.BackgroundColor = nil
 	var xs, ys [][]float64
 	spareX := 0.0
 	for _, s := range ch.Series {
 		xs = append(xs, s.X)
-		ys = append(ys, ch.inView(s.X, s.Y), ch.inView(s.X, s.Low), ch.inView(s.X, s.High), s.Theory)
+		ys = append(ys, ch.inView(s.X, s.Y), ch.inView(s.X, s.Low), ch.inView(s.X, s.High))
+		if ch.zoom == nil { // else a far level would flatten what is looked at
+			ys = append(ys, s.Theory)
+		}
 		if s.mark != asLine {
 			spareX = 0.04
 		}
@@ -78,7 +94,7 @@ func (ch Chart) draw(c draw.Canvas) {
 	const axisRoom = 30
 	fitLabel(&p.X, c.Size().X-axisRoom)
 	fitLabel(&p.Y, c.Size().Y-axisRoom)
-	p.Draw(c)
+	return p, c
 }
 
 // inView returns the values whose X is within the axis's limits.
@@ -280,9 +296,9 @@ func (a area) shadeFaults() {
 	var spans [][2]vg.Length
 	var names []string
 	for _, w := range a.chart.Faults {
-		from, to := max(float64(w.From), a.plot.X.Min), a.plot.X.Max
+		from, to := max(a.chart.faultX(w.From), a.plot.X.Min), a.plot.X.Max
 		if w.To > 0 {
-			to = min(to, float64(w.To))
+			to = min(to, a.chart.faultX(w.To))
 		}
 		if !w.Disabled && from <= to {
 			spans, names = append(spans, [2]vg.Length{a.x(from), max(a.x(to), a.x(from)+1)}), append(names, label(w.Name, 24))

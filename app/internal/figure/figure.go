@@ -32,6 +32,7 @@ type Figure struct {
 
 	width, height vg.Length
 	draw          func(draw.Canvas)
+	chart         *Chart // if that is all it is
 }
 
 // Wide reports whether the figure needs the whole width of a page.

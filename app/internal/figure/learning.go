@@ -43,7 +43,7 @@ func errorAxis(fromTarget bool) Axis {
 
 // LearningChart sets curves against rounds, with faults shaded.
 func LearningChart(series []Series, faults []schedule.Window, fromTarget bool) Chart {
-	return Chart{X: Axis{Label: "round", Include: []float64{0}}, Y: errorAxis(fromTarget), Series: series, Faults: faults}
+	return Chart{X: roundsAxis(), Y: errorAxis(fromTarget), Series: series, Faults: faults}
 }
 
 // Bands explains the series' bands, if they have any.

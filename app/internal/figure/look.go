@@ -24,14 +24,16 @@ func (a Axis) With(asked scenario.PlotAxis) Axis {
 	return a
 }
 
-// Sized returns the chart at the size that the user asked for. Its text keeps its size in points.
-func (ch Chart) Sized(asked scenario.Plot) Chart {
-	ch.width = vg.Length(asked.Width) * vg.Inch
-	ch.height = vg.Length(asked.Height) * vg.Inch
+// With returns the chart at the size, and on the X axis, that the user asked for. Its text keeps its size in points.
+func (ch Chart) With(asked scenario.Plot) Chart {
+	ch.look = asked
+	if ch.X.rounds {
+		ch.X = ch.X.With(asked.Rounds)
+	}
 	return ch
 }
 
 func (ch Chart) size(width, height vg.Length) (vg.Length, vg.Length) {
-	chosen := cmp.Or(ch.width, width)
-	return chosen, cmp.Or(ch.height, chosen*height/width)
+	chosen := cmp.Or(vg.Length(ch.look.Width)*vg.Inch, width)
+	return chosen, cmp.Or(vg.Length(ch.look.Height)*vg.Inch, chosen*height/width)
 }

@@ -20,7 +20,7 @@ import (
 
 // Past these, a drawing shows nothing but ink.
 const (
-	maxDrawnAgents = 300
+	MaxDrawnAgents = 300
 	maxDrawnLinks  = 2000
 	maxNamedAgents = 64
 )
@@ -43,7 +43,7 @@ func NewNetwork(g *graph.Graph, taps []int) *Network {
 	const left, right, bottom, top = 26, 76, 20, 34
 	links := g.Links()
 	n := &Network{Agents: g.Agents(), LinkCount: len(links), Directed: g.Directed, Width: panelWidth, Height: panelHeight}
-	if n.Agents > maxDrawnAgents {
+	if n.Agents > MaxDrawnAgents {
 		return n
 	}
 	n.Names, n.Taps, n.Points, n.Radius = g.Names, taps, layOut(g, links), min(48/math.Sqrt(float64(n.Agents)), 9)
@@ -69,8 +69,11 @@ func (n *Network) Figure(errors []float64, state schedule.State) *Figure {
 	}
 	size := format.Count(n.Agents, "agent") + " and " + format.Count(n.LinkCount, "link")
 	if n.Points == nil {
-		return histogram(levels).Figure("network", "Errors across the network",
-			fmt.Sprintf("%s are too many to draw. Agents down: %d; link directions cut: %d.", size, len(state.Down), len(state.Cut)))
+		caption := size + " are too many to draw."
+		if len(state.Down)+len(state.Cut) > 0 {
+			caption += fmt.Sprintf(" Agents down: %d; link directions cut: %d.", len(state.Down), len(state.Cut))
+		}
+		return histogram(levels).Figure("network", "Errors across the network", caption)
 	}
 	caption := size + "."
 	if len(n.Links) < n.LinkCount {

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -18,6 +19,7 @@ import (
 type Scored struct {
 	Name   string
 	Curves []curve.Curve
+	Clock  Clock
 }
 
 // ScoreLabel returns a column's name as words.
@@ -29,7 +31,7 @@ var notInFileNames = regexp.MustCompile(`[^a-z0-9]+`)
 
 // Scores draws a task's own figures and the disagreement against rounds, and the
 // leading figure against bytes too. Without figures of the task's it draws nothing.
-func Scores(lines []Scored, faults []schedule.Window, heading string) (figures []*Figure) {
+func Scores(lines []Scored, faults []schedule.Window, heading string, look scenario.Plot) (figures []*Figure) {
 	var all curve.Curve
 	for _, l := range lines {
 		all = append(all, l.Curves[0]...)
@@ -46,7 +48,7 @@ func Scores(lines []Scored, faults []schedule.Window, heading string) (figures [
 			file += "score-" + strconv.Itoa(i)
 		}
 		files[file] = true
-		chart := Chart{X: Axis{Label: "round", Include: []float64{0}}, Y: Axis{Label: label, Log: name == plan.Disagreement}, Faults: faults, Heading: heading}
+		chart := Chart{X: roundsAxis(), Y: Axis{Label: label, Log: name == plan.Disagreement}, Faults: faults, Heading: heading}.With(look)
 		for _, l := range lines {
 			chart.Series = append(chart.Series, l.series(name))
 		}
@@ -83,8 +85,9 @@ func (l Scored) series(name string) Series {
 			byRound[round] = append(byRound[round], values[i])
 		}
 	}
-	s, seeds := Series{Name: l.Name}, len(l.Curves)
+	s, seeds := Series{Name: l.Name, Clock: l.Clock}, len(l.Curves)
 	rounds, _ := l.Curves[0].Scored(name)
+	perDeviation := Reach(seeds) / math.Sqrt(float64(seeds))
 	for _, round := range rounds {
 		if len(byRound[round]) < seeds {
 			continue
@@ -93,7 +96,7 @@ func (l Scored) series(name string) Series {
 		s.X = append(s.X, round)
 		s.Y = append(s.Y, mean)
 		if seeds > 1 {
-			reach := Reach(seeds) * deviation / math.Sqrt(float64(seeds))
+			reach := perDeviation * deviation
 			s.Low = append(s.Low, mean-reach)
 			s.High = append(s.High, mean+reach)
 		}

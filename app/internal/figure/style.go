@@ -109,13 +109,14 @@ func dotKey(text string, ink color.Color) key {
 // legend runs along the top, where it can hide no data. It returns the room below it.
 func legend(c draw.Canvas, keys []key) draw.Canvas {
 	const lineHeight, swatchWidth, space, mostLines = 12, 24, 10, 14
+	const otherFonts = 1.1 // a reader of the SVG may have only a wider one
 	if len(keys) == 0 {
 		return c
 	}
 	style, at, lines := lettering(smallText, text.XLeft), vg.Point{X: c.Min.X, Y: c.Max.Y - lineHeight/2}, 1
 	for _, k := range keys {
 		words := label(k.text, 72)
-		width := style.Width(words)
+		width := style.Width(words) * otherFonts
 		if at.X > c.Min.X && at.X+swatchWidth+width > c.Max.X {
 			if lines++; lines > mostLines {
 				c.FillText(style, at, "…")

@@ -58,11 +58,11 @@ type Drawing struct {
 
 // Draw draws a figure for a page. Its SVG holds users' text only in escaped form.
 func Draw(f *figure.Figure) Drawing {
-	return Drawing{fileName(f.Name), format.Printable(f.Title), format.Printable(f.Caption), f.Wide(), template.HTML(f.SVG())}
+	return Drawing{FileName(f.Name), format.Printable(f.Title), format.Printable(f.Caption), f.Wide(), template.HTML(f.SVG())}
 }
 
-// fileName keeps a figure's name, which may come from a user, inside its folder.
-func fileName(name string) string {
+// FileName keeps a figure's name, which may come from a user, inside its folder.
+func FileName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._", r) {
 			return r
@@ -85,7 +85,7 @@ func (d Document) Write(dir string) error {
 				_, err := io.WriteString(w, string(drawings[i].SVG))
 				return err
 			}}[ending]
-			writing.Go(func() error { return writeFile(dir, path.Join(result.PlotsDir, fileName(f.Name)+ending), write) })
+			writing.Go(func() error { return writeFile(dir, path.Join(result.PlotsDir, FileName(f.Name)+ending), write) })
 		}
 	}
 	if err := writing.Wait(); err != nil {

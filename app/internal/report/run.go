@@ -3,10 +3,12 @@ package report
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/psimesh/psimesh/app/internal/figure"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/coordinator/score"
 	"github.com/psimesh/psimesh/internal/curve"
@@ -20,6 +22,8 @@ type Run struct {
 	Network    *figure.Network
 	HasOptimum bool
 	Trials     int
+	Pace       float64 // in seconds, or 0
+	Simulated  bool    // the curve has the times
 	// Theory holds the predicted errors from the optimum and from the target, in dB; −Inf is none.
 	Theory [2]float64
 
@@ -37,6 +41,8 @@ func NewRun(p *planner.Plan) *Run {
 		taps = p.Observer.Agents
 	}
 	r := &Run{Network: figure.NewNetwork(p.Graph, taps), HasOptimum: p.Optimum != nil, Trials: p.Scenario.Trials}
+	r.Pace = time.Duration(p.RealPace()).Seconds()
+	r.Simulated = p.Scenario.Clock == scenario.Simulated
 	for i, msd := range []float64{p.Prediction.MSD, p.Prediction.MSDTarget} {
 		r.Theory[i] = curve.Decibels(msd)
 	}
@@ -56,21 +62,36 @@ func (r Run) At(p *planner.Plan, c curve.Curve, agentErrors []float64, timing *r
 	return &r
 }
 
+// Clock tells when the run's rounds end, if it is simulated or has a pace.
+func (r *Run) Clock() figure.Clock {
+	switch {
+	case r.Simulated:
+		return figure.SimulatedClock(r.Curve)
+	case r.Pace > 0:
+		return figure.PacedClock(r.Pace)
+	}
+	return figure.Clock{}
+}
+
 // Figures returns the learning curve, the network, and what the observer found.
 func (r *Run) Figures() []*figure.Figure {
-	curves := figure.Scores([]figure.Scored{{Name: "the agents' mean", Curves: []curve.Curve{r.Curve}}}, r.Faults, "")
+	clock := r.Clock()
+	curves := figure.Scores([]figure.Scored{{Name: "the agents' mean", Curves: []curve.Curve{r.Curve}, Clock: clock}}, r.Faults, "", scenario.Plot{})
 	// Without an optimum, the size of the estimates is shown only for want of anything better.
 	if r.HasOptimum || curves == nil {
-		curves = slices.Insert(curves, 0, r.learning())
+		curves = slices.Insert(curves, 0, r.learning(clock))
 	}
 	return slices.Concat(curves, []*figure.Figure{r.Network.Figure(r.AgentErrors, r.State)}, figure.Tomography(r.Tomography))
 }
 
-func (r *Run) learning() *figure.Figure {
+func (r *Run) learning(clock figure.Clock) *figure.Figure {
 	groups := plan.TrialGroups(r.Trials)
 	series := []figure.Series{figure.Curve("from the optimum w*", r.Curve, groups, &r.Theory[0])}
 	if slices.ContainsFunc(r.Curve, func(p curve.Point) bool { return math.Abs(p.MSDTarget-p.MSD) > 0.01*p.MSD }) {
 		series = append(series, figure.Curve("from the target w°", r.Curve.FromTarget(), groups, &r.Theory[1]))
+	}
+	for i := range series {
+		series[i].Clock = clock
 	}
 	chart := figure.LearningChart(series, r.Faults, false)
 	if chart.Y.Label = "MSD (dB)"; !r.HasOptimum {
@@ -87,9 +108,9 @@ func (r *Run) learning() *figure.Figure {
 }
 
 // Document returns the report of a run that has ended.
-func (r *Run) Document(s *result.Summary, scenario []byte) Document {
+func (r *Run) Document(s *result.Summary, text []byte) Document {
 	return Document{
-		Title: s.Scenario, Rows: slices.Concat(r.Setting, Results(s)), Figures: r.Figures(), Scenario: string(scenario),
+		Title: s.Scenario, Rows: slices.Concat(r.Setting, Results(s)), Figures: r.Figures(), Scenario: string(text),
 		Command: "psimesh replay .    # in the folder of this report",
 	}
 }

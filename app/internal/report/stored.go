@@ -34,6 +34,7 @@ func ReadRun(dir string) (*Run, error) {
 	}
 	r := v.run()
 	r.Trials = s.Trials
+	r.Simulated = s.SimulatedSeconds > 0
 	if r.Curve, err = result.ReadCurve(dir); err != nil {
 		return nil, err
 	}
@@ -91,6 +92,7 @@ func (r *Run) Encode(w io.Writer) error {
 		Format:     result.Format,
 		Setting:    each(r.Setting, func(row Row) viewRow { return viewRow{row.Label, row.Text, string(row.Tone)} }),
 		HasOptimum: r.HasOptimum,
+		Pace:       r.Pace,
 		Network: viewNetwork{
 			Agents: n.Agents, LinkCount: n.LinkCount, Directed: n.Directed, Names: n.Names, Taps: n.Taps,
 			Links:  each(n.Links, func(l graph.Link) viewLink { return viewLink{l.From, l.To} }),
@@ -114,6 +116,7 @@ func (v *view) run() *Run {
 	return &Run{
 		Setting:    each(v.Setting, func(row viewRow) Row { return Row{Label: row.Label, Text: row.Text, Tone: Tone(row.Tone)} }),
 		HasOptimum: v.HasOptimum,
+		Pace:       v.Pace,
 		Network: &figure.Network{
 			Agents: n.Agents, LinkCount: n.LinkCount, Directed: n.Directed, Names: n.Names, Taps: n.Taps,
 			Links:  each(n.Links, func(l viewLink) graph.Link { return graph.Link{From: l.From, To: l.To} }),

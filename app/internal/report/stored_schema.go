@@ -9,6 +9,7 @@ type view struct {
 	Format      int         `json:"format"`
 	Setting     []viewRow   `json:"setting"`
 	HasOptimum  bool        `json:"has_optimum"`
+	Pace        float64     `json:"pace_seconds,omitempty"`
 	Network     viewNetwork `json:"network"`
 	AgentErrors []number    `json:"agent_errors,omitempty"`
 	Faults      []viewFault `json:"faults,omitempty"`
