@@ -2,16 +2,20 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
@@ -134,8 +138,57 @@ func (b *tab) awaitText(selector, phrase string) {
 func (b *tab) click(expression string) {
 	b.t.Helper()
 	b.await(expression)
-	at := evaluate[[]float64](b, fmt.Sprintf(`(e => { e.scrollIntoView({block: "center"}); const r = e.getBoundingClientRect(); return [r.x + r.width/2, r.y + r.height/2] })(%s)`, expression))
+	at := evaluate[[]float64](b, fmt.Sprintf(`(e => { e.scrollIntoView({block: "nearest"}); const r = e.getBoundingClientRect(); return [r.x + r.width/2, r.y + r.height/2] })(%s)`, expression))
 	b.do(chromedp.MouseClickXY(at[0], at[1]))
+}
+
+// across returns the place that is a share of the way across an element, at half its height.
+func (b *tab) across(selector string, share float64) (x, y float64) {
+	b.t.Helper()
+	b.await(first(selector))
+	at := evaluate[[]float64](b, fmt.Sprintf(`(r => [r.x + %f*r.width, r.y + r.height/2])(%s.getBoundingClientRect())`, share, first(selector)))
+	return at[0], at[1]
+}
+
+// point moves the mouse to a share of the way across an element.
+func (b *tab) point(selector string, share float64) {
+	b.t.Helper()
+	x, y := b.across(selector, share)
+	b.do(chromedp.MouseEvent(chromedp.MouseMoved, x, y))
+}
+
+func (b *tab) drag(selector string, from, to float64) {
+	b.t.Helper()
+	left, y := b.across(selector, from)
+	right, _ := b.across(selector, to)
+	b.do(chromedp.MouseEvent(chromedp.MousePressed, left, y, chromedp.ButtonLeft), chromedp.MouseEvent(chromedp.MouseMoved, right, y, chromedp.ButtonLeft),
+		chromedp.MouseEvent(chromedp.MouseReleased, right, y, chromedp.ButtonLeft))
+}
+
+// prefer sets the system's colour scheme: light or dark.
+func (b *tab) prefer(scheme string) {
+	b.t.Helper()
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	})
+	if err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// photograph saves a screenshot for a person to look at, if PSIMESH_SCREENSHOTS names a folder.
+func (b *tab) photograph(name string) {
+	b.t.Helper()
+	if dir := os.Getenv("PSIMESH_SCREENSHOTS"); dir != "" {
+		png, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+		if err = errors.Join(err, os.WriteFile(filepath.Join(dir, name+".png"), png, 0o666)); err != nil {
+			b.t.Fatal(err)
+		}
+	}
+}
+
+func button(within, text string) string {
+	return fmt.Sprintf(`[...document.querySelectorAll(%q)].find(e => !e.hidden && e.textContent.startsWith(%q))`, within+" button", text)
 }
 
 func first(selector string) string { return fmt.Sprintf(`document.querySelector(%q)`, selector) }
@@ -151,7 +204,9 @@ func (b *tab) stayedAt(address string) {
 	address = withoutToken(address)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	outside := slices.DeleteFunc(slices.Clone(b.fetched), func(url string) bool { return strings.HasPrefix(url, address) || strings.HasPrefix(url, "data:") })
+	outside := slices.DeleteFunc(slices.Clone(b.fetched), func(url string) bool {
+		return strings.HasPrefix(strings.TrimPrefix(url, "blob:"), address) || strings.HasPrefix(url, "data:")
+	})
 	if len(b.fetched) == 0 || len(outside) > 0 || len(b.thrown) > 0 {
 		b.t.Errorf("of %d requests, these left %s: %q; the page threw %q", len(b.fetched), address, outside, b.thrown)
 	}

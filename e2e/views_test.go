@@ -54,7 +54,7 @@ func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 	b.do(chromedp.SetValue(`#add [name=fault]`, "{kind: lsos}"))
 	b.click(first("#add button"))
 	b.awaitText("#notice", `"loss"`)
-	b.do(chromedp.SetValue(`#add [name=fault]`, "{kind: noise, variance: 1}"))
+	b.do(chromedp.SetValue(`#add [name=fault]`, "noise variance=1"))
 	b.click(first("#add button"))
 	w.awaitEvents("out", "noise starts on all links", 1)
 	b.awaitCurve("c.LastDB > %f", calm.LastDB+10)
@@ -74,7 +74,13 @@ func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 
 	run.signal(os.Interrupt)
 	digest := run.exits(0).summary().Digest
-	b.awaitText("#notice", "psimesh view out")
+	b.awaitText("#ended", "psimesh view out")
+	b.awaitText("#facts", digest)
+	b.awaitText("#log", "the run is completed")
+	b.photograph("ended")
+	b.do(chromedp.Navigate(evaluate[string](b, first("#ended a")+".href")))
+	b.awaitText("main", digest)
+	b.photograph("report")
 	b.do(chromedp.Navigate("about:blank"))
 	b.stayedAt(address)
 
@@ -93,6 +99,9 @@ func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 	if stored := b.awaitCurve("true"); math.Abs(stored.FirstDB-early.FirstDB) > 1.5 || stored.LastRound < 0.95*before.LastRound {
 		t.Errorf("view shows the curve %+v, which was %+v", stored, before)
 	}
+	b.click(first("#report"))
+	b.do(chromedp.WaitReady("h2 small"))
+	b.awaitText("main", digest)
 	b.stayedAt(view.page())
 }
 
@@ -152,7 +161,7 @@ func TestThePageNeedsTheTokenAndNothingTellsIt(t *testing.T) {
 	view := w.start("view", ".")
 	for _, query := range []string{"", "?token=", "?token=" + token[1:], "?token=" + token + "A", "?token=" + strings.Repeat("A", len(token))} {
 		for _, target := range []string{
-			"GET /", "GET /state", "GET /network", "GET /figures", "GET /logs", "GET /assets/../state", "GET /assets/%2e%2e%2fstate", "GET /metrics/../state",
+			"GET /", "GET /state", "GET /network", "GET /curves", "GET /ending", "GET /figures", "GET /logs", "GET /assets/../state", "GET /assets/%2e%2e%2fstate", "GET /metrics/../state",
 			"POST /call/fault.add", "POST /call/fault.rm", "POST /call/pause", "POST /call/logs.trace", "POST /metrics", "GET /files/out/report.html",
 		} {
 			method, path, _ := strings.Cut(target, " ")

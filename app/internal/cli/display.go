@@ -83,6 +83,7 @@ func (a *app) newDisplay(flags *viewFlags) (*display, error) {
 }
 
 func (d *display) close() {
+	d.live.End()
 	d.server.Close()
 	_ = d.console.Sync()
 }

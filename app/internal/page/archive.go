@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/psimesh/psimesh/app/internal/compare"
-	"github.com/psimesh/psimesh/app/internal/figure"
 	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/format"
@@ -148,40 +147,6 @@ func (a Archive) find(r *http.Request) (shown, error) {
 		return nil, fmt.Errorf("%s is outside %s", format.Quote(inside), a.dir)
 	}
 	dir, err := result.Resolve(filepath.Join(a.dir, inside))
-	return storedRun(dir), err
-}
-
-// storedRun is the folder of a run that this process does not carry out.
-type storedRun string
-
-func (r storedRun) folder() string { return string(r) }
-
-func (r storedRun) state() state {
-	s := summaryOf(r.folder())
-	rows := report.Rows{{Label: "run", Text: s.Error, Tone: report.Doubt}}
-	if s.Format > 0 {
-		rows = report.Results(s)
-		if run, err := report.ReadRun(r.folder()); err == nil {
-			rows = append(run.Setting, rows...)
-		} else {
-			rows.Add("figures", report.Bad, "%v", err)
-		}
-	}
-	return state{Title: format.Printable(r.folder()), Folder: r.folder(), Headline: s.Status, Rows: printable(rows), Faults: []fault{}}
-}
-
-func (r storedRun) network() network {
-	run, err := report.ReadRun(r.folder())
-	if err != nil { // state tells of it
-		return networkOf(&figure.Network{})
-	}
-	return networkOf(run.Network)
-}
-
-func (r storedRun) figures(have int) figures {
-	run, err := report.ReadRun(r.folder())
-	if err != nil || have > 0 {
-		return figures{have, []report.Drawing{}}
-	}
-	return figures{1, drawAll(run.Figures())}
+	reportURL := url.URL{Path: path.Join("files", filepath.ToSlash(inside), result.ReportFile)}
+	return newStoredRun(dir, reportURL.String()), err
 }

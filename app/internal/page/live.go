@@ -24,13 +24,21 @@ const maxRequestBytes = 64 << 10
 var errNoRun = errors.New("no run is going on")
 
 // Live shows whichever run is going on in this process.
-type Live struct{ current atomic.Pointer[liveRun] }
+type Live struct {
+	current    atomic.Pointer[liveRun]
+	comparison liveComparison
+	ending     ending
+}
 
 // Show makes a run the current one, until stop is called.
 func (l *Live) Show(run *launch.Live) (stop func()) {
-	l.current.Store(&liveRun{Live: run, start: sync.OnceValue(func() *report.Run { return report.NewRun(run.Plan) })})
+	l.current.Store(&liveRun{Live: run, comparison: &l.comparison, start: sync.OnceValue(func() *report.Run { return report.NewRun(run.Plan) })})
+	l.ending.follow(run.Folder.Dir)
 	return func() { l.current.Store(nil) }
 }
+
+// End hands the results to the tabs that are open, since no server is left to ask afterwards.
+func (l *Live) End() { l.ending.announce() }
 
 // Handler serves the page, what it asks for, and /metrics.
 func (l *Live) Handler() http.Handler {
@@ -41,6 +49,7 @@ func (l *Live) Handler() http.Handler {
 		return nil, errNoRun
 	})
 	mux.HandleFunc("GET /{$}", servePage)
+	mux.Handle("GET /ending", &l.ending)
 	mux.HandleFunc("GET /metrics", l.serveMetrics)
 	for _, name := range []string{launch.FaultAdd, launch.FaultRemove, launch.Pause, launch.Trace} {
 		mux.Handle("POST /call/"+name, answerer(func(r *http.Request) (any, error) { return l.call(name, r) }))
@@ -61,62 +70,79 @@ func (l *Live) call(name string, r *http.Request) (any, error) {
 	if run == nil {
 		return nil, errNoRun
 	}
+	if name == launch.FaultAdd {
+		if body, err = readFaultForm(body); err != nil {
+			return nil, err
+		}
+	}
 	return run.Handlers[name](r.Context(), body)
 }
 
 // liveRun costs nothing until a tab asks about it.
 type liveRun struct {
 	*launch.Live
-	start func() *report.Run
+	start      func() *report.Run
+	comparison *liveComparison
 
 	found atomic.Pointer[score.Report]
 
 	drawing            sync.Mutex
 	version            int
 	curves, tomography sheet
+	earlier            sheet // the comparison's, under this run's versions
+	earlierVersion     int
 	drawnAt            [2]int // the round, and the number of faults
 	estimate           []byte
-}
-
-// sheet is figures that are drawn together, for all tabs.
-type sheet struct {
-	drawings []report.Drawing
-	version  int
-	due      time.Time
-}
-
-// redraw rests 50 times as long as it worked, which keeps the page cheap. On a
-// busy machine most of that time is spent waiting, so the rest has a limit.
-func (s *sheet) redraw(version int, shortestRest, longestRest time.Duration, figures func() []*figure.Figure) {
-	const share = 50
-	began := time.Now()
-	s.drawings, s.version = drawAll(figures()), version
-	s.due = began.Add(min(max(share*time.Since(began), shortestRest), longestRest))
 }
 
 func (r *liveRun) folder() string   { return r.Folder.Dir }
 func (r *liveRun) network() network { return networkOf(r.start().Network) }
 
+func (r *liveRun) roster() (result.Roster, error) { return r.Roster(), nil }
+
 func (r *liveRun) state() state {
 	status := r.Status()
-	s := state{Title: format.Printable(status.Scenario), Folder: status.Folder, Live: true, Headline: status.String(), Progress: status.Progress, Faults: []fault{}}
-	for _, w := range r.Plan.Schedule.List() {
-		if !w.Disabled && (w.To == 0 || w.To > status.Round) {
-			s.Faults = append(s.Faults, fault{w.Name, format.Printable(w.String())})
-		}
+	s := state{Title: format.Printable(status.Scenario), Folder: status.Folder, Live: true, Headline: status.String(), Progress: status.Progress}
+	s.Faults = faultsAfter(r.Plan.Schedule, status.Round)
+	s.Agents = r.agents(status)
+	s.Comparison = r.comparison.state(r.folder(), status.Progress)
+	rows := status.Rows()
+	if i := slices.IndexFunc(rows, func(row report.Row) bool { return row.Label == "cause" }); i >= 0 {
+		s.Cause = format.Printable(rows[i].Text)
 	}
-	// The page has places of its own for these two.
-	rows := slices.DeleteFunc(status.Rows(), func(row report.Row) bool { return row.Label == "progress" || row.Label == "faults" })
+	// The page has places of its own for these.
+	rows = slices.DeleteFunc(rows, func(row report.Row) bool { return slices.Contains([]string{"progress", "faults", "cause"}, row.Label) })
 	s.Rows = printable(append(rows, report.Tomography(r.found.Load())...))
 	return s
+}
+
+func (r *liveRun) agents(status *report.Status) agents {
+	var errors []float64
+	s := r.Snapshot()
+	if r.Plan.Optimum != nil {
+		errors = s.AgentErrors
+	}
+	troubled := map[string]string{}
+	for _, m := range status.Members {
+		if m.Health != report.Healthy {
+			troubled[m.Name] = m.Health
+		}
+	}
+	return agentsOf(r.Plan.Names, errors, s.Placement.Hosts, troubled)
+}
+
+func (r *liveRun) all() []*figure.Figure {
+	r.drawing.Lock()
+	defer r.drawing.Unlock()
+	return slices.Concat(r.earlier.figures, r.curves.figures, r.tomography.figures)
 }
 
 func (r *liveRun) figures(have int) figures {
 	r.drawing.Lock()
 	defer r.drawing.Unlock()
 	r.update()
-	answer := figures{r.version, []report.Drawing{}}
-	for _, s := range []sheet{r.curves, r.tomography} {
+	answer := figures{r.version, []drawing{}}
+	for _, s := range []sheet{r.earlier, r.curves, r.tomography} {
 		if have < s.version {
 			answer.Drawings = append(answer.Drawings, s.drawings...)
 		}
@@ -127,13 +153,19 @@ func (r *liveRun) figures(have int) figures {
 // update redraws what has changed and is due. The curves' cost is bounded, while tomography's grows with the taps.
 func (r *liveRun) update() {
 	s, rest := r.Snapshot(), 900*time.Millisecond // just under a tab's period
-	if r.Plan.Scenario.Pace == 0 {
+	if r.Plan.RealPace() == 0 {
 		rest += time.Second // at full speed, the browser's painting takes time from the agents
 	}
 	due := func(of sheet) bool { return s.Paused || time.Now().After(of.due) }
 	if at := [2]int{s.Curve.Rounds(), len(r.Plan.Schedule.List())}; r.version == 0 || at != r.drawnAt && due(r.curves) {
 		r.version, r.drawnAt = r.version+1, at
 		r.curves.redraw(r.version, rest, 3*time.Second, func() []*figure.Figure { return r.start().At(r.Plan, s.Curve, s.AgentErrors, s.Timing).Figures() })
+	}
+	if earlier := r.comparison.sheet(r.folder()); earlier.version != r.earlierVersion {
+		r.version++
+		r.earlierVersion = earlier.version
+		r.earlier = earlier
+		r.earlier.version = r.version
 	}
 	if due(r.tomography) && !bytes.Equal(s.Estimate, r.estimate) {
 		r.version, r.estimate = r.version+1, s.Estimate
@@ -144,11 +176,4 @@ func (r *liveRun) update() {
 			return figure.Tomography(r.found.Load())
 		})
 	}
-}
-
-func drawAll(figures []*figure.Figure) (drawings []report.Drawing) {
-	for _, f := range figures {
-		drawings = append(drawings, report.Draw(f))
-	}
-	return drawings
 }

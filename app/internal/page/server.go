@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -100,7 +101,8 @@ func newMux(find func(*http.Request) (shown, error)) *http.ServeMux {
 			have, _ := strconv.Atoi(query.Get("have")) // else it has none
 			return s.figures(have), nil
 		},
-		"/logs": func(s shown, query url.Values) (any, error) { return readLog(s.folder(), query) },
+		"/curves": exploreCurves,
+		"/logs":   func(s shown, query url.Values) (any, error) { return readLog(s, query) },
 	} {
 		mux.Handle("GET "+path, answerer(func(r *http.Request) (any, error) {
 			s, err := find(r)
@@ -122,6 +124,10 @@ type answerer func(*http.Request) (any, error)
 
 func (answer answerer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	value, err := answer(r)
+	if errors.Is(err, errNoRun) {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return

@@ -1,16 +1,12 @@
 package page
 
 import (
-	"bytes"
-	"net/url"
-	"path/filepath"
-	"strconv"
-
+	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/app/internal/figure"
 	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/format"
-	"github.com/psimesh/psimesh/internal/logs"
 )
 
 // shown is a run as the page asks about it. The scripts in assets/ declare the same shapes.
@@ -18,23 +14,49 @@ type shown interface {
 	folder() string
 	state() state
 	network() network
+	roster() (result.Roster, error)
 	// figures returns the drawings that are newer than the version that a tab has.
 	figures(have int) figures
+	// all returns the figures that those were drawn from.
+	all() []*figure.Figure
 }
 
 type state struct {
-	Title    string      `json:"title"`
-	Folder   string      `json:"folder"`
-	Live     bool        `json:"live"`
-	Headline string      `json:"headline"`
-	Rows     report.Rows `json:"rows"`
-	Faults   []fault     `json:"faults"` // those that have not ended
+	Title    string        `json:"title"`
+	Folder   string        `json:"folder"`
+	Live     bool          `json:"live"`
+	Headline string        `json:"headline"`
+	Rows     report.Rows   `json:"rows"`
+	Faults   []listedFault `json:"faults"` // those that have not ended
+	// Cause says why the run is held up, if it is.
+	Cause      string           `json:"cause,omitempty"`
+	Agents     agents           `json:"agents"`
+	Comparison *comparisonState `json:"comparison,omitempty"`
+	// Report is the address of report.html, where this server has one to offer.
+	Report string `json:"report,omitempty"`
 	report.Progress
 }
 
-type fault struct {
+type listedFault struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
+}
+
+// faultsAfter returns those that have not ended by a round.
+func faultsAfter(s *schedule.Schedule, round int) []listedFault {
+	listed := []listedFault{}
+	windows, sections := s.Describe()
+	for i, w := range windows {
+		if w.Disabled || w.To != 0 && w.To <= round {
+			continue
+		}
+		text := w.String()
+		if describer, ok := sections[i].Value.(fault.Describer); ok {
+			text += ": " + describer.Describe()
+		}
+		listed = append(listed, listedFault{w.Name, format.Printable(text)})
+	}
+	return listed
 }
 
 func printable(rows report.Rows) report.Rows {
@@ -43,11 +65,6 @@ func printable(rows report.Rows) report.Rows {
 		shown[i] = report.Row{Label: rows.Heading(i), Text: format.Printable(row.Text), Tone: row.Tone}
 	}
 	return shown
-}
-
-type figures struct {
-	Version  int              `json:"version"`
-	Drawings []report.Drawing `json:"drawings"`
 }
 
 // network tells where the network's figure can be clicked, from its upper left corner.
@@ -76,42 +93,4 @@ func networkOf(n *figure.Network) network {
 		spots.Links = append(spots.Links, [2]int{l.From, l.To})
 	}
 	return spots
-}
-
-type logLines struct {
-	Lines []logLine `json:"lines"`
-	Next  int64     `json:"next"`
-	More  bool      `json:"more"`
-}
-
-type logLine struct {
-	Level string `json:"level"`
-	Text  string `json:"text"`
-}
-
-// readLog filters the next stretch of a log, and returns no more lines than a tab keeps.
-func readLog(dir string, query url.Values) (logLines, error) {
-	const chunks, mostLines = 8, 300
-	q := logs.Query{Agents: query["agent"], Roles: query["role"], Level: query.Get("level"), Rounds: query.Get("rounds"), Include: query.Get("grep")}
-	filter, err := q.Filter()
-	if err != nil {
-		return logLines{}, err
-	}
-	chunk, kept := logs.Chunk{More: true}, []*logs.Entry{}
-	chunk.Next, _ = strconv.ParseInt(query.Get("offset"), 10, 64) // else from the start
-	for i := 0; i < chunks && chunk.More; i++ {
-		if chunk, err = logs.ReadChunk(filepath.Join(dir, result.LogsFile), chunk.Next); err != nil {
-			return logLines{}, err
-		}
-		for line := range bytes.Lines(chunk.Lines) {
-			if e := logs.Parse(line); filter.Keeps(e) {
-				kept = append(kept, e)
-			}
-		}
-	}
-	answer := logLines{[]logLine{}, chunk.Next, chunk.More}
-	for _, e := range kept[max(len(kept)-mostLines, 0):] {
-		answer.Lines = append(answer.Lines, logLine{e.Level.String(), e.Text(false)})
-	}
-	return answer, nil
 }

@@ -27,6 +27,32 @@ export function element(tag, text, className = "") {
 }
 
 /**
+ * Makes an element of a drawing.
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ * @returns {SVGElement}
+ */
+export function shape(tag, attributes) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [key, value] of Object.entries(attributes)) made.setAttribute(key, String(value));
+  return made;
+}
+
+/**
+ * Fills an element only if its items have changed, so that no click or selection is lost.
+ * @template T
+ * @param {string} selector
+ * @param {T[]} items
+ * @param {(item: T, place: number) => HTMLElement} make
+ */
+export function fill(selector, items, make) {
+  const parent = find(selector, HTMLElement);
+  if (parent.dataset.items === JSON.stringify(items)) return;
+  parent.dataset.items = JSON.stringify(items);
+  parent.replaceChildren(...items.map(make));
+}
+
+/**
  * Shows a message, or with none takes back the last on that topic.
  * @param {string} topic
  * @param {string} [message]
@@ -40,7 +66,16 @@ export function notify(topic, message) {
 }
 
 /** What the server said when it turned a request down. */
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  /**
+   * @param {string} message
+   * @param {number} status
+   */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
 
 /**
  * Asks the server about this page's run.
@@ -53,7 +88,7 @@ export async function ask(path, query = {}, options = {}) {
   const search = new URLSearchParams(location.search);
   for (const [key, value] of Object.entries(query)) if (value) search.set(key, value);
   const response = await fetch(`${path}?${search}`, options);
-  if (!response.ok) throw new Refusal(await response.text());
+  if (!response.ok) throw new Refusal(await response.text(), response.status);
   return response.json();
 }
 

@@ -1,6 +1,9 @@
 import { Refusal, ask, call, element, find, notify } from "./common.js";
 
-/** @typedef {{lines: {level: string, text: string}[], next: number, more: boolean}} Lines */
+/**
+ * @typedef {{level: string, text: string}} Line
+ * @typedef {{lines: Line[], next: number, more: boolean}} Lines
+ */
 
 const keptLines = 300;
 const form = find("#filter", HTMLFormElement);
@@ -14,7 +17,7 @@ function filter() {
   return Object.fromEntries([...new FormData(form)].map(([key, value]) => [key, String(value)]));
 }
 
-/** @param {Lines["lines"]} lines */
+/** @param {Line[]} lines */
 function append(lines) {
   if (lines.length === 0) return;
   const atEnd = pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 20;
@@ -38,28 +41,44 @@ export async function readLog() {
     }
     notify("filter");
   } catch (error) {
-    if (error instanceof Refusal && mine === place) notify("filter", error.message);
+    if (error instanceof Refusal && error.status === 400 && mine === place) notify("filter", error.message);
   } finally {
     mine.reading = false;
   }
 }
 
 /** Reads the log again from its start. */
-export function restartLog() {
+function restartLog() {
+  if (form.hidden) return;
   place = { offset: 0, reading: false };
   pane.replaceChildren();
   readLog();
 }
 
 /**
- * Shows the lines of one agent, or with no name those of all.
- * @param {string} name
+ * Shows the lines of the agent or the host that is chosen, or else those of all.
+ * @param {import("./network.js").Choice | undefined} choice
  * @param {boolean} everyRound
  */
-export function showAgent(name, everyRound) {
-  find("[name=agent]", HTMLInputElement, form).value = name;
-  find("[name=level]", HTMLSelectElement, form).value = name && everyRound ? "debug" : "info";
+export function showChoice(choice, everyRound) {
+  find("[name=agent]", HTMLInputElement, form).value = choice?.agent ?? "";
+  find("[name=host]", HTMLInputElement, form).value = String(choice?.host ?? "");
+  find("[name=level]", HTMLSelectElement, form).value = choice?.agent && everyRound ? "debug" : "info";
   restartLog();
+}
+
+/**
+ * Shows the end of the log of a command that has exited, and so can filter no more.
+ * @param {Line[]} [lines]
+ */
+export function showLastLines(lines) {
+  place = { offset: 0, reading: true };
+  form.hidden = true;
+  notify("filter");
+  notify("logs.trace");
+  if (!lines) return;
+  pane.replaceChildren();
+  append(lines);
 }
 
 /** Keeps the filter's agent logging every round, for as long as this is called. */

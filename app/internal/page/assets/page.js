@@ -1,20 +1,30 @@
-import { Refusal, ask, call, element, find, notify } from "./common.js";
-import { readLog, renewTrace, showAgent } from "./log.js";
-import { layOver } from "./network.js";
+import { Refusal, ask, call, element, fill, find, notify } from "./common.js";
+import { clearDrawings, showDrawing } from "./figures.js";
+import { readLog, renewTrace, showChoice, showLastLines } from "./log.js";
+import { layOver, showAgents } from "./network.js";
+import { offerReport } from "./report.js";
 
 /**
- * @typedef {{name: string, title: string, caption: string, wide: boolean, svg: string}} Drawing
+ * @typedef {import("./curves.js").Drawing} Drawing
+ * @typedef {import("./network.js").Network} Network
+ * @typedef {{version: number, drawings: Drawing[]}} Figures
+ * @typedef {{headline: string, share: number, table: string[][]}} Comparison
  * @typedef {object} State
  * @property {string} title
  * @property {string} folder
  * @property {boolean} live
  * @property {string} headline
+ * @property {string} [cause]
  * @property {{label: string, text: string, tone: string}[]} rows
  * @property {{name: string, text: string}[]} faults
+ * @property {import("./network.js").Agents} agents
+ * @property {Comparison} [comparison]
+ * @property {string} [report]
  * @property {number} round
  * @property {number} [rounds]
  * @property {number} rounds_per_second
  * @property {boolean} paused
+ * @typedef {{state: State, network: Network, drawings: Drawing[], log?: import("./log.js").Line[], report?: string, folder: string}} Results
  */
 
 const pollMilliseconds = 1000;
@@ -27,35 +37,9 @@ let state;
 let version = 0;
 /** @type {(value?: unknown) => void} Ends the wait between two polls. */
 let wake = () => {};
-
-/** @param {Drawing} drawing */
-function showDrawing(drawing) {
-  let section = document.getElementById(drawing.name);
-  if (!section) {
-    section = Object.assign(element("section", "", "extra"), { id: drawing.name });
-    section.append(element("h2", ""), element("div", "", "drawing"), element("p", "", "caption"));
-    find("main", HTMLElement).append(section);
-  }
-  section.classList.toggle("wide", drawing.wide);
-  find("h2", HTMLElement, section).textContent = drawing.title;
-  find(".caption", HTMLElement, section).textContent = drawing.caption;
-  // The server has drawn this, and escaped all text in it.
-  find(".drawing", HTMLElement, section).innerHTML = drawing.svg;
-}
-
-/**
- * Fills an element only if its items have changed, so that no click or selection is lost.
- * @template T
- * @param {string} selector
- * @param {T[]} items
- * @param {(item: T) => HTMLElement} make
- */
-function fill(selector, items, make) {
-  const parent = find(selector, HTMLElement);
-  if (parent.dataset.items === JSON.stringify(items)) return;
-  parent.dataset.items = JSON.stringify(items);
-  parent.replaceChildren(...items.map(make));
-}
+/** Set once the command has handed over its results, and gone. */
+let ended = false;
+let awaitingResults = false;
 
 /** @param {State} now */
 function showState(now) {
@@ -66,6 +50,8 @@ function showState(now) {
   find("#headline", HTMLElement).textContent = now.headline;
   find("#pause", HTMLElement).textContent = now.paused ? "Continue" : "Pause";
   if (now.rounds) find("#progress", HTMLProgressElement).value = now.round / now.rounds;
+  Object.assign(find("#cause", HTMLElement), { textContent: now.cause ?? "", hidden: !now.cause });
+  Object.assign(find("#report", HTMLAnchorElement), { href: now.report ?? "", hidden: !now.report });
   fill("#facts", now.rows, (row) => {
     const line = element("tr", "");
     line.append(element("th", row.label), element("td", row.text, row.tone));
@@ -76,19 +62,33 @@ function showState(now) {
     line.appendChild(element("button", "End")).onclick = () => act("fault.rm", { names: [fault.name] });
     return line;
   });
+  showAgents(now.agents);
+  showComparison(now.comparison);
+}
+
+/** @param {Comparison} [comparison] */
+function showComparison(comparison) {
+  find("#comparison", HTMLElement).hidden = !comparison;
+  if (!comparison) return;
+  find("#comparison progress", HTMLProgressElement).value = comparison.share;
+  find("#comparison .caption", HTMLElement).textContent = comparison.headline;
+  fill("#comparison table", comparison.table, (cells, row) => {
+    const line = element("tr", "");
+    line.append(...cells.map((cell) => element(row === 0 ? "th" : "td", cell)));
+    return line;
+  });
 }
 
 /**
  * Clears the page for another run, such as the next case of a comparison.
- * @param {import("./network.js").Network} network
+ * @param {Network} network
  */
 function begin(network) {
-  version = 0;
-  document.querySelectorAll(".extra").forEach((section) => section.remove());
-  layOver(network, (name) => showAgent(name, (state?.rounds_per_second ?? 0) <= tracedSpeed));
+  clearDrawings();
+  layOver(network, (choice) => showChoice(choice, (state?.rounds_per_second ?? 0) <= tracedSpeed));
 }
 
-/** @param {{version: number, drawings: Drawing[]}} figures */
+/** @param {Figures} figures */
 function showFigures(figures) {
   version = figures.version;
   figures.drawings.forEach(showDrawing);
@@ -97,25 +97,56 @@ function showFigures(figures) {
 async function refresh() {
   /** @type {State} */
   const now = await ask("state");
-  if (now.folder !== state?.folder) begin(await ask("network"));
+  const another = now.folder !== state?.folder;
+  /** @type {[Network | undefined, Figures]} */
+  const [network, figures] = await Promise.all([another ? ask("network") : undefined, ask("figures", { have: String(another ? 0 : version) })]);
+  if (ended) return;
+  if (network) begin(network);
   showState(now);
+  showFigures(figures);
   if (now.live) renewTrace();
   readLog();
-  showFigures(await ask("figures", { have: String(version) }));
+}
+
+/** Keeps a request open, which the command answers as it exits. */
+async function awaitResults() {
+  if (awaitingResults) return;
+  awaitingResults = true;
+  /** @type {Results | null | undefined} */
+  let results = null;
+  while (results === null) results = await ask("ending").catch(() => undefined);
+  awaitingResults = false;
+  if (results) showResults(results);
+}
+
+/** @param {Results} results */
+function showResults(results) {
+  ended = true;
+  document.body.classList.add("ended");
+  if (results.state.folder !== state?.folder) begin(results.network);
+  showState(results.state);
+  results.drawings.forEach(showDrawing);
+  showLastLines(results.log);
+  notify("server");
+  offerReport(results.report, results.folder);
 }
 
 /** @param {unknown} error */
 function showAbsence(error) {
+  if (ended) return;
+  // The server is between two runs, or is writing the results.
+  if (error instanceof Refusal && error.status === 503 && state) return;
   document.body.classList.remove("running");
   notify("filter");
-  if (state) notify("server", `The run has ended, or is out of reach. To see all of it: psimesh view ${state.folder}`);
-  else notify("server", error instanceof Refusal ? error.message : "The server does not answer.");
+  if (error instanceof Refusal) notify("server", error.message);
+  else notify("server", state ? `The run is out of reach, or was killed. To see what it left: psimesh view ${state.folder}` : "The server does not answer.");
 }
 
-/** Follows a run until it is shown whole. A hidden tab asks for nothing. */
+/** Follows a run until it is shown whole. A hidden tab only waits for the end. */
 async function poll() {
-  while (!state || state.live || state.headline === "running") {
+  while (!ended && (!state || state.live || state.headline === "running")) {
     if (!document.hidden) await refresh().then(() => notify("server"), showAbsence);
+    if (!ended && (!state || state.live)) awaitResults();
     await new Promise((resolve) => {
       wake = resolve;
       setTimeout(resolve, pollMilliseconds);

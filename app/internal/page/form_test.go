@@ -1,0 +1,33 @@
+package page
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/psimesh/psimesh/app/internal/launch"
+)
+
+func TestTheFormTakesTheCommandLinesWords(t *testing.T) {
+	for line, want := range map[string]launch.AddFault{
+		"loss probability=0.3":                          {Fault: "kind: loss\nprobability: 0.3"},
+		" psimesh fault add crash agents=3,17 --for 50": {Fault: "kind: crash\nagents: [3,17]", Rounds: 50},
+		`cut links=[[3, "a ]b"]] --for=5`:               {Fault: "kind: cut\nlinks: [[3, \"a ]b\"]]", Rounds: 5},
+		"crash 'agents=New York'":                       {Fault: "kind: crash\nagents: [New York]"},
+		"'{kind: cut, links: [[3, 7]]}'":                {Fault: "{kind: cut, links: [[3, 7]]}"},
+		"kind: loss, probability: 0.3":                  {Fault: "{kind: loss, probability: 0.3}"},
+		`{"kind":"crash","agents":["it's  \"}\\"]}`:     {Fault: `{"kind":"crash","agents":["it's  \"}\\"]}`},
+		"loss probability 0.3":                          {},
+		"loss --for ever":                               {},
+		"  ":                                            {},
+	} {
+		body, _ := json.Marshal(launch.AddFault{Fault: line})
+		body, err := readFaultForm(body)
+		var got launch.AddFault
+		if err == nil {
+			err = json.Unmarshal(body, &got)
+		}
+		if got != want || (err == nil) != (want.Fault != "") {
+			t.Errorf("%s gives %+v, %v; want %+v", line, got, err, want)
+		}
+	}
+}
