@@ -20,6 +20,9 @@ type Snapshot = control.Snapshot
 // Snapshot returns the run as it was at most a tenth of a second ago. It never waits.
 func (r *Run) Snapshot() *Snapshot { return r.snapshot.Load() }
 
+// Hosts returns over how many hosts the agents are spread.
+func (r *Run) Hosts() int { return r.placement().Hosts }
+
 // do runs f on the machine's own goroutine.
 func (r *Run) do(ctx context.Context, f func(*control.Machine) error) error {
 	answer := make(chan error, 1)

@@ -193,6 +193,7 @@ faults:
   - {kind: byzantine, agents: [8], attack: noise, scale: 0.1}
   - {kind: privacy, variance: 0.0001, distribution: laplace}
   - {kind: drift, jump: 0.5, wander: 0.001, from_round: 8}
+  - {kind: trace, file: outages.csv, repeat: 70}
 `
 
 func TestEveryFaultAtOnceHasOneDigestAnywhere(t *testing.T) {
@@ -203,6 +204,7 @@ func TestEveryFaultAtOnceHasOneDigestAnywhere(t *testing.T) {
 		}
 	}
 	w := newWorkspace(t)
+	w.write("outages.csv", "from_round,to_round,agent,state,loss\n30,40,9,down,\n35,60,10,,0.5\n")
 	reference := w.run("nats", everyFault)
 	runs := map[string]*result.Summary{
 		"memory": w.run("memory", everyFault, "--transport", "memory"),

@@ -19,8 +19,8 @@ func TestGraphSequencesMixAsTheyShould(t *testing.T) {
 	if bytes, last := run("one-peer", "rounds: 4, graph: {kind: exponential, agents: 16, one_peer: true}"); last.number("msd") > 1e-30 || bytes != 4*16*8 {
 		t.Errorf("after log₂N rounds and %d bytes: %v", bytes, last)
 	}
-	if s := w.run("static", "{task: average, rounds: 1, graph: {kind: exponential, agents: 16}}", "--transport=memory"); math.Abs(s.Contraction-0.6) > 1e-9 {
-		t.Errorf("the static graph contracts by %v, want 0.6", s.Contraction)
+	if s := w.run("static", "{task: average, rounds: 1, graph: {kind: exponential, agents: 16}}", "--transport=memory"); math.Abs(*s.Contraction-0.6) > 1e-9 {
+		t.Errorf("the static graph contracts by %v, want 0.6", *s.Contraction)
 	}
 	// From starts that are the identity, the estimates are the product of the rounds' weights.
 	identity := ""

@@ -55,7 +55,7 @@ func TestDesignedWeightsRunAsTheRuleOptimalDoes(t *testing.T) {
 	}
 	const scenario = "{rounds: 50, graph: {file: g.edges}, subspace: {kind: laplacian, rank: 3}, weights: %s}"
 	fromFile, fromRule := w.run("file", fmt.Sprintf(scenario, "{file: A.mtx}")), w.run("rule", fmt.Sprintf(scenario, "{rule: optimal}"))
-	if fromFile.Digest != fromRule.Digest || fromFile.Contraction != d.Contraction {
+	if fromFile.Digest != fromRule.Digest || *fromFile.Contraction != d.Contraction {
 		t.Errorf("the file gave %+v, and the rule %+v", fromFile, fromRule)
 	}
 }
@@ -83,8 +83,8 @@ func TestAddedLinksMakeARunPossible(t *testing.T) {
 	}
 	for out, subspace := range map[string]string{"rank": "{kind: laplacian, rank: 3}", "file": "{file: U.mtx}"} {
 		s := w.run(out, "{rounds: 20, graph: {file: more.csv}, weights: {file: A.mtx}, subspace: "+subspace+"}")
-		if s.Links != d.Links || math.Abs(s.Contraction-d.Contraction) > 1e-12 {
-			t.Errorf("the run has %d links and a contraction of %v, want %+v", s.Links, s.Contraction, d)
+		if s.Links != d.Links || math.Abs(*s.Contraction-d.Contraction) > 1e-12 {
+			t.Errorf("the run has %d links and a contraction of %v, want %+v", s.Links, *s.Contraction, d)
 		}
 	}
 }

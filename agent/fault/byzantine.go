@@ -44,7 +44,7 @@ func (b *Byzantine) Describe() string {
 func (*Byzantine) Disturbs() learn.Disturbance { return learn.Lies }
 
 // Validate implements section.Validator.
-func (b *Byzantine) Validate() error { return b.required() }
+func (b *Byzantine) Validate() error { return b.required(b.Window) }
 
 // Distort implements Distorter.
 func (b *Byzantine) Distort(_ *learn.Step, key Key, v learn.Mat) bool {

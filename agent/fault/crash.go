@@ -23,7 +23,7 @@ func (c *Crash) Describe() string {
 func (*Crash) Disturbs() learn.Disturbance { return learn.Departure }
 
 // Validate implements section.Validator.
-func (c *Crash) Validate() error { return c.required() }
+func (c *Crash) Validate() error { return c.required(c.Window) }
 
 // Timeline implements Outage.
 func (*Crash) Timeline(n Network) (Timeline, error) { return constant(n.Scope), nil }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/proto/section"
 )
 
 // Drift moves every agent's cost, and with it the target and the optimum, in a
@@ -29,6 +30,14 @@ func (d *Drift) Describe() string {
 
 // Disturbs implements Fault.
 func (*Drift) Disturbs() learn.Disturbance { return 0 }
+
+// Validate implements section.Validator.
+func (d *Drift) Validate() error {
+	if d.Repeat != nil {
+		return section.Errorf("repeat", "a drift cannot repeat; give each jump a fault of its own, or use wander")
+	}
+	return nil
+}
 
 // Distance implements Drifter.
 func (d *Drift) Distance(round int) float64 {

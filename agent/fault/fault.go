@@ -10,6 +10,7 @@
 //   - a [Staller] makes an agent sit out rounds
 //   - a [Drifter] moves the target
 //   - an [Outage] takes agents or links away, and the weights are repaired for it
+//   - a [Script] stands for other faults, each for a while
 //
 // All agents share the struct and run at the same time, so only read it, and draw
 // randomness only from the [Key] that is passed in. Checkpoints, live faults,
@@ -31,15 +32,16 @@ var Kinds = WithDefaults(section.Table[Fault]{
 	{Name: "delay", Doc: "links deliver frames some rounds late", New: func() Fault { return &Delay{} }},
 	{Name: "noise", Doc: "links add Gaussian noise", New: func() Fault { return &Noise{} }},
 	{Name: "cut", Doc: "links carry nothing", New: func() Fault { return &Cut{} }},
-	{Name: "partition", Doc: "the network splits, and heals after to_round", New: func() Fault { return &Partition{} }},
+	{Name: "partition", Doc: "the network splits, both ways or one, and heals when the fault ends", New: func() Fault { return &Partition{} }},
 	{Name: "time-varying", Doc: "links come and go, at random or in turns", New: func() Fault { return &TimeVarying{Every: 1} }},
-	{Name: "crash", Doc: "agents stop, and come back after to_round", New: func() Fault { return &Crash{Return: Return{StateKeep}} }},
+	{Name: "crash", Doc: "agents stop, and come back when the fault ends", New: func() Fault { return &Crash{Return: Return{StateKeep}} }},
 	{Name: "join", Doc: "agents are absent until from_round", New: func() Fault { return &Join{} }},
 	{Name: "churn", Doc: "agents leave and come back at random", New: func() Fault { return &Churn{Return: Return{StateKeep}, Downtime: 20} }},
 	{Name: "straggler", Doc: "agents take part in only some rounds", New: func() Fault { return &Straggler{Every: 4} }},
 	{Name: "byzantine", Doc: "agents send false values", New: func() Fault { return &Byzantine{Attack: AttackSignFlip, Scale: 1} }},
 	{Name: "privacy", Doc: "agents add noise to what they send", New: func() Fault { return &Privacy{Distribution: Gaussian} }},
 	{Name: "drift", Doc: "the target jumps or wanders", New: func() Fault { return &Drift{} }},
+	{Name: "trace", Doc: "a table of outages or link conditions over time", New: func() Fault { return &Trace{Return: Return{StateKeep}} }},
 })
 
 // Fault is one entry of a scenario's faults. Its struct embeds [Window], and
@@ -54,7 +56,7 @@ type Fault interface {
 	Common() *Window
 	// Span returns the first and last round in which the fault acts.
 	Span() (from, to int)
-	// End makes sure that the fault does not act after round.
+	// End makes sure that the fault, which has yet to end, does not act after round.
 	End(round int)
 }
 
@@ -110,6 +112,21 @@ type Timed interface {
 // Outage takes agents or links away, in all trials alike.
 type Outage interface {
 	Timeline(Network) (Timeline, error)
+}
+
+// Script is a fault that is made of others.
+type Script interface {
+	Episodes(section.Files) ([]Episode, error)
+}
+
+// Episode is one fault of a Script, for a while.
+type Episode struct {
+	Fault section.Choice[Fault]
+	// Start and End count from the script's own start, all in rounds or all in time. End is nil for no end.
+	Start Length
+	End   *Length
+	// Blame places an error at the line that the episode came from.
+	Blame func(error) error
 }
 
 // Restless is an Outage that changes too often for the weights to be designed

@@ -1,8 +1,6 @@
 package fault
 
 import (
-	"fmt"
-
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -14,9 +12,7 @@ type Join struct {
 }
 
 // Describe implements Describer.
-func (j *Join) Describe() string {
-	return fmt.Sprintf("absent until round %d", j.FromRound)
-}
+func (*Join) Describe() string { return "an agent is absent until it joins" }
 
 // Disturbs implements Fault.
 func (*Join) Disturbs() learn.Disturbance { return learn.Rewiring }
@@ -26,7 +22,10 @@ func (j *Join) Validate() error {
 	if j.ToRound != 0 {
 		return section.Errorf("to_round", "agents join in from_round and stay; to have them leave again, add a crash")
 	}
-	return j.required()
+	if j.For != nil || j.To != nil {
+		return section.Errorf("from", "agents join and stay; to have them leave again, add a crash")
+	}
+	return j.required(j.Window)
 }
 
 // Span implements Fault.
@@ -38,7 +37,10 @@ func (j *Join) Span() (from, to int) {
 }
 
 // End implements Fault.
-func (j *Join) End(round int) { j.FromRound = min(j.FromRound, round+1) }
+func (j *Join) End(round int) {
+	j.From = nil
+	j.FromRound = round + 1
+}
 
 // Timeline implements Outage.
 func (*Join) Timeline(n Network) (Timeline, error) { return constant(n.Scope), nil }

@@ -11,12 +11,18 @@ import (
 // Partition cuts every link between groups of agents.
 type Partition struct {
 	Window
-	Agents []section.Name   `json:"agents,omitempty" doc:"the agents that are split from the rest; by default the graph is split in halves"`
-	Groups [][]section.Name `json:"groups,omitempty" doc:"instead, several groups of agents; those not named form one more"`
+	Agents    []section.Name   `json:"agents,omitempty" doc:"the agents that are split from the rest; by default the graph is split in halves"`
+	Groups    [][]section.Name `json:"groups,omitempty" doc:"instead, several groups of agents; those not named form one more"`
+	Direction string           `json:"direction,omitempty" enum:"both,out,in" doc:"out cuts only what these agents send to the rest, and in only what they receive; by default both"`
 }
 
 // Describe implements Describer.
-func (*Partition) Describe() string { return "the network is split, and no frame crosses the divide" }
+func (p *Partition) Describe() string {
+	if p.Direction == DirectionOut || p.Direction == DirectionIn {
+		return "frames cross the divide one way only"
+	}
+	return "the network is split, and no frame crosses the divide"
+}
 
 // Disturbs implements Fault.
 func (*Partition) Disturbs() learn.Disturbance { return learn.Departure }
@@ -26,7 +32,21 @@ func (p *Partition) Validate() error {
 	if p.Agents != nil && p.Groups != nil {
 		return section.Errorf("groups", "give agents or groups, not both")
 	}
+	if p.Agents == nil && p.Hosts == nil && p.Direction != "" && p.Direction != DirectionBoth {
+		return section.Errorf("direction", "a one-way partition needs the agents that are on one side, as in agents: [0..9]")
+	}
 	return nil
+}
+
+// cuts reports whether frames from one side do not reach another.
+func (p *Partition) cuts(from, to int) bool {
+	switch p.Direction {
+	case DirectionOut:
+		return from > to
+	case DirectionIn:
+		return from < to
+	}
+	return from != to
 }
 
 // Timeline implements Outage.
@@ -38,7 +58,7 @@ func (p *Partition) Timeline(n Network) (Timeline, error) {
 	var absent Absence
 	for k, neighbours := range n.Neighbours {
 		for _, l := range neighbours {
-			if sides[k] != sides[l] {
+			if p.cuts(sides[l], sides[k]) {
 				absent.Links = append(absent.Links, Link{From: l, To: k})
 			}
 		}

@@ -23,7 +23,7 @@ func (s *Straggler) Describe() string {
 func (*Straggler) Disturbs() learn.Disturbance { return learn.Staleness }
 
 // Validate implements section.Validator.
-func (s *Straggler) Validate() error { return s.required() }
+func (s *Straggler) Validate() error { return s.required(s.Window) }
 
 // Stalls implements Staller.
 func (s *Straggler) Stalls(key Key, round int) bool {

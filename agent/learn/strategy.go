@@ -139,6 +139,16 @@ type PushesMass interface {
 	PushesMass()
 }
 
+// Unweighted is a Strategy that makes no use of the weights.
+type Unweighted interface {
+	IgnoresWeights()
+}
+
+// Served is a Strategy in which agents learn only by way of one of them.
+type Served interface {
+	Server() (agent int)
+}
+
 // Fragile is a Strategy with an invariant that some faults break.
 type Fragile interface {
 	// BrokenBy returns a sentence for the summary that says what the

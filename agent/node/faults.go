@@ -115,7 +115,7 @@ func (n *Node) knownFaults() (known []*plan.Fault) {
 			known = append(known, new(f))
 		}
 	}
-	slices.SortFunc(known, func(a, b *plan.Fault) int { return a.Index - b.Index })
+	slices.SortStableFunc(known, func(a, b *plan.Fault) int { return a.Index - b.Index })
 	return known
 }
 

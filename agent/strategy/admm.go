@@ -25,6 +25,9 @@ func (*ADMM) Share(_, _ float64) float64 { return 1 }
 // Widths implements learn.Strategy.
 func (*ADMM) Widths(dim int) []int { return []int{dim} }
 
+// IgnoresWeights implements learn.Unweighted.
+func (*ADMM) IgnoresWeights() {}
+
 // Check implements learn.Checker.
 func (*ADMM) Check(n learn.Network) error {
 	if n.Directed {

@@ -30,6 +30,12 @@ func (*FedAvg) Widths(dim int) []int { return []int{dim} }
 // Exchanges implements learn.Exchanger.
 func (*FedAvg) Exchanges() int { return 2 }
 
+// IgnoresWeights implements learn.Unweighted.
+func (*FedAvg) IgnoresWeights() {}
+
+// Server implements learn.Served.
+func (*FedAvg) Server() int { return server }
+
 // Check implements learn.Checker.
 func (*FedAvg) Check(n learn.Network) error {
 	if !n.Hub {

@@ -17,6 +17,9 @@ func (*robust) Share(_, stepSize float64) float64 { return stepSize }
 // Widths implements learn.Strategy.
 func (*robust) Widths(dim int) []int { return []int{dim} }
 
+// IgnoresWeights implements learn.Unweighted.
+func (*robust) IgnoresWeights() {}
+
 // Check implements learn.Checker.
 func (*robust) Check(n learn.Network) error {
 	switch {

@@ -80,7 +80,7 @@ func (p *Plan) buildWeights(ctx context.Context) (err error) {
 	}
 	p.Graph, p.Notes = p.Weights.Graph, append(p.Notes, p.Weights.Notes...)
 	p.Properties = weights.Inspect(p.Weights, p.Subspace)
-	if p.Properties.Estimated {
+	if p.Properties.Estimated && p.Contraction() != nil {
 		p.Notes = append(p.Notes, "On a network this large the contraction is an estimate, and may be nearer 1.")
 	}
 	if p.pushesMass() {

@@ -89,7 +89,7 @@ func (p *Plan) TrueWeights(last int) *weights.Matrix {
 		return p.Weights
 	}
 	// Links come back as a fault ends or, under faults such as churn, at any time.
-	for _, w := range p.Schedule.List() {
+	for _, w := range p.Schedule.Stretches(last) {
 		if w.To >= from && w.To < last {
 			states = append(states, p.Schedule.At(w.To+1))
 		}
@@ -101,7 +101,7 @@ func (p *Plan) TrueWeights(last int) *weights.Matrix {
 	}
 	// A repair of such weights gives up both directions of a link that is cut in one.
 	paired := (p.Properties.Symmetric || p.Properties.Reversible) && p.Subspace != nil && !p.pushesMass() && p.Scenario.Coping.Repair != fault.Off &&
-		!observedStrategies[p.Scenario.Strategy.Kind].nonlinear && p.Scenario.Weights.Kind != "adaptive" // these ignore the weights
+		!p.IgnoresWeights() && !p.Weights.Learnt
 	truth := *p.Weights
 	truth.Rows = slices.Clone(truth.Rows)
 	for _, k := range p.Observer.Agents {

@@ -2,11 +2,11 @@ package planner
 
 import (
 	"math"
-	"time"
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/agent/strategy"
+	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/random"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -59,26 +59,16 @@ func (p *Plan) describeAgents(o *plan.Observer) {
 // describeFaults tells the observer what kinds of fault there are, but not where they act.
 func (p *Plan) describeFaults(o *plan.Observer) {
 	o.Disturbed = p.missesFrames() || p.asynchronous()
-	_, faults := p.Schedule.Describe()
-	for _, choice := range faults {
-		from, to := choice.Value.Span()
-		if to < from {
-			continue
-		}
+	for _, parts := range p.Schedule.Parts() {
 		// What a fault did lingers, so one that has ended counts too.
 		o.Disturbed = true
-		if to < o.FromRound {
-			continue
+		delay := 0
+		for _, part := range parts {
+			if part.To >= o.FromRound {
+				delay = max(delay, describePart(o, part))
+			}
 		}
-		if drift, ok := choice.Value.(fault.Drifter); ok && drift.Distance(from+1) > 0 {
-			o.SharedNoise = true
-		}
-		if staller, ok := choice.Value.(fault.Staller); ok {
-			o.LongestStall = max(o.LongestStall, longestStall(staller))
-		}
-		if delay, ok := choice.Value.(*fault.Delay); ok {
-			p.describeDelay(o, *delay)
-		}
+		o.MostDelay += delay
 	}
 	o.Late = o.MostDelay > 0
 	// Faults make push-sum's mass wander, and that scales what it sends.
@@ -100,15 +90,19 @@ func longestStall(staller fault.Staller) (longest int) {
 	return min(longest, limit)
 }
 
-// describeDelay takes a copy of the fault, since timing it changes it.
-func (p *Plan) describeDelay(o *plan.Observer, delay fault.Delay) {
-	if delay.Clock(time.Duration(p.Scenario.Pace), time.Duration(p.Scenario.Deadline)) != nil {
-		return
+// describePart returns the least number of rounds by which the part makes frames late.
+func describePart(o *plan.Observer, part schedule.Part) (rounds int) {
+	if drift, ok := part.Fault.(fault.Drifter); ok && drift.Distance(part.From+1) > 0 {
+		o.SharedNoise = true
 	}
-	rounds := max(0, int(math.Ceil(delay.Rounds.Low)))
-	o.MostDelay += rounds
-	everywhere := len(delay.Links)+len(delay.Agents) == 0
-	if from, to := delay.Span(); everywhere && from <= max(1, o.FromRound-rounds) && to == plan.Forever {
+	if staller, ok := part.Fault.(fault.Staller); ok {
+		o.LongestStall = max(o.LongestStall, longestStall(staller))
+	}
+	if delay, ok := part.Fault.(*fault.Delay); ok {
+		rounds = max(0, int(math.Ceil(delay.Rounds.Low)))
+	}
+	if part.Throughout && part.From <= max(1, o.FromRound-rounds) && part.To == plan.Forever {
 		o.LeastDelay += rounds
 	}
+	return rounds
 }

@@ -66,7 +66,7 @@ type Options struct {
 func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, error) {
 	p := &Plan{Run: plan.Run{Name: s.Name()}, Scenario: s, options: options}
 	steps := []func() error{
-		p.packProgram, p.checkClock, p.buildGraph, p.planTiming, p.drawStepSizes, p.splitTask, p.chooseStart, p.checkAveraging, p.checkSize, p.buildSubspace,
+		p.packProgram, p.countRounds, p.checkClock, p.buildGraph, p.planTiming, p.drawStepSizes, p.splitTask, p.chooseStart, p.checkAveraging, p.checkSize, p.buildSubspace,
 		func() error { return p.buildWeights(ctx) },
 		p.checkStrategy, p.checkExchanges, p.checkAsynchronous, p.checkSequence, p.probeStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
 		func() error { return p.predict(ctx) },
@@ -128,7 +128,7 @@ func (p *Plan) buildGraph() (err error) {
 	s := p.Scenario
 	setting := graph.Setting{Seed: s.Seed, Files: p.options.Files}
 	if series, ok := s.Task.Value.(learn.Measurer); ok {
-		if setting.Measured, err = series.Measured(setting.Files); err == nil && !s.Given("rounds") {
+		if setting.Measured, err = series.Measured(setting.Files); err == nil && !s.Given("rounds") && !s.Given("duration") {
 			var rounds int
 			rounds, err = series.Rounds(setting.Files)
 			s.Rounds = scenario.Rounds(rounds)
@@ -220,11 +220,13 @@ func (p *Plan) planFaults() (err error) {
 		Seed: s.Seed, Rounds: int(s.Rounds), Trials: s.Trials, Pace: time.Duration(s.Pace), Deadline: time.Duration(s.Deadline),
 		Graph: p.Graph, Subspace: p.Subspace, Rule: s.Weights.Value, Weights: p.Weights, Properties: p.Properties,
 		Costs: p.costs, Optimum: p.Optimum, Strategy: s.Strategy.Value, Faults: s.Faults, Coping: s.Coping,
+		Averages: p.averages(), Groups: s.Groups, Files: p.options.Files,
 	})
 	if err != nil {
 		return err
 	}
 	p.Schedule.Install(&p.Program)
+	_, s.Faults = p.Schedule.Describe() // with agents for hosts
 	return nil
 }
 

@@ -32,7 +32,7 @@ func (p *Plan) checkSequence() error {
 	case s.Compression.Kind != "":
 		return section.Errorf("compression", "it needs every link to carry every frame, which a sequence of graphs does not; leave one of the two out")
 	}
-	p.Notes = append(p.Notes, "Each round uses only some links, with weights of its own. The contraction and the weights that are shown are those of all the links together.")
+	p.Notes = append(p.Notes, "Each round uses only some links, with weights of its own. The weights that are shown are those of all the links together.")
 	if p.Program.Peers > 0 && slices.ContainsFunc(p.Graph.Neighbours, func(n []int) bool { return len(n) != len(p.Graph.Neighbours[0]) }) {
 		p.Notes = append(p.Notes, "Where degrees differ, sampled peers make some agents count for more than others, which the optimum that errors are measured from does not allow for.")
 	}

@@ -115,16 +115,32 @@ func (p *Plan) chooseSums() error {
 		return err
 	}
 	stale := p.Program.Timing.Mode == plan.Deadline
-	for _, choice := range s.Faults {
-		if _, outage := choice.Value.(fault.Outage); outage {
+	for _, f := range p.plainFaults() {
+		if _, outage := f.(fault.Outage); outage {
 			return nil
 		}
-		stale = stale || choice.Value.Disturbs() == learn.Staleness
+		stale = stale || f.Disturbs() == learn.Staleness
 	}
 	if stale {
 		push.Sums = strategy.RunningSums
 	}
 	return nil
+}
+
+// plainFaults lists the scenario's faults, with its episodes in place of each script.
+func (p *Plan) plainFaults() (faults []fault.Fault) {
+	for _, choice := range p.Scenario.Faults {
+		script, ok := choice.Value.(fault.Script)
+		if !ok {
+			faults = append(faults, choice.Value)
+			continue
+		}
+		episodes, _ := script.Episodes(p.options.Files) // the schedule says what is wrong with it
+		for _, episode := range episodes {
+			faults = append(faults, episode.Fault.Value)
+		}
+	}
+	return faults
 }
 
 // checkExchanges refuses the key where a strategy has no weighted sum to repeat.
@@ -134,6 +150,20 @@ func (p *Plan) checkExchanges() error {
 		return section.Errorf("strategy.exchanges", "%s does more here than take a weighted sum, so there is none to repeat; use atc with fixed weights", s.Strategy.Kind)
 	}
 	return nil
+}
+
+// IgnoresWeights reports whether the strategy makes no use of the weights.
+func (p *Plan) IgnoresWeights() bool {
+	_, ignores := p.Scenario.Strategy.Value.(learn.Unweighted)
+	return ignores
+}
+
+// Contraction returns ‖A − P_U‖₂, or nil where the agents do not combine with the one matrix A.
+func (p *Plan) Contraction() *float64 {
+	if p.IgnoresWeights() || p.sequenced() || p.Weights.Learnt {
+		return nil
+	}
+	return new(p.Properties.Contraction)
 }
 
 func (p *Plan) linear() bool {

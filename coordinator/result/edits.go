@@ -91,11 +91,11 @@ func scenarioChange(before, after string) (string, error) {
 	return Difference("", was, is), nil
 }
 
-// holdsTime reports whether a value has a time in it, which the pace turns into rounds.
+// holdsTime reports whether a value has a time in it, or a table that may have one, which the pace turns into rounds.
 func holdsTime(value any) bool {
 	if text, ok := value.(string); ok {
 		_, err := time.ParseDuration(text)
-		return err == nil && text != "0"
+		return err == nil && text != "0" || text == "trace"
 	}
 	return slices.ContainsFunc(slices.Collect(maps.Values(children(value))), holdsTime)
 }

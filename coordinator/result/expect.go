@@ -2,6 +2,7 @@ package result
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -20,7 +22,18 @@ type Verdict struct {
 	Met    bool   `json:"met"`
 }
 
-// Figures returns every single value of the summary under its dotted key.
+func (v Verdict) String() string {
+	got := fmt.Sprint(v.Got)
+	if number, ok := v.Got.(float64); ok {
+		got = fmt.Sprintf("%.7g", number)
+	} else if v.Got == nil {
+		got = "not measured"
+	}
+	return fmt.Sprintf("%s is %s; wanted %s", v.Figure, got, v.Want)
+}
+
+// Figures returns every single value of the summary under its dotted key. A fault's
+// are there by its place and by its name: faults.list.0.cost_db, and faults.storm.cost_db.
 func (s *Summary) Figures() map[string]any {
 	var tree any
 	if data, err := json.Marshal(s); err != nil || json.Unmarshal(data, &tree) != nil {
@@ -28,6 +41,14 @@ func (s *Summary) Figures() map[string]any {
 	}
 	figures := map[string]any{}
 	flatten(figures, "", tree)
+	if s.Faults != nil {
+		list := tree.(map[string]any)["faults"].(map[string]any)["list"].([]any)
+		for i, effect := range s.Faults.Faults {
+			if effect.Name != "list" && effect.Name != "actions" && effect.Name != "notes" { // which have indices below them
+				flatten(figures, "faults."+effect.Name+".", list[i])
+			}
+		}
+	}
 	return figures
 }
 
@@ -61,10 +82,14 @@ func (s *Summary) Met() bool {
 	return !slices.ContainsFunc(s.Expect, func(v Verdict) bool { return !v.Met })
 }
 
-// CheckExpectations refuses one whose figure no summary can have.
-func CheckExpectations(expectations scenario.Expectations) error {
-	for _, key := range slices.Sorted(maps.Keys(expectations)) {
-		if err := CheckFigure(key); err != nil {
+// CheckExpectations refuses one whose figure no summary of the scenario can have.
+func CheckExpectations(s *scenario.Scenario) error {
+	for _, key := range slices.Sorted(maps.Keys(s.Expect)) {
+		err := CheckFigure(key)
+		if name, named := FaultIn(key); named && !slices.Contains(s.FaultNames(), name) {
+			err = section.Unknown("fault", name, s.FaultNames())
+		}
+		if err != nil {
 			return section.Within("expect", section.Within(key, err))
 		}
 	}
@@ -73,6 +98,9 @@ func CheckExpectations(expectations scenario.Expectations) error {
 
 // CheckFigure refuses a dotted key that no summary can have.
 func CheckFigure(key string) error {
+	if name, named := FaultIn(key); named {
+		key = "faults.list.0" + strings.TrimPrefix(key, "faults."+name)
+	}
 	t := reflect.TypeFor[Summary]()
 	for word := range strings.SplitSeq(key, ".") {
 		if t.Kind() == reflect.Pointer {
@@ -91,6 +119,15 @@ func CheckFigure(key string) error {
 		}
 	}
 	return nil
+}
+
+// FaultIn returns the name in a key such as faults.storm.cost_db.
+func FaultIn(key string) (name string, named bool) {
+	words := strings.Split(key, ".")
+	if len(words) < 3 || words[0] != "faults" || jsonFields(reflect.TypeFor[schedule.Report]())[words[1]] != nil {
+		return "", false
+	}
+	return strings.Join(words[1:len(words)-1], "."), true
 }
 
 func jsonFields(t reflect.Type) map[string]reflect.Type {

@@ -1,9 +1,11 @@
 package result
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -79,6 +81,9 @@ func (f *Folder) WriteScenario(s *scenario.Scenario) error {
 	// The record owns to both texts until the new one is in place, so that a kill does not pass for an edit.
 	changing := *f.record
 	changing.NextScenario = string(text)
+	if changing.Files, err = f.checksums(text); err != nil {
+		return err
+	}
 	if err := f.writeRecord(&changing); err != nil {
 		return err
 	}
@@ -87,8 +92,45 @@ func (f *Folder) WriteScenario(s *scenario.Scenario) error {
 	}
 	f.record.Scenario = string(text)
 	f.record.NextScenario = ""
+	f.record.Files = changing.Files
 	_ = f.writeRecord(f.record) // the change is made, and the record above holds it too
 	return nil
+}
+
+// checksums returns those of the record, and those of any new inputs that a scenario names.
+func (f *Folder) checksums(text []byte) (sums map[string]string, err error) {
+	sums = map[string]string{}
+	maps.Copy(sums, f.record.Files)
+	for _, name := range f.inputs {
+		if sums[name] == "" && bytes.Contains(text, []byte(path.Dir(name)+"/")) {
+			if sums[name], err = checksum(f.Path(name)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return sums, nil
+}
+
+// AddInput stores a file that a live change brings, in a folder of its own. It returns
+// the file's name for the scenario, and a function that takes it out again.
+func (f *Folder) AddInput(base string, data []byte) (file section.File, discard func(), err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var dir string
+	for n := 1; dir == "" || err == nil; n++ {
+		dir = path.Join(inputsDir, "live-"+strconv.Itoa(n))
+		_, err = os.Lstat(f.Path(dir))
+	}
+	name := path.Join(dir, base)
+	file = section.File(f.Path(name))
+	f.inputs[file] = name
+	discard = func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		delete(f.inputs, file)
+		_ = os.RemoveAll(f.Path(dir)) // nothing names it
+	}
+	return file, discard, f.write(name, true, bytesOf(data))
 }
 
 // encodeScenario copies those of the scenario's files that the folder lacks.

@@ -47,6 +47,9 @@ func (s *Summary) trend(p *planner.Plan, o Outcome) (curve.Trend, string) {
 	if t := o.Timing; t != nil && t.SkippedShare > mostSkipped {
 		return curve.Unclear, fmt.Sprintf("its agents skipped %.0f%% of their rounds", 100*t.SkippedShare)
 	}
+	if stranded := p.Schedule.Stranded(s.Rounds); stranded != "" {
+		return curve.Unclear, stranded
+	}
 	c := o.Curve
 	if p.Optimum == nil {
 		c = c.FromTarget()
@@ -120,7 +123,7 @@ func (s *Summary) againstTheory(trend curve.Trend, doubt string) (curve.Trend, s
 // windows lists the faults, and what else disrupted a realtime run.
 func windows(p *planner.Plan, o Outcome) []schedule.Window {
 	if o.Timing == nil {
-		return p.Schedule.List()
+		return p.Schedule.Changes(o.Curve.Rounds())
 	}
-	return append(p.Schedule.List(), o.Timing.Disruptions...)
+	return append(p.Schedule.Changes(o.Curve.Rounds()), o.Timing.Disruptions...)
 }

@@ -33,7 +33,7 @@ func preview(p *planner.Plan) *Summary {
 	s := &Summary{
 		Format: Format, Origin: ThisOrigin(), Scenario: p.Scenario.Name(), Seed: p.Scenario.Seed,
 		Agents: len(p.Agents), Links: len(p.Graph.Links()), Rounds: int(p.Scenario.Rounds), Trials: p.Scenario.Trials,
-		Contraction: p.Properties.Contraction, Notes: slices.Concat(p.Notes, p.Schedule.Notes()),
+		Contraction: p.Contraction(), Notes: slices.Concat(p.Notes, p.Schedule.Notes()),
 		Theory: Theory{Method: p.Prediction.Method, StableStep: p.Prediction.StableStep, SettleRounds: p.SureToSettle()},
 	}
 	if p.Prediction.MSD > 0 {
@@ -95,6 +95,9 @@ func (s *Summary) measure(p *planner.Plan, o Outcome) {
 	if len(measured(p, s.Rounds)) == 0 {
 		s.MSD, s.MSDTarget, s.Settled = nil, nil, new(false)
 		s.Notes = append(s.Notes, "Nobody was left: in the last round every agent was down or Byzantine, so the run has no final error.")
+	}
+	if mean := p.Schedule.MeanMeasured(min(steadyFrom(s.Rounds)+1, s.Rounds), s.Rounds); mean < float64(s.Agents) && (s.MSD != nil || s.MSDTarget != nil) {
+		s.MeasuredAgents = &mean
 	}
 	s.judgeSettling(p, o)
 	if o.Finals != nil {

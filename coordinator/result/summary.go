@@ -33,17 +33,19 @@ type Summary struct {
 	Trials          int     `json:"trials"`
 	RoundsPerSecond float64 `json:"rounds_per_second,omitempty"`
 	// SimulatedSeconds is the length of a run on the simulated clock.
-	SimulatedSeconds float64 `json:"simulated_seconds,omitempty"`
-	Contraction      float64 `json:"contraction"` // ‖A − P_U‖₂
+	SimulatedSeconds float64  `json:"simulated_seconds,omitempty"`
+	Contraction      *float64 `json:"contraction,omitempty"` // ‖A − P_U‖₂, where agents combine with A
 
 	// The errors are means over the last fifth of the rounds.
-	MSD        *float64           `json:"msd_db,omitempty"`
-	MSDTarget  *float64           `json:"msd_target_db,omitempty"`
-	Settled    *bool              `json:"settled,omitempty"`
-	Trend      curve.Trend        `json:"trend,omitempty"`
-	Theory     Theory             `json:"theory,omitzero"`
-	Evaluation map[string]float64 `json:"evaluation,omitempty"`
-	Divergence *Divergence        `json:"divergence,omitempty"`
+	MSD       *float64 `json:"msd_db,omitempty"`
+	MSDTarget *float64 `json:"msd_target_db,omitempty"`
+	// MeasuredAgents is over how many agents they are, on average, if not over all.
+	MeasuredAgents *float64           `json:"measured_agents,omitempty"`
+	Settled        *bool              `json:"settled,omitempty"`
+	Trend          curve.Trend        `json:"trend,omitempty"`
+	Theory         Theory             `json:"theory,omitzero"`
+	Evaluation     map[string]float64 `json:"evaluation,omitempty"`
+	Divergence     *Divergence        `json:"divergence,omitempty"`
 
 	Messages   *Messages        `json:"messages,omitempty"`
 	Recoveries *int             `json:"recoveries,omitempty"`

@@ -55,6 +55,7 @@ func Read(r io.Reader, path string) (*Document, error) {
 	if root.form != mapping {
 		return nil, root.place.errorf("", "want a scenario such as {graph: {kind: ring, agents: 10}}, not %s", root.form)
 	}
+	root.isRoot = true
 	return &Document{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), root: root}, nil
 }
 

@@ -160,6 +160,9 @@ func checkOverrides(overrides *node, path string) error {
 // Compares reports whether the grid is a comparison, and not just a run.
 func (g *Grid) Compares() bool { return len(g.cases) > 0 || len(g.axes) > 0 || g.repeats > 1 }
 
+// Repeats reports whether the grid has seeds of its own choosing.
+func (g *Grid) Repeats() bool { return g.repeats > 1 || slices.ContainsFunc(g.axes, axis.isSeed) }
+
 // Runs counts the variants.
 func (g *Grid) Runs() int {
 	runs := max(len(g.cases), 1) * g.repeats

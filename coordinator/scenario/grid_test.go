@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/psimesh/psimesh/agent/fault"
 )
 
 // variants decodes every run. Each scenario's name is its case and its values.
@@ -110,4 +112,35 @@ func TestBadComparisonsAreRefused(t *testing.T) {
 	}
 	_, err := decode(ring + "repeats: 2")
 	wantError(t, err, "repeats", "comparison of 2 runs")
+}
+
+func TestOverridesFindFaultsByName(t *testing.T) {
+	const faults = ring + `faults:
+  - {kind: loss, probability: 0.1}
+  - {kind: loss, probability: 0.2, name: storm.1}
+  - {kind: loss, probability: 0.3}
+`
+	for _, c := range []struct{ text, flag, want string }{
+		{faults, "faults.loss-2.probability=0.9", "0.1 0.2 0.9"},
+		{faults, "faults.storm.1.probability=0.9", "0.1 0.9 0.3"},
+		{faults, "faults.loss=", "0.1 off 0.2 0.3"},
+		{faults, "~faults.loss.probability=0.5,0.6", "0.5 0.2 0.3 0.6 0.2 0.3"},
+		{faults + "cases: {a: {faults: {loss-2: {probability: 0.7}}}, b: {faults.loss.disabled: true}}", "seed=1", "0.1 0.2 0.7 0.1 off 0.2 0.3"},
+		{ring + "faults: {kind: loss, probability: 0.1}", "faults.loss.probability=0.4", "0.4"},
+		{ring + "faults: {kind: loss, probability: 0.1}", "faults.probability=0.4", "0.4"},
+	} {
+		scenarios, err := variants(c.text, c.flag)
+		var got []string
+		for _, s := range scenarios {
+			for _, f := range s.Faults {
+				got = append(got, fmt.Sprint(f.Value.(*fault.Loss).Probability))
+				if f.Value.Common().Disabled {
+					got = append(got, "off")
+				}
+			}
+		}
+		if err != nil || strings.Join(got, " ") != c.want {
+			t.Errorf("%s with %s: %q, %v; want %s", c.text, c.flag, got, err, c.want)
+		}
+	}
 }

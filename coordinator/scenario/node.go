@@ -26,6 +26,8 @@ type node struct {
 	replaced []entry
 	// exact says that the keys are the user's own, so that their spelling counts.
 	exact bool
+	// isRoot says that this is a whole scenario.
+	isRoot bool
 }
 
 type form int

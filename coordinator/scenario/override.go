@@ -93,6 +93,12 @@ func (n *node) put(e entry, merging bool) error {
 	if len(path) > MaxNesting || slices.Contains(path, "") {
 		return e.place.errorf("", "want a key such as strategy.step_size, not %s", format.Quote(e.key))
 	}
+	if n.isRoot {
+		if handled, err := n.putByName(path, e, merging); handled {
+			return err
+		}
+		n.giveWay(path, value)
+	}
 	for i, key := range path {
 		if err := n.open(key, path[:i], e.place); err != nil {
 			return err
@@ -114,6 +120,15 @@ func (n *node) put(e entry, merging bool) error {
 		n = old
 	}
 	return nil
+}
+
+// giveWay lets an override of the rounds replace the duration, and the other way round.
+func (n *node) giveWay(path []string, value *node) {
+	for key, other := range map[string]string{"rounds": "duration", "duration": "rounds"} {
+		if sameWord(path[0], key) && value.form != null {
+			n.remove(other)
+		}
+	}
 }
 
 // open makes n, which is at path, able to take key.

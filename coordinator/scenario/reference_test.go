@@ -147,7 +147,7 @@ var sectionPath = reflect.TypeFor[section.File]().PkgPath()
 
 // typeWords describes the types that are written in a way of their own, by name.
 var typeWords = map[string]string{
-	"File": "path", "Name": "name", "Range": "number or [low, high]", "Duration": "duration, such as 5ms", "Rounds": "whole number or `forever`",
+	"Length": "time, or whole number of rounds", "File": "path", "Name": "name", "Range": "number or [low, high]", "Duration": "duration, such as 5ms", "Rounds": "whole number or `forever`",
 	"Taps": "names, count or `all`", "Sizes": "whole number or list", "Batch": "whole number or `all`", "node": "mapping",
 	"PerAgent[float64]": "number, [low, high] or mapping by agent", "Rate": "rate, such as 100Mbit/s",
 	"Span[" + sectionPath + ".Rate]": "rate or [low, high]", "Span[" + sectionPath + ".Duration]": "duration or [low, high]",

@@ -29,6 +29,7 @@ import (
 type Scenario struct {
 	Seed        uint64                          `json:"seed" doc:"all randomness follows from it"`
 	Rounds      Rounds                          `json:"rounds" doc:"how many rounds to run, or forever"`
+	Duration    *section.Duration               `json:"duration,omitempty" doc:"instead of rounds, how long to run, such as 60s; it needs a pace or the simulated clock"`
 	Trials      int                             `json:"trials" min:"1" max:"1000000" doc:"Monte-Carlo trials, which advance together"`
 	ScoreEvery  int                             `json:"score_every,omitempty" min:"1" doc:"rounds between the first points of the curves of loss, accuracy and disagreement, rounded up to a power of two; by default the task chooses"`
 	Graph       section.Choice[graph.Source]    `json:"graph" required:"true" doc:"the network, such as {kind: ring, agents: 10} or {file: net.graphml}"`

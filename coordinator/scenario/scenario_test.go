@@ -188,7 +188,7 @@ func TestSet(t *testing.T) {
 		"task..dim=1":                    "want a key such as",
 		"task.dmi=1":                     `--set task.dmi=1: task: unknown key "dmi"`,
 		"faults.3.probability=1":         "which has 1 entries",
-		"faults.probability=1":           "not an index",
+		"faults.probability=1":           `unknown fault "probability"; choose from ["loss"]`,
 		"faults.0.probability=2":         "at most 1",
 		"task={":                         "not valid YAML",
 		"strategy.stp=1;strategy=cta":    `unknown key "stp"`,

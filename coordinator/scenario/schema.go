@@ -71,6 +71,7 @@ func (b schemaBuilder) object(fields []field) schema {
 var ownForms = map[string]schema{
 	"Range":             {"type": []string{"number", "array"}, "items": schema{"type": "number"}, "minItems": 2, "maxItems": 2},
 	"Duration":          {"anyOf": []schema{{"type": "string", "pattern": `^(([0-9]*\.)?[0-9]+(ns|us|µs|ms|s|m|h))+$`}, {"const": "0"}}},
+	"Length":            {"anyOf": []schema{{"type": "string", "pattern": `^(([0-9]*\.)?[0-9]+ ?(ns|us|µs|ms|s|sec|m|min|h) ?)+$`}, {"type": "integer", "minimum": 0}}},
 	"Rounds":            {"anyOf": []schema{{"type": "integer", "minimum": 1}, {"const": "forever"}}},
 	"Batch":             {"anyOf": []schema{{"type": "integer", "minimum": 1}, {"const": "all"}}},
 	"Sizes":             {"type": []string{"integer", "array"}, "minimum": 1, "items": schema{"type": "integer", "minimum": 1}},

@@ -48,9 +48,6 @@ func (s *Schedule) crashOf(placement proto.Placement, host proto.Member) section
 	for number := 1; crash.Name == "" || s.named(crash.Name) != nil; number++ {
 		crash.Name = fmt.Sprintf("%s%d-%d", realOutagePrefix, host, number)
 	}
-	first, end := placement.Range(host)
-	for _, name := range s.setting.Graph.Names[first:end] {
-		crash.Agents = append(crash.Agents, section.Name(name))
-	}
+	crash.Agents = s.heldBy(placement, host)
 	return section.Choice[fault.Fault]{Kind: "crash", Value: crash}
 }

@@ -15,15 +15,15 @@ func (s *Schedule) damp(round int) {
 		return
 	}
 	everywhere, longest, lags := 0.0, 0.0, map[fault.Link]float64{}
-	for _, e := range s.entries {
-		lagger, ok := e.applied.(fault.Lagger)
-		if !ok || !e.acts(round) {
+	for _, p := range s.acting() {
+		lagger, ok := p.applied.(fault.Lagger)
+		if !ok {
 			continue
 		}
-		if e.Links {
+		if p.Links {
 			everywhere += lagger.Lag()
 		}
-		for _, t := range e.Targets {
+		for _, t := range p.Targets {
 			for _, l := range t.Senders {
 				link := fault.Link{From: l, To: t.Agent}
 				lags[link] += lagger.Lag()
@@ -38,6 +38,14 @@ func (s *Schedule) damp(round int) {
 		}
 		s.act(round, EventDamping, message)
 	}
+}
+
+// acting returns the parts of all faults that act in the round that the schedule has advanced to.
+func (s *Schedule) acting() (parts []*part) {
+	for _, e := range s.entries {
+		parts = append(parts, e.acting...)
+	}
+	return parts
 }
 
 func (s *Schedule) damps() bool {

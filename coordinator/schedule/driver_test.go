@@ -63,6 +63,8 @@ type world struct {
 	target   func(agent, coordinate int) float64
 	deadline bool
 	pace     time.Duration
+	files    texts
+	groups   section.Groups
 	lms      string // in place of the bowl, with the strategy's own step size
 }
 
@@ -120,6 +122,9 @@ func or[T comparable](v, otherwise T) T {
 func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent) {
 	t.Helper()
 	g := or(w.graph, wheel(8))
+	if w.files == nil {
+		w.files = texts{"every-kind.csv": "from_round,for,agent,state,loss\n1,2,0,down,\n2,4,3,,0.5\n"}
+	}
 	if w.dims == nil {
 		w.dims = slices.Repeat([]int{2}, g.Agents())
 	}
@@ -130,7 +135,7 @@ func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent)
 	if w.lms == "" {
 		chosen.Value.Common().StepSize = stepSize
 	}
-	s := schedule.Setting{Seed: 7, Rounds: w.rounds, Pace: w.pace, Trials: or(w.trials, 1), Graph: g, Strategy: chosen.Value,
+	s := schedule.Setting{Seed: 7, Rounds: w.rounds, Pace: w.pace, Files: w.files, Groups: w.groups, Trials: or(w.trials, 1), Graph: g, Strategy: chosen.Value,
 		Rule: or[weights.Rule](w.rule, &weights.Metropolis{Rho: 1}), Faults: parseFaults(w.faults), Coping: fault.DefaultCoping()}
 	check(t, json.Unmarshal([]byte(or(w.coping, "{}")), &s.Coping))
 	s.Subspace = must(or[subspace.Source](w.subspace, &subspace.Consensus{}).Build(subspace.Setting{Graph: g, Dims: w.dims}))

@@ -2,9 +2,7 @@ package schedule
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"regexp"
 	"slices"
@@ -18,51 +16,105 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-const (
-	maxFaults = 1000
-	// maxQueueBytes bounds the frames that one delay keeps on their way.
-	maxQueueBytes = 4 << 30
-)
+const maxFaults = 1000
 
 var (
-	errTooMany = fmt.Errorf("a run may have at most %d faults; let each name several agents or links, or use churn", maxFaults)
+	errTooMany = fmt.Errorf("a run may have at most %d faults; let each name several agents or links, or use repeat, churn or a trace", maxFaults)
 	validName  = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
 )
 
-// entry is one fault, resolved.
+// entry is one fault of the scenario, resolved. Most have one part. One that rolls
+// has a part for each turn, and a script one for each thing that it does.
 type entry struct {
-	plan.Fault
-	choice  section.Choice[fault.Fault]
-	applied fault.Fault // as hosts have it
-	network fault.Network
-	where   string
-	live    bool          // added or ended since the run began
-	host    *proto.Member // whose absence it stands for, if it was not injected
+	Index  int
+	Name   string
+	choice section.Choice[fault.Fault]
+	where  string
+	host   *proto.Member // whose absence it stands for, if it was not injected
 
-	// An outage has two timelines, so that looking back does not rewind the one
-	// that runs ahead.
-	timeline, hindsight fault.Timeline
-	absent              fault.Absence
-	next                int // when absent may change
+	parts     []*part
+	timetable *timetable
+	clock     Clock
+	// From and To are its first and last round. It never acts if To is below From.
+	From, To int
+	// Unless it is intermittent, these are its one part with those rounds.
+	whole   plan.Fault
+	applied fault.Fault
+	// amended says that agents hear of it by amendments, since the Program lacks it or has it otherwise.
+	amended bool
+
+	// Outages have two sets of timelines, so that looking back does not rewind those that run ahead.
+	timelines, hindsight timelines
+
+	// This much is of the round that the schedule has advanced to.
+	acting  []*part
+	absent  fault.Absence
+	next    int          // when absent may change, though the same parts act
+	noticed []plan.Fault // what agents are told, if it is amended
 }
 
-func (e *entry) acts(round int) bool { return e.From <= round && round <= e.To }
+// spans reports whether a round lies between the fault's first and its last.
+func (e *entry) spans(round int) bool { return e.From <= round && round <= e.To }
+
+// at returns the parts that act in a round. The list is read-only.
+func (e *entry) at(round int) []*part {
+	switch {
+	case !e.spans(round):
+		return nil
+	case e.timetable.intermittent():
+		return e.timetable.at(e.clock, round)
+	}
+	return e.parts
+}
+
+// after returns the next round in which other parts may act, or plan.Forever.
+func (e *entry) after(round int) int {
+	switch {
+	case e.To < e.From || round > e.To:
+		return plan.Forever
+	case round < e.From:
+		return e.From
+	case e.timetable.intermittent():
+		return min(e.timetable.after(e.clock, round)-1, e.To) + 1
+	}
+	return min(e.To, plan.Forever-1) + 1
+}
+
+// place works out the fault's rounds.
+func (e *entry) place() error {
+	e.From, e.To = e.timetable.span(e.clock)
+	p := e.parts[0]
+	if e.timetable.intermittent() {
+		return nil
+	}
+	// A kind may read its window, as a drift does, or have a span of its own, as a join has.
+	applied, err := clone(section.Choice[fault.Fault]{Kind: p.choice.Kind, Value: p.applied})
+	if err != nil {
+		return err
+	}
+	w := applied.Value.Common()
+	*w = fault.Window{Name: w.Name, FromRound: e.From, Disabled: e.To < e.From}
+	if e.To != plan.Forever {
+		w.ToRound = e.To
+	}
+	e.From, e.To = applied.Value.Span()
+	e.whole, e.applied = p.during(e.From, e.To), applied.Value
+	e.whole.Section, err = applied.Pack(nil)
+	return err
+}
 
 // lies reports whether the fault's agents are dishonest, and so left out of what is measured.
 func (e *entry) lies() bool { return e.choice.Value.Disturbs() == learn.Lies }
 
-// advance moves an outage to round, and reports whether it may have changed.
+// advance moves to round, and reports whether what is absent may have changed.
 func (e *entry) advance(round int) bool {
-	switch {
-	case e.timeline == nil:
-	case e.acts(round) && (round == e.From || round >= e.next):
-		e.absent, e.next = e.timeline(round)
-		return true
-	case e.acts(round-1) && !e.acts(round):
-		e.absent = fault.Absence{}
-		return true
+	before := e.acting
+	e.acting = e.at(round)
+	if round < e.next && slices.Equal(outagesOf(before), outagesOf(e.acting)) {
+		return false
 	}
-	return false
+	e.absent, e.next = e.timelines.absent(e.acting, e.From, round)
+	return true
 }
 
 // is reports whether a fault is of type T, or implements it.
@@ -71,32 +123,36 @@ func is[T any](e *entry) bool {
 	return ok
 }
 
-// resolve checks a fault as the next of the list. It works on a copy.
+// resolve checks a fault as the next of the list. It works on a copy, and leaves its rounds to place.
 func (s *Schedule) resolve(choice section.Choice[fault.Fault]) (*entry, error) {
 	choice, err := clone(choice)
 	if err != nil {
 		return nil, err
 	}
-	e := &entry{choice: choice, next: plan.Forever, Fault: plan.Fault{Index: len(s.entries)}}
-	e.From, e.To = choice.Value.Span()
-	for _, step := range []func(*entry) error{validate, s.name, s.scope, s.direct, s.pack, s.fits} {
+	e := &entry{Index: len(s.entries), choice: choice, clock: s.clock, next: plan.Forever, timelines: timelines{}, hindsight: timelines{}}
+	for _, step := range []func(*entry) error{s.nameHosts, validate, s.name, s.divide, s.checkClock} {
 		if err := step(e); err != nil {
 			return nil, err
 		}
 	}
-	if outage, ok := choice.Value.(fault.Outage); ok {
-		if e.timeline, err = outage.Timeline(e.network); err != nil {
-			return nil, err
-		}
-		if e.hindsight, err = outage.Timeline(e.network); err != nil {
-			return nil, err
-		}
-		if s.setting.Coping.Repair == fault.Off {
-			e.Links = true // so that every agent keeps the ψ that it may have to hold
-		}
-	}
-	e.where = s.where(e)
+	e.amended = e.timetable.intermittent() || e.timetable.needsClock()
+	e.where = s.describe(e.parts)
 	return e, nil
+}
+
+func (s *Schedule) checkClock(e *entry) error {
+	if s.clock != nil || !e.timetable.needsClock() {
+		return nil
+	}
+	key := "file"
+	if w := e.choice.Value.Common(); e.timetable.notBefore > 0 {
+		key = "from"
+	} else if e.timetable.notAfter < never {
+		key = "to"
+	} else if w.For != nil {
+		key = "for"
+	}
+	return section.Errorf(key, "a time needs a pace, such as pace: 20ms, or clock: simulated; without them, count in rounds")
 }
 
 // clone copies a fault by way of its keys, as hosts and stored scenarios get it.
@@ -140,10 +196,7 @@ func validate(e *entry) error {
 
 func (s *Schedule) name(e *entry) error {
 	if e.Name = e.choice.Value.Common().Name; e.Name == "" {
-		e.Name = e.choice.Kind
-		for n := 2; s.named(e.Name) != nil; n++ {
-			e.Name = fmt.Sprintf("%s-%d", e.choice.Kind, n)
-		}
+		e.Name = fault.DefaultName(e.choice.Kind, s.faultNames())
 	}
 	switch {
 	case !validName.MatchString(e.Name) || utf8.RuneCountInString(e.Name) > 64:
@@ -159,114 +212,4 @@ func (s *Schedule) named(name string) *entry {
 		return s.entries[i]
 	}
 	return nil
-}
-
-// direct says where agents apply the fault. Outages are the coordinator's to apply.
-func (s *Schedule) direct(e *entry) error {
-	g, scope := s.setting.Graph, e.network.Scope
-	switch {
-	case is[fault.Outage](e):
-	case is[fault.Drifter](e):
-		return s.directDrift(e)
-	case is[fault.OnLinks](e):
-		if e.Links = len(scope.Links) == s.directedLinks(); !e.Links {
-			e.Targets = targets(g.Agents(), nil, scope.Links)
-		}
-	default:
-		heard := is[fault.Passer](e) || is[fault.Staller](e) // whether neighbours must look out
-		if len(scope.Agents) == g.Agents() {
-			e.Self, e.Links = true, heard
-			break
-		}
-		var links []fault.Link
-		if heard {
-			links = s.linksOf(scope.Agents, fault.DirectionOut)
-		}
-		e.Targets = targets(g.Agents(), scope.Agents, links)
-	}
-	return nil
-}
-
-// targets groups by agent some agents and some links, which are in the graph's order.
-func targets(agents int, selves []int, links []fault.Link) []plan.Target {
-	all := make([]plan.Target, agents)
-	for k := range all {
-		all[k].Agent = k
-	}
-	for _, k := range selves {
-		all[k].Self = true
-	}
-	for _, link := range links {
-		all[link.To].Senders = append(all[link.To].Senders, link.From)
-	}
-	return slices.Clone(slices.DeleteFunc(all, func(t plan.Target) bool { return !t.Self && t.Senders == nil }))
-}
-
-// directDrift gives each agent its rows of √N·U, so that a unit vector moves the
-// targets by 1 in root mean square.
-func (s *Schedule) directDrift(e *entry) error {
-	u := s.setting.Subspace
-	if u == nil || u.Rank() == 0 {
-		return section.Within("kind", errors.New("this task has no target that could drift"))
-	}
-	if e.Self = u.IsConsensus(); e.Self {
-		return nil
-	}
-	u, err := u.Full()
-	if err != nil {
-		return section.Within("kind", err)
-	}
-	scale := math.Sqrt(float64(len(u.Dims)))
-	for k, rows := range rowsOf(u) {
-		basis := make([][]float64, len(rows))
-		for i, row := range rows {
-			for _, v := range row {
-				basis[i] = append(basis[i], scale*v)
-			}
-		}
-		e.Targets = append(e.Targets, plan.Target{Agent: k, Self: true, Basis: basis})
-	}
-	return nil
-}
-
-// fits refuses a delay whose frames would not fit in memory.
-func (s *Schedule) fits(e *entry) error {
-	delay, ok := e.applied.(fault.Delayer)
-	if !ok {
-		return nil
-	}
-	numbers := 0.0
-	for _, link := range e.network.Scope.Links {
-		for _, width := range s.setting.Strategy.Widths(s.setting.Weights.Dims[link.From]) {
-			numbers += float64(width)
-		}
-	}
-	frames := min(delay.Longest(), float64(min(e.To, s.lastRound())-e.From+1))
-	if bytes := 8 * numbers * frames * float64(learn.Exchanges(s.setting.Strategy)) * float64(s.setting.Trials); bytes > maxQueueBytes {
-		return section.Errorf("rounds", "the frames on their way would take %.1f GiB, past the limit of %d GiB; use a shorter delay, fewer links or fewer trials",
-			bytes/(1<<30), maxQueueBytes>>30)
-	}
-	return nil
-}
-
-// pack readies the section for hosts, which need no names and count in rounds.
-func (s *Schedule) pack(e *entry) error {
-	bare, err := clone(e.choice)
-	if err != nil {
-		return err
-	}
-	if f, ok := bare.Value.(fault.OnLinks); ok {
-		*f.ChosenLinks() = fault.LinkScope{}
-	}
-	if f, ok := bare.Value.(fault.OnAgents); ok {
-		*f.ChosenAgents() = fault.AgentScope{}
-	}
-	if timed, ok := bare.Value.(fault.Timed); ok {
-		if err := timed.Clock(s.setting.Pace, s.setting.Deadline); err != nil {
-			return err
-		}
-	}
-	e.applied = bare.Value
-	e.Section, err = bare.Pack(nil)
-	return err
 }

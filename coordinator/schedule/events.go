@@ -47,17 +47,21 @@ func (s *Schedule) act(round int, kind, message string) {
 	}
 }
 
-// announce tells of a fault that starts in round, or ended in the one before.
-func (s *Schedule) announce(e *entry, round int) {
-	if e.acts(round) == e.acts(round-1) {
+// announce tells of the parts of a fault that start in round, or ended in the one before.
+func (s *Schedule) announce(e *entry, round int, before []*part) {
+	if ended := without(before, e.acting); len(ended) > 0 {
+		message := e.Name + " has ended"
+		if e.spans(round) {
+			message = e.Name + " stops on " + s.describe(ended)
+		}
+		s.events = append(s.events, Event{Round: round, Kind: EventEnd, Fault: e.Name, Message: message})
+	}
+	begun := without(e.acting, before)
+	if len(begun) == 0 {
 		return
 	}
-	if !e.acts(round) {
-		s.events = append(s.events, Event{Round: round, Kind: EventEnd, Fault: e.Name, Message: e.Name + " has ended"})
-		return
-	}
-	scope := e.reach()
-	event := Event{Round: round, Kind: EventStart, Fault: e.Name, Message: e.startMessage()}
+	scope := scopeOf(begun)
+	event := Event{Round: round, Kind: EventStart, Fault: e.Name, Message: s.startMessage(e, begun)}
 	if len(scope.Agents) < s.setting.Graph.Agents() {
 		event.Agents = s.names(scope.Agents)
 	}
@@ -70,13 +74,13 @@ func (s *Schedule) announce(e *entry, round int) {
 }
 
 // startMessage gives the fault's kind, unless its name does, and its size.
-func (e *entry) startMessage() string {
+func (s *Schedule) startMessage(e *entry, begun []*part) string {
 	message := e.Name
 	if !strings.HasPrefix(e.Name, e.choice.Kind) {
 		message += " (" + e.choice.Kind + ")"
 	}
-	message += " starts on " + e.where
-	if describer, ok := e.choice.Value.(fault.Describer); ok {
+	message += " starts on " + s.describe(begun)
+	if describer, ok := begun[0].choice.Value.(fault.Describer); ok && len(begun) == 1 {
 		message += ": " + describer.Describe()
 	}
 	return message
@@ -100,28 +104,49 @@ func (s *Schedule) announceMembers(round int, before outage) {
 	}
 }
 
-// reach returns the agents or links that a fault can touch.
-func (e *entry) reach() fault.Absence {
-	if is[fault.Outage](e) && !is[fault.OnLinks](e) && !is[fault.OnAgents](e) {
-		return e.absentAt(e.From)
+// without returns those of some parts that are not among others. Both are in their entry's order.
+func without(parts, others []*part) []*part {
+	if slices.Equal(parts, others) {
+		return nil
 	}
-	return e.network.Scope
+	return slices.DeleteFunc(slices.Clone(parts), func(p *part) bool {
+		_, found := slices.BinarySearchFunc(others, p, byPlace)
+		return found
+	})
 }
 
-// where says in a few words what a fault acts on.
-func (s *Schedule) where(e *entry) string {
-	switch scope := e.reach(); {
-	case is[fault.Drifter](e):
-		return "the target"
-	case is[fault.OnAgents](e) && len(scope.Agents) == s.setting.Graph.Agents():
-		return "all agents"
-	case is[fault.OnAgents](e):
-		return s.list(scope.Agents)
-	case len(scope.Links) == s.directedLinks():
-		return "all links"
-	default:
-		return format.Count(len(scope.Links), "link direction")
+// scopeOf returns the agents and the links that some parts can touch.
+func scopeOf(parts []*part) (all fault.Absence) {
+	for _, p := range parts {
+		scope := p.network.Scope
+		if does[fault.Outage](p) && !does[fault.OnLinks](p) && !does[fault.OnAgents](p) {
+			scope, _ = timelines{}.of(p, 1)(1)
+		}
+		all.Agents = append(all.Agents, scope.Agents...)
+		all.Links = append(all.Links, scope.Links...)
 	}
+	return distinct(all)
+}
+
+// describe says in a few words what some parts act on.
+func (s *Schedule) describe(parts []*part) string {
+	scope := scopeOf(parts)
+	agents, links := s.list(scope.Agents), format.Count(len(scope.Links), "link direction")
+	if len(scope.Agents) == s.setting.Graph.Agents() {
+		agents = "all agents"
+	}
+	if len(scope.Links) == s.directedLinks() {
+		links = "all links"
+	}
+	switch {
+	case does[fault.Drifter](parts[0]):
+		return "the target"
+	case len(scope.Agents) > 0 && len(scope.Links) > 0:
+		return agents + " and " + links
+	case does[fault.OnAgents](parts[0]):
+		return agents
+	}
+	return links
 }
 
 func (s *Schedule) names(agents []int) []string {

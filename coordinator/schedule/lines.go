@@ -51,7 +51,12 @@ func (w Window) Rounds() string {
 	return fmt.Sprintf("in rounds %d to %d", w.From, w.To)
 }
 
-func (w Window) String() string { return fmt.Sprintf("%s on %s, %s", w.Name, w.Where, w.Rounds()) }
+func (w Window) String() string {
+	if w.Pattern != "" {
+		return fmt.Sprintf("%s on %s, %s, %s", w.Name, w.Where, w.Pattern, w.Rounds())
+	}
+	return fmt.Sprintf("%s on %s, %s", w.Name, w.Where, w.Rounds())
+}
 
 func (e Effect) counts() string {
 	var parts []string

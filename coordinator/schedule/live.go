@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -24,7 +25,7 @@ func (s *Schedule) notice() (round int, err error) {
 // the change is not made.
 type Save func([]section.Choice[fault.Fault]) error
 
-// Add starts a fault as soon as it can, or in its from_round if that is later.
+// Add starts a fault as soon as it can, or at its own start if that is later.
 // If rounds is not 0, the fault lasts that many.
 func (s *Schedule) Add(choice section.Choice[fault.Fault], rounds int, save Save) (Window, error) {
 	defer s.lockAll()()
@@ -44,7 +45,12 @@ func (s *Schedule) add(choice section.Choice[fault.Fault], rounds int, save Save
 	}
 	w := choice.Value.Common()
 	w.FromRound = max(w.FromRound, notice+1)
-	if rounds > 0 {
+	onAgents, _ := choice.Value.(fault.OnAgents)
+	switch {
+	case rounds == 0:
+	case w.From != nil || w.Repeat != nil || onAgents != nil && onAgents.ChosenAgents().Rolling > 0:
+		w.For = &fault.Length{N: int64(rounds)}
+	default:
 		w.ToRound = w.FromRound + min(rounds, s.lastRound()-w.FromRound+1) - 1
 	}
 	if w.FromRound > s.lastRound() {
@@ -54,10 +60,19 @@ func (s *Schedule) add(choice section.Choice[fault.Fault], rounds int, save Save
 		return Window{}, fmt.Errorf("a %s acts before its from_round, and those rounds are past; for agents that are to start afresh, add a crash with state: lose and an end", choice.Kind)
 	}
 	e, err := s.resolve(choice)
-	if err == nil {
-		err = save(append(s.choices(), e.choice))
-	}
 	if err != nil {
+		return Window{}, err
+	}
+	if err := cmp.Or(e.place(), s.fits(e)); err != nil {
+		return Window{}, err
+	}
+	if e.To < e.From && w.To != nil {
+		return Window{}, section.Errorf("to", "the run is already past that")
+	}
+	if e.From > s.lastRound() {
+		return Window{}, section.Errorf("from", "the run ends before that, in round %d", s.lastRound())
+	}
+	if err := save(append(s.choices(), e.choice)); err != nil {
 		return Window{}, err
 	}
 	s.entries = append(s.entries, e)
@@ -99,7 +114,7 @@ func (s *Schedule) remove(names []string, save Save) ([]Window, error) {
 		e := s.named(name)
 		switch {
 		case e == nil:
-			return nil, s.unknownFault(name)
+			return nil, section.Unknown("fault", name, s.faultNames())
 		case e.To <= notice:
 			return nil, fmt.Errorf("%s has already ended", name)
 		}
@@ -115,24 +130,25 @@ func (s *Schedule) remove(names []string, save Save) ([]Window, error) {
 	for _, name := range names {
 		e := s.named(name)
 		e.choice = choices[e.Index]
-		e.From, e.To = e.choice.Value.Span()
+		e.timetable = e.timetable.within(e.choice.Value.Common())
+		if err := e.place(); err != nil {
+			return nil, err
+		}
 		s.revise(e, notice)
 		ended = append(ended, e.window())
 	}
 	return ended, nil
 }
 
-func (s *Schedule) unknownFault(name string) error {
-	var names []string
+func (s *Schedule) faultNames() (names []string) {
 	for _, e := range s.entries {
 		names = append(names, e.Name)
 	}
-	return section.Unknown("fault", name, names)
+	return names
 }
 
 func (s *Schedule) revise(e *entry, round int) {
-	e.live = true
-	s.revised = true
+	e.amended = true
 	s.wake = round
 }
 
@@ -143,16 +159,6 @@ func (s *Schedule) lockAll() (unlock func()) {
 		s.mu.Unlock()
 		s.advancing.Unlock()
 	}
-}
-
-// liveFaults returns an agent's part of the faults that the Program lacks or has otherwise.
-func (s *Schedule) liveFaults(agent int) (faults []plan.Fault) {
-	for _, e := range s.entries {
-		if f, concerns := e.For(agent); e.live && concerns {
-			faults = append(faults, f)
-		}
-	}
-	return faults
 }
 
 func (s *Schedule) choices() (faults []section.Choice[fault.Fault]) {

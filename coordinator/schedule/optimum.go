@@ -24,13 +24,21 @@ func (s *Schedule) aim(round int) {
 	n := s.setting.Graph.Agents()
 	var liars, leftOut []bool
 	for _, e := range s.entries {
-		if e.lies() && e.acts(round) {
-			liars, leftOut = marked(liars, n, e.network.Scope.Agents), marked(leftOut, n, e.network.Scope.Agents)
+		if e.lies() {
+			agents := scopeOf(e.acting).Agents
+			liars, leftOut = marked(liars, n, agents), marked(leftOut, n, agents)
 		} else if !is[fault.Restless](e) {
 			leftOut = marked(leftOut, n, e.absent.Agents)
 		}
 	}
 	s.optimum.liars = liars
+	if s.setting.Averages && round > 1 {
+		// A start that has been mixed in stays in the network, whatever becomes of its agent.
+		leftOut = marked(nil, n, slices.DeleteFunc(members(leftOut), func(k int) bool { return !at(s.optimum.leftOut, k) }))
+		if slices.Equal(leftOut, s.optimum.leftOut) {
+			return
+		}
+	}
 	var unheard [][]int
 	if s.smoothed() || s.setting.Properties.Perron != nil {
 		if !s.outage.restless && s.repair.rows != nil {
@@ -83,6 +91,10 @@ func (s *Schedule) solve(round int) {
 	if moved > 1e-13*size {
 		s.optimum.point = point
 		s.optimum.shift = theory.Apart(solved, planned)
-		s.act(round, EventOptimum, fmt.Sprintf("errors are measured from the optimum of the %d agents that are up and honest", len(agents)))
+		message := "errors are measured from the optimum of the %d agents that are up and honest"
+		if s.setting.Averages {
+			message = "errors are measured from the mean of the starts of the %d agents that have taken part honestly"
+		}
+		s.act(round, EventOptimum, fmt.Sprintf(message, len(agents)))
 	}
 }

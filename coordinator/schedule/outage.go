@@ -17,7 +17,7 @@ type outage struct {
 	varying  bool // the graph is time-varying
 }
 
-func (s *Schedule) outageAt(round int) outage {
+func (s *Schedule) currentOutage() outage {
 	g := s.setting.Graph
 	n := g.Agents()
 	var o outage
@@ -28,8 +28,8 @@ func (s *Schedule) outageAt(round int) outage {
 		o.unheard[k] = append(o.unheard[k], l)
 	}
 	for _, e := range s.entries {
-		o.restless = o.restless || e.acts(round) && is[fault.Restless](e)
-		o.varying = o.varying || e.acts(round) && is[*fault.TimeVarying](e)
+		o.restless = o.restless || e.acting != nil && is[fault.Restless](e)
+		o.varying = o.varying || e.acting != nil && is[*fault.TimeVarying](e)
 		o.down = marked(o.down, n, e.absent.Agents)
 		if f, ok := e.choice.Value.(fault.Forgetter); ok && f.Forgets() {
 			o.forgets = marked(o.forgets, n, e.absent.Agents)

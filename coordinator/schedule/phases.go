@@ -38,13 +38,20 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 		return p
 	}
 	end := min(e.To, last)
+	if e.timetable.intermittent() {
+		stretches := e.stretches(e.From, end)
+		if stretches == nil {
+			return p
+		}
+		end = stretches[len(stretches)-1][1]
+	}
 	begin, horizon := s.calm(e.From, end, last)
-	before, during, after := s.settled(c, begin, e.From-1), s.settled(c, e.From, end), s.settled(c, end+1, horizon)
+	before, during, after := s.settled(c, begin, e.From-1), s.during(e, c, end), s.settled(c, end+1, horizon)
 	p.Before, p.During, p.After = decibels(before), decibels(during), decibels(after)
 
 	p.Cost = decibels(during / s.baseline(e, c, end))
 	level, origin := s.restingLevel(e, c, end), end+1
-	if drift, ok := e.choice.Value.(fault.Drifter); ok && drift.Distance(e.From+1) == 0 || end == last && is[fault.Outage](e) && !is[fault.Restless](e) {
+	if drift, ok := e.applied.(fault.Drifter); ok && drift.Distance(e.From+1) == 0 || end == last && is[fault.Outage](e) && !is[fault.Restless](e) && !e.timetable.intermittent() {
 		origin = e.From
 	}
 	recovered := false
@@ -62,19 +69,40 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 	return p
 }
 
+// during averages the rounds in which e acts, of the last fifth of those from its first to end.
+func (s *Schedule) during(e *entry, c curve.Curve, end int) float64 {
+	if !e.timetable.intermittent() {
+		return s.settled(c, e.From, end)
+	}
+	sum, rounds := 0.0, 0.0
+	for _, stretch := range e.stretches(lastFifth(e.From, end), end) {
+		if msd := s.pick(c.Mean(stretch[0], stretch[1])); !math.IsNaN(msd) {
+			length := float64(stretch[1] - stretch[0] + 1)
+			sum += msd * length
+			rounds += length
+		}
+	}
+	return sum / rounds
+}
+
 // baseline returns the error without e, which acts until end. It is NaN unless a level
 // phase next to e differs from e's last fifth only by e and the faults that go with it.
 func (s *Schedule) baseline(e *entry, c curve.Curve, end int) float64 {
 	begin, horizon := s.calm(e.From, end, c.Rounds())
 	fifth := lastFifth(e.From, end)
+	if s.anyOther(e, func(o *entry) bool {
+		return o.timetable.intermittent() && o.From <= horizon && o.To >= begin && !o.within(e.From, fifth-1)
+	}) {
+		return math.NaN() // it may have come and gone in one phase more than in another
+	}
 	unlikeBefore := s.anyOther(e, func(o *entry) bool {
-		return o.From != e.From && (o.acts(fifth) != o.acts(begin) || o.acts(end) != o.acts(begin) || o.within(fifth, end))
+		return o.From != e.From && (o.spans(fifth) != o.spans(begin) || o.spans(end) != o.spans(begin) || o.within(fifth, end))
 	})
 	if !unlikeBefore && s.levelAt(c, begin, e.From-1) {
 		return s.settled(c, begin, e.From-1)
 	}
 	unlikeAfter := s.anyOther(e, func(o *entry) bool {
-		return o.To != e.To && (o.acts(fifth) != o.acts(horizon) || o.acts(end) != o.acts(horizon) || o.within(fifth, end))
+		return o.To != e.To && (o.spans(fifth) != o.spans(horizon) || o.spans(end) != o.spans(horizon) || o.within(fifth, end))
 	})
 	// Without a level before, an error that still falls is left over from something earlier.
 	shown := s.levelAt(c, e.From, end) || s.trend(c, e.From, end) == curve.Rising
@@ -89,7 +117,7 @@ func (s *Schedule) restingLevel(e *entry, c curve.Curve, end int) float64 {
 	last := c.Rounds()
 	begin, _ := s.calm(e.From, end, last)
 	// An error that was still falling is no level to come back to, nor is one that a bygone fault raised.
-	raised := s.anyOther(e, func(o *entry) bool { return o.acts(begin) && o.To < last })
+	raised := s.anyOther(e, func(o *entry) bool { return o.spans(begin) && o.To < last })
 	if e.From > shortestLevel && begin < e.From && !raised && s.trend(c, begin, e.From-1) != curve.Falling {
 		return s.settled(c, begin, e.From-1)
 	}

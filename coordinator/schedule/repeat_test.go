@@ -28,6 +28,8 @@ var everyKind = []string{
 	`{"kind":"byzantine","agents":["7"],"attack":"noise"`,
 	`{"kind":"privacy","variance":0.01`,
 	`{"kind":"drift","jump":1,"wander":0.01`,
+	`{"kind":"trace","file":"every-kind.csv","repeat":6`,
+	`{"kind":"noise","variance":0.01,"agents":["4"],"for":6,"repeat":7`,
 }
 
 const quantised = `{"kind":"quantise","bits":4}`

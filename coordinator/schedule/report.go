@@ -68,7 +68,7 @@ func (s *Schedule) Measure(c curve.Curve, tallies []plan.Tally) *Report {
 		effect := Effect{Window: e.window(), Phases: s.phases(e, c)}
 		effect.addTallies(e.Index, tallies)
 		if strings.HasPrefix(e.Name, realOutagePrefix) { // its agents were not there to count
-			effect.RoundsOut = float64(len(e.network.Scope.Agents) * max(min(e.To, c.Rounds())-e.From+1, 0))
+			effect.RoundsOut = float64(len(scopeOf(e.parts).Agents) * max(min(e.To, c.Rounds())-e.From+1, 0))
 		}
 		r.Faults = append(r.Faults, effect)
 		r.worst(effect.Phases)
@@ -107,33 +107,48 @@ func (s *Schedule) Notes() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var notes []string
-	fragile, _ := s.setting.Strategy.(learn.Fragile)
 	for _, e := range s.entries {
-		disturbance := s.disturbance(e)
+		w := e.choice.Value.Common()
 		switch {
+		case w.Disabled || e.To < e.From && (w.For == nil && w.To == nil || w.ToRound > 0):
 		case e.To < e.From:
+			notes = append(notes, e.Name+" never acts: no round begins while it lasts")
 		case e.From > s.lastRound():
 			notes = append(notes, fmt.Sprintf("%s never acts: it starts in round %d, and the run has %d", e.Name, e.From, s.lastRound()))
-		case e.inTime():
+		case !slices.ContainsFunc(e.parts, (*part).matters):
 			notes = append(notes, fmt.Sprintf("%s changes nothing: a frame is late only if it takes over %v, the time that a round waits for it", e.Name, cmp.Or(s.setting.Deadline, s.setting.Pace)))
-		case fragile != nil && disturbance != 0 && fragile.BrokenBy(disturbance) != "":
-			notes = append(notes, fmt.Sprintf("under %s, %s", e.Name, fragile.BrokenBy(disturbance)))
+		default:
+			for _, p := range e.parts {
+				if broken := s.breaks(p); broken != "" {
+					notes = append(notes, fmt.Sprintf("under %s, %s", e.Name, broken))
+					break
+				}
+			}
 		}
 	}
 	return notes
 }
 
-// inTime reports a delay, given as a time, with which every frame makes its deadline.
-func (e *entry) inTime() bool {
-	delay, ok := e.applied.(*fault.Delay)
-	return ok && delay.Time != nil && delay.Longest() == 0
+// matters is false for a delay, given as a time, with which every frame makes its deadline.
+func (p *part) matters() bool {
+	delay, ok := p.applied.(*fault.Delay)
+	return !ok || delay.Time == nil || delay.Longest() > 0
 }
 
-func (s *Schedule) disturbance(e *entry) learn.Disturbance {
-	if is[fault.Outage](e) && s.setting.Coping.Repair == fault.Off {
+// breaks says which of the strategy's assumptions a part breaks, if any.
+func (s *Schedule) breaks(p *part) string {
+	fragile, ok := s.setting.Strategy.(learn.Fragile)
+	if !ok || s.disturbance(p) == 0 {
+		return ""
+	}
+	return fragile.BrokenBy(s.disturbance(p))
+}
+
+func (s *Schedule) disturbance(p *part) learn.Disturbance {
+	if does[fault.Outage](p) && s.setting.Coping.Repair == fault.Off {
 		return learn.Staleness
 	}
-	return e.choice.Value.Disturbs()
+	return p.choice.Value.Disturbs()
 }
 
 // decibels returns nil for a value that JSON cannot hold.

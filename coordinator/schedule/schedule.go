@@ -3,7 +3,7 @@
 //
 // Agents apply faults on links and on what they send by themselves, from the
 // Program. Whatever takes agents or links away, or calls for other weights,
-// reaches them as amendments. These are a function of the scenario alone, so a
+// reaches them as amendments, and so does a fault that has times or repeats. These are a function of the scenario alone, so a
 // replay gets the same ones however it asks for them.
 package schedule
 
@@ -31,6 +31,8 @@ type Setting struct {
 	Trials int
 	// Pace and Deadline turn a delay in real units into rounds. Either may be 0.
 	Pace, Deadline time.Duration
+	Groups         section.Groups
+	Files          section.Files
 
 	Graph      *graph.Graph
 	Subspace   *subspace.Subspace // nil for a task that has none
@@ -40,6 +42,8 @@ type Setting struct {
 	Costs      []learn.Cost
 	Optimum    [][]float64 // nil where there is none
 	Strategy   learn.Strategy
+	// Averages says that agents seek the mean of their starts.
+	Averages bool
 
 	Faults []section.Choice[fault.Fault]
 	Coping fault.Coping
@@ -48,6 +52,7 @@ type Setting struct {
 // Schedule is a run's faults over time. It is safe for concurrent use.
 type Schedule struct {
 	setting     Setting
+	clock       Clock       // nil where rounds have no length
 	cliquesFail func() bool // measureCliques, once
 
 	// A solver may hold advancing for long, and people's questions need only mu.
@@ -65,7 +70,7 @@ type Schedule struct {
 	repair  repair
 	optimum optimum
 	lag     float64
-	revised bool // a fault was added or ended since the last amendment
+	revised bool // agents have yet to hear of a change to the amended faults
 
 	events  []Event // not yet returned
 	actions []Action
@@ -75,6 +80,9 @@ type Schedule struct {
 func New(setting Setting) (*Schedule, error) {
 	s := &Schedule{setting: setting, wake: 1, repairs: &repairStore{}}
 	s.cliquesFail = sync.OnceValue(s.measureCliques)
+	if setting.Pace > 0 {
+		s.clock = Paced(setting.Pace)
+	}
 	if len(setting.Faults) > maxFaults {
 		return nil, section.Within("faults", errTooMany)
 	}
@@ -85,6 +93,11 @@ func New(setting Setting) (*Schedule, error) {
 		}
 		s.entries = append(s.entries, e)
 	}
+	for i, e := range s.entries {
+		if err := cmp.Or(e.place(), s.fits(e)); err != nil {
+			return nil, section.Within(fmt.Sprintf("faults.%d", i), err)
+		}
+	}
 	return s, nil
 }
 
@@ -94,7 +107,9 @@ func (s *Schedule) Install(p *plan.Program) {
 	defer s.mu.Unlock()
 	p.Faults, p.OwnForMissing, p.DampStale = nil, s.setting.Coping.Missing == fault.MissingOwn, s.damps()
 	for _, e := range s.entries {
-		p.Faults = append(p.Faults, e.Fault)
+		if !e.amended {
+			p.Faults = append(p.Faults, e.whole)
+		}
 	}
 }
 
@@ -154,12 +169,11 @@ func (s *Schedule) lastRound() int {
 func (s *Schedule) nextAfter(round int) int {
 	next := plan.Forever
 	for _, e := range s.entries {
-		switch {
-		case round < e.From && e.From <= e.To:
-			next = min(next, e.From)
-		case e.acts(round):
-			next = min(next-1, e.To, e.next-1) + 1
+		change := e.after(round)
+		if e.timetable.intermittent() && change > round+1 && change < plan.Forever {
+			change-- // agents need a round's notice
 		}
+		next = min(next, change, e.next)
 	}
 	return next
 }
@@ -172,12 +186,14 @@ func (s *Schedule) advance(ctx context.Context, round int) ([]plan.Change, error
 	}
 	moved := false
 	for _, e := range s.entries {
-		s.announce(e, round)
+		before := e.acting
 		moved = e.advance(round) || moved
+		s.announce(e, round, before)
+		s.revised = e.notify(round) || s.revised
 	}
 	before := s.outage
 	if moved {
-		s.outage = s.outageAt(round)
+		s.outage = s.currentOutage()
 		s.announceMembers(round, before)
 		if err := s.mend(ctx, round); err != nil {
 			return nil, err
@@ -212,7 +228,7 @@ func (s *Schedule) restate(round int, before outage) []plan.Change {
 			}
 		}
 		if s.revised {
-			now.Faults = s.liveFaults(k)
+			now.Faults = s.amendedFaults(k)
 		}
 		if !sameConfig(old, now) {
 			s.configs[k] = now
@@ -227,7 +243,7 @@ func sameConfig(a, b plan.Change) bool {
 	return a.Down == b.Down && a.Unmeasured == b.Unmeasured && a.Restart == b.Restart && a.Lag == b.Lag &&
 		slices.Equal(a.Unheard, b.Unheard) && slices.Equal(a.Absences, b.Absences) &&
 		slices.Equal(a.Row.Values, b.Row.Values) && slices.Equal(a.Optimum, b.Optimum) &&
-		slices.EqualFunc(a.Faults, b.Faults, func(f, g plan.Fault) bool { return f.Index == g.Index && f.To == g.To })
+		slices.EqualFunc(a.Faults, b.Faults, sameFault)
 }
 
 // at indexes a list by agent, where a nil list stands for one of zeros.

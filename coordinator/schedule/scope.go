@@ -8,45 +8,91 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-// scope finds the agents or links that a fault is narrowed to.
-func (s *Schedule) scope(e *entry) (err error) {
-	e.network = fault.Network{Key: fault.KeyOf(s.setting.Seed, e.Name), Neighbours: s.setting.Graph.Neighbours, Find: s.setting.Graph.Index}
-	switch f := e.choice.Value.(type) {
+// scope finds the agents or links that a part is narrowed to.
+func (s *Schedule) scope(p *part) (err error) {
+	p.network = fault.Network{Key: fault.KeyOf(s.setting.Seed, p.Name), Neighbours: s.setting.Graph.Neighbours, Find: s.setting.Graph.Index}
+	switch f := p.choice.Value.(type) {
 	case fault.OnAgents:
-		e.network.Scope.Agents, err = s.chooseAgents(f.ChosenAgents(), e)
+		if f.ChosenAgents().Groups != nil {
+			return section.Errorf("groups", "these take turns, so they go with rolling; to hit them all at once, list them in agents")
+		}
+		p.network.Scope.Agents, err = s.chooseAgents(f.ChosenAgents(), p.network.Key)
 	case fault.OnLinks:
-		e.network.Scope.Links, err = s.chooseLinks(f.ChosenLinks())
+		p.network.Scope.Links, err = s.chooseLinks(f.ChosenLinks())
 	}
 	return err
 }
 
 // chooseAgents returns the agents of a scope, in rising order.
-func (s *Schedule) chooseAgents(scope *fault.AgentScope, e *entry) ([]int, error) {
+func (s *Schedule) chooseAgents(scope *fault.AgentScope, key fault.Key) ([]int, error) {
 	n := s.setting.Graph.Agents()
 	count := n
 	switch {
 	case scope.Agents != nil && scope.Count != nil:
 		return nil, section.Errorf("count", "give agents or count, not both")
 	case scope.Agents != nil:
-		return s.findAll(scope.Agents)
+		return s.findAll("agents", scope.Agents)
 	case scope.Count != nil:
 		if count = *scope.Count; count < 0 || count > n {
 			return nil, section.Errorf("count", "cannot draw %d agents from a graph of %d", count, n)
 		}
 	}
-	return slices.Sorted(slices.Values(e.network.Key.At(-1, -1, 0).Rand().Perm(n)[:count])), nil
+	return slices.Sorted(slices.Values(key.At(-1, -1, 0).Rand().Perm(n)[:count])), nil
 }
 
-func (s *Schedule) findAll(names []section.Name) ([]int, error) {
-	agents := make([]int, len(names))
-	for i, name := range names {
-		var err error
-		if agents[i], err = s.setting.Graph.Index(name); err != nil {
-			return nil, section.Within(fmt.Sprintf("agents.%d", i), err)
+// rollingOrder returns the groups or the agents of a scope, in the order in which they were named.
+func (s *Schedule) rollingOrder(scope *fault.AgentScope, key fault.Key) (sets [][]section.Name, err error) {
+	if scope.Groups != nil && (scope.Agents != nil || scope.Count != nil) {
+		return nil, section.Errorf("groups", "give only one of agents, count and groups")
+	}
+	for i, group := range scope.Groups {
+		if len(group) == 0 {
+			return nil, section.Errorf(fmt.Sprintf("groups.%d", i), "the group is empty")
 		}
+		if _, err := s.findAll(fmt.Sprintf("groups.%d", i), group); err != nil {
+			return nil, err
+		}
+	}
+	if scope.Groups != nil {
+		return scope.Groups, nil
+	}
+	agents, err := s.chooseAgents(scope, key)
+	if err == nil && len(agents) == 0 {
+		err = section.Errorf("count", "a rolling fault needs at least one agent")
+	}
+	names := scope.Agents
+	if names == nil {
+		for _, name := range s.names(agents) {
+			names = append(names, section.Name(name))
+		}
+	}
+	return slices.Collect(slices.Chunk(names, 1)), err
+}
+
+// findAll blames a list's key for the names in it.
+func (s *Schedule) findAll(key string, names []section.Name) (agents []int, err error) {
+	for i, name := range names {
+		found, err := s.find(name)
+		if err != nil {
+			return nil, section.Within(fmt.Sprintf("%s.%d", key, i), err)
+		}
+		agents = append(agents, found...)
 	}
 	slices.Sort(agents)
 	return slices.Compact(agents), nil
+}
+
+// find returns the agent of that name, or those of a group or a run such as 0..9.
+func (s *Schedule) find(name section.Name) ([]int, error) {
+	if k, err := s.setting.Graph.Index(name); err == nil {
+		return []int{k}, nil
+	}
+	members, err := s.setting.Groups.Expand([]section.Name{name})
+	agents := make([]int, len(members))
+	for i := 0; i < len(members) && err == nil; i++ {
+		agents[i], err = s.setting.Graph.Index(members[i])
+	}
+	return agents, err
 }
 
 // chooseLinks returns the directed links of a scope, in the graph's order.
@@ -57,52 +103,62 @@ func (s *Schedule) chooseLinks(scope *fault.LinkScope) ([]fault.Link, error) {
 		}
 		return s.linksWhere(func(fault.Link) bool { return true }), nil
 	}
-	agents, err := s.findAll(scope.Agents)
+	agents, err := s.findAll("agents", scope.Agents)
 	if err != nil {
 		return nil, err
 	}
-	chosen := map[fault.Link]bool{}
-	for _, link := range s.linksOf(agents, scope.Direction) {
-		chosen[link] = true
+	var chosen fault.Absence
+	if agents != nil {
+		chosen.Links = s.linksOf(agents, scope.Direction)
 	}
 	for i, pair := range scope.Links {
 		links, err := s.findLinks(pair, scope.Direction)
 		if err != nil {
 			return nil, section.Within(fmt.Sprintf("links.%d", i), err)
 		}
-		for _, link := range links {
-			chosen[link] = true
-		}
+		chosen.Links = append(chosen.Links, links...)
 	}
-	return s.linksWhere(func(link fault.Link) bool { return chosen[link] }), nil
+	return distinct(chosen).Links, nil
 }
 
-func (s *Schedule) findLinks(pair []section.Name, direction string) ([]fault.Link, error) {
+func (s *Schedule) findLinks(pair []section.Name, direction string) (links []fault.Link, err error) {
 	if len(pair) != 2 {
 		return nil, fmt.Errorf("a link is a pair of agents, as in links: [[3, 7]], but this has %d", len(pair))
 	}
-	var ends [2]int
+	var ends [2][]int
 	for i, name := range pair {
-		var err error
-		if ends[i], err = s.setting.Graph.Index(name); err != nil {
+		if ends[i], err = s.find(name); err != nil {
 			return nil, err
 		}
 	}
-	g, links := s.setting.Graph, []fault.Link(nil)
-	if direction != fault.DirectionIn && g.Hears(ends[1], ends[0]) {
-		links = append(links, fault.Link{From: ends[0], To: ends[1]})
+	from, to := 0, 1
+	if direction == fault.DirectionIn {
+		from, to = to, from
 	}
-	if direction != fault.DirectionOut && g.Hears(ends[0], ends[1]) {
-		links = append(links, fault.Link{From: ends[1], To: ends[0]})
+	links = s.linksBetween(ends[from], ends[to])
+	if direction == fault.DirectionBoth {
+		links = append(links, s.linksBetween(ends[to], ends[from])...)
 	}
-	if links == nil {
-		from, to := ends[0], ends[1]
-		if direction == fault.DirectionIn {
-			from, to = to, from
+	if links != nil {
+		return links, nil
+	}
+	err = fmt.Errorf("the graph has no link from %q to %q", pair[from], pair[to])
+	if len(ends[to]) == 1 {
+		err = fmt.Errorf("%w; agent %q hears %s", err, pair[to], s.list(s.setting.Graph.Neighbours[ends[to][0]]))
+	}
+	return nil, err
+}
+
+func (s *Schedule) linksBetween(senders, receivers []int) (links []fault.Link) {
+	slices.Sort(senders)
+	for _, k := range receivers {
+		for _, l := range s.setting.Graph.Neighbours[k] {
+			if _, sends := slices.BinarySearch(senders, l); sends {
+				links = append(links, fault.Link{From: l, To: k})
+			}
 		}
-		return nil, fmt.Errorf("the graph has no link from %q to %q; agent %[2]q hears %s", g.Names[from], g.Names[to], s.list(g.Neighbours[to]))
 	}
-	return links, nil
+	return links
 }
 
 // linksOf returns the links on which some agents, in rising order, send or receive.

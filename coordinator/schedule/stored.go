@@ -10,6 +10,7 @@ import (
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -98,26 +99,36 @@ func (s *Schedule) Rehearse(ctx context.Context, change func(*Schedule, Save) er
 	}
 	for _, e := range copied.entries {
 		// Repairs under a restless outage are many, and need no solver.
-		if e.timeline == nil || is[fault.Restless](e) {
+		if len(outagesOf(e.parts)) == 0 || is[fault.Restless](e) {
 			e.To = 0
 		}
 		e.From = max(e.From, copied.through+1)
+		if t := e.timetable; t.period > 0 {
+			e.To = min(e.To, e.afterChanges(e.From, max(rehearsedChanges, 4*len(t.turns))))
+		}
 	}
 	copied.wake = copied.through + 1
 	return copied.Each(ctx, copied.lastRound(), func(Batch) error { return nil })
 }
 
+// rehearsedChanges is how far a fault that repeats is rehearsed. By then it does what it has done before.
+const rehearsedChanges = 200
+
+func (e *entry) afterChanges(round, changes int) int {
+	for range changes {
+		round = e.after(round)
+	}
+	return round
+}
+
 // fork returns a schedule of the same faults, at the same round, that shares only the stored repairs.
 func (s *Schedule) fork() *Schedule {
 	defer s.lockAll()()
-	copied := &Schedule{setting: s.setting, cliquesFail: s.cliquesFail, repairs: s.repairs, through: s.through}
+	copied := &Schedule{setting: s.setting, clock: s.clock, cliquesFail: s.cliquesFail, repairs: s.repairs, through: s.through}
 	for _, e := range s.entries {
 		twin := *e
-		twin.absent = fault.Absence{}
-		if outage, ok := e.choice.Value.(fault.Outage); ok && e.To > s.through {
-			twin.timeline, _ = outage.Timeline(e.network) // it has been made once
-			twin.hindsight = twin.timeline
-		}
+		twin.acting, twin.absent, twin.next = nil, fault.Absence{}, plan.Forever
+		twin.timelines, twin.hindsight = timelines{}, timelines{}
 		copied.entries = append(copied.entries, &twin)
 	}
 	return copied

@@ -1,7 +1,10 @@
 package schedule
 
 import (
+	"strings"
+
 	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
@@ -14,11 +17,13 @@ type Window struct {
 	// From and To are its first and last round. To is 0 if it has no end.
 	From int `json:"from_round"`
 	To   int `json:"to_round,omitempty"`
+	// Pattern says in words how a fault comes and goes between those rounds, if it does.
+	Pattern string `json:"pattern,omitempty"`
 	// Disabled says that it acts in no round.
 	Disabled bool `json:"disabled,omitempty"`
 }
 
-// Covers reports whether the fault acts in a round.
+// Covers reports whether a round lies between the fault's first and its last.
 func (w Window) Covers(round int) bool {
 	return !w.Disabled && w.From <= round && (w.To == 0 || round <= w.To)
 }
@@ -53,11 +58,83 @@ func (s *Schedule) Describe() (windows []Window, sections []section.Choice[fault
 }
 
 func (e *entry) window() Window {
-	w := Window{Name: e.Name, Kind: e.choice.Kind, Where: e.where, From: e.From, Disabled: e.To < e.From}
+	w := Window{Name: e.Name, Kind: e.choice.Kind, Where: e.where, From: e.From, Pattern: e.pattern(), Disabled: e.To < e.From}
 	if e.To != plan.Forever {
 		w.To = e.To
 	}
 	return w
+}
+
+func (e *entry) pattern() string {
+	t, w := e.timetable, e.choice.Value.Common()
+	var words []string
+	if t.script != nil {
+		words = append(words, format.Count(len(t.script.episodes), "episode"))
+	}
+	if len(t.turns) > 1 {
+		words = append(words, "in "+format.Count(len(t.turns), "turn"))
+	}
+	if w.For != nil && t.period > 0 {
+		words = append(words, "for "+w.For.String())
+	}
+	if w.Repeat != nil {
+		words = append(words, "every "+w.Repeat.String())
+	}
+	return strings.Join(words, " ")
+}
+
+// maxStretches bounds those that are listed of one fault.
+const maxStretches = 2000
+
+// stretches returns the runs of rounds, from one round to another, in which the fault acts.
+// If there are too many, the last one stands for the rest.
+func (e *entry) stretches(from, to int) (found [][2]int) {
+	to = min(to, e.To)
+	for round := max(from, e.From); round <= to; {
+		next := min(e.after(round)-1, to) + 1
+		switch last := len(found) - 1; {
+		case e.at(round) == nil:
+		case last >= 0 && found[last][1] == round-1:
+			found[last][1] = next - 1
+		case len(found) == maxStretches:
+			return append(found, [2]int{round, to})
+		default:
+			found = append(found, [2]int{round, next - 1})
+		}
+		round = next
+	}
+	return found
+}
+
+// Stretches is like List, but has a fault that comes and goes once for each time that it acts by the round last.
+func (s *Schedule) Stretches(last int) (windows []Window) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range s.entries {
+		w := e.window()
+		if !e.timetable.intermittent() {
+			windows = append(windows, w)
+			continue
+		}
+		for _, rounds := range e.stretches(1, last) {
+			w.From, w.To = rounds[0], rounds[1]
+			windows = append(windows, w)
+		}
+	}
+	return windows
+}
+
+// Acting is like List, for the faults that act in a round.
+func (s *Schedule) Acting(round int) []Window {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	windows := []Window{}
+	for _, e := range s.entries {
+		if e.at(round) != nil {
+			windows = append(windows, e.window())
+		}
+	}
+	return windows
 }
 
 // State is what is wrong in one round. Agents are indices into the graph.
@@ -75,24 +152,23 @@ func (s *Schedule) At(round int) State {
 	var state State
 	var down, liars []bool
 	for _, e := range s.entries {
-		if !e.acts(round) {
+		parts := e.at(round)
+		if parts == nil {
 			continue
 		}
 		absent := e.absentAt(round)
 		state.Active, state.Cut = append(state.Active, e.Name), append(state.Cut, absent.Links...)
 		down = marked(down, s.setting.Graph.Agents(), absent.Agents)
 		if e.lies() {
-			liars = marked(liars, s.setting.Graph.Agents(), e.network.Scope.Agents)
+			liars = marked(liars, s.setting.Graph.Agents(), scopeOf(parts).Agents)
 		}
 	}
 	state.Down, state.Byzantine = members(down), members(liars)
 	return state
 }
 
-func (e *entry) absentAt(round int) (absent fault.Absence) {
-	if e.hindsight != nil {
-		absent, _ = e.hindsight(round)
-	}
+func (e *entry) absentAt(round int) fault.Absence {
+	absent, _ := e.hindsight.absent(e.at(round), e.From, round)
 	return absent
 }
 
@@ -104,19 +180,21 @@ func (s *Schedule) HeldFrames(agent int, guardsAll bool) float64 {
 	degree := len(s.setting.Graph.Neighbours[agent])
 	guarded, delayed := 0, 0.0
 	for _, e := range s.entries {
-		f, concerns := e.For(agent)
-		if !concerns || f.To < f.From {
-			continue
-		}
-		links := degree
-		if !f.Links && f.Targets != nil {
-			links = len(f.Targets[0].Senders)
-		} else if !f.Links {
-			continue
-		}
-		guarded += links
-		if delayer, ok := e.applied.(fault.Delayer); ok {
-			delayed = max(delayed, float64(links)*min(delayer.Longest()+1, float64(min(e.To, s.lastRound())-e.From+1)))
+		for _, p := range e.parts {
+			f, concerns := p.For(agent)
+			if !concerns || e.To < e.From {
+				continue
+			}
+			links := degree
+			if !f.Links && f.Targets != nil {
+				links = len(f.Targets[0].Senders)
+			} else if !f.Links {
+				continue
+			}
+			guarded += links
+			if delayer, ok := p.applied.(fault.Delayer); ok {
+				delayed = max(delayed, float64(links)*min(delayer.Longest()+1, float64(min(e.To, s.lastRound())-e.From+1)))
+			}
 		}
 	}
 	if guardsAll {

@@ -108,8 +108,8 @@ type Change struct {
 	// Absences say which outages bring that about, for the agent to count.
 	Absences []Absence
 
-	// Faults are those added or ended since the Program was made. Where both
-	// have a fault, the earlier end counts.
+	// Faults are those that the Program lacks, and those that were ended since it was made. Where
+	// both have a fault, the earlier end counts. The parts of a trace or a rolling fault share an Index.
 	Faults []Fault
 }
 

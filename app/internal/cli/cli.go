@@ -70,7 +70,7 @@ func (a *app) rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Experiments:", []*cobra.Command{a.runCommand(), a.initCommand(), a.checkCommand(), a.resumeCommand(), a.replayCommand()}},
+		{"Experiments:", []*cobra.Command{a.runCommand(), a.initCommand(), a.checkCommand(), a.searchCommand(), a.resumeCommand(), a.replayCommand()}},
 		{"Looking into a run, or disturbing it:", []*cobra.Command{a.statusCommand(), a.logsCommand(), a.viewCommand(), a.observeCommand(), a.faultCommand()}},
 		{"Without a run:", []*cobra.Command{a.weightsCommand(), a.inferCommand(), a.schemaCommand()}},
 		{"Clusters:", a.clusterCommands()},

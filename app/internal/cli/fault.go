@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/goccy/go-yaml"
 	"github.com/spf13/cobra"
 
+	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/app/internal/launch"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/format"
@@ -48,7 +52,7 @@ func attached(job *attachFlags, use func(context.Context, *launch.Remote, []stri
 }
 
 func (a *app) faultAddCommand(job *attachFlags) *cobra.Command {
-	var rounds uint32
+	var length string
 	var kinds strings.Builder
 	for _, kind := range a.kinds().Faults {
 		fmt.Fprintf(&kinds, "\n  %-14s%s", kind.Name, kind.Doc)
@@ -56,26 +60,62 @@ func (a *app) faultAddCommand(job *attachFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "add KIND [KEY=VALUE…]",
 		Short: "Start a fault, given in the scenario's own words",
-		Long:  "Start a fault as soon as all hosts can, or in its from_round if that is later. It takes the keys\nof a scenario's faults. The kinds are:\n" + kinds.String(),
+		Long:  "Start a fault as soon as all hosts can, or at its own start if that is later. It takes the keys\nof a scenario's faults. The kinds are:\n" + kinds.String(),
 		Example: `  psimesh fault add loss probability=0.3 burst=20
   psimesh fault add crash agents=3,17 --for 500
+  psimesh fault add crash hosts=1 --for 5s
+  psimesh fault add crash rolling=1 for=2s repeat=5s
+  psimesh fault add trace file=outages.csv
   psimesh fault add '{kind: cut, links: [[3, 7]], direction: out}'`,
 		Args:      cobra.MinimumNArgs(1),
 		ValidArgs: a.kinds().Faults.Names(),
 		RunE: attached(job, func(ctx context.Context, remote *launch.Remote, args []string) error {
-			text, err := launch.FaultText(args)
+			add, err := faultRequest(args, length)
 			if err != nil {
 				return err
 			}
-			w, err := launch.Call[schedule.Window](ctx, remote, launch.FaultAdd, launch.AddFault{Fault: text, Rounds: int(rounds)})
+			w, err := launch.Call[schedule.Window](ctx, remote, launch.FaultAdd, add)
 			if err != nil {
 				return err
 			}
 			return a.printWindows(w, w)
 		}),
 	}
-	cmd.Flags().Uint32Var(&rounds, "for", 0, "end the fault after this many `ROUNDS`")
+	cmd.Flags().StringVar(&length, "for", "", "end the fault after this `LENGTH`: a number of rounds, or a time such as 5s")
 	return cmd
+}
+
+// maxLiveTable leaves a request within the broker's least limit of 1 MiB, once it is encoded.
+const maxLiveTable = 700 << 10
+
+func faultRequest(words []string, length string) (add launch.AddFault, err error) {
+	if add.Fault, err = launch.FaultText(words); err != nil {
+		return add, err
+	}
+	if length != "" {
+		parsed, err := fault.ParseLength(length)
+		switch {
+		case err != nil:
+			return add, fmt.Errorf("--for: %w", err)
+		case parsed.Timed:
+			add.For = &parsed
+		default:
+			add.Rounds = int(parsed.N)
+		}
+	}
+	var keys struct{ Kind, File string }
+	if yaml.Unmarshal([]byte(add.Fault), &keys) != nil || !strings.EqualFold(keys.Kind, "trace") || keys.File == "" {
+		return add, nil //nolint:nilerr // the job says what is wrong with the text
+	}
+	file, err := os.Open(keys.File)
+	if err != nil {
+		return add, err
+	}
+	defer file.Close() //nolint:errcheck // only read
+	if add.Table, err = io.ReadAll(io.LimitReader(file, maxLiveTable+1)); len(add.Table) > maxLiveTable {
+		return add, fmt.Errorf("%s: a live trace may have %d KiB; pack it with gzip, or name it in the scenario", keys.File, maxLiveTable>>10)
+	}
+	return add, err
 }
 
 // printWindows prints an answer as JSON, or else its windows in words.

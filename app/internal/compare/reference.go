@@ -121,6 +121,9 @@ func (c *Comparison) leading(groups []Group) string {
 	return ""
 }
 
+// measuresSome reports whether a run's errors leave some agents out.
+func (r Run) measuresSome() bool { return r.Summary != nil && r.Summary.MeasuredAgents != nil }
+
 func (g Group) optimumMoved() bool {
 	s := g.Runs[0].Summary
 	return s != nil && s.Faults != nil && s.Faults.OptimumMoved
@@ -138,11 +141,17 @@ func (c *Comparison) referenceNotes(notes *report.Rows, leading string) {
 	if c.mixesReferences(leading) {
 		notes.Add("reference", report.Plain, "%s", ownReference)
 	}
-	var moved []string
+	var moved, partial []string
 	for _, g := range c.Kept() {
 		if g.optimumMoved() {
 			moved = append(moved, c.Label(g.Setting))
 		}
+		if slices.ContainsFunc(g.Runs, Run.measuresSome) {
+			partial = append(partial, c.Label(g.Setting))
+		}
+	}
+	if len(partial) > 0 {
+		notes.Add("reference", report.Doubt, "in %s the errors are over only the agents that are up and honest, so losing the worst agents lowers them", format.List(partial))
 	}
 	if len(moved) > 0 && leading == "msd_db" {
 		notes.Add("reference", report.Plain, "in %s the error is from the optimum of the agents that are left and honest", format.List(moved))

@@ -10,12 +10,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/format"
 )
 
 // headline lists the figures that come first in tables. One that ends in a dot stands for all below it.
 var headline = []string{
-	"msd_db", "theory.msd_db", "msd_target_db", "theory.msd_target_db", "settled",
+	"msd_db", "theory.msd_db", "msd_target_db", "theory.msd_target_db", "measured_agents", "settled",
 	"faults.during_db", "faults.peak_db", "faults.cost_db", "faults.recovery_rounds", "faults.recovered", "evaluation.", "contraction",
 	"tomography.estimator", "tomography.verdict", "tomography.samples", "tomography.links", "tomography.false_links",
 	"tomography.missed_links", "tomography.auc", "tomography.gap", "tomography.bias",
@@ -47,9 +48,13 @@ func (c *Comparison) figuresOf(r *Run) map[string]any {
 	}
 	figures := r.Summary.Figures()
 	maps.DeleteFunc(figures, func(key string, value any) bool {
-		return value == nil || rank(untabled, key) < len(untabled) && !slices.Contains(c.Figures, key)
+		_, ofOneFault := result.FaultIn(key)
+		return value == nil || (ofOneFault || rank(untabled, key) < len(untabled)) && !slices.Contains(c.Figures, key)
 	})
 	c.addWholeFigures(r, figures)
+	if s := r.Summary; s.MeasuredAgents == nil && s.Settled != nil && slices.ContainsFunc(c.Runs, Run.measuresSome) {
+		figures["measured_agents"] = float64(s.Agents)
+	}
 	if len(r.Summary.Expect) > 0 {
 		figures["expect_met"] = r.Summary.Met()
 	}

@@ -47,7 +47,7 @@ func (pl Planner) eachVariant(draft *compare.Draft, grid *scenario.Grid, visit f
 			s, err = pl.Decode(v.Document)
 		}
 		if err == nil && s.Rounds == scenario.Forever {
-			err = s.Locate(section.Errorf("rounds", "the runs of a comparison must end; give a number"))
+			err = s.Locate(section.Errorf("rounds", "the runs of a comparison or a search must end; give a number"))
 		}
 		if err == nil {
 			err = visit(run, s)

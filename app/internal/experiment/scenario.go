@@ -96,7 +96,7 @@ func (pl Planner) Decode(d *scenario.Document) (*scenario.Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s, s.Locate(result.CheckExpectations(s.Expect))
+	return s, s.Locate(result.CheckExpectations(s))
 }
 
 // resolve plans s, with any options for a stored run.

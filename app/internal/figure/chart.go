@@ -312,9 +312,19 @@ func (a area) shadeFaults() {
 		}
 	}
 	style := lettering(smallText, text.XLeft)
-	for i, span := range spans[:min(len(spans), named)] {
-		top := a.Max.Y - rowHeight*vg.Length(i)
+	row := -1
+	for i, span := range spans {
+		first := i == 0 || names[i] != names[i-1] // a fault that comes and goes keeps its row
+		if first {
+			row++
+		}
+		if row == named {
+			break
+		}
+		top := a.Max.Y - rowHeight*vg.Length(row)
 		fill(a, orange, box(span[0], top-1.5, span[1], top))
-		a.FillText(style, vg.Point{X: min(span[0]+2, a.Max.X-style.Width(names[i])), Y: top - 7}, names[i])
+		if first {
+			a.FillText(style, vg.Point{X: min(span[0]+2, a.Max.X-style.Width(names[i])), Y: top - 7}, names[i])
+		}
 	}
 }

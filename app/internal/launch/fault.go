@@ -1,10 +1,13 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
+	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/request"
 )
@@ -20,6 +23,10 @@ const (
 type AddFault struct {
 	Fault  string `json:"fault"`            // as in a scenario, such as {kind: loss, probability: 0.2}
 	Rounds int    `json:"rounds,omitempty"` // how long it lasts, in place of its to_round
+	// For is the fault's key of that name, given apart.
+	For *fault.Length `json:"for,omitempty"`
+	// Table is the file that a trace names. It comes with the request, since the coordinator may be on another machine.
+	Table []byte `json:"table,omitempty"`
 }
 
 // RemoveFaults asks for faults to end, all in one round.
@@ -49,13 +56,30 @@ func (l *Live) faultHandlers() request.Handlers {
 
 func (l *Live) addFault(ctx context.Context, add AddFault) (w schedule.Window, err error) {
 	choice, err := l.Plan.Scenario.DecodeFault(add.Fault)
-	switch {
-	case err != nil:
+	if err != nil {
 		return w, err
+	}
+	window := choice.Value.Common()
+	switch hasLength := add.Rounds > 0 || add.For != nil; {
 	case add.Rounds < 0:
 		return w, fmt.Errorf("a fault cannot last %d rounds", add.Rounds)
-	case add.Rounds > 0 && choice.Value.Common().ToRound != 0:
-		return w, errors.New("give the fault a length or a to_round, not both")
+	case hasLength && (window.ToRound != 0 || window.For != nil):
+		return w, errors.New("give the fault one length: by --for, by for or by to_round")
+	}
+	window.For = cmp.Or(window.For, add.For)
+	if window.Hosts != nil {
+		window.Of = cmp.Or(window.Of, l.Hosts())
+	}
+	if trace, ok := choice.Value.(*fault.Trace); ok {
+		discard, err := l.keepTable(trace, add.Table)
+		if err != nil {
+			return w, err
+		}
+		defer func() {
+			if w.Name == "" {
+				discard()
+			}
+		}()
 	}
 	err = l.ChangeFaults(ctx, func(s *schedule.Schedule, save schedule.Save) (err error) {
 		w, err = s.Add(choice, add.Rounds, save)
@@ -65,6 +89,15 @@ func (l *Live) addFault(ctx context.Context, add AddFault) (w schedule.Window, e
 		l.Log.Info("added " + w.String())
 	}
 	return w, err
+}
+
+// keepTable puts the table of a live trace among the run's inputs.
+func (l *Live) keepTable(trace *fault.Trace, table []byte) (discard func(), err error) {
+	if table == nil {
+		return nil, errors.New("a live trace must bring its table with it; add it with `psimesh fault add trace file=…`")
+	}
+	trace.File, discard, err = l.Folder.AddInput(filepath.Base(string(trace.File)), table)
+	return discard, err
 }
 
 func (l *Live) removeFaults(ctx context.Context, remove RemoveFaults) (ended []schedule.Window, err error) {

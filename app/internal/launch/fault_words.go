@@ -24,7 +24,7 @@ func FaultText(words []string) (string, error) {
 			key, value = "kind", word
 		case !paired:
 			return "", fmt.Errorf("want KEY=VALUE without spaces, such as probability=0.3, not %s", format.Quote(word))
-		case !strings.HasPrefix(value, "[") && key == "agents":
+		case !strings.HasPrefix(value, "[") && (key == "agents" || key == "hosts"):
 			value = "[" + value + "]"
 		}
 		entries = append(entries, key+": "+value)

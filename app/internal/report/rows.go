@@ -5,6 +5,7 @@ package report
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -83,6 +84,8 @@ func Setting(p *planner.Plan) (rows Rows) {
 		rows.Add("learning", Plain, "%s by %s, step size %g", s.Task.Kind, s.Strategy.Kind, options.StepSize)
 	}
 	switch {
+	case p.IgnoresWeights():
+		rows.Add("weights", Plain, "%s uses none", s.Strategy.Kind)
 	case p.Subspace == nil, s.Weights.Kind == "smooth":
 		rows.Add("weights", Plain, "%s", s.Weights.Kind)
 	case p.Subspace.IsConsensus():
@@ -103,7 +106,9 @@ func Setting(p *planner.Plan) (rows Rows) {
 
 // Prediction says what a plan should do.
 func Prediction(s *result.Summary) (rows Rows) {
-	rows.Add("contraction", Plain, "%.6g, which is ‖A − P_U‖₂", s.Contraction)
+	if s.Contraction != nil {
+		rows.Add("contraction", Plain, "%.6g, which is ‖A − P_U‖₂", *s.Contraction)
+	}
 	if t := s.Theory; t.MSD != nil {
 		text := fmt.Sprintf("%.2f dB from the optimum", *t.MSD)
 		if differ(t.MSDTarget, t.MSD) {
@@ -169,6 +174,9 @@ func (r *Rows) status(s *result.Summary) {
 func (r *Rows) errors(s *result.Summary) {
 	add := func(from string, measured, theory *float64) {
 		text := fmt.Sprintf("%.2f dB from the %s", *measured, from)
+		if s.MeasuredAgents != nil {
+			text += fmt.Sprintf(", over only the %.6g of %d agents that are up and honest", math.Floor(*s.MeasuredAgents*100)/100, s.Agents)
+		}
 		if theory != nil && s.Faults != nil {
 			text += fmt.Sprintf("; theory without faults %.2f dB (%s)", *theory, s.Theory.Method)
 		} else if theory != nil {
@@ -241,16 +249,10 @@ func (r *Rows) recoveries(count int, wallClock *result.Timing) {
 
 func (r *Rows) verdicts(s *result.Summary) {
 	for _, v := range s.Expect {
-		got := fmt.Sprint(v.Got)
-		if number, ok := v.Got.(float64); ok {
-			got = fmt.Sprintf("%.7g", number)
-		} else if v.Got == nil {
-			got = "not measured"
-		}
 		if v.Met {
-			r.Add("expect", Good, "✓ %s is %s; wanted %s", v.Figure, got, v.Want)
+			r.Add("expect", Good, "✓ %v", v)
 		} else {
-			r.Add("expect", Bad, "✗ %s is %s; wanted %s", v.Figure, got, v.Want)
+			r.Add("expect", Bad, "✗ %v", v)
 		}
 	}
 	if s.Replay != nil && s.Replay.Matches {

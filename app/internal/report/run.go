@@ -52,7 +52,7 @@ func NewRun(p *planner.Plan) *Run {
 // At returns the run as it is at the end of c. Timing is nil in lockstep.
 func (r Run) At(p *planner.Plan, c curve.Curve, agentErrors []float64, timing *result.Timing) *Run {
 	r.Curve, r.AgentErrors = result.Banded(p, c, timing), agentErrors
-	r.Faults, r.State = p.Schedule.List(), p.Schedule.At(max(c.Rounds(), 1))
+	r.Faults, r.State = p.Schedule.Stretches(c.Rounds()), p.Schedule.At(max(c.Rounds(), 1))
 	if timing != nil {
 		r.Faults = append(r.Faults, timing.Disruptions...)
 	}

@@ -62,7 +62,7 @@ type Wait struct {
 func StatusOf(p *planner.Plan, s *coordinator.Snapshot, folder string) *Status {
 	status := &Status{
 		Status: "running", Scenario: p.Scenario.Name(), Folder: folder, Activity: s.Activity, Progress: ProgressOf(s, p.Optimum != nil), Recoveries: s.Recoveries,
-		Faults: slices.DeleteFunc(append([]schedule.Window{}, p.Schedule.List()...), func(w schedule.Window) bool { return !w.Covers(s.Round + 1) }),
+		Faults: p.Schedule.Acting(s.Round + 1),
 		Waits:  []Wait{}, Realtime: s.Timing,
 	}
 	for _, m := range s.Members {
