@@ -1,11 +1,13 @@
 package format
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"math"
 	"runtime"
 	"slices"
+	"strconv"
 	"sync"
 )
 
@@ -74,15 +76,19 @@ type batch struct {
 	lines   []int
 	values  []float64
 	parsed  int // the rows before the first that has a fault
+	// plain says that whatever strconv reads as a finite number is one, as it is in most files.
+	plain bool
 }
 
 func (b *batch) read(t *Table) error {
+	b.plain = t.decimal == '.' && t.codeValues == nil
 	for len(b.cells) < batchCells {
 		cells, line, err := t.advance()
 		if err != nil {
 			return err
 		}
 		t.line = line
+		b.plain = b.plain && bytes.IndexByte(t.records.raw, '_') < 0
 		b.cells = append(b.cells, cells...)
 		b.lines = append(b.lines, line)
 	}
@@ -94,6 +100,12 @@ func (b *batch) parse(t *Table, columns []int, gaps bool) {
 	defer func() { b.values, b.parsed = values, rows }()
 	for cells := range slices.Chunk(b.cells, t.Columns) {
 		for _, column := range columns {
+			if b.plain {
+				if value, err := strconv.ParseFloat(cells[column], 64); err == nil && math.Abs(value) <= math.MaxFloat64 {
+					values = append(values, value)
+					continue
+				}
+			}
 			value, err := t.Parse(cells[column])
 			if err != nil || !gaps && math.IsNaN(value) {
 				return

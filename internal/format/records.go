@@ -183,10 +183,15 @@ func (r *records) split(line []byte) (err error) {
 		r.cells = joinBrackets(r.cells, string(r.separator))
 	}
 	for i, cell := range r.cells {
-		r.cells[i] = strings.TrimSpace(cell)
+		if cell != "" && (!visible(cell[0]) || !visible(cell[len(cell)-1])) {
+			r.cells[i] = strings.TrimSpace(cell)
+		}
 	}
 	return err
 }
+
+// visible reports whether a byte is a character of ASCII, and no blank.
+func visible(c byte) bool { return ' ' < c && c <= '~' }
 
 // joinBrackets makes one cell again of a name such as (0, 1), or of NetworkX's {attributes}.
 func joinBrackets(cells []string, separator string) []string {

@@ -95,6 +95,7 @@ func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 		"0.0,1.0,2.0\n3.0,1.0,0.0\n":     `line 1: "0.0,1.0,2.0" may name the columns or be data`,
 		"a,b\n1,inf\n":                   `"inf" is not a number`,
 		"a,b\n1,1e999\n":                 "too large",
+		"a,b\n1,2\n3,1_2\n":              `"1_2" is not a number`,
 		"a,b\n1,2\n#DIV/0!,2\n":          `line 3, column 1 ("a"): "#DIV/0!" is not a number`,
 		"a,b\n1.5,\"1,234\"\n":           "thousands separator",
 		"a;b\n1,5;1.234\n":               "thousands separator",

@@ -58,8 +58,10 @@ func (r *rows) add(psi [][]float64, heard []bool) {
 	}
 }
 
-// midBatch reports whether some batch has been fitted, and the next is under way.
-func (r *rows) midBatch() bool { return r.evidence.Rows > 0 && len(r.values) > 0 }
+// endsSoon reports whether the batch is under way, and will end before the rounds so far have doubled.
+func (r *rows) endsSoon() bool {
+	return len(r.values) > 0 && (r.evidence.Rows > 0 || 2*r.rounds() > r.capacity)
+}
 
 // skip passes over some rounds. A short gap keeps the phase of a season, and a long one starts a run.
 func (r *rows) skip(rounds int) {

@@ -121,7 +121,7 @@ func (t *Tomograph) Add(round int, psi, w [][]float64) {
 	rounds := t.short.block.Rounds() + t.short.stream.Pending()
 	samples := (t.used + rounds) * t.short.Groups * t.short.Lanes
 	// A snapshot waits for the end of a batch, which it would otherwise have to fit twice.
-	if samples >= t.nextSnapshot && (t.rows == nil || !t.rows.midBatch()) {
+	if samples >= t.nextSnapshot && (t.rows == nil || !t.rows.endsSoon()) {
 		r := t.estimate(false)
 		t.history = append(t.history, Snapshot{
 			Samples: r.Samples, Round: round, Estimator: r.Estimator, Verdict: r.Verdict,

@@ -29,20 +29,18 @@ func newTable(runs []Run, members []int, scratch *Scratch) *table {
 		rows += run.rows()
 	}
 	t := &table{depth: make([]int, rows)}
-	for range members {
-		t.series = append(t.series, scratch.vector(rows))
+	for _, member := range members {
 		t.residuals = append(t.residuals, scratch.vector(rows))
+		// One whole run needs no copy.
+		if len(runs) == 1 && missingRows(runs[0][member]) == nil {
+			t.series = append(t.series, runs[0][member])
+		} else {
+			t.series = append(t.series, t.join(runs, member, scratch.vector(rows)))
+		}
 	}
 	start := 0
 	for _, run := range runs {
 		depth := t.depth[start:][:run.rows()]
-		for i, member := range members {
-			copy(t.series[i][start:], run[member])
-			for _, row := range missingRows(run[member]) {
-				t.series[i][start+row] = 0
-				depth[row] = -1
-			}
-		}
 		start += run.rows()
 		for row := 1; row < len(depth); row++ {
 			if depth[row] == 0 {
@@ -51,6 +49,20 @@ func newTable(runs []Run, members []int, scratch *Scratch) *table {
 		}
 	}
 	return t
+}
+
+// join sets out to one series of all the runs, marks the rows that it misses, and returns it.
+func (t *table) join(runs []Run, member int, out []float64) []float64 {
+	start := 0
+	for _, run := range runs {
+		copy(out[start:], run[member])
+		for _, row := range missingRows(run[member]) {
+			out[start+row] = 0
+			t.depth[start+row] = -1
+		}
+		start += run.rows()
+	}
+	return out
 }
 
 // rowsWith counts the rows that have so many before them.
