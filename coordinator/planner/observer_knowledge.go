@@ -54,6 +54,9 @@ func (p *Plan) describeAgents(o *plan.Observer) {
 	o.Nonlinear = o.Nonlinear || p.pushesMass() && p.Graph.Directed
 	// On data, the slowest part of the transient can outlast any run.
 	o.CommonPath = s.Task.Kind != "lms" && !p.autoregressive()
+	// Agents settle where their step size puts them, so they move for as long as it falls.
+	schedule := s.Strategy.Value.Common().Schedule
+	o.CommonPath = o.CommonPath || schedule != "" && schedule != learn.ScheduleConstant
 }
 
 // describeFaults tells the observer what kinds of fault there are, but not where they act.

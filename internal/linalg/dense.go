@@ -84,6 +84,13 @@ func Extend(basis [][]float64, v []float64, floor float64) [][]float64 {
 	return basis
 }
 
+// Square returns the n × n matrix with the given entries.
+func Square(n int, entry func(i, j int) float64) *mat.Dense {
+	m := mat.NewDense(n, n, nil)
+	m.Apply(func(i, j int, _ float64) float64 { return entry(i, j) }, m)
+	return m
+}
+
 // orthogonalise takes from v its parts along an orthonormal basis, and returns
 // them. The second pass removes what rounding left in the first.
 func orthogonalise(v []float64, basis [][]float64) []float64 {

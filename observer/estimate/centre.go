@@ -17,7 +17,7 @@ func acrossTrials(inner *estimator) *estimator {
 	e.longLags = max(inner.lags, inner.longLags)
 	e.examine = func(q *fitInput) *testedEstimate {
 		centred := q.long()
-		centred.CommonPath = false
+		centred.CommonPath, centred.centred = false, true
 		spent := float64(q.Trials) / float64(q.Trials-1)
 		centred.inflations = convert(q.inflations, func(inflation float64) float64 { return spent * inflation })
 		centred.long = func() *fitInput { return new(*centred) }

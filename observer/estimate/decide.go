@@ -201,7 +201,7 @@ func (t *tally) judge(e *Estimate, f *testedEstimate, q *fitInput) {
 	case !q.known():
 		e.doubt("the observer does not know what these agents send, so no estimator's model can be checked: " + ranking)
 	case len(t.linked) > 0 && median(t.margins) < comfortable:
-		e.doubt("hidden agents could explain weights as large as these: " + ranking + q.remedy())
+		e.doubt(q.culprit() + " could explain weights as large as these: " + ranking + q.remedy())
 	case t.disputed > 0:
 		e.doubt("the test cannot confirm the class of every pair: " + ranking)
 		// The weakest of many links lies about four deviations below the median.

@@ -62,7 +62,8 @@ func choose(o plan.Observer) *estimator {
 		return estimators[i-1](o)
 	}
 	e := automatic(o)
-	if o.CommonPath && o.Trials >= fewestCentred && !e.recorded {
+	// A transient is a common path too, but only latent is misled by it.
+	if (o.CommonPath || o.Unsettled && e.name == latentName) && o.Trials >= fewestCentred && !e.recorded {
 		return acrossTrials(e)
 	}
 	return e

@@ -2,6 +2,7 @@ package estimate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/psimesh/psimesh/observer/internal/recorded"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -27,15 +28,40 @@ type fitInput struct {
 	stalled []bool
 	// final allows fits that take long.
 	final bool
+	// centred says that the trials' mean was taken out of each round.
+	centred bool
+}
+
+// deepest returns the input and the order for an autoregression. The final result
+// gets the long order, if that is the longer and there are samples enough.
+func (q *fitInput) deepest(short, long int) (*fitInput, int) {
+	const samplesPerRegressor = 50
+	if !q.final || long <= short {
+		return q, short
+	}
+	deep := q.long()
+	lacking := func(v *view) bool { return v.Lags < long || v.cov.Freedom < samplesPerRegressor*long*len(v.channels) }
+	if len(deep.views) == 0 || len(deep.views) < len(q.views) || slices.ContainsFunc(deep.views, lacking) {
+		return q, short
+	}
+	return deep, long
 }
 
 // known reports whether each tap is known to hear its neighbours alone in a round, or else is taken as it is.
 func (q *fitInput) known() bool { return q.Adapts || q.Autoregressive || q.Diffuses || q.Recorded }
 
-// remedy returns advice to add to a reason that blames hidden agents.
+// culprit names what an allowance for bias is made for.
+func (q *fitInput) culprit() string {
+	if q.Recorded || slices.ContainsFunc(q.views, q.hides) {
+		return "hidden agents"
+	}
+	return "what the model leaves out"
+}
+
+// remedy returns advice to add to a reason that blames the culprit.
 func (q *fitInput) remedy() string {
 	if q.Adapts && q.Taps == plan.TapsPsi {
-		return "; `taps: state` would remove what they add"
+		return "; `taps: state` would remove that bias"
 	}
 	return ""
 }

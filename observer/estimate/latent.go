@@ -63,7 +63,7 @@ func examineLatent(q *fitInput, standIn func() *testedEstimate) *testedEstimate 
 	ratio := fit.Misfit / fit.Freedom / q.typicalInflation()
 	f.require(!q.Directed, "latent takes the weights for symmetric, and links are directed: use auto")
 	f.require(!q.Late && !q.Memory, "latent takes each value for a weighted sum of the last round's, which these are not: use auto")
-	f.require(!q.Unsettled, unsettled)
+	f.require(!q.Unsettled || q.centred, unsettled)
 	// The fit stops short of its best, which leaves up to a quarter more misfit than chance would.
 	f.require(ratio < 1.3+critical(assumptionChance)*math.Sqrt(2/fit.Freedom),
 		fmt.Sprintf("no symmetric network with independent noise fits the taps, as the misfit is %.2g times what chance gives: %s", ratio, ranking))
@@ -97,11 +97,7 @@ const unsettled = "the agents were far from settled, and a transient can mimic l
 // autoregression fits every series to all the lags of the view.
 func (v *view) autoregression() latent.Autoregression {
 	n := len(v.channels)
-	var past []int
-	for lag := v.Lags; lag > 1; lag-- {
-		past = append(past, v.psi(lag)...)
-	}
-	r := regress(v, v.psi(0), v.psi(1), past)
+	r := autoregress(v, v.Lags)
 	table := func(entry func(i, j int) float64) [][]float64 {
 		rows := make([][]float64, n)
 		for i := range rows {

@@ -4,6 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/psimesh/psimesh/internal/linalg"
+	"github.com/psimesh/psimesh/observer/internal/moments"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -38,7 +42,11 @@ func examinePapersModel(q *fitInput) *testedEstimate {
 	unbiased := examineLagDifference(q)
 	f := newTestedEstimate(q.estimate(grangerSymmetricName, grangerSymmetric), larger)
 	f.broken = unbiased.broken
-	if classes := fitMixture(f.Pairs, len(q.Names), nil); classes != nil {
+	sorted := f.Pairs
+	if f.broken == "" {
+		sorted = sharpened(q, f.Pairs)
+	}
+	if classes := fitMixture(sorted, len(q.Names), nil); classes != nil {
 		f.guess, f.ranked = classes.linked, true
 		f.Classes = &classes.Classes
 		for i, score := range classes.adjusted {
@@ -72,6 +80,51 @@ func examinePapersModel(q *fitInput) *testedEstimate {
 		}
 	}
 	return f
+}
+
+// sharpened returns the weights of inverseSpectrum, moved to the mean of some others so that both have one scale.
+func sharpened(q *fitInput, others []Pair) []Pair {
+	if q.final && q.long != nil {
+		q = q.long()
+	}
+	pairs := q.estimate(grangerSymmetricName, inverseSpectrum).Pairs
+	shift := 0.0
+	for i, p := range pairs {
+		if p.Samples == 0 {
+			return others
+		}
+		shift += (others[i].Weight - p.Weight) / float64(len(pairs))
+	}
+	for i := range pairs {
+		pairs[i].Weight += shift
+	}
+	return pairs
+}
+
+// inverseSpectrum is minus the first lag of the spectrum's inverse, in units of the noise: with an
+// autoregression's lags B_k and noise N, that is N⁻¹B₁ − Σ B_kᵀN⁻¹B_{k+1}, made symmetric. It is A if nothing
+// is hidden. Otherwise it accounts for hidden agents by the taps' future as well as
+// their past, so its bias differs less from pair to pair than granger's.
+func inverseSpectrum(v *view) fitted {
+	const samplesPerRegressor = 100
+	n := len(v.channels)
+	lags := max(1, min(v.Lags, v.cov.Freedom/(samplesPerRegressor*n)))
+	r := autoregress(v, lags)
+	lag := func(k int) *mat.Dense { return linalg.Square(n, r.earlier(k-1).coefficient) }
+	noise := moments.NewTableau(n, r.noise)
+	noise.SweepFirst(n)
+	unit := 0.0
+	for i := range n {
+		unit -= 1 / (noise.At(i, i) * float64(n))
+	}
+	inverse := linalg.Square(n, func(i, j int) float64 { return -unit * noise.At(i, j) })
+	sum := linalg.Product(inverse, lag(1))
+	for k := 1; k < lags; k++ {
+		sum.Sub(sum, linalg.Product(lag(k).T(), linalg.Product(inverse, lag(k+1))))
+	}
+	return v.entrywise(func(i, j int) (float64, float64) {
+		return (sum.At(i, j) + sum.At(j, i)) / 2, math.Sqrt(r.variance(i, j)+r.variance(j, i)) / 2
+	})
 }
 
 // commonBias returns the mean of the differences between two estimates, and how far

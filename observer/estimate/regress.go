@@ -53,6 +53,15 @@ func regress(v *view, responses, regressors, given []int) *solved {
 	return r
 }
 
+// autoregress regresses every ψ on so many lags of all. The first lag is the regressor, and earlier gives the others.
+func autoregress(v *view, lags int) *solved {
+	var past []int
+	for lag := lags; lag > 1; lag-- {
+		past = append(past, v.psi(lag)...)
+	}
+	return regress(v, v.psi(0), v.psi(1), past)
+}
+
 // earlier returns the same regression, as one on the given variables that stand so many sets before the regressors.
 func (r *solved) earlier(sets int) *solved {
 	moved := *r

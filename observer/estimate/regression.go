@@ -7,8 +7,13 @@ import (
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
-// regressionLags is the order of the autoregression where nothing is late. The further lags absorb held values.
-const regressionLags = 3
+const (
+	// regressionLags is the order of the autoregression where nothing is late. The further lags absorb held values.
+	regressionLags = 3
+	// memoryLags is its order for agents that remember more than w. They take back each step's
+	// noise in later rounds, and what a short autoregression leaves of that passes for a leak.
+	memoryLags = 12
+)
 
 // regression tests the first lag's coefficients in an autoregression or, under
 // a delay, those of each lag at which a link may deliver. It is unbiased when no
@@ -19,32 +24,34 @@ func regression(o plan.Observer) *estimator {
 	e := &estimator{name: "regression", lags: min(regressionLags+o.MostDelay, room), ordered: true, biased: true}
 	last := e.lags - regressionLags + 1
 	first := min(1+o.LeastDelay, last)
-	autoregress := func(v *view) *solved {
-		var past []int
-		for lag := e.lags; lag > 1; lag-- {
-			past = append(past, v.psi(lag)...)
+	if lags := min(memoryLags, maxLateVariables/channels(o)-1); o.Memory && !o.Late && lags > e.lags {
+		e.longLags = lags
+	}
+	fitOf := func(order int) func(*view) fitted {
+		return func(v *view) fitted {
+			r := autoregress(v, order)
+			return strongest(first, last, func(lag int) fitted { return r.earlier(lag - 1).pair }, 0)
 		}
-		return regress(v, v.psi(0), v.psi(1), past)
 	}
-	e.fit = func(v *view) fitted {
-		r := autoregress(v)
-		return strongest(first, last, func(lag int) fitted { return r.earlier(lag - 1).pair }, 0)
-	}
+	e.fit = fitOf(e.lags)
 	e.examine = func(q *fitInput) *testedEstimate {
-		estimate, sources := q.fit(e.name, e.fit)
+		q, order := q.deepest(e.lags, e.longLags)
+		estimate, sources := q.fit(e.name, fitOf(order))
 		f := newTestedEstimate(estimate, alike)
 		hidden := slices.ContainsFunc(q.views, q.hides)
 		f.require(!q.Late || q.MostDelay > 0 && q.MostDelay < last && !hidden, tooLate)
 		const fewestTaps = 5
 		f.require(!hidden || len(q.Names) >= fewestTaps,
 			"a hidden agent can make two taps look linked, and there are too few pairs to tell how far: tap more agents")
+		// Where trials had to be centred, the cost's curvature differs among the coordinates or the rounds that are pooled.
+		inexact := q.Memory || q.Nonlinear || q.Disturbed || q.centred
 		f.allowFor(q, sources, func(v *view) *leak {
-			return measureLeak(v, q, autoregress(v).noise, q.hides(v) || q.Memory || q.Nonlinear || q.Disturbed)
+			return measureLeak(v, q, autoregress(v, order).noise, q.hides(v) || inexact)
 		})
 		if (hidden || q.Disturbed) && !q.Memory && !q.Late {
 			// A longer path, or a model that does not hold, shows at the later lags as much as at the first.
 			for back := 1; back < regressionLags; back++ {
-				later := q.estimate(e.name, func(v *view) fitted { return autoregress(v).earlier(back).pair })
+				later := q.estimate(e.name, func(v *view) fitted { return autoregress(v, order).earlier(back).pair })
 				for i, p := range later.Pairs {
 					f.allow(i, max(0, math.Abs(p.Weight)-p.StdError))
 				}

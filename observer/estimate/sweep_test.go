@@ -180,6 +180,8 @@ func TestHardRandomScenariosHaveNoFalseLink(t *testing.T) {
 		{5316, "a sender that stalls"},
 		{5712, "senders with next to no noise"},
 		{5612, "a quiet tap beside a loud hidden agent"},
+		{9239, "a falling step size, which moves all trials alike"},
+		{9765, "coordinates whose costs differ in curvature"},
 		{10133, "adaptive weights, which go on using a link that is cut the other way"},
 	} {
 		p, text, _ := drawAccepted(c.seed)

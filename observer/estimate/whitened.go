@@ -25,11 +25,7 @@ func whitened(plan.Observer) *estimator {
 // firstLag is what the search for changes follows, from as many lags as the samples allow.
 func firstLag(v *view) fitted {
 	const samplesPerRegressor = 15
-	var past []int
-	for lag := min(v.Lags, v.cov.Freedom/(samplesPerRegressor*len(v.channels))); lag > 1; lag-- {
-		past = append(past, v.psi(lag)...)
-	}
-	return regress(v, v.psi(0), v.psi(1), past).pair
+	return autoregress(v, min(v.Lags, v.cov.Freedom/(samplesPerRegressor*len(v.channels)))).pair
 }
 
 // coupling is the evidence at one lag, where lag 0 is within the sample.

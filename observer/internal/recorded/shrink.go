@@ -3,8 +3,6 @@ package recorded
 import (
 	"math"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/observer/internal/moments"
 )
@@ -21,17 +19,17 @@ func (a *autoregression) shrunk() (within, lagged []float64) {
 	ridge := float64(n) / (explainedShare * rows)
 	surprises := a.ownSurprises()
 	size := func(j int) float64 { return math.Sqrt(a.covariance.At(j, j)) }
-	past := square(n, func(i, j int) float64 { return a.covariance.At(i, j) / (size(i) * size(j)) })
-	cross := square(n, func(i, j int) float64 { return surprises[i].with(a, j) / size(j) })
+	past := linalg.Square(n, func(i, j int) float64 { return a.covariance.At(i, j) / (size(i) * size(j)) })
+	cross := linalg.Square(n, func(i, j int) float64 { return surprises[i].with(a, j) / size(j) })
 
 	t := moments.NewTableau(n, withRidge(past.At, ridge))
 	t.SweepFirst(n)
-	inverse := square(n, func(i, j int) float64 { return -t.At(i, j) })
+	inverse := linalg.Square(n, func(i, j int) float64 { return -t.At(i, j) })
 	weights := linalg.Product(cross, inverse)
 	spread := linalg.Product(linalg.Product(inverse, past), inverse)
 	explained := linalg.Product(weights, cross.T())
 	fitted := linalg.Product(linalg.Product(weights, past), weights.T())
-	left := square(n, func(i, j int) float64 {
+	left := linalg.Square(n, func(i, j int) float64 {
 		sum := fitted.At(i, j) - 2*explained.At(i, j)
 		for k, v := range surprises[j].variables {
 			sum += surprises[j].factors[k] * surprises[i].with(a, v)
@@ -39,15 +37,9 @@ func (a *autoregression) shrunk() (within, lagged []float64) {
 		return sum
 	})
 	partial := partials(n, withRidge(left.At, ridge))
-	within = linalg.Data(square(n, func(i, j int) float64 { return partial(i, j) * (1 + ridge) * math.Sqrt(rows) }))
-	lagged = linalg.Data(square(n, func(i, j int) float64 { return weights.At(i, j) * math.Sqrt(rows/spread.At(j, j)) }))
+	within = linalg.Data(linalg.Square(n, func(i, j int) float64 { return partial(i, j) * (1 + ridge) * math.Sqrt(rows) }))
+	lagged = linalg.Data(linalg.Square(n, func(i, j int) float64 { return weights.At(i, j) * math.Sqrt(rows/spread.At(j, j)) }))
 	return within, lagged
-}
-
-func square(n int, entry func(i, j int) float64) *mat.Dense {
-	m := mat.NewDense(n, n, nil)
-	m.Apply(func(i, j int, _ float64) float64 { return entry(i, j) }, m)
-	return m
 }
 
 func withRidge(covariance func(i, j int) float64, ridge float64) func(i, j int) float64 {
