@@ -2,8 +2,9 @@
 #
 #   docker compose up                                  the results land in ./runs
 #   PSIMESH_SCENARIO=./mine.yaml docker compose up     another scenario, with its files
-#   PSIMESH_RESUME=runs/latest docker compose up       finish a run that was stopped
-#   docker compose exec coordinator psimesh status     also logs, fault and observe
+#   docker compose down                                forget that run; until then `up` only finishes it
+#   PSIMESH_RESUME=runs/latest docker compose up       finish an earlier run
+#   docker compose exec coordinator psimesh status     also logs, fault, observe, pause and stop
 
 x-role: &role
   image: ${PSIMESH_IMAGE:-psimesh:local}
@@ -15,6 +16,7 @@ x-role: &role
   security_opt: ["no-new-privileges:true"]
   environment: &environment
     NATS_URL: broker:4222
+    PSIMESH_LOG_FORMAT: ${PSIMESH_LOG_FORMAT:-text}
   healthcheck:
     test: [CMD, psimesh, health, "127.0.0.1:7374"]
     interval: 12s # longer with more containers, since each check starts a process
@@ -33,7 +35,7 @@ services:
       args: {BUILDER: "${PSIMESH_BUILDER:-golang:1.26}"}
     pull_policy: build
     command: >-
-      broker --listen=0.0.0.0:4222 --credentials=/credentials --until=default --health=127.0.0.1:7374
+      broker --listen=0.0.0.0:4222 --credentials=/credentials --until=default --health=:7374
     volumes: # each role is handed its own password, and no other
       - broker:/credentials
       - coordinator:/credentials/coordinator
@@ -42,7 +44,6 @@ services:
 
   coordinator:
     <<: *role
-    restart: "no" # its exit code is the outcome
     command:
       - coordinator
       - "${PSIMESH_SCENARIO:-./demo}"
@@ -53,7 +54,7 @@ services:
       - --password-file=/credentials/coordinator/password
       - --page=0.0.0.0:7373
       - --page-url=http://127.0.0.1:${PSIMESH_PAGE_PORT:-7373}
-      - --health=127.0.0.1:7374
+      - --health=:7374
     environment:
       <<: *environment
       PSIMESH_IN_COMPOSE: "1"
@@ -96,24 +97,24 @@ services:
   observer:
     <<: *role
     hostname: observer
-    command: observer --password-file=/credentials/observer/password --health=127.0.0.1:7374
+    command: observer --password-file=/credentials/observer/password --health=:7374
     volumes: ["observer:/credentials/observer:ro"]
     depends_on: *brokers
 
   host-0:
     <<: *host
     hostname: host-0
-    command: agent --slot=0 --hosts-here=3 --password-file=/credentials/agent/password --health=127.0.0.1:7374
+    command: agent --slot=0 --hosts-here=3 --password-file=/credentials/agent/password --health=:7374
 
   host-1:
     <<: *host
     hostname: host-1
-    command: agent --slot=1 --hosts-here=3 --password-file=/credentials/agent/password --health=127.0.0.1:7374
+    command: agent --slot=1 --hosts-here=3 --password-file=/credentials/agent/password --health=:7374
 
   host-2:
     <<: *host
     hostname: host-2
-    command: agent --slot=2 --hosts-here=3 --password-file=/credentials/agent/password --health=127.0.0.1:7374
+    command: agent --slot=2 --hosts-here=3 --password-file=/credentials/agent/password --health=:7374
 
 volumes:
   files:

@@ -81,7 +81,7 @@ func (o *output) Wake(actors []*host.Actor) {
 func (o *output) Publish(header *proto.Header, frame []byte) error {
 	// A frame that is lent takes no room on a connection, so it need not be cut up and copied.
 	if o.lender == nil && len(frame) > min(o.Bus.MaxPayload(), largestMessage) {
-		return o.Republish(header, frame)
+		return o.publishParts(header, frame)
 	}
 	header.Size = len(frame) - proto.HeaderSize
 	header.Put(frame)
@@ -94,12 +94,17 @@ func (o *output) Publish(header *proto.Header, frame []byte) error {
 }
 
 func (o *output) Republish(header *proto.Header, frame []byte) error {
-	subject := o.subjects[header.Agent-o.first]
 	if frame == nil {
-		return o.Bus.Publish(subject, header.Notice())
+		return o.Bus.Publish(o.subjects[header.Agent-o.first], header.Notice())
 	}
+	o.Count().FramesResent.Add(1)
+	return o.publishParts(header, frame)
+}
+
+// publishParts begins at the part that holds the header's Offset.
+func (o *output) publishParts(header *proto.Header, frame []byte) error {
 	for part := range header.Split(frame[proto.HeaderSize:], min(o.Bus.MaxPayload(), largestMessage)) {
-		if err := o.Bus.Publish(subject, part); err != nil {
+		if err := o.Bus.Publish(o.subjects[header.Agent-o.first], part); err != nil {
 			return err
 		}
 	}
@@ -107,6 +112,11 @@ func (o *output) Republish(header *proto.Header, frame []byte) error {
 }
 
 func (o *output) Ask(host proto.Member, wants proto.Wants) error {
+	for _, want := range wants.Frames {
+		if want.Lost {
+			o.Count().FramesLost.Add(1)
+		}
+	}
 	return o.Bus.Publish(o.Subjects.Want(host), proto.EncodeWants(wants))
 }
 
@@ -114,6 +124,8 @@ func (o *output) SendTaps(watch uint64, batch []float64) error {
 	data := kernel.Bytes(batch)
 	switch {
 	case watch == proto.ObserversWatch && o.observer != nil:
+		o.Count().HeldByObserver.Store(true)
+		defer o.Count().HeldByObserver.Store(false)
 		return o.observer.Send(o.ctx, data)
 	case watch == proto.ObserversWatch:
 		return o.Bus.Publish(o.Subjects.Tap(o.Slot), data)

@@ -14,8 +14,29 @@ import (
 // ErrOver answers a request to a run that has ended, or is about to.
 var ErrOver = control.ErrOver
 
-// Snapshot is a run at one moment.
-type Snapshot = control.Snapshot
+type (
+	// Snapshot is a run at one moment.
+	Snapshot = control.Snapshot
+	// Diagnosis is what holds it up.
+	Diagnosis = control.Diagnosis
+	// RoundTimes is a histogram of how long its rounds took.
+	RoundTimes = control.RoundTimes
+)
+
+// The causes of a Diagnosis that others act on.
+const (
+	BrokerAway   = control.BrokerAway
+	LossyLink    = control.LossyLink
+	SlowLink     = control.SlowLink
+	SlowHost     = control.SlowHost
+	SlowObserver = control.SlowObserver
+)
+
+func (r *Run) show(m *control.Machine) {
+	s := m.Snapshot()
+	s.Spares = r.registry.Spares()
+	r.snapshot.Store(s)
+}
 
 // Snapshot returns the run as it was at most a tenth of a second ago. It never waits.
 func (r *Run) Snapshot() *Snapshot { return r.snapshot.Load() }
@@ -40,7 +61,7 @@ func (r *Run) do(ctx context.Context, f func(*control.Machine) error) error {
 func (r *Run) Pause(ctx context.Context, paused bool) error {
 	return r.do(ctx, func(m *control.Machine) error {
 		err := m.Pause(paused)
-		r.snapshot.Store(m.Snapshot())
+		r.show(m)
 		return err
 	})
 }

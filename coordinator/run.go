@@ -33,6 +33,8 @@ type Job struct {
 	Kinds   agent.Kinds // to compute a journal again
 	// Record keeps the rows of taps that the observer passes on. A rollback repeats some.
 	Record func(rows []float64) error
+	// Networked says that the broker is an outside one, so that links to it can be slow.
+	Networked bool
 	// Patience is how long a member may be away before the run fails.
 	Patience         time.Duration
 	CheckpointPeriod time.Duration
@@ -94,7 +96,7 @@ func (r *Run) Execute(ctx context.Context) result.Outcome {
 func (r *Run) execute(ctx context.Context, out *effects) (result.Outcome, error) {
 	p := r.job.Plan
 	config := control.Config{
-		Plan: &p.Run, Hosts: r.registry.Hosts, Rounds: int(p.Scenario.Rounds), From: r.job.From, Clock: p.Clock(),
+		Plan: &p.Run, Hosts: r.registry.Hosts, Rounds: int(p.Scenario.Rounds), From: r.job.From, Clock: p.Clock(), Networked: r.job.Networked,
 		Patience: r.job.Patience, CheckpointPeriod: r.job.CheckpointPeriod, Memory: p.Memory, FirstEpoch: rand.Uint32(), Log: r.registry.Log,
 	}
 	if r.job.Replays == "" {
@@ -135,7 +137,7 @@ func (r *Run) drive(ctx context.Context, m *control.Machine, out *effects) resul
 		_ = due.Set(m.Advance(time.Now()), nil)
 		outcome, done := m.Outcome()
 		if renew || done {
-			r.snapshot.Store(m.Snapshot())
+			r.show(m)
 		}
 		if done {
 			return outcome
@@ -161,7 +163,8 @@ func (r *Run) drive(ctx context.Context, m *control.Machine, out *effects) resul
 			m.Members(r.registry.Members())
 		case <-tick.C:
 			m.Members(r.registry.Members())
-			m.Fail(r.registry.Rival())
+			m.Fail(r.registry.Failure(r.job.Patience))
+			m.Diagnose(time.Now(), r.registry.Bus.Link())
 			renew = true
 		case command := <-r.commands:
 			command(m)

@@ -3,6 +3,7 @@ package deploy
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -120,6 +121,8 @@ func (c BrokerConfig) options(ownPassword string) (_ *server.Options, err error)
 	o.Users = append(o.Users, &server.User{Username: ownHost, Password: ownPassword})
 	// Each connection has a cache of its own. With more agents than that holds, the shared one only churns.
 	o.NoSublistCache = true
+	// A client on a slow link is kept for as long as it takes any bytes.
+	o.WriteTimeout = server.WriteTimeoutPolicyRetry
 	if c.CertFile+c.KeyFile != "" {
 		if o.TLSConfig, err = server.GenTLSConfig(&server.TLSConfigOpts{CertFile: c.CertFile, KeyFile: c.KeyFile}); err != nil {
 			return nil, err
@@ -157,6 +160,14 @@ func allow(suffixes []string) *server.SubjectPermission {
 		permission.Allow = append(permission.Allow, "psimesh.*."+suffix)
 	}
 	return permission
+}
+
+// Ready is nil while the broker accepts clients.
+func (b *Broker) Ready() error {
+	if !b.Running() {
+		return errors.New("the broker has stopped")
+	}
+	return nil
 }
 
 // Close stops the broker. It does not wait long for a client that has stopped reading.

@@ -14,7 +14,7 @@ func (b *Broker) Dial(role string, log *zap.Logger) (*NATSBus, error) {
 	if role == Agent {
 		user, password = ownHost, b.ownPassword
 	}
-	return connect("", log, nats.InProcessServer(b), nats.FlusherTimeout(0), nats.UserInfo(user, password))
+	return connect("", log, nats.InProcessServer(b), nats.UserInfo(user, password))
 }
 
 // InProcessConn opens a connection that needs no socket. It has yet to log in.

@@ -132,13 +132,22 @@ func (e *Endpoint) AwaitPassword(ctx context.Context, log *zap.Logger) error {
 	})
 }
 
+// login reads the password's file at each connection, in case it was changed. A
+// process that has given up root may no longer be able to, and keeps what it read before.
+func (e Endpoint) login() (user, password string) {
+	if password, err := ReadPasswordFile(e.PasswordFile); err == nil {
+		return e.User, password
+	}
+	return e.User, e.Password
+}
+
 func (e Endpoint) options() ([]nats.Option, error) {
 	if err := e.ReadPassword(); err != nil {
 		return nil, err
 	}
 	options := []nats.Option{nats.Token(e.Token)}
 	if e.Password != "" {
-		options = append(options, nats.UserInfo(e.User, e.Password))
+		options = append(options, nats.UserInfoHandler(e.login))
 	}
 	if e.CredsFile != "" {
 		options = append(options, nats.UserCredentials(e.CredsFile))
@@ -193,6 +202,9 @@ func advice(err error) string {
 	}
 	if errors.Is(err, nats.ErrAuthorization) {
 		return "; give a credential that the broker knows, with --password-file, --creds, or NATS_USER and NATS_PASSWORD"
+	}
+	if unreachable(err) {
+		return "; the broker is down, or out of reach"
 	}
 	return ""
 }

@@ -73,6 +73,7 @@ func (b *memoryBus) Subscribe(queue chan *transport.Message, subjects ...string)
 }
 
 // MaxPayload is that of NATS, so that what is not lent takes the same path on both.
-func (b *memoryBus) MaxPayload() int   { return 1 << 20 }
-func (b *memoryBus) Overflowed() int64 { return b.overflowed.Load() }
-func (b *memoryBus) Close()            {}
+func (b *memoryBus) MaxPayload() int      { return 1 << 20 }
+func (b *memoryBus) Overflowed() int64    { return b.overflowed.Load() }
+func (b *memoryBus) Link() transport.Link { return transport.Link{} }
+func (b *memoryBus) Close()               {}

@@ -1,9 +1,11 @@
 package deploy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -17,60 +19,79 @@ import (
 
 const (
 	reconnectWait = 100 * time.Millisecond
-	pingInterval  = 2 * time.Second
-	// A write blocks once a cut network has filled its buffers, and holds the publisher until this has passed.
-	writeTimeout = 2 * time.Second
-	flushTimeout = time.Second
-	// A machine that starts many processes at once is slow to shake hands.
-	connectTimeout = 5 * time.Second
+	flushTimeout  = time.Second
 )
 
 // connect dials one of the comma-separated URLs, and from then on reconnects
-// for as long as it takes.
+// for as long as it takes. Without URLs, an option must supply the connection.
 func connect(urls string, log *zap.Logger, options ...nats.Option) (*NATSBus, error) {
-	b := &NATSBus{live: map[*nats.Subscription]struct{}{}}
+	b := &NATSBus{urls: cmp.Or(urls, "this process"), log: log, closed: make(chan struct{}), live: map[*nats.Subscription]struct{}{}}
+	sockets := &dialer{}
 	defaults := []nats.Option{
 		nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait), nats.ReconnectJitter(reconnectWait, reconnectWait),
-		nats.Timeout(connectTimeout), nats.PingInterval(pingInterval), nats.IgnoreAuthErrorAbort(), nats.NoCallbacksAfterClientClose(),
-		nats.FlusherTimeout(writeTimeout), nats.ReconnectOnFlusherError(),
+		nats.Timeout(connectTimeout), nats.IgnoreAuthErrorAbort(), nats.NoCallbacksAfterClientClose(),
+		// The sockets tell a dead broker from a slow link, which the client's timeouts do not.
+		nats.SetCustomDialer(sockets), nats.FlusherTimeout(0), nats.MaxPingsOutstanding(math.MaxInt32), nats.ReconnectOnFlusherError(),
 		// Subjects are made in package proto, from a name that it has checked.
 		nats.SkipSubjectValidation(),
 		// All that matters is sent again anyway.
 		nats.ReconnectBufSize(-1),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
-			b.reconnecting.Store(true)
-			log.Warn("lost the broker; reconnecting", zap.Error(err))
-		}),
-		nats.ReconnectHandler(func(c *nats.Conn) {
-			b.reconnecting.Store(false)
-			log.Info("reconnected", zap.String("broker", c.ConnectedAddr()))
-		}),
-		nats.ClosedHandler(func(*nats.Conn) { b.reconnecting.Store(false) }),
-		nats.ErrorHandler(func(_ *nats.Conn, s *nats.Subscription, err error) {
-			if errors.Is(err, nats.ErrSlowConsumer) {
-				b.suspect(s)
-			}
-			log.Warn("trouble with the broker", zap.Error(err))
-		}),
+		nats.DisconnectErrHandler(b.onDisconnect), nats.ReconnectHandler(b.onReconnect), nats.ClosedHandler(b.onClose), nats.ErrorHandler(b.onError),
 	}
-	var err error
-	if b.conn, err = nats.Connect(urls, append(defaults, options...)...); err != nil {
+	conn, err := nats.Connect(urls, append(defaults, options...)...)
+	if err != nil {
 		return nil, err
 	}
-	b.maxPayload = int(b.conn.MaxPayload())
+	b.conn = conn
+	b.awaitLimit(conn)
+	go b.ping()
+	if urls != "" {
+		go b.watch(sockets)
+	}
 	return b, nil
 }
 
 // NATSBus is a transport.Bus.
 type NATSBus struct {
 	conn       *nats.Conn
-	maxPayload int
+	urls       string
+	log        *zap.Logger
+	maxPayload atomic.Int64
 	// The client holds its lock while it dials, and a publisher would wait that long to lose its message.
 	reconnecting atomic.Bool
+	closed       chan struct{}
+	closing      sync.Once
 
-	mu      sync.Mutex
-	live    map[*nats.Subscription]struct{} // those that may have dropped messages
-	dropped int64                           // by subscriptions that have ended
+	mu         sync.Mutex
+	link       transport.Link
+	pingSent   time.Time // zero once it is answered
+	quietTicks int
+	loweredAt  time.Time                       // when the limit on payloads last fell
+	live       map[*nats.Subscription]struct{} // those that may have dropped messages
+	dropped    int64                           // by subscriptions that have ended
+}
+
+// awaitLimit makes a round trip, since an account's own limit comes after the handshake.
+func (b *NATSBus) awaitLimit(conn *nats.Conn) {
+	_ = conn.FlushTimeout(connectTimeout) // each ping reads the limit again
+	b.readLimit(conn)
+}
+
+func (b *NATSBus) readLimit(conn *nats.Conn) {
+	if limit := conn.MaxPayload(); b.maxPayload.Swap(limit) > limit {
+		b.update(func() { b.loweredAt = time.Now() })
+	}
+}
+
+// tooLarge takes a message that was cut to an earlier limit for a lost one.
+func (b *NATSBus) tooLarge(subject string, size int) error {
+	b.readLimit(b.conn)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if time.Since(b.loweredAt) < connectTimeout {
+		return nil
+	}
+	return fmt.Errorf("a message of %d bytes on %s is over the broker's limit, max_payload, of %d", size, subject, b.MaxPayload())
 }
 
 // unreachable tells a broker that is not up yet from one that will not have us.
@@ -81,9 +102,6 @@ func unreachable(err error) bool {
 	return errors.Is(err, nats.ErrNoServers) || errors.Is(err, nats.ErrTimeout) || errors.Is(err, io.EOF)
 }
 
-// Connected reports whether the broker is within reach just now.
-func (b *NATSBus) Connected() bool { return b.conn.IsConnected() }
-
 // ServerName is what the broker calls itself.
 func (b *NATSBus) ServerName() string { return b.conn.ConnectedServerName() }
 
@@ -92,8 +110,11 @@ func (b *NATSBus) Publish(subject string, data []byte) error {
 	if b.reconnecting.Load() {
 		return nil
 	}
-	err := b.conn.Publish(subject, data)
-	if errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload) {
+	switch err := b.conn.Publish(subject, data); {
+	case err == nil:
+	case errors.Is(err, nats.ErrMaxPayload):
+		return b.tooLarge(subject, len(data))
+	case errors.Is(err, nats.ErrConnectionClosed):
 		return fmt.Errorf("publishing to NATS: %w", errors.Join(err, b.conn.LastError()))
 	}
 	return nil // any other failure is a lost message
@@ -154,10 +175,11 @@ func dropped(s *nats.Subscription) int64 {
 }
 
 // MaxPayload implements transport.Bus.
-func (b *NATSBus) MaxPayload() int { return b.maxPayload }
+func (b *NATSBus) MaxPayload() int { return int(b.maxPayload.Load()) }
 
 // Close implements transport.Bus.
 func (b *NATSBus) Close() {
+	b.closing.Do(func() { close(b.closed) })
 	if b.conn.IsConnected() {
 		_ = b.conn.FlushTimeout(flushTimeout) // nothing depends on these last messages
 	}

@@ -142,3 +142,22 @@ func liveRound(command func(args ...string) *process) int {
 	}
 	return list.Round
 }
+
+// clusterStatus is what `status --json` prints of a run that is going on.
+type clusterStatus struct {
+	Status    string
+	Round     int
+	Diagnosis struct{ Cause, Member, Message string }
+	Members   []struct {
+		Name, Health string
+		FramesLost   int `json:"frames_lost"`
+	}
+}
+
+// askStatus is zero until the job answers.
+func (w *workspace) askStatus(args ...string) (s clusterStatus) {
+	if p := w.start(append([]string{"status", "--json"}, args...)...); p.wait() == 0 {
+		must(w.t, json.Unmarshal([]byte(p.stdout.String()), &s))
+	}
+	return s
+}

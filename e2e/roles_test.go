@@ -36,6 +36,11 @@ func (s *site) host(slot int, flags ...string) *process {
 	return newWorkspace(s.t).start(slices.Concat([]string{"agent", "--slot", strconv.Itoa(slot)}, s.login("agent"), flags)...)
 }
 
+// anyHost takes whichever slot is free.
+func (s *site) anyHost(flags ...string) *process {
+	return newWorkspace(s.t).start(slices.Concat([]string{"agent"}, s.login("agent"), flags)...)
+}
+
 func (s *site) observer() *process {
 	return newWorkspace(s.t).start(append([]string{"observer"}, s.login("observer")...)...)
 }
@@ -80,14 +85,15 @@ func TestRolesStartInAnyOrder(t *testing.T) {
 func TestEachRoleSurvivesAKill(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
+	s.write("s.yaml", endlessScenario)
 	starts := []func() *process{
-		func() *process { return s.host(1) },
+		func() *process { return s.anyHost() },
 		func() *process { return s.observer() },
 		func() *process { return s.broker() },
-		func() *process { return s.coordinator("--resume=out") },
+		func() *process { return s.coordinator("s.yaml", "--out=out") },
 	}
-	steady := s.host(0)
-	roles := []*process{starts[0](), starts[1](), starts[2](), s.coordinator(s.write("s.yaml", endlessScenario), "--out=out")}
+	steady := s.anyHost()
+	roles := []*process{starts[0](), starts[1](), starts[2](), starts[3]()}
 	for i, start := range starts {
 		s.awaitProgress("out")
 		roles[i].kill()

@@ -49,19 +49,18 @@ func (s *site) soak(random *rand.Rand) (kills []string) {
 		name  string
 		start func() *process
 	}{
-		{"hosts", func() *process { return s.host(0) }},
-		{"hosts", func() *process { return s.host(1) }},
+		{"hosts", func() *process { return s.anyHost() }},
+		{"hosts", func() *process { return s.anyHost() }},
 		{"observer", s.observer},
 		{"broker", func() *process { return s.broker() }},
-		coordinator: {"coordinator", func() *process { return s.coordinator("--resume=out") }},
+		coordinator: {"coordinator", func() *process { return s.coordinator("s.yaml", "--out=out") }},
 	}
 	var running []*process
-	for _, role := range roles[:coordinator] {
+	s.write("s.yaml", clusterScenario+"pace: 4ms\n")
+	for _, role := range roles {
 		running = append(running, role.start())
 	}
-	running = append(running, s.coordinator(s.write("s.yaml", clusterScenario+"pace: 4ms\n"), "--out=out"))
-	s.awaitCheckpoint("out")
-	// The pauses are short enough that many kills fall into the recovery from the one before.
+	// The pauses are short enough that kills fall into the start, and into the recovery from the one before.
 	for range 2 + random.IntN(4) {
 		time.Sleep(time.Duration(random.IntN(1500)) * time.Millisecond)
 		if _, err := os.Stat(s.path("out", "summary.json")); err == nil {

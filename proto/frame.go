@@ -61,15 +61,15 @@ func (h Header) Notice() []byte {
 	return message
 }
 
-// Split yields a frame's payload as messages of at most limit bytes. Each is
-// valid until the next.
+// Split yields a frame's payload as messages of at most limit bytes, from the
+// one that holds h.Offset on. Each is valid until the next.
 func (h Header) Split(payload []byte, limit int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		room := limit - HeaderSize
 		h.Parts = max((len(payload)+room-1)/room, 1)
 		h.Size = len(payload)
 		message := make([]byte, HeaderSize, HeaderSize+min(room, len(payload)))
-		for h.Part = 0; h.Part < h.Parts; h.Part++ {
+		for h.Part = h.Offset / room; h.Part < h.Parts; h.Part++ {
 			h.Offset = h.Part * room
 			h.Put(message)
 			if !yield(append(message, payload[h.Offset:min(h.Offset+room, len(payload))]...)) {
@@ -85,6 +85,8 @@ type Want struct {
 	Agent int
 	plan.Exchange
 	Lost bool
+	// Offset is how many of the payload's first bytes have come, and need not be sent again.
+	Offset int
 }
 
 // Wants is a request to one host.

@@ -24,6 +24,23 @@ type Hello struct {
 	MemoryBytes int64  `json:"memory_bytes,omitempty"` // what it may use
 	Leaving     bool   `json:"leaving,omitempty"`
 	Waiting     []Wait `json:"waiting,omitempty"` // a few of its stuck agents
+	// Beat counts this process's heartbeats, so that a lost one shows.
+	Beat    int    `json:"beat,omitempty"`
+	Failure string `json:"failure,omitempty"` // a right or a limit of the broker that it cannot do without
+	// HeldByObserver says that a host waits for the observer to take its taps.
+	HeldByObserver bool `json:"held_by_observer,omitempty"`
+	Traffic
+}
+
+// Traffic is what a member's process has seen of the bus since it started.
+type Traffic struct {
+	RoundTrip     time.Duration `json:"round_trip,omitempty"` // to the broker, lately
+	Reconnects    int64         `json:"reconnects,omitempty"`
+	SentBytes     int64         `json:"sent_bytes,omitempty"`
+	ReceivedBytes int64         `json:"received_bytes,omitempty"`
+	FramesLost    int64         `json:"frames_lost,omitempty"`   // on their way to it, and asked for again
+	FramesResent  int64         `json:"frames_resent,omitempty"` // by it
+	WelcomeGaps   int64         `json:"welcome_gaps,omitempty"`  // runs of the coordinator's answers that never came
 }
 
 // Wait says that an agent lacks a neighbour's frame.
@@ -33,10 +50,12 @@ type Wait struct {
 	Round int `json:"round"`
 }
 
-// Welcome answers a Hello with a session, a refusal or the ending.
+// Welcome answers a Hello with a session, a refusal or the ending. A Spare may get a slot.
 type Welcome struct {
 	Instance uint64  `json:"instance"`
 	Session  uint64  `json:"session,omitempty"`
+	Beat     int     `json:"beat,omitempty"` // counts those of the session
+	Slot     *Member `json:"slot,omitempty"`
 	Refusal  string  `json:"refusal,omitempty"`
 	Ending   *Ending `json:"ending,omitempty"`
 }

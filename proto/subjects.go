@@ -12,9 +12,15 @@ type Member int
 // Observer is the one member that holds no agents.
 const Observer Member = -1
 
+// Spare is a host that has yet to be given a slot.
+const Spare Member = -2
+
 func (m Member) String() string {
-	if m == Observer {
+	switch m {
+	case Observer:
 		return "the observer"
+	case Spare:
+		return "a host"
 	}
 	return "host " + strconv.Itoa(int(m))
 }
@@ -81,6 +87,11 @@ func (s Subjects) Hello(m Member) string {
 // Welcome carries the coordinator's answers to a member's heartbeats.
 func (s Subjects) Welcome(m Member) string { return s.prefix + "welcome." + m.token() }
 
+// Offer carries the coordinator's answers to one Spare.
+func (s Subjects) Offer(instance uint64) string {
+	return s.prefix + "welcome.host.spare-" + strconv.FormatUint(instance, 16)
+}
+
 // Orders carries the coordinator's stream to a member.
 func (s Subjects) Orders(m Member) string { return s.prefix + "orders." + m.token() }
 
@@ -92,3 +103,9 @@ func (s Subjects) Command() string { return s.prefix + "command" }
 
 // Reply carries the answers to one caller's requests.
 func (s Subjects) Reply(id uint64) string { return s.prefix + "reply." + strconv.FormatUint(id, 16) }
+
+// Alive is where a coordinator says now and then that it is there. It needs no right but that to reply.
+func (s Subjects) Alive() string { return s.prefix + "reply.alive" }
+
+// EveryAlive subscribes to Alive of all runs.
+const EveryAlive = "psimesh.*.reply.alive"

@@ -82,7 +82,7 @@ func (f *Folder) WriteSummary(s *Summary) error {
 	if err == nil {
 		err = f.write(SummaryFile, true, bytesOf(append(data, '\n')))
 	}
-	if err == nil && s.Final() {
+	if err == nil && s.Final() && !s.Endless {
 		err = os.RemoveAll(f.Path(checkpointDir))
 	}
 	return err

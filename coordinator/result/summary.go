@@ -25,6 +25,8 @@ type Summary struct {
 	Scenario string `json:"scenario,omitempty"`
 	Folder   string `json:"-"`
 	Seed     uint64 `json:"seed"`
+	// Endless marks a run of rounds: forever that was completed by stopping it. It can be resumed.
+	Endless bool `json:"endless,omitempty"`
 	Origin
 
 	Agents          int     `json:"agents"`

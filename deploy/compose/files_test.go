@@ -3,12 +3,12 @@
 package compose
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 )
 
 func TestOnlyWhatIsAskedForAtTheStartIsHandedOver(t *testing.T) {
@@ -39,16 +39,18 @@ func TestOnlyWhatIsAskedForAtTheStartIsHandedOver(t *testing.T) {
 		check(files.Fetch(shared + name))
 	}
 	check(files.Done())
-	check(files.SetReadDeadline(time.Now().Add(100 * time.Millisecond)))
-	if files.Fetch(shared+"/project/.env") == nil {
-		t.Error("a request after Done is answered")
-	}
+	check(files.Fetch(shared + "/project/.env"))
+	// Nor does a coordinator that was restarted get any more.
+	check(files.Close())
+	files, err = dialFiles(t.Context(), shared)
+	check(err)
+	check(files.Fetch(shared + "/project/.env"))
 
 	var copied []string
 	check(fs.WalkDir(os.DirFS(shared), ".", func(name string, entry fs.DirEntry, err error) error {
 		check(err)
 		info, err := entry.Info()
-		if !entry.IsDir() {
+		if entry.Type().IsRegular() {
 			copied = append(copied, name+" "+info.Mode().String())
 		}
 		return err
@@ -56,9 +58,14 @@ func TestOnlyWhatIsAskedForAtTheStartIsHandedOver(t *testing.T) {
 	if want := []string{"project/net.edges -rw-------", "project/study/mine.yaml -rw-------", "scenario/mine.yaml -rw-------"}; !slices.Equal(copied, want) {
 		t.Errorf("the volume holds %q", copied)
 	}
+	check(files.End(Ended{Code: 3, Message: "it failed"}))
 	check(files.Close())
 	check(<-served)
-	if left, _ := os.ReadDir(shared); len(left) > 0 {
+	if left, _ := os.ReadDir(shared); len(left) != 1 {
 		t.Errorf("%v is left in the volume", left)
+	}
+	_, err = dialFiles(t.Context(), shared)
+	if ended, ok := errors.AsType[*Ended](err); !ok || ended.Code != 3 {
+		t.Errorf("a coordinator that comes after the end gets %v", err)
 	}
 }

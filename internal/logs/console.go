@@ -15,6 +15,7 @@ type Console struct {
 	Out   io.Writer
 	Paint Paint
 	Show  func(*Entry) bool // called for one entry at a time
+	JSON  bool              // prints the lines as they are
 
 	waiting  Outbox
 	due      atomic.Bool
@@ -42,7 +43,11 @@ func (c *Console) Sync() error {
 	c.due.Store(false)
 	var text []byte
 	for line := range bytes.Lines(c.waiting.Take()) {
-		if e := Parse(line); c.Show(e) {
+		switch e := Parse(line); {
+		case !c.Show(e):
+		case c.JSON:
+			text = append(text, e.line...)
+		default:
 			text = append(append(text, e.Text(c.Paint)...), '\n')
 		}
 	}

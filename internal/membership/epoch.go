@@ -44,6 +44,9 @@ func (e *Epoch) Report(ctx context.Context, report proto.Report) error {
 	return nil
 }
 
+// Count returns the counters that the heartbeats carry.
+func (e *Epoch) Count() *Counters { return e.member.Counters }
+
 // SetWaiting sets what the heartbeats say of stuck agents.
 func (e *Epoch) SetWaiting(waiting []proto.Wait) { e.member.waiting.Store(&waiting) }
 

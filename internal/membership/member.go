@@ -4,6 +4,7 @@
 package membership
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,6 +35,14 @@ type Config struct {
 	TakeLogs func() []byte
 	// Tune, if set, is told of the clock as each epoch begins.
 	Tune func(lockstep bool)
+	// Counters, if set, lets others read what the heartbeats carry.
+	Counters *Counters
+}
+
+// Counters are what a host's work tells its heartbeats. None is touched for a frame that arrives.
+type Counters struct {
+	FramesLost, FramesResent atomic.Int64
+	HeldByObserver           atomic.Bool
 }
 
 type member struct {
@@ -42,6 +51,8 @@ type member struct {
 	hello   proto.Hello
 	waiting atomic.Pointer[[]proto.Wait]
 	silence int // heartbeats since the coordinator last answered
+	welcome int // the Beat of that answer
+	refused int // heartbeats since the broker refused something
 
 	conn      *stream.Conn
 	closeConn context.CancelFunc
@@ -53,11 +64,8 @@ type member struct {
 // for each epoch, and cancels it when the next begins. It outlasts the
 // coordinator, whose successor may resume the run.
 func Serve(ctx context.Context, config Config, id proto.Member, work func(context.Context, *Epoch) error) (*proto.Ending, error) {
-	hostname, _ := os.Hostname()
-	m := &member{Config: config, work: work, silence: proto.TakeoverBeats, closeConn: func() {}, hello: proto.Hello{
-		Version: proto.Version, Member: id, Instance: rand.Uint64(), Process: fmt.Sprintf("%s, process %d", hostname, os.Getpid()),
-		Build: machine.Build(), MemoryBytes: machine.Memory(),
-	}}
+	m := newMember(config, id)
+	m.work = work
 	welcomes := make(chan *transport.Message, 64)
 	unsubscribe, err := m.Bus.Subscribe(welcomes, m.Subjects.Welcome(id))
 	if err != nil {
@@ -65,7 +73,20 @@ func Serve(ctx context.Context, config Config, id proto.Member, work func(contex
 	}
 	defer unsubscribe()
 	defer m.leave()
-	return m.run(ctx, welcomes)
+	ending, err := m.run(ctx, welcomes)
+	if m.hello.Failure != "" {
+		return nil, errors.New(m.hello.Failure)
+	}
+	return ending, err
+}
+
+func newMember(config Config, id proto.Member) *member {
+	hostname, _ := os.Hostname()
+	config.Counters = cmp.Or(config.Counters, &Counters{})
+	return &member{Config: config, silence: proto.TakeoverBeats, closeConn: func() {}, hello: proto.Hello{
+		Version: proto.Version, Member: id, Instance: rand.Uint64(), Process: fmt.Sprintf("%s, process %d", hostname, os.Getpid()),
+		Build: machine.Build(), MemoryBytes: machine.Memory(),
+	}}
 }
 
 func (m *member) run(ctx context.Context, welcomes <-chan *transport.Message) (*proto.Ending, error) {
@@ -114,7 +135,12 @@ func (m *member) join(ctx context.Context, welcome proto.Welcome) (err error) {
 	if welcome.Refusal != "" {
 		return fmt.Errorf("%w: %s", ErrRefused, welcome.Refusal)
 	}
+	before := m.welcome
+	m.welcome = welcome.Beat
 	if welcome.Session == m.hello.Session {
+		if welcome.Beat > before+1 {
+			m.hello.WelcomeGaps++
+		}
 		m.silence = 0
 		return nil
 	}
@@ -151,7 +177,19 @@ func (m *member) obey(ctx context.Context, message []byte) error {
 func (m *member) beat() error {
 	const beatsBetweenReminders = 40
 	m.silence++
-	if m.silence%beatsBetweenReminders == 2*proto.TakeoverBeats {
+	link := m.Bus.Link()
+	if link.Refusal != "" {
+		// A few heartbeats tell the coordinator, if the broker lets those through.
+		m.refused++
+		if m.refused > proto.TakeoverBeats {
+			return errors.New(link.Refusal)
+		}
+	}
+	switch {
+	case m.silence%beatsBetweenReminders != 2*proto.TakeoverBeats:
+	case link.Down != "":
+		m.Log.Warn(link.Down)
+	default:
 		m.Log.Info("waiting for the coordinator", zap.String("subject", m.Subjects.Hello(m.hello.Member)))
 	}
 	if m.conn != nil && m.silence < proto.TakeoverBeats {
@@ -171,6 +209,8 @@ func (m *member) takeLogs() []byte {
 
 func (m *member) sayHello() error {
 	m.hello.Served = m.silence < proto.TakeoverBeats
+	m.hello.Beat++
+	m.measure()
 	m.hello.Waiting = nil
 	if waiting := m.waiting.Load(); waiting != nil {
 		m.hello.Waiting = *waiting
@@ -180,6 +220,17 @@ func (m *member) sayHello() error {
 		return err
 	}
 	return m.Bus.Publish(m.Subjects.Hello(m.hello.Member), data)
+}
+
+// measure brings the heartbeat's figures up to date.
+func (m *member) measure() {
+	link := m.Bus.Link()
+	m.hello.Failure = link.Refusal
+	m.hello.HeldByObserver = m.Counters.HeldByObserver.Load()
+	m.hello.Traffic = proto.Traffic{
+		RoundTrip: link.RoundTrip, Reconnects: link.Reconnects, SentBytes: link.SentBytes, ReceivedBytes: link.ReceivedBytes,
+		FramesLost: m.Counters.FramesLost.Load(), FramesResent: m.Counters.FramesResent.Load(), WelcomeGaps: m.hello.WelcomeGaps,
+	}
 }
 
 func (m *member) endSession() {

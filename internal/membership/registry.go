@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -39,10 +41,14 @@ type Registry struct {
 	heeding atomic.Bool // while no run does, reports are dropped
 	stop    func()
 
-	mu     sync.Mutex
-	slots  []slot // the observer's, then the hosts'
-	ending *proto.Ending
-	rival  error // set once another coordinator is known to use this name
+	mu        sync.Mutex
+	slots     []slot           // the observer's, then the hosts'
+	spares    map[uint64]spare // by instance
+	ending    *proto.Ending
+	rival     error // set once another coordinator is known to use this name
+	refusal   error // of the broker, to a member
+	beats     int   // the coordinator's own
+	downBeats int   // of those, how many in a row found the broker out of reach
 }
 
 // Report is what a member sent.
@@ -53,11 +59,16 @@ type Report struct {
 
 // slot is the place of one member.
 type slot struct {
-	hello   proto.Hello // the holder's latest; zero while there is none
-	conn    *stream.Conn
-	session uint64
-	close   context.CancelFunc
-	beats   int
+	hello    proto.Hello // the holder's latest; zero while there is none
+	conn     *stream.Conn
+	session  uint64
+	close    context.CancelFunc
+	beats    int
+	welcomes int   // sent to the holder
+	gaps     int64 // runs of its heartbeats that never came
+
+	offeredTo uint64 // a spare
+	offerEnds int    // in the registry's beats
 
 	challenger      uint64 // another instance that wants the slot
 	challengedSince int    // the holder's beats at that time
@@ -77,13 +88,19 @@ type slotHistory struct {
 	failure   error  // why no one will take the slot again
 }
 
+// welcome is the next answer to the holder.
+func (s *slot) welcome(ending *proto.Ending) *proto.Welcome {
+	s.welcomes++
+	return &proto.Welcome{Session: s.session, Beat: s.welcomes, Ending: ending}
+}
+
 func (s *slot) joined() bool { return s.conn != nil && s.hello.Session == s.session }
 
 // NewRegistry starts admitting members.
 func NewRegistry(config RegistryConfig) (*Registry, error) {
 	r := &Registry{
 		RegistryConfig: config, build: machine.Build(),
-		reports: make(chan Report, 16), changed: make(chan struct{}, 1), slots: make([]slot, config.Hosts+1),
+		reports: make(chan Report, 16), changed: make(chan struct{}, 1), slots: make([]slot, config.Hosts+1), spares: map[uint64]spare{},
 	}
 	hellos := make(chan *transport.Message, 1024+4*config.Hosts)
 	unsubscribe, err := r.Bus.Subscribe(hellos, r.Subjects.Hello(0), r.Subjects.Hello(proto.Observer))
@@ -128,14 +145,10 @@ func (r *Registry) admit(ctx context.Context, hellos <-chan *transport.Message) 
 		case <-ctx.Done():
 			return
 		case <-heartbeat.C:
-			r.mu.Lock()
-			for i := range r.slots {
-				r.slots[i].silence++
-			}
-			r.mu.Unlock()
+			r.beat()
 		case message := <-hellos:
 			var hello proto.Hello
-			if json.Unmarshal(message.Data, &hello) != nil || hello.Member < proto.Observer {
+			if json.Unmarshal(message.Data, &hello) != nil || hello.Member < proto.Spare {
 				continue
 			}
 			// The broker guards the subject, so a member cannot claim another role.
@@ -150,6 +163,37 @@ func (r *Registry) admit(ctx context.Context, hellos <-chan *transport.Message) 
 	}
 }
 
+// beat counts silences, and shows that the coordinator is there.
+func (r *Registry) beat() {
+	down := r.Bus.Link().Down != ""
+	var hellos []proto.Hello
+	var welcomes []*proto.Welcome
+	r.mu.Lock()
+	r.beats++
+	r.downBeats++
+	if !down {
+		r.downBeats = 0
+	}
+	for i := range r.slots {
+		s := &r.slots[i]
+		s.silence++
+		if down {
+			s.silence = 0 // without the broker, no one can be heard
+		}
+		// Heartbeats may be queued behind frames on a slow link. This tells their sender that its link lives.
+		if s.conn != nil && s.silence > 1 && s.silence%2 == 0 {
+			hellos = append(hellos, s.hello)
+			welcomes = append(welcomes, s.welcome(r.ending))
+		}
+	}
+	maps.DeleteFunc(r.spares, func(_ uint64, s spare) bool { return r.beats-s.heardAt > proto.TakeoverBeats })
+	r.mu.Unlock()
+	for i, hello := range hellos {
+		r.answer(hello, welcomes[i])
+	}
+	_ = r.Bus.Publish(r.Subjects.Alive(), nil) // a dead bus shows in Failure
+}
+
 func (r *Registry) answer(hello proto.Hello, welcome *proto.Welcome) {
 	if welcome == nil {
 		return
@@ -158,9 +202,13 @@ func (r *Registry) answer(hello proto.Hello, welcome *proto.Welcome) {
 		r.Log.Warn("refused a member", zap.String("process", hello.Process), zap.String("reason", welcome.Refusal))
 	}
 	welcome.Instance = hello.Instance
+	subject := r.Subjects.Welcome(hello.Member)
+	if hello.Member == proto.Spare {
+		subject = r.Subjects.Offer(hello.Instance)
+	}
 	data, err := json.Marshal(welcome)
 	if err == nil {
-		err = r.Bus.Publish(r.Subjects.Welcome(hello.Member), data)
+		err = r.Bus.Publish(subject, data)
 	}
 	if err != nil {
 		r.Log.Error("cannot answer a member", zap.Error(err))
@@ -180,6 +228,8 @@ func (r *Registry) greet(ctx context.Context, hello proto.Hello) *proto.Welcome 
 		return refuse("speaks protocol version %d, and the coordinator version %d; run one release of psimesh everywhere", hello.Version, proto.Version)
 	case hello.Build != r.build:
 		return refuse("is %s, and the coordinator %s, so their results would replay nowhere; run one build on one CPU architecture", hello.Build, r.build)
+	case hello.Member == proto.Spare:
+		return r.greetSpare(hello)
 	case int(hello.Member) >= r.Hosts:
 		return refuse("has no slot: this run has %d hosts, in slots 0 to %d", r.Hosts, r.Hosts-1)
 	}
@@ -208,6 +258,12 @@ func (r *Registry) greet(ctx context.Context, hello proto.Hello) *proto.Welcome 
 		return refuse("is second in its slot, which is held by %s", s.hello.Process)
 	}
 	wasJoined := s.joined()
+	if s.beats > 0 && hello.Beat > s.hello.Beat+1 {
+		s.gaps++
+	}
+	if hello.Failure != "" && r.refusal == nil {
+		r.refusal = fmt.Errorf("%v (%s): %s", hello.Member, hello.Process, hello.Failure)
+	}
 	s.hello = hello
 	s.silence = 0
 	s.beats++
@@ -217,7 +273,7 @@ func (r *Registry) greet(ctx context.Context, hello proto.Hello) *proto.Welcome 
 	if s.joined() != wasJoined {
 		r.signalChange()
 	}
-	return &proto.Welcome{Session: s.session, Ending: r.ending}
+	return s.welcome(r.ending)
 }
 
 func (r *Registry) vacate(s *slot) {
@@ -280,15 +336,22 @@ func (r *Registry) Close(ending *proto.Ending) {
 	r.mu.Unlock()
 	check := time.NewTicker(proto.HeartbeatPeriod)
 	defer check.Stop()
-	for began := time.Now(); r.Rival() == nil && r.notifyShutdown(ending, time.Since(began)); {
+	for began := time.Now(); r.canTell() && r.notifyShutdown(ending, time.Since(began)); {
 		select {
 		case <-r.changed:
 		case <-check.C:
 		}
 	}
-	if r.Rival() == nil {
+	if r.canTell() {
 		_ = r.Bus.Publish(r.Subjects.Ended(), nil) // a courtesy to the broker
 	}
+}
+
+// canTell is false if the members are another coordinator's, or the broker will not let this one speak.
+func (r *Registry) canTell() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.rival == nil && (r.Bus.Link().Refusal == "" || slices.ContainsFunc(r.slots, func(s slot) bool { return s.joined() }))
 }
 
 // notifyShutdown repeats the ending, and reports whether anyone is still worth waiting for.
@@ -303,5 +366,6 @@ func (r *Registry) notifyShutdown(ending *proto.Ending, waited time.Duration) (w
 			wait = wait || waited < r.Linger
 		}
 	}
-	return wait
+	// Spares hear of it at their next heartbeat.
+	return wait || r.Spares() > 0 && waited < leastWait
 }

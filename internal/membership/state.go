@@ -1,6 +1,8 @@
 package membership
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -9,17 +11,25 @@ import (
 
 // State is what the coordinator knows of one slot.
 type State struct {
-	Member  proto.Member
-	Present bool   // a process holds the slot
-	Joined  bool   // and it has taken up its session
-	Session uint64 // which is new for each process
-	Silence time.Duration
-	Hello   proto.Hello // its latest heartbeat
+	Member    proto.Member
+	Present   bool   // a process holds the slot
+	Joined    bool   // and it has taken up its session
+	Session   uint64 // which is new for each process
+	Silence   time.Duration
+	Hello     proto.Hello // its latest heartbeat
+	HelloGaps int64       // runs of its heartbeats that never came
 
 	EverTaken bool
 	Expected  bool  // a launcher has started a process for it
 	Failure   error // why no process will take the slot again
 }
+
+// Silent reports whether its heartbeats have stopped. That takes longer than to notice
+// a silent broker, which would explain it, and longer still on a slow link.
+func (s State) Silent() bool { return s.Silence > 6*proto.HeartbeatPeriod+4*s.Hello.RoundTrip }
+
+// Gaps counts the runs of heartbeats that were lost, either way.
+func (s State) Gaps() int64 { return s.HelloGaps + s.Hello.WelcomeGaps }
 
 // Members returns every slot: the observer's, then the hosts'.
 func (r *Registry) Members() []State {
@@ -30,18 +40,33 @@ func (r *Registry) Members() []State {
 		s := &r.slots[i]
 		members[i] = State{
 			Member: proto.Member(i) + proto.Observer, Present: s.conn != nil, Joined: s.joined(), Session: s.session,
-			Silence: time.Duration(s.silence) * proto.HeartbeatPeriod, Hello: s.hello,
+			Silence: time.Duration(s.silence) * proto.HeartbeatPeriod, Hello: s.hello, HelloGaps: s.gaps,
 			EverTaken: s.everTaken, Expected: s.expected, Failure: s.failure,
 		}
 	}
 	return members
 }
 
-// Rival returns an error once another coordinator is known to use this name.
-func (r *Registry) Rival() error {
+// Spares returns how many hosts wait for a slot.
+func (r *Registry) Spares() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.rival
+	return len(r.spares)
+}
+
+// Failure returns what waiting cannot mend: another coordinator of this name, a right
+// or a limit of the broker, or a broker that has been away for longer than patience.
+func (r *Registry) Failure(patience time.Duration) error {
+	link := r.Bus.Link()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case link.Refusal != "":
+		return errors.New(link.Refusal)
+	case link.Down != "" && time.Duration(r.downBeats)*proto.HeartbeatPeriod > patience:
+		return fmt.Errorf("%s; that has lasted more than %v, so bring it back and resume the run", link.Down, patience)
+	}
+	return cmp.Or(r.refusal, r.rival)
 }
 
 // Expect notes that a process was started for a member, so that a run does not

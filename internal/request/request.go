@@ -120,8 +120,12 @@ func (s *server) serve(ctx context.Context, message []byte) {
 }
 
 func (s *server) publish(a *answer) {
-	if data := a.data.Load(); data != nil {
-		_ = s.bus.Publish(s.subjects.Reply(a.id), *data) // the caller asks again, or times out
+	data := a.data.Load()
+	if data == nil {
+		return
+	}
+	for _, part := range split(*data, s.bus.MaxPayload()) {
+		_ = s.bus.Publish(s.subjects.Reply(a.id), part) // the caller asks again, or times out
 	}
 }
 
@@ -134,9 +138,8 @@ func (s *server) answer(ctx context.Context, r envelope) []byte {
 			out.Body, err = json.Marshal(body)
 		}
 	}
-	const envelopeBytes = 64
-	if err == nil && len(out.Body)+envelopeBytes > s.bus.MaxPayload() {
-		err = errors.New("the answer is too large for one message")
+	if err == nil && len(out.Body) > min(maxAnswerBytes, maxParts*s.bus.MaxPayload()/2) {
+		err = errors.New("the answer is too large to send")
 	}
 	if err != nil {
 		out = reply{Error: err.Error()}
@@ -152,29 +155,39 @@ func Call[Out any](ctx context.Context, bus transport.Bus, subjects proto.Subjec
 		return out, err
 	}
 	data, _ := json.Marshal(r) // valid JSON, a number and a string
-	replies := make(chan *transport.Message, 4)
+	replies := make(chan *transport.Message, maxParts)
 	unsubscribe, err := bus.Subscribe(replies, subjects.Reply(r.ID))
 	if err != nil {
 		return out, err
 	}
 	defer unsubscribe()
-	for {
-		if err := bus.Publish(subjects.Command(), data); err != nil {
-			return out, err
-		}
+	var parts gathered
+	for err = bus.Publish(subjects.Command(), data); err == nil; {
 		select {
 		case message := <-replies:
-			var answer reply
-			if err := json.Unmarshal(message.Data, &answer); err != nil {
+			if whole := parts.add(message.Data); whole != nil {
+				err = readReply(whole, &out)
 				return out, err
 			}
-			if answer.Error != "" {
-				return out, Refusal(answer.Error)
-			}
-			return out, json.Unmarshal(answer.Body, &out)
 		case <-time.After(repeatPeriod):
+			if refusal := bus.Link().Refusal; refusal != "" {
+				return out, errors.New(refusal)
+			}
+			err = bus.Publish(subjects.Command(), data)
 		case <-ctx.Done():
-			return out, fmt.Errorf("the run does not answer; it may have ended: %w", ctx.Err())
+			err = fmt.Errorf("the run does not answer; it may have ended: %w", ctx.Err())
 		}
 	}
+	return out, err
+}
+
+func readReply(data []byte, out any) error {
+	var answer reply
+	if err := json.Unmarshal(data, &answer); err != nil {
+		return err
+	}
+	if answer.Error != "" {
+		return Refusal(answer.Error)
+	}
+	return json.Unmarshal(answer.Body, out)
 }

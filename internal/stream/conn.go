@@ -28,6 +28,8 @@ type Conn struct {
 	done     <-chan struct{}
 	buffer   []byte
 	backlog  atomic.Int64
+	cut      uint64 // packets that were sent in pieces
+	joiner   joiner
 }
 
 // Open starts an end that lasts as long as ctx. The other end has the same
@@ -125,7 +127,7 @@ func (c *Conn) run() {
 		case messages <- in.message:
 			in.message, in.whole = nil, false
 		case message := <-c.packets:
-			p, ok := parse(message.Data, c.session)
+			p, ok := c.read(message.Data)
 			switch {
 			case !ok:
 			case p.kind < kindAck:
@@ -135,7 +137,7 @@ func (c *Conn) run() {
 			}
 		case <-poll.C:
 			if polling = false; len(out.queue) > 0 {
-				c.publish(packet{kind: kindPoll})
+				c.publish(packet{kind: kindPoll, first: out.next})
 				patience = min(2*patience, slowestPoll)
 			}
 		case <-c.done:
@@ -146,8 +148,23 @@ func (c *Conn) run() {
 
 func (c *Conn) packetBytes() int { return min(maxPacketBytes, c.bus.MaxPayload()-headerSize) }
 
+func (c *Conn) read(message []byte) (packet, bool) {
+	p, ok := parse(message, c.session)
+	if ok && p.kind >= kindPiece {
+		return parse(c.joiner.add(p), c.session)
+	}
+	return p, ok
+}
+
 func (c *Conn) publish(p packet) {
-	c.buffer = p.appendTo(c.buffer[:0], c.session)
-	// A dead bus also fails the owner's heartbeat, which is where it is reported.
-	_ = c.bus.Publish(c.subject, c.buffer)
+	packets := []packet{p}
+	if size := c.packetBytes(); len(p.data) > size {
+		c.cut++
+		packets = pieces(p.appendTo(nil, c.session), c.cut, size)
+	}
+	for _, p := range packets {
+		c.buffer = p.appendTo(c.buffer[:0], c.session)
+		// A dead bus also fails the owner's heartbeat, which is where it is reported.
+		_ = c.bus.Publish(c.subject, c.buffer)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -83,6 +84,42 @@ func TestStalledReaderHoldsTheWriterBack(t *testing.T) {
 		}
 		for range sent {
 			<-reader.Messages()
+		}
+	})
+}
+
+// limitedBus loses what is over its limit.
+type limitedBus struct {
+	transport.Bus
+	limit *atomic.Int64
+}
+
+func (b limitedBus) MaxPayload() int { return int(b.limit.Load()) }
+
+func (b limitedBus) Publish(subject string, data []byte) error {
+	if len(data) > b.MaxPayload() {
+		return nil
+	}
+	return b.Bus.Publish(subject, data)
+}
+
+func TestQueuedMessagesOutliveAFallOfTheLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		broker := &deploy.MemoryBroker{}
+		bus := limitedBus{flaky.Wrap(broker.Connect(), 1, 0.01), &atomic.Int64{}}
+		bus.limit.Store(1 << 20)
+		want := make([]byte, 5*maxPacketBytes+7)
+		_, _ = rand.NewChaCha8([32]byte{}).Read(want)
+		open(t, bus, "there", "here", 1).Post(want)
+		synctest.Wait()
+		bus.limit.Store(16 << 10)
+		select {
+		case got := <-open(t, broker.Connect(), "here", "there", 1).Messages():
+			if !bytes.Equal(got, want) {
+				t.Errorf("got %d bytes that differ from the %d sent", len(got), len(want))
+			}
+		case <-time.After(time.Hour):
+			t.Error("the message never came")
 		}
 	})
 }

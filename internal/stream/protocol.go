@@ -11,9 +11,11 @@ const headerSize = 32
 const (
 	kindPart   = iota // numbers: sequence, the message's bytes from here on
 	kindLast          // the same, and it ends a message
-	kindPoll          // "tell me what you have"
+	kindPoll          // "tell me what you have"; numbers: how many were sent
 	kindAck           // numbers: received, consumed
 	kindRewind        // the same, and everything after was lost
+	kindPiece         // of a packet; numbers: its id, the offset
+	kindLastPiece
 )
 
 type packet struct {
@@ -108,7 +110,9 @@ type receiver struct {
 func (r *receiver) accept(p packet) {
 	switch {
 	case p.kind == kindPoll:
-		r.owesRewind = true
+		// On a slow link polls queue up, and what was sent after one is not lost.
+		r.owesAck = true
+		r.owesRewind = r.owesRewind || p.first > r.received
 	case p.first == r.received && len(r.queue) < window:
 		r.queue = append(r.queue, p)
 		r.received++

@@ -62,7 +62,7 @@ func (l *lockstep) probeOverdue() {
 func (l *lockstep) noticeLoss(s *source, number int) {
 	if s.probed == number {
 		s.probed = 0
-		l.wanted = append(l.wanted, proto.Want{Agent: s.agent, Exchange: l.exchange(number), Lost: true})
+		l.wanted = append(l.wanted, proto.Want{Agent: s.agent, Exchange: l.exchange(number), Lost: true, Offset: s.received(number)})
 	}
 }
 
@@ -95,7 +95,11 @@ func (m *Machine) Answer(wants proto.Wants) error {
 			frame = a.published[number&1]
 			m.report.Resent++
 		}
-		if err := m.effects.Republish(m.headerFor(a, number), frame); err != nil {
+		header := *m.headerFor(a, number)
+		if want.Lost {
+			header.Offset = want.Offset
+		}
+		if err := m.effects.Republish(&header, frame); err != nil {
 			return err
 		}
 	}

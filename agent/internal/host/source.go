@@ -1,6 +1,11 @@
 package host
 
-import "github.com/psimesh/psimesh/proto"
+import (
+	"maps"
+	"slices"
+
+	"github.com/psimesh/psimesh/proto"
+)
 
 // sources are the agents, here or elsewhere, whose frames a host receives.
 //
@@ -32,8 +37,30 @@ type receivedFrame struct {
 type partialFrame struct {
 	number  int
 	payload []byte
-	has     []bool
-	missing int
+	// The bytes that have come are the first filled, and the parts in ahead, from
+	// offset to end. Bytes are counted, since parts change size with the broker's limit.
+	filled int
+	ahead  map[int]int
+}
+
+// add reports whether a part was new.
+func (p *partialFrame) add(offset int, data []byte) bool {
+	end := offset + len(data)
+	if end <= max(p.filled, p.ahead[offset]) {
+		return false
+	}
+	copy(p.payload[offset:], data)
+	p.ahead[offset] = end
+	if offset > p.filled {
+		return true
+	}
+	for _, start := range slices.Sorted(maps.Keys(p.ahead)) {
+		if start <= p.filled {
+			p.filled = max(p.filled, p.ahead[start])
+			delete(p.ahead, start)
+		}
+	}
+	return true
 }
 
 // newSources takes, for each actor, the agents that it awaits after an exchange.
@@ -83,6 +110,14 @@ func (s *sources) place(agent int) int { return int(s.places[agent]) - 1 }
 // next returns the earliest exchange whose frame has not come.
 func (s *source) next() int { return min(s.frames[0].number, s.frames[1].number) + 2 }
 
+// received returns how many of a frame's first bytes have come.
+func (s *source) received(number int) int {
+	if p := s.frames[number&1].next; p != nil && p.number == number {
+		return p.filled
+	}
+	return 0
+}
+
 // accept takes one part. It reports whether the part was new, and returns the
 // payload if the frame is now whole.
 func (s *source) accept(number int, h *proto.Header, data []byte) (fresh bool, whole []byte) {
@@ -92,16 +127,13 @@ func (s *source) accept(number int, h *proto.Header, data []byte) (fresh bool, w
 	}
 	if h.Parts > 1 {
 		if frame.next == nil || frame.next.number < number {
-			frame.next = &partialFrame{number: number, payload: make([]byte, h.Size), has: make([]bool, h.Parts), missing: h.Parts}
+			frame.next = &partialFrame{number: number, payload: make([]byte, h.Size), ahead: map[int]int{}}
 		}
 		p := frame.next
-		if p.number != number || len(p.has) != h.Parts || len(p.payload) != h.Size || p.has[h.Part] {
+		if p.number != number || len(p.payload) != h.Size || !p.add(h.Offset, data) {
 			return false, nil
 		}
-		copy(p.payload[h.Offset:], data)
-		p.has[h.Part] = true
-		p.missing--
-		if p.missing > 0 {
+		if p.filled < h.Size {
 			return true, nil
 		}
 		data = p.payload

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/app/internal/experiment"
@@ -23,6 +24,7 @@ type app struct {
 	stdout, stderr io.Writer
 	json           bool
 	allowExec      bool
+	jsonLog        *zap.Logger // set if every line of output is to be JSON
 }
 
 // Main runs one command, and returns its exit code.
@@ -45,7 +47,7 @@ func Main(args []string, extensions agent.Kinds) int {
 	default:
 		code = exitBadInput
 	}
-	fmt.Fprintln(a.stderr, "psimesh:", printableLines(err.Error()))
+	a.say(zap.ErrorLevel, "psimesh: "+err.Error())
 	return code
 }
 
@@ -56,7 +58,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Example: `  psimesh run                        # the demo
   psimesh init > mine.yaml           # a scenario to edit
   psimesh run mine.yaml --seed 7`,
-		SilenceErrors: true, SilenceUsage: true,
+		SilenceErrors: true, SilenceUsage: true, PersistentPreRunE: a.chooseLogFormat,
 	}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		root.Version = build.Main.Version
@@ -71,7 +73,7 @@ func (a *app) rootCommand() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Experiments:", []*cobra.Command{a.runCommand(), a.initCommand(), a.checkCommand(), a.searchCommand(), a.resumeCommand(), a.replayCommand()}},
-		{"Looking into a run, or disturbing it:", []*cobra.Command{a.statusCommand(), a.logsCommand(), a.viewCommand(), a.observeCommand(), a.faultCommand()}},
+		{"Looking into a run, or disturbing it:", []*cobra.Command{a.statusCommand(), a.logsCommand(), a.viewCommand(), a.observeCommand(), a.faultCommand(), a.pauseCommand(), a.continueCommand(), a.stopCommand()}},
 		{"Without a run:", []*cobra.Command{a.weightsCommand(), a.inferCommand(), a.schemaCommand()}},
 		{"Clusters:", a.clusterCommands()},
 	} {
@@ -92,7 +94,9 @@ func (a *app) kinds() agent.Kinds { return agent.AllKinds(a.extensions, a.allowE
 
 func (a *app) printJSON(value any) error {
 	encoder := json.NewEncoder(a.stdout)
-	encoder.SetIndent("", "  ")
+	if a.jsonLog == nil {
+		encoder.SetIndent("", "  ")
+	}
 	return encoder.Encode(value)
 }
 

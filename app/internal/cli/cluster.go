@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/internal/logs"
+	"github.com/psimesh/psimesh/internal/transport"
 )
 
 func (a *app) clusterCommands() []*cobra.Command {
@@ -41,10 +43,21 @@ func (l *link) dial(ctx context.Context, log *zap.Logger) (*deploy.NATSBus, erro
 	return bus, err
 }
 
-// healthy is true too of a coordinator that is still planning.
-func (l *link) healthy() bool {
-	bus := l.bus.Load()
-	return !l.dialling.Load() || bus != nil && bus.Connected()
+// state counts a coordinator that is still planning as without a broker.
+func (l *link) state() transport.Link {
+	if bus := l.bus.Load(); bus != nil {
+		return bus.Link()
+	}
+	return transport.Link{Down: "it has yet to reach the broker at " + l.endpoint.URLs}
+}
+
+// ready is nil too for a coordinator that is still planning.
+func (l *link) ready() error {
+	state := l.state()
+	if cause := cmp.Or(state.Refusal, state.Down); cause != "" && l.dialling.Load() {
+		return errors.New(cause)
+	}
+	return nil
 }
 
 // serviceFlags are for the roles that show nothing but their logs.
@@ -56,9 +69,10 @@ type serviceFlags struct {
 func (f *serviceFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.logLevel, "log-level", "info", "print the logs from this `LEVEL` up: debug, info, warn or error")
 	f.healthFlags.register(cmd)
+	registerLogFormat(cmd)
 }
 
 func (a *app) serviceConsole(flags *serviceFlags) (*logs.Console, error) {
 	level, err := logs.ParseLevel(flags.logLevel)
-	return logs.NewConsole(a.stderr, level), err
+	return a.newConsole(level), err
 }

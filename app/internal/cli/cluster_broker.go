@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/psimesh/psimesh/app/internal/metrics"
 	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/internal/logs"
 )
@@ -62,7 +63,7 @@ func (a *app) serveBroker(ctx context.Context, f *brokerFlags) error {
 	}
 	defer server.Close()
 	f.Log.Info("each role logs in with --password-file", zap.String("file", deploy.PasswordFile(f.credentials, "<role>")))
-	stop, err := f.serveHealth(server.Running)
+	stop, err := f.serveHealth(server.Ready, metrics.Broker(server))
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,6 +14,8 @@ import (
 
 	"github.com/psimesh/psimesh/app/internal/experiment"
 	"github.com/psimesh/psimesh/app/internal/launch"
+	"github.com/psimesh/psimesh/app/internal/metrics"
+	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/deploy/compose"
 	"github.com/psimesh/psimesh/internal/logs"
@@ -53,14 +57,15 @@ func (a *app) coordinatorCommand() *cobra.Command {
 		Use:   "coordinator [SCENARIO]",
 		Short: "Run a scenario on hosts that others start",
 		Long: `Run a scenario on hosts that others start with ` + "`psimesh agent`" + `. It waits for the broker and
-for them, and alone reads the scenario's files and writes the results. Its exit code is that of run.`,
+for them, and alone reads the scenario's files and writes the results. Its exit code is that of run.
+Started again with the same command, it finishes the run that it began, and never repeats a finished one.`,
 		Example: `  psimesh coordinator mine.yaml --hosts 3 --nats nats://broker:4222 --password-file credentials/coordinator/password
   psimesh coordinator --resume runs/latest --hosts 3 --nats nats://broker:4222 --creds me.creds`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.coordinate(cmd.Context(), args, &f) },
 	}
 	flags := cmd.Flags()
-	flags.IntVar(&f.hosts, "hosts", 1, "spread the agents over `N` hosts, in the slots from 0")
+	flags.IntVar(&f.hosts, "hosts", 1, "spread the agents over `N` hosts")
 	flags.StringVar(&f.resume, "resume", "", "finish the run in `DIR`, on any number of hosts")
 	flags.DurationVar(&f.linger, "linger", 2*time.Second, "at the end, wait this long for roles that have yet to hear of it")
 	f.run.register(cmd)
@@ -86,37 +91,75 @@ func (a *app) coordinate(ctx context.Context, args []string, f *coordinatorFlags
 	}
 	// Whoever mistypes a flag by hand types it again, so the other roles may wait on. Compose does not.
 	final := compose.Inside()
-	defer func() {
-		if f.files != nil {
-			defer f.files.Close() //nolint:errcheck // it only lets that container end
-		}
-		if final && !l.dialling.Load() {
-			err = keepCause(ctx, err)
-			a.callOff(ctx, l.endpoint, f, endingOf(err))
-		}
-	}()
 	if compose.Inside() {
 		// This comes first, since that container ends only once a coordinator has come and gone.
 		f.files, f.filesErr = compose.DialFiles(ctx)
+		if ended, ok := errors.AsType[*compose.Ended](f.filesErr); ok {
+			return a.repeatEnding(ended)
+		}
 	}
+	var current atomic.Pointer[launch.Live]
+	runner := &experiment.Runner{Mesh: f.options(ctx, &l)}
+	defer func() { err = a.leave(ctx, runner, &l, f, final, err) }()
 	if err := f.check(args); err != nil {
 		return err
 	}
-	stopHealth, err := f.health.serveHealth(l.healthy)
+	stopHealth, err := f.health.serveHealth(l.ready, metrics.Connection(l.state), metrics.Run(current.Load))
 	if err != nil {
 		return err
 	}
 	defer stopHealth()
 
-	return a.useStage(&experiment.Runner{Mesh: f.options(ctx, &l)}, &f.stage, func(runner *experiment.Runner) error {
+	return a.useStage(runner, &f.stage, func(runner *experiment.Runner) error {
 		final = true
+		show := runner.Watch
+		runner.Watch = func(live *launch.Live) (stop func()) {
+			current.Store(live)
+			return show(live)
+		}
 		return keepCause(ctx, a.lead(ctx, runner, &l, args, f))
 	})
+}
+
+// leave tells whoever has yet to hear of it that all is over, unless another coordinator is to go on. It returns the outcome.
+func (a *app) leave(ctx context.Context, runner *experiment.Runner, l *link, f *coordinatorFlags, final bool, err error) error {
+	err = keepCause(ctx, err)
+	ending := endingOf(err)
+	if errors.Is(err, errSecondCoordinator) || suspended(ctx) && ending.Status == result.Interrupted {
+		return err
+	}
+	if final && !l.dialling.Load() {
+		a.callOff(ctx, l.endpoint, f, ending)
+	}
+	if runner.Stopped() && exitCodeOf(err) == exitInterrupted {
+		// A supervisor would take any other code for a crash, and undo the stop.
+		a.say(zap.InfoLevel, err.Error())
+		err = nil
+	}
+	if f.files != nil {
+		ended := compose.Ended{Code: exitCodeOf(err)}
+		if err != nil {
+			ended.Code = cmp.Or(ended.Code, exitInterrupted)
+			ended.Message = err.Error()
+		}
+		_ = f.files.End(ended) // it only lets that container end
+	}
+	return err
+}
+
+// repeatEnding is all there is to do for a coordinator that Docker restarts after its stack has ended.
+func (a *app) repeatEnding(ended *compose.Ended) error {
+	if ended.Code == 0 {
+		a.say(zap.InfoLevel, ended.Error())
+		return nil
+	}
+	return &exitError{ended.Code, ended}
 }
 
 func (f *coordinatorFlags) options(ctx context.Context, l *link) launch.Options {
 	return launch.Options{Name: f.stage.nats.runName(), Broker: l.endpoint, Hosts: min(f.hosts, maxRemoteHosts), RemoteMembers: &launch.RemoteMembers{
 		Dial: func(log *zap.Logger) (*deploy.NATSBus, error) { return l.dial(ctx, log) }, Linger: f.linger,
+		Suspended: func() bool { return suspended(ctx) },
 	}}
 }
 
@@ -133,7 +176,7 @@ func keepCause(ctx context.Context, err error) error {
 func (a *app) callOff(ctx context.Context, endpoint deploy.Endpoint, f *coordinatorFlags, ending *proto.Ending) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), f.linger)
 	defer cancel()
-	console := logs.NewConsole(a.stderr, zap.InfoLevel)
+	console := a.newConsole(zap.InfoLevel)
 	defer console.Sync() //nolint:errcheck // there is nowhere left to report it
 	options := f.options(ctx, &link{endpoint: endpoint})
 	options.Logs = &logs.Hub{Console: console}
@@ -160,9 +203,9 @@ func (a *app) lead(ctx context.Context, runner *experiment.Runner, l *link, args
 		}
 	}
 	if f.resume != "" {
-		return a.resume(ctx, runner, f.resume)
+		return a.takeOver(ctx, runner, f.resume)
 	}
-	err := a.runScenario(ctx, runner, args, &f.run)
+	err := a.runOnce(ctx, runner, args, f)
 	if compose.Inside() && errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w\nUnder Compose, files must lie in the scenario's folder, or for a path like ./a/b.yaml in that of the compose file", err)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -37,15 +38,6 @@ func (a *app) fetchFiles(args []string, f *coordinatorFlags) (err error) {
 		failures = errors.Join(failures, f.files.Fetch(string(file)))
 		return ""
 	}
-	// Whatever is wrong with a case, the run itself will say, and with the case's name.
-	for i := range grid.Runs() {
-		v, err := grid.Variant(i)
-		if err != nil {
-			continue
-		}
-		if s, err := a.planner().Decode(v.Document); err == nil {
-			_, _ = s.Encode(fetch)
-		}
-	}
+	a.planner().EncodeRuns(io.Discard, grid, fetch)
 	return failures
 }

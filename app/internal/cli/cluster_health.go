@@ -4,23 +4,28 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net"
+	"net/http"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/psimesh/psimesh/app/internal/metrics"
 )
 
-const healthyAnswer = "healthy\n"
+const healthPatience = 10 * time.Second
 
-// healthFlags let a container's health check ask a role how it is.
+// healthFlags let a supervisor or Prometheus ask a role how it is.
 type healthFlags struct{ address string }
 
 func (f *healthFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.address, "health", "", "answer health checks at `ADDR`, such as 127.0.0.1:7374")
+	cmd.Flags().StringVar(&f.address, "health", "", "serve /healthz, /readyz and /metrics over HTTP at `ADDR`, such as 127.0.0.1:7374")
 }
 
-// serveHealth answers each connection with one line, until stop is called.
-func (f *healthFlags) serveHealth(healthy func() bool) (stop func(), err error) {
+// serveHealth answers until stop is called.
+func (f *healthFlags) serveHealth(ready func() error, sources ...metrics.Source) (stop func(), err error) {
 	if f.address == "" {
 		return func() {}, nil
 	}
@@ -28,21 +33,25 @@ func (f *healthFlags) serveHealth(healthy func() bool) (stop func(), err error) 
 	if err != nil {
 		return nil, fmt.Errorf("--health: %w", err)
 	}
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			if healthy() {
-				fmt.Fprint(conn, healthyAnswer)
-			}
-			_ = conn.Close()
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", metrics.Handler(sources...))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if err := ready(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
 		}
-	}()
-	return func() { _ = listener.Close() }, nil
+		fmt.Fprintln(w, "ok")
+	})
+	server := &http.Server{Handler: mux, ReadTimeout: healthPatience, WriteTimeout: healthPatience, ErrorLog: log.New(io.Discard, "", 0)}
+	go server.Serve(listener) //nolint:errcheck // it ends at Close
+	return func() { _ = server.Close() }, nil
 }
 
 func healthCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:    "health ADDR",
-		Short:  "Exit with 0 if the role that was given --health ADDR has its broker, and else with 1",
+		Short:  "Ask /readyz of the role that was given --health ADDR, in an image without curl",
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -55,18 +64,16 @@ func healthCommand() *cobra.Command {
 }
 
 func askHealth(address string) error {
-	const patience = 10 * time.Second
-	conn, err := net.DialTimeout("tcp", address, patience)
+	// Its own transport, since the default one would go through $HTTP_PROXY.
+	client := http.Client{Timeout: healthPatience, Transport: &http.Transport{}}
+	answer, err := client.Get("http://" + address + "/readyz")
 	if err != nil {
 		return err
 	}
-	defer conn.Close() //nolint:errcheck // only read from
-	if err := conn.SetDeadline(time.Now().Add(patience)); err != nil {
-		return err
-	}
-	answer, err := io.ReadAll(io.LimitReader(conn, int64(len(healthyAnswer))))
-	if err == nil && string(answer) != healthyAnswer {
-		err = errors.New("it has no broker")
+	defer answer.Body.Close()
+	cause, err := io.ReadAll(io.LimitReader(answer.Body, 1024))
+	if answer.StatusCode != http.StatusOK {
+		return errors.New(strings.TrimSpace(string(cause)))
 	}
 	return err
 }

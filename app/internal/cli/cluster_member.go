@@ -3,14 +3,15 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/app/internal/launch"
+	"github.com/psimesh/psimesh/app/internal/metrics"
 	"github.com/psimesh/psimesh/deploy"
+	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -36,18 +37,21 @@ func (a *app) agentCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "agent",
 		Short: "Host some of a coordinator's agents",
-		Long: `Host some of a coordinator's agents. The slot says which; all else comes over the broker.
+		Long: `Host some of a coordinator's agents. It takes a free slot, or waits as a spare; all else comes over the broker.
 It waits for the broker and the coordinator, and exits with 0 once the run has ended, however it did.`,
-		Example: "  psimesh agent --slot 0 --nats nats://broker:4222 --password-file credentials/agent/password",
+		Example: "  psimesh agent --nats nats://broker:4222 --password-file credentials/agent/password",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flags().Changed("slot") {
+				return a.serveMember(cmd.Context(), proto.Spare, &flags)
+			}
 			if slot < 0 {
 				return errors.New("--slot counts from 0")
 			}
 			return a.serveMember(cmd.Context(), proto.Member(slot), &flags)
 		},
 	}
-	cmd.Flags().IntVar(&slot, "slot", 0, "be host number `N`, from 0 to one less than the coordinator's --hosts")
+	cmd.Flags().IntVar(&slot, "slot", 0, "be host number `N`, from 0 to one less than the coordinator's --hosts (default: any that is free)")
 	flags.register(cmd)
 	return cmd
 }
@@ -78,7 +82,7 @@ func (a *app) serveMember(ctx context.Context, id proto.Member, flags *memberFla
 		return errors.New("--hosts-here must be at least 1")
 	}
 	var l link
-	member := launch.Member{ID: id, Name: flags.nats.runName(), Kinds: a.kinds(), Tune: deploy.ShareMachine(flags.hostsHere)}
+	member := launch.Member{ID: id, Name: flags.nats.runName(), Kinds: a.kinds(), Tune: deploy.ShareMachine(flags.hostsHere), Counters: &membership.Counters{}}
 	if flags.supervised {
 		ctx, l.endpoint, err = launch.Adopt(ctx)
 	} else {
@@ -88,7 +92,11 @@ func (a *app) serveMember(ctx context.Context, id proto.Member, flags *memberFla
 	if err != nil {
 		return err
 	}
-	stopHealth, err := flags.serveHealth(l.healthy)
+	figures := []metrics.Source{metrics.Connection(l.state)}
+	if id != proto.Observer {
+		figures = append(figures, metrics.Host(member.Counters))
+	}
+	stopHealth, err := flags.serveHealth(l.ready, figures...)
 	if err != nil {
 		return err
 	}
@@ -101,7 +109,7 @@ func (a *app) serveMember(ctx context.Context, id proto.Member, flags *memberFla
 	case err != nil:
 		return &exitError{exitFailed, err}
 	case !flags.supervised:
-		fmt.Fprintln(a.stderr, printableLines(strings.TrimSuffix("the run has ended as "+ending.Status+": "+ending.Message, ": ")))
+		a.say(zap.InfoLevel, strings.TrimSuffix("the run has ended as "+ending.Status+": "+ending.Message, ": "))
 	}
 	return nil
 }

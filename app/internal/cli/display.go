@@ -50,6 +50,7 @@ type viewFlags struct {
 
 func (f *viewFlags) register(cmd *cobra.Command) {
 	f.pageFlags.register(cmd, "serve the live page and /metrics at `ADDR`, or off; port 0 is any free one")
+	registerLogFormat(cmd)
 	cmd.Flags().StringVar(&f.logLevel, "log-level", storyLevel, "print the logs from this `LEVEL` up: debug, info, story, warn or error")
 }
 
@@ -68,7 +69,7 @@ type display struct {
 
 func (a *app) newDisplay(flags *viewFlags) (*display, error) {
 	d := &display{app: a, screen: &screen{out: a.stderr}}
-	d.console = &logs.Console{Out: d.screen, Paint: logs.PaintFor(a.stderr), Show: (&story{}).tells}
+	d.console = &logs.Console{Out: d.screen, Paint: logs.PaintFor(a.stderr), Show: (&story{}).tells, JSON: a.jsonLog != nil}
 	if flags.logLevel != storyLevel {
 		level, err := logs.ParseLevel(flags.logLevel, storyLevel)
 		if err != nil {
@@ -141,8 +142,8 @@ type story struct {
 
 func (s *story) tells(e *logs.Entry) bool {
 	const most, period = 8, 10 * time.Second
-	// The opening block and the summary tell some things, and a fault's start tells who goes down.
-	retold := slices.Contains([]string{pageEvent, "verdict", schedule.EventDown, schedule.EventUp}, e.Event) || strings.HasPrefix(e.Message, "the run is ")
+	// The opening block and the summary tell some things, and a fault's start tells who goes down. The diagnosis tells of a silence.
+	retold := slices.Contains([]string{pageEvent, "verdict", "silent", "answering", schedule.EventDown, schedule.EventUp}, e.Event) || strings.HasPrefix(e.Message, "the run is ")
 	if e.Level < zapcore.WarnLevel && (e.Level < zapcore.InfoLevel || e.Role != logs.Coordinator || retold) {
 		return false
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/psimesh/psimesh/app/internal/compare"
 	"github.com/psimesh/psimesh/app/internal/experiment"
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/coordinator/scenario"
 )
 
 // runFlags say what to run, and where its results go.
@@ -49,11 +50,15 @@ func (a *app) runScenario(ctx context.Context, runner *experiment.Runner, args [
 	if err != nil {
 		return err
 	}
+	return a.runOpened(ctx, runner, s, grid, flags.out)
+}
+
+func (a *app) runOpened(ctx context.Context, runner *experiment.Runner, s experiment.Scenario, grid *scenario.Grid, out string) error {
 	if grid.Compares() {
-		c, err := runner.Compare(ctx, s, flags.out)
+		c, err := runner.Compare(ctx, s, out)
 		return a.concludeComparison(c, err, experiment.JudgeComparison)
 	}
-	summary, err := runner.Run(ctx, s, flags.out)
+	summary, err := runner.Run(ctx, s, out)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/psimesh/psimesh/app/internal/compare"
-	"github.com/psimesh/psimesh/app/internal/launch"
 	"github.com/psimesh/psimesh/app/internal/page"
 	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/coordinator/result"
@@ -38,12 +37,7 @@ func (a *app) printStatus(ctx context.Context, flags *attachFlags) error {
 	if dir := compare.Current(flags.dir); !flags.remote() && !result.Running(dir) {
 		return a.printEnding(dir)
 	}
-	remote, err := flags.attach()
-	if err != nil {
-		return err
-	}
-	defer remote.Bus.Close()
-	status, err := launch.Call[report.Status](ctx, remote, launch.Status, struct{}{})
+	status, err := flags.liveStatus(ctx)
 	if err != nil {
 		return err
 	}

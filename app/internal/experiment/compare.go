@@ -32,6 +32,9 @@ func (r *Runner) Compare(ctx context.Context, s Scenario, out string) (*compare.
 		return nil, err
 	}
 	defer folder.Close() //nolint:errcheck // the results are written by then
+	if err := result.WriteCommand(folder.Folder, r.Command); err != nil {
+		return nil, mark(ErrFailed, err)
+	}
 	return r.finishComparison(ctx, folder)
 }
 

@@ -12,7 +12,8 @@ import (
 	"github.com/psimesh/psimesh/internal/series"
 )
 
-// Resume finishes the run in dir. For one that has ended it returns the stored summary.
+// Resume finishes the run in dir. An endless one that was stopped goes on.
+// For any other that has ended it returns the stored summary.
 func (r *Runner) Resume(ctx context.Context, dir string) (*result.Summary, error) {
 	return r.resume(ctx, launch.Experiment{}, dir)
 }
@@ -24,11 +25,16 @@ func (r *Runner) resume(ctx context.Context, x launch.Experiment, dir string) (*
 		return nil, err
 	}
 	defer folder.Close() //nolint:errcheck // the results are written by then
-	if earlier, err := result.ReadSummary(folder.Dir); err == nil && earlier.Final() {
+	reach := 0
+	switch earlier, err := result.ReadSummary(folder.Dir); {
+	case err != nil:
+	case earlier.Endless:
+		reach = endless
+	case earlier.Final():
 		r.remark("This run has ended; there is nothing to resume.")
 		return earlier, nil
 	}
-	p, err := r.planner().planStored(ctx, folder.Dir, 0)
+	p, err := r.planner().planStored(ctx, folder.Dir, reach)
 	if err != nil {
 		return nil, err
 	}
@@ -40,6 +46,11 @@ func (r *Runner) resume(ctx context.Context, x launch.Experiment, dir string) (*
 	}
 	if err := r.start(ctx, p); err != nil {
 		return nil, err
+	}
+	if reach == endless {
+		if err := folder.WriteScenario(p.Scenario); err != nil {
+			return nil, err
+		}
 	}
 	if err := folder.ClearResults(); err != nil {
 		return nil, err
@@ -87,6 +98,9 @@ func removeSpool(x launch.Experiment) {
 	}
 }
 
+// endless is a reach past any round.
+const endless = -1
+
 // planStored takes up the scenario and the plan of a run folder, unless it was edited.
 // The plan reaches at least that round, even if the scenario has been shortened.
 func (pl Planner) planStored(ctx context.Context, dir string, reach int) (*planner.Plan, error) {
@@ -110,7 +124,9 @@ func (pl Planner) planStored(ctx context.Context, dir string, reach int) (*plann
 	if !recorded {
 		s.MigrateFormat1()
 	}
-	if s.Rounds != scenario.Forever && int(s.Rounds) < reach {
+	if reach == endless {
+		s.Rounds = scenario.Forever
+	} else if s.Rounds != scenario.Forever && int(s.Rounds) < reach {
 		s.Rounds = scenario.Rounds(reach)
 	}
 	p, err := pl.resolve(ctx, s, planner.Options{Stored: stored, ReplanObserver: !recorded})

@@ -11,7 +11,7 @@ import (
 // folder out or, if that is empty, to a new one under runs/. An error means that
 // the run did not begin: how it went is in the summary, for [Judge].
 func (r *Runner) Run(ctx context.Context, s Scenario, out string) (*result.Summary, error) {
-	return r.run(ctx, launch.Experiment{}, s, out)
+	return r.run(ctx, launch.Experiment{Command: r.Command}, s, out)
 }
 
 // run is Run with the options of x.
@@ -39,6 +39,9 @@ func (r *Runner) runInNewFolder(ctx context.Context, x launch.Experiment, scenar
 		if err := folder.Restrict(scenarioFile); err != nil {
 			return nil, mark(ErrFailed, err)
 		}
+	}
+	if err := result.WriteCommand(folder.Dir, x.Command); err != nil {
+		return nil, mark(ErrFailed, err)
 	}
 	if err := folder.WritePlan(x.Plan); err != nil {
 		return nil, mark(ErrFailed, err)

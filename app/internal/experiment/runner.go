@@ -19,6 +19,8 @@ type Runner struct {
 	Processes *Processes
 	// SkipFigures leaves out the plots and the reports.
 	SkipFigures bool
+	// Command, if set, is kept in the folder of a new run or comparison, for result.FindCommand.
+	Command string
 
 	// The callbacks are for showing progress, and any may be nil.
 	Solving  func(iteration int, gap float64) // during a long search for weights
@@ -27,7 +29,8 @@ type Runner struct {
 	Passed   func(caption string)             // instead, for one that ended while an earlier one was shown
 	Watch    func(*launch.Live) (stop func()) // as a run begins, and stop as it ends
 
-	mesh *launch.Mesh
+	mesh    *launch.Mesh
+	stopped bool
 }
 
 // Processes are copies of this program, which must have the command line.
@@ -52,6 +55,12 @@ func (r *Runner) starting(caption string) {
 		r.Starting(caption)
 	}
 }
+
+// Started reports whether the mesh is up.
+func (r *Runner) Started() bool { return r.mesh != nil }
+
+// Stopped reports whether a run was ended by `psimesh stop`.
+func (r *Runner) Stopped() bool { return r.stopped }
 
 // Close tells the members how it went, and takes the mesh down.
 func (r *Runner) Close(ending *proto.Ending) {
@@ -105,7 +114,8 @@ func (r *Runner) execute(ctx context.Context, x launch.Experiment) *result.Summa
 		_ = r.mesh.WritePlacement(x) // a convenience; a disk that fails fails the run too
 	}
 	summary, _ := r.mesh.Run(ctx, x, r.Watch)
-	if summary.Final() {
+	r.stopped = r.mesh.Stopped()
+	if summary.Final() && !summary.Endless {
 		removeSpool(x)
 	}
 	return summary

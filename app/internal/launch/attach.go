@@ -1,18 +1,15 @@
 package launch
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/deploy"
-	"github.com/psimesh/psimesh/internal/request"
 	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
@@ -25,6 +22,8 @@ type Access struct {
 	Name      string          `json:"name"`
 	Broker    deploy.Endpoint `json:"broker"`
 	InCompose bool            `json:"in_compose,omitempty"`
+
+	folder string // that it was read from, if any
 }
 
 // advertise leaves the mesh's Access in a folder until withdraw is called.
@@ -46,7 +45,11 @@ func (m *Mesh) advertise(folder *result.Folder) (withdraw func(), err error) {
 type Remote struct {
 	Bus      transport.Bus
 	Subjects proto.Subjects
+	Folder   string // the run's, if that is how it was found
+	access   Access
 }
+
+func (r *Remote) dial() (*deploy.NATSBus, error) { return r.access.Broker.Dial(zap.NewNop()) }
 
 // ReadAccess finds the job that is writing to the run folder dir.
 func ReadAccess(dir string) (access Access, err error) {
@@ -60,6 +63,7 @@ func ReadAccess(dir string) (access Access, err error) {
 	if err != nil {
 		return access, fmt.Errorf("the run in %s cannot be reached; none can on the memory transport: %w", dir, err)
 	}
+	access.folder = dir
 	return access, nil
 }
 
@@ -69,17 +73,9 @@ func (a Access) Attach() (*Remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	bus, err := a.Broker.Dial(zap.NewNop())
-	if err != nil {
+	r := &Remote{Subjects: subjects, Folder: a.folder, access: a}
+	if r.Bus, err = r.dial(); err != nil {
 		return nil, err
 	}
-	return &Remote{bus, subjects}, nil
-}
-
-// Call makes one request of a running job.
-func Call[Out any](ctx context.Context, r *Remote, name string, in any) (Out, error) {
-	const patience = 30 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	return request.Call[Out](ctx, r.Bus, r.Subjects, name, in)
+	return r, nil
 }

@@ -31,6 +31,8 @@ type Experiment struct {
 	SkipFigures bool
 	// Replays is the folder of the run that this one repeats, if any.
 	Replays string
+	// Command, if set, is kept in a new folder, for result.FindCommand.
+	Command string
 }
 
 // Live is an experiment while it runs.
@@ -41,6 +43,8 @@ type Live struct {
 	Log    *zap.Logger
 	// Handlers serve people's requests, from the command line and from the page.
 	Handlers request.Handlers
+
+	stop func()
 }
 
 // Run carries an experiment out and fills its folder. Cancelling ctx interrupts
@@ -55,7 +59,8 @@ func (m *Mesh) Run(ctx context.Context, x Experiment, watch func(*Live) (stop fu
 	}
 	x.Plan = x.Plan.WithLiveFaults()
 	s := x.Plan.Scenario
-	if s.Rounds == scenario.Forever && outcome.Status == result.Interrupted && outcome.Finals != nil && outcome.Curve.Rounds() > 0 {
+	endless := s.Rounds == scenario.Forever && outcome.Status == result.Interrupted && outcome.Finals != nil && outcome.Curve.Rounds() > 0 && !m.suspended()
+	if endless {
 		// Being stopped is how such a run completes.
 		outcome.Status = result.Completed
 		s.Rounds = scenario.Rounds(outcome.Curve.Rounds())
@@ -64,6 +69,7 @@ func (m *Mesh) Run(ctx context.Context, x Experiment, watch func(*Live) (stop fu
 
 	summary := result.Summarise(x.Plan, outcome)
 	summary.Folder = x.Folder.Dir
+	summary.Endless = endless
 	fail := func(err error) {
 		if err != nil && summary.Status != result.Failed {
 			summary.Status, summary.Error = result.Failed, err.Error()
@@ -82,8 +88,15 @@ func (m *Mesh) execute(ctx context.Context, x Experiment, watch func(*Live) (sto
 	taps := &tapRecorder{Experiment: x}
 	defer taps.finish(&outcome)
 	live := &Live{Plan: x.Plan, Folder: x.Folder, Log: m.log, Handlers: request.Handlers{}}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	live.stop = func() {
+		m.log.Info("stopping, on request", zap.String("event", "stop"))
+		m.stopped.Store(true)
+		cancel()
+	}
 	live.Run = coordinator.NewRun(m.registry, coordinator.Job{
-		Plan: x.Plan, Folder: x.Folder, From: x.From, Replays: x.Replays, Kinds: m.Kinds, Record: taps.put,
+		Plan: x.Plan, Folder: x.Folder, From: x.From, Replays: x.Replays, Kinds: m.Kinds, Record: taps.put, Networked: m.Broker.URLs != "",
 		Patience: cmp.Or(m.Patience, DefaultPatience), CheckpointPeriod: cmp.Or(m.CheckpointPeriod, DefaultCheckpointPeriod),
 	})
 	for _, handlers := range []request.Handlers{live.faultHandlers(), live.statusHandlers(), live.observeHandlers()} {
@@ -99,6 +112,9 @@ func (m *Mesh) execute(ctx context.Context, x Experiment, watch func(*Live) (sto
 		return stoppedBy(err)
 	}
 	defer withdraw()
+	if m.Broker.URLs != "" {
+		defer live.leaveStatusWhileCutOff()()
+	}
 	if watch != nil {
 		defer watch(live)()
 	}

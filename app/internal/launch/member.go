@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -19,13 +20,16 @@ import (
 
 // Member is a host or the observer.
 type Member struct {
-	ID    proto.Member
-	Name  string // the run's
+	ID    proto.Member // proto.Spare takes any slot
+	Name  string       // the run's
 	Kinds agent.Kinds
 	// Echo, if set, gets the JSON lines that the coordinator gets.
 	Echo io.Writer
 	// Tune, if set, is told of the clock as each epoch begins.
 	Tune func(lockstep bool)
+
+	// Counters, if set, shows the member's work.
+	Counters *membership.Counters
 
 	tick time.Duration
 }
@@ -62,7 +66,28 @@ func (m Member) Serve(ctx context.Context, dial func(*zap.Logger) (*deploy.NATSB
 		return nil, err
 	}
 	defer config.Bus.Close()
+	if m.ID == proto.Spare {
+		return m.serveAnySlot(ctx, config)
+	}
 	return m.serve(ctx, config)
+}
+
+// serveAnySlot asks for another slot whenever it finds its own taken, as after a long pause.
+func (m Member) serveAnySlot(ctx context.Context, config membership.Config) (*proto.Ending, error) {
+	for {
+		slot, ending, err := membership.AwaitSlot(ctx, config)
+		if ending != nil || err != nil {
+			return ending, err
+		}
+		m.ID = slot
+		placed := config
+		placed.Log = config.Log.With(zap.Int("host", int(slot)))
+		ending, err = m.serve(ctx, placed)
+		if !errors.Is(err, membership.ErrRefused) {
+			return ending, err
+		}
+		placed.Log.Info("gave up the slot", zap.Error(err))
+	}
 }
 
 func (m Member) configure(subjects proto.Subjects) membership.Config {
@@ -71,8 +96,13 @@ func (m Member) configure(subjects proto.Subjects) membership.Config {
 	if m.Echo != nil {
 		lines = io.MultiWriter(outbox, m.Echo)
 	}
-	config := membership.Config{Subjects: subjects, Log: logs.New(lines, m.Name, logs.Observer), TakeLogs: outbox.Take, Tune: m.Tune}
-	if m.ID != proto.Observer {
+	config := membership.Config{Subjects: subjects, TakeLogs: outbox.Take, Tune: m.Tune, Counters: m.Counters}
+	switch m.ID {
+	case proto.Observer:
+		config.Log = logs.New(lines, m.Name, logs.Observer)
+	case proto.Spare:
+		config.Log = logs.New(lines, m.Name, logs.Agent)
+	default:
 		config.Log = logs.New(lines, m.Name, logs.Agent).With(zap.Int("host", int(m.ID)))
 	}
 	return config

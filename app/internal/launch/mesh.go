@@ -9,11 +9,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/agent"
+	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/deploy/compose"
 	"github.com/psimesh/psimesh/internal/logs"
@@ -55,6 +57,8 @@ type RemoteMembers struct {
 	Dial func(*zap.Logger) (*deploy.NATSBus, error)
 	// Linger is how long Close waits for members that have yet to hear the ending.
 	Linger time.Duration
+	// Suspended reports whether this coordinator is leaving for another to take over, so that nothing ends with it.
+	Suspended func() bool
 }
 
 // Mesh is a broker, a coordinator and its members, ready for runs.
@@ -69,6 +73,7 @@ type Mesh struct {
 	access   *Access                           // nil where no other process can reach the run
 	foreign  bool                              // the broker is not ours, and enforces none of our rights
 	closers  []func()
+	stopped  atomic.Bool // on request
 }
 
 // Start brings up a mesh.
@@ -199,6 +204,11 @@ func (m *Mesh) WarnIfUnguarded() {
 	}
 }
 
+// Stopped reports whether someone has asked a run to stop.
+func (m *Mesh) Stopped() bool { return m.stopped.Load() }
+
+func (m *Mesh) suspended() bool { return m.RemoteMembers != nil && m.RemoteMembers.Suspended() }
+
 // Broken reports whether a member has failed for good.
 func (m *Mesh) Broken() bool {
 	return slices.ContainsFunc(m.registry.Members(), func(s membership.State) bool { return s.Failure != nil })
@@ -206,6 +216,9 @@ func (m *Mesh) Broken() bool {
 
 // Close tells the members how it ended, and takes everything down.
 func (m *Mesh) Close(ending *proto.Ending) {
+	if ending != nil && ending.Status == result.Interrupted && m.suspended() {
+		ending = nil
+	}
 	if m.registry != nil {
 		m.registry.Close(ending)
 	}

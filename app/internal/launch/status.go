@@ -16,6 +16,7 @@ import (
 const (
 	Status   = "status"     // answered with a report.Status
 	Pause    = "pause"      // true, or false to continue
+	Stop     = "stop"       // true; answered as the run begins to stop
 	LogsRead = "logs.read"  // a LogPlace, answered with a LogChunk
 	Agents   = "agents"     // lists of agents such as 3,4, answered with their names
 	Trace    = "logs.trace" // the names of agents that are to log each round, for a TraceLease
@@ -49,6 +50,7 @@ func (l *Live) statusHandlers() request.Handlers {
 	return request.Handlers{
 		Status:   request.Handle(func(context.Context, struct{}) (*report.Status, error) { return l.Status(), nil }),
 		Pause:    request.Handle(func(ctx context.Context, paused bool) (bool, error) { return paused, l.Pause(ctx, paused) }),
+		Stop:     request.Handle(func(context.Context, bool) (bool, error) { l.stop(); return true, nil }),
 		LogsRead: request.Handle(l.readLogs),
 		Agents:   request.Handle(func(_ context.Context, lists []string) ([]string, error) { return l.Roster().Expand(lists) }),
 		Trace:    request.Handle((&tracer{live: l, leases: map[int]*time.Timer{}}).renew),

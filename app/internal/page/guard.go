@@ -30,8 +30,10 @@ func (g guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("Cache-Control", "no-store")
+	// Where the page is open to the network, so are the metrics, under whatever name Prometheus knows this machine by.
+	scraped := g.anyAddress && r.URL.EscapedPath() == "/metrics"
 	switch {
-	case !g.knows((&url.URL{Host: r.Host}).Hostname()):
+	case !scraped && !g.knows((&url.URL{Host: r.Host}).Hostname()):
 		http.Error(w, "This page is not served under that host name; name it with --page-url.", http.StatusForbidden)
 	case foreign(r):
 		http.Error(w, "Other sites may not use this page.", http.StatusForbidden)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/psimesh/psimesh/app/internal/figure"
 	"github.com/psimesh/psimesh/app/internal/launch"
+	"github.com/psimesh/psimesh/app/internal/metrics"
 	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/score"
@@ -50,11 +51,19 @@ func (l *Live) Handler() http.Handler {
 	})
 	mux.HandleFunc("GET /{$}", servePage)
 	mux.Handle("GET /ending", &l.ending)
-	mux.HandleFunc("GET /metrics", l.serveMetrics)
+	mux.Handle("GET /metrics", metrics.Handler(metrics.Run(l.running)))
 	for _, name := range []string{launch.FaultAdd, launch.FaultRemove, launch.Pause, launch.Trace} {
 		mux.Handle("POST /call/"+name, answerer(func(r *http.Request) (any, error) { return l.call(name, r) }))
 	}
 	return mux
+}
+
+// running returns nil between runs.
+func (l *Live) running() *launch.Live {
+	if run := l.current.Load(); run != nil {
+		return run.Live
+	}
+	return nil
 }
 
 func (l *Live) call(name string, r *http.Request) (any, error) {

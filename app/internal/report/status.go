@@ -17,8 +17,11 @@ import (
 // How a host or the observer can be.
 const (
 	Healthy = "healthy"
-	Silent  = "silent" // its heartbeats have stopped
-	Absent  = "absent" // no process has joined in its place
+	Silent  = "silent"  // its heartbeats have stopped
+	Absent  = "absent"  // no process has joined in its place
+	Unknown = "unknown" // the broker is away, so no one can be heard
+	Lossy   = "lossy"   // its link loses messages
+	Slow    = "slow"    // it, or its link, holds the run up
 )
 
 // maxWaits bounds the waits that a status lists.
@@ -31,7 +34,10 @@ type Status struct {
 	Folder   string `json:"folder"`
 	// Activity says what the coordinator is busy with, if agents may have to wait for that.
 	Activity string `json:"activity,omitempty"`
+	// Diagnosis is nil while nothing holds the run up.
+	Diagnosis *coordinator.Diagnosis `json:"diagnosis,omitempty"`
 	Progress
+	Spares     int               `json:"spare_hosts,omitempty"`
 	Recoveries int               `json:"recoveries"`
 	Members    []Member          `json:"members"`
 	Faults     []schedule.Window `json:"faults"` // those that act in the next round
@@ -48,6 +54,20 @@ type Member struct {
 	Agents        int     `json:"agents,omitempty"`
 	First         string  `json:"first_agent,omitempty"`
 	Last          string  `json:"last_agent,omitempty"`
+
+	// These are of its present process.
+	RoundTripSeconds float64 `json:"round_trip_seconds"` // to the broker
+	Reconnects       int64   `json:"reconnects"`
+	SentBytes        int64   `json:"sent_bytes"`
+	ReceivedBytes    int64   `json:"received_bytes"`
+	FramesLost       int64   `json:"frames_lost"`   // on their way to it
+	FramesResent     int64   `json:"frames_resent"` // by it
+	HeartbeatsLost   int64   `json:"heartbeats_lost"`
+
+	RoundsBehind int `json:"rounds_behind"` // the foremost host
+	// These two are counted on the wall clock.
+	MissedDeadlines int `json:"missed_deadlines,omitempty"`
+	SkippedRounds   int `json:"skipped_rounds,omitempty"`
 }
 
 // Wait says that an agent lacks the frame of another, which is on Host.
@@ -63,15 +83,14 @@ func StatusOf(p *planner.Plan, s *coordinator.Snapshot, folder string) *Status {
 	status := &Status{
 		Status: "running", Scenario: p.Scenario.Name(), Folder: folder, Activity: s.Activity, Progress: ProgressOf(s, p.Optimum != nil), Recoveries: s.Recoveries,
 		Faults: p.Schedule.Acting(s.Round + 1),
-		Waits:  []Wait{}, Realtime: s.Timing,
+		Waits:  []Wait{}, Realtime: s.Timing, Diagnosis: s.Diagnosis, Spares: s.Spares,
 	}
-	for _, m := range s.Members {
-		member := Member{Name: m.Member.String(), Health: health(m), SilentSeconds: m.Silence.Seconds(), Process: m.Hello.Process}
-		if first, end := s.Placement.Range(m.Member); m.Member != proto.Observer {
-			member.Agents, member.First, member.Last = end-first, p.Names[first], p.Names[end-1]
-		}
-		if status.Members = append(status.Members, member); member.Health != Healthy {
-			status.Status = "waiting"
+	missing := false
+	for i, m := range s.Members {
+		member := memberOf(p, s, i)
+		status.Members = append(status.Members, member)
+		if slices.Contains([]string{Silent, Absent, Unknown}, member.Health) {
+			missing = true
 			continue // what it last said may be long past
 		}
 		for _, w := range m.Hello.Waiting {
@@ -83,20 +102,52 @@ func StatusOf(p *planner.Plan, s *coordinator.Snapshot, folder string) *Status {
 	// The earliest rounds are the cause, and the later ones its effects.
 	slices.SortStableFunc(status.Waits, func(a, b Wait) int { return a.Round - b.Round })
 	status.Waits = status.Waits[:min(len(status.Waits), maxWaits)]
-	if s.Paused {
+	// On the wall clock no one waits for a member, so only the speed tells.
+	switch {
+	case s.Paused:
 		status.Status = "paused"
-	} else if len(status.Waits) > 0 && s.RoundsPerSecond == 0 {
+	case missing && s.Timing == nil, s.RoundsPerSecond == 0 && (missing || s.Diagnosis != nil || len(status.Waits) > 0):
 		status.Status = "waiting"
 	}
 	return status
 }
 
-func health(m membership.State) string {
+func memberOf(p *planner.Plan, s *coordinator.Snapshot, i int) Member {
+	m := s.Members[i]
+	traffic := m.Hello.Traffic
+	member := Member{
+		Name: m.Member.String(), Health: health(m, s.Diagnosis), SilentSeconds: m.Silence.Seconds(), Process: m.Hello.Process,
+		RoundTripSeconds: traffic.RoundTrip.Seconds(), Reconnects: traffic.Reconnects, SentBytes: traffic.SentBytes, ReceivedBytes: traffic.ReceivedBytes,
+		FramesLost: traffic.FramesLost, FramesResent: traffic.FramesResent, HeartbeatsLost: m.Gaps(),
+	}
+	if m.Member == proto.Observer {
+		return member
+	}
+	first, end := s.Placement.Range(m.Member)
+	member.Agents, member.First, member.Last = end-first, p.Names[first], p.Names[end-1]
+	if s.Reached != nil {
+		member.RoundsBehind = s.Foremost - s.Reached[i]
+	}
+	if s.Timing != nil && int(m.Member) < len(s.Timing.Hosts) {
+		member.MissedDeadlines = s.Timing.Hosts[m.Member].MissedDeadlines
+		member.SkippedRounds = s.Timing.Hosts[m.Member].Skipped
+	}
+	return member
+}
+
+// blamed is the health of a member that a diagnosis names.
+var blamed = map[string]string{coordinator.LossyLink: Lossy, coordinator.SlowLink: Slow, coordinator.SlowHost: Slow, coordinator.SlowObserver: Slow}
+
+func health(m membership.State, d *coordinator.Diagnosis) string {
 	switch {
+	case d != nil && d.Cause == coordinator.BrokerAway:
+		return Unknown
 	case !m.Joined:
 		return Absent
-	case m.Silence > proto.TakeoverBeats*proto.HeartbeatPeriod:
+	case m.Silent():
 		return Silent
+	case d != nil && d.Member == m.Member.String():
+		return cmp.Or(blamed[d.Cause], Healthy)
 	}
 	return Healthy
 }
@@ -109,10 +160,16 @@ func (s *Status) Rows() (rows Rows) {
 	}
 	rows.Add("run", tone, "%s is %s, in %s", s.Scenario, s.Status, s.Folder)
 	rows.Add("progress", Plain, "%v", s.Progress)
+	if s.Diagnosis != nil {
+		rows.Add("cause", Bad, "%s", s.Diagnosis.Message)
+	}
 	if s.Activity != "" {
 		rows.Add("coordinator", Doubt, "%s", s.Activity)
 	}
 	rows.members(s.Members)
+	if s.Spares > 0 {
+		rows.Add("members", Plain, "and %s", format.Count(s.Spares, "spare host"))
+	}
 	var faults, waits []string
 	for _, w := range s.Faults {
 		faults = append(faults, w.String())
@@ -134,11 +191,15 @@ func (r *Rows) members(members []Member) {
 	members = slices.SortedStableFunc(slices.Values(members), func(a, b Member) int { return cmp.Compare(rank[a.Health], rank[b.Health]) })
 	for _, m := range members[:min(len(members), most)] {
 		tone, text := Plain, m.Name+" is "+m.Health
-		if m.Health != Healthy {
+		switch m.Health {
+		case Healthy:
+		case Unknown:
+			text = m.Name + " cannot be heard without the broker"
+		case Silent:
 			tone = Bad
-		}
-		if m.Health == Silent {
 			text += fmt.Sprintf(" for %.0f s", m.SilentSeconds)
+		default:
+			tone = Bad
 		}
 		if m.Agents == 1 {
 			text += ", with agent " + format.Quote(m.First)
@@ -147,6 +208,9 @@ func (r *Rows) members(members []Member) {
 		}
 		if m.Process != "" {
 			text += " (" + m.Process + ")"
+		}
+		if m.FramesLost+m.FramesResent > 0 {
+			text += fmt.Sprintf("; %s frames were resent to it, and %s by it", Number(m.FramesLost), Number(m.FramesResent))
 		}
 		r.Add("members", tone, "%s", text)
 	}

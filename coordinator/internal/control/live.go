@@ -24,6 +24,11 @@ type Snapshot struct {
 	Recoveries  int
 	Placement   proto.Placement
 	Members     []membership.State
+	Reached     []int      // by each of the members; nil between epochs
+	Foremost    int        // the most of those
+	Spares      int        // hosts that wait for a slot
+	Diagnosis   *Diagnosis // nil while nothing holds the run up
+	RoundTimes  RoundTimes
 	Curve       curve.Curve
 	AgentErrors []float64       // each agent's MSD at the curve's last point
 	Timing      *journal.Timing // nil in lockstep
@@ -34,22 +39,36 @@ type Snapshot struct {
 func (m *Machine) Snapshot() *Snapshot {
 	s := &Snapshot{
 		Round: m.round, Rounds: m.Rounds, Paused: m.paused, Recoveries: m.outcome.Recoveries, Placement: m.placement, Members: m.members,
-		Curve: m.outcome.Curve, AgentErrors: m.outcome.AgentErrors, Estimate: m.outcome.Estimate, Timing: m.outcome.Timing,
+		Curve: m.outcome.Curve, AgentErrors: m.outcome.AgentErrors, Estimate: m.outcome.Estimate, Timing: m.timing(),
+		Activity: m.activity(), Diagnosis: m.diagnosis, RoundTimes: m.times,
 	}
 	if m.epoch != nil {
 		s.RoundsPerSecond = m.currentRate(m.now)
 		s.AgentErrors = m.curve.AgentErrors()
-	}
-	if m.Past != nil && m.epoch != nil {
-		s.Timing = new(m.Past.Ledger.Timing())
-	}
-	switch {
-	case !m.CaughtUp():
-		s.Activity = fmt.Sprintf("working out the faults up to round %d, to go on from there", m.From.Round)
-	case m.slowToSettle():
-		s.Activity = fmt.Sprintf("repairing the weights for the rounds after %d", m.settled)
+		for _, member := range m.members {
+			s.Reached = append(s.Reached, max(m.epoch.reachedBy(member.Member), m.From.Round))
+			s.Foremost = max(s.Foremost, s.Reached[len(s.Reached)-1])
+		}
 	}
 	return s
+}
+
+// timing is nil in lockstep.
+func (m *Machine) timing() *journal.Timing {
+	if m.Past != nil && m.epoch != nil {
+		return new(m.Past.Ledger.Timing())
+	}
+	return m.outcome.Timing
+}
+
+func (m *Machine) activity() string {
+	switch {
+	case !m.CaughtUp():
+		return fmt.Sprintf("working out the faults up to round %d, to go on from there", m.From.Round)
+	case m.slowToSettle():
+		return fmt.Sprintf("repairing the weights for the rounds after %d", m.settled)
+	}
+	return ""
 }
 
 // Ending reports whether the run's last rounds are settled, so that no fault can be added or ended.

@@ -53,6 +53,13 @@ func (l *lockstep) startMembers() (err error) {
 
 func (l *lockstep) allReady() bool { return len(l.reached) == len(l.processes) }
 
+func (l *lockstep) reachedBy(member proto.Member) int {
+	if round, ready := l.reached[member]; ready {
+		return round
+	}
+	return -1
+}
+
 func (l *lockstep) take(from proto.Member, r *proto.Report) error {
 	l.heardAt = l.now
 	l.reached[from] = r.Round

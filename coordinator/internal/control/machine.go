@@ -57,6 +57,8 @@ type Config struct {
 	Past  *journal.Past
 	Clock proto.Clock
 
+	// Networked says that the broker is an outside one, so that links to it can be slow.
+	Networked bool
 	// Patience is how long a member may be away before the run fails.
 	Patience         time.Duration
 	CheckpointPeriod time.Duration
@@ -73,6 +75,8 @@ type epoch interface {
 	take(from proto.Member, r *proto.Report) error
 	// advance returns when it is next due, or zero.
 	advance() (time.Time, error)
+	// reachedBy returns a host's latest round, or less than 0 for a member that is not ready.
+	reachedBy(proto.Member) int
 	// end is called once, however the epoch ends.
 	end() error
 }
@@ -93,6 +97,8 @@ type Machine struct {
 
 	members []membership.State // those that the run needs
 	watchdog
+	doctor
+	stopwatch
 	history
 
 	epoch   epoch // nil between epochs
@@ -181,6 +187,7 @@ func (m *Machine) Advance(now time.Time) (due time.Time) {
 			m.Fail(err)
 		}
 		if m.err == nil {
+			m.timeRounds()
 			return due
 		}
 		m.endEpoch()

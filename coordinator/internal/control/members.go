@@ -100,7 +100,7 @@ func (m *Machine) checkSilence() error {
 func (m *Machine) absence(member proto.Member) error {
 	advice := "start it again and resume the run"
 	if len(m.members) > 1 && !slices.ContainsFunc(m.members, func(other membership.State) bool { return other.Silence <= m.Patience/2 }) {
-		advice = "so have all others, so look to the broker, and then resume the run"
+		advice = "so have all others, so look to their network, and then resume the run"
 	}
 	return fmt.Errorf("%s has been away for more than %v; %s", m.describe(member), m.Patience, advice)
 }

@@ -95,6 +95,16 @@ func (r *realtime) host(m proto.Member) *realtimeHost {
 	return r.hosts[i]
 }
 
+func (r *realtime) reachedBy(member proto.Member) int {
+	switch {
+	case member == proto.Observer && r.observer.ready:
+		return r.newest
+	case member != proto.Observer && (r.host(member).ready || !r.began.IsZero()):
+		return r.host(member).through
+	}
+	return -1
+}
+
 func (r *realtime) take(from proto.Member, report *proto.Report) error {
 	if from == proto.Observer {
 		r.takeFromObserver(report)

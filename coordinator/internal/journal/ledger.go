@@ -26,7 +26,7 @@ const (
 	// A host overruns if it falls behind this often, and after one round in four.
 	overrunStalls   = 8
 	maxSkippedShare = 0.1
-	maxDisruptions  = 1000 // later ones are counted, but not listed
+	maxDisruptions  = 1000 // earlier ones are counted, but not listed
 )
 
 // Timing is the realtime object of summary.json.
@@ -186,11 +186,11 @@ func (l *Ledger) Timing() Timing {
 
 func (t *Timing) add(disruption schedule.Window) {
 	t.Kept = t.Kept && disruption.Kind != Overrun
-	if len(t.Disruptions) < maxDisruptions {
-		t.Disruptions = append(slices.Clip(t.Disruptions), disruption)
-	} else {
+	if len(t.Disruptions) == maxDisruptions {
+		t.Disruptions = t.Disruptions[1:]
 		t.Unlisted++
 	}
+	t.Disruptions = append(slices.Clip(t.Disruptions), disruption)
 }
 
 // describe blames the host that skipped the most, and the network only if none did.
@@ -231,15 +231,15 @@ func (t *Timing) Notes() (notes []string) {
 	return notes
 }
 
-// Lines returns the timing for a terminal.
+// Lines returns the timing for a terminal, with the newest disruptions first.
 func (t *Timing) Lines() []string {
 	const shown = 5
 	lines := []string{fmt.Sprintf("a round every %s, with a deadline of %s: %d frames missed, %d rounds skipped", t.Period, t.Deadline, t.MissedFrames, t.SkippedRounds)}
-	for _, w := range t.Disruptions[:min(len(t.Disruptions), shown)] {
+	for _, w := range slices.Backward(t.Disruptions[max(len(t.Disruptions)-shown, 0):]) {
 		lines = append(lines, eventOf(w).Message)
 	}
 	if more := len(t.Disruptions) + t.Unlisted - shown; more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more disruptions", more))
+		lines = append(lines, fmt.Sprintf("and %d earlier disruptions", more))
 	}
 	return lines
 }

@@ -1,0 +1,90 @@
+package control
+
+import (
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/psimesh/psimesh/internal/membership"
+	"github.com/psimesh/psimesh/proto"
+)
+
+// trace remembers, for each of the latest heartbeats, whether something was seen. The latest is the lowest bit.
+type trace uint32
+
+func (t *trace) note(seen bool) {
+	*t <<= 1
+	if seen {
+		*t |= 1
+	}
+}
+
+// within counts the heartbeats of the last span in which it was seen. It goes back 8 s at most.
+func (t trace) within(span time.Duration) int {
+	return bits.OnesCount32(uint32(t) & uint32(1<<(span/proto.HeartbeatPeriod)-1))
+}
+
+// mostly reports whether it was seen in three of four heartbeats of the last 3 s.
+func (t trace) mostly() bool {
+	const span = 3 * time.Second
+	return 4*t.within(span) >= 3*int(span/proto.HeartbeatPeriod)
+}
+
+// evidence is what the latest heartbeats say of one member.
+type evidence struct {
+	membership.State
+	skipped int // rounds on the wall clock, so far
+
+	lostFrames, resentFrames, lostBeats trace
+	longRoundTrip                       trace
+	skipping                            trace
+	awaited                             trace // by another host, while it waits for none itself
+	waiting                             trace
+	held                                trace // by the observer
+}
+
+// longRoundTrip is the shortest time in which TCP sends a lost packet again.
+const longRoundTrip = 200 * time.Millisecond
+
+// gatherEvidence is called once a heartbeat.
+func (m *Machine) gatherEvidence() {
+	awaited, waiting := map[proto.Member]bool{}, map[proto.Member]bool{}
+	for _, s := range m.members {
+		for _, w := range s.Hello.Waiting {
+			if host := m.placement.Host(w.For); host != s.Member && !s.Silent() {
+				awaited[host] = true
+				waiting[s.Member] = true
+			}
+		}
+	}
+	if len(m.evidence) != len(m.members) {
+		m.evidence = make([]evidence, len(m.members))
+	}
+	timing := m.timing()
+	for i, s := range m.members {
+		e := &m.evidence[i]
+		skipped := 0
+		if timing != nil && s.Member >= 0 && int(s.Member) < len(timing.Hosts) {
+			skipped = timing.Hosts[s.Member].Skipped
+		}
+		if s.Session != e.Session || !e.Joined {
+			*e = evidence{State: s, skipped: skipped}
+		}
+		e.lostFrames.note(s.Hello.FramesLost > e.Hello.FramesLost)
+		e.resentFrames.note(s.Hello.FramesResent > e.Hello.FramesResent)
+		// Heartbeats are lost with a connection too, which is no fault of the link that follows it.
+		e.lostBeats.note(s.Gaps() > e.Gaps() && s.Hello.Reconnects == e.Hello.Reconnects && !e.Silent())
+		e.longRoundTrip.note(s.Hello.RoundTrip >= longRoundTrip)
+		e.skipping.note(skipped > e.skipped)
+		e.awaited.note(awaited[s.Member] && !waiting[s.Member])
+		e.waiting.note(waiting[s.Member])
+		e.held.note(s.Hello.HeldByObserver && !s.Silent())
+		e.State = s
+		e.skipped = skipped
+	}
+}
+
+// suspects returns the members of whom something holds.
+func (m *Machine) suspects(holds func(evidence) bool) []evidence {
+	return slices.DeleteFunc(slices.Clone(m.evidence), func(e evidence) bool { return !holds(e) })
+}
