@@ -26,7 +26,7 @@ func TestTheFormTakesTheCommandLinesWords(t *testing.T) {
 		if err == nil {
 			err = json.Unmarshal(body, &got)
 		}
-		if got != want || (err == nil) != (want.Fault != "") {
+		if got.Fault != want.Fault || got.Rounds != want.Rounds || (err == nil) != (want.Fault != "") {
 			t.Errorf("%s gives %+v, %v; want %+v", line, got, err, want)
 		}
 	}
