@@ -49,9 +49,12 @@ func differ(got, want result.Outcome) error {
 	return nil
 }
 
-// simulateLockstep demands the results of an undisturbed run with the same faults.
 func simulateLockstep(seed uint64, sabotage func(*proto.Order)) (*world, error) {
-	x := drawExperiment(rand.New(rand.NewPCG(seed, 0)), false)
+	return matchCalmRun(drawExperiment(rand.New(rand.NewPCG(seed, 0)), false), seed, sabotage)
+}
+
+// matchCalmRun demands the results of an undisturbed run with the same faults.
+func matchCalmRun(x experiment, seed uint64, sabotage func(*proto.Order)) (*world, error) {
 	broken := x
 	broken.sabotage = sabotage
 	w := troubled(broken, seed)
@@ -69,9 +72,13 @@ func simulateLockstep(seed uint64, sabotage func(*proto.Order)) (*world, error) 
 	return w, errors.Join(err, differ(got, want))
 }
 
-// simulateRealtime demands that the journal gives the run's results again.
 func simulateRealtime(seed uint64) (*world, error) {
-	w := troubled(drawExperiment(rand.New(rand.NewPCG(seed, 0)), true), seed)
+	return matchReplay(drawExperiment(rand.New(rand.NewPCG(seed, 0)), true), seed)
+}
+
+// matchReplay demands that the journal gives the run's results again.
+func matchReplay(x experiment, seed uint64) (*world, error) {
+	w := troubled(x, seed)
 	got, err := w.run()
 	if err != nil {
 		return w, err

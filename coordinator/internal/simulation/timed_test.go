@@ -1,0 +1,74 @@
+package simulation
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+)
+
+// drawTimed draws a scenario with a network. Its agents wait for their frames, have a deadline, or are asynchronous.
+func drawTimed(r *rand.Rand, realtime bool) experiment {
+	rounds, pace := 40+r.IntN(80), pick(r, 20*time.Millisecond, 50*time.Millisecond)
+	asynchronous := r.IntN(2) == 0
+	lines := []string{"clock: simulated"}
+	switch {
+	case realtime:
+		lines = []string{"clock: realtime", "pace: " + pace.String()}
+	case !asynchronous:
+		lines = append(lines, pick(r, "", "", "pace: 40ms", "deadline: 30ms", "pace: 50ms\ndeadline: 20ms"))
+	}
+	compute := pick(r, "5ms", "[1ms, 20ms]", "{default: 5ms, 2: 70ms}")
+	if asynchronous {
+		compute = pick(r, "60ms", "[50ms, 200ms]", "{default: 50ms, 2: 500ms}")
+		lines = append(lines, pick(r,
+			"graph: {kind: ring, agents: 6}\nstrategy: "+pick(r, "gossip", "ad-psgd", "{kind: ad-psgd, momentum: 0.5, schedule: inverse}"),
+			"graph: {kind: complete, agents: 5}\nstrategy: "+pick(r, "gossip", "ad-psgd", "gossip-learning"),
+			"graph: {kind: ring, agents: 7, reach: 2, directed: true}\nstrategy: gossip-learning",
+		))
+	} else {
+		lines = append(lines, pick(r,
+			"graph: {kind: ring, agents: 6}\nstrategy: "+pick(r, "atc", "cta", "gradient-tracking", "chatty", "{exchanges: 2}"),
+			"graph: {kind: ring, agents: 7, directed: true}\nstrategy: push-sum",
+			"graph: {kind: complete, agents: 6}\nstrategy: "+pick(r, "admm", "krum", "{kind: fedavg, clients: 0.5}"),
+			"graph: {kind: complete, agents: 6, peers: 2}",
+			"graph: {kind: ring, agents: 6}"+pick(r, "", map[bool]string{false: "\ncompression: quantise"}[realtime]),
+		))
+	}
+	lines = append(lines, fmt.Sprintf("network: {compute: %s, latency: %s%s%s}", compute, pick(r, "10ms", "{default: [1ms, 120ms]}"),
+		pick(r, "", ", jitter: 15ms"), pick(r, "", ", bandwidth: 4kbit/s", ", uplink: [1kbit/s, 40kbit/s], downlink: 20kbit/s")))
+	if r.IntN(3) == 0 {
+		lines = append(lines, "observer: {agents: 3, from_round: 5}")
+	}
+	var faults []string
+	for range r.IntN(3) {
+		// An attack that is fitted to its victim needs rounds.
+		if fault := drawFault(r, rounds); !asynchronous || !strings.Contains(fault, "dissensus") {
+			faults = append(faults, fault)
+		}
+	}
+	lines = append(lines, fmt.Sprintf("seed: %d\nrounds: %d\ntrials: %d\ntask: {dim: 2}\nfaults: [%s]", r.IntN(1000), rounds, pick(r, 1, 3, 19), strings.Join(faults, ", ")))
+	if !realtime {
+		pace = 5 * time.Millisecond
+	}
+	return experiment{text: strings.Join(lines, "\n"), realtime: realtime, length: time.Duration(rounds) * pace, joinWithin: time.Millisecond}
+}
+
+// The curves that are compared hold each point's time.
+func TestNoTroubleChangesTheSimulatedClock(t *testing.T) {
+	eachSeed(t, func(seed uint64) (*world, error) {
+		w, err := matchCalmRun(drawTimed(rand.New(rand.NewPCG(seed, 0)), false), seed, nil)
+		if err == nil && w.outcome.Curve.Seconds() <= 0 {
+			err = errors.New("the curve has no time axis")
+		}
+		return w, err
+	})
+}
+
+func TestEveryNetworkOnTheWallClockReplays(t *testing.T) {
+	eachSeed(t, func(seed uint64) (*world, error) {
+		return matchReplay(drawTimed(rand.New(rand.NewPCG(seed, 0)), true), seed)
+	})
+}
