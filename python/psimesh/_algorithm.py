@@ -17,7 +17,9 @@ DIM = 0
 _TURNED_ON_BY = {
     "normals": "set `normals` on the class to how many it needs",
     "uniforms": "set `uniforms` on the class to how many it needs",
-    "gradient": "only a strategy's send gets it, in the exchanges that `gradients` names",
+    "gradient": "only a strategy's send or fire gets it, as `gradients` says",
+    **dict.fromkeys(["peer", "seconds", "firings"], "only an AsyncStrategy's fire and receive get it"),
+    "reachable": "it needs an AsyncStrategy with `neighbours = True`",
     "step_size": "only a strategy gets it",
     "names": "only a task gets them",
     "blocks": "it needs `neighbours = True`, and weights that are blocks",
@@ -56,6 +58,12 @@ class Step(_Request):
     state: dict[str, Any]  # each [agent, trial, size]; change it in place, or assign to it
     link_state: dict[str, Any]  # each [agent, link, trial, size]
     neighbours: Integers  # [agent, link]: the agent at each link's other end
+
+    # For an AsyncStrategy, each with one value for an agent.
+    peer: Integers  # a random neighbour that is not down or cut off, or −1, to which nothing is sent
+    seconds: Array  # its time
+    firings: Integers  # how often its clock has fired
+    reachable: NDArray[np.bool_]  # [agent, link]
 
     def generators(self) -> list[np.random.Generator]:
         """A generator for each agent, for other distributions. It is the same whenever this call is made again."""
@@ -181,7 +189,7 @@ class Strategy(_Algorithm):
     def _section(self) -> dict[str, Any]:
         return {
             **super()._section(), "widths": list(self.widths), "keeps": dict(self.state), "link_keeps": dict(self.link_state),
-            "exchanges": self.exchanges, "gradients": self.gradients, "neighbours": self.neighbours,
+            "exchanges": self.exchanges, "gradients": self.gradients, "neighbours": self.neighbours, "clock": None,
             "addressed": self._overrides("address"), "gradient_at": self._overrides("gradient_at"),
             "mixes": not self._overrides("combine") and self.widths[0] == DIM,
         }

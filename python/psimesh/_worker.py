@@ -14,11 +14,12 @@ from typing import Any, Callable, Mapping
 import numpy as np
 
 from ._algorithm import Array, Inbox, Step, Strategy, Task, hint
+from ._asynchronous import AsyncStrategy, Message, Outbox
 
 # On the wire the trials are the last axis, except in these, which have none.
-_WITHOUT_TRIALS = {"neighbours", "sends", "heard", "weights", "own_weight", "blocks", "own_block"}
-_TYPES = {"neighbours": np.int64, "ages": np.int64, "heard": np.bool_}
-_IN_STEP = ("normals", "uniforms", "common_normals", "neighbours")
+_WITHOUT_TRIALS = {"neighbours", "sends", "heard", "weights", "own_weight", "blocks", "own_block", "seconds", "tag", "to", "send_tag"}
+_TYPES = {"neighbours": np.int64, "ages": np.int64, "heard": np.bool_, "peer": np.int64, "firings": np.int64, "sender": np.int64, "reachable": np.bool_}
+_IN_STEP = ("normals", "uniforms", "common_normals", "neighbours", "peer", "seconds", "firings", "reachable")
 _MESSAGES = ("own", "mixed", "messages")
 _OF_LINKS = ("heard", "ages", "weights", "own_weight", "blocks", "own_block")
 # What the engine takes a key to be that a section leaves out.
@@ -141,14 +142,16 @@ def _answer_strategy(strategy: Strategy, request: dict[str, Any], arrays: dict[s
     link_state = {name: arrays["link_state." + name] for name in strategy.link_state}
     step.state = dict(state)
     step.link_state = dict(link_state)
+    if "gradient" in arrays:
+        step.gradient = arrays["gradient"]
     if op == "gradient_at":
         answers = [(arrays["point"], strategy.gradient_at(w, step), op)]
     elif op == "score":
         _score(strategy, arrays, step)
         answers = []
+    elif isinstance(strategy, AsyncStrategy):
+        answers = [(w, _react(strategy, arrays, widths, step), op)]
     elif op == "send":
-        if "gradient" in arrays:
-            step.gradient = arrays["gradient"]
         _send(strategy, arrays, widths, step)
         answers = []
     else:
@@ -170,6 +173,22 @@ def _send(strategy: Strategy, arrays: dict[str, Array], widths: list[int], step:
         messages, sends = strategy.address(_split(arrays["send"], widths), step)
         _store_message(arrays["send_to"], messages, widths, "address")
         arrays["sends"][...] = sends
+
+
+def _react(strategy: AsyncStrategy, arrays: dict[str, Array], widths: list[int], step: Step) -> Any:
+    outbox = Outbox(len(step.agents))
+    if "message" in arrays:
+        message = Message(arrays["sender"].astype(np.int64), arrays["tag"][:, None, None], _split(arrays["message"], widths))
+        w = strategy.receive(arrays["w"], message, outbox, step)
+    else:
+        w = strategy.fire(arrays["w"], outbox, step)
+    arrays["to"][...] = outbox._to
+    arrays["send_tag"][...] = outbox._tag
+    if outbox._values is None:
+        arrays["send"][...] = 0
+    else:
+        _store_message(arrays["send"], outbox._values, widths, "outbox.send")
+    return w
 
 
 def _assigned(what: str, places: Mapping[str, Array], values: Mapping[str, Any]) -> list[tuple[Array, Any, str]]:

@@ -67,7 +67,7 @@ func (l *arrayLearner) width() (sum int) {
 // job has what every request to a strategy holds.
 func (l *arrayLearner) job(s *learn.Step, op string) *job {
 	j := newJob(s, op, l.Agents)
-	j.StepSize = l.StepSizeAt(s.Round)
+	j.StepSize = l.StepSizeOf(s)
 	j.widths = l.widths
 	j.addStack("w", updates, l.W)
 	j.arrays = append(j.arrays, l.kept...)
@@ -83,21 +83,27 @@ func (l *arrayLearner) job(s *learn.Step, op string) *job {
 }
 
 func (l *arrayLearner) Send(s *learn.Step, out []learn.Mat) error {
-	var gradient learn.Mat
-	if l.takesGradient(s.Exchange) {
-		at := l.W
-		if l.GradientAt {
-			at = s.Scratch(l.W.Dim)
-			if err := l.do(l.pointJob(s, at)); err != nil {
-				return err
-			}
-		}
-		gradient = s.Scratch(l.W.Dim)
-		if err := l.Direction(s, l.Cost, at, gradient); err != nil {
-			return err
-		}
+	gradient, err := l.gradient(s, l.takesGradient(s.Exchange))
+	if err != nil {
+		return err
 	}
 	return l.do(l.sendJob(s, gradient, out))
+}
+
+// gradient is empty unless it is wanted.
+func (l *arrayLearner) gradient(s *learn.Step, wanted bool) (gradient learn.Mat, err error) {
+	if !wanted {
+		return gradient, nil
+	}
+	at := l.W
+	if l.GradientAt {
+		at = s.Scratch(l.W.Dim)
+		if err := l.do(l.pointJob(s, at)); err != nil {
+			return gradient, err
+		}
+	}
+	gradient = s.Scratch(l.W.Dim)
+	return gradient, l.Direction(s, l.Cost, at, gradient)
 }
 
 func (l *arrayLearner) pointJob(s *learn.Step, at learn.Mat) *job {

@@ -167,6 +167,9 @@ func (x *strategy) Probe(files section.Files, dim int, neighbours [][]int) ([]st
 		})
 		return l, probeStep(k), madeUpInbox{l}
 	}
+	if x.ClockKind != "" {
+		return child.probeAsynchronous(len(agents), learner)
+	}
 	send := func(i int) *job {
 		l, s, in := learner(i)
 		var gradient learn.Mat

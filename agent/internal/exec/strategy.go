@@ -24,6 +24,7 @@ type strategy struct {
 	GradientAt    bool           `json:"gradient_at,omitempty" doc:"with arrays, ask the program where to take each gradient, and do not take it at the estimate"`
 	Addressed     bool           `json:"addressed,omitempty" doc:"with arrays, send gives each link a message of its own, or none"`
 	Mixes         bool           `json:"mixes,omitempty" doc:"with arrays, the new estimate is the weighted sum of the first vectors, and the program is not asked to combine"`
+	ClockKind     string         `json:"clock,omitempty" enum:"steady,poisson" doc:"with arrays, makes the agents asynchronous: the program is asked to fire and receive, and not to send and combine"`
 }
 
 const maxKeptSize = 2_000_000
@@ -46,7 +47,7 @@ func (x *strategy) Validate() error {
 			}
 		}
 	}
-	return cmp.Or(x.Program.Validate(), x.needArrays(map[string]bool{
+	return cmp.Or(x.Program.Validate(), x.checkClock(), x.needArrays(map[string]bool{
 		"widths": len(x.Sizes) > 0, "keeps": len(x.Keeps) > 0, "link_keeps": len(x.LinkKeeps) > 0,
 		"exchanges": x.ExchangeCount > 1, "gradients": x.Gradients != "", "gradient_at": x.GradientAt, "addressed": x.Addressed, "mixes": x.Mixes,
 	}))
@@ -73,6 +74,9 @@ func (x *strategy) takesGradient(exchange int) bool {
 func (x *strategy) Learner(agent learn.Agent) (learn.Learner, error) {
 	if _, err := x.running(); err != nil {
 		return nil, err
+	}
+	if x.ClockKind != "" {
+		return asyncLearner{x.newArrayLearner(agent)}, nil
 	}
 	if x.Addressed {
 		return addressingLearner{x.newArrayLearner(agent)}, nil
