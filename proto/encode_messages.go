@@ -162,7 +162,7 @@ func encodeTally(t plan.Tally) *schema.Tally {
 		Steady: &schema.Steady{
 			Rounds: t.Steady.Rounds, FromOptimum: t.Steady.FromOptimum, TargetRounds: t.Steady.TargetRounds, FromTarget: t.Steady.FromTarget, Excess: t.Steady.Excess,
 		},
-		Overtaken: t.Overtaken, Missed: t.Missed, Replaced: t.Replaced, Stale: t.Stale, AgeSum: t.AgeSum, MaxAge: t.MaxAge, Damped: t.Damped,
+		Overtaken: t.Overtaken, Missed: t.Missed, Late: t.Late, Replaced: t.Replaced, Stale: t.Stale, AgeSum: t.AgeSum, MaxAge: t.MaxAge, Damped: t.Damped,
 		Faults: each(t.Faults, func(f plan.FaultTally) *schema.FaultTally {
 			return &schema.FaultTally{Seen: f.Seen, Dropped: f.Dropped, Delayed: f.Delayed, DelaySum: f.DelaySum, Altered: f.Altered, Stalled: f.Stalled}
 		}),
@@ -178,7 +178,7 @@ func decodeTally(m *schema.Tally) plan.Tally {
 		Steady: plan.Steady{
 			Rounds: m.Steady.GetRounds(), FromOptimum: m.Steady.GetFromOptimum(), TargetRounds: m.Steady.GetTargetRounds(), FromTarget: m.Steady.GetFromTarget(), Excess: m.Steady.GetExcess(),
 		},
-		Overtaken: m.Overtaken, Missed: m.Missed, Replaced: m.Replaced, Stale: m.Stale, AgeSum: m.AgeSum, MaxAge: m.MaxAge, Damped: m.Damped,
+		Overtaken: m.Overtaken, Missed: m.Missed, Late: m.Late, Replaced: m.Replaced, Stale: m.Stale, AgeSum: m.AgeSum, MaxAge: m.MaxAge, Damped: m.Damped,
 		Faults: each(m.Faults, func(f *schema.FaultTally) plan.FaultTally {
 			return plan.FaultTally{Seen: f.Seen, Dropped: f.Dropped, Delayed: f.Delayed, DelaySum: f.DelaySum, Altered: f.Altered, Stalled: f.Stalled}
 		}),

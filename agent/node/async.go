@@ -39,9 +39,10 @@ const (
 
 // The times of an asynchronous agent, in seconds.
 const (
-	nextFiring = iota // 0 until it is drawn
-	firings           // a count
-	clockDraws        // another
+	nextFiring   = iota // 0 until it is drawn
+	firings             // a count
+	clockDraws          // another
+	messagesSent        // and another
 	uplinkFree
 	downlinkFree
 	ownTimes
@@ -108,8 +109,9 @@ func (r *reactor) Send(m learn.Message) error {
 		return fmt.Errorf("the strategy sent more than %d messages for each neighbour in one tick", maxMessages)
 	}
 	r.lastSent.Copy(m.Values)
+	r.times[messagesSent]++
 	if n.disturbed {
-		n.distort(r.step, r.lastSent, true)
+		n.distort(r.step, r.lastSent, int(r.times[messagesSent]), true)
 	}
 
 	upload := plan.Transfer(r.bits(), t.device.Uplink)
@@ -201,6 +203,9 @@ func (r *reactor) combine(s *learn.Step, payloads Payloads) error {
 	r.senders = r.senders[:0]
 	for i, place := range payloads.Places {
 		if len(payloads.Table[place]) == 0 {
+			if n.program.Deadlines && payloads.Table[place] == nil && !r.closed(i) {
+				n.tally.Missed++
+			}
 			continue
 		}
 		enqueue := func(data []byte) error { return r.enqueue(s.Round, i, data) }
@@ -226,7 +231,7 @@ func (r *reactor) combine(s *learn.Step, payloads Payloads) error {
 func (r *reactor) deliver(s *learn.Step, m message, seconds float64) (err error) {
 	n := r.node
 	if n.config.Down {
-		n.tally.Dropped++
+		r.dropForOutage()
 	} else {
 		n.tally.Delivered++
 		r.senders = append(r.senders, int(m.peer))

@@ -17,15 +17,14 @@ func (r *reactor) enqueue(round, i int, data []byte) error {
 	if len(floats) != messageValues+len(r.lastSent.V) {
 		return errors.New("its message has another size; asynchronous agents must all be of one")
 	}
-	if n.config.Down || n.disturbed && n.faults.links[i].unheard {
-		n.tally.Dropped++
+	if r.closed(i) {
+		r.dropForOutage()
 		return nil
 	}
 	r.heard[i]++
 	arrival := r.arrival(i, floats[messageSent], floats[messageUpload])
 	if math.IsInf(arrival, 1) || len(r.queue) >= maxMessages*len(n.inbox.neighbours) {
-		n.tally.Dropped++
-		n.tally.Missed++
+		n.tally.Late++
 		return nil
 	}
 	n.tally.LinkBytes += float64(8 * len(r.lastSent.V))
@@ -43,12 +42,31 @@ func (r *reactor) enqueue(round, i int, data []byte) error {
 	return nil
 }
 
+func (r *reactor) closed(i int) bool {
+	n := r.node
+	return n.config.Down || n.disturbed && n.faults.links[i].unheard
+}
+
+// dropForOutage counts a message that found the agent down or its link cut. Where
+// several faults cut the agent's links, it cannot tell which one did, and names none.
+func (r *reactor) dropForOutage() {
+	n := r.node
+	n.tally.Dropped++
+	for _, absence := range n.config.Absences {
+		if absence.Down || len(n.config.Absences) == 1 {
+			n.tally.Faults[absence.Fault].Dropped++
+		}
+	}
+}
+
 // arrival returns when a message has come whole, or +Inf if there was no room for it. Its
 // bits flow through the uplink, the link and the downlink at once, each of which takes one message at a time.
 func (r *reactor) arrival(i int, sent, upload float64) float64 {
 	n, t := r.node, r.node.timing
 	var draw [1]float64
-	t.jitterKey.At(n.inbox.neighbours[i], n.index, int(r.heard[i])).Uniforms(draw[:])
+	if t.channels[i].Jitter > 0 {
+		t.jitterKey.At(n.inbox.neighbours[i], n.index, int(r.heard[i])).Uniforms(draw[:])
+	}
 	travel := t.channels[i].Travel(draw[0])
 	onLink, linkEnd := r.occupy(&r.linkFree[i], sent, plan.Transfer(r.bits(), t.channels[i].Bandwidth))
 	download := plan.Transfer(r.bits(), t.device.Downlink)

@@ -142,11 +142,11 @@ func (n *Node) pass(frame *fault.Frame, i int) {
 		frame.Key = active.keys[s.Exchange].At(n.inbox.neighbours[i], n.index, s.Round)
 		n.passThrough(active, frame, channel)
 	}
+	n.tally.Dropped += 1 - frame.Alive()
 	if n.hasDeadline() {
 		n.missDeadline(frame, i)
 	}
 	n.tally.Delivered += frame.Alive()
-	n.tally.Dropped += 1 - frame.Alive()
 }
 
 func (n *Node) passThrough(active *activeFault, frame *fault.Frame, channel int) {

@@ -19,6 +19,9 @@ func (n *Node) AppendScore(samples []float64, round int) ([]float64, error) {
 	}
 	scratch := p.borrowScratch(n.index, plan.Exchange{Round: round}, scoreStream)
 	defer p.scratches.Put(scratch)
+	if n.reactor != nil {
+		n.reactor.prepare(&scratch.Step, float64(round)*n.timing.Period)
+	}
 	figures, err := n.score(&scratch.Step)
 	var estimate []float64
 	if p.Scoring.Estimates {

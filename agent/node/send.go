@@ -39,7 +39,9 @@ func (n *Node) countAbsences(step int) {
 	for _, absence := range n.config.Absences {
 		n.tally.Faults = extended(n.tally.Faults, absence.Fault+1)
 		tally := &n.tally.Faults[absence.Fault]
-		tally.Dropped += float64(absence.Links)
+		if n.reactor == nil { // which counts its messages one by one
+			tally.Dropped += float64(absence.Links)
+		}
 		if absence.Down && step == 0 {
 			tally.Stalled++
 		}
@@ -54,16 +56,16 @@ func (n *Node) distortBroadcast(s *learn.Step) {
 		return
 	}
 	f.truth = learn.Mat{Dim: n.sent.Dim, Lanes: n.sent.Lanes, V: append(f.truth.V[:0], n.sent.V...)}
-	f.distorted = n.distort(s, n.sent, true)
+	f.distorted = n.distort(s, n.sent, s.Round, true)
 	if f.distorted {
 		split(n.own, f.truth, n.widths)
 	}
 }
 
-// distort reports whether any fault changed v.
-func (n *Node) distort(s *learn.Step, v learn.Mat, count bool) (changed bool) {
+// distort reports whether any fault changed v. The draw keys their random numbers.
+func (n *Node) distort(s *learn.Step, v learn.Mat, draw int, count bool) (changed bool) {
 	for _, active := range n.faults.distorters {
-		if !active.Fault.(fault.Distorter).Distort(s, active.keys[s.Exchange].At(n.index, n.index, s.Round), v) {
+		if !active.Fault.(fault.Distorter).Distort(s, active.keys[s.Exchange].At(n.index, n.index, draw), v) {
 			continue
 		}
 		changed = true
@@ -123,7 +125,7 @@ func (n *Node) sendAddressed(s *learn.Step) ([]byte, error) {
 			continue
 		}
 		isFirst := n.sent.V == nil
-		n.distort(s, a.message, isFirst)
+		n.distort(s, a.message, s.Round, isFirst)
 		payload.Begin(to)
 		if a.encoders == nil {
 			payload.Frame = append(payload.Frame, kernel.Bytes(a.message.V)...)

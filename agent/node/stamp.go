@@ -59,11 +59,12 @@ func (n *Node) addStamp(frame []byte, round, payloadBytes int) []byte {
 	}
 	*now += n.computeSeconds()
 	every := n.roundsPerUpdate()
-	s := stamp{ready: *now - float64(float64(every-1)*t.Period), every: every}
+	s := stamp{ready: max(*now-float64(float64(every-1)*t.Period), 0), every: every}
 	if t.device.Uplink > 0 && payloadBytes > 0 {
 		s.upload = t.bits(n.bytesOut(payloadBytes), n.w.Lanes, 8*total(n.widths)) / t.device.Uplink
 	}
-	if t.Mode == plan.Deadline {
+	// What an agent computed while it combined counts towards its next frame, however many rounds it skips.
+	if t.Mode == plan.Deadline && payloadBytes > 0 {
 		*now = 0
 	}
 	n.tally.PayloadBytes += stampBytes
@@ -163,7 +164,7 @@ func (n *Node) missDeadline(frame *fault.Frame, i int) {
 	if late == 0 {
 		return
 	}
-	n.tally.Missed++
+	n.tally.Late += frame.Alive()
 	frame.Tally = &n.clock.late
 	for trial := range frame.Delay {
 		if frame.Round%carried == 0 {

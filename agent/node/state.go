@@ -63,6 +63,9 @@ func (n *Node) record(c *stateCodec) {
 		c.label(b.name, len(b.values))
 		c.bytes(kernel.Bytes(b.values))
 	}
+	if n.timing != nil {
+		c.numbers(&t.Late)
+	}
 	if n.reactor != nil {
 		c.numbers(&t.Missed)
 		n.reactor.record(c)

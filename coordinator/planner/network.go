@@ -54,6 +54,8 @@ func (p *Plan) chooseRule() (err error) {
 		s.Weights = section.Choice[weights.Rule]{Kind: "metropolis", Value: &weights.Metropolis{Rho: paperRho}}
 	case p.pushesMass():
 		s.Weights, err = weights.Kinds.Choose("out-degree")
+	case p.asynchronous() && p.Graph.Directed: // they are not used, and these always exist
+		s.Weights, err = weights.Kinds.Choose("uniform")
 	case p.sequenced() || exponential && p.Subspace.IsConsensus():
 		s.Weights, err = weights.Kinds.Choose(p.sequenceRule())
 	case p.Subspace.IsConsensus():

@@ -134,7 +134,7 @@ func (p *Plan) predict(ctx context.Context) error {
 	}
 	if !p.predictRecursion(model) {
 		// The length of diffusion's transient still guides the observer, though it is no promise.
-		p.Prediction = theory.Prediction{SettleRounds: theory.Predict(model).SettleRounds}
+		p.Prediction = theory.Prediction{SettleRounds: p.roundsFor(theory.Predict(model).SettleRounds)}
 	}
 	if stable := p.Prediction.StableStep; stable > 0 && options.StepSize > stable {
 		p.Notes = append(p.Notes, fmt.Sprintf("The step size %g may diverge: only those below %.3g are sure to be stable.", options.StepSize, stable))

@@ -28,6 +28,9 @@ func (p *Plan) checkAveraging() error {
 	if _, ok := s.Strategy.Value.(*strategy.ADMM); ok {
 		return section.Errorf("strategy", "admm does not keep the mean of the starts, which the %s task seeks; use atc or, under loss, push-sum", s.Task.Kind)
 	}
+	if _, ok := s.Strategy.Value.(*strategy.GossipLearning); ok {
+		return section.Errorf("strategy", "gossip-learning does not keep the mean of the starts, which the %s task seeks; use gossip", s.Task.Kind)
+	}
 	if s.Strategy.Value.Common().AgentSteps != nil {
 		return section.Errorf("strategy.step_size", "the %s task takes no steps, so their sizes cannot weigh the agents; leave this key out", s.Task.Kind)
 	}

@@ -125,6 +125,18 @@ func (p *Plan) planTicks() error {
 	return nil
 }
 
+// roundsFor returns the rounds in which the agents take so many updates, on average.
+func (p *Plan) roundsFor(updates int) int {
+	if !p.asynchronous() {
+		return updates
+	}
+	perRound := 0.0
+	for _, device := range p.network.Devices {
+		perRound += p.Program.Timing.Period / (device.Compute * float64(p.Scenario.Strategy.Value.Common().Steps()))
+	}
+	return int(min(math.Ceil(float64(updates)*float64(len(p.Names))/perRound), math.MaxInt32))
+}
+
 func (p *Plan) medianLatency() float64 {
 	channels := p.channels()
 	if len(channels) == 0 {
@@ -146,7 +158,8 @@ func (p *Plan) checkAsynchronous() error {
 	case slices.Min(p.dims) != slices.Max(p.dims):
 		return section.Errorf("strategy", "%s is asynchronous, so all agents must be of one size", s.Strategy.Kind)
 	case s.Observer != nil:
-		p.Notes = append(p.Notes, "Asynchronous agents follow no one matrix of weights, so the observer can rank their links but vouch for none. A ψ tap holds an agent's latest message.")
+		p.Notes = append(p.Notes, "The observer sees each asynchronous agent's latest message, but not whom it went to or when it arrived. "+
+			"So it vouches for no link, weight or change, and its ranking may be no better than chance.")
 	}
 	return nil
 }

@@ -147,17 +147,14 @@ func (s *Summary) count(p *planner.Plan, o Outcome) {
 		total.Published += final.Tally.Published
 		total.Delivered += final.Tally.Delivered
 		total.Dropped += final.Tally.Dropped
-		total.Missed += final.Tally.Missed
+		total.Late += final.Tally.Late
 		total.PayloadBytes += final.Tally.PayloadBytes
 		total.LinkBytes += final.Tally.LinkBytes
 	}
 	s.Messages = &Messages{
 		Published: int64(total.Published), Delivered: int64(math.Round(total.Delivered)), Dropped: int64(math.Round(total.Dropped)),
 		Bytes: int64(total.PayloadBytes + total.Published*proto.HeaderSize), LinkBytes: new(int64(math.Round(total.LinkBytes))),
-		Resent: o.Resent, Overflowed: o.Overflowed,
-	}
-	if mode := p.Program.Timing.Mode; mode == plan.Deadline || mode == plan.Ticking {
-		s.Messages.Late = int64(total.Missed)
+		Late: int64(math.Round(total.Late)), Resent: o.Resent, Overflowed: o.Overflowed,
 	}
 	if s.Faults = p.Schedule.Measure(o.Curve, tallies); s.Faults != nil {
 		for _, note := range s.Faults.Notes {

@@ -129,7 +129,8 @@ type Tally struct {
 	Delivered    float64 // neighbours' frames that reached the agent, on time or late
 	Dropped      float64 // neighbours' frames that faults discarded
 	Overtaken    float64 // delivered frames that came no sooner than a newer one
-	Missed       float64 // frames that missed a deadline or found a link full, through no injected fault
+	Missed       float64 // frames that missed a deadline of the wall clock, through no injected fault
+	Late         float64 // frames that the scenario's network was too slow for, and messages that found it full
 
 	Replaced float64 // times that the agent's own ψ stood in for a neighbour's
 	Stale    float64 // times that an earlier round's ψ did

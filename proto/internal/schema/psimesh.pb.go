@@ -2079,6 +2079,7 @@ type Tally struct {
 	Damped        float64                `protobuf:"fixed64,12,opt,name=damped,proto3" json:"damped,omitempty"`
 	Faults        []*FaultTally          `protobuf:"bytes,13,rep,name=faults,proto3" json:"faults,omitempty"`
 	Steady        *Steady                `protobuf:"bytes,14,opt,name=steady,proto3" json:"steady,omitempty"`
+	Late          float64                `protobuf:"fixed64,15,opt,name=late,proto3" json:"late,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2209,6 +2210,13 @@ func (x *Tally) GetSteady() *Steady {
 		return x.Steady
 	}
 	return nil
+}
+
+func (x *Tally) GetLate() float64 {
+	if x != nil {
+		return x.Late
+	}
+	return 0
 }
 
 type Steady struct {
@@ -3344,7 +3352,7 @@ const file_psimesh_proto_rawDesc = "" +
 	"\x05Final\x12\x12\n" +
 	"\x04hash\x18\x01 \x01(\x06R\x04hash\x12\x1a\n" +
 	"\bestimate\x18\x02 \x03(\x01R\bestimate\x12$\n" +
-	"\x05tally\x18\x03 \x01(\v2\x0e.psimesh.TallyR\x05tally\"\xa9\x03\n" +
+	"\x05tally\x18\x03 \x01(\v2\x0e.psimesh.TallyR\x05tally\"\xbd\x03\n" +
 	"\x05Tally\x12\x1c\n" +
 	"\tpublished\x18\x01 \x01(\x01R\tpublished\x12#\n" +
 	"\rpayload_bytes\x18\x02 \x01(\x01R\fpayloadBytes\x12\x1d\n" +
@@ -3361,7 +3369,8 @@ const file_psimesh_proto_rawDesc = "" +
 	"\amax_age\x18\v \x01(\x01R\x06maxAge\x12\x16\n" +
 	"\x06damped\x18\f \x01(\x01R\x06damped\x12+\n" +
 	"\x06faults\x18\r \x03(\v2\x13.psimesh.FaultTallyR\x06faults\x12'\n" +
-	"\x06steady\x18\x0e \x01(\v2\x0f.psimesh.SteadyR\x06steady\"\xa1\x01\n" +
+	"\x06steady\x18\x0e \x01(\v2\x0f.psimesh.SteadyR\x06steady\x12\x12\n" +
+	"\x04late\x18\x0f \x01(\x01R\x04late\"\xa1\x01\n" +
 	"\x06Steady\x12\x16\n" +
 	"\x06rounds\x18\x01 \x01(\x01R\x06rounds\x12!\n" +
 	"\ffrom_optimum\x18\x02 \x01(\x01R\vfromOptimum\x12#\n" +
