@@ -38,6 +38,7 @@ func (p *Plan) KnownFrom(round int) plan.Observer {
 // describeAgents tells the observer how agents learn.
 func (p *Plan) describeAgents(o *plan.Observer) {
 	s := p.Scenario
+	o.Asynchronous = p.asynchronous()
 	kind, known := observedStrategies[s.Strategy.Kind]
 	// With several exchanges, a round carries a value further than one link.
 	// A sequence has no one matrix, and running sums are no estimates.

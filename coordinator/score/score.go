@@ -23,6 +23,9 @@ func Tomography(r *estimate.Result, taps plan.Observer, truth *weights.Matrix) *
 	truths := make([]Truth, len(r.Pairs))
 	for i, p := range r.Pairs {
 		truths[i] = trueWeight(truth, taps.Agents[p.From], taps.Agents[p.To])
+		if taps.Asynchronous {
+			truths[i] = Truth{Linked: truths[i].Linked}
+		}
 	}
 	report := newReport(r, truths, scale(truth.Graph))
 	if taps.Autoregressive {

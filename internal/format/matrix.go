@@ -35,6 +35,17 @@ func ReadMatrix(r io.Reader, name string) (*Matrix, error) { return Layout{}.Rea
 
 // ReadMatrix is like the function of that name, for a table with this layout.
 func (l Layout) ReadMatrix(r io.Reader, name string) (*Matrix, error) {
+	return l.readMatrix(r, name, nil, (*Table).Float)
+}
+
+// ReadMatrixWithGaps is like ReadMatrix, but gives NaN for a cell that is empty, or holds a dash or the like.
+func (l Layout) ReadMatrixWithGaps(r io.Reader, name string) (*Matrix, error) {
+	return l.readMatrix(r, name, []string{"-", "–", "—"}, (*Table).FloatOrNaN)
+}
+
+type cellReader func(t *Table, column int) (float64, error)
+
+func (l Layout) readMatrix(r io.Reader, name string, missing []string, cell cellReader) (*Matrix, error) {
 	in, err := Open(r, name)
 	if err != nil {
 		return nil, err
@@ -48,14 +59,14 @@ func (l Layout) ReadMatrix(r io.Reader, name string) (*Matrix, error) {
 	if strings.Contains(in.Opening(), "%%MatrixMarket") {
 		return nil, Errorf(name, 0, "nothing may come before %%%%MatrixMarket, which must start the file")
 	}
-	t, err := NewTable(in, name, Options{Layout: l, Header: WordHeader})
+	t, err := NewTable(in, name, Options{Layout: l, Header: WordHeader, Missing: missing})
 	if err != nil {
 		return nil, err
 	}
-	return readDense(t)
+	return readDense(t, cell)
 }
 
-func readDense(t *Table) (*Matrix, error) {
+func readDense(t *Table, cell cellReader) (*Matrix, error) {
 	labels := labelColumn(t)
 	m := &Matrix{}
 	var columns []int
@@ -72,7 +83,7 @@ func readDense(t *Table) (*Matrix, error) {
 			m.RowNames = append(m.RowNames, t.Label(labels))
 		}
 		for j, column := range columns {
-			value, err := t.Float(column)
+			value, err := cell(t, column)
 			if err != nil {
 				return nil, err
 			}

@@ -68,7 +68,8 @@ func windowRounds(o plan.Observer, l layout) int {
 	return roughly(max(20*float64(l.Lags), float64(samples)/float64(l.Groups*l.Lanes)))
 }
 
-func (t *Tomograph) watches() bool { return len(t.heard) <= maxWatchedTaps }
+// The links of asynchronous agents are used by chance, and would seem to come and go.
+func (t *Tomograph) watches() bool { return len(t.heard) <= maxWatchedTaps && !t.taps.Asynchronous }
 
 // watchBlock estimates the block that began at blockFrom, and shows it to w.
 func (t *Tomograph) watchBlock(w *watch, block *moments.Sums) {

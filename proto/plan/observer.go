@@ -40,6 +40,8 @@ type Observer struct {
 	// Diffuses says that agents exchange values once a round, with their neighbours
 	// alone. Autoregressive and Adapts each imply it.
 	Diffuses bool `json:"diffuses,omitempty"`
+	// Asynchronous says that agents act on their own clocks, so that no link has a weight.
+	Asynchronous bool `json:"asynchronous,omitempty"`
 	// Memory says that what an agent sends depends on more than its w and fresh data.
 	Memory bool `json:"memory,omitempty"`
 	// Nonlinear says that how agents combine values depends on those values.

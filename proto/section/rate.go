@@ -12,8 +12,8 @@ import (
 // Rate is in bits a second, and is written with its unit, such as 100Mbit/s or 2MB/s.
 type Rate float64
 
-// The case of a lone b tells bits from bytes, and no other letter's matters.
-var rateForm = regexp.MustCompile(`^([0-9.]+(?:[eE][-+]?[0-9]+)?) ?([kKmMgGtT]?)(b|B|(?i:bits?|bytes?))(?i:/s|ps)$`)
+// The case of a lone b tells bits from bytes, and no other letter's matters. As in tc, 100mbit needs no "/s".
+var rateForm = regexp.MustCompile(`^([0-9.]+(?:[eE][-+]?[0-9]+)?) ?([kKmMgGtT]?)(b|B|(?i:bits?|bytes?))((?i:/s|/sec|ps)?)$`)
 
 // MarshalJSON writes the form that UnmarshalJSON reads.
 func (r Rate) MarshalJSON() ([]byte, error) { return json.Marshal(r.String()) }
@@ -42,7 +42,7 @@ func (r *Rate) UnmarshalJSON(data []byte) (err error) {
 func ParseRate(text string) (Rate, error) {
 	errForm := errors.New("want a rate above 0 with its unit, such as 100Mbit/s or 2MB/s")
 	parts := rateForm.FindStringSubmatch(text)
-	if parts == nil {
+	if parts == nil || parts[4] == "" && !strings.EqualFold(parts[3], "bit") {
 		return 0, errForm
 	}
 	value, err := strconv.ParseFloat(parts[1], 64)
@@ -55,5 +55,7 @@ func ParseRate(text string) (Rate, error) {
 	if err != nil || value <= 0 || math.IsInf(value, 0) {
 		return 0, errForm
 	}
-	return Rate(value), nil
+	// The prefix may have left a rounding error: 1.1 times a million is not 1,100,000.
+	value, err = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 15, 64), 64)
+	return Rate(value), err
 }

@@ -27,6 +27,9 @@ type Setup struct {
 	Shards  []plan.Shard
 	// Weights is N × N, or else has a row for each coordinate of each agent.
 	Weights *mat.Dense
+	// Device and Channel are those of every agent and link, where the Program has a Timing.
+	Device  plan.Device
+	Channel plan.Channel
 	// Concurrent gives each agent a goroutine, as a host does.
 	Concurrent bool
 }
@@ -101,6 +104,8 @@ func (s Setup) spec(k int) plan.Agent {
 			spec.Listeners = append(spec.Listeners, l)
 		}
 	}
+	spec.Device = s.Device
+	spec.Channels = slices.Repeat([]plan.Channel{s.Channel}, len(spec.Neighbours))
 	return spec
 }
 

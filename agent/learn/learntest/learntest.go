@@ -3,6 +3,8 @@
 //
 // Agent k minimises Σ_d h_kd (w_d − t_kd)²/2. The curvatures h lie between 0.5 and
 // 1.5 and the targets t differ, so only cooperation reaches [Network.Optimum].
+//
+// For a [learn.Asynchronous] strategy a gradient takes one second, and a round is a tick of a quarter of that.
 package learntest
 
 import (
@@ -32,6 +34,7 @@ type Setup struct {
 	Trials  int     // 1 by default
 	Noise   float64 // the deviation of the noise on each gradient
 	Loss    float64 // the share of frames lost
+	Latency float64 // the seconds that an asynchronous agent's messages take
 }
 
 // Ring returns equal weights on a ring of at least 3 agents.
@@ -64,6 +67,9 @@ func New(t testing.TB, s Setup) *Network {
 		Seed: 1, Trials: cmp.Or(s.Trials, 1), Strategy: section.Packed{Kind: kind.Name, JSON: keys},
 		Task: lockstep.Section("bowl", fmt.Sprintf(`{"Noise": %g}`, s.Noise)),
 	}
+	if learn.ClockOf(s.Strategy) != learn.Synchronous {
+		program.Timing = plan.Timing{Mode: plan.Ticking, Period: 0.25}
+	}
 	if s.Loss > 0 {
 		loss := lockstep.Section("loss", fmt.Sprintf(`{"probability": %g}`, s.Loss))
 		program.Faults = []plan.Fault{{Name: "loss", Section: loss, From: 1, To: plan.Forever, Links: true}}
@@ -73,6 +79,7 @@ func New(t testing.TB, s Setup) *Network {
 	n.run = lockstep.New(t, lockstep.Setup{
 		Kinds: node.Kinds{Strategies: section.Table[learn.Strategy]{kind}}, Program: program, Shards: n.shards,
 		Weights: mat.NewDense(agents, agents, slices.Concat(s.Weights...)), Concurrent: true,
+		Device: plan.Device{Compute: 1}, Channel: plan.Channel{Latency: s.Latency},
 	})
 	return n
 }

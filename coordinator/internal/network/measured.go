@@ -3,6 +3,7 @@ package network
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -134,7 +135,15 @@ func (b ByLink[T]) read(file section.File, attribute section.Name, setting Setti
 
 func (b ByLink[T]) readGraph(file graph.File, attribute section.Name, setting Setting) (linkValue, error) {
 	file.Weight = cmp.Or(b.Attribute, attribute)
+	file.Directed = new(true) // or two directions that differ would get their mean
 	g, err := file.Read(setting.Files)
+	if err != nil && b.File != "" && b.Attribute == "" {
+		// A file that was named for this purpose need not say what its numbers are.
+		file.Weight = ""
+		if plain, plainErr := file.Read(setting.Files); plainErr == nil && plain.Weights != nil {
+			g, err = plain, nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -143,9 +152,12 @@ func (b ByLink[T]) readGraph(file graph.File, attribute section.Name, setting Se
 		return nil, err
 	}
 	if slices.ContainsFunc(slices.Concat(g.Weights...), func(value float64) bool { return value < 0 }) {
-		return nil, format.Errorf(string(file.File), 0, "a link's %s is below 0", file.Weight)
+		return nil, format.Errorf(string(file.File), 0, "a link's %s is below 0", cmp.Or(b.Attribute, attribute))
 	}
 	return func(from, to int) (float64, bool) {
+		if !g.Hears(places[to], places[from]) {
+			from, to = to, from
+		}
 		return g.Weight(places[to], places[from]), g.Hears(places[to], places[from])
 	}, nil
 }
@@ -157,7 +169,7 @@ func (b ByLink[T]) readMatrix(file section.File, setting Setting, notes *[]strin
 		return nil, err
 	}
 	defer r.Close() //nolint:errcheck // only read
-	m, err := b.Layout.ReadMatrix(r, name)
+	m, err := b.Layout.ReadMatrixWithGaps(r, name)
 	if err != nil {
 		return nil, err
 	}
@@ -184,28 +196,31 @@ func (b ByLink[T]) readMatrix(file section.File, setting Setting, notes *[]strin
 		return nil, err
 	}
 	values := make(map[[2]int]float64, len(m.Entries))
-	above := 0
 	for _, e := range m.Entries {
 		if e.Value < 0 {
-			return nil, format.Errorf(name, 0, "row %d, column %d is %g, which is below 0", e.Row+1, e.Column+1, e.Value)
+			return nil, format.Errorf(name, 0, "row %d, column %d is %g, which is below 0; leave a cell empty if it was not measured", e.Row+1, e.Column+1, e.Value)
 		}
-		if e.Row != e.Column {
-			values[[2]int{e.Row, e.Column}] = e.Value
-		}
-		if e.Row < e.Column {
-			above++
-		}
+		values[[2]int{e.Row, e.Column}] = e.Value
 	}
-	triangle := m.Rows > 2 && len(values) > 0 && (above == 0 || above == len(values))
+	triangle := slices.Equal(rows, columns) && fillsOneTriangle(m)
 	if triangle {
 		*notes = append(*notes, format.Printable(name)+" fills only one triangle, which is taken for both directions.")
 	}
 	return func(from, to int) (float64, bool) {
-		if triangle {
-			return max(values[[2]int{rows[from], columns[to]}], values[[2]int{rows[to], columns[from]}]), true
+		value := values[[2]int{rows[from], columns[to]}]
+		if triangle && !(value > 0) {
+			if back := values[[2]int{rows[to], columns[from]}]; back > 0 || math.IsNaN(back) {
+				value = back
+			}
 		}
-		return values[[2]int{rows[from], columns[to]}], true
+		return value, !math.IsNaN(value)
 	}, nil
+}
+
+func fillsOneTriangle(m *format.Matrix) bool {
+	above := slices.ContainsFunc(m.Entries, func(e format.Entry) bool { return e.Value > 0 && e.Row < e.Column })
+	below := slices.ContainsFunc(m.Entries, func(e format.Entry) bool { return e.Value > 0 && e.Row > e.Column })
+	return m.Rows > 2 && above != below
 }
 
 // placesIn returns where each agent stands among a file's names or, without any, its own place.

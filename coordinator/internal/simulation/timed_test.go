@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/proto/plan"
 )
 
 // drawTimed draws a scenario with a network. Its agents wait for their frames, have a deadline, or are asynchronous.
@@ -70,5 +73,33 @@ func TestNoTroubleChangesTheSimulatedClock(t *testing.T) {
 func TestEveryNetworkOnTheWallClockReplays(t *testing.T) {
 	eachSeed(t, func(seed uint64) (*world, error) {
 		return matchReplay(drawTimed(rand.New(rand.NewPCG(seed, 0)), true), seed)
+	})
+}
+
+func TestWithoutTroubleTheWallClockEqualsTheSimulatedOne(t *testing.T) {
+	eachSeed(t, func(seed uint64) (*world, error) {
+		x := drawTimed(rand.New(rand.NewPCG(seed, 0)), true)
+		w := calm(x, seed)
+		w.startCoordinator(1 + w.random.IntN(maxHosts))
+		got, err := w.run()
+		if err != nil || got.Status == result.Diverged {
+			return w, err
+		}
+		clock := "clock: simulated"
+		if timing := w.disk.plan.Program.Timing; timing.Mode == plan.Deadline {
+			clock += fmt.Sprintf("\ndeadline: %gs", timing.Deadline)
+		}
+		x.text = strings.Replace(x.text, "clock: realtime", clock, 1)
+		simulated := calm(x, seed)
+		simulated.startCoordinator(1)
+		want, err := simulated.run()
+		switch {
+		case err != nil:
+		case result.Digest(got.Finals) != result.Digest(want.Finals):
+			err = errors.New("the digest differs")
+		case got.Timing.MissedFrames > 0:
+			err = errors.New("the hosts are blamed for the network's late frames")
+		}
+		return w, err
 	})
 }
