@@ -155,7 +155,7 @@ func (p *Plan) checkExchanges() error {
 // IgnoresWeights reports whether the strategy makes no use of the weights.
 func (p *Plan) IgnoresWeights() bool {
 	_, ignores := p.Scenario.Strategy.Value.(learn.Unweighted)
-	return ignores
+	return ignores || p.asynchronous()
 }
 
 // Contraction returns ‖A − P_U‖₂, or nil where the agents do not combine with the one matrix A.

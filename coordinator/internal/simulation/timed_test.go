@@ -54,7 +54,7 @@ func drawTimed(r *rand.Rand, realtime bool) experiment {
 	}
 	lines = append(lines, fmt.Sprintf("seed: %d\nrounds: %d\ntrials: %d\ntask: {dim: 2}\nfaults: [%s]", r.IntN(1000), rounds, pick(r, 1, 3, 19), strings.Join(faults, ", ")))
 	if !realtime {
-		pace = 5 * time.Millisecond
+		pace = time.Millisecond // simulated time is not waited for
 	}
 	return experiment{text: strings.Join(lines, "\n"), realtime: realtime, length: time.Duration(rounds) * pace, joinWithin: time.Millisecond}
 }
