@@ -133,9 +133,17 @@ func chance(c curve.Curve, rounds int) float64 {
 }
 
 func TestSettledAndTheoryHoldOnRandomScenarios(t *testing.T) {
+	checkSettledAndTheory(t, 20, scenarios.Draw)
+}
+
+func TestSettledAndTheoryHoldOnRandomNetworks(t *testing.T) {
+	checkSettledAndTheory(t, 10, scenarios.DrawTimed)
+}
+
+func checkSettledAndTheory(t *testing.T, few int, draw func(uint64) scenarios.Scenario) {
 	longer := func(s scenarios.Scenario) string { return fmt.Sprint("rounds=", 8*s.Rounds) }
 	var sound, found, theory, theoryLater rate
-	runDrawn(t, 20, scenarios.Draw, longer, func(r drawnRun) {
+	runDrawn(t, few, draw, longer, func(r drawnRun) {
 		short, long := r.plain, r.varied
 		if short.Status != result.Completed || short.Trend == "" {
 			return

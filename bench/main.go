@@ -41,7 +41,7 @@ func run() (err error) {
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building psimesh: %w\n%s", err, out)
 	}
-	for _, step := range []func(){s.races, s.cores, s.costs, s.networks, s.limits, s.features, s.commands, s.removeImage} {
+	for _, step := range []func(){s.races, s.cores, s.costs, s.networks, s.clocks, s.limits, s.features, s.commands, s.removeImage} {
 		step()
 	}
 	return s.err

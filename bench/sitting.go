@@ -35,6 +35,7 @@ type sitting struct {
 // usage is what one process took.
 type usage struct {
 	seconds, peakMiB float64
+	cpuSeconds       float64
 	stdout           []byte
 }
 
@@ -62,9 +63,10 @@ func (s *sitting) time(program string, args ...string) usage {
 	began := time.Now()
 	if err := cmd.Run(); err != nil {
 		s.err = errors.Join(s.err, fmt.Errorf("%s %q: %w\n%s", filepath.Base(program), args, err, stderr.Bytes()[max(stderr.Len()-500, 0):]))
-		return usage{seconds: nan, peakMiB: nan}
+		return usage{seconds: nan, peakMiB: nan, cpuSeconds: nan}
 	}
-	return usage{time.Since(began).Seconds(), peakMiB(cmd.ProcessState), stdout.Bytes()}
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return usage{time.Since(began).Seconds(), peakMiB(cmd.ProcessState), cpu.Seconds(), stdout.Bytes()}
 }
 
 // psimesh times a command whose results go to the folder out.

@@ -60,6 +60,13 @@ type draft struct {
 }
 
 func newDraft(seed uint64) *draft {
+	d := newGraphAndTask(seed)
+	d.subspace()
+	d.strategy()
+	return d
+}
+
+func newGraphAndTask(seed uint64) *draft {
 	d := &draft{Rand: rand.New(rand.NewPCG(seed, 0x5ce7a210))}
 	d.Files = map[string]string{}
 	d.Agents = d.between(4, 14)
@@ -69,8 +76,6 @@ func newDraft(seed uint64) *draft {
 	d.line("trials: %s", d.pick("1", "4", "8", "16", "16", "32"))
 	d.graph()
 	d.task()
-	d.subspace()
-	d.strategy()
 	return d
 }
 
