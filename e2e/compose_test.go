@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"net/http"
@@ -10,9 +11,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 func TestTheRootComposeFileIsCurrent(t *testing.T) {
@@ -186,4 +190,57 @@ func TestAUsersBinaryPutsItselfInTheImage(t *testing.T) {
 	if got, want := s.ending(latest), s.ending("plain"); got != want {
 		t.Errorf("the containers end as %+v, and one process as %+v", got, want)
 	}
+}
+
+// crash is kill -9 from outside Docker, which then applies its restart policy. `docker kill` would switch that off.
+func (s *stack) crash(service string) {
+	s.t.Helper()
+	pid, err := strconv.Atoi(s.inspect(service, "{{.State.Pid}}"))
+	must(s.t, err)
+	// Only if the daemon's processes are this machine's is that id the container's.
+	if group, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid)); !strings.Contains(string(group), s.container(service)) {
+		testkit.Missing(s.t, "the containers' processes are not this machine's")
+	}
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+		testkit.Missing(s.t, "this user may not kill a container's process")
+	}
+	eventually(s.t, "Docker to restart "+service, func() bool { return s.inspect(service, "{{.RestartCount}} {{.State.Status}}") == "1 running" })
+}
+
+func TestDockerRestartsEachRole(t *testing.T) {
+	s := newStack(t, currentCompose)
+	s.up(endlessScenario, "--hosts=2")
+	for _, service := range []string{"host-1", "observer", "broker", "coordinator"} {
+		s.awaitProgress(latest)
+		s.crash(service)
+	}
+	s.awaitProgress(latest)
+	s.compose("kill", "coordinator").exits(0)
+	s.compose("start", "coordinator").exits(0)
+	s.awaitProgress(latest)
+
+	// Prometheus would know the coordinator by its service's name.
+	for _, path := range []string{"/metrics", "/"} {
+		code, text := fetch(t, "GET", "http://"+s.page+path, "", "Host", "coordinator:7373")
+		if scraped := code == http.StatusOK && strings.Contains(text, "psimesh_round"); scraped != (path == "/metrics") {
+			t.Errorf("%s answers %d", path, code)
+		}
+	}
+	s.psimesh("stop").wait() // it may end with its container
+	s.ends("coordinator", "files", "broker", "observer", "host-0", "host-1")
+	s.sameAsInOneProcess(latest)
+
+	s.compose("up").exits(0).says("has finished its run", "docker compose down")
+	s.ends("coordinator", "files", "broker", "observer", "host-0", "host-1")
+	s.hasRuns(1)
+}
+
+func TestAFailedStackIsNotRunAgain(t *testing.T) {
+	s := newStack(t, oldCompose)
+	s.up(clusterScenario+"expect: {msd_db: {max: -300}}\n", "--hosts=1")
+	eventually(t, "Docker to give the coordinator up", func() bool {
+		return s.inspect("coordinator", "{{.RestartCount}} {{.State.Status}} {{.State.ExitCode}}") == "5 exited 1"
+	})
+	s.ends("files", "broker", "observer", "host-0")
+	s.hasRuns(1)
 }
