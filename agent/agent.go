@@ -5,12 +5,14 @@ package agent
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/agent/internal/host"
+	"github.com/psimesh/psimesh/agent/internal/passes"
 	"github.com/psimesh/psimesh/internal/alarm"
 	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/internal/transport"
@@ -38,7 +40,12 @@ func serveEpoch(ctx context.Context, config Config, epoch *membership.Epoch) err
 	if err != nil {
 		return err
 	}
-	m, err := host.New(host.Config{Start: epoch.Start, Slot: config.Slot, Kinds: loggingTo(config.Log, config.Kinds), Log: config.Log, Tick: config.Tick}, out)
+	machine := host.Config{Start: epoch.Start, Slot: config.Slot, Kinds: loggingTo(config.Log, config.Kinds), Log: config.Log, Tick: config.Tick}
+	if out.lender != nil { // the bus is this process's memory
+		machine.Share = passes.Run
+		machine.Cores = runtime.GOMAXPROCS(0)
+	}
+	m, err := host.New(machine, out)
 	if err != nil {
 		return err
 	}

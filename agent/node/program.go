@@ -55,6 +55,13 @@ func Unpack(p plan.Program, kinds Kinds) (*Program, error) {
 	return program, errors.Join(errs[:]...)
 }
 
+// CallsOut reports whether the task or the strategy holds something outside, such as a user's process.
+func (p *Program) CallsOut() bool {
+	_, task := p.task.(io.Closer)
+	_, strategy := p.strategy.(io.Closer)
+	return task || strategy
+}
+
 // Close releases whatever the task and the strategy hold, such as a user's process.
 func (p *Program) Close() error {
 	var err error

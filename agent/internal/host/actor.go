@@ -31,22 +31,28 @@ type Actor struct {
 	published [2][]byte // its latest frames by parity, for resending
 
 	// This much is the turn's.
-	node      *node.Node
-	turn      turn
-	watches   []proto.Watch
-	frame     []byte
-	samples   []float64
-	taps      [][]float64 // a batch for each of the watches
-	snapshots []proto.Snapshot
-	err       error
-	failedIn  int
+	node     *node.Node
+	turn     turn
+	watches  []proto.Watch
+	frame    []byte
+	out      *turnOutput
+	taps     [][]float64 // a batch for each of the watches
+	err      error
+	failedIn int // a round
 }
 
-// turn is what an actor does on one waking, in this order. An exchange of 0 is none.
+// turn is what an actor does on one waking, in this order. An exchange of round 0 is none.
 type turn struct {
-	combine int
+	combine plan.Exchange
+	inputs  [][]byte // its payloads, by place
 	actions []action
-	send    int
+	send    plan.Exchange
+}
+
+// turnOutput is what turns have for the next report. Actors that never run at once may share one.
+type turnOutput struct {
+	samples   []float64
+	snapshots []proto.Snapshot
 }
 
 // action is something to do after a round. One of its pointers is set.
@@ -76,30 +82,36 @@ func (a *Actor) takeActions(done int) []action {
 }
 
 // TakeTurn runs the agent's own code. Different actors' turns may run at once.
-func (a *Actor) TakeTurn() {
+func (a *Actor) TakeTurn() { a.frame = a.take(&a.turn) }
+
+// take returns the frame, if the turn makes one.
+func (a *Actor) take(t *turn) (frame []byte) {
 	defer func() {
 		// A user's cost or strategy runs here; name the agent that it failed for.
 		if cause := recover(); cause != nil {
 			a.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	t := &a.turn
-	if t.combine > 0 {
-		a.failedIn = t.combine
-		a.err = a.combine(t.combine)
+	if t.combine.Round > 0 {
+		a.failedIn = t.combine.Round
+		a.err = a.combine(t.combine, t.inputs)
 	}
 	if a.err == nil && len(t.actions) > 0 {
 		a.act(t.actions)
 	}
-	if a.err == nil && t.send > 0 {
-		a.failedIn = t.send
-		a.frame, a.err = a.node.Send(a.host.exchange(t.send))
+	if a.err == nil && t.send.Round > 0 {
+		a.failedIn = t.send.Round
+		frame, a.err = a.node.Send(t.send)
 	}
+	return frame
 }
 
-func (a *Actor) combine(number int) error {
-	at := a.host.exchange(number)
-	if err := a.node.Combine(at, node.Payloads{Table: a.host.inputs[number&1], Places: a.places}); err != nil {
+func (a *Actor) failure() error {
+	return fmt.Errorf("agent %q, round %d: %w", a.name(), a.failedIn, a.err)
+}
+
+func (a *Actor) combine(at plan.Exchange, inputs [][]byte) error {
+	if err := a.node.Combine(at, node.Payloads{Table: inputs, Places: a.places}); err != nil {
 		return err
 	}
 	if trace := a.traced.Load(); trace != nil && trace.On {
@@ -109,17 +121,17 @@ func (a *Actor) combine(number int) error {
 		return nil
 	}
 	if plan.EndsWindow(at.Round) {
-		a.samples = a.node.AppendSample(a.samples, at.Round)
+		a.out.samples = a.node.AppendSample(a.out.samples, at.Round)
 	}
 	a.tap(at.Round)
 	var err error
 	if a.host.program.Scoring.Due(at.Round) {
-		a.samples, err = a.node.AppendScore(a.samples, at.Round)
+		a.out.samples, err = a.node.AppendScore(a.out.samples, at.Round)
 	}
 	return err
 }
 
-// act is kept out of TakeTurn so that each goroutine's stack stays under 4 KiB.
+// act is kept out of take so that each goroutine's stack stays under 4 KiB.
 func (a *Actor) act(actions []action) {
 	for _, action := range actions {
 		switch {
@@ -141,13 +153,13 @@ func (a *Actor) takeSnapshot(request proto.SnapshotRequest, withFinal bool) {
 		snapshot.State = a.node.Save()
 	}
 	if request.Stop && !plan.EndsWindow(request.Round) {
-		a.samples = a.node.AppendSample(a.samples, request.Round)
+		a.out.samples = a.node.AppendSample(a.out.samples, request.Round)
 	}
 	if scoring := a.host.program.Scoring; request.Stop && request.Round > 0 && scoring.Every > 0 && !scoring.Due(request.Round) {
-		a.samples, a.err = a.node.AppendScore(a.samples, request.Round)
+		a.out.samples, a.err = a.node.AppendScore(a.out.samples, request.Round)
 	}
 	if withFinal {
 		snapshot.Final = &proto.Final{Hash: a.node.Hash(), Estimate: slices.Clone(a.node.Estimate().V), Tally: a.node.Tally()}
 	}
-	a.snapshots = append(a.snapshots, snapshot)
+	a.out.snapshots = append(a.out.snapshots, snapshot)
 }

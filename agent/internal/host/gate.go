@@ -41,6 +41,6 @@ func (m *Machine) close(payloadAt func(place int) []byte) {
 func (m *Machine) snapshotAll(request proto.SnapshotRequest) {
 	for _, a := range m.actors {
 		a.takeSnapshot(request, true)
-		m.collect(a)
+		m.collect(a.out)
 	}
 }

@@ -59,11 +59,15 @@ func (l *lockstep) receive(place int, header *proto.Header, data []byte) {
 }
 
 func (l *lockstep) obey(advance *proto.Advance) {
+	l.take(advance)
+	l.markAllRunnable()
+}
+
+func (l *lockstep) take(advance *proto.Advance) {
 	if advance.Snapshot != nil || len(advance.Amendments)+len(advance.Watches) > 0 {
 		l.addActions(advance)
 	}
 	l.horizon = advance.Horizon * l.program.Exchanges
-	l.markAllRunnable()
 }
 
 // addActions puts new ones after the old, which an actor may be reading. A snapshot
@@ -89,9 +93,8 @@ func (l *lockstep) addActions(advance *proto.Advance) {
 func (l *lockstep) advance(now time.Time) (time.Time, error) {
 	l.dispatch()
 	if l.tickAt.IsZero() {
-		l.tickAt = now.Add(l.Tick)
-		l.reported = l.Start.Round
-		return l.tickAt, l.sendReport(l.reported) // which says that the host is ready
+		err := l.reportReady(now)
+		return l.tickAt, err
 	}
 	ticks := !now.Before(l.tickAt)
 	if ticks {
@@ -103,21 +106,32 @@ func (l *lockstep) advance(now time.Time) (time.Time, error) {
 	}
 	switch {
 	case ticks || l.busy+l.awaiting == 0 || l.reportFloats >= max(reportFloats, 2*len(l.actors)):
-		return l.tickAt, l.flush()
+		return l.tickAt, l.flush(l.slowest())
 	case l.tapsAreDue():
 		return l.tickAt, l.sendTaps()
 	}
 	return l.tickAt, nil
 }
 
-// flush sends the taps and the report, if there is any news.
-func (l *lockstep) flush() error {
-	if err := l.sendTaps(); err != nil {
-		return err
-	}
+func (l *lockstep) reportReady(now time.Time) error {
+	l.tickAt = now.Add(l.Tick)
+	l.reported = l.Start.Round
+	return l.sendReport(l.reported)
+}
+
+// slowest returns the last exchange that all actors have combined.
+func (l *lockstep) slowest() int {
 	done := l.horizon
 	for _, a := range l.actors {
 		done = min(done, a.finished)
+	}
+	return done
+}
+
+// flush sends the taps and the report, if there is any news since an exchange was done.
+func (l *lockstep) flush(done int) error {
+	if err := l.sendTaps(); err != nil {
+		return err
 	}
 	round := done / l.program.Exchanges
 	if round == l.reported && len(l.report.Samples)+len(l.report.Snapshots) == 0 {

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"runtime/debug"
@@ -42,6 +41,10 @@ type Config struct {
 	// Tick is how often a host in lockstep reports, and looks for frames that are
 	// overdue. The default suits a network that seldom loses any.
 	Tick time.Duration
+	// Share, if set, has a host in lockstep that holds all agents step them itself, on so many
+	// Cores. It then wakes no actor, and publishes no frame. It is passes.Run.
+	Share func(workers, parts, passes int, do func(part, pass int) bool) int
+	Cores int
 }
 
 // clock is the rule by which exchanges open and close.
@@ -59,6 +62,7 @@ type Machine struct {
 	effects          Effects
 	program          *node.Program
 	clock            clock
+	direct           bool
 	header, received proto.Header // of the latest frames out and in
 
 	actors []*Actor
@@ -89,9 +93,12 @@ func New(config Config, effects Effects) (*Machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	if config.Start.Clock == nil {
+	switch {
+	case m.direct:
+		m.clock = newDirect(m)
+	case config.Start.Clock == nil:
 		m.clock = newLockstep(m)
-	} else {
+	default:
 		m.clock = newRealtime(m)
 	}
 	return m, nil
@@ -107,6 +114,8 @@ func newMachine(config Config, effects Effects) (*Machine, error) {
 		Config: config, effects: effects, program: program, header: proto.Header{Epoch: start.Epoch, Parts: 1},
 		first: start.Agents[0].Index, horizon: start.Round * program.Exchanges, runnable: newBitset(len(start.Agents)),
 	}
+	// A user's program is called for many agents at once, so those need a goroutine each.
+	m.direct = config.Share != nil && start.Clock == nil && start.Placement.Hosts == 1 && !program.CallsOut()
 	if err := m.buildActors(); err != nil {
 		_ = m.Close() // the cause matters more
 		return nil, err
@@ -123,20 +132,17 @@ func (m *Machine) buildActors() (err error) {
 		}
 	}()
 	start := m.Start
-	awaits := make([][]int, len(start.Agents))
-	for i, spec := range start.Agents {
-		awaits[i] = slices.Concat(spec.Neighbours, spec.Listeners)
-	}
-	m.sources = newSources(start.Placement.Agents, m.horizon, awaits)
+	m.findSources()
 	for i, spec := range start.Agents {
 		n, err := node.New(m.program, spec)
 		if err != nil {
 			return fmt.Errorf("agent %q: %w", start.Names[i], err)
 		}
-		a := &Actor{Index: spec.Index, host: m, node: n, sent: m.horizon, finished: m.horizon, combined: true, awaits: int32(len(awaits[i]))}
-		a.places = awaits[i][:len(spec.Neighbours)]
-		for j, neighbour := range spec.Neighbours {
-			a.places[j] = m.place(neighbour)
+		a := &Actor{Index: spec.Index, host: m, node: n, sent: m.horizon, finished: m.horizon, combined: true, places: spec.Neighbours}
+		if !m.direct {
+			a.out = &turnOutput{}
+			a.awaits = int32(len(spec.Neighbours) + len(spec.Listeners))
+			a.places = m.placesOf(spec.Neighbours)
 		}
 		if spec.Tapped {
 			a.watch(proto.Watch{ID: proto.ObserversWatch, From: start.TapFrom, To: math.MaxInt, State: start.TapState}, start.Round)
@@ -157,11 +163,29 @@ func (m *Machine) buildActors() (err error) {
 	return nil
 }
 
+func (m *Machine) findSources() {
+	agents := m.Start.Agents
+	if m.direct { // an agent's place is its index
+		m.payloads = [2][][]byte{make([][]byte, len(agents)), make([][]byte, len(agents))}
+		return
+	}
+	awaits := make([][]int, len(agents))
+	for i, spec := range agents {
+		awaits[i] = slices.Concat(spec.Neighbours, spec.Listeners)
+	}
+	m.sources = newSources(m.Start.Placement.Agents, m.horizon, awaits)
+}
+
 // Close releases what the task and the strategy hold. That frees a turn that waits on a user's process.
 func (m *Machine) Close() error { return m.program.Close() }
 
-// Actors returns the host's agents, in order.
-func (m *Machine) Actors() []*Actor { return m.actors }
+// Actors returns the agents that the host will wake, in order.
+func (m *Machine) Actors() []*Actor {
+	if m.direct {
+		return nil
+	}
+	return m.actors
+}
 
 // actor returns nil for an agent that lives elsewhere.
 func (m *Machine) actor(agent int) *Actor {
@@ -237,7 +261,8 @@ func (m *Machine) planTurn(a *Actor) {
 	}
 	var t turn
 	if !a.combined {
-		t.combine = a.sent
+		t.combine = m.exchange(a.sent)
+		t.inputs = m.inputs[a.sent&1]
 		a.combined = true
 		*missing = a.awaits
 		m.awaiting--
@@ -247,13 +272,13 @@ func (m *Machine) planTurn(a *Actor) {
 		t.actions = a.takeActions((next - 1) / m.program.Exchanges)
 	}
 	if next <= m.horizon && !a.stopped {
-		t.send = next
+		t.send = m.exchange(next)
 		a.sent = next
 		a.combined = false
 		a.published[next&1] = nil
 		m.awaiting++
 	}
-	if t.combine > 0 || t.send > 0 || len(t.actions) > 0 {
+	if t.combine.Round > 0 || t.send.Round > 0 || len(t.actions) > 0 {
 		a.turn = t
 		a.inTurn = true
 		m.busy++
@@ -264,16 +289,18 @@ func (m *Machine) planTurn(a *Actor) {
 // Finish takes back an actor whose turn is over, and publishes its frame.
 func (m *Machine) Finish(a *Actor) error {
 	if a.err != nil {
-		return fmt.Errorf("agent %q, round %d: %w", a.name(), m.exchange(cmp.Or(a.failedIn, a.sent)).Round, a.err)
+		return a.failure()
 	}
 	i := a.Index - m.first
 	a.inTurn = false
-	a.finished = max(a.finished, a.turn.combine)
+	if a.turn.combine.Round > 0 {
+		a.finished = m.number(a.turn.combine)
+	}
 	m.busy--
 	if a.combined || m.missing[a.sent&1][i] == 0 {
 		m.runnable.add(i)
 	}
-	m.collect(a)
+	m.collect(a.out)
 	if a.frame != nil {
 		frame := a.frame
 		a.published[a.sent&1] = frame
@@ -285,16 +312,16 @@ func (m *Machine) Finish(a *Actor) error {
 	return m.collectTaps(a)
 }
 
-// collect adds an actor's samples and snapshots to the next report.
-func (m *Machine) collect(a *Actor) {
-	m.report.Samples = append(m.report.Samples, a.samples...)
-	m.reportFloats += len(a.samples)
-	a.samples = a.samples[:0]
-	for _, snapshot := range a.snapshots {
+// collect moves samples and snapshots to the next report.
+func (m *Machine) collect(out *turnOutput) {
+	m.report.Samples = append(m.report.Samples, out.samples...)
+	m.reportFloats += len(out.samples)
+	out.samples = out.samples[:0]
+	for _, snapshot := range out.snapshots {
 		m.report.Snapshots = append(m.report.Snapshots, snapshot)
 		m.reportFloats += floatsIn(snapshot)
 	}
-	a.snapshots = nil
+	out.snapshots = nil
 }
 
 func floatsIn(snapshot proto.Snapshot) int {

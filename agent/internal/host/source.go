@@ -107,6 +107,14 @@ func (s *sources) Awaited() []int {
 // place returns -1 for an agent that no actor awaits.
 func (s *sources) place(agent int) int { return int(s.places[agent]) - 1 }
 
+func (s *sources) placesOf(agents []int) []int {
+	places := make([]int, len(agents))
+	for i, agent := range agents {
+		places[i] = s.place(agent)
+	}
+	return places
+}
+
 // next returns the earliest exchange whose frame has not come.
 func (s *source) next() int { return min(s.frames[0].number, s.frames[1].number) + 2 }
 

@@ -44,21 +44,25 @@ func (a *Actor) tap(round int) {
 	}
 }
 
-// collectTaps batches an actor's taps for the observer, who may hold a run in
-// lockstep back. All other taps are sent at once and forgotten.
 func (m *Machine) collectTaps(a *Actor) error {
 	for i, batch := range a.taps {
 		a.taps[i] = batch[:0]
-		switch watch := a.watches[i].ID; {
-		case len(batch) == 0, watch == proto.ObserversWatch && m.observerAway:
-		case watch == proto.ObserversWatch && !m.program.Deadlines:
-			m.taps = slices.Grow(m.taps, max(tapBatchFloats-len(m.taps), 0))
-			m.taps = append(m.taps, batch...)
-		default:
-			if err := m.effects.SendTaps(watch, batch); err != nil {
-				return err
-			}
+		if err := m.forwardTap(a.watches[i].ID, batch); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+// forwardTap batches taps for the observer, who may hold a run in lockstep back. All others are sent at once and forgotten.
+func (m *Machine) forwardTap(watch uint64, batch []float64) error {
+	switch {
+	case len(batch) == 0, watch == proto.ObserversWatch && m.observerAway:
+	case watch == proto.ObserversWatch && !m.program.Deadlines:
+		m.taps = slices.Grow(m.taps, max(tapBatchFloats-len(m.taps), 0))
+		m.taps = append(m.taps, batch...)
+	default:
+		return m.effects.SendTaps(watch, batch)
 	}
 	return nil
 }
