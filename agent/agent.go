@@ -25,6 +25,8 @@ type Config struct {
 	Slot  proto.Member
 	Kinds Kinds
 	Tick  time.Duration // see MachineConfig
+	// Dial, if set, gives each further group of trials a connection of its own.
+	Dial func() (transport.Bus, error)
 }
 
 // Serve is a host until the coordinator announces an ending.
@@ -40,12 +42,23 @@ func serveEpoch(ctx context.Context, config Config, epoch *membership.Epoch) err
 	if err != nil {
 		return err
 	}
-	machine := host.Config{Start: epoch.Start, Slot: config.Slot, Kinds: loggingTo(config.Log, config.Kinds), Log: config.Log, Tick: config.Tick}
+	names := epoch.Names
+	config.Log.Info("hosting agents", zap.Int("agents", len(names)), zap.String("first", names[0]), zap.String("last", names[len(names)-1]), zap.Int("round", epoch.Round))
+	machine := host.Config{
+		Start: epoch.Start, Slot: config.Slot, Kinds: loggingTo(config.Log, config.Kinds), Log: config.Log, Tick: config.Tick, Cores: runtime.GOMAXPROCS(0),
+	}
 	if out.lender != nil { // the bus is this process's memory
 		machine.Share = passes.Run
-		machine.Cores = runtime.GOMAXPROCS(0)
 	}
-	m, err := host.New(machine, out)
+	if epoch.Program.Groups > 1 {
+		return serveGroups(ctx, machine, out)
+	}
+	return serveMachine(ctx, machine, out, out, epoch.Orders())
+}
+
+// serveMachine runs one, whose frames go through out and whose effects may do more besides.
+func serveMachine(ctx context.Context, config host.Config, out *output, effects host.Effects, orders <-chan proto.Order) error {
+	m, err := host.New(config, effects)
 	if err != nil {
 		return err
 	}
@@ -54,21 +67,18 @@ func serveEpoch(ctx context.Context, config Config, epoch *membership.Epoch) err
 	defer m.Close() //nolint:errcheck // it only releases; closing first frees actors that wait on a user's process
 	defer out.startActors(m.Actors(), &running)()
 
-	frames, unsubscribe, err := subscribeToFrames(config, m.Awaited(), epoch.Placement.Agents)
+	frames, unsubscribe, err := subscribeToFrames(out.Config, m.Awaited(), config.Start.Placement.Agents)
 	if err != nil {
 		return err
 	}
 	defer unsubscribe()
 	wants := make(chan *transport.Message, 256)
-	unsubscribe, err = config.Bus.Subscribe(wants, config.Subjects.Want(config.Slot))
+	unsubscribe, err = out.Bus.Subscribe(wants, out.Subjects.Want(out.Slot))
 	if err != nil {
 		return err
 	}
 	defer unsubscribe()
-
-	names := epoch.Names
-	config.Log.Info("hosting agents", zap.Int("agents", len(names)), zap.String("first", names[0]), zap.String("last", names[len(names)-1]), zap.Int("round", epoch.Round))
-	return drive(ctx, m, &out.finished, frames, wants, epoch.Orders())
+	return drive(ctx, m, &out.finished, frames, wants, orders)
 }
 
 // drive goes on after the agents have stopped, since others may still want frames.

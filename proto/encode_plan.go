@@ -82,7 +82,7 @@ func decodeObserver(data []byte) (*plan.Observer, error) {
 
 func encodeProgram(p plan.Program) *schema.Program {
 	return &schema.Program{
-		Seed: p.Seed, Agents: int64(p.Agents), Trials: int64(p.Trials),
+		Seed: p.Seed, Agents: int64(p.Agents), Trials: int64(p.Trials), Groups: int64(p.Groups),
 		Task: encodeSection(p.Task), Strategy: encodeSection(p.Strategy), Compression: encodeSection(p.Compression),
 		Scoring: &schema.Scoring{Names: p.Scoring.Names, Every: int64(p.Scoring.Every), Estimates: p.Scoring.Estimates}, Peers: int64(p.Peers),
 		Faults: each(p.Faults, encodeFault), OwnForMissing: p.OwnForMissing, DampStale: p.DampStale, Deadlines: p.Deadlines,
@@ -92,7 +92,7 @@ func encodeProgram(p plan.Program) *schema.Program {
 
 func decodeProgram(m *schema.Program) plan.Program {
 	return plan.Program{
-		Seed: m.GetSeed(), Agents: int(m.GetAgents()), Trials: int(m.GetTrials()),
+		Seed: m.GetSeed(), Agents: int(m.GetAgents()), Trials: int(m.GetTrials()), Groups: int(m.GetGroups()),
 		Task: decodeSection(m.GetTask()), Strategy: decodeSection(m.GetStrategy()), Compression: decodeSection(m.GetCompression()),
 		Scoring: plan.Scoring{Names: m.GetScoring().GetNames(), Every: int(m.GetScoring().GetEvery()), Estimates: m.GetScoring().GetEstimates()},
 		Peers:   int(m.GetPeers()),

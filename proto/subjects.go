@@ -46,7 +46,7 @@ func (p Placement) Host(agent int) Member { return Member(agent * p.Hosts / p.Ag
 
 // Subjects names the subjects of one run. They hold indices and never a user's
 // text, nor a round, which would defeat the broker's subject cache.
-type Subjects struct{ prefix string }
+type Subjects struct{ prefix, group string }
 
 var runName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
@@ -55,17 +55,25 @@ func NewSubjects(run string) (Subjects, error) {
 	if !runName.MatchString(run) {
 		return Subjects{}, fmt.Errorf("the run name %q must be 1 to 64 letters, digits, - or _", run)
 	}
-	return Subjects{"psimesh." + run + "."}, nil
+	return Subjects{prefix: "psimesh." + run + "."}, nil
+}
+
+// OfGroup returns the subjects on which a group of trials has its frames and wants. The first keeps the plain ones.
+func (s Subjects) OfGroup(group int) Subjects {
+	if group > 0 {
+		s.group = "group" + strconv.Itoa(group) + "."
+	}
+	return s
 }
 
 // Psi carries one agent's frames.
-func (s Subjects) Psi(agent int) string { return s.prefix + "psi." + strconv.Itoa(agent) }
+func (s Subjects) Psi(agent int) string { return s.prefix + "psi." + s.group + strconv.Itoa(agent) }
 
 // EveryPsi subscribes to the frames of all agents.
-func (s Subjects) EveryPsi() string { return s.prefix + "psi.*" }
+func (s Subjects) EveryPsi() string { return s.prefix + "psi." + s.group + "*" }
 
 // Want asks a host to send frames again.
-func (s Subjects) Want(host Member) string { return s.prefix + "want." + host.token() }
+func (s Subjects) Want(host Member) string { return s.prefix + "want." + s.group + host.token() }
 
 // Tap carries a host's stream of taps to the observer.
 func (s Subjects) Tap(host Member) string { return s.prefix + "tap." + host.token() }

@@ -24,10 +24,16 @@ type Step struct {
 	// Stream names the random numbers. The engine sets it, so that a task and each
 	// method of a learner draw independently. It is empty for a task.
 	Stream string
+	// Group, if set, says that the lanes are only some of the run's trials. Normals
+	// and Uniforms then give each the numbers that it would get among all.
+	Group *TrialGroup
 
 	scratch []float64
 	used    int
 }
+
+// TrialGroup is some of a run's trials: Count of them from First on, of Trials in all.
+type TrialGroup = random.Lanes
 
 // Reset frees all scratch memory for the next turn.
 func (s *Step) Reset() { s.used = 0 }
@@ -51,12 +57,15 @@ func (s *Step) Normals(out []float64) { s.key("data.normal").Normals(out) }
 // Uniforms is like Normals, for numbers uniform on (0, 1).
 func (s *Step) Uniforms(out []float64) { s.key("data.uniform").Uniforms(out) }
 
+// UniformsByLane is Uniforms for an out that holds each lane's numbers side by side, and not in rows.
+func (s *Step) UniformsByLane(out []float64) { s.key("data.uniform").UniformsByLane(out) }
+
 // Rand returns a generator for any other distribution, keyed like Normals.
 func (s *Step) Rand() *rand.Rand { return s.key("data.other").Rand() }
 
 // Common returns a step whose random numbers all agents share.
 func (s *Step) Common() *Step {
-	return &Step{Seed: s.Seed, Round: s.Round, Exchange: s.Exchange, Lanes: s.Lanes, Draw: s.Draw, Stream: s.Stream + "/common"}
+	return &Step{Seed: s.Seed, Round: s.Round, Exchange: s.Exchange, Lanes: s.Lanes, Draw: s.Draw, Stream: s.Stream + "/common", Group: s.Group}
 }
 
 func (s *Step) key(purpose string) random.Key {
@@ -64,5 +73,5 @@ func (s *Step) key(purpose string) random.Key {
 		purpose = s.Stream + "/" + purpose
 	}
 	// No agent takes 2²⁴ gradients in a round, or has so many neighbours.
-	return random.NewKey(s.Seed, purpose).At(s.Agent, s.Exchange<<24|s.Draw, s.Round)
+	return random.NewKey(s.Seed, purpose).At(s.Agent, s.Exchange<<24|s.Draw, s.Round).For(s.Group)
 }

@@ -175,7 +175,7 @@ func (n *Node) newActiveFault(f *plan.Fault, kind fault.Fault, target plan.Targe
 	active := &activeFault{Fault: kind, index: f.Index, from: f.From, to: f.To, basis: target.Basis}
 	active.passer, _ = kind.(fault.Passer)
 	for step := range n.program.Exchanges {
-		active.keys = append(active.keys, fault.KeyOf(n.program.Seed, inStep(f.Name, step)))
+		active.keys = append(active.keys, fault.KeyOf(n.program.Seed, inStep(f.Name, step)).For(n.program.Group))
 	}
 	if f.Self || target.Self {
 		state.own = append(state.own, active)

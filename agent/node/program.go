@@ -25,6 +25,8 @@ type Program struct {
 	plan.Program
 	// Exchanges is how many times agents send and combine in a round.
 	Exchanges int
+	// Group, if set, is the trials that the nodes hold. Trials is then their count.
+	Group *learn.TrialGroup
 
 	task       learn.Task
 	strategy   learn.Strategy
@@ -41,7 +43,7 @@ type Program struct {
 // Unpack builds the sections of p.
 func Unpack(p plan.Program, kinds Kinds) (*Program, error) {
 	program := &Program{Program: p, faultKinds: kinds.Faults}
-	program.scratches.New = func() any { return &scratch{Step: learn.Step{Seed: p.Seed, Lanes: p.Trials}} }
+	program.scratches.New = func() any { return &scratch{Step: learn.Step{Seed: p.Seed, Lanes: p.Trials, Group: program.Group}} }
 	program.faultScratches.New = func() any { return newFaultScratch(p.Trials) }
 	var errs [3]error
 	program.task, errs[0] = kinds.Tasks.Unpack(p.Task)

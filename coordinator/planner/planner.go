@@ -71,7 +71,7 @@ func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, er
 		p.checkStrategy, p.checkExchanges, p.checkAsynchronous, p.checkSequence, p.probeStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
 		func() error { return p.predict(ctx) },
 		func() error { return p.notePooledFit(ctx) },
-		p.planScoring, p.listAgents, p.planFaults, p.planObserver, p.checkSize,
+		p.planScoring, p.planGroups, p.listAgents, p.planFaults, p.planObserver, p.checkSize,
 	}
 	for _, step := range steps {
 		if err := cmp.Or(step(), ctx.Err()); err != nil {

@@ -54,10 +54,10 @@ GLOBL laneNumbers<>(SB), RODATA|NOPTR, $4
 	VPCMPGTQ     Y1, Y0, Y0            \
 	VMASKMOVPD   RESULT, Y0, (DI)
 
-// func uniformsAVX2(out []float64, k Key)
-TEXT ·uniformsAVX2(SB), NOSPLIT, $72-48
+// func uniformsAVX2(out []float64, k Key, firstBlock uint32)
+TEXT ·uniformsAVX2(SB), NOSPLIT, $72-60
 	GENERATE(UNIFORMS)
 
-// func normalsAVX2(out []float64, k Key)
-TEXT ·normalsAVX2(SB), NOSPLIT, $72-48
+// func normalsAVX2(out []float64, k Key, firstBlock uint32)
+TEXT ·normalsAVX2(SB), NOSPLIT, $72-60
 	GENERATE(NORMALS)

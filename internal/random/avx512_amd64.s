@@ -53,10 +53,10 @@ GLOBL firstIndices<>(SB), RODATA|NOPTR, $8
 	KMOVW   AX, K2     \
 	VMOVUPD RESULT, K2, (DI)
 
-// func uniformsAVX512(out []float64, k Key)
-TEXT ·uniformsAVX512(SB), NOSPLIT, $72-48
+// func uniformsAVX512(out []float64, k Key, firstBlock uint32)
+TEXT ·uniformsAVX512(SB), NOSPLIT, $72-60
 	GENERATE(UNIFORMS)
 
-// func normalsAVX512(out []float64, k Key)
-TEXT ·normalsAVX512(SB), NOSPLIT, $72-48
+// func normalsAVX512(out []float64, k Key, firstBlock uint32)
+TEXT ·normalsAVX512(SB), NOSPLIT, $72-60
 	GENERATE(NORMALS)

@@ -34,7 +34,7 @@ func TestPhiloxKnownAnswers(t *testing.T) {
 		},
 	} {
 		var got [4]uint32
-		got[0], got[1], got[2], got[3] = Key{c.key[1]<<32 | c.key[0], c.counter[1], c.counter[2], c.counter[3]}.block(c.counter[0])
+		got[0], got[1], got[2], got[3] = Key{hash: c.key[1]<<32 | c.key[0]}.At(int(c.counter[1]), int(c.counter[2]), int(c.counter[3])).block(c.counter[0])
 		if got != c.want {
 			t.Errorf("counter %x gives %x, want %x", c.counter, got, c.want)
 		}
@@ -69,7 +69,7 @@ func keyGiving(w0, w1 uint32) (k Key, position int) {
 			x0, x2 = y0, y2
 		}
 		if x0 < 1<<13 {
-			return Key{0, x1, x2, x3}, int(x0) * blockWords
+			return Key{}.At(int(x1), int(x2), int(x3)), int(x0) * blockWords
 		}
 	}
 }

@@ -2,6 +2,6 @@
 
 package random
 
-func uniforms(out []float64, k Key) { uniformsPortable(out, k) }
+func uniforms(out []float64, k Key, firstBlock uint32) { uniformsPortable(out, k, firstBlock) }
 
-func normals(out []float64, k Key) { normalsPortable(out, k) }
+func normals(out []float64, k Key, firstBlock uint32) { normalsPortable(out, k, firstBlock) }

@@ -26,10 +26,8 @@
 #define SET_UP \
 	MOVQ out_base+0(FP), DI \
 	MOVQ out_len+8(FP), CX  \
-	MOVL k_a+32(FP), AX     \
-	MOVL AX, (PLACE+0)(SP)  \
-	MOVL k_b+36(FP), AX     \
-	MOVL AX, (PLACE+4)(SP)  \
+	MOVQ k_place+32(FP), AX \
+	MOVQ AX, (PLACE+0)(SP)  \
 	MOVL k_round+40(FP), AX \
 	MOVL AX, (PLACE+8)(SP)  \
 	MOVQ k_hash+24(FP), AX  \
@@ -42,7 +40,9 @@
 	SAVE_ROUND_KEYS(4)      \
 	SAVE_ROUND_KEYS(5)      \
 	SAVE_ROUND_KEYS(6)      \
-	PREPARE
+	PREPARE                 \
+	VPBROADCASTD firstBlock+56(FP), KEY0 \
+	VPADDD       KEY0, INDEX, INDEX
 
 // Philox. A word is the lower half of its lane; the upper half is ignored.
 
@@ -200,7 +200,7 @@
 	EACH(POINT)  \
 	EACH(PUT_NORMALS)
 
-// GENERATE is the body of a func(out []float64, k Key) that fills out with NUMBERS.
+// GENERATE is the body of a func(out []float64, k Key, firstBlock uint32) that fills out with NUMBERS.
 #define GENERATE(NUMBERS) \
 	SET_UP              \
 more:                   \

@@ -23,11 +23,11 @@ const (
 
 // normalsPortable works on a batch in short passes, whose turns the processor
 // can overlap; a single pass would wait on one long chain of results.
-func normalsPortable(out []float64, k Key) {
+func normalsPortable(out []float64, k Key, firstBlock uint32) {
 	const batch = 32 // pairs
 	var radial, angular [batch]uint32
 	var radii [batch]float32
-	for index := uint32(0); len(out) > 0; {
+	for index := firstBlock; len(out) > 0; {
 		n := min(len(out), 2*batch)
 		pairs := (n + 1) / 2
 		for i := 0; i < pairs; i += 2 {

@@ -12,7 +12,7 @@ const (
 // block returns four words of k's sequence. The seven rounds are written out
 // because the compiler unrolls no loop.
 func (k Key) block(index uint32) (x0, x1, x2, x3 uint32) {
-	x0, x1, x2, x3, k0, k1 := philoxRound(index, k.a, k.b, k.round, uint32(k.hash), uint32(k.hash>>32))
+	x0, x1, x2, x3, k0, k1 := philoxRound(index, uint32(k.place), uint32(k.place>>32), k.round, uint32(k.hash), uint32(k.hash>>32))
 	x0, x1, x2, x3, k0, k1 = philoxRound(x0, x1, x2, x3, k0, k1)
 	x0, x1, x2, x3, k0, k1 = philoxRound(x0, x1, x2, x3, k0, k1)
 	x0, x1, x2, x3, k0, k1 = philoxRound(x0, x1, x2, x3, k0, k1)
@@ -27,8 +27,8 @@ func philoxRound(x0, x1, x2, x3, k0, k1 uint32) (y0, y1, y2, y3, next0, next1 ui
 	return uint32(p1>>32) ^ (x1 ^ k0), uint32(p1), uint32(p0>>32) ^ (x3 ^ k1), uint32(p0), k0 + philoxStep0, k1 + philoxStep1
 }
 
-func uniformsPortable(out []float64, k Key) {
-	for index := uint32(0); len(out) > 0; index++ {
+func uniformsPortable(out []float64, k Key, firstBlock uint32) {
+	for index := firstBlock; len(out) > 0; index++ {
 		w0, w1, w2, w3 := k.block(index)
 		if len(out) < blockWords {
 			words := [...]uint32{w0, w1, w2}

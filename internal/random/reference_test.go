@@ -7,7 +7,7 @@ import "math"
 func referenceWords(k Key, n int) []uint32 {
 	var words []uint32
 	for index := uint32(0); len(words) < n; index++ {
-		x0, x1, x2, x3 := index, k.a, k.b, k.round
+		x0, x1, x2, x3 := index, uint32(k.place), uint32(k.place>>32), k.round
 		k0, k1 := uint32(k.hash), uint32(k.hash>>32)
 		for range 7 {
 			p0, p1 := uint64(x0)*0xD2511F53, uint64(x2)*0xCD9E8D57

@@ -13,6 +13,7 @@ type Program struct {
 	Seed        uint64
 	Agents      int
 	Trials      int
+	Groups      int // of trials, which never meet; 0 stands for 1
 	Task        section.Packed
 	Strategy    section.Packed
 	Compression section.Packed // its Kind is empty where frames are plain

@@ -19,7 +19,7 @@ type classifier struct {
 // Gradient takes one trial at a time, since each draws rows of its own.
 func (c *classifier) Gradient(s *learn.Step, w, out learn.Mat) error {
 	draws := s.Scratch(c.batch).V
-	s.Uniforms(draws)
+	s.UniformsByLane(draws)
 	if w.Lanes == 1 {
 		c.gradient(draws, w.V, out.V)
 	} else {

@@ -80,7 +80,7 @@ func (r *risk) Gradient(s *learn.Step, w, out learn.Mat) error {
 	work := s.Scratch(2*((r.dim-1)/s.Lanes+1) + r.batch).V
 	at, gradient, draws := work[:r.dim], work[r.dim:2*r.dim], work[len(work)-r.batch*s.Lanes:]
 	if r.batch > 0 {
-		s.Uniforms(draws)
+		s.UniformsByLane(draws)
 	}
 	for lane := range w.Lanes {
 		moved := lane == 0

@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -45,6 +46,8 @@ type Config struct {
 	// Cores. It then wakes no actor, and publishes no frame. It is passes.Run.
 	Share func(workers, parts, passes int, do func(part, pass int) bool) int
 	Cores int
+	// Group, if set, is the trials that the host holds.
+	Group *learn.TrialGroup
 }
 
 // clock is the rule by which exchanges open and close.
@@ -110,6 +113,7 @@ func newMachine(config Config, effects Effects) (*Machine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("this binary cannot run the scenario: %w", err)
 	}
+	program.Group = config.Group
 	m := &Machine{
 		Config: config, effects: effects, program: program, header: proto.Header{Epoch: start.Epoch, Parts: 1},
 		first: start.Agents[0].Index, horizon: start.Round * program.Exchanges, runnable: newBitset(len(start.Agents)),

@@ -18,7 +18,11 @@ func (a *Actor) trace(order *proto.Trace, round int) {
 	}
 	nameOf := map[int]string{}
 	for i, place := range a.places {
-		nameOf[a.host.awaited[place].agent] = order.Neighbours[i]
+		agent := place
+		if !a.host.direct {
+			agent = a.host.awaited[place].agent
+		}
+		nameOf[agent] = order.Neighbours[i]
 	}
 	names := func(key string, agents []int) zap.Field {
 		named := make([]string, len(agents))

@@ -14,6 +14,7 @@ import (
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/logs"
 	"github.com/psimesh/psimesh/internal/membership"
+	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/observer"
 	"github.com/psimesh/psimesh/proto"
 )
@@ -32,6 +33,7 @@ type Member struct {
 	Counters *membership.Counters
 
 	tick time.Duration
+	dial func() (transport.Bus, error) // see agent.Config
 }
 
 // RoleOf returns a member's role, which is also its command and its user at our broker.
@@ -112,5 +114,5 @@ func (m Member) serve(ctx context.Context, config membership.Config) (*proto.End
 	if m.ID == proto.Observer {
 		return observer.Serve(ctx, config)
 	}
-	return agent.Serve(ctx, agent.Config{Config: config, Slot: m.ID, Kinds: m.Kinds, Tick: m.tick})
+	return agent.Serve(ctx, agent.Config{Config: config, Slot: m.ID, Kinds: m.Kinds, Tick: m.tick, Dial: m.dial})
 }

@@ -184,6 +184,9 @@ func (m *Mesh) startMembers() error {
 		if config.Bus, err = m.connect(RoleOf(id), config.Log); err != nil {
 			return err
 		}
+		if m.WrapBus == nil {
+			member.dial = func() (transport.Bus, error) { return m.dial(RoleOf(id), config.Log) }
+		}
 		ctx, cancel := context.WithCancel(context.Background())
 		var serving sync.WaitGroup
 		serving.Go(func() {

@@ -134,6 +134,7 @@ type Program struct {
 	Deadlines     bool                   `protobuf:"varint,10,opt,name=deadlines,proto3" json:"deadlines,omitempty"`
 	SteadyFrom    int64                  `protobuf:"varint,11,opt,name=steady_from,json=steadyFrom,proto3" json:"steady_from,omitempty"`
 	Timing        *Timing                `protobuf:"bytes,21,opt,name=timing,proto3" json:"timing,omitempty"`
+	Groups        int64                  `protobuf:"varint,30,opt,name=groups,proto3" json:"groups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -264,6 +265,13 @@ func (x *Program) GetTiming() *Timing {
 		return x.Timing
 	}
 	return nil
+}
+
+func (x *Program) GetGroups() int64 {
+	if x != nil {
+		return x.Groups
+	}
+	return 0
 }
 
 type Timing struct {
@@ -3171,7 +3179,7 @@ const file_psimesh_proto_rawDesc = "" +
 	"\x05names\x18\x04 \x03(\fR\x05names\x12#\n" +
 	"\robserver_json\x18\x05 \x01(\fR\fobserverJson\x12\x14\n" +
 	"\x05scale\x18\x06 \x01(\x01R\x05scale\x12\x14\n" +
-	"\x05basis\x18\a \x03(\x01R\x05basis\"\xee\x03\n" +
+	"\x05basis\x18\a \x03(\x01R\x05basis\"\x86\x04\n" +
 	"\aProgram\x12\x12\n" +
 	"\x04seed\x18\x01 \x01(\x04R\x04seed\x12\x16\n" +
 	"\x06agents\x18\x02 \x01(\x03R\x06agents\x12\x16\n" +
@@ -3189,7 +3197,8 @@ const file_psimesh_proto_rawDesc = "" +
 	" \x01(\bR\tdeadlines\x12\x1f\n" +
 	"\vsteady_from\x18\v \x01(\x03R\n" +
 	"steadyFrom\x12'\n" +
-	"\x06timing\x18\x15 \x01(\v2\x0f.psimesh.TimingR\x06timing\"q\n" +
+	"\x06timing\x18\x15 \x01(\v2\x0f.psimesh.TimingR\x06timing\x12\x16\n" +
+	"\x06groups\x18\x1e \x01(\x03R\x06groups\"q\n" +
 	"\x06Timing\x12\x12\n" +
 	"\x04mode\x18\x01 \x01(\x03R\x04mode\x12\x16\n" +
 	"\x06period\x18\x02 \x01(\x01R\x06period\x12\x1a\n" +
