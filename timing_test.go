@@ -62,6 +62,9 @@ func TestRoundsTakeTheTimeWorkedOutByHand(t *testing.T) {
 		if got := roundMillis(r); math.Abs(got-c.millis) > 1e-4 {
 			t.Errorf("%s: a round takes %g ms, want %g", c.keys, got, c.millis)
 		}
+		if got := 1000 * predictRound(t, base, strings.Split(c.keys, "; ")...).Seconds; r.Summary.Faults == nil && math.Abs(got-c.millis) > 1e-4 {
+			t.Errorf("%s: a round is predicted to take %g ms, want %g", c.keys, got, c.millis)
+		}
 		if last := r.Curve[len(r.Curve)-1].Seconds; r.Summary.SimulatedSeconds != last {
 			t.Errorf("%s: the summary has %g s, and the curve %g", c.keys, r.Summary.SimulatedSeconds, last)
 		}
@@ -146,12 +149,16 @@ func TestRoundTimesOnGaia(t *testing.T) {
 		if err := os.WriteFile(edges, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		r := runInMemory(t, fmt.Sprintf(`{graph: {file: %q, directed: %t}, weights: uniform, rounds: 440, network: {
+		text = fmt.Sprintf(`{graph: {file: %q, directed: %t}, weights: uniform, rounds: 440, network: {
 			latency: {file: %q, default: 4ms, per_km: 8.5us}, compute: 25.4ms, frame_bytes: 5620215,
-			bandwidth: 1Gbit/s, uplink: 10Gbit/s, downlink: 10Gbit/s}}`, edges, c.directed, path))
-		t.Logf("a round takes %.2f ms", roundMillis(r))
-		if got := roundMillis(r); math.Abs(got/c.millis-1) > 0.01 {
-			t.Errorf("a round takes %.1f ms, want %g", got, c.millis)
+			bandwidth: 1Gbit/s, uplink: 10Gbit/s, downlink: 10Gbit/s}}`, edges, c.directed, path)
+		predicted := predictRound(t, text)
+		t.Logf("it is bound by %+v", predicted.Bounds)
+		for how, got := range map[string]float64{"measured": roundMillis(runInMemory(t, text)), "predicted": 1000 * predicted.Seconds} {
+			t.Logf("a round takes %.2f ms, %s", got, how)
+			if math.Abs(got/c.millis-1) > 0.01 {
+				t.Errorf("a round takes %.1f ms, %s, want %g", got, how, c.millis)
+			}
 		}
 	}
 }

@@ -31,8 +31,10 @@ func (r *Run) takeUpRepairs(file *result.RecordFile) error {
 		return err
 	}
 	made, err := file.ReadRepairs()
-	r.job.Plan.Schedule.KeepRepairs(made, func(repair proto.Repair) error { return file.Append(proto.EncodeRepair(repair)) })
-	return err
+	if err != nil {
+		return err
+	}
+	return r.job.Plan.Schedule.KeepRepairs(made, func(repair proto.Repair) error { return file.Append(proto.EncodeRepair(repair)) })
 }
 
 func (r *Run) readJournal(ctx context.Context, file *result.RecordFile, final bool) (past *journal.Past, err error) {

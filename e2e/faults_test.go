@@ -196,10 +196,18 @@ faults:
   - {kind: trace, file: outages.csv, repeat: 70}
 `
 
+// everyFaultInTime adds those that need a run that keeps time.
+const everyFaultInTime = everyFault + `  - {kind: latency, add: 30ms, from: 1s, for: 1s, repeat: 3s}
+  - {kind: bandwidth, rate: 5kbit/s, agents: [1]}
+  - {kind: access, uplink: 20kbit/s, count: 2}
+  - {kind: compute, factor: 4, rolling: 3, for: 2s}
+network: {latency: 20ms, compute: 10ms}
+`
+
 func TestEveryFaultAtOnceHasOneDigestAnywhere(t *testing.T) {
 	t.Parallel()
 	for _, kind := range fault.Kinds.Names() {
-		if !strings.Contains(everyFault, "{kind: "+kind+",") {
+		if !strings.Contains(everyFaultInTime, "{kind: "+kind+",") {
 			t.Errorf("the scenario has no %s", kind)
 		}
 	}
@@ -217,6 +225,11 @@ func TestEveryFaultAtOnceHasOneDigestAnywhere(t *testing.T) {
 	w.killChild("killed", "host 1")
 	if runs["killed"] = killed.exits(0).summary(); *runs["killed"].Recoveries == 0 {
 		t.Error("no recovery was counted")
+	}
+	timed := w.run("timed", everyFaultInTime, "--transport", "memory")
+	w.run("timed-three", everyFaultInTime, "--processes", "3")
+	if w.sameResults("timed-three", "timed"); timed.Digest != reference.Digest || strings.Contains(strings.Join(timed.Notes, " "), "dry run") {
+		t.Errorf("the simulated clock gives the digest %s, and the notes %q", timed.Digest, timed.Notes)
 	}
 	for out, s := range runs {
 		w.sameResults(out, "nats")

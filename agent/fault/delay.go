@@ -21,7 +21,7 @@ type Delay struct {
 	Window
 	LinkScope
 	Rounds *section.Range    `json:"rounds,omitempty" doc:"how many rounds late a frame is: one number, or [low, high] to draw from for each frame"`
-	Time   *section.Duration `json:"time,omitempty" doc:"instead, how long a frame takes, such as 20ms; it needs a pace, and a frame that makes its deadline is not late"`
+	Time   *section.Duration `json:"time,omitempty" doc:"instead, how long a frame takes, such as 20ms; it needs a pace, and a frame that makes its deadline is not late; where agents wait or are asynchronous, it adds to the latency"`
 	Jitter section.Duration  `json:"jitter,omitempty" doc:"each frame's time is drawn uniformly from within this much of it"`
 }
 

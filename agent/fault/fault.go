@@ -10,6 +10,7 @@
 //   - a [Staller] makes an agent sit out rounds
 //   - a [Drifter] moves the target
 //   - an [Outage] takes agents or links away, and the weights are repaired for it
+//   - a [LinkShaper] or an [AgentShaper] changes how long frames or gradients take
 //   - a [Script] stands for other faults, each for a while
 //
 // All agents share the struct and run at the same time, so only read it, and draw
@@ -41,6 +42,10 @@ var Kinds = WithDefaults(section.Table[Fault]{
 	{Name: "byzantine", Doc: "agents send false values", New: func() Fault { return &Byzantine{Attack: AttackSignFlip, Scale: 1} }},
 	{Name: "privacy", Doc: "agents add noise to what they send", New: func() Fault { return &Privacy{Distribution: Gaussian} }},
 	{Name: "drift", Doc: "the target jumps or wanders", New: func() Fault { return &Drift{} }},
+	{Name: "latency", Doc: "frames travel longer, in a run that keeps time", New: func() Fault { return &Latency{} }},
+	{Name: "bandwidth", Doc: "links carry less, in a run that keeps time", New: func() Fault { return &Bandwidth{} }},
+	{Name: "access", Doc: "agents' uplinks and downlinks carry less, in a run that keeps time", New: func() Fault { return &Access{} }},
+	{Name: "compute", Doc: "agents compute more slowly, in a run that keeps time", New: func() Fault { return &Compute{} }},
 	{Name: "trace", Doc: "a table of outages or link conditions over time", New: func() Fault { return &Trace{Return: Return{StateKeep}} }},
 })
 

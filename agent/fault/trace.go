@@ -97,5 +97,9 @@ func (t *Trace) outage(p place) section.Choice[Fault] {
 	if p.agent != "" {
 		return section.Choice[Fault]{Kind: "crash", Value: &Crash{AgentScope: AgentScope{Agents: []section.Name{p.agent}}, Return: t.Return}}
 	}
+	return t.cut(p)
+}
+
+func (t *Trace) cut(p place) section.Choice[Fault] {
 	return section.Choice[Fault]{Kind: "cut", Value: &Cut{LinkScope: t.links(p)}}
 }

@@ -19,29 +19,24 @@ const maxTraceRows = 100_000
 
 // traceHeadings gives the other names of each column.
 var traceHeadings = map[string][]string{
-	"from":   {"start", "time", "begin", "round", "timestamp", "start_time"},
-	"to":     {"end", "until", "stop", "end_time"},
-	"for":    {"duration", "length"},
-	"agent":  {"node", "group", "device", "agents"},
-	"source": {"sender", "src"},
-	"target": {"receiver", "dst", "destination"},
-	"state":  {"status"},
-	"loss":   {"loss_rate", "packet_loss"},
-	"delay":  {},
-}
-
-// traceConditions reads the cells of each column that says what happens.
-var traceConditions = []struct {
-	column string
-	read   func(r *traceReader, c column, p place) (section.Choice[Fault], error)
-}{
-	{"state", (*traceReader).state},
-	{"loss", (*traceReader).loss},
-	{"delay", (*traceReader).delay},
+	"from":      {"start", "time", "begin", "round", "timestamp", "start_time"},
+	"to":        {"end", "until", "stop", "end_time"},
+	"for":       {"duration", "length"},
+	"agent":     {"node", "group", "device", "agents"},
+	"source":    {"sender", "src"},
+	"target":    {"receiver", "dst", "destination"},
+	"state":     {"status"},
+	"loss":      {"loss_rate", "packet_loss"},
+	"delay":     {},
+	"latency":   {},
+	"bandwidth": {"rate", "throughput"},
+	"uplink":    {},
+	"downlink":  {},
+	"compute":   {},
 }
 
 // headingUnit finds the unit in "from (s)", "delay_ms" or "loss %".
-var headingUnit = regexp.MustCompile(`^(.+?)(?:[ _]*[(\[](.+)[)\]]|[ _]+(rounds?|ms|s|sec|seconds|min|h)|[ _]*(%))$`)
+var headingUnit = regexp.MustCompile(`(?i)^(.+?)(?:[ _]*[(\[](.+)[)\]]|[ _]+(rounds?|ms|s|sec|seconds|min|h|[kmg]bps)|[ _]*(%))$`)
 
 var unitSpellings = map[string]string{"round": "rounds", "sec": "s", "seconds": "s"}
 
@@ -140,13 +135,16 @@ var remarks = regexp.MustCompile(`(?i)^(note.*|comments?|remarks?|reason|cause|d
 
 // readHeading returns the column's usual name, which is empty for an unknown one.
 func readHeading(heading string) (name, unit string) {
-	heading = strings.ToLower(strings.TrimSpace(heading))
+	heading = strings.TrimSpace(heading)
 	if parts := headingUnit.FindStringSubmatch(heading); parts != nil {
 		heading, unit = parts[1], parts[2]+parts[3]+parts[4]
-	} else if heading == "round" {
+	} else if strings.EqualFold(heading, "round") {
 		unit = heading
 	}
-	heading = strings.NewReplacer(" ", "_", "-", "_").Replace(heading)
+	if _, err := section.ParseRate("1" + unit); err != nil { // in a rate, the case of a b matters
+		unit = strings.ToLower(unit)
+	}
+	heading = strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(heading))
 	for name, others := range traceHeadings {
 		if heading == name || slices.Contains(others, heading) {
 			return name, cmp.Or(unitSpellings[unit], unit)
@@ -198,7 +196,10 @@ func (r *traceReader) row() (row traceRow, err error) {
 		if !filled {
 			continue
 		}
-		choice, err := known.read(r, c, row.place)
+		var choice section.Choice[Fault]
+		if !strings.EqualFold(r.table.Text(c.index), "normal") {
+			choice, err = known.read(r, c, row.place)
+		}
 		if err != nil {
 			return row, r.table.Errorf(c.index, "%w", err)
 		}
@@ -281,44 +282,4 @@ func (r *traceReader) length(c column) (Length, error) {
 		return l, fmt.Errorf("want a time such as 10s, a whole number of rounds, or a date such as 2024-01-31 14:30:00, not %s", format.Quote(text))
 	}
 	return l, nil
-}
-
-func (r *traceReader) state(c column, p place) (none section.Choice[Fault], err error) {
-	switch word := r.table.Text(c.index); strings.ToLower(word) {
-	case "down", "off", "offline":
-		return r.outage(p), nil
-	case "up", "on", "online":
-		return none, nil
-	default:
-		return none, fmt.Errorf("want up or down, not %s", format.Quote(word))
-	}
-}
-
-func (r *traceReader) loss(c column, p place) (none section.Choice[Fault], err error) {
-	text, percent := strings.CutSuffix(r.table.Text(c.index), "%")
-	share, err := r.table.Parse(strings.TrimSpace(text))
-	if percent || c.unit == "%" {
-		share /= 100
-	}
-	switch {
-	case err != nil || !(share >= 0 && share <= 1):
-		return none, fmt.Errorf("want a share from 0 to 1, or a percentage such as 5%%, not %s", format.Quote(r.table.Text(c.index)))
-	case share == 0:
-		return none, nil
-	}
-	return section.Choice[Fault]{Kind: "loss", Value: &Loss{LinkScope: r.links(p), Probability: share, InBurst: 1}}, nil
-}
-
-func (r *traceReader) delay(c column, p place) (none section.Choice[Fault], err error) {
-	late, err := r.length(c)
-	if err != nil || late.N == 0 {
-		return none, err
-	}
-	delay := &Delay{LinkScope: r.links(p)}
-	if late.Timed {
-		delay.Time = new(section.Duration(late.N))
-	} else {
-		delay.Rounds = &section.Range{Low: float64(late.N), High: float64(late.N)}
-	}
-	return section.Choice[Fault]{Kind: "delay", Value: delay}, nil
 }

@@ -37,7 +37,8 @@ type roundClock struct {
 
 	// This much is the current exchange's.
 	stamped  Payloads
-	download float64         // under a deadline
+	download float64 // under a deadline
+	awaited  Arrival
 	late     plan.FaultTally // nobody reads it, since the lateness is no fault's
 }
 
@@ -98,7 +99,7 @@ func (n *Node) wait() {
 func (n *Node) lastArrival(stamped Payloads) (last float64) {
 	t, in := n.timing, &n.inbox
 	used := in.linksInUse()
-	download := 0.0
+	download, latest := 0.0, -1
 	if t.device.Downlink > 0 {
 		for _, i := range used {
 			download += n.bitsFrom(int(i), in.bytesFrom(int(i))) / t.device.Downlink
@@ -115,11 +116,26 @@ func (n *Node) lastArrival(stamped Payloads) (last float64) {
 			arrival = s.ready + c.Travel(t.jitters[i]) + c.Transmit(n.bitsFrom(int(i), bytes), s.upload, download)
 		}
 		if arrival > last {
-			last = arrival
+			last, latest = arrival, int(i)
 		}
+	}
+	n.clock.awaited = Arrival{}
+	if latest >= 0 {
+		n.clock.awaited = Arrival{From: in.neighbours[latest], At: last, Upload: stampOf(stamped.of(latest)).upload, Download: download}
 	}
 	return last
 }
+
+// Arrival is the last frame that an agent waited for in an exchange. At is 0 if there was none.
+type Arrival struct {
+	From int
+	At   float64
+	// Upload and Download are how long the sender's uplink and the agent's downlink were busy.
+	Upload, Download float64
+}
+
+// Clock returns the time of an agent that waits for its frames, and the last one that it waited for.
+func (n *Node) Clock() (seconds float64, awaited Arrival) { return n.clock.now[0], n.clock.awaited }
 
 func (n *Node) bitsFrom(i, bytes int) float64 {
 	widths := n.widths

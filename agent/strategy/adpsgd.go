@@ -13,6 +13,9 @@ func (*ADPSGD) Clock() learn.Clock { return learn.Steady }
 // Widths implements learn.Strategy.
 func (*ADPSGD) Widths(dim int) []int { return []int{dim} }
 
+// IgnoresWeights implements learn.Unweighted.
+func (*ADPSGD) IgnoresWeights() {}
+
 // Check implements learn.Checker.
 func (*ADPSGD) Check(n learn.Network) error { return checkPairwise("ad-psgd", n) }
 

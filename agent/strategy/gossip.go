@@ -12,6 +12,9 @@ func (*Gossip) Clock() learn.Clock { return learn.Poisson }
 // Widths implements learn.Strategy.
 func (*Gossip) Widths(dim int) []int { return []int{dim} }
 
+// IgnoresWeights implements learn.Unweighted.
+func (*Gossip) IgnoresWeights() {}
+
 // Check implements learn.Checker.
 func (*Gossip) Check(n learn.Network) error { return checkPairwise("gossip", n) }
 

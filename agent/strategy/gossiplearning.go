@@ -12,6 +12,9 @@ func (*GossipLearning) Clock() learn.Clock { return learn.Steady }
 // Widths implements learn.Strategy.
 func (*GossipLearning) Widths(dim int) []int { return []int{dim} }
 
+// IgnoresWeights implements learn.Unweighted.
+func (*GossipLearning) IgnoresWeights() {}
+
 // Check implements learn.Checker.
 func (*GossipLearning) Check(n learn.Network) error { return checkUnweighted("gossip-learning", n) }
 

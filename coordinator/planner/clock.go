@@ -13,9 +13,6 @@ const shortestPeriod = time.Microsecond
 
 func (p *Plan) checkClock() error {
 	s := p.Scenario
-	if rounds := int(s.Rounds); rounds > 0 {
-		p.Program.SteadyFrom = rounds - max(rounds/5, 1) + 1
-	}
 	if !s.Given("clock") && s.Pace == 0 && (s.Network != nil || p.asynchronous()) {
 		s.Clock = scenario.Simulated
 	}

@@ -1,31 +1,95 @@
 package planner
 
 import (
+	"cmp"
+	"math"
 	"time"
 
+	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/coordinator/internal/dryrun"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-// countRounds replaces a duration by the rounds that begin within it.
+// waits reports whether rounds take as long as their frames, and so differ in length.
+func (p *Plan) waits() bool { return p.Program.Timing.Mode == plan.Waiting }
+
+// period returns the length of every round, or 0 if they have no one length.
+func (p *Plan) period() time.Duration {
+	if p.waits() {
+		return 0
+	}
+	return cmp.Or(time.Duration(math.Round(p.Program.Timing.Period*float64(time.Second))), time.Duration(p.Scenario.Pace))
+}
+
+// countRounds replaces a duration by the rounds that begin within it. Where
+// those depend on the weights and the faults, it leaves that to planFaults.
 func (p *Plan) countRounds() error {
 	s := p.Scenario
+	_, measured := s.Task.Value.(learn.Measurer)
 	switch {
 	case s.Duration == nil:
-		return nil
 	case s.Given("rounds"):
 		return section.Errorf("duration", "give rounds or duration, not both")
 	case *s.Duration == 0:
 		return section.Errorf("duration", "must be above 0")
-	case s.Pace == 0:
+	case p.waits() && !measured:
+		s.Rounds = scenario.Forever
+	case p.waits():
+	case p.period() == 0:
 		return section.Errorf("duration", "a time needs a pace, such as pace: 20ms, or clock: simulated; without them, give rounds")
+	default:
+		after := schedule.Paced(p.period()).Round(time.Duration(*s.Duration))
+		if after == plan.Forever {
+			return section.Errorf("duration", "that is more than the limit of %d rounds", scenario.MaxRounds)
+		}
+		s.Rounds, s.Duration = scenario.Rounds(after-1), nil
 	}
-	after := schedule.Paced(s.Pace).Round(time.Duration(*s.Duration))
-	if after == plan.Forever {
-		return section.Errorf("duration", "that is more than the limit of %d rounds", scenario.MaxRounds)
-	}
-	s.Rounds, s.Duration = scenario.Rounds(after-1), nil
 	return nil
+}
+
+// timeFaults completes a schedule's setting with how the run's rounds relate to time.
+func (p *Plan) timeFaults(setting *schedule.Setting) {
+	setting.Timing, setting.Agents, setting.Period = p.Program.Timing, p.Agents, p.period()
+	if !p.waits() {
+		return
+	}
+	if duration := p.Scenario.Duration; duration != nil {
+		setting.Duration = time.Duration(*duration)
+	}
+	dry := p.dryRun()
+	setting.NewStopwatch = func() (schedule.Stopwatch, error) {
+		network, err := dryrun.New(dry)
+		return stopwatch{network, p}, err
+	}
+}
+
+func (p *Plan) dryRun() dryrun.Setting {
+	return dryrun.Setting{Run: p.Run, Strategy: p.Scenario.Strategy.Value, Kinds: p.Scenario.Kinds()}
+}
+
+// stopwatch is a dry run that can be interrupted while the plan is being made.
+type stopwatch struct {
+	network *dryrun.Network
+	plan    *Plan
+}
+
+func (s stopwatch) Round(changes []plan.Change) (time.Duration, error) {
+	if err := s.plan.interrupted(); err != nil {
+		return 0, err
+	}
+	return s.network.Round(changes)
+}
+
+// RoundTime is how long a round should take, and what bounds that.
+type RoundTime = dryrun.Prediction
+
+// PredictRoundTime returns nil unless rounds take as long as their frames, and the network is small enough to try.
+func (p *Plan) PredictRoundTime() (*RoundTime, error) {
+	if !p.waits() {
+		return nil, nil
+	}
+	return dryrun.Predict(p.dryRun())
 }

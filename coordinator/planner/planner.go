@@ -38,12 +38,13 @@ type Plan struct {
 	// Notes tell the user of anything that was assumed, or looks wrong.
 	Notes []string
 
-	options Options
-	model   *theory.Model    // nil where theory does not cover the run
-	network *network.Network // nil where it takes no time
-	dims    []int
-	turns   [][]graph.Link
-	costs   []learn.Cost
+	options     Options
+	interrupted func() error     // while it is being made
+	model       *theory.Model    // nil where theory does not cover the run
+	network     *network.Network // nil where it takes no time
+	dims        []int
+	turns       [][]graph.Link
+	costs       []learn.Cost
 }
 
 // Options are the planner's surroundings.
@@ -64,14 +65,15 @@ type Options struct {
 // Make resolves s, and fills in those of its defaults that depend on the rest.
 // Errors point at the scenario's lines. Close the plan when done.
 func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, error) {
-	p := &Plan{Run: plan.Run{Name: s.Name()}, Scenario: s, options: options}
+	p := &Plan{Run: plan.Run{Name: s.Name()}, Scenario: s, options: options, interrupted: ctx.Err}
+	defer func() { p.interrupted = context.Background().Err }()
 	steps := []func() error{
-		p.packProgram, p.countRounds, p.checkClock, p.buildGraph, p.planTiming, p.drawStepSizes, p.splitTask, p.chooseStart, p.checkAveraging, p.checkSize, p.buildSubspace,
+		p.packProgram, p.checkClock, p.buildGraph, p.planTiming, p.countRounds, p.drawStepSizes, p.splitTask, p.chooseStart, p.checkAveraging, p.checkSize, p.buildSubspace,
 		func() error { return p.buildWeights(ctx) },
 		p.checkStrategy, p.checkExchanges, p.checkAsynchronous, p.checkSequence, p.probeStrategy, p.matchRule, p.stabiliseStrategy, p.packStrategy,
 		func() error { return p.predict(ctx) },
 		func() error { return p.notePooledFit(ctx) },
-		p.planScoring, p.planGroups, p.listAgents, p.planFaults, p.planObserver, p.checkSize,
+		p.planScoring, p.checkGoal, p.planGroups, p.listAgents, p.planFaults, p.planObserver, p.checkSize,
 	}
 	for _, step := range steps {
 		if err := cmp.Or(step(), ctx.Err()); err != nil {
@@ -128,7 +130,7 @@ func (p *Plan) buildGraph() (err error) {
 	s := p.Scenario
 	setting := graph.Setting{Seed: s.Seed, Files: p.options.Files}
 	if series, ok := s.Task.Value.(learn.Measurer); ok {
-		if setting.Measured, err = series.Measured(setting.Files); err == nil && !s.Given("rounds") && !s.Given("duration") {
+		if setting.Measured, err = series.Measured(setting.Files); err == nil && !s.Given("rounds") {
 			var rounds int
 			rounds, err = series.Rounds(setting.Files)
 			s.Rounds = scenario.Rounds(rounds)
@@ -216,14 +218,20 @@ func (p *Plan) listAgents() error {
 
 func (p *Plan) planFaults() (err error) {
 	s := p.Scenario
-	p.Schedule, err = schedule.New(schedule.Setting{
+	setting := schedule.Setting{
 		Seed: s.Seed, Rounds: int(s.Rounds), Trials: s.Trials, Pace: time.Duration(s.Pace), Deadline: time.Duration(s.Deadline),
 		Graph: p.Graph, Subspace: p.Subspace, Rule: s.Weights.Value, Weights: p.Weights, Properties: p.Properties,
 		Costs: p.costs, Optimum: p.Optimum, Strategy: s.Strategy.Value, Faults: s.Faults, Coping: s.Coping,
 		Averages: p.averages(), Groups: s.Groups, Files: p.options.Files,
-	})
-	if err != nil {
+	}
+	p.timeFaults(&setting)
+	if p.Schedule, err = schedule.New(setting); err != nil {
 		return err
+	}
+	rounds := p.Schedule.Rounds()
+	s.Rounds, s.Duration = scenario.Rounds(rounds), nil
+	if rounds > 0 {
+		p.Program.SteadyFrom = rounds - max(rounds/5, 1) + 1
 	}
 	p.Schedule.Install(&p.Program)
 	_, s.Faults = p.Schedule.Describe() // with agents for hosts

@@ -80,7 +80,7 @@ func scenarioChange(before, after string) (string, error) {
 	if err := errors.Join(yaml.Unmarshal([]byte(before), &was), yaml.Unmarshal([]byte(strings.TrimPrefix(after, "\ufeff")), &is)); err != nil {
 		return "", err
 	}
-	free := []string{"rounds", "expect"}
+	free := []string{"rounds", "expect", "goal"}
 	if was["clock"] == scenario.Lockstep && !holdsTime(was["faults"]) {
 		free = append(free, "pace")
 	}

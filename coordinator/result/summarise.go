@@ -29,6 +29,13 @@ func Preview(p *planner.Plan) *Summary {
 	return s
 }
 
+// Check is Preview with the time of a round, which takes a dry run.
+func Check(p *planner.Plan) (s *Summary, err error) {
+	s = Preview(p)
+	s.Theory.Round, err = p.PredictRoundTime()
+	return s, err
+}
+
 func preview(p *planner.Plan) *Summary {
 	s := &Summary{
 		Format: Format, Origin: ThisOrigin(), Scenario: p.Scenario.Name(), Seed: p.Scenario.Seed,
@@ -82,6 +89,8 @@ func Summarise(p *planner.Plan, o Outcome) *Summary {
 	if s.Realtime = o.Timing; o.Timing != nil {
 		s.Notes = append(s.Notes, o.Timing.Notes()...)
 	}
+	s.checkForecast(p, o.Curve)
+	s.Goal = findGoal(p.Scenario.Goal, o.Curve)
 	s.Expect = s.judge(p.Scenario.Expect)
 	return s
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/psimesh/psimesh/coordinator/internal/journal"
+	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/coordinator/score"
 	"github.com/psimesh/psimesh/internal/curve"
@@ -47,6 +48,7 @@ type Summary struct {
 	Trend          curve.Trend        `json:"trend,omitempty"`
 	Theory         Theory             `json:"theory,omitzero"`
 	Evaluation     map[string]float64 `json:"evaluation,omitempty"`
+	Goal           *Goal              `json:"goal,omitempty"`
 	Divergence     *Divergence        `json:"divergence,omitempty"`
 
 	Messages   *Messages        `json:"messages,omitempty"`
@@ -70,6 +72,8 @@ type Theory struct {
 	Method       string   `json:"method,omitempty"`
 	StableStep   float64  `json:"stable_step_size,omitempty"`
 	SettleRounds int      `json:"settle_rounds,omitempty"`
+	// Round is known only to a preview.
+	Round *planner.RoundTime `json:"round,omitempty"`
 }
 
 // Divergence says where a run blew up.

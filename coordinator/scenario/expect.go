@@ -27,7 +27,7 @@ func (e *Expectations) read(n *node, path string) error {
 		return n.place.errorf(path, "want figures and their bounds, such as {msd_db: {max: -25}}")
 	}
 	*e = Expectations{}
-	if err := e.add(n, nil); err != nil {
+	if err := e.add(n, path, nil); err != nil {
 		return err
 	}
 	for _, figure := range slices.Sorted(maps.Keys(*e)) {
@@ -38,8 +38,8 @@ func (e *Expectations) read(n *node, path string) error {
 	return nil
 }
 
-func (e Expectations) add(n *node, words []string) error {
-	figure, path := strings.Join(words, "."), strings.Join(append([]string{"expect"}, words...), ".")
+func (e Expectations) add(n *node, key string, words []string) error {
+	figure, path := strings.Join(words, "."), strings.Join(append([]string{key}, words...), ".")
 	switch {
 	case n.form == list || n.form == mapping && len(n.entries) == 0 && figure != "":
 		return n.place.errorf(path, "want a value, or bounds such as {min: 0, max: 1}")
@@ -48,7 +48,7 @@ func (e Expectations) add(n *node, words []string) error {
 			if inner.implied {
 				continue // bounds have replaced a bare value
 			}
-			if err := e.add(inner.value, slices.Concat(words, strings.Split(inner.key, "."))); err != nil {
+			if err := e.add(inner.value, key, slices.Concat(words, strings.Split(inner.key, "."))); err != nil {
 				return err
 			}
 		}
@@ -67,7 +67,7 @@ func (e Expectations) add(n *node, words []string) error {
 	x := e[figure]
 	x.remove(bound)
 	value := reflect.ValueOf(&x).Elem()
-	if err := (decoder{}).decodeStruct(&node{form: mapping, entries: []entry{{key: bound, value: n}}}, value, join("expect", figure)); err != nil {
+	if err := (decoder{}).decodeStruct(&node{form: mapping, entries: []entry{{key: bound, value: n}}}, value, join(key, figure)); err != nil {
 		return err
 	}
 	if e[figure] = x; x == (Expectation{}) {

@@ -47,10 +47,12 @@ type Scenario struct {
 	Deadline    section.Duration                `json:"deadline,omitempty" doc:"how long after a round's start agents wait for their neighbours; on the wall clock by default the pace"`
 	Faults      []section.Choice[fault.Fault]   `json:"faults,omitempty" doc:"the faults to inject"`
 	Coping      fault.Coping                    `json:"coping" doc:"how agents deal with faults"`
+	Goal        Expectations                    `json:"goal,omitempty" doc:"a level of one or more curves, such as {held_out_accuracy: 0.9} or {msd_db: -20}; the summary says when it was first reached"`
 	Expect      Expectations                    `json:"expect,omitempty" doc:"bounds on figures of the summary; one that fails gives exit code 1"`
 
 	document *Document
 	decoder  decoder
+	kinds    agent.Kinds
 }
 
 // The clocks.
@@ -63,7 +65,7 @@ const (
 const defaultSeed = 1
 
 func defaults(kinds agent.Kinds) (*Scenario, error) {
-	s := &Scenario{Seed: defaultSeed, Rounds: 2000, Trials: 1, Clock: Lockstep, Coping: fault.DefaultCoping(), decoder: newDecoder(kinds)}
+	s := &Scenario{Seed: defaultSeed, Rounds: 2000, Trials: 1, Clock: Lockstep, Coping: fault.DefaultCoping(), decoder: newDecoder(kinds), kinds: kinds}
 	var errs [3]error
 	s.Task, errs[0] = kinds.Tasks.Choose("lms")
 	s.Strategy, errs[1] = kinds.Strategies.Choose("atc")
@@ -110,6 +112,9 @@ func (s *Scenario) Given(key string) bool {
 	n, found := s.document.root.nearest(key)
 	return found && n.form != null
 }
+
+// Kinds returns the tables that the scenario was read with.
+func (s *Scenario) Kinds() agent.Kinds { return s.kinds }
 
 // Name returns the name of the scenario's document.
 func (s *Scenario) Name() string { return s.document.Name }

@@ -135,7 +135,7 @@ func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent)
 	if w.lms == "" {
 		chosen.Value.Common().StepSize = stepSize
 	}
-	s := schedule.Setting{Seed: 7, Rounds: w.rounds, Pace: w.pace, Files: w.files, Groups: w.groups, Trials: or(w.trials, 1), Graph: g, Strategy: chosen.Value,
+	s := schedule.Setting{Seed: 7, Rounds: w.rounds, Pace: w.pace, Period: w.pace, Files: w.files, Groups: w.groups, Trials: or(w.trials, 1), Graph: g, Strategy: chosen.Value,
 		Rule: or[weights.Rule](w.rule, &weights.Metropolis{Rho: 1}), Faults: parseFaults(w.faults), Coping: fault.DefaultCoping()}
 	check(t, json.Unmarshal([]byte(or(w.coping, "{}")), &s.Coping))
 	s.Subspace = must(or[subspace.Source](w.subspace, &subspace.Consensus{}).Build(subspace.Setting{Graph: g, Dims: w.dims}))

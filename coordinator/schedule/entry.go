@@ -37,6 +37,7 @@ type entry struct {
 	clock     Clock
 	// From and To are its first and last round. It never acts if To is below From.
 	From, To int
+	placed   [2]int // the same, as its timetable has them
 	// Unless it is intermittent, these are its one part with those rounds.
 	whole   plan.Fault
 	applied fault.Fault
@@ -83,6 +84,7 @@ func (e *entry) after(round int) int {
 // place works out the fault's rounds.
 func (e *entry) place() error {
 	e.From, e.To = e.timetable.span(e.clock)
+	e.placed = [2]int{e.From, e.To}
 	p := e.parts[0]
 	if e.timetable.intermittent() {
 		return nil
@@ -101,6 +103,14 @@ func (e *entry) place() error {
 	e.whole, e.applied = p.during(e.From, e.To), applied.Value
 	e.whole.Section, err = applied.Pack(nil)
 	return err
+}
+
+// twin returns a copy that can be advanced by itself, from any round.
+func (e *entry) twin() *entry {
+	twin := *e
+	twin.acting, twin.absent, twin.next = nil, fault.Absence{}, plan.Forever
+	twin.timelines, twin.hindsight = timelines{}, timelines{}
+	return &twin
 }
 
 // lies reports whether the fault's agents are dishonest, and so left out of what is measured.
@@ -141,7 +151,7 @@ func (s *Schedule) resolve(choice section.Choice[fault.Fault]) (*entry, error) {
 }
 
 func (s *Schedule) checkClock(e *entry) error {
-	if s.clock != nil || !e.timetable.needsClock() {
+	if s.clock != nil || s.setting.NewStopwatch != nil || !e.timetable.needsClock() {
 		return nil
 	}
 	key := "file"

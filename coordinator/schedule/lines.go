@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/proto/plan"
 )
 
 // maxLines is how many faults, and how many actions, the terminal shows.
@@ -45,6 +46,8 @@ func (w Window) Rounds() string {
 	switch {
 	case w.Disabled:
 		return "in no round"
+	case w.From == plan.Forever:
+		return "after the last round"
 	case w.To == 0:
 		return fmt.Sprintf("from round %d", w.From)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -63,7 +64,8 @@ func (s *Schedule) add(choice section.Choice[fault.Fault], rounds int, save Save
 	if err != nil {
 		return Window{}, err
 	}
-	if err := cmp.Or(e.place(), s.fits(e)); err != nil {
+	e.clock = s.clockFor(append(slices.Clip(s.entries), e))
+	if err := cmp.Or(e.place(), failureOf(e.clock), s.fits(e)); err != nil {
 		return Window{}, err
 	}
 	if e.To < e.From && w.To != nil {
@@ -72,12 +74,24 @@ func (s *Schedule) add(choice section.Choice[fault.Fault], rounds int, save Save
 	if e.From > s.lastRound() {
 		return Window{}, section.Errorf("from", "the run ends before that, in round %d", s.lastRound())
 	}
+	if err := tryOn(e.clock, s.entries); err != nil {
+		return Window{}, err
+	}
 	if err := save(append(s.choices(), e.choice)); err != nil {
 		return Window{}, err
 	}
 	s.entries = append(s.entries, e)
 	s.revise(e, notice)
-	return e.window(), nil
+	return e.window(), s.retime(e.clock)
+}
+
+// tryOn places copies of some faults on a clock, so that a change can be refused before it is made.
+func tryOn(clock Clock, entries []*entry) error {
+	trial := &Schedule{}
+	for _, e := range entries {
+		trial.entries = append(trial.entries, e.twin())
+	}
+	return trial.retime(clock)
 }
 
 // Remove ends faults as soon as it can, and disables those that have not started.
@@ -109,7 +123,7 @@ func (s *Schedule) remove(names []string, save Save) ([]Window, error) {
 	if err != nil {
 		return nil, err
 	}
-	choices := s.choices()
+	choices, changed := s.choices(), slices.Clone(s.entries)
 	for _, name := range names {
 		e := s.named(name)
 		switch {
@@ -122,6 +136,12 @@ func (s *Schedule) remove(names []string, save Save) ([]Window, error) {
 			return nil, err
 		}
 		choices[e.Index].Value.End(notice)
+		changed[e.Index] = e.twin()
+		changed[e.Index].timetable = e.timetable.within(choices[e.Index].Value.Common())
+	}
+	clock := s.clockFor(changed)
+	if err := tryOn(clock, changed); err != nil {
+		return nil, err
 	}
 	if err := save(choices); err != nil {
 		return nil, err
@@ -130,14 +150,14 @@ func (s *Schedule) remove(names []string, save Save) ([]Window, error) {
 	for _, name := range names {
 		e := s.named(name)
 		e.choice = choices[e.Index]
-		e.timetable = e.timetable.within(e.choice.Value.Common())
+		e.timetable, e.clock = changed[e.Index].timetable, clock
 		if err := e.place(); err != nil {
 			return nil, err
 		}
 		s.revise(e, notice)
 		ended = append(ended, e.window())
 	}
-	return ended, nil
+	return ended, s.retime(clock)
 }
 
 func (s *Schedule) faultNames() (names []string) {

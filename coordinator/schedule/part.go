@@ -25,6 +25,7 @@ type part struct {
 	choice     section.Choice[fault.Fault]
 	applied    fault.Fault // as hosts have it
 	network    fault.Network
+	idle       bool // it would shape the network, but leaves it as planned
 }
 
 func byPlace(a, b *part) int { return cmp.Compare(a.place, b.place) }
@@ -120,7 +121,7 @@ func (s *Schedule) addPart(e *entry, choice section.Choice[fault.Fault], name st
 			return nil, err
 		}
 	}
-	for _, step := range []func(*part) error{s.scope, s.direct, s.strip} {
+	for _, step := range []func(*part) error{s.suitTiming, s.scope, s.direct, s.strip, s.tryShape} {
 		if err := step(p); err != nil {
 			return nil, err
 		}

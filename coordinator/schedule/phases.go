@@ -47,7 +47,12 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 	}
 	begin, horizon := s.calm(e.From, end, last)
 	before, during, after := s.settled(c, begin, e.From-1), s.during(e, c, end), s.settled(c, end+1, horizon)
-	p.Before, p.During, p.After = decibels(before), decibels(during), decibels(after)
+	p.Before, p.During = decibels(before), decibels(during)
+	if e.timetable.intermittent() && e.To > last { // it will be back, so there is no after
+		p.Cost, p.Peak = decibels(during/s.baseline(e, c, last)), decibels(s.peak(c, e.From, last, during))
+		return p
+	}
+	p.After = decibels(after)
 
 	p.Cost = decibels(during / s.baseline(e, c, end))
 	level, origin := s.restingLevel(e, c, end), end+1

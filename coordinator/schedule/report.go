@@ -111,12 +111,16 @@ func (s *Schedule) Notes() []string {
 		w := e.choice.Value.Common()
 		switch {
 		case w.Disabled || e.To < e.From && (w.For == nil && w.To == nil || w.ToRound > 0):
+		case e.From == plan.Forever:
+			notes = append(notes, e.Name+" never acts: the run ends before its time")
 		case e.To < e.From:
 			notes = append(notes, e.Name+" never acts: no round begins while it lasts")
 		case e.From > s.lastRound():
 			notes = append(notes, fmt.Sprintf("%s never acts: it starts in round %d, and the run has %d", e.Name, e.From, s.lastRound()))
 		case !slices.ContainsFunc(e.parts, (*part).matters):
 			notes = append(notes, fmt.Sprintf("%s changes nothing: a frame is late only if it takes over %v, the time that a round waits for it", e.Name, cmp.Or(s.setting.Deadline, s.setting.Pace)))
+		case !slices.ContainsFunc(e.parts, func(p *part) bool { return !p.idle }):
+			notes = append(notes, e.Name+" changes nothing: the network section gives it no figure to multiply, or has the same already")
 		default:
 			for _, p := range e.parts {
 				if broken := s.breaks(p); broken != "" {

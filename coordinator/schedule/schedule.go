@@ -31,8 +31,16 @@ type Setting struct {
 	Trials int
 	// Pace and Deadline turn a delay in real units into rounds. Either may be 0.
 	Pace, Deadline time.Duration
-	Groups         section.Groups
-	Files          section.Files
+	// Duration, if set with NewStopwatch, ends the run before Rounds do.
+	Duration time.Duration
+	// Period, if set, is the length of every round. Where NewStopwatch is set instead, rounds take as long as their frames.
+	Period       time.Duration
+	NewStopwatch func() (Stopwatch, error)
+	Timing       plan.Timing
+	Agents       []plan.Agent // for their devices and channels, in a run with a Timing
+
+	Groups section.Groups
+	Files  section.Files
 
 	Graph      *graph.Graph
 	Subspace   *subspace.Subspace // nil for a task that has none
@@ -80,8 +88,8 @@ type Schedule struct {
 func New(setting Setting) (*Schedule, error) {
 	s := &Schedule{setting: setting, wake: 1, repairs: &repairStore{}}
 	s.cliquesFail = sync.OnceValue(s.measureCliques)
-	if setting.Pace > 0 {
-		s.clock = Paced(setting.Pace)
+	if setting.Period > 0 {
+		s.clock = Paced(setting.Period)
 	}
 	if len(setting.Faults) > maxFaults {
 		return nil, section.Within("faults", errTooMany)
@@ -93,13 +101,36 @@ func New(setting Setting) (*Schedule, error) {
 		}
 		s.entries = append(s.entries, e)
 	}
+	s.clock = s.clockFor(s.entries)
+	if err := s.countRounds(); err != nil {
+		return nil, section.Within("duration", err)
+	}
 	for i, e := range s.entries {
-		if err := cmp.Or(e.place(), s.fits(e)); err != nil {
+		e.clock = s.clock
+		if err := cmp.Or(e.place(), failureOf(s.clock), s.fits(e)); err != nil {
 			return nil, section.Within(fmt.Sprintf("faults.%d", i), err)
 		}
 	}
 	return s, nil
 }
+
+// countRounds ends the run with the last round that begins within its Duration.
+func (s *Schedule) countRounds() error {
+	f, forecasts := s.clock.(*forecast)
+	if s.setting.Duration == 0 || !forecasts {
+		return nil
+	}
+	after := f.Round(s.setting.Duration)
+	if after == plan.Forever {
+		return cmp.Or(f.failure, fmt.Errorf("the data last for only %d rounds, which take %v", s.setting.Rounds, f.now()))
+	}
+	s.setting.Rounds = after - 1
+	f.shadow.setting.Rounds = s.setting.Rounds
+	return nil
+}
+
+// Rounds returns how many the run has, or 0 if it goes on until it is stopped.
+func (s *Schedule) Rounds() int { return s.setting.Rounds }
 
 // Install puts the scenario's faults, and how to cope with them, into p.
 func (s *Schedule) Install(p *plan.Program) {
@@ -141,6 +172,9 @@ func (s *Schedule) Next(ctx context.Context, round int) (Batch, error) {
 		if count >= batchChanges {
 			batch.Through = s.wake
 		}
+	}
+	if err := failureOf(s.clock); err != nil {
+		return Batch{}, err
 	}
 	s.through = max(s.through, batch.Through)
 	batch.Events = s.events

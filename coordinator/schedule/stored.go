@@ -3,6 +3,8 @@ package schedule
 import (
 	"context"
 	"encoding/binary"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -10,7 +12,6 @@ import (
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto"
-	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -30,11 +31,20 @@ type repairStore struct {
 }
 
 // KeepRepairs gives the schedule the repairs that a run has made, and has it call save for each new one.
-func (s *Schedule) KeepRepairs(made []proto.Repair, save func(proto.Repair) error) {
-	s.repairs.save = save
+func (s *Schedule) KeepRepairs(made []proto.Repair, save func(proto.Repair) error) error {
+	store := s.repairs
+	store.save = save
+	unsaved := maps.Clone(store.known) // which a forecast has made
 	for _, r := range made {
-		s.repairs.add(r.Outage, repair{r.Rows, r.Message})
+		store.add(r.Outage, repair{r.Rows, r.Message})
+		delete(unsaved, r.Outage)
 	}
+	for _, outage := range slices.Sorted(maps.Keys(unsaved)) {
+		if err := save(proto.Repair{Outage: outage, Rows: unsaved[outage].rows, Message: unsaved[outage].message}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (store *repairStore) add(outage uint64, r repair) {
@@ -126,10 +136,7 @@ func (s *Schedule) fork() *Schedule {
 	defer s.lockAll()()
 	copied := &Schedule{setting: s.setting, clock: s.clock, cliquesFail: s.cliquesFail, repairs: s.repairs, through: s.through}
 	for _, e := range s.entries {
-		twin := *e
-		twin.acting, twin.absent, twin.next = nil, fault.Absence{}, plan.Forever
-		twin.timelines, twin.hindsight = timelines{}, timelines{}
-		copied.entries = append(copied.entries, &twin)
+		copied.entries = append(copied.entries, e.twin())
 	}
 	return copied
 }

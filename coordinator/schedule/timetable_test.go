@@ -141,7 +141,7 @@ func TestATraceHasDownWhomItsRowsSay(t *testing.T) {
 func TestAFlappingFaultIsMeasuredWhileItActs(t *testing.T) {
 	r := world{rounds: 1000, faults: `{"kind":"noise","variance":1,"from":401,"for":20,"repeat":200}`, trials: 20}.start(t).to(1000)
 	effect := r.report().Faults[0]
-	if want := r.decibels(801, 820); *effect.During != want || effect.Frames != 60*32 {
+	if want := r.decibels(801, 820); *effect.During != want || effect.After != nil || effect.Frames != 60*32 {
 		t.Errorf("got %v dB over %v frames, want %v over %d", *effect.During, effect.Frames, want, 60*32)
 	}
 	if got := r.schedule.Stretches(700); len(got) != 2 || got[1].From != 601 || got[1].To != 620 {

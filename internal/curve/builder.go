@@ -3,6 +3,7 @@ package curve
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -117,8 +118,7 @@ func (b *Builder) sum(round int, window []float64) Point {
 		}
 	}
 	p := Point{Round: round, Rounds: round - b.curve.Rounds()}
-	const nanoseconds = 1e9 // finer digits would be rounding errors
-	p.Seconds = math.Round(max(b.readings[round], float64(round)*b.period)*nanoseconds) / nanoseconds
+	p.Seconds = float64(EndOf(round, b.readings[round], b.period)) / float64(time.Second)
 	delete(b.readings, round)
 	fromOptimum, fromTarget := total.Sums()
 	p.MSD, p.StdError = b.average(fromOptimum, total[plan.SampleOptimumRounds])
@@ -160,4 +160,10 @@ func (b *Builder) AgentErrors() []float64 {
 		errors = append(errors, msd)
 	}
 	return errors
+}
+
+// EndOf returns when a round ends on a run's time axis, given the latest agent's clock and the least period, in seconds.
+func EndOf(round int, latest, period float64) time.Duration {
+	const longest = 1 << 62
+	return time.Duration(min(math.Round(max(latest, float64(round)*period)*float64(time.Second)), longest))
 }

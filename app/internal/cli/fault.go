@@ -12,7 +12,6 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/spf13/cobra"
 
-	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/app/internal/launch"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/format"
@@ -93,14 +92,8 @@ func faultRequest(words []string, length string) (add launch.AddFault, err error
 		return add, err
 	}
 	if length != "" {
-		parsed, err := fault.ParseLength(length)
-		switch {
-		case err != nil:
-			return add, fmt.Errorf("--for: %w", err)
-		case parsed.Timed:
-			add.For = &parsed
-		default:
-			add.Rounds = int(parsed.N)
+		if err := add.SetLength(length); err != nil {
+			return add, err
 		}
 	}
 	var keys struct{ Kind, File string }

@@ -96,7 +96,9 @@ func (a *app) checkCommand() *cobra.Command {
 				return err
 			}
 			if grid.Compares() {
-				draft, err := a.planner().Draft(cmd.Context(), s)
+				planner := a.planner()
+				planner.TimesRounds = true
+				draft, err := planner.Draft(cmd.Context(), s)
 				if err != nil {
 					return err
 				}

@@ -42,7 +42,10 @@ func exists(path string) bool {
 }
 
 func (a *app) printPreview(p *planner.Plan) error {
-	s := result.Preview(p)
+	s, err := result.Check(p)
+	if err != nil {
+		return err
+	}
 	if a.json {
 		return a.printJSON(s)
 	}

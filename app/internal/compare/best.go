@@ -16,7 +16,7 @@ func higherIsBetter(figure string) bool {
 }
 
 // byMerit orders groups from the best by the leading figure. One with a seed
-// that did not complete comes after all others that have the figure.
+// that lacks it, having missed its goal or not completed, comes after all others that have the figure.
 func (c *Comparison) byMerit(groups []Group) func(a, b Group) int {
 	figure := c.leading(groups)
 	merit := func(g Group) (class int, value float64) {
@@ -27,7 +27,7 @@ func (c *Comparison) byMerit(groups []Group) func(a, b Group) int {
 		switch {
 		case math.IsNaN(value):
 			return 2, 0
-		case g.Completed < len(g.Runs):
+		case g.Figures[figure].Seeds < len(g.Runs):
 			return 1, value
 		}
 		return 0, value

@@ -113,7 +113,7 @@ func (c *Comparison) leading(groups []Group) string {
 	if c.optimaDiffer() {
 		candidates = []string{"msd_target_db", "theory.msd_target_db", "evaluation.held_out_loss", "evaluation.whole_training_loss", "evaluation.training_loss", "msd_db"}
 	}
-	for _, key := range candidates {
+	for _, key := range append([]string{"goal.seconds", "goal.round"}, candidates...) {
 		if slices.ContainsFunc(groups, func(g Group) bool { return g.Figures[key].Seeds > 0 }) {
 			return key
 		}

@@ -69,6 +69,7 @@ func (c *Comparison) Sheet() Sheet {
 	if len(shared) > 0 {
 		sheet.Notes.Add("throughout", report.Plain, "%s", strings.Join(shared, ", "))
 	}
+	c.goalNotes(&sheet.Notes, groups)
 	c.bestNotes(&sheet.Notes)
 	c.referenceNotes(&sheet.Notes, leading)
 	for _, key := range c.Figures {
@@ -86,6 +87,29 @@ func (c *Comparison) Sheet() Sheet {
 		sheet.Notes.Add("seeds", report.Plain, "means ± standard errors over %d seeds, or those of them that completed", len(groups[0].Runs))
 	}
 	return sheet
+}
+
+// goalNotes names the goal, and the rows in which a run missed it.
+func (c *Comparison) goalNotes(notes *report.Rows, groups []Group) {
+	var wants, missed []string
+	for _, g := range groups {
+		reached := true
+		for _, r := range g.Runs {
+			if r.Ended() && r.Summary != nil && r.Summary.Goal != nil {
+				wants = append(wants, r.Summary.Goal.Want)
+				reached = reached && r.Summary.Goal.Reached
+			}
+		}
+		if !reached {
+			missed = append(missed, c.Label(g.Setting))
+		}
+	}
+	if wants = slices.Compact(slices.Sorted(slices.Values(wants))); len(wants) > 0 {
+		notes.Add("goal", report.Plain, "%s", strings.Join(wants, ", or "))
+	}
+	if len(missed) > 0 {
+		notes.Add("goal", report.Doubt, "was not reached by every run of %s", format.List(missed))
+	}
 }
 
 // show marks a figure that only some of the completed runs have.

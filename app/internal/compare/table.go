@@ -16,7 +16,7 @@ import (
 
 // headline lists the figures that come first in tables. One that ends in a dot stands for all below it.
 var headline = []string{
-	"msd_db", "theory.msd_db", "msd_target_db", "theory.msd_target_db", "measured_agents", "settled",
+	"goal.seconds", "goal.round", "goal.kept", "msd_db", "theory.msd_db", "msd_target_db", "theory.msd_target_db", "theory.round.seconds", "measured_agents", "settled",
 	"faults.during_db", "faults.peak_db", "faults.cost_db", "faults.recovery_rounds", "faults.recovered", "evaluation.", "contraction",
 	"tomography.estimator", "tomography.verdict", "tomography.samples", "tomography.links", "tomography.false_links",
 	"tomography.missed_links", "tomography.auc", "tomography.gap", "tomography.bias",
@@ -26,7 +26,7 @@ var headline = []string{
 // untabled are the parts of a summary that are lists of any length, or that a run has itself.
 var untabled = []string{
 	"format", "scenario", "seed", "status", "error", "notes.", "expect.", "tomography.history.", "tomography.changes.",
-	"faults.actions.", "faults.notes.",
+	"theory.round.bounds.", "faults.actions.", "faults.notes.",
 }
 
 // judgements are the figures that hold for a diverged run too.

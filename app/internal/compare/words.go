@@ -17,6 +17,7 @@ var names = map[string]string{
 	"tomography.auc": "area under the ROC curve", "tomography.links": "links found",
 	"evaluation.whole_training_loss": "loss on all agents' data", "evaluation.whole_training_accuracy": "accuracy on all agents' data",
 	"task.dim": "dimension", "graph.probability": "link probability", "observer.agents": "tapped agents",
+	"goal.seconds": "time to the goal (s)", "goal.round": "rounds to the goal", "goal.kept": "goal kept",
 	"subspace.rank": "rank of the subspace",
 }
 

@@ -78,5 +78,9 @@ func (pl Planner) addRun(ctx context.Context, draft *compare.Draft, run compare.
 		return s.Locate(section.Errorf("plot.x", "curves against seconds need clock: simulated, or a pace"))
 	}
 	run.Small = isSmall(p)
-	return draft.AddPlan(run, p)
+	if err := draft.AddPlan(run, p); err != nil || !pl.TimesRounds {
+		return err
+	}
+	draft.Runs[len(draft.Runs)-1].Summary.Theory.Round, err = p.PredictRoundTime()
+	return err
 }

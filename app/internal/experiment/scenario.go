@@ -77,6 +77,8 @@ type Planner struct {
 	Kinds agent.Kinds
 	// RemoteHosts says that the agents will not be on this machine. Each host is judged by its own memory as it joins.
 	RemoteHosts bool
+	// TimesRounds has a draft predict the time of each run's rounds, which takes a dry run.
+	TimesRounds bool
 	// Progress, if set, hears of a long search for weights.
 	Progress func(iteration int, gap float64)
 }

@@ -29,6 +29,22 @@ type AddFault struct {
 	Table []byte `json:"table,omitempty"`
 }
 
+// SetLength reads the value of --for.
+func (a *AddFault) SetLength(text string) error {
+	length, err := fault.ParseLength(text)
+	switch {
+	case err != nil:
+		return fmt.Errorf("--for: %w", err)
+	case length.N == 0:
+		return errors.New("--for must be above 0")
+	case length.Timed:
+		a.For = &length
+	default:
+		a.Rounds = int(length.N)
+	}
+	return nil
+}
+
 // RemoveFaults asks for faults to end, all in one round.
 type RemoveFaults struct {
 	Names []string `json:"names,omitempty"`

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -24,11 +23,9 @@ func readFaultForm(body []byte) ([]byte, error) {
 	}
 	words := splitWords(strings.Replace(line, " --for=", " --for ", 1))
 	if i := slices.Index(words, "--for"); i >= 0 && i+1 < len(words) {
-		rounds, err := strconv.Atoi(words[i+1])
-		if err != nil {
-			return nil, fmt.Errorf("--for takes a number of rounds, not %s", format.Quote(words[i+1]))
+		if err := add.SetLength(words[i+1]); err != nil {
+			return nil, err
 		}
-		add.Rounds = rounds
 		words = slices.Delete(words, i, i+2)
 	}
 	if len(words) == 0 {

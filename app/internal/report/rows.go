@@ -122,6 +122,7 @@ func Prediction(s *result.Summary) (rows Rows) {
 	if rounds := s.Theory.SettleRounds; rounds > 0 {
 		rows.Add("settling", Plain, "within %s, without faults", format.Count(rounds, "round"))
 	}
+	rows.roundTime(s.Theory.Round)
 	for _, note := range s.Notes {
 		rows.Add("note", Doubt, "%s", note)
 	}
@@ -140,6 +141,7 @@ func Results(s *result.Summary) (rows Rows) {
 		rows.Add("time", Plain, "%.4g s simulated, which is %.4g ms a round", s.SimulatedSeconds, 1000*s.SimulatedSeconds/float64(s.Rounds))
 	}
 	rows.errors(s)
+	rows.goal(s.Goal)
 	for _, name := range slices.Sorted(maps.Keys(s.Evaluation)) {
 		rows.Add("evaluation", Plain, "%s %.4g", strings.ReplaceAll(name, "_", " "), s.Evaluation[name])
 	}
