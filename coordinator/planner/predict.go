@@ -133,6 +133,8 @@ func (p *Plan) predict(ctx context.Context) error {
 		StepSize: options.StepSize, StepSizes: options.AgentSteps, Smoothed: smoothed, Seed: p.Scenario.Seed, FromOptimum: fromOptimum,
 	}
 	if !p.predictRecursion(model) {
+		// Asynchronous agents may have as far to go from the optimum, since the faster count for more.
+		model.FromOptimum = fromOptimum && !p.asynchronous()
 		// The length of diffusion's transient still guides the observer, though it is no promise.
 		p.Prediction = theory.Prediction{SettleRounds: p.roundsFor(theory.Predict(model).SettleRounds)}
 	}
