@@ -34,10 +34,15 @@ func centre(out, values [][]float64, heard []bool, trials int) {
 		}
 		out[tap] = append(out[tap][:0], values[tap]...)
 		for coordinate := range slices.Chunk(out[tap], trials) {
-			mean := linalg.Sum(coordinate) / float64(trials)
-			for trial := range coordinate {
-				coordinate[trial] -= mean
-			}
+			// Equal trials must give exact zeros, or the rounding of their mean would pass for noise.
+			lower(coordinate, coordinate[0])
+			lower(coordinate, linalg.Sum(coordinate)/float64(trials))
 		}
+	}
+}
+
+func lower(values []float64, by float64) {
+	for i := range values {
+		values[i] -= by
 	}
 }

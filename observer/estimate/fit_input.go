@@ -50,6 +50,10 @@ func (q *fitInput) deepest(short, long int) (*fitInput, int) {
 // known reports whether each tap is known to hear its neighbours alone in a round, or else is taken as it is.
 func (q *fitInput) known() bool { return q.Adapts || q.Autoregressive || q.Diffuses || q.Recorded }
 
+// uneven reports whether an agent's step may depend on its w in a way that differs among
+// the coordinates or the rounds that are pooled, as on data or under a falling step size.
+func (q *fitInput) uneven() bool { return q.CommonPath || q.centred }
+
 // culprit names what an allowance for bias is made for.
 func (q *fitInput) culprit() string {
 	if q.Recorded || slices.ContainsFunc(q.views, q.hides) {

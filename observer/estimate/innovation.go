@@ -40,6 +40,13 @@ func innovation(o plan.Observer) *estimator {
 				f.allow(i, q.bar()/math.Sqrt(float64(max(1, p.Samples))))
 			}
 		}
+		if q.uneven() {
+			// What is left of a nearly exact fit is that unevenness, and no noise. It can
+			// make a weight as large as the least correlation that the samples would show.
+			for i, p := range f.Pairs {
+				f.allow(i, max(0, 1/math.Sqrt(float64(max(1, p.Samples)))-q.bar()*p.StdError))
+			}
+		}
 		f.allowFor(q, sources, func(v *view) *leak {
 			steps := regress(v, v.psi(0), nil, given(v, 0))
 			return measureLeak(v, q, steps.noise, q.Memory)

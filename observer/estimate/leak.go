@@ -25,8 +25,6 @@ type leak struct {
 	correlation func(i, j int) float64
 	// largest is the largest of them between two taps, or 0 if the innovations may be independent.
 	largest float64
-	// unseen is how many times worse a pair with a hidden agent may be.
-	unseen float64
 }
 
 // measureLeak takes the innovations' covariance. If a leak is expected, it is
@@ -35,12 +33,7 @@ func measureLeak(v *view, q *fitInput, covariance func(i, j int) float64, expect
 	n := len(v.channels)
 	t := moments.NewTableau(n, covariance)
 	t.SweepFirst(n)
-	l := &leak{view: v, correlation: t.Partial, unseen: 1}
-	if q.hides(v) {
-		// The worst of a few pairs says little about the worst that is hidden.
-		const fewPairs = 15
-		l.unseen += fewPairs / float64(len(v.members)*(len(v.members)-1)/2)
-	}
+	l := &leak{view: v, correlation: t.Partial}
 	for i := range n {
 		l.sizes = append(l.sizes, 1/math.Sqrt(math.Abs(t.At(i, i))))
 	}
@@ -148,7 +141,10 @@ func (l *leak) bias(p Pair, from, to int) (bias float64) {
 		for j := l.first[from]; j < l.first[from+1]; j++ {
 			correlation := l.largest
 			if !l.withW {
-				correlation = (correlation + math.Abs(l.correlation(i, j))) * l.unseen
+				// The worst of a few pairs says little about the worst that is hidden.
+				const fewPairs = 15
+				pairs := float64(len(l.members) * (len(l.members) - 1) / 2)
+				correlation = (correlation + math.Abs(l.correlation(i, j))) * (1 + fewPairs/pairs)
 			}
 			bias = max(bias, correlation*min(residual, max(l.typical, l.sizes[i])/l.sizes[j]))
 		}

@@ -43,8 +43,7 @@ func regression(o plan.Observer) *estimator {
 		const fewestTaps = 5
 		f.require(!hidden || len(q.Names) >= fewestTaps,
 			"a hidden agent can make two taps look linked, and there are too few pairs to tell how far: tap more agents")
-		// Where trials had to be centred, the cost's curvature differs among the coordinates or the rounds that are pooled.
-		inexact := q.Memory || q.Nonlinear || q.Disturbed || q.centred
+		inexact := q.Memory || q.Nonlinear || q.Disturbed || q.uneven()
 		f.allowFor(q, sources, func(v *view) *leak {
 			return measureLeak(v, q, autoregress(v, order).noise, q.hides(v) || inexact)
 		})

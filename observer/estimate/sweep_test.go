@@ -181,8 +181,10 @@ func TestHardRandomScenariosHaveNoFalseLink(t *testing.T) {
 		{5712, "senders with next to no noise"},
 		{5612, "a quiet tap beside a loud hidden agent"},
 		{9239, "a falling step size, which moves all trials alike"},
-		{9765, "coordinates whose costs differ in curvature"},
 		{10133, "adaptive weights, which go on using a link that is cut the other way"},
+		{9765, "coordinates whose costs differ in curvature"},
+		{20113, "a nearly exact fit to such coordinates"},
+		{20896, "a trimmed mean among four agents"},
 	} {
 		p, text, _ := drawAccepted(c.seed)
 		r, err := observePlan(t, p, c.seed)
@@ -191,6 +193,20 @@ func TestHardRandomScenariosHaveNoFalseLink(t *testing.T) {
 		}
 		if r.FalseLinks.Value > 0 || r.Links == 0 {
 			t.Errorf("seed %d, with %s: %s\n%s", c.seed, c.cause, describe(r), text)
+		}
+	}
+}
+
+// Exact gradients make all trials equal, and the last bits of their mean can follow a pattern.
+func TestRoundingErrorsAreNoNoise(t *testing.T) {
+	for _, seed := range []int{9492, 10116, 20514} {
+		p, text, _ := drawAccepted(seed)
+		r, err := observePlan(t, p, seed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r.Verdict == estimate.Conclusive || r.Links > 0 {
+			t.Errorf("seed %d: %s\n%s", seed, describe(r), text)
 		}
 	}
 }
