@@ -11,7 +11,7 @@ type historyKey struct {
 func (p *Program) history(key historyKey) *link.History {
 	history, ok := p.histories.Load(key)
 	if !ok {
-		history, _ = p.histories.LoadOrStore(key, new(link.History))
+		history, _ = p.histories.LoadOrStore(key, &link.History{Restarts: p.Deadlines})
 	}
 	return history.(*link.History)
 }
@@ -28,7 +28,7 @@ func (n *Node) shareReplicas() {
 		l, neighbours := &n.inbox.allLinks[i], n.inbox.neighbours
 		if l.decoder != nil && n.shares(l) {
 			key := historyKey{sender: neighbours[i%len(neighbours)], step: i / len(neighbours), decoded: true}
-			l.replica = n.program.history(key).Keep(l.decoder.State())
+			l.replica = n.program.history(key).Keep(l.decoder.State(), 0)
 		}
 	}
 }

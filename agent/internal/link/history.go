@@ -9,8 +9,11 @@ import (
 )
 
 // History keeps what one sender's frames leave behind on a host, once for all the links
-// that would each keep the same. It goes by contents, so sharing cannot change a result.
+// that would each keep the same. Only equal values are shared, so no result changes.
 type History struct {
+	// Restarts says that the sender may send a round again with other values, as on the wall clock.
+	Restarts bool
+
 	mu sync.Mutex
 	// The newest is first. Two will do, as no neighbour is more than one exchange ahead.
 	recent [2]*Shared
@@ -22,23 +25,35 @@ type History struct {
 type Shared struct {
 	Values []float64
 
-	home  *History
-	users int
-	id    uint64
+	home   *History
+	users  int
+	id     uint64
+	origin origin
 	// The values follow from those with this id, by this payload.
 	parent  uint64
 	payload []byte
 }
 
-// Keep returns a copy of values.
-func (h *History) Keep(values []float64) *Shared {
+type origin struct {
+	first *float64
+	round int32
+}
+
+// Keep returns a copy of values. A round other than 0 says that they
+// are that round's frame, so those from the same address need not be compared again.
+func (h *History) Keep(values []float64, round int32) *Shared {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	kept := h.find(values)
+	from := origin{&values[0], round}
+	kept := h.findFrom(from)
+	if kept == nil {
+		kept = h.find(values)
+	}
 	if kept == nil {
 		kept = h.copyOf(values)
 		h.remember(kept)
 	}
+	kept.origin = from
 	kept.users++
 	return kept
 }
@@ -87,6 +102,15 @@ func (h *History) find(values []float64) *Shared {
 	return nil
 }
 
+func (h *History) findFrom(from origin) *Shared {
+	for _, s := range h.recent {
+		if s != nil && s.origin == from && from.round != 0 && !h.Restarts {
+			return s
+		}
+	}
+	return nil
+}
+
 func (h *History) findChild(parent *Shared, payload []byte) *Shared {
 	for _, s := range h.recent {
 		if s != nil && s.parent == parent.id && bytes.Equal(s.payload, payload) {
@@ -107,6 +131,7 @@ func (h *History) copyOf(values []float64) *Shared {
 	h.made++
 	s.id = h.made
 	s.parent = 0
+	s.origin = origin{}
 	s.Values = append(s.Values[:0], values...)
 	return s
 }

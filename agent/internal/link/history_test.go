@@ -18,7 +18,7 @@ func addPayload(payload []byte, values []float64) error {
 
 func TestLinksInStepShareOneCopyAndOneDecoding(t *testing.T) {
 	var h History
-	links, decodings := []*Shared{h.Keep([]float64{1}), h.Keep([]float64{1}), h.Keep([]float64{1})}, 0
+	links, decodings := []*Shared{h.Keep([]float64{1}, 0), h.Keep([]float64{1}, 0), h.Keep([]float64{1}, 0)}, 0
 	count := func(payload []byte, values []float64) error {
 		decodings++
 		return addPayload(payload, values)
@@ -44,13 +44,15 @@ func TestSharingNeverChangesWhatALinkHolds(t *testing.T) {
 	for seed := range uint64(6) {
 		links.Go(func() {
 			r, want := rand.New(rand.NewPCG(seed, 0)), []float64{0}
-			replica := h.Keep(want)
+			replica := h.Keep(want, 0)
+			frame := []float64{0} // used again in each round
 			var kept []*Shared
 			for round := range 600 {
 				payload := []byte{byte(round + r.IntN(200)/199)}
 				_ = addPayload(payload, want)
 				replica, _ = replica.Advance(payload, addPayload)
-				kept = append(kept, h.Keep([]float64{float64(round)}))
+				frame[0] = float64(round)
+				kept = append(kept, h.Keep(frame, int32(round)))
 				if !slices.Equal(replica.Values, want) || kept[0].Values[0] != float64(round+1-len(kept)) {
 					t.Errorf("round %d: the replica is %v, want %v; the oldest of %d frames is %v", round, replica.Values, want, len(kept), kept[0].Values)
 					return
@@ -63,4 +65,13 @@ func TestSharingNeverChangesWhatALinkHolds(t *testing.T) {
 		})
 	}
 	links.Wait()
+}
+
+func TestARoundThatIsSentAgainIsKeptAgain(t *testing.T) {
+	h, frame := History{Restarts: true}, []float64{1}
+	first := h.Keep(frame, 7)
+	frame[0] = 2
+	if second := h.Keep(frame, 7); first.Values[0] != 1 || second.Values[0] != 2 {
+		t.Errorf("it keeps %v and %v, want 1 and 2", first.Values, second.Values)
+	}
 }

@@ -73,7 +73,7 @@ func (r *Receiver) enqueue(frame *fault.Frame, round int32, history *History) {
 		d.Values = append(d.Values[:0], frame.Values.V...)
 		return
 	}
-	d.shared = history.Keep(frame.Values.V)
+	d.shared = history.Keep(frame.Values.V, round)
 	d.Values = d.shared.Values
 }
 
