@@ -1,15 +1,20 @@
 package learn
 
-import "math"
+import (
+	"math"
+
+	"github.com/psimesh/psimesh/internal/kernel"
+)
 
 // Adapt sets out to w − μ∇J(w), with the agent's step size for the round and
 // the local steps. It may be given w itself as out.
 func (o *Options) Adapt(s *Step, cost Cost, w, out Mat) error {
-	direction := s.Scratch(w.Dim)
+	var direction Mat
+	direction.Dim, direction.Lanes, direction.V = w.Dim, s.Lanes, s.floats(w.Dim*s.Lanes)
 	if err := o.Direction(s, cost, w, direction); err != nil {
 		return err
 	}
-	out.AddScaled(w, -o.StepSizeOf(s), direction)
+	kernel.AddScaled(out.V, w.V, -o.StepSizeOf(s), direction.V)
 	return nil
 }
 

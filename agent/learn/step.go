@@ -41,13 +41,15 @@ func (s *Step) Reset() { s.used = 0 }
 // Scratch returns working memory with arbitrary contents. It is shared between
 // agents in turn, so it is usually still in the processor's cache.
 func (s *Step) Scratch(dim int) Mat {
-	size := dim * s.Lanes
+	return Mat{Dim: dim, Lanes: s.Lanes, V: s.floats(dim * s.Lanes)}
+}
+
+func (s *Step) floats(size int) []float64 {
 	if s.used+size > len(s.scratch) {
 		s.scratch, s.used = make([]float64, 2*len(s.scratch)+size), 0
 	}
-	m := Mat{Dim: dim, Lanes: s.Lanes, V: s.scratch[s.used : s.used+size : s.used+size]}
 	s.used += size
-	return m
+	return s.scratch[s.used-size : s.used : s.used]
 }
 
 // Normals fills out with standard normal numbers. They depend only on the seed,

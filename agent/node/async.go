@@ -198,18 +198,18 @@ func (r *reactor) prepare(s *learn.Step, seconds float64) {
 }
 
 // combine takes in the tick's frames, and hands over the messages that are due.
-func (r *reactor) combine(s *learn.Step, payloads Payloads) error {
+func (r *reactor) combine(s *learn.Step, payloads *payloadTable) error {
 	n := r.node
 	r.senders = r.senders[:0]
-	for i, place := range payloads.Places {
-		if len(payloads.Table[place]) == 0 {
-			if n.program.Deadlines && payloads.Table[place] == nil && !r.closed(i) {
+	for i, place := range payloads.places {
+		if len(payloads.table[place]) == 0 {
+			if n.program.Deadlines && payloads.table[place] == nil && !r.closed(i) {
 				n.tally.Missed++
 			}
 			continue
 		}
 		enqueue := func(data []byte) error { return r.enqueue(s.Round, i, data) }
-		if err := link.EachMessageTo(n.index, payloads.Table[place], enqueue); err != nil {
+		if err := link.EachMessageTo(n.index, payloads.table[place], enqueue); err != nil {
 			return fmt.Errorf("the frame of agent %d: %w", n.inbox.neighbours[i], err)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/kernel"
 )
 
 // agentCost is the cost as a strategy gets it: J(w − shift), which moves the
@@ -20,7 +21,8 @@ func (c *agentCost) Gradient(s *learn.Step, w, out learn.Mat) error {
 	c.gradients++
 	stream := s.Stream
 	s.Stream = ""
-	err := c.Cost.Gradient(s, c.unshifted(s, w), out)
+	w.V = c.unshifted(s, w.V)
+	err := c.Cost.Gradient(s, w, out)
 	s.Stream = stream
 	return err
 }
@@ -35,12 +37,12 @@ func (c *agentCost) Penalty() learn.Penalty {
 }
 
 // unshifted returns the point that is to the first target as w is to the current one.
-func (c *agentCost) unshifted(s *learn.Step, w learn.Mat) learn.Mat {
+func (c *agentCost) unshifted(s *learn.Step, w []float64) []float64 {
 	if c.shift.V == nil {
 		return w
 	}
-	moved := s.Scratch(w.Dim)
-	moved.AddScaled(w, -1, c.shift)
+	moved := s.Scratch(c.shift.Dim).V
+	kernel.AddScaled(moved, w, -1, c.shift.V)
 	return moved
 }
 

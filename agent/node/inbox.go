@@ -35,20 +35,21 @@ type inbox struct {
 	step     int
 	own      []learn.Mat
 	links    []inLink
-	payloads Payloads // empty unless they are read where they lie
-	readEach bool     // the learner has looked at single neighbours
+	payloads payloadTable
+	inPlace  bool // they are read where they lie
+	readEach bool // the learner has looked at single neighbours
 }
 
-// Payloads holds what an agent's neighbours sent in an exchange. Many agents can share one table.
-type Payloads struct {
-	Table  [][]byte
-	Places []int // of each neighbour, in the table
+// payloadTable holds what an agent's neighbours sent in an exchange. Many agents can share one table.
+type payloadTable struct {
+	table  [][]byte
+	places []int // of each neighbour, in the table
 
 	trailer int // bytes at the end of each that are left out
 }
 
-func (p Payloads) of(neighbour int) []byte {
-	payload := p.Table[p.Places[neighbour]]
+func (p *payloadTable) of(neighbour int) []byte {
+	payload := p.table[p.places[neighbour]]
 	return payload[:max(len(payload)-p.trailer, 0)]
 }
 
@@ -149,23 +150,27 @@ func (in *inbox) weigh(row plan.Row) {
 }
 
 // begin empties the inbox for an exchange.
-func (in *inbox) begin(s *scratch, own []learn.Mat) {
+func (in *inbox) begin(s *scratch, own []learn.Mat, table [][]byte, places []int) {
 	in.scratch = s
 	in.step = s.Exchange
 	in.own = own
-	in.payloads = Payloads{}
+	in.payloads.table = table
+	in.payloads.places = places
+	in.payloads.trailer = 0
+	in.inPlace = false
 	in.readEach = false
 	in.selectLinks()
 }
 
 // fill is the fast path's way of receiving.
-func (in *inbox) fill(widths []int, payloads Payloads) error {
+func (in *inbox) fill(widths []int) error {
+	payloads, table := &in.payloads, in.payloads.table
 	odd, usual := 0, in.uniformBytes+payloads.trailer
-	for _, place := range payloads.Places {
-		odd |= len(payloads.Table[place]) ^ usual
+	for _, place := range payloads.places {
+		odd |= len(table[place]) ^ usual
 	}
 	if in.uniformBytes > 0 && odd == 0 {
-		in.payloads = payloads
+		in.inPlace = true
 		return nil
 	}
 	in.makeLinks(widths)
@@ -214,7 +219,7 @@ func (in *inbox) linksInUse() []int32 {
 
 // bytesInUse returns what was sent on those links.
 func (in *inbox) bytesInUse() (bytes int) {
-	if in.payloads.Table != nil {
+	if in.inPlace {
 		return len(in.linksInUse()) * in.uniformBytes
 	}
 	for _, i := range in.linksInUse() {
@@ -224,7 +229,7 @@ func (in *inbox) bytesInUse() (bytes int) {
 }
 
 func (in *inbox) bytesFrom(neighbour int) int {
-	if in.payloads.Table != nil {
+	if in.inPlace {
 		return in.uniformBytes
 	}
 	return in.links[neighbour].bytes
@@ -232,7 +237,7 @@ func (in *inbox) bytesFrom(neighbour int) int {
 
 // vector returns what a neighbour sent in a slot.
 func (in *inbox) vector(neighbour, slot int) []float64 {
-	if in.payloads.Table == nil {
+	if !in.inPlace {
 		return in.links[neighbour].slot(slot, in.lanes)
 	}
 	return kernel.Floats(in.payloads.of(neighbour)[in.offset(slot):])[:len(in.own[slot].V)]
@@ -305,16 +310,12 @@ func (in *inbox) Mix(slot int, out learn.Mat) {
 func (in *inbox) mixScalars(slot int, out learn.Mat) {
 	inputs := in.scratch.inputs(len(in.weights))
 	inputs[0] = in.own[slot].V
-	heard := inputs[1:]
-	if payloads := in.payloads; payloads.Table != nil {
-		offset := in.offset(slot)
-		for j, i := range in.weighted {
-			heard[j] = kernel.Floats(payloads.of(int(i))[offset:])
-		}
-	} else {
-		for j, i := range in.weighted {
-			heard[j] = in.vector(int(i), slot)
-		}
+	if in.inPlace {
+		kernel.MixFrames(out.V, in.weights, inputs, in.payloads.table, in.payloads.places, in.weighted, in.offset(slot))
+		return
+	}
+	for j, i := range in.weighted {
+		inputs[1+j] = in.vector(int(i), slot)
 	}
 	kernel.Mix(out.V, in.weights, inputs)
 }

@@ -37,19 +37,19 @@ func (m *meter) aim(optimum []float64) {
 	m.same = m.tracker == nil && slices.Equal(optimum, m.target)
 }
 
-func (m *meter) add(round int, w learn.Mat) {
+func (m *meter) add(round int, w []float64, lanes int) {
 	if m.optimum == nil {
 		// The estimate's own size still shows divergence.
-		m.optimum = make([]float64, w.Dim)
+		m.optimum = make([]float64, len(w)/lanes)
 		m.same = false
-		m.long = w.Lanes == 1 && w.Dim >= longEstimate
+		m.long = lanes == 1 && len(w) >= longEstimate
 	}
 	fromOptimum, fromTarget := m.sample.Sums()
 	var sums [kernel.Groups]float64
 	if m.long {
-		sums[0] = kernel.SquaredNorm(w.V)
+		sums[0] = kernel.SquaredNorm(w)
 	} else {
-		kernel.AddSquaredDistances(&sums, w.V, m.optimum, w.Lanes)
+		kernel.AddSquaredDistances(&sums, w, m.optimum, lanes)
 	}
 	for g := range fromOptimum {
 		fromOptimum[g] += sums[g]
@@ -61,7 +61,7 @@ func (m *meter) add(round int, w learn.Mat) {
 	}
 	if !m.same {
 		sums = [kernel.Groups]float64{}
-		kernel.AddSquaredDistances(&sums, w.V, m.target, w.Lanes)
+		kernel.AddSquaredDistances(&sums, w, m.target, lanes)
 	}
 	for g := range fromTarget {
 		fromTarget[g] += sums[g]

@@ -201,9 +201,9 @@ func (n *Node) Send(at plan.Exchange) ([]byte, error) {
 	}
 	if n.encoders == nil {
 		// The learner writes straight into the frame.
-		n.sent = learn.Mat{Dim: total(n.widths), Lanes: s.Lanes, V: kernel.Floats(frame[proto.HeaderSize:])}
+		point(&n.sent, total(n.widths), s.Lanes, kernel.Floats(frame[proto.HeaderSize:]))
 	}
-	if err := n.write(s, n.sent); err != nil {
+	if err := n.write(s, &n.sent); err != nil {
 		return nil, err
 	}
 	if n.disturbed {
@@ -217,7 +217,7 @@ func (n *Node) Send(at plan.Exchange) ([]byte, error) {
 }
 
 // write has the learner put its vectors in stacked.
-func (n *Node) write(s *learn.Step, stacked learn.Mat) error {
+func (n *Node) write(s *learn.Step, stacked *learn.Mat) error {
 	split(n.own, stacked, n.widths)
 	if err := n.learner.Send(s, n.own); err != nil {
 		return err
@@ -246,38 +246,38 @@ func (n *Node) seal(s *learn.Step, frame []byte) []byte {
 	return frame
 }
 
-// Combine ends the exchange, and is then done with the payloads. Where the
-// Program has Deadlines, a nil payload is one that came too late.
-func (n *Node) Combine(at plan.Exchange, payloads Payloads) error {
+// Combine ends the exchange, and is then done with the payloads. Those are in a table that many agents can
+// share, at each neighbour's place. Where the Program has Deadlines, a nil payload is one that came too late.
+func (n *Node) Combine(at plan.Exchange, table [][]byte, places []int) error {
 	scratch := n.program.borrowScratch(n.index, at, combineStream)
 	defer n.program.scratches.Put(scratch)
 	s := &scratch.Step
 
+	n.inbox.begin(scratch, n.own, table, places)
 	var err error
 	if n.reactor != nil {
-		err = n.reactor.combine(s, payloads)
+		err = n.reactor.combine(s, &n.inbox.payloads)
 	} else {
-		err = n.combine(scratch, payloads)
+		err = n.combine(s)
 	}
 	if err == nil && at.Step == n.program.Exchanges-1 && !n.config.Down && !n.config.Unmeasured {
-		n.meter.add(at.Round, n.cost.unshifted(s, n.w))
+		n.meter.add(at.Round, n.cost.unshifted(s, n.w.V), s.Lanes)
 	}
 	return err
 }
 
-func (n *Node) combine(scratch *scratch, payloads Payloads) (err error) {
-	s := &scratch.Step
-	n.inbox.begin(scratch, n.own)
+func (n *Node) combine(s *learn.Step) (err error) {
+	payloads := &n.inbox.payloads
 	if n.clock != nil {
-		payloads, err = n.takeStamps(s, payloads)
+		err = n.takeStamps(s, payloads)
 	}
 	switch {
 	case err != nil:
 	case n.disturbed:
 		err = n.receiveDisturbed(payloads)
 	default:
-		err = n.inbox.fill(n.widths, payloads)
-		n.tally.Delivered += float64(len(payloads.Places))
+		err = n.inbox.fill(n.widths)
+		n.tally.Delivered += float64(len(payloads.places))
 	}
 	if err != nil {
 		return err
@@ -335,10 +335,18 @@ func total(widths []int) int {
 }
 
 // split points each slot at its rows of the stacked vectors.
-func split(slots []learn.Mat, stacked learn.Mat, widths []int) {
+func split(slots []learn.Mat, stacked *learn.Mat, widths []int) {
 	from := 0
 	for slot, width := range widths {
-		slots[slot] = stacked.Rows(from, from+width)
+		point(&slots[slot], width, stacked.Lanes, stacked.V[from*stacked.Lanes:(from+width)*stacked.Lanes:len(stacked.V)])
 		from += width
 	}
+}
+
+// point sets m field by field. A whole Mat is put together in memory and then
+// copied in wider words, which stalls the processor for longer than a small sum takes.
+func point(m *learn.Mat, dim, lanes int, v []float64) {
+	m.Dim = dim
+	m.Lanes = lanes
+	m.V = v
 }

@@ -22,7 +22,7 @@ func newFaultScratch(trials int) *faultScratch {
 }
 
 // receiveDisturbed fills the inbox with what the agent takes its neighbours to have sent.
-func (n *Node) receiveDisturbed(payloads Payloads) error {
+func (n *Node) receiveDisturbed(payloads *payloadTable) error {
 	scratch := n.program.faultScratches.Get().(*faultScratch)
 	defer n.program.faultScratches.Put(scratch)
 

@@ -41,7 +41,8 @@ func (n *Node) score(s *learn.Step) ([]float64, error) {
 	ofStrategy, _ := learn.CurvesOf(n.program.strategy)
 	ofTask := all - len(ofStrategy)
 	if scorer, ok := n.cost.Cost.(learn.Scorer); ok && ofTask > 0 {
-		if err := scorer.Score(s, n.cost.unshifted(s, n.w), figures.Rows(0, ofTask)); err != nil {
+		w := learn.Mat{Dim: n.w.Dim, Lanes: n.w.Lanes, V: n.cost.unshifted(s, n.w.V)}
+		if err := scorer.Score(s, w, figures.Rows(0, ofTask)); err != nil {
 			return nil, err
 		}
 	}

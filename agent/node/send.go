@@ -58,7 +58,7 @@ func (n *Node) distortBroadcast(s *learn.Step) {
 	f.truth = learn.Mat{Dim: n.sent.Dim, Lanes: n.sent.Lanes, V: append(f.truth.V[:0], n.sent.V...)}
 	f.distorted = n.distort(s, n.sent, s.Round, true)
 	if f.distorted {
-		split(n.own, f.truth, n.widths)
+		split(n.own, &f.truth, n.widths)
 	}
 }
 
@@ -92,7 +92,7 @@ func (n *Node) newAddresser(learner learn.Addresser) *addresser {
 		Addresser: learner, slots: make([]learn.Mat, len(n.widths)),
 		own: learn.NewMat(dim, p.Trials), message: learn.NewMat(dim, p.Trials), first: learn.NewMat(dim, p.Trials),
 	}
-	split(a.slots, a.message, n.widths)
+	split(a.slots, &a.message, n.widths)
 	if p.codec == nil {
 		return a
 	}
@@ -106,7 +106,7 @@ func (n *Node) newAddresser(learner learn.Addresser) *addresser {
 
 func (n *Node) sendAddressed(s *learn.Step) ([]byte, error) {
 	a := n.addresser
-	if err := n.write(s, a.own); err != nil {
+	if err := n.write(s, &a.own); err != nil {
 		return nil, err
 	}
 	n.sent = learn.Mat{}

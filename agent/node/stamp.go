@@ -36,7 +36,7 @@ type roundClock struct {
 	now []float64 // one number, in the arena
 
 	// This much is the current exchange's.
-	stamped  Payloads
+	stamped  payloadTable
 	download float64 // under a deadline
 	awaited  Arrival
 	late     plan.FaultTally // nobody reads it, since the lateness is no fault's
@@ -87,7 +87,7 @@ func (n *Node) wait() {
 	case n.timing.Mode == plan.Deadline:
 	case n.disturbed && n.faults.idle:
 		// It waits for nothing, and its time passes with that of its neighbours.
-		for i := range stamped.Places {
+		for i := range stamped.places {
 			*now = max(*now, stampOf(stamped.of(i)).ready)
 		}
 	default:
@@ -96,7 +96,7 @@ func (n *Node) wait() {
 	*now += n.computeSeconds()
 }
 
-func (n *Node) lastArrival(stamped Payloads) (last float64) {
+func (n *Node) lastArrival(stamped payloadTable) (last float64) {
 	t, in := n.timing, &n.inbox
 	used := in.linksInUse()
 	download, latest := 0.0, -1
@@ -145,28 +145,28 @@ func (n *Node) bitsFrom(i, bytes int) float64 {
 	return n.timing.bits(bytes, n.w.Lanes, 8*total(widths))
 }
 
-// takeStamps begins a Combine, and returns the payloads without their stamps.
-func (n *Node) takeStamps(s *learn.Step, stamped Payloads) (Payloads, error) {
-	t, bare := n.timing, stamped
+// takeStamps begins a Combine, and has the payloads leave their stamps out.
+func (n *Node) takeStamps(s *learn.Step, bare *payloadTable) error {
+	t := n.timing
+	n.clock.stamped = *bare
 	bare.trailer = stampBytes
-	n.clock.stamped = stamped
 	n.clock.download = 0
 	if !t.onlyLatency {
 		t.jitterKey.At(n.index, s.Exchange, s.Round).Uniforms(t.jitters)
 	}
 	if !n.hasDeadline() || t.device.Downlink == 0 {
-		return bare, nil
+		return nil
 	}
-	for i := range bare.Places {
+	for i := range bare.places {
 		message, err := n.messageIn(bare.of(i))
 		if err != nil {
-			return bare, err
+			return err
 		}
 		if !n.faults.links[i].unheard {
 			n.clock.download += n.bitsFrom(i, len(message)) / t.device.Downlink
 		}
 	}
-	return bare, nil
+	return nil
 }
 
 // missDeadline postpones the frame of link i if the network is too slow for it. A link

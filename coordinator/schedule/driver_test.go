@@ -286,7 +286,7 @@ func (r *run) step() {
 				payloads[l] = nil
 			}
 		}
-		check(r, m.Combine(plan.Exchange{Round: r.round}, node.Payloads{Table: payloads, Places: r.specs[k].Neighbours}))
+		check(r, m.Combine(plan.Exchange{Round: r.round}, payloads, r.specs[k].Neighbours))
 		samples = m.AppendSample(samples, r.round)
 	}
 	r.builder.Add(samples)

@@ -3,7 +3,6 @@ package schedule_test
 import (
 	"testing"
 
-	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -28,7 +27,7 @@ func (r *run) bare() func() {
 			frames[k] = must(m.Send(plan.Exchange{Round: r.round}))[proto.HeaderSize:]
 		}
 		for k, m := range r.machines {
-			must(0, m.Combine(plan.Exchange{Round: r.round}, node.Payloads{Table: frames, Places: r.specs[k].Neighbours}))
+			must(0, m.Combine(plan.Exchange{Round: r.round}, frames, r.specs[k].Neighbours))
 		}
 	}
 }

@@ -4,11 +4,16 @@ package kernel
 
 import "github.com/psimesh/psimesh/internal/kernel/isa"
 
+// Fewer numbers than this were most likely just stored one by one, or are about to be read so, and a vector would wait for the cache.
+const fewestInVector = 8
+
 func addScaled(out, x []float64, a float64, y []float64) {
-	switch instructions {
-	case isa.AVX512:
+	switch {
+	case len(out) < fewestInVector:
+		addScaledPortable(out, x, a, y)
+	case instructions == isa.AVX512:
 		addScaledAVX512(out, x, a, y)
-	case isa.AVX2:
+	case instructions == isa.AVX2:
 		addScaledAVX2(out, x, a, y)
 	default:
 		addScaledPortable(out, x, a, y)

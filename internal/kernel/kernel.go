@@ -33,6 +33,21 @@ func Mix(out, weights []float64, in [][]float64) {
 	mix(out, weights, in)
 }
 
+// MixFrames is Mix for inputs that lie in a table of frames. Input 1 + j begins offset bytes
+// into table[places[chosen[j]]]. The first input is in[0], and the rest of in is working memory.
+func MixFrames(out, weights []float64, in [][]float64, table [][]byte, places []int, chosen []int32, offset int) {
+	if len(out) == 0 {
+		return
+	}
+	in = in[:len(weights)]
+	need(in[0], len(out))
+	others, end := in[1:], offset+8*len(out)
+	for j, i := range chosen[:len(others)] {
+		others[j] = Floats(table[places[i]][offset:end])
+	}
+	mix(out, weights, in)
+}
+
 // Regress writes the gradient of a linear regression's squared error, for each
 // of len(noise) lanes. With regressors u = su·z and the error
 // e = Σ_d u_d (w_d − target_d) − sv·noise, out_d is u_d·e. The slices out, w and

@@ -90,7 +90,7 @@ func exchange(nodes []*node.Node, specs []plan.Agent, at plan.Exchange) error {
 		frames[k] = frame[proto.HeaderSize:]
 	}
 	for k, n := range nodes {
-		if err := n.Combine(at, node.Payloads{Table: frames, Places: specs[k].Neighbours}); err != nil {
+		if err := n.Combine(at, frames, specs[k].Neighbours); err != nil {
 			return err
 		}
 	}

@@ -22,7 +22,7 @@ func (t *Tally) AddGroup(other Tally, share float64) {
 func (t *Tally) means() []*float64 {
 	s := &t.Steady
 	means := []*float64{
-		&t.LinkBytes, &t.Delivered, &t.Dropped, &t.Overtaken, &t.Missed, &t.Replaced, &t.Stale, &t.AgeSum, &t.Damped,
+		&t.LinkBytes, &t.Delivered, &t.Dropped, &t.Overtaken, &t.Missed, &t.Late, &t.Replaced, &t.Stale, &t.AgeSum, &t.Damped,
 		&s.Rounds, &s.FromOptimum, &s.TargetRounds, &s.FromTarget, &s.Excess,
 	}
 	for i := range t.Faults {

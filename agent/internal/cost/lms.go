@@ -99,12 +99,12 @@ type lmsCost struct {
 }
 
 func (c *lmsCost) Gradient(s *learn.Step, w, out learn.Mat) error {
-	z := s.Scratch(w.Dim + 1)
-	s.Normals(z.V)
+	z := s.Scratch(w.Dim + 1).V
+	s.Normals(z)
 	if c.correlation != 0 {
-		c.colour(z.Rows(0, w.Dim))
+		c.colour(learn.Mat{Dim: w.Dim, Lanes: w.Lanes, V: z[:len(w.V)]})
 	}
-	kernel.Regress(out.V, w.V, z.V[:len(w.V)], z.Row(w.Dim), c.target, c.regressorScale, c.noiseScale)
+	kernel.Regress(out.V, w.V, z[:len(w.V)], z[len(w.V):], c.target, c.regressorScale, c.noiseScale)
 	c.penalty.AddSubgradient(w, out)
 	return nil
 }

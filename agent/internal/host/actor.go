@@ -111,7 +111,7 @@ func (a *Actor) failure() error {
 }
 
 func (a *Actor) combine(at plan.Exchange, inputs [][]byte) error {
-	if err := a.node.Combine(at, node.Payloads{Table: inputs, Places: a.places}); err != nil {
+	if err := a.node.Combine(at, inputs, a.places); err != nil {
 		return err
 	}
 	if trace := a.traced.Load(); trace != nil && trace.On {

@@ -152,7 +152,7 @@ func (n *Network) exchange(at plan.Exchange) error {
 		return err
 	}
 	return n.each(func(k int) error {
-		return n.Machines[k].Combine(at, node.Payloads{Table: payloads, Places: n.specs[k].Neighbours})
+		return n.Machines[k].Combine(at, payloads, n.specs[k].Neighbours)
 	})
 }
 

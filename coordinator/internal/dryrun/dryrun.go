@@ -120,7 +120,7 @@ func (n *Network) exchange(at plan.Exchange) error {
 	for k, agent := range n.nodes {
 		var t times
 		t.ready, _ = agent.Clock()
-		if err := agent.Combine(at, node.Payloads{Table: n.payloads, Places: n.heard[k]}); err != nil {
+		if err := agent.Combine(at, n.payloads, n.heard[k]); err != nil {
 			return err
 		}
 		if n.record != nil {
