@@ -1,11 +1,13 @@
 package launch
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -86,6 +88,8 @@ func (x *attempt) complete(options Options) (*result.Summary, result.Outcome) {
 	return s, outcome
 }
 
+var lastColumn = regexp.MustCompile(`(?m),[^,\n]*$`)
+
 // sameAs demands the same bits in the files that hold results.
 func (x *attempt) sameAs(other *attempt) {
 	x.t.Helper()
@@ -94,6 +98,10 @@ func (x *attempt) sameAs(other *attempt) {
 		must(x.t, err)
 		theirs, err := os.ReadFile(filepath.Join(other.dir, name))
 		must(x.t, err)
+		// Of a run on the wall clock and one in lockstep, only the first has a time axis.
+		if bytes.Contains(mine, []byte(",seconds\n")) && !bytes.Contains(theirs, []byte(",seconds\n")) {
+			mine = lastColumn.ReplaceAll(mine, nil)
+		}
 		if !slices.Equal(mine, theirs) {
 			x.t.Errorf("%s differs", name)
 		}
