@@ -37,7 +37,7 @@ func Serve(ctx context.Context, config Config) (*proto.Ending, error) {
 }
 
 func serveEpoch(ctx context.Context, config Config, epoch *membership.Epoch) error {
-	defer spaceOutCollections(len(epoch.Agents))()
+	defer tuneCollector(len(epoch.Agents))()
 	out, err := newOutput(ctx, config, epoch)
 	if err != nil {
 		return err

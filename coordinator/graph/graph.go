@@ -95,7 +95,7 @@ func (g *Graph) Hears(k, l int) bool {
 
 // Links lists each link once; in an undirected graph From is below To.
 func (g *Graph) Links() []Link {
-	var links []Link
+	links := slices.Grow([]Link(nil), g.LinkCount())
 	for k, neighbours := range g.Neighbours {
 		for _, l := range neighbours {
 			if g.Directed || l < k {
@@ -104,6 +104,17 @@ func (g *Graph) Links() []Link {
 		}
 	}
 	return links
+}
+
+// LinkCount returns how many Links there are.
+func (g *Graph) LinkCount() (count int) {
+	for _, neighbours := range g.Neighbours {
+		count += len(neighbours)
+	}
+	if g.Directed {
+		return count
+	}
+	return count / 2
 }
 
 // Index returns the place of the named agent.

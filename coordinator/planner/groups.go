@@ -47,7 +47,7 @@ func (p *Plan) keepsTrialsTogether() string {
 		return "on the wall clock all trials share each frame's fate"
 	case p.asynchronous():
 		return "all trials share the clocks of asynchronous agents"
-	case s.Task.Kind == "exec" || s.Strategy.Kind == "exec":
+	case p.CallsProgram():
 		return "a program is called for all trials at once"
 	case s.Compression.Kind == "random-k":
 		return "random-k draws the entries of all trials from one seed"

@@ -52,6 +52,8 @@ type Options struct {
 	Files section.Files
 	// MemoryBytes, if set, is what the agents must fit in.
 	MemoryBytes int64
+	// InMemory says that their frames will cross no broker.
+	InMemory bool
 	// Stored is the plan of an earlier run of the scenario. Its numbers are used
 	// as they are, so that another machine gets the same bits.
 	Stored *plan.Run

@@ -9,10 +9,11 @@ import (
 )
 
 const (
-	// An agent needs about this much besides its vectors: its goroutine, its
-	// subscription, and its part of the plan.
-	agentBytes = 14 << 10
-	linkBytes  = 200
+	// An agent needs about this much besides its vectors, with its part of the plan.
+	// Unless it is stepped directly it needs more, for its goroutine and its subscription.
+	agentBytes     = 4 << 10
+	goroutineBytes = 10 << 10
+	linkBytes      = 200
 	// A frame exists about this many times over: in the agent's buffers, in the
 	// broker, at the receiver, and as garbage.
 	frameCopies = 12
@@ -36,6 +37,11 @@ func (p *Plan) checkSize() error {
 	return nil
 }
 
+// CallsProgram reports whether the task or the strategy is a user's program.
+func (p *Plan) CallsProgram() bool {
+	return p.Scenario.Task.Kind == "exec" || p.Scenario.Strategy.Kind == "exec"
+}
+
 func (p *Plan) frameBytes(dim int) (bytes float64) {
 	for _, width := range p.Scenario.Strategy.Value.Widths(dim) {
 		bytes += 8 * float64(width) * float64(p.Scenario.Trials)
@@ -48,6 +54,9 @@ func (p *Plan) Memory(first, end int) int64 {
 	exchanges := float64(learn.Exchanges(p.Scenario.Strategy.Value))
 	learners := map[[2]int]learnerSize{} // by size and degree
 	need := 0.0
+	if !p.options.InMemory || p.Program.Deadlines || p.CallsProgram() {
+		need = goroutineBytes * float64(end-first)
+	}
 	for k := first; k < end; k++ {
 		dim, degree := p.dims[k], len(p.Graph.Neighbours[k])
 		learner, known := learners[[2]int{dim, degree}]

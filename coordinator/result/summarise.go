@@ -39,7 +39,7 @@ func Check(p *planner.Plan) (s *Summary, err error) {
 func preview(p *planner.Plan) *Summary {
 	s := &Summary{
 		Format: Format, Origin: ThisOrigin(), Scenario: p.Scenario.Name(), Seed: p.Scenario.Seed,
-		Agents: len(p.Agents), Links: len(p.Graph.Links()), Rounds: int(p.Scenario.Rounds), Trials: p.Scenario.Trials,
+		Agents: len(p.Agents), Links: p.Graph.LinkCount(), Rounds: int(p.Scenario.Rounds), Trials: p.Scenario.Trials,
 		Contraction: p.Contraction(), Notes: slices.Concat(p.Notes, p.Schedule.Notes()),
 		Theory: Theory{Method: p.Prediction.Method, StableStep: p.Prediction.StableStep, SettleRounds: p.SureToSettle()},
 	}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -176,8 +177,12 @@ func WriteMatrixMarket(w io.Writer, m *Matrix, comments ...string) error {
 		fmt.Fprintln(out, "%", Printable(comment))
 	}
 	fmt.Fprintln(out, m.Rows, m.Columns, len(m.Entries))
+	var line []byte
 	for _, e := range m.Entries {
-		fmt.Fprintln(out, e.Row+1, e.Column+1, e.Value)
+		line = append(strconv.AppendInt(line[:0], int64(e.Row+1), 10), ' ')
+		line = append(strconv.AppendInt(line, int64(e.Column+1), 10), ' ')
+		line = append(strconv.AppendFloat(line, e.Value, 'g', -1, 64), '\n')
+		_, _ = out.Write(line) // Flush reports it
 	}
 	return out.Flush()
 }

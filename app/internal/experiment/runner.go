@@ -41,7 +41,7 @@ type Processes struct {
 }
 
 func (r *Runner) planner() Planner {
-	return Planner{Kinds: r.Mesh.Kinds, RemoteHosts: r.Mesh.RemoteMembers != nil, Progress: r.Solving}
+	return Planner{Kinds: r.Mesh.Kinds, RemoteHosts: r.Mesh.RemoteMembers != nil, InMemory: r.Mesh.Transport == launch.Memory, Progress: r.Solving}
 }
 
 func (r *Runner) remark(text string) {

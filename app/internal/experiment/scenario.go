@@ -77,6 +77,8 @@ type Planner struct {
 	Kinds agent.Kinds
 	// RemoteHosts says that the agents will not be on this machine. Each host is judged by its own memory as it joins.
 	RemoteHosts bool
+	// InMemory says that they will be on the memory transport, and so need less.
+	InMemory bool
 	// TimesRounds has a draft predict the time of each run's rounds, which takes a dry run.
 	TimesRounds bool
 	// Progress, if set, hears of a long search for weights.
@@ -105,6 +107,7 @@ func (pl Planner) Decode(d *scenario.Document) (*scenario.Scenario, error) {
 func (pl Planner) resolve(ctx context.Context, s *scenario.Scenario, options planner.Options) (*planner.Plan, error) {
 	options.Files = scenario.Disk{}
 	options.Progress = pl.Progress
+	options.InMemory = pl.InMemory
 	if !pl.RemoteHosts {
 		options.MemoryBytes = machine.Memory()
 	}

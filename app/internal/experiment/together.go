@@ -20,7 +20,7 @@ const smallBytes = 64 << 20
 // isSmall reports whether a run can share the machine. One with a pace needs its
 // cores on time, and a user's program may not expect a second copy of itself.
 func isSmall(p *planner.Plan) bool {
-	if p.Scenario.Pace > 0 || p.Program.Task.Kind == "exec" || p.Program.Strategy.Kind == "exec" {
+	if p.RealPace() > 0 || p.CallsProgram() {
 		return false
 	}
 	need := p.Memory(0, len(p.Agents))

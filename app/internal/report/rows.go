@@ -77,7 +77,7 @@ func Setting(p *planner.Plan) (rows Rows) {
 		length += " in simulated time"
 	}
 	rows.Add("scenario", Plain, "%s: %s, %s, seed %d", s.Name(), length, format.Count(s.Trials, "trial"), s.Seed)
-	rows.Add("graph", Plain, "%s: %s, %s", s.Graph.Kind, format.Count(len(p.Agents), "agent"), format.Count(len(p.Graph.Links()), "link"))
+	rows.Add("graph", Plain, "%s: %s, %s", s.Graph.Kind, format.Count(len(p.Agents), "agent"), format.Count(p.Graph.LinkCount(), "link"))
 	if options := s.Strategy.Value.Common(); options.AgentSteps != nil {
 		rows.Add("learning", Plain, "%s by %s, step sizes from %.3g to %.3g", s.Task.Kind, s.Strategy.Kind, slices.Min(options.AgentSteps), options.StepSize)
 	} else {
