@@ -127,7 +127,7 @@ func TestAChangedPasswordIsReadAgain(t *testing.T) {
 // Each frame takes longer over this link than the broker waits for a write, and than a client waits for a ping.
 func TestLargeFramesCrossASlowLink(t *testing.T) {
 	t.Parallel()
-	const scenario = "{rounds: 1, trials: 500, graph: {kind: path, agents: 2}, task: {kind: lms, dim: 2000}, strategy: {step_size: 0.0001}}"
+	const scenario = "{rounds: 1, trials: 500, trial_groups: 1, graph: {kind: path, agents: 2}, task: {kind: lms, dim: 2000}, strategy: {step_size: 0.0001}}"
 	w := newWorkspace(t)
 	address := w.configuredServer(`write_deadline: "2s"`)
 	link := newPoorLink(t, address)

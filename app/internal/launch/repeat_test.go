@@ -24,8 +24,14 @@ graph: {kind: small-world, agents: 14}
 observer: {agents: 6, from_round: 20}
 `
 
-func TestLostDoubledAndReorderedMessagesChangeNothing(t *testing.T) {
-	clean := newAttempt(t, observed)
+func TestLostDoubledAndReorderedMessagesChangeNothing(t *testing.T) { runOnFlakyBuses(t, observed) }
+
+func TestGroupsOfTrialsBearThemToo(t *testing.T) {
+	runOnFlakyBuses(t, "{rounds: 60, trials: 27, trial_groups: 3, graph: {kind: small-world, agents: 14}, observer: {agents: 6, from_round: 20}}")
+}
+
+func runOnFlakyBuses(t *testing.T, text string) {
+	clean := newAttempt(t, text)
 	want, _ := clean.complete(Options{Transport: Memory})
 	for seed, options := range []Options{{Transport: Memory, Hosts: 1}, {Transport: Memory, Hosts: 14}, {Transport: NATS, Hosts: 3}} {
 		t.Run(fmt.Sprintf("%s, %d hosts, seed %d", options.Transport, options.Hosts, seed), func(t *testing.T) {
@@ -36,7 +42,7 @@ func TestLostDoubledAndReorderedMessagesChangeNothing(t *testing.T) {
 				buses++
 				return flaky.Wrap(bus, uint64(seed)<<32|buses, 0.04)
 			}
-			x := newAttempt(t, observed)
+			x := newAttempt(t, text)
 			got, _ := x.complete(options)
 			if got.Digest != want.Digest || got.Messages.Resent == 0 {
 				t.Errorf("digest %s after %d resends, want %s after some", got.Digest, got.Messages.Resent, want.Digest)
@@ -64,7 +70,7 @@ func TestLostLastFramesAreSentAgain(t *testing.T) {
 }
 
 func TestLargeFramesSurviveLostParts(t *testing.T) {
-	const text = `{rounds: 6, trials: 3000, graph: {kind: path, agents: 3}, task: {dim: 50}}`
+	const text = `{rounds: 6, trials: 3000, trial_groups: 1, graph: {kind: path, agents: 3}, task: {dim: 50}}`
 	want, _ := newAttempt(t, text).complete(Options{Transport: Memory})
 	got, _ := newAttempt(t, text).complete(Options{Hosts: 2, WrapBus: func(_ string, bus transport.Bus) transport.Bus { return flaky.Wrap(bus, 1, 0.08) }})
 	if frame := got.Messages.Bytes / got.Messages.Published; frame <= 1<<20 || got.Digest != want.Digest {
@@ -95,16 +101,22 @@ func TestOneAlteredEarlyFrameChangesTheDigest(t *testing.T) {
 
 func TestCheckpointRestoresMidRun(t *testing.T) {
 	for name, sections := range map[string]string{
-		"diffusion": "",
+		"diffusion": "\ntrials: 2",
+		"groups of trials under delay": `
+trials: 27
+trial_groups: 3
+faults: [{kind: delay, rounds: [0, 2], to_round: 600}]`,
 		"gradient tracking under loss and delay": `
+trials: 2
 strategy: {kind: gradient-tracking, step_size: 0.002}
 faults: [{kind: loss, probability: 0.1, to_round: 600}, {kind: delay, rounds: 2, to_round: 600}]`,
 		"a crash before the checkpoint": `
+trials: 2
 faults: [{kind: crash, agents: [3], from_round: 2, to_round: 4200}]`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			text := "rounds: 4501\ntrials: 2\ngraph: {kind: ring, agents: 8}\nobserver: {agents: 4, from_round: 3}" + sections
+			text := "rounds: 4501\ngraph: {kind: ring, agents: 8}\nobserver: {agents: 4, from_round: 3}" + sections
 			whole := newAttempt(t, text)
 			want, _ := whole.complete(Options{Transport: Memory})
 
