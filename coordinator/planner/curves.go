@@ -28,7 +28,13 @@ func (p *Plan) planScoring() error {
 	if p.Subspace == nil && len(names) == 0 {
 		return nil
 	}
-	every = cmp.Or(p.Scenario.ScoreEvery, max(every, p.Problem.CurveEvery), usualEvery)
+	every = cmp.Or(max(every, p.Problem.CurveEvery), usualEvery)
+	for figure := range p.Scenario.Goal {
+		if !strings.HasPrefix(figure, "msd") {
+			every = 1 // so that the point that meets the goal is at most an eighth late
+		}
+	}
+	every = cmp.Or(p.Scenario.ScoreEvery, every)
 	p.Program.Scoring = plan.Scoring{
 		Names: names, Every: 1 << bits.Len(uint(min(every, mostEvery)-1)), Estimates: p.Subspace != nil && p.Subspace.IsConsensus(),
 	}

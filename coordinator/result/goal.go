@@ -26,6 +26,14 @@ type Goal struct {
 	Kept *bool `json:"kept,omitempty"`
 }
 
+// Uncertainty returns by what share of its rounds the goal may have been reached sooner.
+func (g *Goal) Uncertainty() float64 {
+	if g.AfterRound == nil {
+		return 0
+	}
+	return float64(g.Round-*g.AfterRound-1) / float64(g.Round)
+}
+
 // findGoal returns nil for a scenario that has none.
 func findGoal(goal scenario.Expectations, c curve.Curve) *Goal {
 	if len(goal) == 0 {

@@ -32,7 +32,7 @@ type Scenario struct {
 	Duration    *section.Duration               `json:"duration,omitempty" doc:"instead of rounds, how long to run, such as 60s; it needs a pace or the simulated clock"`
 	Trials      int                             `json:"trials" min:"1" max:"1000000" doc:"Monte-Carlo trials, which advance together"`
 	TrialGroups int                             `json:"trial_groups,omitempty" min:"1" max:"256" doc:"into how many groups the trials are split, each of which can have a core; it changes the digest, but no estimate. By default as many as are worth it"`
-	ScoreEvery  int                             `json:"score_every,omitempty" min:"1" doc:"rounds between the first points of the curves of loss, accuracy and disagreement, rounded up to a power of two; by default the task chooses"`
+	ScoreEvery  int                             `json:"score_every,omitempty" min:"1" doc:"rounds between the first points of the curves of loss, accuracy and disagreement, rounded up to a power of two; by default the task chooses, or 1 for a goal on such a curve"`
 	Graph       section.Choice[graph.Source]    `json:"graph" required:"true" doc:"the network, such as {kind: ring, agents: 10} or {file: net.graphml}"`
 	Groups      section.Groups                  `json:"groups,omitempty" doc:"names for sets of agents, such as {eu: [0..9]}, to use in lists of agents and in values for each agent"`
 	Task        section.Choice[learn.Task]      `json:"task" doc:"what the agents learn"`

@@ -92,12 +92,14 @@ func (c *Comparison) Sheet() Sheet {
 // goalNotes names the goal, and the rows in which a run missed it.
 func (c *Comparison) goalNotes(notes *report.Rows, groups []Group) {
 	var wants, missed []string
+	widest := 0.0 // of the gaps in which it was reached, as a share of the rounds until then
 	for _, g := range groups {
 		reached := true
 		for _, r := range g.Runs {
 			if r.Ended() && r.Summary != nil && r.Summary.Goal != nil {
 				wants = append(wants, r.Summary.Goal.Want)
 				reached = reached && r.Summary.Goal.Reached
+				widest = max(widest, r.Summary.Goal.Uncertainty())
 			}
 		}
 		if !reached {
@@ -106,6 +108,9 @@ func (c *Comparison) goalNotes(notes *report.Rows, groups []Group) {
 	}
 	if wants = slices.Compact(slices.Sorted(slices.Values(wants))); len(wants) > 0 {
 		notes.Add("goal", report.Plain, "%s", strings.Join(wants, ", or "))
+	}
+	if widest > 0.01 {
+		notes.Add("goal", report.Plain, "is not looked for in every round, so a run may have reached it up to %.0f%% sooner", math.Ceil(100*widest))
 	}
 	if len(missed) > 0 {
 		notes.Add("goal", report.Doubt, "was not reached by every run of %s", format.List(missed))
