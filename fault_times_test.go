@@ -14,6 +14,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/internal/curve"
+	"github.com/psimesh/psimesh/internal/testkit/scenarios"
 )
 
 func TestFaultsChangeTheTimeOfARoundAsWorkedOutByHand(t *testing.T) {
@@ -126,6 +127,16 @@ faults:
 			t.Errorf("%s: %s", keys, notes)
 		}
 	}
+}
+
+func TestTheDryRunKeepsTheTimeOfRandomScenarios(t *testing.T) {
+	shorter := func(scenarios.Scenario) string { return "duration=4s" }
+	runDrawn(t, 12, scenarios.DrawFaultsInTime, shorter, func(r drawnRun) {
+		notes := strings.Join(append(r.plain.Notes, r.varied.Notes...), " ")
+		if strings.Contains(notes, "dry run") || r.varied.Status == "completed" && r.varied.Rounds != firstFrom(r.variedCurve, 4)-1 {
+			t.Errorf("seed %d takes %v s in %d rounds: %s\n%s", r.seed, r.varied.SimulatedSeconds, r.varied.Rounds, notes, r.text)
+		}
+	})
 }
 
 func TestAGoalIsReachedWhenTheRecursionSays(t *testing.T) {

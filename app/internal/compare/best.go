@@ -16,7 +16,7 @@ func higherIsBetter(figure string) bool {
 }
 
 // byMerit orders groups from the best by the leading figure. One with a seed
-// that lacks it, having missed its goal or not completed, comes after all others that have the figure.
+// that lacks the figure comes after all others that have it.
 func (c *Comparison) byMerit(groups []Group) func(a, b Group) int {
 	figure := c.leading(groups)
 	merit := func(g Group) (class int, value float64) {

@@ -53,7 +53,9 @@ func (c *Comparison) Groups() []Group {
 			}
 		}
 		for key, all := range values {
-			if key != "digest" || len(all) == 1 {
+			// A mean over only the seeds that reached the goal would be too good.
+			censored := strings.HasPrefix(key, "goal.") && len(all) < g.Completed
+			if !censored && (key != "digest" || len(all) == 1) {
 				g.Figures[key] = average(key, all)
 			}
 		}

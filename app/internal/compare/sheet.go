@@ -113,7 +113,7 @@ func (c *Comparison) goalNotes(notes *report.Rows, groups []Group) {
 		notes.Add("goal", report.Plain, "is not looked for in every round, so a run may have reached it up to %.0f%% sooner", math.Ceil(100*widest))
 	}
 	if len(missed) > 0 {
-		notes.Add("goal", report.Doubt, "was not reached by every run of %s", format.List(missed))
+		notes.Add("goal", report.Doubt, "has no figure for %s, where a run did not reach it", format.List(missed))
 	}
 }
 
