@@ -45,9 +45,10 @@ func TestRoundsTakeTheTimeWorkedOutByHand(t *testing.T) {
 		{70, "network={latency: 20ms, compute: 10ms}; strategy.exchanges=3"},
 		{30, "network={latency: 20ms, compute: 10ms}; strategy.kind=cta"},
 		{45, "network={latency: 20ms, compute: 10ms}; pace=45ms; clock=simulated"},
-		{100, "network={latency: 20ms, compute: {default: 10ms, 3: 100ms}}"},            // its own loop
-		{120, "network={latency: 100ms, compute: {default: 10ms, 3: 30ms}}"},            // the mean of there and back
-		{50, "network={latency: {within: 1ms, between: {a: {b: 80ms}, b: {a: 20ms}}}}"}, // likewise
+		{100, "network={latency: 20ms, compute: {default: 10ms, 3: 100ms}}"},                   // its own loop
+		{120, "network={latency: 100ms, compute: {default: 10ms, 3: 30ms}}"},                   // the mean of there and back
+		{50, "network={latency: {within: 1ms, between: {a: {b: 80ms}, b: {a: 20ms}}}}"},        // likewise
+		{70, "network={latency: {default: 1ms, between: {0: {3: 70ms}}}}; weights=projection"}, // a link that the ring lacks
 		{32, "network={bandwidth: 10kbit/s}"},
 		{64, "network={bandwidth: 10kbit/s}; strategy.kind=gradient-tracking"},
 		{64, "network={bandwidth: 10kbit/s, uplink: 10kbit/s}"}, // two frames share it

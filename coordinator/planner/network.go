@@ -80,7 +80,10 @@ func (p *Plan) buildWeights(ctx context.Context) (err error) {
 			return section.Within("weights", err)
 		}
 	}
-	p.Graph, p.Notes = p.Weights.Graph, append(p.Notes, p.Weights.Notes...)
+	if err := p.takeGraph(p.Weights.Graph); err != nil {
+		return err
+	}
+	p.Notes = append(p.Notes, p.Weights.Notes...)
 	p.Properties = weights.Inspect(p.Weights, p.Subspace)
 	if p.Properties.Estimated && p.Contraction() != nil {
 		p.Notes = append(p.Notes, "On a network this large the contraction is an estimate, and may be nearer 1.")

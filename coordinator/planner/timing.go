@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/internal/network"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -35,11 +36,9 @@ func (p *Plan) planTiming() (err error) {
 	default:
 		return nil
 	}
-	given := cmp.Or(s.Network, &network.Section{})
-	timing.FrameBytes = given.FrameBytes
-	p.network, err = given.Resolve(network.Setting{Seed: s.Seed, Graph: p.Graph, Source: s.Graph.Value, Groups: s.Groups, Files: p.options.Files})
-	if err != nil {
-		return section.Within("network", err)
+	timing.FrameBytes = cmp.Or(s.Network, &network.Section{}).FrameBytes
+	if p.network, err = p.resolveNetwork(); err != nil {
+		return err
 	}
 	p.Notes = append(p.Notes, p.network.Notes...)
 	switch timing.Mode {
@@ -50,6 +49,30 @@ func (p *Plan) planTiming() (err error) {
 	}
 	if timing.Period == 0 && p.takesNoTime() {
 		return section.Errorf("clock", "nothing takes any time; add a network, such as network: {latency: 20ms, compute: 10ms}, or a pace")
+	}
+	return nil
+}
+
+func (p *Plan) resolveNetwork() (*network.Network, error) {
+	s := p.Scenario
+	setting := network.Setting{Seed: s.Seed, Graph: p.Graph, Source: s.Graph.Value, Groups: s.Groups, Files: p.options.Files}
+	resolved, err := cmp.Or(s.Network, &network.Section{}).Resolve(setting)
+	return resolved, section.Within("network", err)
+}
+
+// takeGraph runs the agents on the graph that their weights bring, whose links need channels of their own.
+func (p *Plan) takeGraph(g *graph.Graph) error {
+	same := g == p.Graph
+	if p.Graph = g; same || p.network == nil {
+		return nil
+	}
+	resolved, err := p.resolveNetwork()
+	if err != nil {
+		return err
+	}
+	p.network.Channels = resolved.Channels
+	if p.Program.Timing.Mode == plan.Deadline {
+		return p.checkLateness()
 	}
 	return nil
 }

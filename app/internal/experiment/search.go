@@ -164,7 +164,7 @@ func (x *searcher) variant(value float64, series int) (*scenario.Document, error
 
 // try carries out one stage's runs.
 func (x *searcher) try(ctx context.Context, stage []*search.Probe) (stopped error) {
-	x.remark(fmt.Sprintf("searching: runs %d to %d", x.runs+1, x.runs+len(stage)))
+	x.remark(fmt.Sprintf("searching: %s done, %d more", format.Count(x.runs, "run"), len(stage)))
 	var jobs []*job
 	for _, probe := range stage {
 		x.runs++
