@@ -220,3 +220,25 @@ func TestFourBitsWinTimeOnSlowLinks(t *testing.T) {
 		t.Error("4 bits are not 4 times sooner")
 	}
 }
+
+func TestGroupsOfTrialsShareOneClock(t *testing.T) {
+	const base = "{graph: {kind: complete, agents: 6}, trials: 32, rounds: 60, network: {latency: {default: [5ms, 40ms]}, jitter: 5ms, uplink: 100kbit/s}}"
+	for _, keys := range []string{"seed=1", "deadline=40ms", "graph.peers=2", "strategy={kind: fedavg, clients: 0.5}", "deadline=40ms; faults=[{kind: loss, probability: 0.3}]"} {
+		whole := runInMemory(t, base, strings.Split(keys+"; trial_groups=1", "; ")...)
+		grouped := runInMemory(t, base, strings.Split(keys+"; trial_groups=2", "; ")...)
+		sameTime := func(a, b psimesh.Point) bool { return a.Seconds == b.Seconds }
+		if got, want := grouped.Summary.Messages, whole.Summary.Messages; !slices.EqualFunc(grouped.Curve, whole.Curve, sameTime) || got.Late != want.Late {
+			t.Errorf("%s: in groups the run takes %g s with %d late frames, and whole %g s with %d", keys, grouped.Summary.SimulatedSeconds, got.Late, whole.Summary.SimulatedSeconds, want.Late)
+		}
+	}
+}
+
+// The gradient of cta is taken after it combines, and so delays the frame of the agent's next round.
+func TestASlowAgentsFramesAreAsLateUnderAnyOrderOfSteps(t *testing.T) {
+	for _, strategy := range []string{"atc", "cta"} {
+		r := runInMemory(t, ring, "strategy.kind="+strategy, "deadline=10ms", "network={latency: 4ms, compute: {default: 1ms, 0: 48ms}}")
+		if late := r.Summary.Messages.Late; late < 2*(200/5-1) || late > 2*200/5 {
+			t.Errorf("%s: %d frames were late, want those of agent 0", strategy, late)
+		}
+	}
+}

@@ -82,7 +82,7 @@ func (n *Node) bytesOut(payloadBytes int) int {
 
 // wait moves the agent's clock to the end of an exchange: to when the last frame that it uses has come.
 func (n *Node) wait() {
-	now, stamped := &n.clock.now[0], n.clock.stamped
+	now, stamped := &n.clock.now[0], &n.clock.stamped
 	switch {
 	case n.timing.Mode == plan.Deadline:
 	case n.disturbed && n.faults.idle:
@@ -96,10 +96,44 @@ func (n *Node) wait() {
 	*now += n.computeSeconds()
 }
 
-func (n *Node) lastArrival(stamped payloadTable) (last float64) {
-	t, in := n.timing, &n.inbox
+// lastArrival notes which frame came last, and returns when.
+func (n *Node) lastArrival(stamped *payloadTable) float64 {
+	in, awaited := &n.inbox, &n.clock.awaited
 	used := in.linksInUse()
-	download, latest := 0.0, -1
+	*awaited = Arrival{}
+	latest, found := int32(0), false
+	if t := n.timing; t.onlyLatency && t.device.Downlink == 0 && in.payloads.table != nil {
+		awaited.At, latest, found = lastByLatency(stamped, used, t.channels)
+	}
+	if !found {
+		*awaited, latest = n.lastOnAnyLinks(stamped, used)
+	}
+	if awaited.At > 0 {
+		awaited.From = in.neighbours[latest]
+	}
+	return awaited.At
+}
+
+// lastByLatency is the fast path. It fails if any sender's uplink took time.
+func lastByLatency(stamped *payloadTable, used []int32, channels []plan.Channel) (last float64, latest int32, ok bool) {
+	table, places := stamped.table, stamped.places
+	// Times are never negative, so their bits order as they do, and compare without a branch.
+	var lastBits, uploadBits uint64
+	for _, i := range used {
+		s := stampOf(table[places[i]])
+		uploadBits |= math.Float64bits(s.upload)
+		arrival := math.Float64bits(s.ready + channels[i].Latency)
+		if arrival > lastBits {
+			latest = i
+		}
+		lastBits = max(lastBits, arrival)
+	}
+	return math.Float64frombits(lastBits), latest, uploadBits == 0
+}
+
+func (n *Node) lastOnAnyLinks(stamped *payloadTable, used []int32) (last Arrival, latest int32) {
+	t, in := n.timing, &n.inbox
+	download := 0.0
 	if t.device.Downlink > 0 {
 		for _, i := range used {
 			download += n.bitsFrom(int(i), in.bytesFrom(int(i))) / t.device.Downlink
@@ -111,19 +145,12 @@ func (n *Node) lastArrival(stamped payloadTable) (last float64) {
 			continue
 		}
 		s, c := stampOf(stamped.of(int(i))), &t.channels[i]
-		arrival := s.ready + c.Latency
-		if !t.onlyLatency || s.upload+download > 0 {
-			arrival = s.ready + c.Travel(t.jitters[i]) + c.Transmit(n.bitsFrom(int(i), bytes), s.upload, download)
-		}
-		if arrival > last {
-			last, latest = arrival, int(i)
+		if at := s.ready + c.Travel(t.jitters[i]) + c.Transmit(n.bitsFrom(int(i), bytes), s.upload, download); at > last.At {
+			last = Arrival{At: at, Upload: s.upload, Download: download}
+			latest = i
 		}
 	}
-	n.clock.awaited = Arrival{}
-	if latest >= 0 {
-		n.clock.awaited = Arrival{From: in.neighbours[latest], At: last, Upload: stampOf(stamped.of(latest)).upload, Download: download}
-	}
-	return last
+	return last, latest
 }
 
 // Arrival is the last frame that an agent waited for in an exchange. At is 0 if there was none.

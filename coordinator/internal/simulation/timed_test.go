@@ -52,6 +52,10 @@ func drawTimed(r *rand.Rand, realtime bool) experiment {
 			faults = append(faults, fault)
 		}
 	}
+	if r.IntN(3) == 0 {
+		faults = append(faults, fmt.Sprintf("{%s, from_round: 10, to_round: %d}", pick(r, "kind: latency, factor: 3, jitter: 5ms", "kind: bandwidth, rate: 2kbit/s",
+			"kind: compute, agents: [1], factor: 4", "kind: access, agents: [0, 3], uplink: 2kbit/s"), 10+r.IntN(rounds)))
+	}
 	lines = append(lines, fmt.Sprintf("seed: %d\nrounds: %d\ntrials: %d\ntask: {dim: 2}\nfaults: [%s]", r.IntN(1000), rounds, pick(r, 1, 3, 19), strings.Join(faults, ", ")))
 	if !realtime {
 		pace = time.Millisecond // simulated time is not waited for
