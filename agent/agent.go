@@ -65,6 +65,7 @@ func serveMachine(ctx context.Context, config host.Config, out *output, effects 
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer m.Close() //nolint:errcheck // it only releases; closing first frees actors that wait on a user's process
+	out.finished.eager = m.CallsOut()
 	defer out.startActors(m.Actors(), &running)()
 
 	frames, unsubscribe, err := subscribeToFrames(out.Config, m.Awaited(), config.Start.Placement.Agents)

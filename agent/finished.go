@@ -10,6 +10,8 @@ import (
 // in, or when their frames would fill a write.
 type finishedActors struct {
 	signal chan struct{}
+	// eager signals for each, since a program may hold the others until this one's neighbours have asked too.
+	eager bool
 
 	mu            sync.Mutex
 	actors, spare []*host.Actor
@@ -29,7 +31,7 @@ func (f *finishedActors) add(a *host.Actor) {
 	f.actors = append(f.actors, a)
 	f.expected--
 	f.bytes += a.FrameBytes()
-	due := f.expected == 0 || f.bytes >= writeBytes
+	due := f.eager || f.expected == 0 || f.bytes >= writeBytes
 	f.mu.Unlock()
 	if due {
 		select {

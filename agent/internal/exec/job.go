@@ -114,8 +114,8 @@ func (j *job) fits(other *job) bool {
 }
 
 // earlier orders jobs so that agents that lag are served first, and so rejoin the others' batches.
-func earlier(a, b *job) int {
-	late := func(j *job) int { return slices.Index([]string{"combine", "score"}, j.Op) }
+func earlier(a, b moment) int {
+	late := func(m moment) int { return slices.Index([]string{"combine", "score"}, m.Op) }
 	return cmp.Or(a.Round-b.Round, a.Exchange-b.Exchange, late(a)-late(b), a.Draw-b.Draw)
 }
 

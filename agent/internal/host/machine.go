@@ -183,6 +183,9 @@ func (m *Machine) findSources() {
 // Close releases what the task and the strategy hold. That frees a turn that waits on a user's process.
 func (m *Machine) Close() error { return m.program.Close() }
 
+// CallsOut reports whether a turn may wait on something outside, such as a user's process.
+func (m *Machine) CallsOut() bool { return m.program.CallsOut() }
+
 // Actors returns the agents that the host will wake, in order.
 func (m *Machine) Actors() []*Actor {
 	if m.direct {
