@@ -60,7 +60,11 @@ func (s *site) soak(random *rand.Rand) (kills []string) {
 	for _, role := range roles {
 		running = append(running, role.start())
 	}
-	// The pauses are short enough that kills fall into the start, and into the recovery from the one before.
+	// In one run of four, kills may fall into the start.
+	if random.IntN(4) > 0 {
+		s.awaitCheckpoint("out")
+	}
+	// The pauses are short enough that many kills fall into the recovery from the one before.
 	for range 2 + random.IntN(4) {
 		time.Sleep(time.Duration(random.IntN(1500)) * time.Millisecond)
 		if _, err := os.Stat(s.path("out", "summary.json")); err == nil {
