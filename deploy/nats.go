@@ -179,7 +179,7 @@ func (b *NATSBus) MaxPayload() int { return int(b.maxPayload.Load()) }
 
 // Close implements transport.Bus.
 func (b *NATSBus) Close() {
-	b.closing.Do(func() { close(b.closed) })
+	defer b.closing.Do(func() { close(b.closed) }) // until then a write that blocks is watched
 	if b.conn.IsConnected() {
 		_ = b.conn.FlushTimeout(flushTimeout) // nothing depends on these last messages
 	}

@@ -11,10 +11,10 @@ import (
 const (
 	// A machine that starts many processes at once is slow to shake hands.
 	connectTimeout = 5 * time.Second
-	// A write blocks once a cut network has filled its buffers. It fails after
-	// maxStalls periods in which not a byte has moved.
-	stallPeriod = time.Second
-	maxStalls   = 2
+	// A write that blocks is looked at once a period, and fails after maxStalls in which
+	// not a byte has moved. A socket from which nothing comes either is given up sooner.
+	stallPeriod = 500 * time.Millisecond
+	maxStalls   = 60
 )
 
 // dialer makes a client's sockets, and notes their signs of life. The client's own

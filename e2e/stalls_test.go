@@ -196,6 +196,32 @@ func TestPoorLinksAreNamed(t *testing.T) {
 	}
 }
 
+func TestASlowHostIsNamed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.broker()
+	s.host(0)
+	slow := s.host(1)
+	s.coordinator(s.write("s.yaml", "{rounds: forever, pace: 2ms, graph: {kind: ring, agents: 6}}"), "--out=out")
+	s.awaitCheckpoint("out")
+	// As under a tight CPU quota, it runs for a moment in each tenth of a second.
+	go func() {
+		for t.Context().Err() == nil {
+			_ = slow.cmd.Process.Signal(syscall.SIGSTOP)
+			time.Sleep(100 * time.Millisecond)
+			_ = slow.cmd.Process.Signal(syscall.SIGCONT)
+			time.Sleep(2 * time.Millisecond)
+		}
+	}()
+	seen := map[string]int{}
+	defer func() { t.Log(seen) }()
+	eventually(t, "status to name host 1", func() bool {
+		d := s.askStatus("out").Diagnosis
+		seen[d.Cause+d.Member]++
+		return d.Cause == "slow-host" && d.Member == "host 1"
+	})
+}
+
 func TestADeadBrokerIsBlamedForTheFailure(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

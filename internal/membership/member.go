@@ -66,7 +66,7 @@ type member struct {
 func Serve(ctx context.Context, config Config, id proto.Member, work func(context.Context, *Epoch) error) (*proto.Ending, error) {
 	m := newMember(config, id)
 	m.work = work
-	welcomes := make(chan *transport.Message, 64)
+	welcomes := make(chan *transport.Message, 256)
 	unsubscribe, err := m.Bus.Subscribe(welcomes, m.Subjects.Welcome(id))
 	if err != nil {
 		return nil, err

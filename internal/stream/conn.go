@@ -11,9 +11,8 @@ import (
 )
 
 const (
-	firstPoll      = 20 * time.Millisecond
-	slowestPoll    = 500 * time.Millisecond
-	maxBacklogSize = window * maxPacketBytes
+	firstPoll   = 20 * time.Millisecond
+	slowestPoll = 500 * time.Millisecond
 )
 
 // Conn is one end of a two-way stream.
@@ -113,7 +112,7 @@ func (c *Conn) run() {
 
 		c.backlog.Store(int64(out.bytes))
 		sends, messages := c.sends, c.messages
-		if out.bytes >= maxBacklogSize {
+		if out.bytes >= windowBytes {
 			sends = nil
 		}
 		if !in.whole {
@@ -137,7 +136,7 @@ func (c *Conn) run() {
 			}
 		case <-poll.C:
 			if polling = false; len(out.queue) > 0 {
-				c.publish(packet{kind: kindPoll, first: out.next})
+				c.publish(out.poll())
 				patience = min(2*patience, slowestPoll)
 			}
 		case <-c.done:

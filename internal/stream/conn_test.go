@@ -123,3 +123,55 @@ func TestQueuedMessagesOutliveAFallOfTheLimit(t *testing.T) {
 		}
 	})
 }
+
+// narrowBus delivers so many bytes a second. Like a broker, it drops all that waits once that is too much.
+type narrowBus struct {
+	transport.Bus
+	queue   chan transport.Message
+	waiting *atomic.Int64
+}
+
+const narrowRate, narrowRoom = 100 << 10, 1 << 20
+
+func (b narrowBus) Publish(subject string, data []byte) error {
+	b.waiting.Add(int64(len(data)))
+	b.queue <- transport.Message{Subject: subject, Data: bytes.Clone(data)}
+	return nil
+}
+
+func (b narrowBus) deliver(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case m := <-b.queue:
+			select {
+			case <-ctx.Done():
+			case <-time.After(time.Duration(len(m.Data)) * time.Second / narrowRate):
+			}
+			if b.waiting.Add(-int64(len(m.Data))) <= narrowRoom {
+				_ = b.Bus.Publish(m.Subject, m.Data)
+				continue
+			}
+			for range len(b.queue) {
+				b.waiting.Add(-int64(len((<-b.queue).Data)))
+			}
+		}
+	}
+}
+
+func TestAStreamFitsItselfToANarrowLink(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const size = 16 << 20
+		broker := &deploy.MemoryBroker{}
+		bus := narrowBus{broker.Connect(), make(chan transport.Message, 1<<16), &atomic.Int64{}}
+		go bus.deliver(t.Context())
+		far := open(t, broker.Connect(), "here", "there", 1)
+		open(t, bus, "there", "here", 1).Post(make([]byte, size))
+		select {
+		case <-far.Messages():
+		case <-time.After(3 * size / narrowRate * time.Second / 2):
+			t.Error("the message took over one and a half times what the link needs")
+		}
+	})
+}

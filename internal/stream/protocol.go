@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// A packet is a kind, a session and two numbers, and then any data.
+// A packet is a kind, an attempt, a session and two numbers, and then any data.
 const headerSize = 32
 
 const (
@@ -19,13 +19,15 @@ const (
 )
 
 type packet struct {
-	kind          byte
+	kind byte
+	// attempt counts the sender's rewinds. A rewind gives that of the packet which showed the loss.
+	attempt       uint32
 	first, second uint64
 	data          []byte
 }
 
 func (p packet) appendTo(buffer []byte, session uint64) []byte {
-	for _, word := range [...]uint64{uint64(p.kind), session, p.first, p.second} {
+	for _, word := range [...]uint64{uint64(p.kind) | uint64(p.attempt)<<32, session, p.first, p.second} {
 		buffer = binary.LittleEndian.AppendUint64(buffer, word)
 	}
 	return append(buffer, p.data...)
@@ -36,7 +38,7 @@ func parse(message []byte, session uint64) (packet, bool) {
 	if len(message) < headerSize || le.Uint64(message[8:]) != session {
 		return packet{}, false
 	}
-	return packet{message[0], le.Uint64(message[16:]), le.Uint64(message[24:]), message[headerSize:]}, true
+	return packet{message[0], le.Uint32(message[4:]), le.Uint64(message[16:]), le.Uint64(message[24:]), message[headerSize:]}, true
 }
 
 // window bounds the packets that are sent but not consumed, and with them the
@@ -44,16 +46,22 @@ func parse(message []byte, session uint64) (packet, bool) {
 const (
 	window         = 32
 	maxPacketBytes = 128 << 10
+	windowBytes    = window * maxPacketBytes
 )
 
 // sender is go-back-N. It never resends on a timer: it polls, and resends what
 // the answer shows to be lost. A slow receiver so costs no extra traffic.
+//
+// A broker cuts off a client whose link cannot take what is sent to it. So, as
+// in TCP, each loss halves the bytes under way, and they grow back slowly.
 type sender struct {
 	queue    []packet // from sequence `received` on
 	received uint64
 	consumed uint64
 	next     uint64
 	bytes    int
+	attempt  uint32
+	withheld int // of the window's bytes, after losses
 }
 
 func (s *sender) push(message []byte, packetBytes int) {
@@ -72,9 +80,20 @@ func (s *sender) pop() (packet, bool) {
 	if s.next-s.received >= uint64(len(s.queue)) || s.next >= s.consumed+window {
 		return packet{}, false
 	}
+	underWay := 0
+	for _, p := range s.queue[:s.next-s.received] {
+		underWay += len(p.data)
+	}
+	if underWay >= windowBytes-s.withheld {
+		return packet{}, false
+	}
+	p := s.queue[s.next-s.received]
+	p.attempt = s.attempt
 	s.next++
-	return s.queue[s.next-1-s.received], true
+	return p, true
 }
+
+func (s *sender) poll() packet { return packet{kind: kindPoll, attempt: s.attempt, first: s.next} }
 
 // acknowledge reports whether the receiver has got further.
 func (s *sender) acknowledge(p packet) bool {
@@ -84,11 +103,15 @@ func (s *sender) acknowledge(p packet) bool {
 	further := p.first > s.received || p.second > s.consumed
 	for ; s.received < p.first; s.received++ {
 		s.bytes -= len(s.queue[0].data)
+		s.withheld = max(s.withheld-len(s.queue[0].data)/8, 0)
 		s.queue[0], s.queue = packet{}, s.queue[1:]
 	}
 	s.consumed, s.next = max(s.consumed, p.second), max(s.next, s.received)
-	if p.kind == kindRewind {
+	// Several answers may tell of one loss, and only the first is heeded.
+	if p.kind == kindRewind && p.attempt == s.attempt && s.next > s.received {
 		s.next = s.received
+		s.attempt++
+		s.withheld = windowBytes - max((windowBytes-s.withheld)/2, maxPacketBytes)
 	}
 	return further
 }
@@ -105,6 +128,7 @@ type receiver struct {
 
 	owesAck, owesRewind bool
 	sawGap              bool
+	attempt             uint32 // the latest that showed a loss
 }
 
 func (r *receiver) accept(p packet) {
@@ -112,14 +136,21 @@ func (r *receiver) accept(p packet) {
 	case p.kind == kindPoll:
 		// On a slow link polls queue up, and what was sent after one is not lost.
 		r.owesAck = true
-		r.owesRewind = r.owesRewind || p.first > r.received
+		if p.first > r.received {
+			r.noteLoss(p)
+		}
 	case p.first == r.received && len(r.queue) < window:
 		r.queue = append(r.queue, p)
 		r.received++
 		r.owesAck, r.sawGap = true, false
-	case p.first > r.received && !r.sawGap:
-		r.owesRewind, r.sawGap = true, true
+	case p.first > r.received && (!r.sawGap || p.attempt > r.attempt):
+		r.noteLoss(p)
 	}
+}
+
+func (r *receiver) noteLoss(shownBy packet) {
+	r.owesRewind, r.sawGap = true, true
+	r.attempt = max(r.attempt, shownBy.attempt)
 }
 
 // assemble consumes packets until a message is whole.
@@ -138,7 +169,7 @@ func (r *receiver) assemble() {
 }
 
 func (r *receiver) answer() (packet, bool) {
-	p, owed := packet{kind: kindAck, first: r.received, second: r.consumed}, r.owesAck || r.owesRewind
+	p, owed := packet{kind: kindAck, attempt: r.attempt, first: r.received, second: r.consumed}, r.owesAck || r.owesRewind
 	if r.owesRewind {
 		p.kind = kindRewind
 	}

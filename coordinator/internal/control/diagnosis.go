@@ -36,9 +36,8 @@ type Diagnosis struct {
 const (
 	// stall is how long a run of quick rounds may stand still before that needs a cause.
 	stall = 3 * time.Second
-	// A link is lossy if it lost something in lossyBeats heartbeats of lossSpan. One burst, as at a reconnection, is not enough.
+	// A link is lossy if it lost something in lossyBeats of the heartbeats in memory. One burst, as at a reconnection, is not enough.
 	lossyBeats = 3
-	lossSpan   = 8 * time.Second
 	// A diagnosis is logged once it has stood this long, and so is its end.
 	logAfter = time.Second
 )
@@ -48,8 +47,8 @@ type doctor struct {
 	evidence  []evidence // of each of the members
 	examineAt time.Time
 	diagnosis *Diagnosis
-	since     time.Time // that its cause and member have been the same
-	logged    *Diagnosis
+	since     time.Time    // that its cause and member have been the same
+	logged    []*Diagnosis // since nothing last held the run up
 }
 
 // Diagnose takes the state of the coordinator's own connection. Call it at least once a heartbeat, after Members.
@@ -60,14 +59,14 @@ func (m *Machine) Diagnose(now time.Time, link transport.Link) {
 		if m.examineAt.Before(now) {
 			m.examineAt = now.Add(proto.HeartbeatPeriod)
 		}
-		m.gatherEvidence()
+		m.gatherEvidence(link.Down != "")
 	}
 	d := m.findCause(link)
 	if !sameCause(d, m.diagnosis) {
 		m.since = now
 	}
 	m.diagnosis = d
-	if now.Sub(m.since) >= logAfter && !sameCause(d, m.logged) {
+	if now.Sub(m.since) >= logAfter {
 		m.logDiagnosis()
 	}
 }
@@ -76,16 +75,18 @@ func sameCause(a, b *Diagnosis) bool {
 	return a == b || a != nil && b != nil && a.Cause == b.Cause && a.Member == b.Member
 }
 
+// logDiagnosis tells each cause once, even if several take turns.
 func (m *Machine) logDiagnosis() {
-	d, before := m.diagnosis, m.logged
-	if d != nil && d.Cause == AbsentMember {
-		return // remind tells of those
+	d := m.diagnosis
+	if d == nil && m.logged != nil {
+		m.Log.Info("nothing holds the run up any more", zap.String("event", "trouble-over"))
+		m.logged = nil
 	}
-	m.logged = d
-	if d == nil {
-		m.Log.Info("nothing holds the run up any more", zap.String("event", "trouble-over"), zap.String("cause", before.Cause))
+	// Of absent members, remind tells.
+	if d == nil || d.Cause == AbsentMember || slices.ContainsFunc(m.logged, func(told *Diagnosis) bool { return sameCause(told, d) }) {
 		return
 	}
+	m.logged = append(m.logged, d)
 	level := zap.WarnLevel
 	if slices.Contains([]string{SlowHost, SlowObserver, BusyCoordinator}, d.Cause) {
 		level = zap.InfoLevel // heavy work is no fault
@@ -100,7 +101,6 @@ func (m *Machine) logDiagnosis() {
 // findCause tries causes before their effects: without a broker all are silent, and a silent or lossy host keeps others waiting.
 func (m *Machine) findCause(link transport.Link) *Diagnosis {
 	if link.Down != "" {
-		m.evidence = nil
 		return &Diagnosis{Cause: BrokerAway, Message: link.Down}
 	}
 	for _, find := range []func() *Diagnosis{m.findSilence, m.findAbsence, m.findLoss, m.findSlowLink, m.findSlowMember, m.findStall} {
@@ -124,7 +124,11 @@ func andOthers(members int) string {
 }
 
 func (m *Machine) findSilence() *Diagnosis {
-	silent := m.suspects(func(e evidence) bool { return e.Present && e.Silent() })
+	silent := m.suspects(func(e evidence) bool {
+		// Where round trips have been long, heartbeats may be queued behind frames.
+		const longEnough, longestQueue = 12, 15 * time.Second
+		return e.Present && e.Silent() && (e.longRoundTrip.within(memory) < longEnough || e.Silence > longestQueue)
+	})
 	if len(silent) == 0 {
 		return nil
 	}
@@ -136,7 +140,7 @@ func (m *Machine) findSilence() *Diagnosis {
 	if m.Past != nil {
 		effect = "the others go on without it"
 	}
-	return m.blame(cause, e.Member, "has been silent for %.0f s, and %s: its process (%s) is paused or dead, or its network is down%s",
+	return m.blame(cause, e.Member, "has been silent for %.0f s, and %s: its process (%s) is paused or dead, or its network is down or jammed%s",
 		e.Silence.Seconds(), effect, e.Hello.Process, andOthers(len(silent)))
 }
 
@@ -153,14 +157,14 @@ func (m *Machine) findAbsence() *Diagnosis {
 
 // findLoss blames the one member whose heartbeats are lost too; or else the one that lacks frames, or the one that resends them.
 func (m *Machine) findLoss() *Diagnosis {
-	lossy := m.suspects(func(e evidence) bool { return (e.lostFrames | e.lostBeats).within(lossSpan) >= lossyBeats })
+	lossy := m.suspects(func(e evidence) bool { return (e.lostFrames | e.lostBeats).within(memory) >= lossyBeats })
 	if len(lossy) == 0 {
 		return nil
 	}
 	for _, shows := range []func(evidence) bool{
-		func(e evidence) bool { return e.lostBeats.within(lossSpan) > 0 },
-		func(e evidence) bool { return e.lostFrames.within(lossSpan) > 1 },
-		func(e evidence) bool { return e.resentFrames.within(lossSpan) > 1 },
+		func(e evidence) bool { return e.lostBeats.within(memory) > 0 },
+		func(e evidence) bool { return e.lostFrames.within(memory) > 1 },
+		func(e evidence) bool { return e.resentFrames.within(memory) > 1 },
 	} {
 		if found := m.suspects(shows); len(found) == 1 {
 			e := found[0]
@@ -172,16 +176,22 @@ func (m *Machine) findLoss() *Diagnosis {
 }
 
 func (m *Machine) findSlowLink() *Diagnosis {
-	const span, least = 4 * time.Second, 6
-	slow := m.suspects(func(e evidence) bool { return e.longRoundTrip.within(span) >= least })
-	hindered := m.stalled() || len(m.suspects(func(e evidence) bool { return e.waiting.within(span) >= least })) > 0 || m.Past != nil
+	const least = 6
+	slow := m.suspects(func(e evidence) bool { return e.longRoundTrip.within(memory) >= least })
+	hindered := m.stalled() || len(m.suspects(func(e evidence) bool { return e.waiting.within(memory) >= least })) > 0 || m.Past != nil
 	// On one machine a long round trip only means much work.
 	if len(slow) == 0 || !hindered || !m.Networked || m.paused {
 		return nil
 	}
+	// Where several are slow, the one that is named stays so.
 	e := slices.MaxFunc(slow, func(a, b evidence) int {
-		return cmp.Or(cmp.Compare(a.longRoundTrip.within(span), b.longRoundTrip.within(span)), cmp.Compare(b.Member, a.Member))
+		return cmp.Compare(a.longRoundTrip.within(memory), b.longRoundTrip.within(memory))
 	})
+	if i := slices.IndexFunc(slow, func(e evidence) bool {
+		return sameCause(m.diagnosis, &Diagnosis{Cause: SlowLink, Member: e.Member.String()})
+	}); i >= 0 {
+		e = slow[i]
+	}
 	return m.blame(SlowLink, e.Member, "has a slow link to the broker, or one that loses packets: round trips take %v or more, the latest %v%s",
 		longRoundTrip, e.Hello.RoundTrip.Round(time.Millisecond), andOthers(len(slow)))
 }

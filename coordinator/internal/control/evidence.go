@@ -12,6 +12,9 @@ import (
 // trace remembers, for each of the latest heartbeats, whether something was seen. The latest is the lowest bit.
 type trace uint32
 
+// memory is how far back a trace goes.
+const memory = 32 * proto.HeartbeatPeriod
+
 func (t *trace) note(seen bool) {
 	*t <<= 1
 	if seen {
@@ -19,7 +22,7 @@ func (t *trace) note(seen bool) {
 	}
 }
 
-// within counts the heartbeats of the last span in which it was seen. It goes back 8 s at most.
+// within counts the heartbeats of the last span in which it was seen.
 func (t trace) within(span time.Duration) int {
 	return bits.OnesCount32(uint32(t) & uint32(1<<(span/proto.HeartbeatPeriod)-1))
 }
@@ -47,7 +50,7 @@ type evidence struct {
 const longRoundTrip = 200 * time.Millisecond
 
 // gatherEvidence is called once a heartbeat.
-func (m *Machine) gatherEvidence() {
+func (m *Machine) gatherEvidence(brokerAway bool) {
 	awaited, waiting := map[proto.Member]bool{}, map[proto.Member]bool{}
 	for _, s := range m.members {
 		for _, w := range s.Hello.Waiting {
@@ -74,7 +77,7 @@ func (m *Machine) gatherEvidence() {
 		e.resentFrames.note(s.Hello.FramesResent > e.Hello.FramesResent)
 		// Heartbeats are lost with a connection too, which is no fault of the link that follows it.
 		e.lostBeats.note(s.Gaps() > e.Gaps() && s.Hello.Reconnects == e.Hello.Reconnects && !e.Silent())
-		e.longRoundTrip.note(s.Hello.RoundTrip >= longRoundTrip)
+		e.longRoundTrip.note(s.Hello.RoundTrip >= longRoundTrip && !brokerAway)
 		e.skipping.note(skipped > e.skipped)
 		e.awaited.note(awaited[s.Member] && !waiting[s.Member])
 		e.waiting.note(waiting[s.Member])

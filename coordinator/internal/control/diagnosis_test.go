@@ -1,0 +1,151 @@
+package control
+
+import (
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
+
+	"github.com/psimesh/psimesh/internal/membership"
+	"github.com/psimesh/psimesh/internal/transport"
+	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/plan"
+)
+
+// ward is a run in lockstep of three hosts, with an agent each, and an observer. It makes a round in each heartbeat.
+type ward struct {
+	*Machine
+	states []membership.State // the observer's, then the hosts'
+	link   transport.Link
+	stuck  bool
+	log    *observer.ObservedLogs
+}
+
+func newWard() *ward {
+	core, log := observer.New(zap.InfoLevel)
+	run := &plan.Run{Agents: make([]plan.Agent, 3), Names: []string{"a", "b", "c"}, Observer: &plan.Observer{}}
+	w := &ward{Machine: New(Config{Plan: run, Hosts: 3, Networked: true, Log: zap.New(core)}, nil), log: log}
+	epoch := &lockstep{Machine: w.Machine, reached: map[proto.Member]int{}}
+	for member := proto.Observer; member < 3; member++ {
+		w.states = append(w.states, membership.State{Member: member, Present: true, Joined: true, EverTaken: true, Session: 1})
+		epoch.reached[member] = 0
+	}
+	w.epoch = epoch
+	w.now = time.Unix(1e9, 0)
+	w.began = w.now
+	return w
+}
+
+func (w *ward) host(slot int) *membership.State { return &w.states[slot+1] }
+
+func (w *ward) waits(host, on int) { w.host(host).Hello.Waiting = []proto.Wait{{Agent: host, For: on}} }
+
+// pass calls each once a heartbeat.
+func (w *ward) pass(span time.Duration, each func(*ward)) {
+	for range span / proto.HeartbeatPeriod {
+		w.now = w.now.Add(proto.HeartbeatPeriod)
+		each(w)
+		if !w.stuck {
+			w.round++
+		}
+		w.Members(w.states)
+		w.timeRounds()
+		w.Diagnose(w.now, w.link)
+	}
+}
+
+func TestEachCauseIsNamedWithinFiveSeconds(t *testing.T) {
+	for name, c := range map[string]struct {
+		each          func(*ward)
+		cause, member string
+	}{
+		"a broker, though all fall silent": {func(w *ward) {
+			w.link.Down = "gone"
+			w.host(0).Silence += proto.HeartbeatPeriod
+		}, BrokerAway, ""},
+		"a paused host, not those that wait": {func(w *ward) {
+			w.host(1).Silence += proto.HeartbeatPeriod
+			w.waits(0, 1)
+			w.waits(2, 0)
+		}, SilentHost, "host 1"},
+		"a paused observer, not the hosts that it holds": {func(w *ward) {
+			w.states[0].Silence += proto.HeartbeatPeriod
+			w.host(0).Hello.HeldByObserver = true
+			w.waits(1, 0)
+		}, SilentObserver, "the observer"},
+		"a slow observer": {func(w *ward) {
+			w.host(0).Hello.HeldByObserver = true
+			w.waits(1, 0)
+		}, SlowObserver, "the observer"},
+		"loss on the way in, not those that resend": {func(w *ward) {
+			w.host(2).Hello.FramesLost += 2
+			w.host(0).Hello.FramesResent++
+			w.host(1).Hello.FramesResent++
+		}, LossyLink, "host 2"},
+		"loss on the way out, not those that lack frames": {func(w *ward) {
+			w.host(0).Hello.FramesLost++
+			w.host(1).Hello.FramesLost++
+			w.host(2).Hello.FramesResent += 2
+		}, LossyLink, "host 2"},
+		"loss everywhere": {func(w *ward) {
+			w.host(0).HelloGaps++
+			w.host(1).HelloGaps++
+		}, LossyLink, ""},
+		"a slow link": {func(w *ward) {
+			w.host(1).Hello.RoundTrip = time.Second
+			w.waits(0, 1)
+		}, SlowLink, "host 1"},
+		"the slow host at the end of a chain": {func(w *ward) {
+			w.waits(0, 1)
+			w.waits(1, 2)
+		}, SlowHost, "host 2"},
+		"a round that never ends": {func(w *ward) {
+			w.stuck = true
+			w.epoch.(*lockstep).reached = map[proto.Member]int{proto.Observer: 0, 0: w.round + 1, 1: w.round, 2: w.round + 1}
+		}, SlowHost, "host 1"},
+		"a host that has left": {func(w *ward) { *w.host(0) = membership.State{EverTaken: true} }, AbsentMember, "host 0"},
+	} {
+		w := newWard()
+		w.pass(10*time.Second, func(*ward) {})
+		w.pass(5*time.Second, c.each)
+		d := w.diagnosis
+		if d == nil || d.Cause != c.cause || d.Member != c.member || !strings.HasPrefix(d.Message, c.member) {
+			t.Errorf("%s: the diagnosis is %+v", name, d)
+		}
+		if logged := w.log.FilterField(zap.String("cause", c.cause)).Len(); logged != 1 && c.cause != AbsentMember {
+			t.Errorf("%s: logged %d times", name, logged)
+		}
+	}
+}
+
+func TestASoundRunHasNoDiagnosis(t *testing.T) {
+	for name, each := range map[string]func(*ward){
+		"hosts that wait for each other":      func(w *ward) { w.waits(0, 1); w.waits(1, 0) },
+		"a long round trip that harms no one": func(w *ward) { w.host(0).Hello.RoundTrip = time.Second },
+		"one burst of lost frames":            func(w *ward) { w.host(0).Hello.FramesLost = 500 * int64(min(w.round/8, 1)) },
+		"a pause":                             func(w *ward) { w.paused, w.stuck = true, true },
+		"a slow pace":                         func(w *ward) { w.Pace, w.stuck = time.Minute, true },
+	} {
+		w := newWard()
+		w.pass(30*time.Second, func(w *ward) {
+			if w.diagnosis != nil {
+				t.Fatalf("%s: the diagnosis is %+v", name, w.diagnosis)
+			}
+			each(w)
+		})
+	}
+}
+
+func TestRoundTimesLeaveOutPauses(t *testing.T) {
+	w := newWard()
+	w.pass(2*time.Second, func(*ward) {})
+	w.pass(time.Minute, func(w *ward) { w.paused, w.stuck = true, true })
+	w.pass(time.Second, func(w *ward) { w.paused, w.stuck = false, false; w.round += 4 })
+	within, rounds := w.times.Cumulative()
+	if rounds != 8+20 || within[0.025] != 0 || within[0.05] != 20 || within[0.25] != 28 || math.Abs(w.times.Total.Seconds()-3) > 1e-9 {
+		t.Errorf("%d rounds took %v: %v", rounds, w.times.Total, within)
+	}
+}
