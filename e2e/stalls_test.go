@@ -213,11 +213,8 @@ func TestASlowHostIsNamed(t *testing.T) {
 			time.Sleep(2 * time.Millisecond)
 		}
 	}()
-	seen := map[string]int{}
-	defer func() { t.Log(seen) }()
 	eventually(t, "status to name host 1", func() bool {
 		d := s.askStatus("out").Diagnosis
-		seen[d.Cause+d.Member]++
 		return d.Cause == "slow-host" && d.Member == "host 1"
 	})
 }

@@ -197,17 +197,17 @@ func (m *Machine) findSlowLink() *Diagnosis {
 }
 
 func (m *Machine) findSlowMember() *Diagnosis {
-	if late := m.suspects(func(e evidence) bool { return e.skipping.mostly() }); len(late) > 0 {
+	if late := m.suspects(func(e evidence) bool { return e.skipping.often() }); len(late) > 0 {
 		return m.blame(SlowHost, late[0].Member, "cannot keep the period of %v, and has skipped %d rounds%s", m.Clock.Period, late[0].skipped, andOthers(len(late)))
 	}
 	const slack = 1.25
 	if m.paused || m.Pace > 0 && m.currentRate(m.now)*m.Pace.Seconds()*slack >= 1 {
 		return nil
 	}
-	if len(m.suspects(func(e evidence) bool { return e.held.mostly() })) > 0 {
+	if len(m.suspects(func(e evidence) bool { return e.held.often() })) > 0 {
 		return m.blame(SlowObserver, proto.Observer, "is slow: hosts wait for it to take their taps")
 	}
-	if slow := m.suspects(func(e evidence) bool { return e.awaited.mostly() }); len(slow) > 0 {
+	if slow := m.suspects(func(e evidence) bool { return e.awaited.often() && e.waiting.within(memory) <= e.awaited.within(memory)/3 }); len(slow) > 0 {
 		return m.blame(SlowHost, slow[0].Member, "is slow: other hosts wait for its agents, and it waits for none (%s)", slow[0].Hello.Process)
 	}
 	return nil

@@ -27,10 +27,10 @@ func (t trace) within(span time.Duration) int {
 	return bits.OnesCount32(uint32(t) & uint32(1<<(span/proto.HeartbeatPeriod)-1))
 }
 
-// mostly reports whether it was seen in three of four heartbeats of the last 3 s.
-func (t trace) mostly() bool {
+// often reports whether it was seen in half the heartbeats of the last 3 s.
+func (t trace) often() bool {
 	const span = 3 * time.Second
-	return 4*t.within(span) >= 3*int(span/proto.HeartbeatPeriod)
+	return 2*t.within(span) >= int(span/proto.HeartbeatPeriod)
 }
 
 // evidence is what the latest heartbeats say of one member.
