@@ -75,7 +75,7 @@ func (a *app) rootCommand() *cobra.Command {
 		{"Experiments:", []*cobra.Command{a.runCommand(), a.initCommand(), a.checkCommand(), a.searchCommand(), a.resumeCommand(), a.replayCommand()}},
 		{"Looking into a run, or disturbing it:", []*cobra.Command{a.statusCommand(), a.logsCommand(), a.viewCommand(), a.observeCommand(), a.faultCommand(), a.pauseCommand(), a.continueCommand(), a.stopCommand()}},
 		{"Without a run:", []*cobra.Command{a.weightsCommand(), a.inferCommand(), a.schemaCommand()}},
-		{"Clusters:", a.clusterCommands()},
+		{"Clusters:", append(a.clusterCommands(), a.kubeCommand())},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

@@ -62,14 +62,24 @@ func (l *link) ready() error {
 
 // serviceFlags are for the roles that show nothing but their logs.
 type serviceFlags struct {
-	logLevel string
+	logLevel     string
+	failOnSignal bool
 	healthFlags
 }
 
 func (f *serviceFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.logLevel, "log-level", "info", "print the logs from this `LEVEL` up: debug, info, warn or error")
+	cmd.Flags().BoolVar(&f.failOnSignal, "fail-on-signal", false, "exit with 130 on SIGTERM or Ctrl-C, for a supervisor that takes 0 for the end of the run")
 	f.healthFlags.register(cmd)
 	registerLogFormat(cmd)
+}
+
+// stopped returns the error of a service that a signal may have ended. By default that is no failure.
+func (f *serviceFlags) stopped(ctx context.Context) error {
+	if f.failOnSignal {
+		return ctx.Err()
+	}
+	return nil
 }
 
 func (a *app) serviceConsole(flags *serviceFlags) (*logs.Console, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -69,8 +70,8 @@ func (a *app) serveBroker(ctx context.Context, f *brokerFlags) error {
 	}
 	defer stop()
 	if f.until != "" {
-		return server.AwaitEnding(ctx, f.until)
+		return cmp.Or(server.AwaitEnding(ctx, f.until), f.stopped(ctx))
 	}
 	<-ctx.Done()
-	return nil
+	return f.stopped(ctx)
 }

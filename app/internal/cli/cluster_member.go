@@ -105,7 +105,7 @@ func (a *app) serveMember(ctx context.Context, id proto.Member, flags *memberFla
 	_ = console.Sync()
 	switch {
 	case ctx.Err() != nil:
-		// Being told to stop is no failure of a service.
+		return flags.stopped(ctx)
 	case err != nil:
 		return &exitError{exitFailed, err}
 	case !flags.supervised:

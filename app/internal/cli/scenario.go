@@ -97,8 +97,10 @@ func (a *app) initCommand() *cobra.Command {
 	return cmd
 }
 
-func writeNew(path, text string) error {
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
+func writeNew(path, text string) error { return writeNewAs(path, text, 0o666) }
+
+func writeNewAs(path, text string, mode os.FileMode) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, mode)
 	if err != nil {
 		return err
 	}
