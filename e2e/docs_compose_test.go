@@ -20,7 +20,7 @@ func TestComposeFlagsInTheDocsAreKnownToVersion1(t *testing.T) {
 	pages, err := filepath.Glob("../docs/*.md")
 	must(t, err)
 	// A command, and the flags that follow it before any service is named.
-	use := regexp.MustCompile("docker compose (?:-[fp] \\S+ )*([a-z]+)((?: -[-\\w]+(?: [A-Z]+\\b)?)+)")
+	use := regexp.MustCompile(`docker compose (?:-[fp] \S+ )*([a-z]+)((?: -[-\w]+(?: [A-Z]+\b)?)+)`)
 	help := map[string]string{}
 	for _, path := range append(pages, "../README.md") {
 		text, err := os.ReadFile(path)

@@ -10,12 +10,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 )
 
-func TestCurvesCanBeReadZoomedAndTimed(t *testing.T) {
+func TestThePageExplainsCurvesHostsAndStalls(t *testing.T) {
 	t.Parallel()
 	const curve = "#learning-curve .drawing"
 	b, w := newTab(t), newWorkspace(t)
@@ -29,6 +30,15 @@ faults: [{kind: noise, variance: 0.01, from_round: 300, to_round: 400}, {kind: c
 `, "--processes=3")
 	b.do(chromedp.Navigate(run.page()))
 	b.awaitCurve("c.LastRound > 700")
+
+	host := w.child("out", "host 2")
+	must(t, host.Signal(syscall.SIGSTOP))
+	defer host.Signal(syscall.SIGCONT) //nolint:errcheck // it has gone, unless the test failed
+	b.awaitText("#cause", `host 2 (agents "20" to "29") has been silent`)
+	b.awaitText("#hosts", "host 2 silent")
+	b.photograph("stalled")
+	must(t, host.Signal(syscall.SIGCONT))
+	b.await(first("#cause") + ".hidden")
 	b.click(first("#pause"))
 	b.awaitText("#headline", "paused")
 

@@ -70,7 +70,8 @@ func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 	b.awaitText("#log", "cut starts")
 	b.click(first("#faults li:last-child button"))
 	b.click(first("#pause"))
-	w.awaitEvents("out", "noise has ended", 1)
+	b.awaitText("#log", "noise has ended")
+	b.await(`(log => log.scrollTop + log.clientHeight >= log.scrollHeight - 1)(` + first("#log") + `)`) // though the list of faults has shrunk
 
 	run.signal(os.Interrupt)
 	digest := run.exits(0).summary().Digest

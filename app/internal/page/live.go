@@ -121,7 +121,12 @@ func (r *liveRun) state() state {
 	}
 	// The page has places of its own for these.
 	rows = slices.DeleteFunc(rows, func(row report.Row) bool { return slices.Contains([]string{"progress", "faults", "cause"}, row.Label) })
-	s.Rows = printable(append(rows, report.Tomography(r.found.Load())...))
+	if o := r.Plan.Observer; o != nil && status.Round < o.FromRound {
+		rows.Add("tomography", report.Plain, "the observer begins to listen in round %d", o.FromRound)
+	} else {
+		rows = append(rows, report.Tomography(r.found.Load())...)
+	}
+	s.Rows = printable(rows)
 	return s
 }
 

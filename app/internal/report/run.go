@@ -3,7 +3,6 @@ package report
 import (
 	"math"
 	"slices"
-	"time"
 
 	"github.com/psimesh/psimesh/app/internal/figure"
 	"github.com/psimesh/psimesh/coordinator/planner"
@@ -41,7 +40,7 @@ func NewRun(p *planner.Plan) *Run {
 		taps = p.Observer.Agents
 	}
 	r := &Run{Network: figure.NewNetwork(p.Graph, taps), HasOptimum: p.Optimum != nil, Trials: p.Scenario.Trials}
-	r.Pace = time.Duration(p.RealPace()).Seconds()
+	r.Pace = p.RealPace().Seconds()
 	r.Simulated = p.Scenario.Clock == scenario.Simulated
 	for i, msd := range []float64{p.Prediction.MSD, p.Prediction.MSDTarget} {
 		r.Theory[i] = curve.Decibels(msd)

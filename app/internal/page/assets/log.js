@@ -12,6 +12,10 @@ const pane = find("#log", HTMLElement);
 /** How far the log has been read under the present filter. A new filter gets a new object. */
 let place = { offset: 0, reading: false };
 
+/** The pane stays at its end, also when its height changes, until the reader scrolls up. */
+let following = true;
+let scrolledTo = 0;
+
 /** @returns {Record<string, string>} */
 function filter() {
   return Object.fromEntries([...new FormData(form)].map(([key, value]) => [key, String(value)]));
@@ -20,10 +24,13 @@ function filter() {
 /** @param {Line[]} lines */
 function append(lines) {
   if (lines.length === 0) return;
-  const atEnd = pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 20;
   pane.append(...lines.map((line) => element("div", line.text, line.level)));
   while (pane.childElementCount > keptLines) pane.firstElementChild?.remove();
-  if (atEnd) pane.scrollTop = pane.scrollHeight;
+  follow();
+}
+
+function follow() {
+  if (following) pane.scrollTop = pane.scrollHeight;
 }
 
 /** Reads up to the end of the log. */
@@ -51,6 +58,7 @@ export async function readLog() {
 function restartLog() {
   if (form.hidden) return;
   place = { offset: 0, reading: false };
+  following = true;
   pane.replaceChildren();
   readLog();
 }
@@ -88,5 +96,11 @@ export function renewTrace() {
   else notify("logs.trace");
 }
 
+pane.addEventListener("scroll", () => {
+  const atEnd = pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 20;
+  following = atEnd || (following && pane.scrollTop >= scrolledTo);
+  scrolledTo = pane.scrollTop;
+});
+new ResizeObserver(follow).observe(pane);
 form.addEventListener("input", restartLog);
 form.addEventListener("submit", (event) => event.preventDefault());
