@@ -46,7 +46,7 @@ services:
     <<: *role
     command:
       - coordinator
-      - "${PSIMESH_SCENARIO:-./demo}"
+      - "${PSIMESH_SCENARIO:-./tour}"
       - --resume=${PSIMESH_RESUME:-}
       - --hosts=3
       - --host-timeout=${PSIMESH_HOST_TIMEOUT:-1m}
@@ -91,7 +91,7 @@ services:
     volumes:
       - files:/files
       - .:/project:ro
-      - {type: bind, source: "${PSIMESH_SCENARIO:-./demo}/..", target: /scenario, read_only: true}
+      - {type: bind, source: "${PSIMESH_SCENARIO:-./tour}/..", target: /scenario, read_only: true}
     depends_on: *brokers
 
   observer:

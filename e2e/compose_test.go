@@ -53,6 +53,7 @@ func TestTheRootFileUnderCurrentCompose(t *testing.T) { testRootFile(newStack(t,
 
 func testRootFile(s *stack) {
 	t, owner := s.t, s.clone()
+	s.env = append(s.env, "PSIMESH_SCENARIO=./demo") // the tour takes minutes
 	s.compose("up").exits(0).says("the run has ended as completed", "hosting agents")
 	s.ends("coordinator", "files", "broker", "observer", "host-0", "host-1", "host-2")
 	s.start("run", "--out=plain").exits(0)

@@ -15,6 +15,9 @@ var files embed.FS
 // Default is the example that runs when none is named.
 const Default = "demo"
 
+// Tour takes its place under Compose, where the first run is there to be watched.
+const Tour = "tour"
+
 // Names lists the examples.
 func Names() []string {
 	names, _ := fs.Glob(files, "*.yaml") // the pattern is valid

@@ -77,6 +77,9 @@ func explicit(path string) string {
 
 var hostName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$`)
 
+// FirstHost returns the name of the service that holds the first agents.
+func (s Stack) FirstHost() string { return s.hosts()[0].Name }
+
 // hosts names a container after its agent if each has one, and all names can be used.
 func (s Stack) hosts() []service {
 	byAgent := s.Hosts == len(s.Agents) && !slices.ContainsFunc(s.Agents, func(name string) bool { return !hostName.MatchString(name) })

@@ -28,7 +28,8 @@ func (a *app) composeCommand() *cobra.Command {
 		Use:   "compose [SCENARIO]",
 		Short: "Write a docker compose file",
 		Long: `Write a docker compose file, to stdout or to --out. The variable PSIMESH_SCENARIO can later
-choose another scenario. A binary with tasks or strategies of its own puts itself in the image.`,
+choose another scenario than the one given, which by default is a tour of two minutes.
+A binary with tasks or strategies of its own puts itself in the image.`,
 		Example: `  psimesh compose mine.yaml --hosts 8 --out eight.yml && docker compose -f eight.yml up
   psimesh compose mine.yaml --hosts each --brokers 3 --out big.yml
   psimesh compose python.yaml --allow-exec --base python:3-slim --out python.yml`,
@@ -74,11 +75,11 @@ func (a *app) shapeStack(ctx context.Context, args []string, f *composeFlags) er
 	if f.Brokers < 1 || f.Brokers > compose.MaxBrokers {
 		return fmt.Errorf("--brokers takes a number from 1 to %d", compose.MaxBrokers)
 	}
-	f.Hosts, f.AllowExec, f.Scenario = count.number, a.allowExec, append(args, examples.Default)[0]
+	f.Hosts, f.AllowExec, f.Scenario = count.number, a.allowExec, append(args, examples.Tour)[0]
 	if len(args) == 0 && count.number > 0 {
 		return nil
 	}
-	if f.Agents, err = a.agentsOf(ctx, args); err != nil {
+	if f.Agents, err = a.agentsOf(ctx, []string{f.Scenario}); err != nil {
 		return err
 	}
 	if f.Hosts, err = count.of(len(f.Agents)); err != nil {

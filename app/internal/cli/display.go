@@ -121,6 +121,7 @@ func (d *display) open(live *launch.Live) {
 		live.Log.Info("serving the page", zap.String("url", d.server.Address()), zap.String("event", pageEvent))
 		if !d.opened {
 			rows.Add("page", report.Good, "%s", d.server.URL())
+			rows = append(rows, thingsToTry(live)...)
 		}
 	}
 	d.opened = true
