@@ -43,6 +43,6 @@ func TestTheToursSuggestionsWork(t *testing.T) {
 	s.compose("stop").exits(0)
 	up.wait()
 	s.hurry(latest)
-	s.compose("up").exits(0).says("completed after 3000 rounds", "conclusive")
+	s.compose("up").exits(0).says("completed after 3000 rounds", "tomography  conclusive")
 	s.start("replay", latest, "--transport=memory").exits(0)
 }

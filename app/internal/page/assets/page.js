@@ -139,7 +139,7 @@ function showAbsence(error) {
   document.body.classList.remove("running");
   notify("filter");
   if (error instanceof Refusal) notify("server", error.message);
-  else notify("server", state ? `The run is out of reach, or was killed. To see what it left: psimesh view ${state.folder}` : "The server does not answer.");
+  else notify("server", state ? `The run has ended, or is out of reach. To see all of it: psimesh view ${state.folder}` : "The server does not answer.");
 }
 
 /** Follows a run until it is shown whole. A hidden tab only waits for the end. */
