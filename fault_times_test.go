@@ -114,7 +114,7 @@ faults:
 	for _, keys := range []string{
 		"seed=1", "pace=70ms; clock=simulated", "strategy.kind=gradient-tracking", "strategy.kind=admm", "strategy.kind=push-sum", "strategy.kind=median",
 		"strategy={exchanges: 2, local_steps: 3}", "graph.peers=2", "graph={kind: star, agents: 8}; strategy={kind: fedavg, clients: 0.5}",
-		"compression={kind: quantise, bits: 3}", "compression=top-k", "compression={kind: top-k, share: 0.3}; trials=16", "compression={kind: top-k, share: 0.3}; trials=5", "compression=random-k", "compression={kind: qsgd, bits: 3}", "coping.repair=off",
+		"compression={kind: quantise, bits: 3}", "compression=top-k", "compression={kind: top-k, share: 0.3}; trials=16", "compression={kind: top-k, share: 0.3}; trials=21; trial_groups=2", "compression=random-k", "compression={kind: qsgd, bits: 3}", "coping.repair=off",
 		"subspace={kind: laplacian, rank: 3}; strategy.step_size=0.001", "deadline=50ms", "strategy.kind=ad-psgd; network.compute=20ms",
 	} {
 		r := runInMemory(t, text, strings.Split(keys, "; ")...)

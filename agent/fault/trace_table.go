@@ -57,7 +57,7 @@ func (t *Trace) read(files section.Files) ([]traceRow, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close() //nolint:errcheck // only read
+	defer file.Close()
 	r := &traceReader{Trace: t}
 	layout := t.Layout
 	layout.HeaderRows = cmp.Or(layout.HeaderRows, new(1)) // cells such as 10s are words too

@@ -15,6 +15,7 @@ import (
 	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/internal/curve"
+	"github.com/psimesh/psimesh/internal/random"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
@@ -92,7 +93,9 @@ func (s Setting) trials() int {
 	case trials%bitsInAByte == 0:
 		return bitsInAByte
 	default:
-		return trials
+		// Only the last group has bits to spare in its last byte, which makes it the slowest.
+		groups := random.Split(trials, max(s.Program.Groups, 1))
+		return groups[len(groups)-1].Count
 	}
 }
 
