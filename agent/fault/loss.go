@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -70,7 +71,8 @@ func (l *Loss) Pass(f *Frame) {
 func (l *Loss) passInBursts(f *Frame) {
 	const unborn, good, bursting = 0, 1, 2 // a chain's states, the first before its first frame
 	lanes := len(f.Delay)
-	draws := f.Uniforms(2 * lanes)
+	certain := l.InBurst == 1 && l.BetweenBursts == 0 // the state alone decides, and needs no second draw
+	draws := f.Uniforms((2 - num.Bit[int](certain)) * lanes)
 	turns, loses := draws[:lanes], draws[lanes:]
 	bad, lost, other, where := f.sets[0], f.sets[1], f.sets[2], f.sets[3]
 
@@ -87,6 +89,10 @@ func (l *Loss) passInBursts(f *Frame) {
 	where.Fill(f.Memory, good)
 	bad.Fill(f.Memory, bursting)
 
+	if certain {
+		f.loseEach(bad)
+		return
+	}
 	lost.Below(loses, l.BetweenBursts)
 	other.Below(loses, l.InBurst)
 	lost.Choose(other, bad)

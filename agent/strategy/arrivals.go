@@ -13,14 +13,18 @@ func newArrivals(agent learn.Agent) arrivals { return agent.LinkState("latest fr
 
 // take puts in fresh the trials that have a new frame from a neighbour, given the ages of Inbox.From.
 func (a arrivals) take(fresh kernel.LaneSet, s *learn.Step, from int, ages []int32) {
-	clear(fresh)
 	latest := a[from].V
-	for lane, before := range latest {
-		sentIn := s.Round
-		if ages != nil {
-			sentIn -= int(ages[lane])
+	if ages == nil {
+		fresh.Below(latest, float64(s.Round))
+		for lane := range fresh.All() {
+			latest[lane] = float64(s.Round)
 		}
-		fresh.AddIf(lane, sentIn > int(before))
-		latest[lane] = float64(max(sentIn, int(before)))
+		return
+	}
+	clear(fresh)
+	for lane, age := range ages {
+		sentIn, before := s.Round-int(age), int(latest[lane])
+		fresh.AddIf(lane, sentIn > before)
+		latest[lane] = float64(max(sentIn, before))
 	}
 }

@@ -46,19 +46,15 @@ func (r *Receiver) Fresh(round int32) bool { return r.freshIn == round }
 // Accept takes in a frame that was sent in round and has passed its faults.
 // If it is late it is kept in the sender's history, unless that is nil.
 func (r *Receiver) Accept(frame *fault.Frame, round int32, history *History, scratch kernel.LaneSet) {
-	switch {
-	case frame.Late:
+	if frame.Late {
 		r.enqueue(frame, round, history)
-	case frame.Losses == 0:
-		copy(r.Held, frame.Values.V)
-		for trial := range r.SentIn {
-			r.SentIn[trial] = round
-		}
+		return
+	}
+	scratch.AtMost(frame.Delay, 0)
+	scratch.Fill(r.SentIn, round)
+	scratch.Copy(r.Held, frame.Values.V, len(r.SentIn))
+	if frame.Losses == 0 {
 		r.freshIn = round
-	default:
-		scratch.AtMost(frame.Delay, 0)
-		scratch.Fill(r.SentIn, round)
-		scratch.Copy(r.Held, frame.Values.V, len(r.SentIn))
 	}
 }
 
