@@ -60,7 +60,7 @@ type Node struct {
 	hash  uint64
 	tally plan.Tally
 
-	planned   plan.Change  // the row and the optimum that the plan gave it
+	planned   planned
 	config    *plan.Change // the latest change
 	restarted int32        // the latest Change.Restart that was carried out
 
@@ -70,13 +70,19 @@ type Node struct {
 	upcoming     []*plan.Fault // those that concern it and are not over
 }
 
+// planned is what the plan gave an agent, and a change may replace.
+type planned struct {
+	Row     plan.Row
+	Optimum []float64
+}
+
 var noChange plan.Change
 
 // New builds an agent as it is before round 1.
 func New(p *Program, spec plan.Agent) (*Node, error) {
 	n := &Node{
 		program: p, index: spec.Index, start: spec.Shard.Start, receivers: spec.Receivers(), widths: p.strategy.Widths(spec.Shard.Dim),
-		arena: arena{lanes: p.Trials}, planned: plan.Change{Row: spec.Row, Optimum: spec.Optimum}, config: &noChange,
+		arena: arena{lanes: p.Trials}, planned: planned{Row: spec.Row, Optimum: spec.Optimum}, config: &noChange,
 	}
 	n.inbox.neighbours = spec.Neighbours
 	var err error
