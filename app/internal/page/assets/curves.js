@@ -95,7 +95,7 @@ export class Curves {
   async load() {
     const mine = ++this.requests;
     /** @type {Drawing | undefined} */
-    const drawing = await ask("curves", { name: this.section.id, ...this.view }).catch(() => undefined); // polling tells of a server that has gone
+    const drawing = await ask("curves", { name: this.section.dataset.figure ?? "", ...this.view }).catch(() => undefined); // polling tells of a server that has gone
     if (drawing && mine === this.requests) this.show(drawing);
   }
 

@@ -8,10 +8,12 @@ const curves = new WeakMap();
  * Shows a figure in the section of its name. One that the page has no place for goes at the end.
  * @param {import("./curves.js").Drawing} drawing
  */
-export function showDrawing(drawing) {
-  let section = document.getElementById(drawing.name);
+function showDrawing(drawing) {
+  let section = [...document.querySelectorAll("section")].find((s) => s.dataset.figure === drawing.name);
   if (!section) {
-    section = Object.assign(element("section", "", "extra"), { id: drawing.name });
+    section = element("section", "", "extra");
+    section.dataset.figure = drawing.name;
+    if (!document.getElementById(drawing.name)) section.id = drawing.name; // a task may call its figure anything
     section.append(element("h2", ""), element("div", "", "drawing"), element("p", "", "caption"));
     // A task's own curves belong beside the network, where there is no learning curve.
     const stand = find("#learning-curve", HTMLElement);
@@ -30,8 +32,15 @@ export function showDrawing(drawing) {
   }
 }
 
+/** @param {import("./curves.js").Drawing[]} drawings */
+export function showDrawings(drawings) {
+  const names = drawings.map((drawing) => drawing.name);
+  // They come together, until a task's own curves take the learning curve's place.
+  if (names.includes("network")) find("#learning-curve", HTMLElement).hidden = !names.includes("learning-curve");
+  drawings.forEach(showDrawing);
+}
+
 /** Takes away the figures of one run, before those of the next. */
 export function clearDrawings() {
   document.querySelectorAll(".extra").forEach((section) => section.remove());
-  find("#learning-curve", HTMLElement).hidden = true;
 }

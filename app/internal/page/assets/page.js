@@ -1,5 +1,5 @@
 import { Refusal, ask, call, element, fill, find, notify } from "./common.js";
-import { clearDrawings, showDrawing } from "./figures.js";
+import { clearDrawings, showDrawings } from "./figures.js";
 import { readLog, renewTrace, showChoice, showLastLines } from "./log.js";
 import { layOver, showAgents } from "./network.js";
 import { offerReport } from "./report.js";
@@ -91,7 +91,7 @@ function begin(network) {
 /** @param {Figures} figures */
 function showFigures(figures) {
   version = figures.version;
-  figures.drawings.forEach(showDrawing);
+  showDrawings(figures.drawings);
 }
 
 async function refresh() {
@@ -125,7 +125,7 @@ function showResults(results) {
   document.body.classList.add("ended");
   if (results.state.folder !== state?.folder) begin(results.network);
   showState(results.state);
-  results.drawings.forEach(showDrawing);
+  showDrawings(results.drawings);
   showLastLines(results.log);
   notify("server");
   offerReport(results.report, results.folder);
