@@ -238,10 +238,25 @@ func TestDockerRestartsEachRole(t *testing.T) {
 
 func TestAFailedStackIsNotRunAgain(t *testing.T) {
 	s := newStack(t, oldCompose)
-	s.up(clusterScenario+"expect: {msd_db: {max: -300}}\n", "--hosts=1")
+	s.up(clusterScenario+"expect: {msd_db: {max: -300}}\n", "--hosts=1", "--replicas")
 	eventually(t, "Docker to give the coordinator up", func() bool {
 		return s.inspect("coordinator", "{{.RestartCount}} {{.State.Status}} {{.State.ExitCode}}") == "5 exited 1"
 	})
-	s.ends("files", "broker", "observer", "host-0")
+	s.ends("files", "broker", "observer", "host")
 	s.hasRuns(1)
+}
+
+func TestAScaledHostIsASpare(t *testing.T) {
+	s := newStack(t, currentCompose)
+	s.start("compose", s.write("s.yaml", endlessScenario), "--replicas", "--image", testImage, "--out=docker-compose.yml").exits(0)
+	s.env = append(s.env, "PSIMESH_HOSTS=2")
+	s.compose("up", "--detach", "--scale=host=3").exits(0)
+	s.awaitProgress(latest)
+	eventually(t, "a spare", func() bool { return strings.Contains(s.psimesh("status").exits(0).stdout.String(), "1 spare host") })
+	s.interrupt()
+	s.ends("coordinator")
+	if codes := s.docker(append([]string{"wait"}, strings.Fields(s.container("host"))...)...); codes != "0\n0\n0" {
+		t.Errorf("the hosts exit with %q", codes)
+	}
+	s.sameAsInOneProcess(latest)
 }

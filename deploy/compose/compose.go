@@ -25,6 +25,7 @@ type Stack struct {
 	Scenario  string   // a file or a bundled example
 	Agents    []string // their names, if known
 	Hosts     int
+	Replicas  bool // the hosts are copies of one service, and take any slot
 	Brokers   int
 	Image     string // one that is not ours to build
 	Build     string // the folder to build ours from, if any
@@ -59,8 +60,12 @@ func (s Stack) File() (string, error) {
 		"at":      func(port string) string { return strings.Join(brokers, port+",") + port },
 	}).Parse(layout))
 	var text strings.Builder
+	count := strconv.Itoa(s.Hosts)
+	if s.Replicas {
+		count = "${PSIMESH_HOSTS:-" + count + "}"
+	}
 	err := t.Execute(&text, map[string]any{
-		"Stack": s, "Brokers": brokers, "Hosts": s.hosts(), "Build": explicit(s.Build),
+		"Stack": s, "Brokers": brokers, "Hosts": s.hosts(), "Count": count, "Build": explicit(s.Build),
 		"Scenario": "${PSIMESH_SCENARIO:-" + explicit(s.Scenario) + "}", "ScenarioDir": scenarioDir, "ProjectDir": projectDir, "FilesDir": filesDir, "Marker": marker,
 		"HealthSeconds": 2 * (s.Hosts + s.Brokers + 2),
 	})
@@ -82,6 +87,9 @@ func (s Stack) FirstHost() string { return s.hosts()[0].Name }
 
 // hosts names a container after its agent if each has one, and all names can be used.
 func (s Stack) hosts() []service {
+	if s.Replicas {
+		return []service{{Name: "host"}}
+	}
 	byAgent := s.Hosts == len(s.Agents) && !slices.ContainsFunc(s.Agents, func(name string) bool { return !hostName.MatchString(name) })
 	placement, hosts := proto.Placement{Agents: len(s.Agents), Hosts: s.Hosts}, make([]service, s.Hosts)
 	for slot := range hosts {

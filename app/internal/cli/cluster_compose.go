@@ -38,6 +38,7 @@ A binary with tasks or strategies of its own puts itself in the image.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.hosts, "hosts", "3", "spread the agents over `N` containers, or give one to each")
+	flags.BoolVar(&f.Replicas, "replicas", false, "make the hosts replicas of one service, for --scale and $PSIMESH_HOSTS")
 	flags.IntVar(&f.Brokers, "brokers", 1, "make the broker a cluster of `N` nodes")
 	flags.StringVar(&f.Build, "build", "", "build the image from psimesh's source in `DIR` (default: this folder, if it is that)")
 	flags.StringVar(&f.binary, "binary", "", "build the image round the Linux binary `FILE`, copied to ./"+packedDir)
