@@ -101,9 +101,28 @@ func (l *pingLearner) Receive(s *learn.Step, m learn.Message, _ learn.Outbox) er
 	return nil
 }
 
-func TestMessagesTakeTheirTimeAndAFullLinkDropsThem(t *testing.T) {
+func runPing(t *testing.T, s *psimesh.Scenario) *psimesh.Result {
+	t.Helper()
 	options := psimesh.Options{Transport: "memory"}
 	options.Extensions.Strategies = section.Table[learn.Strategy]{{Name: "ping", New: func() learn.Strategy { return &pinger{learn.DefaultOptions()} }}}
+	r, err := psimesh.Run(t.Context(), s, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestAStragglerKeepsItsShareOfTheFirings(t *testing.T) {
+	// The clock would fire in every second tick, 400 times in all.
+	const text = "{graph: {kind: path, agents: 2}, strategy: ping, clock: simulated, pace: 5ms, rounds: 800, network: {compute: 10ms}, faults: [{kind: straggler, agents: [0], every: 4}]}"
+	for seed := range 4 {
+		if firings := runPing(t, parse(t, text, fmt.Sprint("seed=", seed))).Estimates[0][0][0]; firings != 100 {
+			t.Errorf("seed %d: it fired %g times, want 100", seed, firings)
+		}
+	}
+}
+
+func TestMessagesTakeTheirTimeAndAFullLinkDropsThem(t *testing.T) {
 	// In 2 s, agent 0 sends 200 messages of 320 bits. At most 17 wait for a link.
 	for network, want := range map[string]struct{ received, age float64 }{
 		"latency: 100ms":                      {190, 0.1},
@@ -113,10 +132,7 @@ func TestMessagesTakeTheirTimeAndAFullLinkDropsThem(t *testing.T) {
 		"downlink: 16kbit/s":                  {99.5, 0.355},
 	} {
 		s := parse(t, "{graph: {kind: path, agents: 2}, strategy: ping, clock: simulated, pace: 1ms, rounds: 2000, network: {compute: 10ms, "+network+"}}")
-		r, err := psimesh.Run(t.Context(), s, options)
-		if err != nil {
-			t.Fatal(err)
-		}
+		r := runPing(t, s)
 		sent, received, age := r.Estimates[0][0][0], r.Estimates[1][0][0], r.Estimates[1][0][1]
 		if sent != 200 || math.Abs(received-want.received) > 0.5 || math.Abs(age/want.age-1) > 0.02 {
 			t.Errorf("%s: of %g messages %g came, the last after %g s; want %+v", network, sent, received, age, want)
@@ -124,5 +140,24 @@ func TestMessagesTakeTheirTimeAndAFullLinkDropsThem(t *testing.T) {
 		if dropped := r.Summary.Messages.Late; (dropped > 70) != (want.received < 100) {
 			t.Errorf("%s: %d messages found the link full", network, dropped)
 		}
+	}
+}
+
+func TestTheObserverVouchesForNothingAmongAsynchronousAgents(t *testing.T) {
+	const tapped = "{graph: {kind: ring, agents: 10}, trials: 4, rounds: 3500, network: {compute: 10ms, latency: 20ms}, observer: {agents: 10, from_round: 500}}"
+	for _, strategy := range []string{"gossip", "ad-psgd", "gossip-learning"} {
+		s := runInMemory(t, tapped, "strategy={kind: "+strategy+", step_size: 0.02}").Summary
+		if found := s.Tomography; found.Verdict != "inconclusive" || len(found.Changes) > 0 || found.WeightError.Known || s.Contraction != nil {
+			t.Errorf("%s: the verdict is %s, with the changes %v, a weight error of %v and a contraction of %v", strategy, found.Verdict, found.Changes, found.WeightError, s.Contraction)
+		}
+	}
+}
+
+func TestAnOutageCountsMessagesAndNotTicks(t *testing.T) {
+	// Agent 0 sends 100 messages to agent 1 in the 500 ticks of the cut, and cannot know that they are lost.
+	const pair = "{graph: {kind: path, agents: 2}, strategy: gossip-learning, rounds: 1000, network: {compute: 10ms}}"
+	s := runInMemory(t, pair, "faults=[{kind: cut, agents: [0], direction: out, from_round: 201, to_round: 700}]", "coping.repair=off").Summary
+	if got := s.Faults.Faults[0].Dropped; got != 100 || s.Messages.Dropped != 100 {
+		t.Errorf("the cut dropped %g messages, and all faults %d; want 100", got, s.Messages.Dropped)
 	}
 }

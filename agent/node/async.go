@@ -160,11 +160,13 @@ func (r *reactor) fire(s *learn.Step) error {
 	if *next == 0 || *next < start {
 		*next = start + r.interval(true)
 	}
+	// Its clock stands still while it is idle. A steady one that ran on might fire in just those ticks, or in none of them.
+	if n.disturbed && n.faults.idle {
+		*next = max(*next+n.timing.Period, end)
+		return nil
+	}
 	s.Stream = fireStream
 	for ; *next < end; *next += r.interval(false) {
-		if n.disturbed && n.faults.idle {
-			continue
-		}
 		r.times[firings]++
 		r.prepare(s, *next)
 		if err := r.Fire(s, r); err != nil {

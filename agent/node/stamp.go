@@ -55,18 +55,19 @@ func (n *Node) roundsPerUpdate() int {
 // addStamp ends a frame.
 func (n *Node) addStamp(frame []byte, round, payloadBytes int) []byte {
 	t, now := n.timing, &n.clock.now[0]
-	if t.Mode == plan.Waiting {
+	if t.Mode == plan.Waiting && t.Period > 0 {
 		*now = max(*now, float64(round-1)*t.Period)
 	}
 	*now += n.computeSeconds()
-	every := n.roundsPerUpdate()
-	s := stamp{ready: max(*now-float64(float64(every-1)*t.Period), 0), every: every}
-	if t.device.Uplink > 0 && payloadBytes > 0 {
-		s.upload = t.bits(n.bytesOut(payloadBytes), n.w.Lanes, 8*total(n.widths)) / t.device.Uplink
-	}
+	s := stamp{ready: *now, every: 1}
 	// What an agent computed while it combined counts towards its next frame, however many rounds it skips.
 	if t.Mode == plan.Deadline && payloadBytes > 0 {
+		s.every = n.roundsPerUpdate()
+		s.ready = max(*now-float64(float64(s.every-1)*t.Period), 0)
 		*now = 0
+	}
+	if t.device.Uplink > 0 && payloadBytes > 0 {
+		s.upload = t.bits(n.bytesOut(payloadBytes), n.w.Lanes, 8*total(n.widths)) / t.device.Uplink
 	}
 	n.tally.PayloadBytes += stampBytes
 	return s.appendTo(frame)

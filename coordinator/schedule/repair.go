@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -26,7 +27,8 @@ func (s *Schedule) mend(ctx context.Context, round int) error {
 	if err != nil {
 		return err
 	}
-	if mended.message != s.repair.message {
+	// Asynchronous agents use no weights, so there is nothing to tell of them.
+	if mended.message != s.repair.message && learn.ClockOf(s.setting.Strategy) == learn.Synchronous {
 		s.act(round, EventRepair, mended.message)
 	}
 	s.repair = mended

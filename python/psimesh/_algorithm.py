@@ -167,7 +167,7 @@ class Strategy(_Algorithm):
     neighbours: bool = False
     """Whether combine gets each link's message and weight."""
 
-    _optional = ("combine", "address", "gradient_at", "exchanges", "gradients", "curve_every")
+    _optional: ClassVar[Sequence[str]] = ("combine", "address", "gradient_at", "exchanges", "gradients", "curve_every")
 
     def send(self, w: Array, step: Step) -> Any:
         """The message, [agent, trial, width]."""

@@ -35,7 +35,7 @@ class GossipLearning(psimesh.AsyncStrategy):
 @pytest.mark.parametrize("keys, faults", [({}, []), ({"local_steps": 2, "schedule": "inverse", "decay_rounds": 5, "momentum": 0.5}, FAULTS)])
 def test_gossip_learning_matches_the_built_in(keys: dict[str, Any], faults: list[Any]) -> None:
     scenario = {**NETWORK, "faults": faults}
-    got = psimesh.run(scenario, strategy={"kind": GossipLearning(), **keys}, transport="memory")
+    got = psimesh.run({**scenario, "strategy": {"kind": GossipLearning(), **keys}}, transport="memory")
     want = psimesh.run({**scenario, "strategy": {"kind": "gossip-learning", **keys}}, transport="memory")
     assert np.abs(got.estimates - want.estimates).max() < 1e-12 < 0.01 < np.abs(want.estimates).max()
     assert got.summary["messages"] == want.summary["messages"]
