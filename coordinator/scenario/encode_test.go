@@ -36,6 +36,8 @@ func (in inventor) value(t reflect.Type, tag reflect.StructTag) any {
 		return map[string]any{"msd_db": map[string]any{"max": number}, "tomography.verdict": text, "settled": true, "links": number}
 	case t == reflect.TypeFor[Taps]():
 		return pick[any](in.Rand, "all", 7, []string{text, "b"})
+	case t == reflect.TypeFor[section.Rate]():
+		return pick(in.Rand, "100Mbit/s", "2.5 kB/s", "1e9bps", "0.1bit/s")
 	case readsItself(t):
 		return pick[any](in.Rand, number, 3, []float64{number, number + 1}, []int{1, 2}, "all", "forever", "1h2m3.000000004s")
 	case tag.Get("enum") != "":
