@@ -188,7 +188,7 @@ func decodeTally(m *schema.Tally) plan.Tally {
 // EncodeWants returns a request for frames as it is sent.
 func EncodeWants(w Wants) []byte {
 	return marshal(&schema.Wants{Epoch: w.Epoch, Frames: each(w.Frames, func(f Want) *schema.Want {
-		return &schema.Want{Agent: int64(f.Agent), Round: int64(f.Round), Step: int64(f.Step), Lost: f.Lost, Offset: uint32(f.Offset)}
+		return &schema.Want{Agent: int64(f.Agent), Round: int64(f.Round), Step: int64(f.Step), Lost: f.Lost, Offset: uint32(f.Offset), Attempt: uint32(f.Attempt)}
 	})})
 }
 
@@ -197,6 +197,6 @@ func DecodeWants(data []byte) (Wants, error) {
 	var m schema.Wants
 	err := protobuf.Unmarshal(data, &m)
 	return Wants{Epoch: m.Epoch, Frames: each(m.Frames, func(f *schema.Want) Want {
-		return Want{Agent: int(f.Agent), Exchange: plan.Exchange{Round: int(f.Round), Step: int(f.Step)}, Lost: f.Lost, Offset: int(f.Offset)}
+		return Want{Agent: int(f.Agent), Exchange: plan.Exchange{Round: int(f.Round), Step: int(f.Step)}, Lost: f.Lost, Offset: int(f.Offset), Attempt: uint16(f.Attempt)}
 	})}, err
 }

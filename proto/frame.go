@@ -18,7 +18,7 @@ const (
 // for one message travels in parts. A header of no parts is a notice that the
 // frame was published before.
 type Header struct {
-	Incarnation uint16 // of the sender's host, on the wall clock
+	Incarnation uint16 // of the sender's host, on the wall clock; in a notice, the Want's Attempt
 	Epoch       uint32
 	Agent       int
 	plan.Exchange
@@ -87,6 +87,8 @@ type Want struct {
 	Lost bool
 	// Offset is how many of the payload's first bytes have come, and need not be sent again.
 	Offset int
+	// Attempt counts the asker's requests for lost frames of this agent. The notice repeats it.
+	Attempt uint16
 }
 
 // Wants is a request to one host.

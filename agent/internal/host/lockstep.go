@@ -39,7 +39,7 @@ func (l *lockstep) receive(place int, header *proto.Header, data []byte) {
 		return
 	}
 	if header.Parts == 0 {
-		l.noticeLoss(s, number)
+		l.noticeLoss(s, number, header.Incarnation)
 		return
 	}
 	fresh, whole := s.accept(number, header, data)

@@ -50,7 +50,7 @@ func (l *lockstep) probeOverdue() {
 			continue
 		}
 		s.probed = number
-		l.wanted = append(l.wanted, proto.Want{Agent: s.agent, Exchange: l.exchange(number)})
+		l.wanted = append(l.wanted, proto.Want{Agent: s.agent, Exchange: l.exchange(number), Attempt: s.attempt})
 		waits = append(waits, proto.Wait{Agent: l.first + int(s.awaiters[i]), For: s.agent, Round: l.exchange(number).Round})
 	}
 	// The earliest rounds are the cause, and the later ones its effects.
@@ -58,9 +58,11 @@ func (l *lockstep) probeOverdue() {
 	l.effects.SetWaiting(waits[:min(len(waits), shownWaits)])
 }
 
-// noticeLoss heeds one notice for each probe. Others answer other hosts, and the frame may be on its way again.
-func (l *lockstep) noticeLoss(s *source, number int) {
-	if s.probed == number {
+// noticeLoss heeds one notice for each attempt. Others answer other hosts, or probes that had
+// queued up on a slow link, and the frame may be on its way again.
+func (l *lockstep) noticeLoss(s *source, number int, attempt uint16) {
+	if s.probed == number && s.attempt == attempt {
+		s.attempt++
 		s.probed = 0
 		l.wanted = append(l.wanted, proto.Want{Agent: s.agent, Exchange: l.exchange(number), Lost: true, Offset: s.received(number)})
 	}
@@ -91,13 +93,13 @@ func (m *Machine) Answer(wants proto.Wants) error {
 			continue
 		}
 		var frame []byte
-		if want.Lost {
-			frame = a.published[number&1]
-			m.report.Resent++
-		}
 		header := *m.headerFor(a, number)
 		if want.Lost {
+			frame = a.published[number&1]
 			header.Offset = want.Offset
+			m.report.Resent++
+		} else {
+			header.Incarnation = want.Attempt
 		}
 		if err := m.effects.Republish(&header, frame); err != nil {
 			return err

@@ -24,7 +24,8 @@ type source struct {
 	agent    int
 	awaiters []int32 // places in the host's list of actors
 	frames   [2]receivedFrame
-	probed   int // the exchange that a probe is out for, or 0
+	probed   int    // the exchange that a probe is out for, or 0
+	attempt  uint16 // how often a lost frame was asked for
 }
 
 type receivedFrame struct {

@@ -2446,6 +2446,7 @@ type Want struct {
 	Step          int64                  `protobuf:"varint,3,opt,name=step,proto3" json:"step,omitempty"`
 	Lost          bool                   `protobuf:"varint,4,opt,name=lost,proto3" json:"lost,omitempty"`
 	Offset        uint32                 `protobuf:"varint,5,opt,name=offset,proto3" json:"offset,omitempty"`
+	Attempt       uint32                 `protobuf:"varint,6,opt,name=attempt,proto3" json:"attempt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2511,6 +2512,13 @@ func (x *Want) GetLost() bool {
 func (x *Want) GetOffset() uint32 {
 	if x != nil {
 		return x.Offset
+	}
+	return 0
+}
+
+func (x *Want) GetAttempt() uint32 {
+	if x != nil {
+		return x.Attempt
 	}
 	return 0
 }
@@ -3397,13 +3405,14 @@ const file_psimesh_proto_rawDesc = "" +
 	"\astalled\x18\x06 \x01(\x01R\astalled\"D\n" +
 	"\x05Wants\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\rR\x05epoch\x12%\n" +
-	"\x06frames\x18\x02 \x03(\v2\r.psimesh.WantR\x06frames\"r\n" +
+	"\x06frames\x18\x02 \x03(\v2\r.psimesh.WantR\x06frames\"\x8c\x01\n" +
 	"\x04Want\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\x03R\x05agent\x12\x14\n" +
 	"\x05round\x18\x02 \x01(\x03R\x05round\x12\x12\n" +
 	"\x04step\x18\x03 \x01(\x03R\x04step\x12\x12\n" +
 	"\x04lost\x18\x04 \x01(\bR\x04lost\x12\x16\n" +
-	"\x06offset\x18\x05 \x01(\rR\x06offset\"O\n" +
+	"\x06offset\x18\x05 \x01(\rR\x06offset\x12\x18\n" +
+	"\aattempt\x18\x06 \x01(\rR\aattempt\"O\n" +
 	"\aSegment\x12(\n" +
 	"\abatches\x18\x01 \x03(\v2\x0e.psimesh.BatchR\abatches\x12\x1a\n" +
 	"\bmeasured\x18\x02 \x01(\x03R\bmeasured\"\xbd\x01\n" +
