@@ -168,7 +168,7 @@ func (b ByLink[T]) readMatrix(file section.File, setting Setting, notes *[]strin
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close() //nolint:errcheck // only read
+	defer r.Close()
 	m, err := b.Layout.ReadMatrixWithGaps(r, name)
 	if err != nil {
 		return nil, err
