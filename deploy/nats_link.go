@@ -131,6 +131,7 @@ func (b *NATSBus) onError(_ *nats.Conn, s *nats.Subscription, err error) {
 		b.refuse("refuses a subscription past its limit, max_subscriptions; a host needs one for each agent that it hears, so raise the limit or use more hosts")
 	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthExpired), errors.Is(err, nats.ErrAuthRevoked):
 		b.loginFailed(err)
+	case errors.Is(err, net.ErrClosed): // onDisconnect tells of it
 	default:
 		if errors.Is(err, nats.ErrSlowConsumer) {
 			b.suspect(s)

@@ -124,11 +124,7 @@ func andOthers(members int) string {
 }
 
 func (m *Machine) findSilence() *Diagnosis {
-	silent := m.suspects(func(e evidence) bool {
-		// Where round trips have been long, heartbeats may be queued behind frames.
-		const longEnough, longestQueue = 12, 15 * time.Second
-		return e.Present && e.Silent() && (e.longRoundTrip.within(memory) < longEnough || e.Silence > longestQueue)
-	})
+	silent := m.suspects(evidence.silent)
 	if len(silent) == 0 {
 		return nil
 	}
@@ -207,7 +203,7 @@ func (m *Machine) findSlowMember() *Diagnosis {
 	if len(m.suspects(func(e evidence) bool { return e.held.often() })) > 0 {
 		return m.blame(SlowObserver, proto.Observer, "is slow: hosts wait for it to take their taps")
 	}
-	if slow := m.suspects(func(e evidence) bool { return e.awaited.often() && e.waiting.within(memory) <= e.awaited.within(memory)/3 }); len(slow) > 0 {
+	if slow := m.suspects(evidence.holdsOthersUp); len(slow) > 0 {
 		return m.blame(SlowHost, slow[0].Member, "is slow: other hosts wait for its agents, and it waits for none (%s)", slow[0].Hello.Process)
 	}
 	return nil

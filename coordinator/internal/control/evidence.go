@@ -46,6 +46,17 @@ type evidence struct {
 	held                                trace // by the observer
 }
 
+// silent allows for heartbeats that are queued behind frames, where round trips have been long.
+func (e evidence) silent() bool {
+	const longEnough, longestQueue = 12, 15 * time.Second
+	return e.Present && e.Silent() && (e.longRoundTrip.within(memory) < longEnough || e.Silence > longestQueue)
+}
+
+// holdsOthersUp is false of hosts that take turns to wait for each other.
+func (e evidence) holdsOthersUp() bool {
+	return e.awaited.often() && 3*e.waiting.within(memory) <= e.awaited.within(memory)
+}
+
 // longRoundTrip is the shortest time in which TCP sends a lost packet again.
 const longRoundTrip = 200 * time.Millisecond
 
