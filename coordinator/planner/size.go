@@ -11,8 +11,8 @@ import (
 const (
 	// An agent needs about this much besides its vectors, with its part of the plan.
 	// Unless it is stepped directly it needs more, for its goroutine and its subscription.
-	agentBytes     = 4 << 10
-	goroutineBytes = 10 << 10
+	agentBytes     = 5 << 10
+	goroutineBytes = 9 << 10
 	linkBytes      = 200
 	// A frame exists about this many times over: in the agent's buffers, in the
 	// broker, at the receiver, and as garbage.

@@ -94,10 +94,10 @@ func multiplyStrip(s *strip) {
 }
 
 func copyOrdered(out, from []float64) {
-	switch {
-	case instructions == isa.Portable:
+	switch instructions {
+	case isa.Portable:
 		copyOrderedPortable(out, from)
-	case instructions == isa.AVX2:
+	case isa.AVX2:
 		copyOrderedAVX2(out, from)
 	default:
 		copyOrderedAVX512(out, from)

@@ -10,8 +10,8 @@ import (
 	"github.com/psimesh/psimesh/proto"
 )
 
-// Runner carries runs out, one after another, on a mesh that starts with the
-// first of them. Runners share nothing, so several can work side by side.
+// Runner carries runs out, one after another, on a mesh that starts with the first of them.
+// The small runs of a comparison get meshes of their own. Runners share nothing, so several can work side by side.
 type Runner struct {
 	// Mesh says where the roles live, and which kinds they know.
 	Mesh launch.Options
