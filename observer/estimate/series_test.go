@@ -179,6 +179,15 @@ func TestSeriesThatMisleadAnObserver(t *testing.T) {
 	}
 }
 
+// A hidden series lends one pair a weight that just passes the test, and a trace that just fails it.
+func TestAFaintTraceOfAHiddenSeriesCountsAgainstItsPair(t *testing.T) {
+	s := newSystem(21)
+	s.series, s.links = 15, 24
+	if r := s.observe(t, 1, 2000); wrong(r) {
+		t.Error(describe(r))
+	}
+}
+
 func TestManyShortRunsAreUsedInFull(t *testing.T) {
 	const runs, rows = 1500, 5
 	r := newSystem(1).observe(t, runs, rows)

@@ -96,6 +96,18 @@ func (c *coupling) leans() bool {
 	return n > 0 && (squares(quiet)/n > 1.1+3.5*math.Sqrt(2/n) || excessSuspects(quiet, 1) > 0)
 }
 
+// allowForTraces doubts each weight by what its pair shows, beyond one standard error, in the strongest
+// of the other couplings. An unrecorded series leaves a trace there too, which may just fail its own test.
+func (c *coupling) allowForTraces(others []*coupling) {
+	for i, p := range c.tested {
+		trace := 1.0
+		for _, other := range others {
+			trace = max(trace, other.raw[i])
+		}
+		c.allow(i, (trace-1)*p.StdError)
+	}
+}
+
 func examineRecorded(q *fitInput) *testedEstimate {
 	e := q.evidence
 	within, first := newCoupling(q, 0), newCoupling(q, 1)
@@ -105,6 +117,7 @@ func examineRecorded(q *fitInput) *testedEstimate {
 			later = append(later, newCoupling(q, lag))
 		}
 	}
+	first.allowForTraces(append([]*coupling{within}, later...))
 	f := &testedEstimate{Estimate: Estimate{Estimator: whitenedName, Pairs: slices.Clone(first.tested)}, test: first.test, ranked: true}
 	f.scope = describeScope(e)
 
