@@ -25,7 +25,8 @@ const (
 // connect dials one of the comma-separated URLs, and from then on reconnects
 // for as long as it takes. Without URLs, an option must supply the connection.
 func connect(urls string, log *zap.Logger, options ...nats.Option) (*NATSBus, error) {
-	b := &NATSBus{urls: cmp.Or(urls, "this process"), log: log, closed: make(chan struct{}), live: map[*nats.Subscription]struct{}{}}
+	b := &NATSBus{urls: cmp.Or(urls, "this process"), closed: make(chan struct{}), live: map[*nats.Subscription]struct{}{}}
+	b.LogTo(log)
 	sockets := &dialer{}
 	defaults := []nats.Option{
 		nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait), nats.ReconnectJitter(reconnectWait, reconnectWait),
@@ -55,7 +56,7 @@ func connect(urls string, log *zap.Logger, options ...nats.Option) (*NATSBus, er
 type NATSBus struct {
 	conn       *nats.Conn
 	urls       string
-	log        *zap.Logger
+	log        atomic.Pointer[zap.Logger]
 	maxPayload atomic.Int64
 	// The client holds its lock while it dials, and a publisher would wait that long to lose its message.
 	reconnecting atomic.Bool
@@ -101,6 +102,9 @@ func unreachable(err error) bool {
 	}
 	return errors.Is(err, nats.ErrNoServers) || errors.Is(err, nats.ErrTimeout) || errors.Is(err, io.EOF)
 }
+
+// LogTo changes where the bus tells of its connection.
+func (b *NATSBus) LogTo(log *zap.Logger) { b.log.Store(log) }
 
 // ServerName is what the broker calls itself.
 func (b *NATSBus) ServerName() string { return b.conn.ConnectedServerName() }

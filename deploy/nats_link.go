@@ -101,7 +101,7 @@ func (b *NATSBus) onDisconnect(_ *nats.Conn, err error) {
 		cause += " (" + err.Error() + ")"
 	}
 	b.update(func() { b.link.Down = fmt.Sprintf("the broker at %s is out of reach: %s", b.urls, cause) })
-	b.log.Warn("lost the broker; reconnecting", zap.String("cause", cause))
+	b.log.Load().Warn("lost the broker; reconnecting", zap.String("cause", cause))
 }
 
 func (b *NATSBus) onReconnect(c *nats.Conn) {
@@ -111,7 +111,7 @@ func (b *NATSBus) onReconnect(c *nats.Conn) {
 		b.link.Reconnects++
 	})
 	b.reconnecting.Store(false)
-	b.log.Info("reconnected", zap.String("broker", c.ConnectedAddr()))
+	b.log.Load().Info("reconnected", zap.String("broker", c.ConnectedAddr()))
 }
 
 // onClose is for a broker that has sent the client away for good.
@@ -136,7 +136,7 @@ func (b *NATSBus) onError(_ *nats.Conn, s *nats.Subscription, err error) {
 		if errors.Is(err, nats.ErrSlowConsumer) {
 			b.suspect(s)
 		}
-		b.log.Warn("trouble with the broker", zap.Error(err))
+		b.log.Load().Warn("trouble with the broker", zap.Error(err))
 	}
 }
 
@@ -154,6 +154,6 @@ func (b *NATSBus) loginFailed(err error) {
 		b.link.Down = cause
 	})
 	if !known {
-		b.log.Warn(cause + "; trying on, and reading the password or credentials file again each time")
+		b.log.Load().Warn(cause + "; trying on, and reading the password or credentials file again each time")
 	}
 }

@@ -64,18 +64,20 @@ func (m Member) Serve(ctx context.Context, dial func(*zap.Logger) (*deploy.NATSB
 		return nil, err
 	}
 	config := m.configure(subjects)
-	if config.Bus, err = dial(config.Log); err != nil {
+	bus, err := dial(config.Log)
+	if err != nil {
 		return nil, err
 	}
-	defer config.Bus.Close()
+	defer bus.Close()
+	config.Bus = bus
 	if m.ID == proto.Spare {
-		return m.serveAnySlot(ctx, config)
+		return m.serveAnySlot(ctx, config, bus)
 	}
 	return m.serve(ctx, config)
 }
 
 // serveAnySlot asks for another slot whenever it finds its own taken, as after a long pause.
-func (m Member) serveAnySlot(ctx context.Context, config membership.Config) (*proto.Ending, error) {
+func (m Member) serveAnySlot(ctx context.Context, config membership.Config, bus *deploy.NATSBus) (*proto.Ending, error) {
 	for {
 		slot, ending, err := membership.AwaitSlot(ctx, config)
 		if ending != nil || err != nil {
@@ -84,7 +86,9 @@ func (m Member) serveAnySlot(ctx context.Context, config membership.Config) (*pr
 		m.ID = slot
 		placed := config
 		placed.Log = config.Log.With(zap.Int("host", int(slot)))
+		bus.LogTo(placed.Log)
 		ending, err = m.serve(ctx, placed)
+		bus.LogTo(config.Log)
 		if !errors.Is(err, membership.ErrRefused) {
 			return ending, err
 		}

@@ -50,6 +50,10 @@ func (m *Machine) Snapshot() *Snapshot {
 			s.Foremost = max(s.Foremost, s.Reached[len(s.Reached)-1])
 		}
 	}
+	// The measured rate would take a while longer to show it.
+	if d := m.diagnosis; d != nil && m.Past == nil && (d.Cause == BrokerAway || d.Cause == SilentHost) {
+		s.RoundsPerSecond = 0
+	}
 	return s
 }
 
