@@ -122,6 +122,20 @@ func TestAStragglerKeepsItsShareOfTheFirings(t *testing.T) {
 	}
 }
 
+func TestASlowdownLastsAsLongAsItsFault(t *testing.T) {
+	const text = "{graph: {kind: path, agents: 2}, strategy: ping, duration: 4s, network: {compute: 100ms}}"
+	for fault, want := range map[string]float64{
+		"time: 1h, from: 1s, for: 1s":       30,
+		"factor: 5, from: 1s, for: 1s":      32,
+		"factor: 0.01, from: 1s, for: 20ms": 59.8, // for one tick, which is shorter than a gradient
+	} {
+		firings := runPing(t, parse(t, text, "faults=[{kind: compute, agents: [0], "+fault+"}]")).Estimates[0][0][0]
+		if math.Abs(firings-want) >= 1 {
+			t.Errorf("under %s it fired %g times, want %g", fault, firings, want)
+		}
+	}
+}
+
 func TestMessagesTakeTheirTimeAndAFullLinkDropsThem(t *testing.T) {
 	// In 2 s, agent 0 sends 200 messages of 320 bits. At most 17 wait for a link.
 	for network, want := range map[string]struct{ received, age float64 }{

@@ -45,6 +45,7 @@ const (
 	messagesSent        // and another
 	uplinkFree
 	downlinkFree
+	meanInterval // of the firings, as it was in the last tick
 	ownTimes
 )
 
@@ -156,6 +157,7 @@ func (r *reactor) fire(s *learn.Step) error {
 	n, next := r.node, &r.times[nextFiring]
 	start := float64(s.Round-1) * n.timing.Period
 	end := float64(s.Round) * n.timing.Period
+	r.setSpeed(start)
 	// Agents begin out of step, and so does one that has skipped ticks on the wall clock.
 	if *next == 0 || *next < start {
 		*next = start + r.interval(true)
@@ -177,10 +179,20 @@ func (r *reactor) fire(s *learn.Step) error {
 	return nil
 }
 
-// interval returns the time to the next firing. It is bounded, so that a fault cannot make a tick endless.
-func (r *reactor) interval(first bool) float64 {
+// setSpeed follows a fault that changes the time of a gradient: what is left of the current one is done at the new speed.
+// The speed is bounded, so that a fault cannot make a tick endless.
+func (r *reactor) setSpeed(now float64) {
 	const mostInATick = 64
 	mean := max(r.node.updateSeconds(), r.node.timing.Period/mostInATick)
+	if left := r.times[nextFiring] - now; left > 0 && mean != r.times[meanInterval] {
+		r.times[nextFiring] = now + left*mean/r.times[meanInterval]
+	}
+	r.times[meanInterval] = mean
+}
+
+// interval returns the time to the next firing.
+func (r *reactor) interval(first bool) float64 {
+	mean := r.times[meanInterval]
 	if !first && !r.poisson {
 		return mean
 	}
