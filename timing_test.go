@@ -55,6 +55,8 @@ func TestRoundsTakeTheTimeWorkedOutByHand(t *testing.T) {
 		{128, "network={bandwidth: 10kbit/s, downlink: 5kbit/s}"},
 		{32, "network={uplink: 10kbit/s}; graph={kind: exponential, agents: 8, one_peer: true}"},
 		{1000, "network={bandwidth: 1MB/s, frame_bytes: 1e6}"},
+		{2000, "network={bandwidth: 1MB/s, frame_bytes: 1e6}; strategy.kind=gradient-tracking"},
+		{1000, "network={bandwidth: 1MB/s, frame_bytes: 1e6}; strategy.kind=push-sum"}, // its mass is nothing beside such a model
 		{10 + 2*20 + 32 + 5*32, "network={latency: 20ms, compute: 10ms, uplink: 10kbit/s}; graph={kind: star, agents: 6}; strategy.kind=fedavg"},
 		{30, "network={latency: 20ms, compute: {default: 10ms, 3: 100ms}}; faults=[{kind: crash, agents: [3], from_round: 10}]"},
 		{1, "network={latency: {within: 1ms, default: 1s}}; faults=[{kind: partition, agents: [a], from_round: 10}]"},

@@ -36,7 +36,7 @@ func (p *Plan) planTiming() (err error) {
 	default:
 		return nil
 	}
-	timing.FrameBytes = cmp.Or(s.Network, &network.Section{}).FrameBytes
+	timing.FrameBytes = cmp.Or(s.Network, &network.Section{}).FrameBytes * modelsInAFrame(s.Strategy.Value)
 	if p.network, err = p.resolveNetwork(); err != nil {
 		return err
 	}
@@ -51,6 +51,20 @@ func (p *Plan) planTiming() (err error) {
 		return section.Errorf("clock", "nothing takes any time; add a network, such as network: {latency: 20ms, compute: 10ms}, or a pace")
 	}
 	return nil
+}
+
+// modelsInAFrame returns how many times a large model's size the strategy sends. Single numbers beside it count for nothing.
+// A frame whose size does not follow the model's counts as one.
+func modelsInAFrame(strategy learn.Strategy) float64 {
+	const dim = 1000
+	small, large, growth := strategy.Widths(dim), strategy.Widths(2*dim), 0
+	for _, width := range large {
+		growth += width
+	}
+	for _, width := range small {
+		growth -= width
+	}
+	return cmp.Or(float64(growth)/dim, 1)
 }
 
 func (p *Plan) resolveNetwork() (*network.Network, error) {

@@ -19,7 +19,7 @@ type Section struct {
 	Uplink     section.PerAgent[section.Rate]     `json:"uplink,omitzero" doc:"what all the frames that an agent sends share; per agent"`
 	Downlink   section.PerAgent[section.Rate]     `json:"downlink,omitzero" doc:"what all the frames that an agent receives share; per agent"`
 	Compute    section.PerAgent[section.Duration] `json:"compute,omitzero" doc:"the time of one gradient; per agent"`
-	FrameBytes float64                            `json:"frame_bytes,omitempty" above:"0" doc:"what a frame counts for before compression, so that a small model can stand for a large one; by default the payload of one trial"`
+	FrameBytes float64                            `json:"frame_bytes,omitempty" above:"0" doc:"what each model or gradient in a frame counts for before compression, so that a small model can stand for a large one; by default its true size"`
 
 	Latencies  Latencies            `json:"-"`
 	Bandwidths ByLink[section.Rate] `json:"-"`
