@@ -2,6 +2,7 @@ package fault
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
@@ -34,12 +35,11 @@ func (t *Trace) Episodes(files section.Files) ([]Episode, error) {
 		return nil, section.Within("file", err)
 	}
 	slices.SortStableFunc(rows, func(a, b traceRow) int { return cmp.Compare(a.start.N, b.start.N) })
+	if err := t.dropRepeats(rows); err != nil {
+		return nil, section.Within("file", err)
+	}
 	var episodes []Episode
 	// A condition without an end holds until the next row that sets it in the same place.
-	type setting struct {
-		place
-		column string
-	}
 	open := map[setting]int{}
 	for _, row := range rows {
 		for _, c := range row.conditions {
@@ -63,13 +63,51 @@ func (t *Trace) Episodes(files section.Files) ([]Episode, error) {
 	return episodes, nil
 }
 
+// dropRepeats takes out of sorted rows what an earlier one says too, as in a table that lists both directions
+// of each link. Conditions stack, so it would count twice. Directions that disagree are refused.
+func (t *Trace) dropRepeats(rows []traceRow) error {
+	type cell struct {
+		row   *traceRow
+		fault section.Choice[Fault]
+	}
+	latest := map[setting]cell{}
+	for i := range rows {
+		row := &rows[i]
+		var kept []condition
+		for _, c := range row.conditions {
+			key := setting{row.place, c.column}
+			last, found := latest[key]
+			if found && last.row.start == row.start {
+				if reflect.DeepEqual(last.fault, c.fault) && reflect.DeepEqual(last.row.end, row.end) {
+					continue
+				}
+				if last.row.reversed != row.reversed {
+					return format.Errorf(string(t.File), row.line, "line %d gives the other direction of this link another %s; "+
+						"a row holds both ways unless the fault has one_way: true", last.row.line, c.column)
+				}
+			}
+			latest[key] = cell{row, c.fault}
+			kept = append(kept, c)
+		}
+		row.conditions = kept
+	}
+	return nil
+}
+
 // traceRow is one row of a trace.
 type traceRow struct {
 	line  int
 	start Length
 	end   *Length
 	place
+	reversed   bool // the table has the link's source and target the other way round
 	conditions []condition
+}
+
+// setting is one column in one place.
+type setting struct {
+	place
+	column string
 }
 
 // place is an agent, a link or, if empty, the whole network.

@@ -185,6 +185,7 @@ func (r *traceReader) row() (row traceRow, err error) {
 	}
 	if !r.OneWay && row.target < row.source {
 		row.source, row.target = row.target, row.source
+		row.reversed = true
 	}
 	if row.start, row.end, err = r.when(); err != nil {
 		return row, err
@@ -263,10 +264,24 @@ func (r *traceReader) moment(c column) (l Length, dated bool, err error) {
 		}
 	}
 	c.unit = cmp.Or(c.unit, r.Unit)
+	if date, found := r.unixTime(c); found {
+		return Length{N: date.UnixNano(), Timed: true}, true, nil
+	}
 	if l, err = r.length(c); err != nil {
 		return l, false, r.table.Errorf(c.index, "%w", err)
 	}
 	return l, false, nil
+}
+
+// unixTime reads seconds or milliseconds since 1970. From 2001 to 2096 their size tells them from each other, and from any Length.
+func (r *traceReader) unixTime(c column) (time.Time, bool) {
+	number, err := r.table.Parse(r.table.Text(c.index))
+	for unit, perSecond := range map[string]float64{"s": 1, "ms": 1e3} {
+		if seconds := number / perSecond; err == nil && cmp.Or(c.unit, unit) == unit && seconds >= 1e9 && seconds < 4e9 {
+			return time.UnixMicro(int64(math.Round(seconds * 1e6))), true
+		}
+	}
+	return time.Time{}, false
 }
 
 func (r *traceReader) length(c column) (Length, error) {

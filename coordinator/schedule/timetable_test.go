@@ -138,6 +138,28 @@ func TestATraceHasDownWhomItsRowsSay(t *testing.T) {
 	}
 }
 
+func TestOneTraceSavedInSeveralWaysActsAlike(t *testing.T) {
+	dropped := func(table string) float64 {
+		w := world{rounds: 100, pace: pace, files: texts{"t": table}, faults: `{"kind":"trace","file":"t"}`}
+		return w.start(t).to(100).report().Faults[0].Dropped
+	}
+	want := dropped("from,to,source,target,loss\n0s,500ms,0,1,50%\n")
+	if want < 35 || want > 65 {
+		t.Fatalf("%g of 100 frames are dropped, want about half", want)
+	}
+	for _, table := range []string{
+		"from,to,source,target,loss\n0s,500ms,0,1,50%\n0s,500ms,1,0,50%\n",
+		"from,to,source,target,loss\n0s,500ms,0,1,50%\n0s,500ms,0,1,0.5\n",
+		"timestamp,source,target,loss\n1706711400.25,0,1,50%\n1706711400.75,0,1,0\n",
+		"start,end,source,target,loss\n1706711400250,1706711400750,0,1,50%\n",
+		"time_s,for,source,target,loss\n1706711400,0.5,0,1,50%\n",
+	} {
+		if got := dropped(table); got != want {
+			t.Errorf("%q drops %g frames, want %g", table, got, want)
+		}
+	}
+}
+
 func TestAFlappingFaultIsMeasuredWhileItActs(t *testing.T) {
 	r := world{rounds: 1000, faults: `{"kind":"noise","variance":1,"from":401,"for":20,"repeat":200}`, trials: 20}.start(t).to(1000)
 	effect := r.report().Faults[0]
@@ -193,6 +215,8 @@ func TestBadTimesAndTracesSayWhatIsWrong(t *testing.T) {
 		"from_round,to_round,agent\n0,5,1\n":  `rounds count from 1`,
 		"from_round,to_round,agent\n1,5s,1\n": `give a row's start and end alike`,
 		"from,to,for,agent\n1s,2s,1s,1\n":     `an end or a length, not both`,
+
+		"from,source,target,loss\n1s,0,1,0.1\n1s,1,0,0.2\n": `t, line 3: line 2 gives the other direction of this link another loss`,
 	} {
 		setting, _, _ := world{pace: pace, files: texts{"t": table}, faults: `{"kind":"trace","file":"t"}`}.plan(t)
 		_, err := schedule.New(setting)
