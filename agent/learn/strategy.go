@@ -144,6 +144,12 @@ type Unweighted interface {
 	IgnoresWeights()
 }
 
+// UsesWeights reports whether a strategy is neither Unweighted nor asynchronous.
+func UsesWeights(s Strategy) bool {
+	_, ignores := s.(Unweighted)
+	return !ignores && ClockOf(s) == Synchronous
+}
+
 // Served is a Strategy in which agents learn only by way of one of them.
 type Served interface {
 	Server() (agent int)

@@ -153,10 +153,7 @@ func (p *Plan) checkExchanges() error {
 }
 
 // IgnoresWeights reports whether the strategy makes no use of the weights.
-func (p *Plan) IgnoresWeights() bool {
-	_, ignores := p.Scenario.Strategy.Value.(learn.Unweighted)
-	return ignores || p.asynchronous()
-}
+func (p *Plan) IgnoresWeights() bool { return !learn.UsesWeights(p.Scenario.Strategy.Value) }
 
 // Contraction returns ‖A − P_U‖₂, or nil where the agents do not combine with the one matrix A.
 func (p *Plan) Contraction() *float64 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -49,6 +50,9 @@ func (s *Schedule) acting() (parts []*part) {
 }
 
 func (s *Schedule) damps() bool {
+	if !learn.UsesWeights(s.setting.Strategy) {
+		return false
+	}
 	damping := s.setting.Coping.Damping
 	return damping == fault.DampingAlways || damping != fault.Off && s.setting.Properties.Signed && s.setting.Subspace != nil
 }

@@ -33,3 +33,23 @@ func TestADelayWithinThePaceIsNoted(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyWeightsThatAreUsedAreSaidToBeMendedOrDamped(t *testing.T) {
+	const faults = `{"kind":"crash","agents":["2"],"from_round":2,"to_round":3},{"kind":"delay","rounds":1}`
+	for kind, want := range map[string]int{"atc": 3, "median": 0, "admm": 0} {
+		w := world{strategy: `{"kind":"` + kind + `"}`, coping: `{"damping":"always"}`, faults: faults}
+		_, events := through(t, w.start(t).schedule, 5)
+		events = slices.DeleteFunc(events, func(e schedule.Event) bool { return !strings.Contains(e.Message, "weight") })
+		if len(events) != want {
+			t.Errorf("%s gives %+v, want %d events on weights", kind, events, want)
+		}
+	}
+}
+
+func TestASplitIsToldWithoutWeightsToo(t *testing.T) {
+	const want = "the agents that are up form 2 parts that cannot all reach one another"
+	_, events := through(t, world{strategy: `{"kind":"median"}`, faults: `{"kind":"partition","agents":["0","1","2"]}`}.start(t).schedule, 1)
+	if !slices.ContainsFunc(events, func(e schedule.Event) bool { return e.Message == want }) {
+		t.Errorf("got %+v", events)
+	}
+}

@@ -158,11 +158,19 @@ func partsOf(g *graph.Graph) []int {
 
 // splitNote ends a repair's message if the agents that are up are split in g.
 func (s *Schedule) splitNote(g *graph.Graph) string {
+	if split := s.split(g); split != "" {
+		return "; no weights can bring all to the optimum, since " + split
+	}
+	return ""
+}
+
+// split says so if the agents that are up are split in g.
+func (s *Schedule) split(g *graph.Graph) string {
 	parts := slices.DeleteFunc(g.Components(), func(part []int) bool { return at(s.outage.down, part[0]) })
 	if len(parts) <= 1 {
 		return ""
 	}
-	return fmt.Sprintf("; no weights can bring all to the optimum, since the agents that are up form %d parts that cannot all reach one another", len(parts))
+	return fmt.Sprintf("the agents that are up form %d parts that cannot all reach one another", len(parts))
 }
 
 func (s *Schedule) pushesMass() bool {

@@ -27,8 +27,14 @@ func (s *Schedule) mend(ctx context.Context, round int) error {
 	if err != nil {
 		return err
 	}
-	// Asynchronous agents use no weights, so there is nothing to tell of them.
-	if mended.message != s.repair.message && learn.ClockOf(s.setting.Strategy) == learn.Synchronous {
+	// Agents that use no weights have none to tell of, but may still be split.
+	if !learn.UsesWeights(s.setting.Strategy) {
+		mended.message = ""
+		if !s.outage.none() && !s.outage.restless {
+			mended.message = s.split(s.carrying())
+		}
+	}
+	if mended.message != s.repair.message && mended.message != "" {
 		s.act(round, EventRepair, mended.message)
 	}
 	s.repair = mended
