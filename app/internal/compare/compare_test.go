@@ -54,6 +54,22 @@ func TestSheetShowsWhatDiffers(t *testing.T) {
 	}
 }
 
+func TestAGoalThatWasMissedForWantOfTimeIsToldApart(t *testing.T) {
+	timed := func(name string, length, reached float64) Run {
+		r := Run{Setting: Setting{Case: name}}
+		goal := &result.Goal{Want: "msd_db ≤ -5", Reached: reached > 0, Seconds: reached}
+		r.Record(&result.Summary{Status: result.Completed, Agents: 4, SimulatedSeconds: length, Goal: goal})
+		return r
+	}
+	sheet := (&Comparison{Runs: []Run{timed("rounds", 4, 2), timed("ticks", 0.5, 0), timed("slow", 4, 0)}}).Sheet()
+	if last := sheet.Notes[len(sheet.Notes)-1].Text; !strings.Contains(last, "ticks") || strings.Contains(last, "slow") || !strings.Contains(last, "one duration") {
+		t.Errorf("%q", sheet.Notes)
+	}
+	if !slices.Contains(sheet.Rows[0], "simulated_seconds") {
+		t.Errorf("%q", sheet.Rows)
+	}
+}
+
 func TestLabelsTellSweptKeysApart(t *testing.T) {
 	c := &Comparison{Swept: []string{"faults.0.probability", "graph.probability", "weights.rule", "task.dim"}}
 	const want = "x, faults.0.probability=0.1, graph.probability=0.2, weights.rule=optimal, dim=3"

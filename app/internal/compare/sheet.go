@@ -115,6 +115,30 @@ func (c *Comparison) goalNotes(notes *report.Rows, groups []Group) {
 	if len(missed) > 0 {
 		notes.Add("goal", report.Doubt, "has no figure for %s, where a run did not reach it", format.List(missed))
 	}
+	if early := c.endedEarly(groups); len(early) > 0 {
+		notes.Add("goal", report.Doubt, "was missed by %s in less time than another run took to reach it; "+
+			"rounds differ in length, so give all runs one duration", format.List(early))
+	}
+}
+
+// endedEarly names the rows with a run that missed the goal, but had less simulated time than another needed.
+func (c *Comparison) endedEarly(groups []Group) (labels []string) {
+	slowest := 0.0
+	for _, r := range c.Runs {
+		if r.Summary != nil && r.Summary.Goal != nil {
+			slowest = max(slowest, r.Summary.Goal.Seconds)
+		}
+	}
+	early := func(r Run) bool {
+		s := r.Summary
+		return s != nil && s.Status == result.Completed && s.Goal != nil && !s.Goal.Reached && s.SimulatedSeconds > 0 && s.SimulatedSeconds < slowest
+	}
+	for _, g := range groups {
+		if slices.ContainsFunc(g.Runs, early) {
+			labels = append(labels, c.Label(g.Setting))
+		}
+	}
+	return labels
 }
 
 // show marks a figure that only some of the completed runs have.

@@ -20,7 +20,8 @@ var headline = []string{
 	"faults.during_db", "faults.peak_db", "faults.cost_db", "faults.recovery_rounds", "faults.recovered", "evaluation.", "contraction",
 	"tomography.estimator", "tomography.verdict", "tomography.samples", "tomography.links", "tomography.false_links",
 	"tomography.missed_links", "tomography.auc", "tomography.gap", "tomography.bias",
-	"agents", "links", "rounds", "trials", "messages.link_bytes", "messages.published", "messages.delivered", "messages.dropped", "messages.bytes",
+	"agents", "links", "rounds", "simulated_seconds", "trials",
+	"messages.link_bytes", "messages.published", "messages.delivered", "messages.dropped", "messages.bytes",
 }
 
 // untabled are the parts of a summary that are lists of any length, or that a run has itself.
