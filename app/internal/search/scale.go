@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/proto/section"
 )
 
 // Scale is the range of a key's values.
@@ -19,6 +20,8 @@ type Scale struct {
 	// Whole says that the key takes only whole numbers.
 	Whole bool
 }
+
+const rateUnit = "bit/s"
 
 var quantity = regexp.MustCompile(`^([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) ?([^\d.]*)$`)
 
@@ -48,6 +51,9 @@ func parseQuantity(text string) (value float64, unit string, err error) {
 	if t, err := time.ParseDuration(text); err == nil && text != "0" {
 		return t.Seconds(), "s", nil
 	}
+	if rate, err := section.ParseRate(text); err == nil {
+		return float64(rate), rateUnit, nil
+	}
 	parts := quantity.FindStringSubmatch(text)
 	if parts != nil {
 		value, err = strconv.ParseFloat(parts[1], 64)
@@ -62,6 +68,9 @@ func parseQuantity(text string) (value float64, unit string, err error) {
 func (s Scale) Text(value float64) string {
 	if s.Unit == "s" {
 		return time.Duration(math.Round(value * 1e9)).String()
+	}
+	if s.Unit == rateUnit {
+		return section.Rate(value).String()
 	}
 	return strconv.FormatFloat(value, 'f', -1, 64) + s.Unit
 }

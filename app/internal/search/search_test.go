@@ -75,12 +75,14 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestScalesKeepTheirUnits(t *testing.T) {
-	for text, want := range map[string]string{"0,0.9": "0 0.9", "2s, 500ms": "500ms 2s", "0,1m": "0s 1m0s", "1Mbit/s,1e2Mbit/s": "1Mbit/s 100Mbit/s"} {
+	for text, want := range map[string]string{
+		"0,0.9": "0 0.9", "2s, 500ms": "500ms 2s", "0,1m": "0s 1m0s", "1Mbit/s,1e2Mbit/s": "1Mbit/s 100Mbit/s", "1MB/s,500kbit/s": "500kbit/s 8Mbit/s",
+	} {
 		if s, err := ParseScale(text); err != nil || s.Text(s.Low)+" "+s.Text(s.High) != want {
 			t.Errorf("%s gives %+v, %v", text, s, err)
 		}
 	}
-	for _, text := range []string{"1", "1,1", "0,1,2", "a,b", "1Mbit/s,1Gbit/s", "1,2s", "1,1e999"} {
+	for _, text := range []string{"1", "1,1", "0,1,2", "a,b", "1Mbit/s,2s", "1,2s", "1,1e999"} {
 		if _, err := ParseScale(text); err == nil {
 			t.Errorf("%s was taken", text)
 		}
