@@ -159,7 +159,7 @@ func TestAGoalIsReachedWhenTheRecursionSays(t *testing.T) {
 func TestTimesThatCannotHoldAreRefused(t *testing.T) {
 	for keys, want := range map[string]string{
 		"faults=[{kind: compute, factor: 2}]":                                           "this run keeps no time",
-		"network.latency=1ms; duration=9s; faults=[{kind: crash, count: 6, from: 1s}]":  "time stands still",
+		"network.latency=1ms; duration=9s; faults=[{kind: crash, count: 6, from: 1s}]":  "since no agent computes or sends; set clock: simulated with a pace",
 		"network.latency=1ms; duration=9000h":                                           "rounds ahead",
 		"strategy.kind=gossip; faults=[{kind: byzantine, count: 1, attack: dissensus}]": "asynchronous agents do not have",
 		"deadline=1ms; network.latency=1ms; faults=[{kind: latency, add: 2s}]":          "rounds late",

@@ -104,7 +104,7 @@ func (f *forecast) extend(enough func() bool, needed func() float64) {
 		case round <= longestStandstill:
 			f.failure = f.step(round)
 		case f.starts[round-1-longestStandstill] == f.now():
-			f.failure = fmt.Errorf("time stands still at %v, since no agent computes or sends; set pace, which is the least time of a round", f.now())
+			f.failure = fmt.Errorf("time stands still at %v, since no agent computes or sends; set clock: simulated with a pace, which is the least time of a round", f.now())
 		case round > maxForecast || last > maxForecast && needed() > 10*maxForecast:
 			f.failure = fmt.Errorf("a time lies more than %d rounds ahead, which is the limit where rounds differ in length; give the run fewer rounds", maxForecast)
 		default:

@@ -138,7 +138,7 @@ func differ(a, b *float64) bool {
 func Results(s *result.Summary) (rows Rows) {
 	rows.status(s)
 	if s.SimulatedSeconds > 0 {
-		rows.Add("time", Plain, "%.4g s simulated, which is %.4g ms a round", s.SimulatedSeconds, 1000*s.SimulatedSeconds/float64(s.Rounds))
+		rows.Add("time", Plain, "%s simulated, which is %s a round", seconds(s.SimulatedSeconds), seconds(s.SimulatedSeconds/float64(s.Rounds)))
 	}
 	rows.errors(s)
 	rows.goal(s.Goal)
