@@ -121,6 +121,32 @@ func TestFramesThatMissTheDeadlineAreLateAsUnderADelay(t *testing.T) {
 	}
 }
 
+func TestSignedWeightsAreDampedForASlowNetworkAsForADelay(t *testing.T) {
+	const base = "{graph: {kind: ring, agents: 10, reach: 3}, subspace: {kind: laplacian, rank: 3}, weights: optimal, rounds: 100, deadline: 20ms, network: {compute: 5ms}}"
+	for slow, delay := range map[string]string{
+		"network.latency=30ms":                              "rounds: 1",
+		"network.latency=90ms":                              "rounds: 4",
+		"network.bandwidth=18kbit/s":                        "rounds: 1",
+		"faults=[{kind: latency, time: 50ms, from: 400ms}]": "rounds: 2, from_round: 21",
+	} {
+		delayed := "faults=[{kind: delay, " + delay + "}]"
+		got, want := runInMemory(t, base, slow).Summary.Digest, runInMemory(t, base, delayed).Summary.Digest
+		if got != want || want == runInMemory(t, base, delayed, "coping.damping=off").Summary.Digest {
+			t.Errorf("%s is not damped like a delay with %s", slow, delay)
+		}
+	}
+}
+
+func TestLateFramesAreSaidToBreakASum(t *testing.T) {
+	const base = "{graph: {kind: ring, agents: 6}, rounds: 20, deadline: 20ms, strategy: gradient-tracking}"
+	for latency, broken := range map[string]bool{"10ms": false, "30ms": true} {
+		notes := runInMemory(t, base, "network.latency="+latency).Summary.Notes
+		if strings.Contains(strings.Join(notes, " "), "trackers no longer sum") != broken {
+			t.Errorf("%s gives the notes %q", latency, notes)
+		}
+	}
+}
+
 func TestUnderADeadlineNoLinkOrAgentDoesMoreThanItCan(t *testing.T) {
 	for network, delivered := range map[string]int64{
 		"{bandwidth: 10kbit/s}":              12 * 200 / 4, // a frame takes 32 ms

@@ -53,6 +53,7 @@ func (p *Plan) countRounds() error {
 // timeFaults completes a schedule's setting with how the run's rounds relate to time.
 func (p *Plan) timeFaults(setting *schedule.Setting) {
 	setting.Timing, setting.Agents, setting.Period = p.Program.Timing, p.Agents, p.period()
+	setting.Compressed = p.Scenario.Compression.Kind != ""
 	if !p.waits() {
 		return
 	}

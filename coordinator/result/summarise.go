@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/coordinator/score"
@@ -164,6 +165,11 @@ func (s *Summary) count(p *planner.Plan, o Outcome) {
 		Published: int64(total.Published), Delivered: int64(math.Round(total.Delivered)), Dropped: int64(math.Round(total.Dropped)),
 		Bytes: int64(total.PayloadBytes + total.Published*proto.HeaderSize), LinkBytes: new(int64(math.Round(total.LinkBytes))),
 		Late: int64(math.Round(total.Late)), Resent: o.Resent, Overflowed: o.Overflowed,
+	}
+	if fragile, ok := p.Scenario.Strategy.Value.(learn.Fragile); ok && total.Late > 0 {
+		if broken := fragile.BrokenBy(learn.Staleness); broken != "" {
+			s.Notes = append(s.Notes, "since the network was too slow for some frames, "+broken)
+		}
 	}
 	if s.Faults = p.Schedule.Measure(o.Curve, tallies); s.Faults != nil {
 		for _, note := range s.Faults.Notes {

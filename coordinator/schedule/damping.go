@@ -15,7 +15,7 @@ func (s *Schedule) damp(round int) {
 	if !s.damps() {
 		return
 	}
-	everywhere, longest, lags := 0.0, 0.0, map[fault.Link]float64{}
+	everywhere, longest, lags := 0.0, 0.0, s.networkLags()
 	for _, p := range s.acting() {
 		lagger, ok := p.applied.(fault.Lagger)
 		if !ok {
@@ -26,11 +26,12 @@ func (s *Schedule) damp(round int) {
 		}
 		for _, t := range p.Targets {
 			for _, l := range t.Senders {
-				link := fault.Link{From: l, To: t.Agent}
-				lags[link] += lagger.Lag()
-				longest = max(longest, lags[link])
+				lags[fault.Link{From: l, To: t.Agent}] += lagger.Lag()
 			}
 		}
+	}
+	for _, lag := range lags {
+		longest = max(longest, lag)
 	}
 	if lag := everywhere + longest; lag != s.lag {
 		message := "the weights are no longer damped"

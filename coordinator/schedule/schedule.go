@@ -38,6 +38,7 @@ type Setting struct {
 	NewStopwatch func() (Stopwatch, error)
 	Timing       plan.Timing
 	Agents       []plan.Agent // for their devices and channels, in a run with a Timing
+	Compressed   bool
 
 	Groups section.Groups
 	Files  section.Files
