@@ -94,9 +94,10 @@ func (p *Plan) TrueWeights(last int) *weights.Matrix {
 			states = append(states, p.Schedule.At(w.To+1))
 		}
 	}
-	// The strides vary, so that no periodic fault is always met in the same phase.
+	// The strides are drawn, so that no periodic fault is always met in the same phase.
 	const looks = 100
-	for round := from + 1; round <= last; round += 1 + (last-from)/looks + len(states)%2 {
+	strides := random.NewKey(0, "looks").Rand()
+	for round := from + 1; round <= last; round += 1 + strides.IntN(1+2*(last-from)/looks) {
 		states = append(states, p.Schedule.At(round))
 	}
 	// A repair of such weights gives up both directions of a link that is cut in one.

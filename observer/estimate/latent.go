@@ -50,6 +50,11 @@ func examineLatent(q *fitInput, standIn func() *testedEstimate) *testedEstimate 
 			return func(int, int) Pair { return Pair{} }
 		}
 		widen := math.Sqrt(max(1, fit.Misfit/fit.Freedom/q.typicalInflation()))
+		// Few taps leave the hidden agents so loosely fixed that the information overstates what is known of a weight.
+		const fewTaps, mostUnseen = 12, 1.5
+		if len(v.members) <= fewTaps {
+			widen *= min(unseen(len(v.members)), mostUnseen)
+		}
 		return v.entrywise(func(i, j int) (float64, float64) { return fit.Weights[i][j], widen * fit.StdErrors[i][j] })
 	}), larger)
 	if slices.Contains(q.stalled, true) {

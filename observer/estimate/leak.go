@@ -25,6 +25,8 @@ type leak struct {
 	correlation func(i, j int) float64
 	// largest is the largest of them between two taps, or 0 if the innovations may be independent.
 	largest float64
+	// gain is what the weights of a receiver's hidden neighbours may sum to, without w.
+	gain float64
 }
 
 // measureLeak takes the innovations' covariance. If a leak is expected, it is
@@ -33,7 +35,11 @@ func measureLeak(v *view, q *fitInput, covariance func(i, j int) float64, expect
 	n := len(v.channels)
 	t := moments.NewTableau(n, covariance)
 	t.SweepFirst(n)
-	l := &leak{view: v, correlation: t.Partial}
+	l := &leak{view: v, correlation: t.Partial, gain: 1}
+	if q.Memory && q.hides(v) {
+		// Agents that correct their steps pass on what they hear twice over.
+		l.gain = 2
+	}
 	for i := range n {
 		l.sizes = append(l.sizes, 1/math.Sqrt(math.Abs(t.At(i, i))))
 	}
@@ -141,10 +147,7 @@ func (l *leak) bias(p Pair, from, to int) (bias float64) {
 		for j := l.first[from]; j < l.first[from+1]; j++ {
 			correlation := l.largest
 			if !l.withW {
-				// The worst of a few pairs says little about the worst that is hidden.
-				const fewPairs = 15
-				pairs := float64(len(l.members) * (len(l.members) - 1) / 2)
-				correlation = (correlation + math.Abs(l.correlation(i, j))) * (1 + fewPairs/pairs)
+				correlation = (correlation + math.Abs(l.correlation(i, j))) * unseen(len(l.members)) * l.gain
 			}
 			bias = max(bias, correlation*min(residual, max(l.typical, l.sizes[i])/l.sizes[j]))
 		}
@@ -153,6 +156,13 @@ func (l *leak) bias(p Pair, from, to int) (bias float64) {
 		return math.MaxFloat32
 	}
 	return bias
+}
+
+// unseen returns how many times worse things may be among hidden agents than among so many taps.
+// The worst of a few pairs says little about the worst that is hidden.
+func unseen(taps int) float64 {
+	const fewPairs = 15
+	return 1 + fewPairs/float64(taps*(taps-1)/2)
 }
 
 // allowFor takes shared noise off the weights, and makes allowance for the rest of each view's leak.

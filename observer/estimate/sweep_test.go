@@ -185,6 +185,9 @@ func TestHardRandomScenariosHaveNoFalseLink(t *testing.T) {
 		{9765, "coordinates whose costs differ in curvature"},
 		{20113, "a nearly exact fit to such coordinates"},
 		{20896, "a trimmed mean among four agents"},
+		{200246, "six taps among many hidden agents"},
+		{202031, "a network that nine taps fix only loosely"},
+		{202583, "links that take turns, which the truth must not miss"},
 	} {
 		p, text, _ := drawAccepted(c.seed)
 		r, err := observePlan(t, p, c.seed)
@@ -194,6 +197,18 @@ func TestHardRandomScenariosHaveNoFalseLink(t *testing.T) {
 		if r.FalseLinks.Value > 0 || r.Links == 0 {
 			t.Errorf("seed %d, with %s: %s\n%s", c.seed, c.cause, describe(r), text)
 		}
+	}
+}
+
+func TestATwoHopPathOfTrackersIsNotVouchedFor(t *testing.T) {
+	const seed = 202523
+	p, text, _ := drawAccepted(seed)
+	r, err := observePlan(t, p, seed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if wrong(r) {
+		t.Errorf("%s\n%s", describe(r), text)
 	}
 }
 
