@@ -103,7 +103,7 @@ func (n *Node) lastArrival(stamped *payloadTable) float64 {
 	used := in.linksInUse()
 	*awaited = Arrival{}
 	latest, found := int32(0), false
-	if t := n.timing; t.onlyLatency && t.device.Downlink == 0 && in.payloads.table != nil {
+	if t := n.timing; t.onlyLatency && t.device.Downlink == 0 && in.inPlace {
 		awaited.At, latest, found = lastByLatency(stamped, used, t.channels)
 	}
 	if !found {
@@ -115,7 +115,7 @@ func (n *Node) lastArrival(stamped *payloadTable) float64 {
 	return awaited.At
 }
 
-// lastByLatency is the fast path. It fails if any sender's uplink took time.
+// lastByLatency is the fast path, for when every neighbour sent a frame. It fails if any sender's uplink took time.
 func lastByLatency(stamped *payloadTable, used []int32, channels []plan.Channel) (last float64, latest int32, ok bool) {
 	table, places := stamped.table, stamped.places
 	// Times are never negative, so their bits order as they do, and compare without a branch.
