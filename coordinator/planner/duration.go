@@ -24,18 +24,25 @@ func (p *Plan) period() time.Duration {
 	return cmp.Or(time.Duration(math.Round(p.Program.Timing.Period*float64(time.Second))), time.Duration(p.Scenario.Pace))
 }
 
+// dataRunOut reports whether the task's data last for only so many rounds.
+func (p *Plan) dataRunOut() bool {
+	task := p.Scenario.Task.Value
+	_, measured := task.(learn.Measurer)
+	repeater, ok := task.(interface{ Repeats() bool })
+	return measured && (!ok || !repeater.Repeats())
+}
+
 // countRounds replaces a duration by the rounds that begin within it. Where
 // those depend on the weights and the faults, it leaves that to planFaults.
 func (p *Plan) countRounds() error {
 	s := p.Scenario
-	_, measured := s.Task.Value.(learn.Measurer)
 	switch {
 	case s.Duration == nil:
 	case s.Given("rounds"):
 		return section.Errorf("duration", "give rounds or duration, not both")
 	case *s.Duration == 0:
 		return section.Errorf("duration", "must be above 0")
-	case p.waits() && !measured:
+	case p.waits() && !p.dataRunOut():
 		s.Rounds = scenario.Forever
 	case p.waits():
 	case p.period() == 0:

@@ -54,6 +54,9 @@ func (s *Series) Rounds(files section.Files) (rounds int, err error) {
 	return rounds, err
 }
 
+// Repeats reports whether the data start again when they end.
+func (s *Series) Repeats() bool { return s.Repeat }
+
 // Split implements learn.Task. A shard holds the noise variance and then the readings.
 func (s *Series) Split(setting learn.Setting) (*learn.Problem, error) {
 	shards := make([]learn.Shard, len(setting.Names))
