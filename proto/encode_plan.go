@@ -15,7 +15,7 @@ import (
 func EncodePlan(p *plan.Run) []byte {
 	return marshal(&schema.Plan{
 		Name: bytesOf(p.Name), Program: encodeProgram(p.Program), Agents: each(p.Agents, encodeAgent), Names: each(p.Names, bytesOf),
-		ObserverJson: encodeObserver(p.Observer), Scale: p.Scale, Basis: p.Basis,
+		ObserverJson: encodeObserver(p.Observer), Scale: p.Scale, Basis: p.Basis, Notes: each(p.Notes, bytesOf),
 	})
 }
 
@@ -33,7 +33,7 @@ func DecodePlan(r Record) (*plan.Run, error) {
 	}
 	p := &plan.Run{
 		Name: stringOf(m.Name), Program: decodeProgram(m.Program), Agents: each(m.Agents, decodeAgent), Names: each(m.Names, stringOf),
-		Scale: m.Scale, Basis: m.Basis,
+		Scale: m.Scale, Basis: m.Basis, Notes: each(m.Notes, stringOf),
 	}
 	p.Observer, err = decodeObserver(m.ObserverJson)
 	return p, err

@@ -35,8 +35,6 @@ type Plan struct {
 	Optimum    [][]float64 // nil where there is none
 	Prediction theory.Prediction
 	Schedule   *schedule.Schedule
-	// Notes tell the user of anything that was assumed, or looks wrong.
-	Notes []string
 
 	options     Options
 	interrupted func() error     // while it is being made
@@ -83,7 +81,16 @@ func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, er
 			return nil, s.Locate(err)
 		}
 	}
+	p.recallNotes()
 	return p, nil
+}
+
+// recallNotes keeps what was said of choices that a stored plan does not make again.
+// Some notes speak of the run's length, so those of another length do not hold.
+func (p *Plan) recallNotes() {
+	if stored := p.options.Stored; stored != nil && len(stored.Notes) > 0 && stored.Program.SteadyFrom == p.Program.SteadyFrom {
+		p.Notes = stored.Notes
+	}
 }
 
 // Close releases whatever the task and the strategy hold, such as a user's process.

@@ -11,4 +11,6 @@ type Run struct {
 	Scale float64
 	// Basis is the subspace's, by rows. Another CPU would round it otherwise.
 	Basis []float64
+	// Notes tell the user of anything that was assumed, or looks wrong.
+	Notes []string
 }

@@ -35,6 +35,7 @@ type Plan struct {
 	ObserverJson  []byte                 `protobuf:"bytes,5,opt,name=observer_json,json=observerJson,proto3" json:"observer_json,omitempty"`
 	Scale         float64                `protobuf:"fixed64,6,opt,name=scale,proto3" json:"scale,omitempty"`
 	Basis         []float64              `protobuf:"fixed64,7,rep,packed,name=basis,proto3" json:"basis,omitempty"`
+	Notes         [][]byte               `protobuf:"bytes,8,rep,name=notes,proto3" json:"notes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -114,6 +115,13 @@ func (x *Plan) GetScale() float64 {
 func (x *Plan) GetBasis() []float64 {
 	if x != nil {
 		return x.Basis
+	}
+	return nil
+}
+
+func (x *Plan) GetNotes() [][]byte {
+	if x != nil {
+		return x.Notes
 	}
 	return nil
 }
@@ -3179,7 +3187,7 @@ var File_psimesh_proto protoreflect.FileDescriptor
 
 const file_psimesh_proto_rawDesc = "" +
 	"\n" +
-	"\rpsimesh.proto\x12\apsimesh\"\xd5\x01\n" +
+	"\rpsimesh.proto\x12\apsimesh\"\xeb\x01\n" +
 	"\x04Plan\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12*\n" +
 	"\aprogram\x18\x02 \x01(\v2\x10.psimesh.ProgramR\aprogram\x12&\n" +
@@ -3187,7 +3195,8 @@ const file_psimesh_proto_rawDesc = "" +
 	"\x05names\x18\x04 \x03(\fR\x05names\x12#\n" +
 	"\robserver_json\x18\x05 \x01(\fR\fobserverJson\x12\x14\n" +
 	"\x05scale\x18\x06 \x01(\x01R\x05scale\x12\x14\n" +
-	"\x05basis\x18\a \x03(\x01R\x05basis\"\x86\x04\n" +
+	"\x05basis\x18\a \x03(\x01R\x05basis\x12\x14\n" +
+	"\x05notes\x18\b \x03(\fR\x05notes\"\x86\x04\n" +
 	"\aProgram\x12\x12\n" +
 	"\x04seed\x18\x01 \x01(\x04R\x04seed\x12\x16\n" +
 	"\x06agents\x18\x02 \x01(\x03R\x06agents\x12\x16\n" +
