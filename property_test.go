@@ -23,15 +23,9 @@ type drawnRun struct {
 	variedCurve   curve.Curve
 }
 
-// runDrawn runs valid scenarios until it has as many as PSIMESH_SCENARIOS asks
-// for, as COUNT or COUNT@FIRST_SEED, or else a few.
+// runDrawn runs valid scenarios until it has as many as are asked for.
 func runDrawn(t *testing.T, few int, draw func(uint64) scenarios.Scenario, vary func(scenarios.Scenario) string, each func(drawnRun)) {
-	count, seed := few, uint64(0)
-	if asked := os.Getenv("PSIMESH_SCENARIOS"); asked != "" {
-		if n, _ := fmt.Sscanf(asked, "%d@%d", &count, &seed); n == 0 {
-			t.Fatalf("PSIMESH_SCENARIOS is %q; want COUNT or COUNT@FIRST_SEED", asked)
-		}
-	}
+	count, seed := scenarios.Asked(t, few)
 	dir := t.TempDir()
 	for ran, refused := 0, 0; ran < count; seed++ {
 		s := draw(seed)

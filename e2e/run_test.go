@@ -25,19 +25,24 @@ func TestObserverRecoversGeantWithDefaults(t *testing.T) {
 
 const smallRun = "{rounds: 300, trials: 4, graph: {kind: erdos-renyi, agents: 20, probability: 0.3}, observer: {agents: 8, from_round: 100}}"
 
-func TestOneDigestOnEveryTransport(t *testing.T) {
-	w := newWorkspace(t)
-	want := w.run("first", smallRun).Digest
-	for _, transport := range []string{"nats", "memory"} {
-		for _, cores := range []string{"1", "2"} {
-			w.env = []string{"GOMAXPROCS=" + cores}
-			if got := w.run(transport+cores, smallRun, "--transport", transport).Digest; got != want {
-				t.Errorf("%s on %s cores: digest %s, want %s", transport, cores, got, want)
+func TestOneDigestOnEveryTransportAndAnyNumberOfCores(t *testing.T) {
+	for name, flags := range map[string][]string{"together": nil, "in groups": {"--set=trials=27", "--set=trial_groups=3"}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorkspace(t)
+			run := func(out, flag string) string { return w.run(out, smallRun, append(flags, flag)...).Digest }
+			want := run("first", "--seed=1")
+			for i, where := range []string{"--transport=nats", "--transport=memory", "--processes=3"} {
+				for _, cores := range []string{"1", "2", "8"} {
+					w.env = []string{"GOMAXPROCS=" + cores}
+					if got := run(fmt.Sprint("run", i, "-", cores), where); got != want {
+						t.Errorf("%s on %s cores: digest %s, want %s", where, cores, got, want)
+					}
+				}
 			}
-		}
-	}
-	if w.run("reseeded", smallRun, "--seed", "2").Digest == want {
-		t.Error("another seed gave the same digest")
+			if run("reseeded", "--seed=2") == want {
+				t.Error("another seed gave the same digest")
+			}
+		})
 	}
 }
 

@@ -9,6 +9,10 @@ import (
 func (d *draft) graph() {
 	kind := d.pick("erdos-renyi", "geometric", "geometric", "ring", "ring", "path", "star", "grid", "complete",
 		"regular", "small-world", "scale-free", "file", "coordinates")
+	d.line("graph: {kind: %s, %s}", kind, d.graphKeys(kind))
+}
+
+func (d *draft) graphKeys(kind string) string {
 	keys := fmt.Sprintf("agents: %d", d.Agents)
 	switch kind {
 	case "erdos-renyi":
@@ -31,7 +35,7 @@ func (d *draft) graph() {
 		keys = fmt.Sprintf("file: %s, neighbours: %d", d.table("places.csv", "id,x,y", d.Agents, place), min(4, d.Agents-1))
 		d.placed = true
 	}
-	d.line("graph: {kind: %s, %s}", kind, keys)
+	return keys
 }
 
 func (d *draft) task() {
