@@ -143,9 +143,7 @@ func TestFourBitsKeepTheErrorOnAnEighthOfTheBytes(t *testing.T) {
 
 func TestEveryStrategyRunsAndReplaysUnderFaults(t *testing.T) {
 	const scenario = `
-rounds: 120
 trials: 2
-compression: {kind: quantise}
 faults:
   - {kind: loss, probability: 0.1}
   - {kind: crash, agents: [2], from_round: 30, to_round: 60}
@@ -157,7 +155,11 @@ faults:
 			if kind.Name == "fedavg" {
 				graph = "graph: {kind: star, agents: 8}\n"
 			}
-			run := w.startRun("out", scenario+graph+"strategy: {step_size: 0.03, local_steps: 2, kind: "+kind.Name+"}").exits(0)
+			rounds := "rounds: 120\ncompression: {kind: quantise}\n"
+			if learn.ClockOf(kind.New()) != learn.Synchronous {
+				rounds = "rounds: 600\n" // ticks, and no compression is taken
+			}
+			run := w.startRun("out", scenario+rounds+graph+"strategy: {step_size: 0.03, local_steps: 2, kind: "+kind.Name+"}").exits(0)
 			f, fragile := kind.New().(learn.Fragile)
 			warning := "no longer"
 			if fragile {
