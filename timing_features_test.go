@@ -32,3 +32,16 @@ func TestASeriesThatRepeatsLastsForAnyDuration(t *testing.T) {
 		t.Errorf("the run has %d rounds, want 10", rounds)
 	}
 }
+
+func TestACompressedFrameTakesOneTimeWithAnyTrialsAndGroups(t *testing.T) {
+	// A frame has a range of 16 bits, and a byte for its 5 cells. The uplink carries two.
+	const text = "{graph: {kind: ring, agents: 4}, rounds: 10, compression: {kind: quantise, bits: 1}}"
+	for network, want := range map[string]float64{"network.bandwidth=1kbit/s": 0.24, "network.uplink=1kbit/s": 0.48} {
+		for _, keys := range []string{"trials=1", "trials=3", "trials=19; trial_groups=2"} {
+			got := runInMemory(t, text, append(strings.Split(keys, "; "), network)...).Summary.SimulatedSeconds
+			if math.Abs(got-want) > 1e-9 {
+				t.Errorf("with %s and %s the run takes %g s, want %g s", network, keys, got, want)
+			}
+		}
+	}
+}

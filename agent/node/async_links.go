@@ -75,7 +75,7 @@ func (r *reactor) arrival(i int, sent, upload float64) float64 {
 	return max(sent+upload, linkEnd, downlinkEnd) + travel
 }
 
-func (r *reactor) bits() float64 { return r.node.timing.bits(8*r.lastSent.Dim, 1, 8*r.lastSent.Dim) }
+func (r *reactor) bits() float64 { return r.node.timing.bits(8*r.lastSent.Dim, 8*r.lastSent.Dim) }
 
 // occupy takes a link for some seconds, as soon as it is free from a time on. Both results are +Inf if too much waits for it.
 func (r *reactor) occupy(free *float64, from, seconds float64) (start, end float64) {

@@ -83,7 +83,7 @@ type addresser struct {
 
 	own, message, first learn.Mat
 	slots               []learn.Mat // of message
-	bytes               int         // of the latest messages together
+	messages            int         // in the latest frame
 }
 
 func (n *Node) newAddresser(learner learn.Addresser) *addresser {
@@ -110,7 +110,7 @@ func (n *Node) sendAddressed(s *learn.Step) ([]byte, error) {
 		return nil, err
 	}
 	n.sent = learn.Mat{}
-	a.bytes = 0
+	a.messages = 0
 	payload := link.NewAddressed(n.frames[n.latest][:proto.HeaderSize])
 	s.Stream = sendToStream
 	for i, to := range n.receivers {
@@ -132,7 +132,8 @@ func (n *Node) sendAddressed(s *learn.Step) ([]byte, error) {
 		} else {
 			payload.Frame = a.encoders[s.Exchange*len(n.receivers)+i].Encode(s, a.message, payload.Frame)
 		}
-		a.bytes += payload.End()
+		payload.End()
+		a.messages++
 		if isFirst {
 			a.first.Copy(a.message)
 			n.sent = a.first

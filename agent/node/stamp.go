@@ -67,18 +67,23 @@ func (n *Node) addStamp(frame []byte, round, payloadBytes int) []byte {
 		*now = 0
 	}
 	if t.device.Uplink > 0 && payloadBytes > 0 {
-		s.upload = t.bits(n.bytesOut(payloadBytes), n.w.Lanes, 8*total(n.widths)) / t.device.Uplink
+		s.upload = n.bitsOut() / t.device.Uplink
 	}
 	n.tally.PayloadBytes += stampBytes
 	return s.appendTo(frame)
 }
 
-// bytesOut returns what the latest frame puts on the agent's uplink.
-func (n *Node) bytesOut(payloadBytes int) int {
+// bitsOut returns what the latest frame puts on the agent's uplink.
+func (n *Node) bitsOut() float64 {
+	messages, encoders := len(n.reachable), n.encoders
 	if n.addresser != nil {
-		return n.addresser.bytes
+		messages, encoders = n.addresser.messages, n.addresser.encoders
 	}
-	return payloadBytes * len(n.reachable)
+	plain := 8 * total(n.widths)
+	if len(encoders) > 0 {
+		return n.timing.bits(messages*encoders[0].TrialBytes(), plain)
+	}
+	return n.timing.bits(messages*plain, plain)
 }
 
 // wait moves the agent's clock to the end of an exchange: to when the last frame that it uses has come.
@@ -165,12 +170,17 @@ type Arrival struct {
 // Clock returns the time of an agent that waits for its frames, and the last one that it waited for.
 func (n *Node) Clock() (seconds float64, awaited Arrival) { return n.clock.now[0], n.clock.awaited }
 
+// bitsFrom returns what so many bytes on link i count for. A codec packs trials into shared bytes,
+// so its frames count as those of one trial, and their time depends on neither the trials nor their groups.
 func (n *Node) bitsFrom(i, bytes int) float64 {
-	widths := n.widths
-	if n.inbox.links != nil {
-		widths = n.inbox.links[i].widths
+	if n.inbox.links == nil {
+		return n.timing.bits(bytes/n.w.Lanes, 8*total(n.widths))
 	}
-	return n.timing.bits(bytes, n.w.Lanes, 8*total(widths))
+	l := &n.inbox.links[i]
+	if l.decoder != nil && bytes > 0 {
+		return n.timing.bits(l.decoder.TrialBytes(), 8*total(l.widths))
+	}
+	return n.timing.bits(bytes/n.w.Lanes, 8*total(l.widths))
 }
 
 // takeStamps begins a Combine, and has the payloads leave their stamps out.

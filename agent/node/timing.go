@@ -67,9 +67,9 @@ func (t *timing) shapeLink(f fault.Fault, i int) {
 	}
 }
 
-// bits returns what some bytes of payload count for on the network. Plain is one trial's bytes without compression.
-func (t *timing) bits(payloadBytes, trials, plain int) float64 {
-	bits := 8 * float64(payloadBytes) / float64(trials)
+// bits returns what one trial's payload counts for on the network. Plain is its bytes without compression.
+func (t *timing) bits(payloadBytes, plain int) float64 {
+	bits := 8 * float64(payloadBytes)
 	if t.FrameBytes > 0 {
 		return bits * t.FrameBytes / float64(plain)
 	}

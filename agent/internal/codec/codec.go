@@ -22,8 +22,14 @@ type Codec interface {
 	Decoder(widths []int, arena learn.Arena) Decoder
 }
 
+type sizer interface {
+	// TrialBytes returns the size that a payload would have with one trial.
+	TrialBytes() int
+}
+
 // Encoder is the sender's end.
 type Encoder interface {
+	sizer
 	// Encode appends at least one byte to payload. It replaces v by what the
 	// neighbours will decode.
 	Encode(s *learn.Step, v learn.Mat, payload []byte) []byte
@@ -34,6 +40,7 @@ type Encoder interface {
 
 // Decoder is one receiver's end. It sees every payload of its sender, in order.
 type Decoder interface {
+	sizer
 	// Decode returns a Mat that is valid until the next call.
 	Decode(payload []byte) (learn.Mat, error)
 	// State returns all that the decoder remembers, which is what it last decoded.

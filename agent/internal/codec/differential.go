@@ -50,6 +50,14 @@ func split(stacked learn.Mat, widths []int) []learn.Mat {
 	return slots
 }
 
+// TrialBytes implements Encoder and Decoder.
+func (r *replica) TrialBytes() (bytes int) {
+	for _, slot := range r.slots {
+		bytes += r.format.size(slot.Dim, 1)
+	}
+	return bytes
+}
+
 // Decode implements Decoder.
 func (r *replica) Decode(payload []byte) (learn.Mat, error) {
 	return r.public, r.Apply(payload, r.public.V)

@@ -33,14 +33,13 @@ func (a *Addressed) Begin(to int) {
 	a.Frame = binary.LittleEndian.AppendUint64(a.Frame, uint64(to))
 }
 
-// End completes the message, and returns its size.
-func (a *Addressed) End() int {
+// End completes the message.
+func (a *Addressed) End() {
 	le := binary.LittleEndian
 	size := len(a.Frame) - a.last - addressBytes
 	le.PutUint32(a.Frame[a.last+4:], uint32(size))
 	le.PutUint64(a.Frame[a.start:], le.Uint64(a.Frame[a.start:])+1)
 	a.Frame = append(a.Frame, make([]byte, padded(size)-size)...)
-	return size
 }
 
 func padded(size int) int { return (size + 7) &^ 7 }

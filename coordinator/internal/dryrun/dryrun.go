@@ -1,7 +1,7 @@
 // Package dryrun finds out how long a plan's rounds will take under the simulated clock.
 //
-// It steps the real nodes, so that the model of time exists once. They have no data and,
-// unless frames are compressed, one trial and one coordinate, which makes them quick.
+// It steps the real nodes, so that the model of time exists once. They have no data, one
+// trial and, unless frames are compressed, one coordinate, which makes them quick.
 package dryrun
 
 import (
@@ -15,7 +15,6 @@ import (
 	"github.com/psimesh/psimesh/agent/node"
 	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/internal/curve"
-	"github.com/psimesh/psimesh/internal/random"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
@@ -48,7 +47,7 @@ type times struct {
 // New builds the agents, as they are before round 1.
 func New(s Setting) (*Network, error) {
 	p, kinds := s.Program, s.Kinds
-	p.Trials, p.Groups = s.trials(), 0
+	p.Trials, p.Groups = 1, 0
 	p.Faults, p.Scoring, p.SteadyFrom = nil, plan.Scoring{}, 0
 	p.Task = section.Packed{Kind: "flat", JSON: []byte("{}")}
 	kinds.Tasks = section.Table[learn.Task]{{Name: p.Task.Kind, New: func() learn.Task { return &flat{} }}}
@@ -82,21 +81,6 @@ func New(s Setting) (*Network, error) {
 		n.nodes, n.heard = append(n.nodes, made), append(n.heard, spec.Neighbours)
 	}
 	return n, nil
-}
-
-// trials returns the fewest whose frames have the run's size for each trial. Codecs pack bits across trials.
-func (s Setting) trials() int {
-	const bitsInAByte = 8
-	switch trials := s.Program.Trials; {
-	case s.Program.Compression.Kind == "":
-		return 1
-	case trials%bitsInAByte == 0:
-		return bitsInAByte
-	default:
-		// Only the last group has bits to spare in its last byte, which makes it the slowest.
-		groups := random.Split(trials, max(s.Program.Groups, 1))
-		return groups[len(groups)-1].Count
-	}
 }
 
 // shrinks reports whether one coordinate can stand for all. A user's strategy may count on the true size.

@@ -81,7 +81,7 @@ func (s Setting) workOfARound() (work float64) {
 	for _, a := range s.Agents {
 		size := 1
 		if !shrunk {
-			size += a.Shard.Dim * s.trials() / numbersInAFrame
+			size += a.Shard.Dim / numbersInAFrame
 		}
 		work += float64(size * (perAgent + len(a.Neighbours)))
 	}
