@@ -85,12 +85,13 @@ func StatusOf(p *planner.Plan, s *coordinator.Snapshot, folder string) *Status {
 		Faults: p.Schedule.Acting(s.Round + 1),
 		Waits:  []Wait{}, Realtime: s.Timing, Diagnosis: s.Diagnosis, Spares: s.Spares,
 	}
-	missing := false
+	missing, hostMissing := false, false
 	for i, m := range s.Members {
 		member := memberOf(p, s, i)
 		status.Members = append(status.Members, member)
 		if slices.Contains([]string{Silent, Absent, Unknown}, member.Health) {
 			missing = true
+			hostMissing = hostMissing || m.Member != proto.Observer
 			continue // what it last said may be long past
 		}
 		for _, w := range m.Hello.Waiting {
@@ -102,11 +103,11 @@ func StatusOf(p *planner.Plan, s *coordinator.Snapshot, folder string) *Status {
 	// The earliest rounds are the cause, and the later ones its effects.
 	slices.SortStableFunc(status.Waits, func(a, b Wait) int { return a.Round - b.Round })
 	status.Waits = status.Waits[:min(len(status.Waits), maxWaits)]
-	// On the wall clock no one waits for a member, so only the speed tells.
+	// On the wall clock no one waits for a member, nor at once for the observer in lockstep, so only the speed tells.
 	switch {
 	case s.Paused:
 		status.Status = "paused"
-	case missing && s.Timing == nil, s.RoundsPerSecond == 0 && (missing || s.Diagnosis != nil || len(status.Waits) > 0):
+	case hostMissing && s.Timing == nil, s.RoundsPerSecond == 0 && (missing || s.Diagnosis != nil || len(status.Waits) > 0):
 		status.Status = "waiting"
 	}
 	return status

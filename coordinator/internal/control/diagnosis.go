@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
@@ -132,12 +133,19 @@ func (m *Machine) findSilence() *Diagnosis {
 	cause, effect := SilentHost, "all wait for it"
 	if e.Member == proto.Observer {
 		cause = SilentObserver
+		if len(silent) == 1 && m.currentRate(m.now) > 0 && !m.observerHoldsHosts() {
+			effect = "the hosts go on until they need it"
+		}
 	}
 	if m.Past != nil {
 		effect = "the others go on without it"
 	}
 	return m.blame(cause, e.Member, "has been silent for %.0f s, and %s: its process (%s) is paused or dead, or its network is down or jammed%s",
 		e.Silence.Seconds(), effect, e.Hello.Process, andOthers(len(silent)))
+}
+
+func (m *Machine) observerHoldsHosts() bool {
+	return slices.ContainsFunc(m.members, func(s membership.State) bool { return s.Hello.HeldByObserver })
 }
 
 func (m *Machine) findAbsence() *Diagnosis {

@@ -2,6 +2,7 @@ package control
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -147,5 +148,50 @@ func TestRoundTimesLeaveOutPauses(t *testing.T) {
 	within, rounds := w.times.Cumulative()
 	if rounds != 8+20 || within[0.025] != 0 || within[0.05] != 20 || within[0.25] != 28 || math.Abs(w.times.Total.Seconds()-3) > 1e-9 {
 		t.Errorf("%d rounds took %v: %v", rounds, w.times.Total, within)
+	}
+}
+
+func TestNoOneIsCalledSlowAfterAnOutage(t *testing.T) {
+	for name, each := range map[string]func(*ward){
+		"a host":       func(w *ward) { w.host(1).Silence += proto.HeartbeatPeriod; w.waits(0, 1) },
+		"the observer": func(w *ward) { w.states[0].Silence += proto.HeartbeatPeriod; w.host(0).Hello.HeldByObserver = true },
+		"the broker":   func(w *ward) { w.link.Down = "gone"; w.waits(0, 1) },
+	} {
+		w := newWard()
+		sound := slices.Clone(w.states)
+		w.pass(4*time.Second, each)
+		w.states, w.link = sound, transport.Link{}
+		for range 20 {
+			if w.pass(proto.HeartbeatPeriod, func(*ward) {}); w.diagnosis != nil {
+				t.Errorf("%s is back, and the diagnosis is %+v", name, w.diagnosis)
+				break
+			}
+		}
+	}
+}
+
+func TestASilentObserverIsWaitedForOnlyOnceItHoldsAHost(t *testing.T) {
+	w := newWard()
+	w.hold(w.now, 0)
+	w.pass(3*time.Second, func(w *ward) {
+		w.states[0].Silence += proto.HeartbeatPeriod
+		w.measure(w.now, w.round)
+	})
+	if d := w.diagnosis; d == nil || d.Cause != SilentObserver || !strings.Contains(d.Message, "the hosts go on") {
+		t.Errorf("while rounds are made, the diagnosis is %+v", d)
+	}
+	w.pass(time.Second, func(w *ward) { w.host(0).Hello.HeldByObserver = true })
+	if d := w.diagnosis; d == nil || d.Cause != SilentObserver || !strings.Contains(d.Message, "all wait for it") {
+		t.Errorf("while a host is held, the diagnosis is %+v", d)
+	}
+}
+
+func TestAPauseIsNoPartOfTheTimeOfARun(t *testing.T) {
+	w := newWard()
+	w.pass(2*time.Second, func(*ward) {})
+	w.pass(time.Minute, func(w *ward) { w.paused, w.stuck = true, true })
+	w.pass(time.Second, func(w *ward) { w.paused, w.stuck = false, false })
+	if running := w.now.Sub(w.began) - w.pausedFor; running != 3*time.Second {
+		t.Errorf("the run took %v", running)
 	}
 }

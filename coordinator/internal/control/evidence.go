@@ -96,6 +96,13 @@ func (m *Machine) gatherEvidence(brokerAway bool) {
 		e.State = s
 		e.skipped = skipped
 	}
+	// Waits during an outage are explained by it, and must not make anyone look slow afterwards.
+	if brokerAway || slices.ContainsFunc(m.evidence, evidence.silent) {
+		for i := range m.evidence {
+			m.evidence[i].awaited = 0
+			m.evidence[i].held = 0
+		}
+	}
 }
 
 // suspects returns the members of whom something holds.

@@ -252,7 +252,7 @@ func (m *Machine) endEpoch() {
 	m.outcome.AgentErrors = m.curve.AgentErrors()
 	m.outcome.RoundsTimed += m.round - m.beganAtRound
 	if !m.began.IsZero() {
-		m.outcome.Elapsed += m.now.Sub(m.began)
+		m.outcome.Elapsed += m.now.Sub(m.began) - m.pausedFor
 	}
 }
 

@@ -22,12 +22,14 @@ type pacer struct {
 	began        time.Time // zero until all members are ready
 	beganAtRound int
 	nextRound    time.Time // under a pace, when the goal may move again
+	pausedFor    time.Duration
 
 	nextCheckpoint time.Time
 	lastWrite      time.Duration
 
-	rate       float64 // rounds a second, lately
-	smoothRate float64 // the same over a few seconds, for people
+	rate       float64       // rounds a second, lately
+	smoothRate float64       // the same over a few seconds, for people
+	measured   time.Duration // the time that they rest on
 	rateAt     time.Time
 	rateRound  int
 }
@@ -54,7 +56,8 @@ func (p *pacer) measure(now time.Time, round int) {
 	p.lead = int(made * min(leadTime.Seconds()/span.Seconds(), leadGrowth))
 	p.rate = made / span.Seconds()
 	p.rateAt, p.rateRound = now, round
-	p.smoothRate += (p.rate - p.smoothRate) * span.Seconds() / max(min(now.Sub(p.began), smoothingTime), span).Seconds()
+	p.measured += span
+	p.smoothRate += (p.rate - p.smoothRate) * span.Seconds() / max(min(p.measured, smoothingTime), span).Seconds()
 }
 
 // currentRate is 0 for a run that is stuck.

@@ -56,3 +56,14 @@ func TestOnlyWritesThatStaySlowPutCheckpointsOff(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSpeedIsRightAtOnceInAnEpochThatBeganPaused(t *testing.T) {
+	p := pacer{began: time.Now()}
+	now := p.began.Add(time.Minute)
+	p.hold(now, 0)
+	now = now.Add(250 * time.Millisecond)
+	p.measure(now, 5)
+	if rate := p.currentRate(now); rate != 20 {
+		t.Errorf("5 rounds in a quarter of a second are %v a second", rate)
+	}
+}

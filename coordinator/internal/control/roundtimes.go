@@ -50,6 +50,8 @@ func (m *Machine) timeRounds() {
 		m.lastRound = took / time.Duration(rounds)
 	case rounds == 0 && !m.timedAt.IsZero() && !m.paused && m.allJoined():
 		return // the round is under way
+	case rounds == 0 && m.paused && m.round >= m.horizon && !m.began.IsZero():
+		m.pausedFor += m.now.Sub(m.timedAt)
 	}
 	m.timedRound = m.round
 	m.timedAt = m.now
