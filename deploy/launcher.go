@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 )
 
@@ -50,7 +51,8 @@ func (c Child) run(ctx context.Context) error {
 		return err
 	}
 	cmd := exec.CommandContext(ctx, binary, c.Args...)
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = c.Output, c.Output, ownGroup()
+	output := &lastError{next: c.Output}
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = output, output, ownGroup()
 	lifeline, err := cmd.StdinPipe()
 	if err != nil {
 		return err
@@ -61,7 +63,29 @@ func (c Child) run(ctx context.Context) error {
 	}
 	c.Started(cmd.Process.Pid)
 	_ = json.NewEncoder(lifeline).Encode(c.Brief) // it fails only if the child is dead, which Wait reports
-	return cmd.Wait()
+	if err = cmd.Wait(); err != nil && output.message != "" {
+		return fmt.Errorf("%w: %s", err, output.message)
+	}
+	return err
+}
+
+// lastError passes a child's output on, and keeps the error that it printed last.
+// A child that cannot reach the broker has no other way to tell why.
+type lastError struct {
+	next    io.Writer // may be nil
+	message string
+}
+
+func (l *lastError) Write(p []byte) (int, error) {
+	for line := range strings.Lines(string(p)) {
+		if message, ok := strings.CutPrefix(line, "psimesh: "); ok {
+			l.message = strings.TrimSpace(message)
+		}
+	}
+	if l.next != nil {
+		_, _ = l.next.Write(p) // a closed terminal is no reason for the child to die
+	}
+	return len(p), nil
 }
 
 // Adopt is the child's side. It reads the brief, and returns a context that ends

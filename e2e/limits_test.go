@@ -101,6 +101,15 @@ func TestALimitOnSubscriptionsFailsTheRunByName(t *testing.T) {
 	w.startRun("out", "{graph: {kind: ring, agents: 60}}", "--nats", w.configuredServer("max_subscriptions: 20"), "--processes=2").exits(3).says("max_subscriptions")
 }
 
+func TestALimitOnConnectionsIsNamedInTheSummary(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.startRun("out", "{graph: {kind: ring, agents: 6}}", "--nats", w.configuredServer("max_connections: 2"), "--processes=3").exits(3)
+	if summary := w.read("out", "summary.json"); !strings.Contains(summary, "maximum connections exceeded") {
+		t.Errorf("the summary does not name the limit: %s", summary)
+	}
+}
+
 func TestAChangedPasswordIsReadAgain(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
