@@ -95,7 +95,7 @@ func TestASpareTakesOverFromAPausedHost(t *testing.T) {
 	hosts[0].signal(syscall.SIGSTOP)
 	spare.hears("hosting agents")
 	hosts[0].signal(syscall.SIGCONT)
-	hosts[0].hears("gave up the slot")
+	hosts[0].hears("gave up the slot").hears("was replaced while it was silent")
 	s.awaitProgress("out")
 	coordinator.finish()
 	for _, host := range append(hosts, spare) {
@@ -128,6 +128,30 @@ func TestPauseContinueAndStop(t *testing.T) {
 		t.Errorf("the run was stopped as %+v, and after going on as %+v", stopped, e)
 	}
 	w.sameAsInOneProcess("out")
+}
+
+func TestAResumedRunIsTheLatest(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	first := w.start("run", w.write("first.yaml", endlessScenario), often)
+	w.awaitProgress("runs/latest")
+	dir, err := filepath.EvalSymlinks(w.path("runs", "latest"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.start("stop").exits(0)
+	first.exits(0)
+	w.start("run", w.write("second.yaml", "{rounds: 10, graph: {kind: ring, agents: 4}}")).exits(0)
+	w.start("stop").exits(2).says("no run is going on", "--out")
+
+	resumed := w.start("resume", dir, often)
+	eventually(t, "runs/latest to lead to the resumed run", func() bool {
+		latest, _ := filepath.EvalSymlinks(w.path("runs", "latest"))
+		return latest == dir
+	})
+	w.awaitProgress("runs/latest")
+	w.start("stop").exits(0)
+	resumed.exits(0)
 }
 
 func TestAStoppedRunOnTheWallClockGoesOn(t *testing.T) {

@@ -80,6 +80,8 @@ func (f *Folder) clearStub() error {
 	return err
 }
 
+const stampLayout = "20060102-150405"
+
 // makeDated makes a folder under Runs, and returns its place there.
 func makeDated(name string) (string, error) {
 	if base := filepath.Base(Latest); name == base || !filepath.IsLocal(name) {
@@ -88,7 +90,7 @@ func makeDated(name string) (string, error) {
 	if err := os.MkdirAll(filepath.Join(Runs, name), 0o777); err != nil {
 		return "", err
 	}
-	stamp := filepath.Join(name, time.Now().UTC().Format("20060102-150405"))
+	stamp := filepath.Join(name, time.Now().UTC().Format(stampLayout))
 	dated := stamp
 	for n := 2; ; n++ {
 		if err := os.Mkdir(filepath.Join(Runs, dated), 0o777); !errors.Is(err, fs.ErrExist) {

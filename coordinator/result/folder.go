@@ -73,7 +73,11 @@ func Open(dir string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Lock(dir)
+	f, err := Lock(dir)
+	if err == nil {
+		f.dated = datedPlace(dir)
+	}
+	return f, err
 }
 
 // Resolve checks that dir is a run folder, and follows runs/latest, which another run may move.

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // MakeLatest points runs/latest at a folder that Create placed under runs/. It
@@ -29,6 +30,21 @@ func (f *Folder) MakeLatest() {
 	if err != nil {
 		_ = os.Remove(pointer) // the run has printed its folder
 	}
+}
+
+// datedPlace returns the place of dir under Runs if makeDated made it, and else nothing.
+func datedPlace(dir string) string {
+	place := filepath.Join(filepath.Base(filepath.Dir(dir)), filepath.Base(dir))
+	stamp := filepath.Base(dir)
+	if _, err := time.Parse(stampLayout, stamp[:min(len(stamp), len(stampLayout))]); err != nil {
+		return ""
+	}
+	here, errHere := os.Stat(dir)
+	there, errThere := os.Stat(filepath.Join(Runs, place))
+	if errHere != nil || errThere != nil || !os.SameFile(here, there) {
+		return ""
+	}
+	return place
 }
 
 // Follow returns the folder that path names if that is a runs/latest without a link, and else path itself.

@@ -84,6 +84,7 @@ type slotHistory struct {
 	everTaken bool
 	expected  bool   // a launcher has started a process for it
 	departed  uint64 // an instance that is gone, though its heartbeats may linger
+	replaced  uint64 // an instance that lost the slot by its silence
 	deaths    int    // since the run last got further
 	failure   error  // why no one will take the slot again
 }
@@ -245,6 +246,9 @@ func (r *Registry) greet(ctx context.Context, hello proto.Hello) *proto.Welcome 
 		return nil
 	case holds:
 	case s.conn == nil || s.silence >= proto.TakeoverBeats:
+		if s.conn != nil {
+			s.replaced = s.hello.Instance
+		}
 		if err := r.install(ctx, s, hello.Member); err != nil {
 			return refuse("cannot be served: %v", err)
 		}
@@ -254,6 +258,8 @@ func (r *Registry) greet(ctx context.Context, hello proto.Hello) *proto.Welcome 
 		return nil
 	case s.beats < s.challengedSince+2:
 		return nil // the holder may have died a moment ago
+	case hello.Instance == s.replaced:
+		return refuse("was replaced while it was silent, by %s", s.hello.Process)
 	default:
 		return refuse("is second in its slot, which is held by %s", s.hello.Process)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -148,5 +149,5 @@ func endingOf(err error) *proto.Ending {
 	case code == exitInterrupted || errors.Is(err, context.Canceled):
 		return &proto.Ending{Status: result.Interrupted}
 	}
-	return &proto.Ending{Status: result.Failed, Message: err.Error()}
+	return &proto.Ending{Status: result.Failed, Message: strings.TrimPrefix(err.Error(), experiment.ErrFailed.Error()+": ")}
 }

@@ -55,6 +55,7 @@ func (r *Runner) resume(ctx context.Context, x launch.Experiment, dir string) (*
 	if err := folder.ClearResults(); err != nil {
 		return nil, err
 	}
+	folder.MakeLatest() // status, stop and the like mean the run that is going on
 	return r.execute(ctx, x), nil
 }
 

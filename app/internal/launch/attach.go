@@ -53,7 +53,10 @@ func (r *Remote) dial() (*deploy.NATSBus, error) { return r.access.Broker.Dial(z
 
 // ReadAccess finds the job that is writing to the run folder dir.
 func ReadAccess(dir string) (access Access, err error) {
-	if !result.Running(dir) {
+	switch running := result.Running(dir); {
+	case !running && dir == result.Latest:
+		return access, fmt.Errorf("no run is going on in %s; for one that was started with --out, name its folder", dir)
+	case !running:
 		return access, fmt.Errorf("no run is going on in %s", dir)
 	}
 	data, err := os.ReadFile(filepath.Join(dir, accessFile))
