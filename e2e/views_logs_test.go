@@ -222,3 +222,14 @@ func TestLogsAndStatusWithoutTheFolder(t *testing.T) {
 	run.signal(os.Interrupt)
 	run.exits(0)
 }
+
+func TestAFollowerSaysThatTheRunWasKilled(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	run := w.startRun("out", endlessScenario, often)
+	w.awaitProgress("out")
+	follower := w.start("logs", "-f", "out")
+	run.kill()
+	follower.exits(3).says("was killed", "psimesh resume")
+	w.start("logs", "out").exits(0)
+}

@@ -54,11 +54,15 @@ func (a *app) printEnding(dir string) error {
 	}
 	summary, err := result.ReadSummary(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return &exitError{exitFailed, fmt.Errorf("the run in %s was killed before it could write its results; `psimesh resume %[1]s` finishes it", dir)}
+		return killedRun(dir)
 	} else if err != nil {
 		return err
 	}
 	return a.printSummary(summary)
+}
+
+func killedRun(dir string) error {
+	return &exitError{exitFailed, fmt.Errorf("the run in %s was killed before it could write its results; `psimesh resume %[1]s` finishes it", dir)}
 }
 
 func (a *app) viewCommand() *cobra.Command {

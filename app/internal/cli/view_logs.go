@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -158,7 +159,7 @@ func (a *app) openLogs(ctx context.Context, f *logsFlags) (source logSource, rel
 		if f.Agents, err = storedAgents(dir, f.Agents); err != nil {
 			return nil, nil, err
 		}
-		if source = storedLogs(dir); !tracing || f.trace == nil && !result.Running(dir) {
+		if source = storedLogs(dir, f.follow); !tracing || f.trace == nil && !result.Running(dir) {
 			return source, func() {}, nil
 		}
 	}
@@ -219,13 +220,23 @@ func (a *app) checkingHosts(source logSource, hosts []int) logSource {
 	}
 }
 
-func storedLogs(dir string) logSource {
+// storedLogs fails a follower, after the last line, if the run did not end by itself.
+func storedLogs(dir string, follow bool) logSource {
 	var offset int64
 	return func(context.Context) (logs.Chunk, bool, error) {
 		ended := !result.Running(dir) // before reading, so that no last line is missed
 		chunk, err := logs.ReadChunk(filepath.Join(dir, result.LogsFile), offset)
 		offset = chunk.Next
-		return chunk, ended, err
+		if !follow || !ended || err != nil {
+			return chunk, ended, err
+		}
+		if _, err := result.ReadSummary(dir); !errors.Is(err, fs.ErrNotExist) {
+			return chunk, true, nil
+		}
+		if len(chunk.Lines) > 0 {
+			return chunk, false, nil
+		}
+		return chunk, true, killedRun(dir)
 	}
 }
 
