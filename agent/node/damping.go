@@ -13,13 +13,18 @@ import (
 // its step from its own ψ to the weighted sum. The age is the mean over its
 // links, by the size of their weights. This keeps AU = U.
 
-// shareOutAges gives each link its share in that mean.
+// shareOutAges gives each link its share in that mean. The inbox's row will not do,
+// since on a sequence of graphs it is that of whichever round came last.
 func (n *Node) shareOutAges() {
+	row := n.config.Row
+	if row.Values == nil {
+		row = n.planned.Row
+	}
 	sum := 0.0
 	for i := range n.faults.links {
 		state := &n.faults.links[i]
 		state.share = 0
-		for _, weight := range n.inbox.weightIn(n.inbox.row, i) {
+		for _, weight := range n.inbox.weightIn(row, i) {
 			state.share += math.Abs(weight)
 		}
 		sum += state.share
