@@ -16,8 +16,8 @@ type Builder struct {
 	pending        map[int][]float64 // by each window's last round; bounded by how far agents can be apart
 	latest, spare  []float64
 	scores         scorebook
-	period         float64         // of a round, where all are as long
-	readings       map[int]float64 // otherwise the latest of the agents' clocks, by round
+	period         float64         // the least length of a round
+	readings       map[int]float64 // where agents wait, the latest of the agents' clocks, by round
 }
 
 // NewBuilder returns a builder that continues from.
@@ -31,9 +31,7 @@ func NewBuilder(agents, trials int, from Curve) *Builder {
 // ForRun returns a builder for a run's errors and scores, which continues from.
 func ForRun(run *plan.Run, from Curve) *Builder {
 	b := NewBuilder(len(run.Agents), run.Program.Trials, from)
-	if timing := run.Program.Timing; timing.Mode != plan.Waiting {
-		b.period = timing.Period
-	}
+	b.period = run.Program.Timing.Period
 	b.scores.Scoring = run.Program.Scoring
 	b.curve = b.scores.withoutLastScores(b.curve)
 	return b
