@@ -57,10 +57,17 @@ func TestRandomScenariosGiveOneResultAnywhereOrAreRefused(t *testing.T) {
 	}
 }
 
-func TestAResumedRunKeepsTheNotesOfItsPlan(t *testing.T) {
-	drawn := scenarios.Scenario{YAML: "{graph: {kind: ring, agents: 6}, rounds: 400, strategy: exact-diffusion, faults: [{kind: time-varying, turns: 2}]}"}
-	if got := checkEverywhere(t, drawn, rand.New(rand.NewPCG(0, 0))); got.refusal != nil {
-		t.Fatal(got.refusal)
+func TestScenariosThatOnceGaveSeveralResults(t *testing.T) {
+	for name, keys := range map[string]string{
+		"the notes of the plan":   "graph: {kind: ring, agents: 6}, strategy: exact-diffusion, faults: [{kind: time-varying, turns: 2}]",
+		"damping on a sequence":   "graph: {kind: exponential, agents: 6, one_peer: true}, coping: {damping: always}, faults: [{kind: loss, probability: 0.6, from_round: 2}]",
+		"packed bits in groups":   "graph: {kind: ring, agents: 4}, trials: 17, trial_groups: 2, compression: {kind: quantise, bits: 1}, deadline: 21.2ms, network: {bandwidth: 1kbit/s}",
+		"rounds that keep a pace": "graph: {kind: ring, agents: 4}, clock: simulated, pace: 100ms, network: {compute: 10ms}, faults: [{kind: cut, agents: [1], from: 2s}]",
+	} {
+		t.Run(name, func(t *testing.T) {
+			drawn := scenarios.Scenario{YAML: "{rounds: 400, " + keys + "}"}
+			must(t, checkEverywhere(t, drawn, rand.New(rand.NewPCG(0, 0))).refusal)
+		})
 	}
 }
 

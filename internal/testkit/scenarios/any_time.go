@@ -20,9 +20,13 @@ func (d *anyDraft) anyClock() {
 		return
 	case deadlines:
 		d.line("%s", d.pick("deadline: 15ms", "deadline: 40ms", "clock: simulated\npace: 20ms\ndeadline: 8ms"))
-	default:
+	case waiting:
 		if d.chance(0.3) {
-			d.line("clock: simulated\npace: %s", d.pick("10ms", "10ms", "25ms"))
+			d.line("clock: simulated\npace: %s", d.pick("10ms", "25ms", "70ms"))
+		}
+	case asynchronous:
+		if d.chance(0.3) {
+			d.line("clock: simulated\npace: %s", d.pick("4ms", "10ms"))
 		}
 	}
 	d.anyNetwork()
