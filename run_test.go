@@ -157,3 +157,14 @@ func TestExtensionsBelongToOneCall(t *testing.T) {
 		t.Errorf("another call gives %v", err)
 	}
 }
+
+func TestARunThatEndsEarlyReportsTheOptimumOfItsLastRound(t *testing.T) {
+	const text = "{graph: {kind: ring, agents: 6}, rounds: 10, task: {target: smooth}, strategy: {step_size: 1e30}, faults: [{kind: crash, agents: [1], from_round: 4}]}"
+	r, err := psimesh.Run(t.Context(), parse(t, text), psimesh.Options{Transport: "memory"})
+	if !errors.Is(err, psimesh.ErrDiverged) || r.Summary.Rounds >= 4 {
+		t.Fatalf("want a run that diverges before the crash; got %v", err)
+	}
+	if r.Summary.Faults.OptimumMoved {
+		t.Error("a crash that never came has moved the optimum")
+	}
+}

@@ -19,6 +19,26 @@ type optimum struct {
 	shift   float64     // the point's mean squared distance from the plan's
 }
 
+// move is where the optimum lies from a round on.
+type move struct {
+	round int
+	moved bool // from the plan's
+	shift float64
+}
+
+// maxMoves bounds the latest ones, which are kept since a run that diverges ends behind its schedule.
+const maxMoves = 4096
+
+// moveIn returns the one in force in a round.
+func (s *Schedule) moveIn(round int) move {
+	for _, m := range slices.Backward(s.moves) {
+		if m.round <= round {
+			return m
+		}
+	}
+	return move{}
+}
+
 // aim moves w* to the optimum of the agents that are honest and there to stay.
 func (s *Schedule) aim(round int) {
 	n := s.setting.Graph.Agents()
@@ -53,6 +73,7 @@ func (s *Schedule) aim(round int) {
 	if (leftOut != nil || unheard != nil) && s.setting.Optimum != nil {
 		s.solve(round)
 	}
+	s.moves = append(s.moves[max(len(s.moves)+1-maxMoves, 0):], move{round, s.optimum.point != nil, s.optimum.shift})
 	if before != nil && s.optimum.point == nil {
 		s.act(round, EventOptimum, "errors are measured from the whole network's optimum again")
 	}

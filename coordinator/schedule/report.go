@@ -62,8 +62,9 @@ func (s *Schedule) Measure(c curve.Curve, tallies []plan.Tally) *Report {
 	if len(s.entries) == 0 {
 		return nil
 	}
-	r := &Report{Coping: s.setting.Coping, Staleness: staleness(tallies), Notes: notes, OptimumMoved: s.optimum.point != nil}
-	r.OptimumShift = decibels(s.optimum.shift)
+	last := s.moveIn(c.Rounds())
+	r := &Report{Coping: s.setting.Coping, Staleness: staleness(tallies), Notes: notes, OptimumMoved: last.moved}
+	r.OptimumShift = decibels(last.shift)
 	for _, e := range s.entries {
 		effect := Effect{Window: e.window(), Phases: s.phases(e, c)}
 		effect.addTallies(e.Index, tallies)

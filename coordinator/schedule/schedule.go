@@ -78,6 +78,7 @@ type Schedule struct {
 	outage  outage
 	repair  repair
 	optimum optimum
+	moves   []move
 	lag     float64
 	revised bool // agents have yet to hear of a change to the amended faults
 
