@@ -44,7 +44,7 @@ func TestRoundsTakeTheTimeWorkedOutByHand(t *testing.T) {
 		{50, "network={latency: 20ms, compute: 10ms}; strategy.local_steps=3"},
 		{70, "network={latency: 20ms, compute: 10ms}; strategy.exchanges=3"},
 		{30, "network={latency: 20ms, compute: 10ms}; strategy.kind=cta"},
-		{45, "network={latency: 20ms, compute: 10ms}; pace=45ms; clock=simulated"},
+		{45, "network={latency: 20ms, compute: 10ms}; pace=45ms"},
 		{100, "network={latency: 20ms, compute: {default: 10ms, 3: 100ms}}"},                   // its own loop
 		{120, "network={latency: 100ms, compute: {default: 10ms, 3: 30ms}}"},                   // the mean of there and back
 		{50, "network={latency: {within: 1ms, between: {a: {b: 80ms}, b: {a: 20ms}}}}"},        // likewise
@@ -71,6 +71,13 @@ func TestRoundsTakeTheTimeWorkedOutByHand(t *testing.T) {
 		if last := r.Curve[len(r.Curve)-1].Seconds; r.Summary.SimulatedSeconds != last {
 			t.Errorf("%s: the summary has %g s, and the curve %g", c.keys, r.Summary.SimulatedSeconds, last)
 		}
+	}
+}
+
+func TestALongRunKeepsItsTimeToTheNanosecond(t *testing.T) {
+	r := runInMemory(t, "{graph: {kind: path, agents: 2}, duration: 1500s, network: {latency: 15ms, compute: 5ms}}")
+	if s := r.Summary; s.Rounds != 75_000 || s.SimulatedSeconds != 1500 {
+		t.Errorf("%d rounds of 20 ms took %v s", s.Rounds, s.SimulatedSeconds)
 	}
 }
 

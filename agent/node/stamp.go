@@ -99,7 +99,8 @@ func (n *Node) wait() {
 	default:
 		*now = max(*now, n.lastArrival(stamped))
 	}
-	*now += n.computeSeconds()
+	const nanoseconds = 1e9 // so that rounding errors do not add up over the rounds
+	*now = math.RoundToEven((*now+n.computeSeconds())*nanoseconds) / nanoseconds
 }
 
 // lastArrival notes which frame came last, and returns when.

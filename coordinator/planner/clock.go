@@ -13,7 +13,9 @@ const shortestPeriod = time.Microsecond
 
 func (p *Plan) checkClock() error {
 	s := p.Scenario
-	if !s.Given("clock") && s.Pace == 0 && (s.Network != nil || p.asynchronous()) {
+	// Lockstep at a pace heeds the network only under a deadline, or with asynchronous agents.
+	needsTime := s.Network != nil || p.asynchronous()
+	if !s.Given("clock") && needsTime && (s.Pace == 0 || s.Deadline == 0 && !p.asynchronous()) {
 		s.Clock = scenario.Simulated
 	}
 	if s.Clock == scenario.Simulated && s.Pace == 0 {

@@ -42,7 +42,7 @@ type Scenario struct {
 	Compression section.Choice[agent.Codec]     `json:"compression,omitempty" doc:"how frames are made smaller"`
 	Observer    *Observer                       `json:"observer,omitempty" doc:"taps some agents and recovers their links"`
 	Network     *network.Section                `json:"network,omitempty" doc:"how long agents compute and frames travel"`
-	Clock       string                          `json:"clock" enum:"lockstep,realtime,simulated" doc:"lockstep waits for every frame; realtime closes a round at its deadline; simulated counts the time of the network without waiting it out, and is the default with a network or an asynchronous strategy and no pace"`
+	Clock       string                          `json:"clock" enum:"lockstep,realtime,simulated" doc:"lockstep waits for every frame; realtime closes a round at its deadline; simulated counts the time of the network without waiting it out, and is the default wherever lockstep would keep no time for a network or asynchronous agents"`
 	Pace        section.Duration                `json:"pace,omitempty" doc:"the period of a round, or the tick of asynchronous agents; without it, as fast as possible"`
 	Deadline    section.Duration                `json:"deadline,omitempty" doc:"how long after a round's start agents wait for their neighbours; on the wall clock by default the pace"`
 	Faults      []section.Choice[fault.Fault]   `json:"faults,omitempty" doc:"the faults to inject"`
