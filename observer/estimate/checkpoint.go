@@ -222,7 +222,7 @@ func storeRows(r *rows) *stored.Rows {
 	e := r.evidence
 	return &stored.Rows{
 		Values: r.values, Starts: convert(r.starts, toInt64), Loadings: e.Loadings,
-		Seasons: int64(e.Seasons), Shifts: int64(e.Shifts), Shared: e.Shared,
+		Seasons: int64(e.Seasons), Shifts: int64(e.Shifts), Shared: e.Shared, Stimulus: e.Stimulus,
 		Rows: int64(e.Rows), Horizon: int64(e.Horizon), Crowded: e.Crowded,
 		Lags: convert(e.Lags, func(sums []recorded.Sum) *stored.Rows_Lag {
 			return &stored.Rows_Lag{Sums: convert(sums, func(s recorded.Sum) *stored.Rows_Sum {
@@ -246,6 +246,7 @@ func (l *loader) rows(r *rows, s *stored.Rows) {
 	e.Rows = int(s.GetRows())
 	e.Horizon = int(s.GetHorizon())
 	e.Crowded = s.GetCrowded()
+	e.Stimulus = s.GetStimulus()
 	fill(l, e.Pairs, convert(s.GetPairs(), func(p *stored.Rows_Pair) recorded.Pair {
 		return recorded.Pair{Rows: int(p.GetRows()), Freedom: int(p.GetFreedom()), Within: p.GetWithin(), Lagged: p.GetLagged()}
 	}))

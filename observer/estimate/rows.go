@@ -12,6 +12,8 @@ type rows struct {
 	taps, lanes int
 	horizon     int
 	capacity    int // in rounds
+	// stimulated says that the runs may share a stimulus, as those of a file may.
+	stimulated bool
 
 	// values holds the batch by round, tap and lane, with NaN for what is missing.
 	values []float64
@@ -53,7 +55,7 @@ func (r *rows) add(psi [][]float64, heard []bool) {
 	}
 	r.values = values
 	if len(values) >= r.capacity*r.taps*r.lanes {
-		r.evidence.Add(r.runs(), r.horizon, &r.scratch)
+		r.addBatchTo(r.evidence)
 		r.values, r.starts = values[:0], nil
 	}
 }
@@ -116,6 +118,14 @@ func (r *rows) fill(run recorded.Run, from, lane int) {
 // all returns the evidence of every round so far.
 func (r *rows) all() *recorded.Evidence {
 	e := r.evidence.Clone()
-	e.Add(r.runs(), r.horizon, &r.scratch)
+	r.addBatchTo(e)
 	return e
+}
+
+func (r *rows) addBatchTo(e *recorded.Evidence) {
+	runs := r.runs()
+	if r.stimulated {
+		e.SeekStimulus(runs)
+	}
+	e.Add(runs, r.horizon, &r.scratch)
 }

@@ -202,6 +202,28 @@ func TestManyShortRunsAreUsedInFull(t *testing.T) {
 	}
 }
 
+// The stimulus reaches one series a sample after another. The last case spans two batches.
+func TestAStimulusThatRunsShareWithholdsTheVerdict(t *testing.T) {
+	for _, c := range []struct{ runs, rows int }{{60, 100}, {3, 1500}, {400, 12}, {55, 1000}} {
+		s := newSystem(1)
+		s.own, s.links = 0, 0
+		stimulus := make([]float64, c.rows+1)
+		for time := range stimulus {
+			stimulus[time] = 0.5 * s.NormFloat64()
+		}
+		s.added = func(time, i int) float64 {
+			if i > 1 {
+				return 0
+			}
+			return stimulus[time%c.rows+1-i]
+		}
+		if r := s.observe(t, c.runs, c.rows); r.Verdict != estimate.Inconclusive || !strings.Contains(r.Reason, "stimulus") {
+			t.Errorf("%v: %s", c, describe(r))
+		}
+		wantExact(t, newSystem(1).observe(t, c.runs, c.rows))
+	}
+}
+
 // The model is that of Santos et al.: 30 of 120 agents, all of which share noise 200 times their own.
 func TestPairsAreSortedUnderStrongSharedNoise(t *testing.T) {
 	const agents, taps, samples, shared = 120, 30, 112000, 200

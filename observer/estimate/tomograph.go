@@ -65,6 +65,7 @@ func NewTomograph(o plan.Observer) (*Tomograph, error) {
 	}
 	if t.chosen.recorded {
 		t.rows = newRows(taps, o.Dims[0]*o.Trials, o.Lags)
+		t.rows.stimulated = o.Recorded
 	} else {
 		t.loudness = newLoudness(taps)
 	}

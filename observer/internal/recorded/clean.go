@@ -46,6 +46,11 @@ func clean(runs []Run, seasonal bool, removed *Removed, scratch *Scratch) (terms
 // basis is an orthonormal set of functions of time.
 type basis [][]float64
 
+// straightLines spans a mean and a trend.
+func straightLines(rows int) basis {
+	return basis{}.with(rows, func(float64) float64 { return 1 }).with(rows, func(t float64) float64 { return t })
+}
+
 // with adds a function, unless it is nearly in the span already.
 func (b basis) with(rows int, f func(t float64) float64) basis {
 	term := make([]float64, rows)
@@ -86,7 +91,7 @@ func cleanLong(run Run, seasonal bool, scratch *Scratch) (found Removed) {
 	defer scratch.release(scratch.lent)
 	rows := run.rows()
 	rest := scratch.vector(rows)
-	b := basis{}.with(rows, func(float64) float64 { return 1 }).with(rows, func(t float64) float64 { return t })
+	b := straightLines(rows)
 	var lines *lineFinder
 	if seasonal {
 		lines = newLineFinder(rows, len(run))

@@ -61,6 +61,8 @@ type Evidence struct {
 	Rows, Horizon int
 	// Crowded says that a lag was needed for which there were too few rows.
 	Crowded bool
+	// Stimulus says that the runs move alike.
+	Stimulus bool
 }
 
 // NewEvidence returns that of no rows.

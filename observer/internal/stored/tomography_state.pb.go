@@ -783,6 +783,7 @@ type Rows struct {
 	Rows          int64                  `protobuf:"varint,9,opt,name=rows,proto3" json:"rows,omitempty"`
 	Horizon       int64                  `protobuf:"varint,10,opt,name=horizon,proto3" json:"horizon,omitempty"`
 	Crowded       bool                   `protobuf:"varint,11,opt,name=crowded,proto3" json:"crowded,omitempty"`
+	Stimulus      bool                   `protobuf:"varint,12,opt,name=stimulus,proto3" json:"stimulus,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -890,6 +891,13 @@ func (x *Rows) GetHorizon() int64 {
 func (x *Rows) GetCrowded() bool {
 	if x != nil {
 		return x.Crowded
+	}
+	return false
+}
+
+func (x *Rows) GetStimulus() bool {
+	if x != nil {
+		return x.Stimulus
 	}
 	return false
 }
@@ -1328,7 +1336,7 @@ const file_tomography_state_proto_rawDesc = "" +
 	"\tprecision\x18\x02 \x01(\x01R\tprecision\x12\x1a\n" +
 	"\bweighted\x18\x03 \x01(\x01R\bweighted\x1aG\n" +
 	"\x04Past\x12?\n" +
-	"\tstretches\x18\x01 \x03(\v2!.psimesh.tomography.Watch.StretchR\tstretches\"\xd5\x04\n" +
+	"\tstretches\x18\x01 \x03(\v2!.psimesh.tomography.Watch.StretchR\tstretches\"\xf1\x04\n" +
 	"\x04Rows\x12\x16\n" +
 	"\x06values\x18\x01 \x03(\x01R\x06values\x12\x16\n" +
 	"\x06starts\x18\x02 \x03(\x03R\x06starts\x120\n" +
@@ -1341,7 +1349,8 @@ const file_tomography_state_proto_rawDesc = "" +
 	"\x04rows\x18\t \x01(\x03R\x04rows\x12\x18\n" +
 	"\ahorizon\x18\n" +
 	" \x01(\x03R\ahorizon\x12\x18\n" +
-	"\acrowded\x18\v \x01(\bR\acrowded\x1ai\n" +
+	"\acrowded\x18\v \x01(\bR\acrowded\x12\x1a\n" +
+	"\bstimulus\x18\f \x01(\bR\bstimulus\x1ai\n" +
 	"\x03Sum\x12\x1c\n" +
 	"\tprecision\x18\x01 \x01(\x01R\tprecision\x12\x16\n" +
 	"\x06weight\x18\x02 \x01(\x01R\x06weight\x12\x16\n" +
