@@ -41,7 +41,7 @@ type Report struct {
 	Samples       int    `json:"samples"`
 	SamplesNeeded int    `json:"samples_needed,omitempty"`
 	SkippedRounds int    `json:"skipped_rounds,omitempty"`
-	// Resolution is about the least weight that the test could find.
+	// Resolution is the largest weight that any unlinked pair may have.
 	Resolution float64 `json:"resolution,omitempty"`
 
 	Scores

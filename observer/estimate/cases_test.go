@@ -234,3 +234,17 @@ observer: {agents: 20, taps: psi, from_round: 101}
 		t.Fail()
 	}
 }
+
+func TestTheResolutionCoversAMissedLink(t *testing.T) {
+	r := observeScenario(t, `
+rounds: 1500
+trials: 1
+graph: {kind: ring, agents: 10}
+observer: {agents: [0, 1, 2, 4, 6, 7], from_round: 300, taps: psi}
+faults: [{kind: byzantine, agents: [3], scale: 0.5}]
+seed: 1
+`)
+	if r.MissedLinks.Value == 0 || r.Resolution < 1.0/3 {
+		t.Error(describe(r))
+	}
+}

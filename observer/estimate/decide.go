@@ -120,7 +120,8 @@ func decide(f *testedEstimate, q *fitInput) Estimate {
 	e := f.Estimate
 	e.Pairs = slices.Clone(e.Pairs)
 	bar := q.bar()
-	raw, net := f.deviates(q, nil), f.deviates(q, f.guardedAllowance(q))
+	allowance := f.guardedAllowance(q)
+	raw, net := f.deviates(q, nil), f.deviates(q, allowance)
 	var t tally
 	for i := range e.Pairs {
 		p := &e.Pairs[i]
@@ -136,10 +137,25 @@ func decide(f *testedEstimate, q *fitInput) Estimate {
 	if !f.ranked && !q.Directed && f.allowance == nil {
 		rankUnlinked(&e, len(q.Names))
 	}
-	e.Resolution = bar*median(t.stdErrors) + median(t.allowances)
+	e.Resolution = f.resolution(e.Pairs, allowance, bar)
 	t.judge(&e, f, q)
 	e.Reason += f.scope
 	return e
+}
+
+// resolution returns the largest weight that the estimate, error and allowance of any unlinked pair leave possible.
+func (t *test) resolution(reported []Pair, allowance []float64, bar float64) (largest float64) {
+	for i, p := range t.tested {
+		if reported[i].Linked || p.Samples == 0 {
+			continue
+		}
+		possible := math.Abs(p.Weight) + bar*p.StdError
+		if allowance != nil {
+			possible += allowance[i]
+		}
+		largest = max(largest, possible)
+	}
+	return min(largest, math.MaxFloat32)
 }
 
 // Reconsider withdraws a conclusive verdict if the observer was told less than is now
@@ -158,8 +174,7 @@ func (e *Estimate) Reconsider(told, now plan.Observer) {
 
 // tally sums up how the pairs fared in a test. It counts ordered pairs.
 type tally struct {
-	samples               int
-	stdErrors, allowances []float64
+	samples int
 	// linked and quiet hold the deviates of the pairs that were linked, and of the others.
 	linked, quiet []float64
 	// margins holds how many times its allowance each link's weight is.
@@ -174,8 +189,6 @@ func (t *tally) add(f *testedEstimate, pair int, deviate float64, linked, confir
 		allowance = f.allowance[pair]
 	}
 	t.samples = max(t.samples, p.Samples)
-	t.stdErrors = append(t.stdErrors, p.StdError)
-	t.allowances = append(t.allowances, allowance)
 	if linked != confirmed {
 		t.disputed++
 	}
@@ -199,7 +212,7 @@ func (t *tally) judge(e *Estimate, f *testedEstimate, q *fitInput) {
 	case f.broken != "":
 		e.doubt(f.broken)
 	case !q.known():
-		e.doubt("the observer does not know what these agents send, so no estimator's model can be checked: " + ranking)
+		e.doubt("no estimator models how these agents learn, so no assumption can be checked: " + ranking)
 	case len(t.linked) > 0 && median(t.margins) < comfortable:
 		e.doubt(q.culprit() + " could explain weights as large as these: " + ranking + q.remedy())
 	case t.disputed > 0:
@@ -219,7 +232,10 @@ func (t *tally) judge(e *Estimate, f *testedEstimate, q *fitInput) {
 		e.SamplesNeeded = raise(2 * bar / typical)
 	default:
 		e.Verdict = Conclusive
-		e.Reason = fmt.Sprintf("the chance of any false link is %g; a weight below about %.2g could be missed", q.Level, e.Resolution)
+		e.Reason = fmt.Sprintf("the chance of any false link is %g", q.Level)
+		if len(t.quiet) > 0 {
+			e.Reason += fmt.Sprintf("; a weight below about %.2g could be missed", e.Resolution)
+		}
 	}
 }
 

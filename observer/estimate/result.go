@@ -46,7 +46,7 @@ type Estimate struct {
 	Pairs []Pair
 	// Classes is set where links were told apart by the size of their weights.
 	Classes *Classes
-	// Resolution is the weight that a typical pair needs to pass the test.
+	// Resolution is the largest weight that any unlinked pair may have, or 0 if there is no such pair.
 	Resolution float64
 }
 

@@ -149,3 +149,23 @@ func TestAHiddenCommonCauseMakesNoLinks(t *testing.T) {
 		t.Errorf("%d links; %s: %s", len(linksOf(r)), r.Verdict, r.Reason)
 	}
 }
+
+// An outlier in the sender hides one link of two, and leaves the other pairs well measured.
+func TestTheResolutionCoversALinkThatAnOutlierHides(t *testing.T) {
+	const weight = 0.35
+	for _, outlier := range []float64{60, 200} {
+		rng := rand.New(rand.NewPCG(1, 1))
+		r := recorded(t, plan.Observer{Level: 0.001}, 4, 6000, func(time int, past [][]float64, i int) float64 {
+			switch {
+			case time == 3000 && i == 0:
+				return outlier
+			case time == 3001 || i%2 == 0:
+				return rng.NormFloat64()
+			}
+			return weight*past[1][i-1] + rng.NormFloat64()
+		})
+		if len(linksOf(r)) < 2 && r.Resolution < weight {
+			t.Errorf("outlier of %g: %d links; %s", outlier, len(linksOf(r)), r.Reason)
+		}
+	}
+}
