@@ -68,6 +68,10 @@ func (p *Plan) describeFaults(o *plan.Observer) {
 		o.Disturbed = true
 		delay := 0
 		for _, part := range parts {
+			if drift, ok := part.Fault.(*fault.Drift); ok && drift.Jump > 0 {
+				o.Jumps = append(o.Jumps, part.From)
+				o.SettleRounds = p.Prediction.SettleRounds
+			}
 			if part.To >= o.FromRound {
 				delay = max(delay, describePart(o, part))
 			}

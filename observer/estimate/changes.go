@@ -58,18 +58,29 @@ func (w *watch) classes() (unlinked, least float64) {
 	return s.lower.mean, s.gap() / 2
 }
 
-// lasting leaves out the stretches of a single block, which one outlier can make.
+// lasting leaves out the stretches of a single block, which one outlier can make, and those that a jump of the target can.
 func (t *Tomograph) lasting(stretches []stretch) (kept []stretch) {
 	for i, s := range stretches {
 		end := t.last + 1
 		if i+1 < len(stretches) {
 			end = stretches[i+1].From
 		}
-		if s.Evidence.Precision > 0 && (i == 0 || end-s.From > t.window) {
+		// A jump lends weight for a while, and takes none away for good.
+		fell := end > t.last && len(kept) > 0 && math.Abs(s.Evidence.mean()) < math.Abs(kept[len(kept)-1].Evidence.mean())
+		if s.Evidence.Precision > 0 && (i == 0 || end-s.From > t.window) && (fell || !t.withinJump(s.From, end)) {
 			kept = append(kept, s)
 		}
 	}
 	return kept
+}
+
+// withinJump reports whether some rounds all lie in the wake of a jump of the target. All agents
+// then step alike, so that a hidden neighbour's step passes for a tap's.
+func (t *Tomograph) withinJump(from, end int) bool {
+	// A stretch is dated to about a window, and a wake of unknown length is given some more.
+	const leastWindows = 8
+	wake := max(t.taps.SettleRounds, leastWindows*t.window)
+	return slices.ContainsFunc(t.taps.Jumps, func(jump int) bool { return from >= jump-2*t.window && end <= jump+wake+t.window })
 }
 
 // turns finds where a weight rose from, or fell to, a small part of itself.

@@ -111,3 +111,20 @@ func TestLagDifferenceNoticesUnequalNoise(t *testing.T) {
 		t.Errorf("%s: %s", r.Verdict, r.Reason)
 	}
 }
+
+func TestAJumpOfTheTargetIsNoChangeOfALink(t *testing.T) {
+	const text = `
+rounds: 1500
+trials: 6
+graph: {kind: ring, agents: 10}
+observer: {agents: [0, 1, 2, 4, 6, 7], from_round: 300}
+faults: [{kind: drift, jump: 30, from_round: 800}]
+`
+	if r := observeScenario(t, text); len(r.Changes) > 0 {
+		t.Errorf("got %+v", r.Changes)
+	}
+	r := observeScenario(t, text, "faults.1={kind: partition, agents: [0], from_round: 800}")
+	if len(r.Changes) != 1 || r.Changes[0].Kind != estimate.Vanished || r.Changes[0].From != "0" || r.Changes[0].To != "1" {
+		t.Errorf("with a cut: got %+v", r.Changes)
+	}
+}

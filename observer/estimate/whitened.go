@@ -123,9 +123,9 @@ func examineRecorded(q *fitInput) *testedEstimate {
 
 	// Coupling within the sample that runs on from noise past the bar is the trace of other things, and makes no link.
 	diffuse := within.leans() && (e.Shared || first.count() >= max(1, within.count()))
-	f.checkForTraces(within, first, later, diffuse)
 	f.require(!e.Stimulus, "the runs move alike, and a stimulus that they share would explain that as well as a link: "+ranking+
 		"; subtract the mean over the runs at each time to rule it out")
+	f.checkForTraces(within, first, later, diffuse)
 	f.require(!e.Crowded, "there are too few rows for the lags that these series need: "+ranking)
 	kinds := append([]*coupling{first}, later...)
 	if !diffuse {

@@ -49,6 +49,9 @@ type Observer struct {
 	// Disturbed says that faults may act, and SharedNoise that something moves all agents at once.
 	Disturbed   bool `json:"disturbed,omitempty"`
 	SharedNoise bool `json:"shared_noise,omitempty"`
+	// Jumps lists the rounds in which the target jumps, and SettleRounds is how long agents take to follow, or 0 if that is unknown.
+	Jumps        []int `json:"jumps,omitempty"`
+	SettleRounds int   `json:"settle_rounds,omitempty"`
 	// CommonPath says that all trials may go on moving alike, as when they track one series.
 	CommonPath bool `json:"common_path,omitempty"`
 	// LongestStall is how many rounds in a row an agent may sit out, keeping its w.
