@@ -118,3 +118,10 @@ func nearInJSON(path string, a, b any) (err error) {
 	}
 	return fmt.Errorf("%s is %v for %v", path, b, a)
 }
+
+func TestLateFramesOnASequenceKeepTheTrialsTogether(t *testing.T) {
+	s := parse(t, ring, "trials=16", "trial_groups=2", "graph.peers=1", "faults=[{kind: delay, rounds: [1, 2]}]")
+	if _, err := psimesh.Run(t.Context(), s, psimesh.Options{}); !strings.Contains(fmt.Sprint(err), "cannot be in groups") {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}

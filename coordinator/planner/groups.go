@@ -6,6 +6,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/internal/random"
+	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -51,8 +52,20 @@ func (p *Plan) keepsTrialsTogether() string {
 		return "a program is called for all trials at once"
 	case s.Compression.Kind == "random-k":
 		return "random-k draws the entries of all trials from one seed"
+	case (p.Program.Peers > 0 || p.turns != nil) && p.delaysSomeTrials():
+		return "on a sequence of graphs a late frame gives its link a weight in all trials at once"
 	}
 	return ""
+}
+
+// delaysSomeTrials reports whether a late frame may reach some trials in a round, and not others.
+func (p *Plan) delaysSomeTrials() bool {
+	for _, f := range p.Scenario.Faults {
+		if f.Kind == "delay" || f.Kind == "trace" || f.Kind == "loss" && p.Program.Timing.Mode == plan.Deadline {
+			return true
+		}
+	}
+	return false
 }
 
 // allBuiltIn is false where a user's code runs, which may draw random numbers that would repeat in each group.
