@@ -11,8 +11,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/psimesh/psimesh/app/internal/dashboard"
 	"github.com/psimesh/psimesh/app/internal/launch"
-	"github.com/psimesh/psimesh/app/internal/page"
 	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/format"
@@ -20,36 +20,36 @@ import (
 )
 
 const (
-	storyLevel = "story"
-	noPage     = "off"
-	anyPort    = "127.0.0.1:0"
-	pageEvent  = "page"
+	storyLevel     = "story"
+	dashboardOff   = "off"
+	anyPort        = "127.0.0.1:0"
+	dashboardEvent = "page"
 )
 
-// pageFlags say where the page is served.
-type pageFlags struct{ page, pageURL string }
+// dashboardFlags say where the dashboard is served.
+type dashboardFlags struct{ address, publicURL string }
 
-func (f *pageFlags) register(cmd *cobra.Command, usage string) {
-	cmd.Flags().StringVar(&f.page, "page", anyPort, usage)
-	cmd.Flags().StringVar(&f.pageURL, "page-url", "", "the page's `URL` as browsers see it, behind a port mapping or a proxy")
+func (f *dashboardFlags) register(cmd *cobra.Command, usage string) {
+	cmd.Flags().StringVar(&f.address, "page", anyPort, usage)
+	cmd.Flags().StringVar(&f.publicURL, "page-url", "", "the dashboard's `URL` as browsers see it, behind a port mapping or a proxy")
 }
 
-// serve returns nil if the page is off.
-func (f *pageFlags) serve(handler http.Handler) (*page.Server, error) {
-	if f.page == noPage {
+// serve returns nil if the dashboard is off.
+func (f *dashboardFlags) serve(handler http.Handler) (*dashboard.Server, error) {
+	if f.address == dashboardOff {
 		return nil, nil
 	}
-	return page.Serve(f.page, f.pageURL, handler)
+	return dashboard.Serve(f.address, f.publicURL, handler)
 }
 
 // viewFlags say how runs are shown while they go on.
 type viewFlags struct {
-	pageFlags
+	dashboardFlags
 	logLevel string
 }
 
 func (f *viewFlags) register(cmd *cobra.Command) {
-	f.pageFlags.register(cmd, "serve the live page and /metrics at `ADDR`, or off; port 0 is any free one")
+	f.dashboardFlags.register(cmd, "serve the dashboard and /metrics at `ADDR`, or off; port 0 is any free one")
 	registerLogFormat(cmd)
 	cmd.Flags().StringVar(&f.logLevel, "log-level", storyLevel, "print the logs from this `LEVEL` up: debug, info, story, warn or error")
 }
@@ -60,8 +60,8 @@ type display struct {
 	logs    *logs.Hub
 	console *logs.Console
 	screen  *screen
-	live    page.Live
-	server  *page.Server
+	live    dashboard.Live
+	server  *dashboard.Server
 	opened  bool
 	// caption, if set, stands for the opening block of the next run, as one line.
 	caption string
@@ -109,7 +109,7 @@ func (d *display) passed(caption string) {
 	fmt.Fprintln(d.screen, format.Printable(caption))
 }
 
-// open prints the opening block. The page's address serves all of a command's runs, and is printed once.
+// open prints the opening block. The dashboard's address serves all of a command's runs, and is printed once.
 func (d *display) open(live *launch.Live) {
 	var rows report.Rows
 	if d.caption == "" {
@@ -118,9 +118,9 @@ func (d *display) open(live *launch.Live) {
 	}
 	if d.server != nil {
 		// Others may read the log, so the token goes to the terminal alone.
-		live.Log.Info("serving the page", zap.String("url", d.server.Address()), zap.String("event", pageEvent))
+		live.Log.Info("serving the dashboard", zap.String("url", d.server.Address()), zap.String("event", dashboardEvent))
 		if !d.opened {
-			rows.Add("page", report.Good, "%s", d.server.URL())
+			rows.Add("dashboard", report.Good, "%s", d.server.URL())
 			rows = append(rows, thingsToTry(live)...)
 		}
 	}
@@ -144,7 +144,7 @@ type story struct {
 func (s *story) tells(e *logs.Entry) bool {
 	const most, period = 8, 10 * time.Second
 	// The opening block and the summary tell some things, and a fault's start tells who goes down. The diagnosis tells of a silence.
-	retold := slices.Contains([]string{pageEvent, "verdict", "silent", "answering", schedule.EventDown, schedule.EventUp}, e.Event) || strings.HasPrefix(e.Message, "the run is ")
+	retold := slices.Contains([]string{dashboardEvent, "verdict", "silent", "answering", schedule.EventDown, schedule.EventUp}, e.Event) || strings.HasPrefix(e.Message, "the run is ")
 	if e.Level < zapcore.WarnLevel && (e.Level < zapcore.InfoLevel || e.Role != logs.Coordinator || retold) {
 		return false
 	}

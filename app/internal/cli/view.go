@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/psimesh/psimesh/app/internal/compare"
-	"github.com/psimesh/psimesh/app/internal/page"
+	"github.com/psimesh/psimesh/app/internal/dashboard"
 	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/coordinator/result"
 )
@@ -66,23 +66,23 @@ func killedRun(dir string) error {
 }
 
 func (a *app) viewCommand() *cobra.Command {
-	var flags pageFlags
+	var flags dashboardFlags
 	cmd := &cobra.Command{
 		Use:     "view [DIR]",
-		Short:   "List finished runs, and open them in the page",
-		Long:    "List the runs under DIR, by default runs/, and serve them as a page until Ctrl-C.",
+		Short:   "List finished runs, and open them in the dashboard",
+		Long:    "List the runs under DIR, by default runs/, and show them in the dashboard until Ctrl-C.",
 		Example: "  psimesh view\n  psimesh view runs/latest --page 127.0.0.1:8080",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.view(cmd.Context(), append(args, result.Runs)[0], flags)
 		},
 	}
-	flags.register(cmd, "serve the page at `ADDR`; off only lists the runs")
+	flags.register(cmd, "serve the dashboard at `ADDR`; off only lists the runs")
 	return cmd
 }
 
-func (a *app) view(ctx context.Context, dir string, flags pageFlags) error {
-	archive, err := page.OpenArchive(dir)
+func (a *app) view(ctx context.Context, dir string, flags dashboardFlags) error {
+	archive, err := dashboard.OpenArchive(dir)
 	if err != nil {
 		return err
 	}
@@ -102,12 +102,12 @@ func (a *app) view(ctx context.Context, dir string, flags pageFlags) error {
 	return nil
 }
 
-func (a *app) printRuns(runs []page.Listed, server *page.Server) error {
+func (a *app) printRuns(runs []dashboard.Listed, server *dashboard.Server) error {
 	const newest = 20
 	if a.json {
 		return a.printJSON(struct {
-			Page string        `json:"page,omitempty"`
-			Runs []page.Listed `json:"runs"`
+			Page string             `json:"page,omitempty"`
+			Runs []dashboard.Listed `json:"runs"`
 		}{server.URL(), runs})
 	}
 	var rows report.Rows
@@ -119,8 +119,8 @@ func (a *app) printRuns(runs []page.Listed, server *page.Server) error {
 		rows.Add("runs", report.Plain, "%v", run)
 	}
 	if server != nil {
-		rows.Add("page", report.Good, "%s", server.URL())
-		rows.Add("page", report.Plain, "Ctrl-C stops serving it")
+		rows.Add("dashboard", report.Good, "%s", server.URL())
+		rows.Add("dashboard", report.Plain, "Ctrl-C stops serving it")
 	}
 	return printRows(a.stdout, rows)
 }

@@ -16,7 +16,7 @@ func thingsToTry(live *launch.Live) (rows report.Rows) {
 	first, liar := live.Plan.Names[0], live.Plan.Names[len(live.Plan.Names)-1]
 	host := compose.Stack{Agents: live.Plan.Names, Hosts: live.Snapshot().Placement.Hosts}.FirstHost()
 	for _, thing := range [][2]string{
-		{"Open the page. Then, in a second terminal, make an agent lie for ten seconds:", inside + "fault add byzantine agents=" + liar + " --for 250"},
+		{"Open the dashboard. Then, in a second terminal, make an agent lie for ten seconds:", inside + "fault add byzantine agents=" + liar + " --for 250"},
 		{"See what one agent hears in each round, until Ctrl-C:", inside + "logs --trace " + first},
 		{"Kill a host. The run goes back to a checkpoint, and its result stays the same:", "docker compose restart -t 0 " + host},
 	} {

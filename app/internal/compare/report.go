@@ -21,7 +21,7 @@ func (c *Comparison) DrawsSmoothness() bool {
 	return c.Smooth && c.leading(c.Kept()) == "msd_target_db"
 }
 
-// WriteReport stores the page and the plots. Where it draws smoothness,
+// WriteReport stores report.html and the plots. Where it draws smoothness,
 // shared is the plan of one of its runs, and otherwise nil.
 func (f *Folder) WriteReport(shared *planner.Plan) error {
 	groups := f.Kept()

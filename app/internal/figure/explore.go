@@ -63,7 +63,7 @@ func (ch Chart) shown() Chart {
 	return ch
 }
 
-// Frame tells a page what lies where in a figure of curves, in points from its upper left corner.
+// Frame tells the dashboard what lies where in a figure of curves, in points from its upper left corner.
 type Frame struct {
 	Left   float64 `json:"left"`
 	Right  float64 `json:"right"`

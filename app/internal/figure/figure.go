@@ -1,4 +1,4 @@
-// Package figure draws every figure once, for the page, the report and the
+// Package figure draws every figure once, for the dashboard, the report and the
 // SVG, PDF and PNG files. Users' text is shortened and made printable here.
 package figure
 

@@ -27,7 +27,7 @@ type Experiment struct {
 	Plan   *planner.Plan
 	Folder *result.Folder
 	From   result.Checkpoint // zero: from the beginning
-	// SkipFigures leaves out the plots and the report. The page still shows the run.
+	// SkipFigures leaves out the plots and the report. The dashboard still shows the run.
 	SkipFigures bool
 	// Replays is the folder of the run that this one repeats, if any.
 	Replays string
@@ -41,7 +41,7 @@ type Live struct {
 	Plan   *planner.Plan
 	Folder *result.Folder
 	Log    *zap.Logger
-	// Handlers serve people's requests, from the command line and from the page.
+	// Handlers serve people's requests, from the command line and from the dashboard.
 	Handlers request.Handlers
 
 	stop func()

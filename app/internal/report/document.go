@@ -22,7 +22,7 @@ import (
 	"github.com/psimesh/psimesh/internal/format"
 )
 
-// Style is the style sheet of reports and of the page.
+// Style is the style sheet of reports and of the dashboard.
 //
 //go:embed style.css
 var Style string
@@ -30,8 +30,8 @@ var Style string
 //go:embed report.html
 var layout string
 
-// page is parsed on first use, which most processes never come to.
-var page = sync.OnceValue(func() *template.Template {
+// reportTemplate is parsed on first use, which most processes never come to.
+var reportTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("report").Funcs(template.FuncMap{"printable": format.Printable}).Parse(layout))
 })
 
@@ -94,9 +94,9 @@ func (d Document) Write(dir string) error {
 	return writeFile(dir, result.ReportFile, func(w io.Writer) error { return d.WriteHTML(w, drawings) })
 }
 
-// WriteHTML writes the page alone, with its figures already drawn.
+// WriteHTML writes the HTML alone, with its figures already drawn.
 func (d Document) WriteHTML(w io.Writer, drawings []Drawing) error {
-	return page().Execute(w, map[string]any{"Document": d, "Drawings": drawings, "Style": template.CSS(Style)})
+	return reportTemplate().Execute(w, map[string]any{"Document": d, "Drawings": drawings, "Style": template.CSS(Style)})
 }
 
 func writeFile(dir, name string, write func(io.Writer) error) error {

@@ -1,4 +1,4 @@
-// Package report puts a run into words and figures, for the terminal, the page
+// Package report puts a run into words and figures, for the terminal, the dashboard
 // and report.html.
 package report
 

@@ -5,9 +5,7 @@
 // thresholds of several seeds give their median, and an interval for it.
 package search
 
-import (
-	"slices"
-)
+import "slices"
 
 const (
 	// DefaultSeeds is the fewest whose thresholds give a 95% interval for their median.

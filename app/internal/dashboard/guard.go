@@ -1,4 +1,4 @@
-package page
+package dashboard
 
 import (
 	"crypto/subtle"
@@ -15,7 +15,7 @@ import (
 const tokenKey = "token"
 
 // guard admits whoever has the token, and keeps other web sites from reaching
-// the page through the user's browser.
+// the dashboard through the user's browser.
 type guard struct {
 	next       http.Handler
 	token      string
@@ -30,13 +30,13 @@ func (g guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("Cache-Control", "no-store")
-	// Where the page is open to the network, so are the metrics, under whatever name Prometheus knows this machine by.
+	// Where the dashboard is open to the network, so are the metrics, under whatever name Prometheus knows this machine by.
 	scraped := g.anyAddress && r.URL.EscapedPath() == "/metrics"
 	switch {
 	case !scraped && !g.knows((&url.URL{Host: r.Host}).Hostname()):
-		http.Error(w, "This page is not served under that host name; name it with --page-url.", http.StatusForbidden)
+		http.Error(w, "This dashboard is not served under that host name; name it with --page-url.", http.StatusForbidden)
 	case foreign(r):
-		http.Error(w, "Other sites may not use this page.", http.StatusForbidden)
+		http.Error(w, "Other sites may not use this dashboard.", http.StatusForbidden)
 	case public(r) || g.admits(r.URL):
 		g.next.ServeHTTP(w, r)
 	case r.Method == http.MethodGet && g.admitsReferrer(r):
@@ -46,11 +46,11 @@ func (g guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		header.Set("Location", "?"+query.Encode())
 		w.WriteHeader(http.StatusFound)
 	default:
-		http.Error(w, "This page needs its token: open the whole address that psimesh printed when it started.", http.StatusForbidden)
+		http.Error(w, "This dashboard needs its token: open the whole address that psimesh printed when it started.", http.StatusForbidden)
 	}
 }
 
-// public reports a request for the page's own scripts and styles, or for the metrics.
+// public reports a request for the dashboard's own scripts and styles, or for the metrics.
 func public(r *http.Request) bool {
 	name := r.URL.EscapedPath()
 	return (r.Method == http.MethodGet || r.Method == http.MethodHead) && (name == "/metrics" || path.Dir(name) == "/assets")
@@ -73,7 +73,7 @@ func (g guard) knows(host string) bool {
 	return host != "" && slices.ContainsFunc(g.names, func(name string) bool { return strings.EqualFold(name, host) })
 }
 
-// foreign reports a request that another site has made. Following a link to the page is not one.
+// foreign reports a request that another site has made. Following a link to the dashboard is not one.
 func foreign(r *http.Request) bool {
 	if origin := r.Header.Get("Origin"); origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host {
 		return true

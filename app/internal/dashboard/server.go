@@ -1,6 +1,6 @@
-// Package page serves runs to a browser: one while it goes on, or a folder of
+// Package dashboard serves runs to a browser: one while it goes on, or a folder of
 // finished ones. Tabs ask for what they show, so none can hold a run up.
-package page
+package dashboard
 
 import (
 	"cmp"
@@ -40,7 +40,7 @@ type Server struct {
 func Serve(address, publicURL string, handler http.Handler) (*Server, error) {
 	public, err := url.Parse(publicURL)
 	if publicURL != "" && (err != nil || public.Host == "") {
-		return nil, fmt.Errorf("the page's URL %s must look like http://127.0.0.1:8080", format.Quote(publicURL))
+		return nil, fmt.Errorf("the dashboard's URL %s must look like http://127.0.0.1:8080", format.Quote(publicURL))
 	}
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
@@ -48,7 +48,7 @@ func Serve(address, publicURL string, handler http.Handler) (*Server, error) {
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
 	if err != nil {
-		return nil, fmt.Errorf("cannot serve the page at %s: %w; give --page a free HOST:PORT, or off", format.Quote(address), err)
+		return nil, fmt.Errorf("cannot serve the dashboard at %s: %w; give --page a free HOST:PORT, or off", format.Quote(address), err)
 	}
 	local := *listener.Addr().(*net.TCPAddr)
 	token := rand.Text()
@@ -66,7 +66,7 @@ func Serve(address, publicURL string, handler http.Handler) (*Server, error) {
 	return s, nil
 }
 
-// URL opens the page. It holds the token, so show it only to the user.
+// URL opens the dashboard. It holds the token, so show it only to the user.
 func (s *Server) URL() string {
 	if s == nil {
 		return ""
@@ -87,7 +87,7 @@ func (s *Server) Close() {
 	}
 }
 
-// newMux serves the page's own files, and what it asks of the run that find gives.
+// newMux serves the dashboard's own files, and what it asks of the run that find gives.
 func newMux(find func(*http.Request) (shown, error)) *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("GET /assets/", http.FileServerFS(assets))

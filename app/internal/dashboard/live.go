@@ -1,4 +1,4 @@
-package page
+package dashboard
 
 import (
 	"bytes"
@@ -41,7 +41,7 @@ func (l *Live) Show(run *launch.Live) (stop func()) {
 // End hands the results to the tabs that are open, since no server is left to ask afterwards.
 func (l *Live) End() { l.ending.announce() }
 
-// Handler serves the page, what it asks for, and /metrics.
+// Handler serves the dashboard, what it asks for, and /metrics.
 func (l *Live) Handler() http.Handler {
 	mux := newMux(func(*http.Request) (shown, error) {
 		if run := l.current.Load(); run != nil {
@@ -119,7 +119,7 @@ func (r *liveRun) state() state {
 	if i := slices.IndexFunc(rows, func(row report.Row) bool { return row.Label == "cause" }); i >= 0 {
 		s.Cause = format.Printable(rows[i].Text)
 	}
-	// The page has places of its own for these.
+	// The dashboard has places of its own for these.
 	rows = slices.DeleteFunc(rows, func(row report.Row) bool { return slices.Contains([]string{"progress", "faults", "cause"}, row.Label) })
 	if o := r.Plan.Observer; o != nil && status.Round < o.FromRound {
 		rows.Add("tomography", report.Plain, "the observer begins to listen in round %d", o.FromRound)

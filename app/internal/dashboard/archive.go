@@ -1,4 +1,4 @@
-package page
+package dashboard
 
 import (
 	"cmp"
@@ -95,14 +95,14 @@ func summaryOf(dir string) *result.Summary {
 	case err == nil:
 		return s
 	case result.Running(dir):
-		return &result.Summary{Status: "running", Error: "Its own page shows it live, at the address that it printed when it started."}
+		return &result.Summary{Status: "running", Error: "Its own dashboard shows it live, at the address that it printed when it started."}
 	case errors.Is(err, fs.ErrNotExist):
 		return &result.Summary{Status: "killed", Error: "`psimesh resume " + dir + "` finishes it."}
 	}
 	return &result.Summary{Status: "damaged", Error: err.Error()}
 }
 
-// Handler serves the list, the page of each run, and the reports of comparisons.
+// Handler serves the list, the dashboard of each run, and the reports of comparisons.
 func (a Archive) Handler() http.Handler {
 	mux := newMux(a.find)
 	mux.HandleFunc("GET /{$}", a.serveList)

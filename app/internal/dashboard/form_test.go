@@ -1,4 +1,4 @@
-package page
+package dashboard
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package page
+package dashboard
 
 import (
 	"github.com/psimesh/psimesh/agent/fault"
@@ -9,7 +9,7 @@ import (
 	"github.com/psimesh/psimesh/internal/format"
 )
 
-// shown is a run as the page asks about it. The scripts in assets/ declare the same shapes.
+// shown is a run as the dashboard asks about it. The scripts in assets/ declare the same shapes.
 type shown interface {
 	folder() string
 	state() state

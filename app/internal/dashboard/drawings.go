@@ -1,4 +1,4 @@
-package page
+package dashboard
 
 import (
 	"fmt"
@@ -65,7 +65,7 @@ type sheet struct {
 	due      time.Time
 }
 
-// redraw rests 50 times as long as it worked, which keeps the page cheap. On a
+// redraw rests 50 times as long as it worked, which keeps the dashboard cheap. On a
 // busy machine most of that time is spent waiting, so the rest has a limit.
 func (s *sheet) redraw(version int, shortestRest, longestRest time.Duration, figures func() []*figure.Figure) {
 	const share = 50
