@@ -58,7 +58,7 @@ func Run(ctx context.Context, s *Scenario, options Options) (*Result, error) {
 }
 
 // Compare carries out every case, swept value and repeat of a scenario. Its
-// error is the gravest of any run's.
+// error is the most severe of any run's.
 func Compare(ctx context.Context, s *Scenario, options Options) (*Comparison, error) {
 	return withRunner(ctx, options, func(runner *app.Runner, out string) (*Comparison, error) {
 		c, err := runner.Compare(ctx, s.clone(), out)

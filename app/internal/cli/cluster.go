@@ -29,32 +29,32 @@ func (f *natsFlags) roleEndpoint(role string) (deploy.Endpoint, error) {
 
 func (f *natsFlags) runName() string { return cmp.Or(f.name, defaultName) }
 
-// link is a role's connection to the broker, which its health depends on.
-type link struct {
+// brokerConnection is a role's connection to the broker, which its health depends on.
+type brokerConnection struct {
 	endpoint deploy.Endpoint
 	bus      atomic.Pointer[deploy.NATSBus]
 	dialling atomic.Bool
 }
 
-func (l *link) dial(ctx context.Context, log *zap.Logger) (*deploy.NATSBus, error) {
-	l.dialling.Store(true)
-	bus, err := l.endpoint.Await(ctx, log)
-	l.bus.Store(bus)
+func (conn *brokerConnection) dial(ctx context.Context, log *zap.Logger) (*deploy.NATSBus, error) {
+	conn.dialling.Store(true)
+	bus, err := conn.endpoint.Await(ctx, log)
+	conn.bus.Store(bus)
 	return bus, err
 }
 
 // state counts a coordinator that is still planning as without a broker.
-func (l *link) state() transport.Link {
-	if bus := l.bus.Load(); bus != nil {
+func (conn *brokerConnection) state() transport.Link {
+	if bus := conn.bus.Load(); bus != nil {
 		return bus.Link()
 	}
-	return transport.Link{Down: "it has yet to reach the broker at " + l.endpoint.URLs}
+	return transport.Link{Down: "it has yet to reach the broker at " + conn.endpoint.URLs}
 }
 
 // ready is nil too for a coordinator that is still planning.
-func (l *link) ready() error {
-	state := l.state()
-	if cause := cmp.Or(state.Refusal, state.Down); cause != "" && l.dialling.Load() {
+func (conn *brokerConnection) ready() error {
+	state := conn.state()
+	if cause := cmp.Or(state.Refusal, state.Down); cause != "" && conn.dialling.Load() {
 		return errors.New(cause)
 	}
 	return nil

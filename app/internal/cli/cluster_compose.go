@@ -51,7 +51,7 @@ A binary with tasks or strategies of its own puts itself in the image.`,
 }
 
 func (a *app) writeCompose(ctx context.Context, args []string, f *composeFlags) error {
-	if err := a.shapeStack(ctx, args, f); err != nil {
+	if err := a.configureStack(ctx, args, f); err != nil {
 		return err
 	}
 	if err := a.chooseImage(f); err != nil {
@@ -68,7 +68,7 @@ func (a *app) writeCompose(ctx context.Context, args []string, f *composeFlags) 
 	return err
 }
 
-func (a *app) shapeStack(ctx context.Context, args []string, f *composeFlags) error {
+func (a *app) configureStack(ctx context.Context, args []string, f *composeFlags) error {
 	count, err := parseHosts("--hosts", f.hosts)
 	if err != nil {
 		return err
@@ -87,7 +87,7 @@ func (a *app) shapeStack(ctx context.Context, args []string, f *composeFlags) er
 		return err
 	}
 	if info, absent := os.Stat(f.Scenario); absent == nil && !info.IsDir() {
-		f.Scenario, err = seenFrom(filepath.Dir(f.out), f.Scenario)
+		f.Scenario, err = relativeTo(filepath.Dir(f.out), f.Scenario)
 	}
 	return err
 }
@@ -103,7 +103,7 @@ func (a *app) chooseImage(f *composeFlags) (err error) {
 	source := cmp.Or(f.Build, ".")
 	switch _, err = os.Stat(filepath.Join(source, "cmd", "psimesh")); {
 	case err == nil:
-		f.Build, err = seenFrom(filepath.Dir(f.out), source)
+		f.Build, err = relativeTo(filepath.Dir(f.out), source)
 		return err
 	case f.Build != "":
 		return fmt.Errorf("--build takes the folder of psimesh's source: %w", err)
@@ -146,8 +146,8 @@ func (a *app) agentsOf(ctx context.Context, args []string) ([]string, error) {
 	return p.Names, nil
 }
 
-// seenFrom rewrites a relative path for a file in dir.
-func seenFrom(dir, path string) (_ string, err error) {
+// relativeTo rewrites a relative path for a file in dir.
+func relativeTo(dir, path string) (_ string, err error) {
 	if filepath.IsAbs(path) {
 		return path, nil
 	}

@@ -26,23 +26,23 @@ import (
 const maxRemoteHosts = 100_000
 
 type coordinatorFlags struct {
-	run    runFlags
-	stage  stageFlags
-	hosts  int
-	resume string
-	linger time.Duration
-	health healthFlags
+	run          runFlags
+	coordination coordinationFlags
+	hosts        int
+	resume       string
+	linger       time.Duration
+	health       healthFlags
 	// Under Compose, one of these is set.
 	files    *compose.Files
 	filesErr error
-	// misread is set if some flag could not be parsed.
-	misread error
+	// flagErr is set if some flag could not be parsed.
+	flagErr error
 }
 
 func (f *coordinatorFlags) check(args []string) error {
 	switch {
-	case f.misread != nil:
-		return f.misread
+	case f.flagErr != nil:
+		return f.flagErr
 	case f.hosts < 1 || f.hosts > maxRemoteHosts:
 		return fmt.Errorf("--hosts takes a number from 1 to %d", maxRemoteHosts)
 	case f.resume != "" && !compose.Inside() && (len(args) > 0 || f.run.out != "" || f.run.seed != "" || len(f.run.sets) > 0):
@@ -69,7 +69,7 @@ Started again with the same command, it finishes the run that it began, and neve
 	flags.StringVar(&f.resume, "resume", "", "finish the run in `DIR`, on any number of hosts")
 	flags.DurationVar(&f.linger, "linger", 2*time.Second, "at the end, wait this long for roles that have yet to hear of it")
 	f.run.register(cmd)
-	f.stage.register(cmd)
+	f.coordination.register(cmd)
 	f.health.register(cmd)
 	if compose.Inside() {
 		cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -77,7 +77,7 @@ Started again with the same command, it finishes the run that it began, and neve
 			for _, arg := range a.args {
 				_ = cmd.Flags().Parse([]string{arg})
 			}
-			f.misread = flagError(cmd, err)
+			f.flagErr = flagError(cmd, err)
 			return a.coordinate(cmd.Context(), nil, &f)
 		})
 	}
@@ -85,8 +85,8 @@ Started again with the same command, it finishes the run that it began, and neve
 }
 
 func (a *app) coordinate(ctx context.Context, args []string, f *coordinatorFlags) (err error) {
-	var l link
-	if l.endpoint, err = f.stage.nats.roleEndpoint(deploy.Coordinator); err != nil {
+	var conn brokerConnection
+	if conn.endpoint, err = f.coordination.nats.roleEndpoint(deploy.Coordinator); err != nil {
 		return err
 	}
 	// Whoever mistypes a flag by hand types it again, so the other roles may wait on. Compose does not.
@@ -99,37 +99,37 @@ func (a *app) coordinate(ctx context.Context, args []string, f *coordinatorFlags
 		}
 	}
 	var current atomic.Pointer[launch.Live]
-	runner := &experiment.Runner{Mesh: f.options(ctx, &l)}
-	defer func() { err = a.leave(ctx, runner, &l, f, final, err) }()
+	runner := &experiment.Runner{Mesh: f.options(ctx, &conn)}
+	defer func() { err = a.shutDown(ctx, runner, &conn, f, final, err) }()
 	if err := f.check(args); err != nil {
 		return err
 	}
-	stopHealth, err := f.health.serveHealth(l.ready, metrics.Connection(l.state), metrics.Run(current.Load))
+	stopHealth, err := f.health.serveHealth(conn.ready, metrics.Connection(conn.state), metrics.Run(current.Load))
 	if err != nil {
 		return err
 	}
 	defer stopHealth()
 
-	return a.useStage(runner, &f.stage, func(runner *experiment.Runner) error {
+	return a.withDisplay(runner, &f.coordination, func(runner *experiment.Runner) error {
 		final = true
 		show := runner.Watch
 		runner.Watch = func(live *launch.Live) (stop func()) {
 			current.Store(live)
 			return show(live)
 		}
-		return keepCause(ctx, a.lead(ctx, runner, &l, args, f))
+		return pinExitCode(ctx, a.runOrResume(ctx, runner, &conn, args, f))
 	})
 }
 
-// leave tells whoever has yet to hear of it that all is over, unless another coordinator is to go on. It returns the outcome.
-func (a *app) leave(ctx context.Context, runner *experiment.Runner, l *link, f *coordinatorFlags, final bool, err error) error {
-	err = keepCause(ctx, err)
+// shutDown tells whoever has yet to hear of it that all is over, unless another coordinator is to go on. It returns the outcome.
+func (a *app) shutDown(ctx context.Context, runner *experiment.Runner, conn *brokerConnection, f *coordinatorFlags, final bool, err error) error {
+	err = pinExitCode(ctx, err)
 	ending := endingOf(err)
 	if errors.Is(err, errSecondCoordinator) || suspended(ctx) && ending.Status == result.Interrupted {
 		return err
 	}
-	if final && !l.dialling.Load() {
-		a.callOff(ctx, l.endpoint, f, ending)
+	if final && !conn.dialling.Load() {
+		a.announceEnding(ctx, conn.endpoint, f, ending)
 	}
 	if runner.Stopped() && exitCodeOf(err) == exitInterrupted {
 		// A supervisor would take any other code for a crash, and undo the stop.
@@ -156,43 +156,43 @@ func (a *app) repeatEnding(ended *compose.Ended) error {
 	return &exitError{ended.Code, ended}
 }
 
-func (f *coordinatorFlags) options(ctx context.Context, l *link) launch.Options {
-	return launch.Options{Name: f.stage.nats.runName(), Broker: l.endpoint, Hosts: min(f.hosts, maxRemoteHosts), RemoteMembers: &launch.RemoteMembers{
-		Dial: func(log *zap.Logger) (*deploy.NATSBus, error) { return l.dial(ctx, log) }, Linger: f.linger,
+func (f *coordinatorFlags) options(ctx context.Context, conn *brokerConnection) launch.Options {
+	return launch.Options{Name: f.coordination.nats.runName(), Broker: conn.endpoint, Hosts: min(f.hosts, maxRemoteHosts), RemoteMembers: &launch.RemoteMembers{
+		Dial: func(log *zap.Logger) (*deploy.NATSBus, error) { return conn.dial(ctx, log) }, Linger: f.linger,
 		Suspended: func() bool { return suspended(ctx) },
 	}}
 }
 
-// keepCause settles the exit code now. Compose may signal us once the other roles
+// pinExitCode decides the exit code now. Compose may signal us once the other roles
 // have left, which must not pass for an interruption.
-func keepCause(ctx context.Context, err error) error {
+func pinExitCode(ctx context.Context, err error) error {
 	if err != nil && exitCodeOf(err) == 0 && ctx.Err() == nil {
 		return &exitError{exitBadInput, err}
 	}
 	return err
 }
 
-// callOff tells the other roles that it is over, though nothing was run.
-func (a *app) callOff(ctx context.Context, endpoint deploy.Endpoint, f *coordinatorFlags, ending *proto.Ending) {
+// announceEnding tells the other roles that it is over, though nothing was run.
+func (a *app) announceEnding(ctx context.Context, endpoint deploy.Endpoint, f *coordinatorFlags, ending *proto.Ending) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), f.linger)
 	defer cancel()
 	console := a.newConsole(zap.InfoLevel)
 	defer console.Sync() //nolint:errcheck // there is nowhere left to report it
-	options := f.options(ctx, &link{endpoint: endpoint})
+	options := f.options(ctx, &brokerConnection{endpoint: endpoint})
 	options.Logs = &logs.Hub{Console: console}
 	if mesh, err := launch.Start(options); err == nil { // without a broker there is no one to tell
 		mesh.Close(ending)
 	}
 }
 
-// lead runs or resumes the scenario.
-func (a *app) lead(ctx context.Context, runner *experiment.Runner, l *link, args []string, f *coordinatorFlags) error {
+// runOrResume runs or resumes the scenario.
+func (a *app) runOrResume(ctx context.Context, runner *experiment.Runner, conn *brokerConnection, args []string, f *coordinatorFlags) error {
 	if compose.Inside() {
 		if f.filesErr != nil {
 			return f.filesErr
 		}
 		// The password can be read only while we are still root.
-		if err := l.endpoint.AwaitPassword(ctx, logs.New(runner.Mesh.Logs, runner.Mesh.Name, logs.Coordinator)); err != nil {
+		if err := conn.endpoint.AwaitPassword(ctx, logs.New(runner.Mesh.Logs, runner.Mesh.Name, logs.Coordinator)); err != nil {
 			return err
 		}
 		if err := compose.BecomeOwner(); err != nil {

@@ -81,27 +81,27 @@ func (a *app) serveMember(ctx context.Context, id proto.Member, flags *memberFla
 	if flags.hostsHere < 1 {
 		return errors.New("--hosts-here must be at least 1")
 	}
-	var l link
+	var conn brokerConnection
 	member := launch.Member{ID: id, Name: flags.nats.runName(), Kinds: a.kinds(), Tune: deploy.ShareMachine(flags.hostsHere), Counters: &membership.Counters{}}
 	if flags.supervised {
-		ctx, l.endpoint, err = launch.Adopt(ctx)
+		ctx, conn.endpoint, err = launch.Adopt(ctx)
 	} else {
 		member.Echo = console
-		l.endpoint, err = flags.nats.roleEndpoint(launch.RoleOf(id))
+		conn.endpoint, err = flags.nats.roleEndpoint(launch.RoleOf(id))
 	}
 	if err != nil {
 		return err
 	}
-	figures := []metrics.Source{metrics.Connection(l.state)}
+	sources := []metrics.Source{metrics.Connection(conn.state)}
 	if id != proto.Observer {
-		figures = append(figures, metrics.Host(member.Counters))
+		sources = append(sources, metrics.Host(member.Counters))
 	}
-	stopHealth, err := flags.serveHealth(l.ready, figures...)
+	stopHealth, err := flags.serveHealth(conn.ready, sources...)
 	if err != nil {
 		return err
 	}
 	defer stopHealth()
-	ending, err := member.Serve(ctx, func(log *zap.Logger) (*deploy.NATSBus, error) { return l.dial(ctx, log) })
+	ending, err := member.Serve(ctx, func(log *zap.Logger) (*deploy.NATSBus, error) { return conn.dial(ctx, log) })
 	_ = console.Sync()
 	switch {
 	case ctx.Err() != nil:

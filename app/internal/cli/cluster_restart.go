@@ -31,7 +31,7 @@ func (a *app) runOnce(ctx context.Context, runner *experiment.Runner, args []str
 	if err != nil {
 		return err
 	}
-	job, another := f.stage.nats.runName(), "give another --out or --name"
+	job, another := f.coordination.nats.runName(), "give another --out or --name"
 	if compose.Inside() {
 		// The container's id, which lasts until `down`.
 		job, _ = os.Hostname()

@@ -3,18 +3,13 @@ package cli
 import (
 	"fmt"
 	"net/http"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"github.com/psimesh/psimesh/app/internal/dashboard"
 	"github.com/psimesh/psimesh/app/internal/launch"
 	"github.com/psimesh/psimesh/app/internal/report"
-	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/logs"
 )
@@ -69,7 +64,7 @@ type display struct {
 
 func (a *app) newDisplay(flags *viewFlags) (*display, error) {
 	d := &display{app: a, screen: &screen{out: a.stderr}}
-	d.console = &logs.Console{Out: d.screen, Paint: logs.PaintFor(a.stderr), Show: (&story{}).tells, JSON: a.jsonLog != nil}
+	d.console = &logs.Console{Out: d.screen, Paint: logs.PaintFor(a.stderr), Show: (&storyFilter{}).keeps, JSON: a.jsonLog != nil}
 	if flags.logLevel != storyLevel {
 		level, err := logs.ParseLevel(flags.logLevel, storyLevel)
 		if err != nil {
@@ -103,8 +98,8 @@ func (d *display) watch(live *launch.Live) (stop func()) {
 	}
 }
 
-// passed tells of a run that is over before it could be watched.
-func (d *display) passed(caption string) {
+// finished tells of a run that is over before it could be watched.
+func (d *display) finished(caption string) {
 	_ = d.console.Sync()
 	fmt.Fprintln(d.screen, format.Printable(caption))
 }
@@ -132,30 +127,4 @@ func (d *display) open(live *launch.Live) {
 	if d.caption != "" {
 		fmt.Fprintln(d.screen, format.Printable(d.caption))
 	}
-}
-
-// story picks the lines that tell what happens to a run: the coordinator's, and
-// anyone's warnings. Of a kind that comes thick and fast it tells only a few.
-type story struct {
-	since time.Time
-	told  map[string]int
-}
-
-func (s *story) tells(e *logs.Entry) bool {
-	const most, period = 8, 10 * time.Second
-	// The opening block and the summary tell some things, and a fault's start tells who goes down. The diagnosis tells of a silence.
-	retold := slices.Contains([]string{dashboardEvent, "verdict", "silent", "answering", schedule.EventDown, schedule.EventUp}, e.Event) || strings.HasPrefix(e.Message, "the run is ")
-	if e.Level < zapcore.WarnLevel && (e.Level < zapcore.InfoLevel || e.Role != logs.Coordinator || retold) {
-		return false
-	}
-	if e.Event == "" {
-		return true
-	}
-	if time.Since(s.since) > period {
-		s.since, s.told = time.Now(), map[string]int{}
-	}
-	if s.told[e.Event]++; s.told[e.Event] == most {
-		e.Message += "; `psimesh logs` has any more like this"
-	}
-	return s.told[e.Event] <= most
 }

@@ -38,18 +38,6 @@ func (a *app) faultCommand() *cobra.Command {
 	return cmd
 }
 
-// attached makes a command's RunE of a function that talks to the job.
-func attached(job *attachFlags, use func(context.Context, *launch.Remote, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		remote, err := job.attach()
-		if err != nil {
-			return err
-		}
-		defer remote.Bus.Close()
-		return use(cmd.Context(), remote, args)
-	}
-}
-
 func (a *app) faultAddCommand(job *attachFlags) *cobra.Command {
 	var length string
 	var kinds strings.Builder

@@ -70,12 +70,12 @@ func (a *app) infer(ctx context.Context, files []string, truth string, options i
 			source.Directed = new(true)
 		}
 		if options.Truth, err = source.Read(scenario.Disk{}); err != nil {
-			return inFlags(err)
+			return rewordForFlags(err)
 		}
 	}
 	found, notes, err := infer.Run(ctx, scenario.Disk{}, files, options)
 	if err != nil {
-		return inFlags(err)
+		return rewordForFlags(err)
 	}
 	folder, err := f.createFolder("infer")
 	if err != nil {
@@ -90,5 +90,5 @@ func (a *app) infer(ctx context.Context, files []string, truth string, options i
 			return err
 		}
 	}
-	return a.deliverTomography(folder, "Links in "+strings.TrimSuffix(filepath.Base(files[0]), filepath.Ext(files[0])), found, notes)
+	return a.writeTomography(folder, "Links in "+strings.TrimSuffix(filepath.Base(files[0]), filepath.Ext(files[0])), found, notes)
 }

@@ -118,7 +118,7 @@ func (a *app) observe(ctx context.Context, f *observeFlags) error {
 	} else if err != nil {
 		return &exitError{exitFailed, err}
 	}
-	return a.deliverTomography(folder, "Links among the taps", score.Tomography(found, observation.Taps, plannedWeights(dir, observation.Taps)), notes)
+	return a.writeTomography(folder, "Links among the taps", score.Tomography(found, observation.Taps, plannedWeights(dir, observation.Taps)), notes)
 }
 
 // follow feeds a tomograph, and perhaps a recording, until the observation ends.
@@ -138,7 +138,7 @@ func (a *app) follow(ctx context.Context, f *observeFlags, o *launch.Observation
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var rows []float64
-	var unrecorded error
+	var recordErr error
 	seen, due := 0, time.Now()
 	err = o.Follow(ctx, ended, func(round int, psi, w [][]float64) {
 		if ctx.Err() != nil {
@@ -147,9 +147,9 @@ func (a *app) follow(ctx context.Context, f *observeFlags, o *launch.Observation
 		tomograph.Add(round, psi, w)
 		if recording != nil {
 			rows = series.AppendRound(rows[:0], o.Taps, round, psi, w)
-			unrecorded = recording.Put(seen, rows)
+			recordErr = recording.Put(seen, rows)
 		}
-		if seen++; seen == f.rounds || unrecorded != nil {
+		if seen++; seen == f.rounds || recordErr != nil {
 			stop()
 		}
 		if began := time.Now(); began.After(due) {
@@ -160,11 +160,11 @@ func (a *app) follow(ctx context.Context, f *observeFlags, o *launch.Observation
 			due = began.Add(max(progressPeriod, 20*time.Since(began)))
 		}
 	})
-	if recording != nil && unrecorded == nil {
-		unrecorded = recording.Finish(seen)
+	if recording != nil && recordErr == nil {
+		recordErr = recording.Finish(seen)
 	}
-	if unrecorded != nil {
-		return nil, unrecorded
+	if recordErr != nil {
+		return nil, recordErr
 	}
 	series.RemoveSpool(folder.Path("taps." + f.record))
 	found := tomograph.Result()

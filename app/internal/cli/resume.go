@@ -18,7 +18,7 @@ func (a *app) resumeCommand() *cobra.Command {
 		Example: "  psimesh resume runs/latest",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withStage(&placement, func(runner *experiment.Runner) error {
+			return a.withLocalRunner(&placement, func(runner *experiment.Runner) error {
 				return a.resume(cmd.Context(), runner, append(args, result.Latest)[0])
 			})
 		},
@@ -49,7 +49,7 @@ func (a *app) replayCommand() *cobra.Command {
 		Example: "  psimesh replay runs/latest\n  psimesh replay from-a-colleague --processes 3 --out again",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withStage(&placement, func(runner *experiment.Runner) error {
+			return a.withLocalRunner(&placement, func(runner *experiment.Runner) error {
 				return a.replay(cmd.Context(), runner, append(args, result.Latest)[0], out)
 			})
 		},

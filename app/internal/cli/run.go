@@ -36,7 +36,7 @@ func (a *app) runCommand() *cobra.Command {
   psimesh run mine.yaml --nats nats://localhost:4222 --json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withStage(&placement, func(runner *experiment.Runner) error { return a.runScenario(cmd.Context(), runner, args, &flags) })
+			return a.withLocalRunner(&placement, func(runner *experiment.Runner) error { return a.runScenario(cmd.Context(), runner, args, &flags) })
 		},
 	}
 	flags.register(cmd)
@@ -67,8 +67,8 @@ func (a *app) runOpened(ctx context.Context, runner *experiment.Runner, s experi
 
 // conclude prints a summary, and returns what judge makes of it.
 func (a *app) conclude(s *result.Summary, judge func(*result.Summary) error) error {
-	unprinted := a.printSummary(s)
-	return cmp.Or(judge(s), unprinted)
+	printErr := a.printSummary(s)
+	return cmp.Or(judge(s), printErr)
 }
 
 // concludeComparison is conclude for a comparison, which may have stopped early, or never begun.
@@ -76,42 +76,9 @@ func (a *app) concludeComparison(c *compare.Comparison, stopped error, judge fun
 	if c == nil {
 		return stopped
 	}
-	unprinted := a.printComparison(c)
+	printErr := a.printComparison(c)
 	if stopped != nil {
 		return stopped
 	}
-	return cmp.Or(judge(c), unprinted)
-}
-
-func (a *app) checkCommand() *cobra.Command {
-	var flags scenarioFlags
-	cmd := &cobra.Command{
-		Use:     "check SCENARIO",
-		Short:   "Validate a scenario and preview its plan, without running it",
-		Example: "  psimesh check mine.yaml --set subspace.rank=4",
-		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			s, grid, err := flags.open(args)
-			if err != nil {
-				return err
-			}
-			if grid.Compares() {
-				planner := a.planner()
-				planner.TimesRounds = true
-				draft, err := planner.Draft(cmd.Context(), s)
-				if err != nil {
-					return err
-				}
-				return a.concludeComparison(&draft.Comparison, nil, experiment.JudgeComparison)
-			}
-			p, err := a.planner().Plan(cmd.Context(), s.Document)
-			if err != nil {
-				return err
-			}
-			defer p.Close()
-			return a.printPreview(p)
-		},
-	}
-	flags.register(cmd)
-	return cmd
+	return cmp.Or(judge(c), printErr)
 }

@@ -39,9 +39,9 @@ func (a *app) searchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.withStage(&placement, func(runner *experiment.Runner) error {
+			return a.withLocalRunner(&placement, func(runner *experiment.Runner) error {
 				// There are dozens of runs, and none matters by itself.
-				runner.Watch, runner.Starting, runner.Passed = nil, nil, nil
+				runner.Watch, runner.Starting, runner.Finished = nil, nil, nil
 				runner.Mesh.Logs = &logs.Hub{}
 				found, err := runner.Search(cmd.Context(), s, question, out)
 				switch {

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/psimesh/psimesh/app/internal/report"
-	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/logs"
@@ -41,28 +40,17 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func (a *app) printPreview(p *planner.Plan) error {
-	s, err := result.Check(p)
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return a.printJSON(s)
-	}
-	return printRows(a.stdout, append(report.Setting(p), report.Prediction(s)...))
-}
-
 // printRows prints labelled facts, in colour and wrapped if w is a terminal.
 func printRows(w io.Writer, rows report.Rows) error {
 	const labelColumns, margin = 12, 2
 	paint := logs.PaintFor(w)
-	inks := map[report.Tone]func(string) string{report.Good: paint.Good, report.Doubt: paint.Warn, report.Bad: paint.Bad}
+	colours := map[report.Tone]func(string) string{report.Good: paint.Good, report.Doubt: paint.Warn, report.Bad: paint.Bad}
 	var text strings.Builder
 	for i, row := range rows {
 		label := format.Printable(rows.Heading(i))
 		for _, line := range wrap(format.Printable(row.Text), logs.Columns(w)-labelColumns-margin) {
-			if ink := inks[row.Tone]; ink != nil {
-				line = ink(line)
+			if colour := colours[row.Tone]; colour != nil {
+				line = colour(line)
 			}
 			fmt.Fprintf(&text, "%*s%s%s\n", margin, "", paint.Bold(fmt.Sprintf("%-*s ", labelColumns-1, label)), line)
 			label = ""
@@ -74,8 +62,8 @@ func printRows(w io.Writer, rows report.Rows) error {
 
 // wrap breaks text between words. Without room it leaves the text whole.
 func wrap(text string, columns int) []string {
-	const leastColumns = 20
-	if columns < leastColumns {
+	const minColumns = 20
+	if columns < minColumns {
 		return []string{text}
 	}
 	words := strings.Split(text, " ")

@@ -2,68 +2,14 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 
 	"github.com/spf13/cobra"
 
-	"github.com/psimesh/psimesh/app/internal/compare"
 	"github.com/psimesh/psimesh/app/internal/dashboard"
 	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/coordinator/result"
 )
-
-func (a *app) statusCommand() *cobra.Command {
-	var flags attachFlags
-	cmd := &cobra.Command{
-		Use:     "status [DIR]",
-		Short:   "Show a run's round, speed, hosts and faults, and who waits for whom",
-		Long:    "Show a run's round, speed, hosts and faults, and who waits for whom. For a run that has ended, show its summary.",
-		Example: "  psimesh status\n  psimesh status --run runs/mine/20250131-120000 --json",
-		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := folderArgument(cmd, args); err != nil {
-				return err
-			}
-			return a.printStatus(cmd.Context(), &flags)
-		},
-	}
-	flags.register(cmd)
-	return cmd
-}
-
-func (a *app) printStatus(ctx context.Context, flags *attachFlags) error {
-	if dir := compare.Current(flags.dir); !flags.remote() && !result.Running(dir) {
-		return a.printEnding(dir)
-	}
-	status, err := flags.liveStatus(ctx)
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return a.printJSON(status)
-	}
-	return printRows(a.stdout, status.Rows())
-}
-
-func (a *app) printEnding(dir string) error {
-	dir, err := result.Resolve(dir)
-	if err != nil {
-		return err
-	}
-	summary, err := result.ReadSummary(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return killedRun(dir)
-	} else if err != nil {
-		return err
-	}
-	return a.printSummary(summary)
-}
-
-func killedRun(dir string) error {
-	return &exitError{exitFailed, fmt.Errorf("the run in %s was killed before it could write its results; `psimesh resume %[1]s` finishes it", dir)}
-}
 
 func (a *app) viewCommand() *cobra.Command {
 	var flags dashboardFlags

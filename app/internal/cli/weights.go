@@ -133,11 +133,11 @@ func (f *weightsFlags) read(path string) (s weights.Setting, err error) {
 	}
 	s.Rounds = f.rounds
 	if s.Graph, err = graph.Build(source, graph.Setting{Files: scenario.Disk{}}); err != nil {
-		return s, inFlags(err)
+		return s, rewordForFlags(err)
 	}
 	if f.subspace == "" {
 		s.Subspace, err = f.laplacian(s.Graph)
-		return s, inFlags(err)
+		return s, rewordForFlags(err)
 	}
 	basis, err := subspace.ReadMatrix(scenario.Disk{}, section.File(f.subspace))
 	if err != nil {
@@ -177,8 +177,8 @@ func (f *weightsFlags) sizes(agents int, basis *format.Matrix) ([]int, error) {
 	return f.dims, nil
 }
 
-// inFlags rewords an error about a scenario's keys for a command that has only flags.
-func inFlags(err error) error {
+// rewordForFlags rewords an error about a scenario's keys for a command that has only flags.
+func rewordForFlags(err error) error {
 	if err == nil {
 		return nil
 	}

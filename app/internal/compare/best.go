@@ -15,11 +15,11 @@ func higherIsBetter(figure string) bool {
 	return slices.ContainsFunc([]string{"accuracy", "auc", "gap", "per_second"}, func(ending string) bool { return strings.HasSuffix(figure, ending) })
 }
 
-// byMerit orders groups from the best by the leading figure. One with a seed
+// bestFirst orders groups from the best by the main figure. One with a seed
 // that lacks the figure comes after all others that have it.
-func (c *Comparison) byMerit(groups []Group) func(a, b Group) int {
-	figure := c.leading(groups)
-	merit := func(g Group) (class int, value float64) {
+func (c *Comparison) bestFirst(groups []Group) func(a, b Group) int {
+	figure := c.mainFigure(groups)
+	sortKey := func(g Group) (class int, value float64) {
 		value = g.Figures[figure].number()
 		if higherIsBetter(figure) {
 			value = -value
@@ -33,14 +33,14 @@ func (c *Comparison) byMerit(groups []Group) func(a, b Group) int {
 		return 0, value
 	}
 	return func(a, b Group) int {
-		classA, valueA := merit(a)
-		classB, valueB := merit(b)
+		classA, valueA := sortKey(a)
+		classB, valueB := sortKey(b)
 		return cmp.Or(classA-classB, cmp.Compare(valueA, valueB))
 	}
 }
 
-// rivals gathers the groups that differ only in one swept value.
-func rivals(groups []Group, swept int) [][]Group {
+// alternatives gathers the groups that differ only in one swept value.
+func alternatives(groups []Group, swept int) [][]Group {
 	var sets [][]Group
 	for _, g := range groups {
 		i := slices.IndexFunc(sets, func(set []Group) bool {
@@ -55,18 +55,18 @@ func rivals(groups []Group, swept int) [][]Group {
 	return sets
 }
 
-// bestOver keeps the best group of each set of rivals.
+// bestOver keeps the best group of each set of alternatives.
 func (c *Comparison) bestOver(groups []Group, swept int) []Group {
 	var best []Group
-	order := c.byMerit(groups)
-	for _, set := range rivals(groups, swept) {
+	order := c.bestFirst(groups)
+	for _, set := range alternatives(groups, swept) {
 		best = append(best, slices.MinFunc(set, order))
 	}
 	return best
 }
 
-// choosing returns the swept key whose best value is kept, or -1. A preview has nothing to choose by.
-func (c *Comparison) choosing() int {
+// bestKey returns the swept key whose best value is kept, or -1. A preview has nothing to choose by.
+func (c *Comparison) bestKey() int {
 	if c.Status == "" {
 		return -1
 	}
@@ -75,7 +75,7 @@ func (c *Comparison) choosing() int {
 
 // Kept returns the groups that the table and the curves show.
 func (c *Comparison) Kept() []Group {
-	if swept := c.choosing(); swept >= 0 {
+	if swept := c.bestKey(); swept >= 0 {
 		return c.bestOver(c.Groups(), swept)
 	}
 	return c.Groups()
@@ -83,7 +83,7 @@ func (c *Comparison) Kept() []Group {
 
 // markBest sets Run.Best.
 func (c *Comparison) markBest() {
-	if c.choosing() < 0 {
+	if c.bestKey() < 0 {
 		return
 	}
 	kept := c.Kept()
@@ -93,25 +93,25 @@ func (c *Comparison) markBest() {
 	}
 }
 
-// Beaten reports a run that ended, and whose swept value was not kept. Whether it
+// Discarded reports a run that ended, and whose swept value was not kept. Whether it
 // diverged or met its expectations then says nothing about the comparison.
-func (r *Run) Beaten() bool { return r.Ended() && r.Best != nil && !*r.Best }
+func (r *Run) Discarded() bool { return r.Ended() && r.Best != nil && !*r.Best }
 
 // bestNotes says how the rows were chosen, and where a wider sweep might do better.
 func (c *Comparison) bestNotes(notes *report.Rows) {
-	swept := c.choosing()
+	swept := c.bestKey()
 	if swept < 0 {
 		return
 	}
 	groups := c.Groups()
-	notes.Add("best", report.Plain, "each row has the %s that gave the best %s; %s has all runs", c.Best, c.leading(groups), TableFile)
+	notes.Add("best", report.Plain, "each row has the %s that gave the best %s; %s has all runs", c.Best, c.mainFigure(groups), TableFile)
 	x := xAxis{swept: swept}.over(groups)
 	if x.numbers == nil {
 		return
 	}
 	var atEdge []string
-	order := c.byMerit(groups)
-	for _, set := range rivals(groups, swept) {
+	order := c.bestFirst(groups)
+	for _, set := range alternatives(groups, swept) {
 		best := slices.MinFunc(set, order)
 		below := slices.ContainsFunc(set, func(g Group) bool { return x.position(g) < x.position(best) })
 		above := slices.ContainsFunc(set, func(g Group) bool { return x.position(g) > x.position(best) })

@@ -55,9 +55,9 @@ type Run struct {
 	// Small says that it can go on beside other runs.
 	Small bool `json:"small,omitempty"`
 	// Best says whether its swept value is the one that is kept, where one is.
-	Best    *bool           `json:"best,omitempty"`
-	Aim     *Aim            `json:"aim,omitempty"`
-	Summary *result.Summary `json:"summary,omitempty"`
+	Best      *bool           `json:"best,omitempty"`
+	Reference *Reference      `json:"aim,omitempty"`
+	Summary   *result.Summary `json:"summary,omitempty"`
 }
 
 // Record takes in how the run ended.

@@ -37,7 +37,7 @@ func TestMeansAreOfCompletedRunsAndDecibelsOfPowers(t *testing.T) {
 	near(t, "its standard error", g.Figures["links"].StdError, 2)
 	near(t, "the mean of 0.1 and 0.01", g.Figures["msd_db"].Value, -12.5964)
 	near(t, "its standard error, 0.045 in 0.055", g.Figures["msd_db"].StdError, 3.5533)
-	near(t, "Student's t for 5 seeds", figure.Reach(5), 2.7764)
+	near(t, "Student's t for 5 seeds", figure.StudentT95(5), 2.7764)
 }
 
 func TestSheetShowsWhatDiffers(t *testing.T) {

@@ -15,38 +15,38 @@ import (
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
-// mostLines is how many lines of one plot can be told apart.
-const mostLines = 12
+// maxLines is how many lines of one plot can be told apart.
+const maxLines = 12
 
-// thin picks at most mostLines, evenly from first to last and with the best among
+// thin picks at most maxLines, evenly from first to last and with the best among
 // them. The heading says so, in the plot itself.
 func thin[T any](all []T, isBest func(T) bool) (some []T, heading string) {
-	if len(all) <= mostLines {
+	if len(all) <= maxLines {
 		return all, ""
 	}
 	best := slices.IndexFunc(all, isBest)
-	for i := range mostLines {
-		at := i * (len(all) - 1) / (mostLines - 1)
+	for i := range maxLines {
+		at := i * (len(all) - 1) / (maxLines - 1)
 		if best >= 0 && at >= best {
 			at, best = best, -1
 		}
 		some = append(some, all[at])
 	}
-	return some, fmt.Sprintf("%d of %d lines, the best among them:", mostLines, len(all))
+	return some, fmt.Sprintf("%d of %d lines, the best among them:", maxLines, len(all))
 }
 
-// fewer chooses the groups whose curves are drawn. Of too many, it keeps each case's best.
-func (c *Comparison) fewer(groups []Group) (some []Group, heading string) {
+// groupsToDraw chooses the groups whose curves are drawn. Of too many, it keeps each case's best.
+func (c *Comparison) groupsToDraw(groups []Group) (some []Group, heading string) {
 	groups = slices.DeleteFunc(slices.Clone(groups), func(g Group) bool { return len(g.drawn()) == 0 })
-	if len(groups) <= mostLines {
+	if len(groups) <= maxLines {
 		return groups, ""
 	}
-	if x := c.xAxis(groups); x.swept >= 0 && c.choosing() < 0 {
-		if best := c.bestOver(groups, x.swept); len(best) > 1 && len(best) <= mostLines {
+	if x := c.xAxis(groups); x.swept >= 0 && c.bestKey() < 0 {
+		if best := c.bestOver(groups, x.swept); len(best) > 1 && len(best) <= maxLines {
 			return best, fmt.Sprintf("each at its best %s:", x.label)
 		}
 	}
-	top := slices.MinFunc(groups, c.byMerit(groups))
+	top := slices.MinFunc(groups, c.bestFirst(groups))
 	return thin(groups, func(g Group) bool { return g.equal(top.Setting) })
 }
 
@@ -61,8 +61,8 @@ type line struct {
 
 // curveFigures overlays the groups' curves. The plan, if any, is one whose targets all runs share.
 func (c *Comparison) curveFigures(groups []Group, shared *planner.Plan) ([]*figure.Figure, error) {
-	fromTarget := c.leading(groups) == "msd_target_db"
-	groups, heading := c.fewer(groups)
+	fromTarget := c.mainFigure(groups) == "msd_target_db"
+	groups, heading := c.groupsToDraw(groups)
 	var lines []line
 	for _, g := range groups {
 		l, err := c.lineOf(g, fromTarget)
@@ -217,4 +217,18 @@ func targetsOf(p *planner.Plan) [][]float64 {
 		targets[k] = agent.Shard.Target
 	}
 	return targets
+}
+
+// MainCurves overlays the runs that have ended so far: their learning curves,
+// or else their leading score. It is nil if there is nothing to draw.
+func (c *Comparison) MainCurves() *figure.Figure {
+	groups := c.Kept()
+	figures, _ := c.curveFigures(groups, nil) // the report tells of a run that cannot be read
+	if len(figures) == 0 {
+		figures, _ = c.scoreFigures(groups)
+	}
+	if len(figures) == 0 {
+		return nil
+	}
+	return figures[0]
 }

@@ -31,7 +31,7 @@ func (d *Draft) extend(f *Folder) error {
 	if _, err := result.CheckEdits(f.Folder); err != nil {
 		return err
 	}
-	added, err := d.lacking(f)
+	added, err := d.missingRuns(f)
 	if err != nil {
 		return fmt.Errorf("cannot add to the comparison in %s: %w; or choose a new folder", f.Folder, err)
 	}
@@ -44,8 +44,8 @@ func (d *Draft) extend(f *Folder) error {
 	return f.removePlots()
 }
 
-// lacking returns the draft's runs that f lacks, or why the two cannot be one comparison.
-func (d *Draft) lacking(f *Folder) (added []int, err error) {
+// missingRuns returns the draft's runs that f lacks, or why the two cannot be one comparison.
+func (d *Draft) missingRuns(f *Folder) (added []int, err error) {
 	switch {
 	case f.Format < result.Format:
 		return nil, fmt.Errorf("it has format %d, in which some figures mean other things; run all its cases again", f.Format)
@@ -90,8 +90,8 @@ func difference(stored, now string) string {
 func (r *Run) same(other Run) bool { return r.equal(other.Setting) && r.Seed == other.Seed }
 
 func sameProblem(runs []Run) bool {
-	runs = slices.DeleteFunc(runs, func(r Run) bool { return r.Aim == nil })
-	return !slices.ContainsFunc(runs, func(r Run) bool { return r.Aim.Problem != runs[0].Aim.Problem })
+	runs = slices.DeleteFunc(runs, func(r Run) bool { return r.Reference == nil })
+	return !slices.ContainsFunc(runs, func(r Run) bool { return r.Reference.Problem != runs[0].Reference.Problem })
 }
 
 // insert puts a run after the last of its setting or else of its case, so that groups stay together.

@@ -52,19 +52,19 @@ func NewDraft(name string, grid *scenario.Grid) *Draft {
 
 // Add appends a run of s.
 func (d *Draft) Add(r Run, s *scenario.Scenario) error {
-	var unread error
+	var readErr error
 	text, err := s.Encode(func(file section.File) string {
 		if _, known := d.inputs[file]; !known {
 			// Named by its contents, so that equal texts are equal runs.
 			hash := sha256.New()
-			unread = errors.Join(unread, confine.From(string(file))(hash))
+			readErr = errors.Join(readErr, confine.From(string(file))(hash))
 			d.inputs[file] = path.Join(inputsDir, hex.EncodeToString(hash.Sum(nil)[:8]), filepath.Base(string(file)))
 		}
 		return d.inputs[file]
 	})
 	d.Runs = append(d.Runs, r)
 	d.scenarios = append(d.scenarios, text)
-	return errors.Join(err, unread)
+	return errors.Join(err, readErr)
 }
 
 // AddPlan appends a run of p.
@@ -75,7 +75,7 @@ func (d *Draft) AddPlan(r Run, p *planner.Plan) error {
 		d.Smooth = slices.ContainsFunc(targets, func(w []float64) bool { return !slices.Equal(w, targets[0]) })
 	}
 	d.Smooth = d.Smooth && slices.EqualFunc(targets, d.targets, slices.Equal)
-	r.Summary, r.Aim = result.Preview(p), aimOf(p)
+	r.Summary, r.Reference = result.Preview(p), referenceOf(p)
 	return d.Add(r, p.Scenario)
 }
 

@@ -65,11 +65,11 @@ func (c *Comparison) Groups() []Group {
 
 // Status returns that of the group's runs, with counts where they differ.
 func (g Group) Status() string {
-	var words []any
+	var axisLabel []any
 	for _, r := range g.Runs {
-		words = append(words, cmp.Or(r.Status, "valid"))
+		axisLabel = append(axisLabel, cmp.Or(r.Status, "valid"))
 	}
-	return fmt.Sprint(tally(words))
+	return fmt.Sprint(tally(axisLabel))
 }
 
 // verdict is Status, with a mark for a row whose figures are not the steady state's.

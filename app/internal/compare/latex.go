@@ -14,8 +14,8 @@ import (
 // LaTeXFile holds the table as a tabular that needs no package.
 const LaTeXFile = "comparison.tex"
 
-// printed are the figures that a paper's table has beside the chosen ones, where they differ.
-var printed = []string{
+// latexFigures are the figures that a paper's table has beside the chosen ones, where they differ.
+var latexFigures = []string{
 	"msd_db", "msd_target_db", "faults.during_db", "faults.peak_db", "faults.cost_db", "faults.recovery_rounds",
 	"evaluation.training_loss", "evaluation.held_out_accuracy", "tomography.auc", "messages.link_bytes",
 }
@@ -24,7 +24,7 @@ func (c *Comparison) writeLaTeX(w io.Writer) error {
 	groups, sheet := c.Kept(), c.Sheet()
 	figures := c.chosen(groups)
 	if len(c.Figures) == 0 {
-		for _, key := range printed {
+		for _, key := range latexFigures {
 			if slices.Contains(sheet.figures, key) && !slices.Contains(figures, key) && !repeatsColumn(groups, key, figures) {
 				figures = append(figures, key)
 			}
@@ -35,7 +35,7 @@ func (c *Comparison) writeLaTeX(w io.Writer) error {
 		header = append(header, "case")
 	}
 	for _, key := range slices.Concat(c.Swept, figures) {
-		header = append(header, stack(words(key)))
+		header = append(header, wrapHeading(axisLabel(key)))
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "\\begin{tabular}{%s%s}\n\\hline\n", strings.Repeat("l", sheet.keys), strings.Repeat("r", max(len(figures), 1)))
@@ -60,7 +60,7 @@ func (c *Comparison) writeLaTeX(w io.Writer) error {
 	if slices.ContainsFunc(groups, Group.unsettled) {
 		footnote(`$^\dagger$ not settled`)
 	}
-	if c.mixesReferences(c.leading(groups)) && slices.ContainsFunc(figures, func(key string) bool { return strings.HasPrefix(key, "faults.") }) {
+	if c.mixesReferences(c.mainFigure(groups)) && slices.ContainsFunc(figures, func(key string) bool { return strings.HasPrefix(key, "faults.") }) {
 		footnote(ownReference)
 	}
 	if c.Repeated() {
@@ -71,8 +71,8 @@ func (c *Comparison) writeLaTeX(w io.Writer) error {
 	return err
 }
 
-// stack breaks a heading into short lines, so that the table fits a page.
-func stack(heading string) string {
+// wrapHeading breaks a heading into short lines, so that the table fits a page.
+func wrapHeading(heading string) string {
 	const longest = 12
 	var lines []string
 	for word := range strings.FieldsSeq(heading) {

@@ -12,16 +12,16 @@ import (
 	"github.com/psimesh/psimesh/internal/num"
 )
 
-// Aim tells whether two runs' errors are measured from the same point. Its
+// Reference tells whether two runs' errors are measured from the same point. Its
 // numbers are projections on a fixed direction, which stand for whole vectors.
-type Aim struct {
+type Reference struct {
 	Problem float64 `json:"problem"` // the targets or, without any, the data
 	Optimum float64 `json:"optimum"`
 	Scale   float64 `json:"scale"` // the optimum's norm
 }
 
-// aimOf is nil for a plan without an optimum.
-func aimOf(p *planner.Plan) *Aim {
+// referenceOf is nil for a plan without an optimum.
+func referenceOf(p *planner.Plan) *Reference {
 	if p.Optimum == nil {
 		return nil
 	}
@@ -38,11 +38,11 @@ func aimOf(p *planner.Plan) *Aim {
 		}
 	}
 	optimum := slices.Concat(p.Optimum...)
-	aim := &Aim{Problem: project(parts), Optimum: project(optimum), Scale: linalg.Norm(optimum)}
-	if !num.Finite(aim.Problem + aim.Optimum + aim.Scale) {
+	reference := &Reference{Problem: project(parts), Optimum: project(optimum), Scale: linalg.Norm(optimum)}
+	if !num.Finite(reference.Problem + reference.Optimum + reference.Scale) {
 		return nil // JSON cannot hold it
 	}
-	return aim
+	return reference
 }
 
 // optimaDiffer reports whether runs on one problem end with different optima, as under
@@ -51,21 +51,21 @@ func (c *Comparison) optimaDiffer() bool {
 	const tolerance = 1e-7
 	first := map[float64]Run{}
 	for _, r := range c.Runs {
-		if r.Aim == nil {
+		if r.Reference == nil {
 			continue
 		}
-		other, seen := first[r.Aim.Problem]
+		other, seen := first[r.Reference.Problem]
 		if !seen {
-			first[r.Aim.Problem] = r
+			first[r.Reference.Problem] = r
 			continue
 		}
-		apart := math.Abs(r.Aim.Optimum-other.Aim.Optimum) + math.Abs(r.Aim.Scale-other.Aim.Scale)
+		apart := math.Abs(r.Reference.Optimum-other.Reference.Optimum) + math.Abs(r.Reference.Scale-other.Reference.Scale)
 		if r.Status == result.Completed && other.Status == result.Completed {
 			apart += math.Abs(r.optimumShift() - other.optimumShift())
 		} else if r.Status == result.Completed {
-			first[r.Aim.Problem] = r
+			first[r.Reference.Problem] = r
 		}
-		if apart > tolerance*other.Aim.Scale {
+		if apart > tolerance*other.Reference.Scale {
 			return true
 		}
 	}
@@ -103,9 +103,9 @@ func (c *Comparison) addWholeFigures(r *Run, figures map[string]any) {
 	}
 }
 
-// leading returns the figure that runs are judged by: the user's first, or else
+// mainFigure returns the figure that runs are judged by: the user's first, or else
 // the first that these runs have, and that means the same in all.
-func (c *Comparison) leading(groups []Group) string {
+func (c *Comparison) mainFigure(groups []Group) string {
 	if len(c.Figures) > 0 {
 		return c.Figures[0]
 	}
@@ -130,15 +130,15 @@ func (g Group) optimumMoved() bool {
 }
 
 // referenceNotes says where errors are measured from different points.
-func (c *Comparison) referenceNotes(notes *report.Rows, leading string) {
+func (c *Comparison) referenceNotes(notes *report.Rows, mainFigure string) {
 	switch {
 	case !c.optimaDiffer():
-	case leading == "msd_db" || slices.Contains(c.Figures, "msd_db"):
+	case mainFigure == "msd_db" || slices.Contains(c.Figures, "msd_db"):
 		notes.Add("reference", report.Doubt, "the runs have different optima, and msd_db is from each one's own, so it cannot rank them")
 	default:
-		notes.Add("reference", report.Plain, "the runs have different optima, so they are compared by %s; %s has msd_db, from each one's own", leading, TableFile)
+		notes.Add("reference", report.Plain, "the runs have different optima, so they are compared by %s; %s has msd_db, from each one's own", mainFigure, TableFile)
 	}
-	if c.mixesReferences(leading) {
+	if c.mixesReferences(mainFigure) {
 		notes.Add("reference", report.Plain, "%s", ownReference)
 	}
 	var moved, partial []string
@@ -153,7 +153,7 @@ func (c *Comparison) referenceNotes(notes *report.Rows, leading string) {
 	if len(partial) > 0 {
 		notes.Add("reference", report.Doubt, "in %s the errors are over only the agents that are up and honest, so losing the worst agents lowers them", format.List(partial))
 	}
-	if len(moved) > 0 && leading == "msd_db" {
+	if len(moved) > 0 && mainFigure == "msd_db" {
 		notes.Add("reference", report.Plain, "in %s the error is from the optimum of the agents that are left and honest", format.List(moved))
 	}
 }
@@ -161,6 +161,6 @@ func (c *Comparison) referenceNotes(notes *report.Rows, leading string) {
 const ownReference = "the faults' figures are measured from each run's own optimum"
 
 // mixesReferences reports whether the faults' figures stand beside one that is measured from elsewhere.
-func (c *Comparison) mixesReferences(leading string) bool {
-	return leading != "msd_db" && c.optimaDiffer() && slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Summary != nil && r.Summary.Faults != nil })
+func (c *Comparison) mixesReferences(mainFigure string) bool {
+	return mainFigure != "msd_db" && c.optimaDiffer() && slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Summary != nil && r.Summary.Faults != nil })
 }

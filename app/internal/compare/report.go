@@ -18,7 +18,7 @@ import (
 
 // DrawsSmoothness reports whether the report shows the targets that all runs share.
 func (c *Comparison) DrawsSmoothness() bool {
-	return c.Smooth && c.leading(c.Kept()) == "msd_target_db"
+	return c.Smooth && c.mainFigure(c.Kept()) == "msd_target_db"
 }
 
 // WriteReport stores report.html and the plots. Where it draws smoothness,
@@ -61,10 +61,10 @@ func (g Group) outlivesFault() bool {
 	return s != nil && s.Faults != nil && slices.ContainsFunc(s.Faults.Faults, func(e schedule.Effect) bool { return e.After != nil })
 }
 
-// chosen returns the figures to draw, the leading one first.
+// chosen returns the figures to draw, the main one first.
 func (c *Comparison) chosen(groups []Group) []string {
 	var chosen []string
-	for _, key := range append([]string{c.leading(groups)}, c.Figures...) {
+	for _, key := range append([]string{c.mainFigure(groups)}, c.Figures...) {
 		if key != "" && !slices.Contains(chosen, key) {
 			chosen = append(chosen, key)
 		}
@@ -78,16 +78,16 @@ func (c *Comparison) Remarks() report.Rows {
 	var firsts []*remark
 	alike := map[string]*remark{}
 	for i, r := range c.Runs {
-		if r.Beaten() {
+		if r.Discarded() {
 			continue
 		}
 		for _, row := range remarksOn(r) {
-			gist := digits.ReplaceAllString(row.Text, "")
-			if alike[gist] == nil {
-				alike[gist] = &remark{Row: row}
-				firsts = append(firsts, alike[gist])
+			pattern := digits.ReplaceAllString(row.Text, "")
+			if alike[pattern] == nil {
+				alike[pattern] = &remark{Row: row}
+				firsts = append(firsts, alike[pattern])
 			}
-			if m := alike[gist]; m.Row == row {
+			if m := alike[pattern]; m.Row == row {
 				m.runs = append(m.runs, format.Quote(c.RunLabel(i)))
 			} else {
 				m.similar++
@@ -98,10 +98,10 @@ func (c *Comparison) Remarks() report.Rows {
 	for _, m := range firsts {
 		remarks.Add(m.Label, m.Tone, "%s", m.text(len(c.Runs)))
 	}
-	const mostRemarks = 20
+	const maxRemarks = 20
 	slices.SortStableFunc(remarks, func(a, b report.Row) int { return strings.Compare(a.Label, b.Label) })
-	if more := len(remarks) - mostRemarks; more > 0 {
-		remarks = remarks[:mostRemarks]
+	if more := len(remarks) - maxRemarks; more > 0 {
+		remarks = remarks[:maxRemarks]
 		remarks.Add("note", report.Plain, "%d more remarks are in the runs' summaries, which --json prints.", more)
 	}
 	return append(c.Sheet().Notes, remarks...)
@@ -115,11 +115,11 @@ type remark struct {
 }
 
 func (m *remark) text(allRuns int) string {
-	const mostNamed = 3
+	const maxNamed = 3
 	text := m.Text
 	switch {
 	case len(m.runs) == allRuns:
-	case len(m.runs) > mostNamed:
+	case len(m.runs) > maxNamed:
 		text = fmt.Sprintf("%s and %d more: %s", m.runs[0], len(m.runs)-1, text)
 	default:
 		text = strings.Join(m.runs, ", ") + ": " + text

@@ -7,7 +7,7 @@ import (
 
 // scoreFigures overlays the groups' curves of loss, accuracy and the like.
 func (c *Comparison) scoreFigures(groups []Group) ([]*figure.Figure, error) {
-	groups, heading := c.fewer(groups)
+	groups, heading := c.groupsToDraw(groups)
 	var lines []figure.Scored
 	for _, g := range groups {
 		if g.Completed == 0 {

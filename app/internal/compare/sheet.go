@@ -25,7 +25,7 @@ type Sheet struct {
 // Sheet lays the comparison out. Its cells are printable.
 func (c *Comparison) Sheet() Sheet {
 	groups := c.Kept()
-	leading := c.leading(groups)
+	mainFigure := c.mainFigure(groups)
 	sheet := Sheet{Rows: make([][]string, len(groups)+1)}
 	add := func(title string, cell func(Group) string) {
 		sheet.Rows[0] = append(sheet.Rows[0], format.Printable(title))
@@ -71,7 +71,7 @@ func (c *Comparison) Sheet() Sheet {
 	}
 	c.goalNotes(&sheet.Notes, groups)
 	c.bestNotes(&sheet.Notes)
-	c.referenceNotes(&sheet.Notes, leading)
+	c.referenceNotes(&sheet.Notes, mainFigure)
 	for _, key := range c.Figures {
 		if c.Status == result.Completed && !slices.Contains(columns, key) {
 			sheet.Notes.Add("figure", report.Doubt, "no completed run has a single value for %s", key)

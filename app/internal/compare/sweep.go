@@ -26,12 +26,12 @@ type xAxis struct {
 
 // xAxis chooses the key whose best value is kept, or else the swept key with the most values, and the first of several.
 func (c *Comparison) xAxis(groups []Group) xAxis {
-	if i := c.choosing(); i >= 0 {
-		return xAxis{swept: i, label: words(c.Best)}.over(groups)
+	if i := c.bestKey(); i >= 0 {
+		return xAxis{swept: i, label: axisLabel(c.Best)}.over(groups)
 	}
 	best := xAxis{swept: -1, label: "case"}.over(groups)
 	for i, key := range c.Swept {
-		if x := (xAxis{swept: i, label: words(key)}).over(groups); len(x.values) > 1 && (best.swept < 0 || len(x.values) > len(best.values)) {
+		if x := (xAxis{swept: i, label: axisLabel(key)}).over(groups); len(x.values) > 1 && (best.swept < 0 || len(x.values) > len(best.values)) {
 			best = x
 		}
 	}
@@ -75,15 +75,15 @@ func (c *Comparison) sweepFigure(groups []Group, key string) *figure.Figure {
 	if len(series) == 0 || len(x.values) < 2 {
 		return nil
 	}
-	top := slices.MinFunc(groups, c.byMerit(groups))
+	top := slices.MinFunc(groups, c.bestFirst(groups))
 	series, heading := thin(series, func(s figure.Series) bool { return s.Name == c.legend(top.Setting, x.swept) })
 	categories := x.values
 	if x.numbers != nil {
 		categories = nil
 	}
-	chart := figure.Sweep(x.label, words(key), series, categories).With(c.Plot)
+	chart := figure.Sweep(x.label, axisLabel(key), series, categories).With(c.Plot)
 	chart.X, chart.Heading = chart.X.With(c.Plot.Swept), heading
-	if key == c.leading(groups) {
+	if key == c.mainFigure(groups) {
 		chart.Y = chart.Y.With(c.Plot.Figure)
 	}
 	caption := ""
@@ -114,7 +114,7 @@ func (c *Comparison) sweepSeries(groups []Group, x xAxis, key string) []figure.S
 		s := &series[slices.IndexFunc(series, func(s figure.Series) bool { return s.Name == name })]
 		y, spread, theory := mean.number(), math.NaN(), g.Figures[theoryOf[key]].number()
 		if mean.Seeds > 1 {
-			spread = figure.Reach(mean.Seeds) * mean.StdError
+			spread = figure.StudentT95(mean.Seeds) * mean.StdError
 		}
 		if first := g.Runs[0].Summary; first != nil && first.Faults != nil {
 			theory = math.NaN() // it is for a run without faults

@@ -24,8 +24,8 @@ var headline = []string{
 	"messages.link_bytes", "messages.published", "messages.delivered", "messages.dropped", "messages.bytes",
 }
 
-// untabled are the parts of a summary that are lists of any length, or that a run has itself.
-var untabled = []string{
+// omitted are the parts of a summary that are lists of any length, or that a run has itself.
+var omitted = []string{
 	"format", "scenario", "seed", "status", "error", "notes.", "expect.", "tomography.history.", "tomography.changes.",
 	"theory.round.bounds.", "faults.actions.", "faults.notes.",
 }
@@ -50,7 +50,7 @@ func (c *Comparison) figuresOf(r *Run) map[string]any {
 	figures := r.Summary.Figures()
 	maps.DeleteFunc(figures, func(key string, value any) bool {
 		_, ofOneFault := result.FaultIn(key)
-		return value == nil || (ofOneFault || rank(untabled, key) < len(untabled)) && !slices.Contains(c.Figures, key)
+		return value == nil || (ofOneFault || rank(omitted, key) < len(omitted)) && !slices.Contains(c.Figures, key)
 	})
 	c.addWholeFigures(r, figures)
 	if s := r.Summary; s.MeasuredAgents == nil && s.Settled != nil && slices.ContainsFunc(c.Runs, Run.measuresSome) {

@@ -15,7 +15,7 @@ import (
 
 // How many hosts and agents are listed under the network.
 const (
-	mostHosts    = 12
+	maxHosts     = 12
 	worstOfSmall = 4
 	worstOfLarge = 10
 )
@@ -47,7 +47,7 @@ type agent struct {
 }
 
 // agentsOf takes each agent's MSD, which is NaN for one that is down, or none at all.
-func agentsOf(names []string, errors []float64, hosts int, troubled map[string]string) agents {
+func agentsOf(names []string, errors []float64, hosts int, unhealthy map[string]string) agents {
 	placement := proto.Placement{Agents: len(names), Hosts: min(max(hosts, 1), len(names))}
 	if len(errors) != len(names) {
 		errors = slices.Repeat([]float64{math.NaN()}, len(names))
@@ -66,7 +66,7 @@ func agentsOf(names []string, errors []float64, hosts int, troubled map[string]s
 		a.Worst = append(a.Worst, describe(k))
 	}
 	if placement.Hosts > 1 {
-		a.Hosts = hostsOf(placement, errors, troubled)
+		a.Hosts = hostsOf(placement, errors, unhealthy)
 	}
 	return a
 }
@@ -74,8 +74,8 @@ func agentsOf(names []string, errors []float64, hosts int, troubled map[string]s
 // largest returns the places of the n largest values that are not NaN, in falling order.
 func largest(values []float64, n int) (places []int) {
 	for k, value := range values {
-		at, _ := slices.BinarySearchFunc(places, value, func(place int, value float64) int {
-			return cmp.Or(cmp.Compare(value, values[place]), -1) // the first of equals stays first
+		at, _ := slices.BinarySearchFunc(places, value, func(indexOf int, value float64) int {
+			return cmp.Or(cmp.Compare(value, values[indexOf]), -1) // the first of equals stays first
 		})
 		if at < n && !math.IsNaN(value) {
 			places = slices.Insert(places, at, k)
@@ -85,7 +85,7 @@ func largest(values []float64, n int) (places []int) {
 	return places
 }
 
-func hostsOf(placement proto.Placement, errors []float64, troubled map[string]string) (hosts []host) {
+func hostsOf(placement proto.Placement, errors []float64, unhealthy map[string]string) (hosts []host) {
 	for number := range proto.Member(placement.Hosts) {
 		first, end := placement.Range(number)
 		var sum, count float64
@@ -95,12 +95,12 @@ func hostsOf(placement proto.Placement, errors []float64, troubled map[string]st
 				count++
 			}
 		}
-		hosts = append(hosts, host{int(number), format.Count(end-first, "agent"), decibels(sum / count), troubled[number.String()], sum / count})
+		hosts = append(hosts, host{int(number), format.Count(end-first, "agent"), decibels(sum / count), unhealthy[number.String()], sum / count})
 	}
-	if len(hosts) > mostHosts {
+	if len(hosts) > maxHosts {
 		slices.SortStableFunc(hosts, func(a, b host) int { return cmp.Or(cmp.Compare(b.Trouble, a.Trouble), cmp.Compare(b.msd, a.msd)) })
 	}
-	return hosts[:min(len(hosts), mostHosts)]
+	return hosts[:min(len(hosts), maxHosts)]
 }
 
 // decibels is empty for NaN.

@@ -20,7 +20,7 @@ func TestWorstAgentsAndHosts(t *testing.T) {
 	for _, h := range a.Hosts[:4] {
 		hosts = append(hosts, h.Trouble+h.Error)
 	}
-	if len(a.Hosts) != mostHosts || !slices.Equal(hosts, []string{"silent−30.0 dB", "+Inf dB", "−10.0 dB", "−20.0 dB"}) {
+	if len(a.Hosts) != maxHosts || !slices.Equal(hosts, []string{"silent−30.0 dB", "+Inf dB", "−10.0 dB", "−20.0 dB"}) {
 		t.Errorf("the hosts are %v", a.Hosts)
 	}
 	if none := agentsOf(graph.Numbered(3), nil, 1, nil); none.Worst != nil || none.Hosts != nil {

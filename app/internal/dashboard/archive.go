@@ -106,7 +106,7 @@ func summaryOf(dir string) *result.Summary {
 func (a Archive) Handler() http.Handler {
 	mux := newMux(a.find)
 	mux.HandleFunc("GET /{$}", a.serveList)
-	mux.HandleFunc("GET /run", servePage)
+	mux.HandleFunc("GET /run", serveDashboard)
 	mux.HandleFunc("GET /files/{path...}", a.serveFile)
 	return mux
 }
@@ -141,7 +141,7 @@ func (a Archive) serveFile(w http.ResponseWriter, r *http.Request) {
 	http.ServeFileFS(w, r, root.FS(), name)
 }
 
-func (a Archive) find(r *http.Request) (shown, error) {
+func (a Archive) find(r *http.Request) (runView, error) {
 	inside := cmp.Or(r.URL.Query().Get("dir"), ".")
 	if !filepath.IsLocal(inside) {
 		return nil, fmt.Errorf("%s is outside %s", format.Quote(inside), a.dir)

@@ -13,8 +13,8 @@ import (
 	"github.com/psimesh/psimesh/internal/format"
 )
 
-// mostComparedRows bounds the table of a comparison that is going on.
-const mostComparedRows = 100
+// maxComparedRows bounds the table of a comparison that is going on.
+const maxComparedRows = 100
 
 type comparisonState struct {
 	Headline string     `json:"headline"`
@@ -29,21 +29,21 @@ type liveComparison struct {
 	readFor string // the run that was going on
 	read    *compare.Comparison
 	table   [][]string
-	curves  sheet
+	curves  figureCache
 }
 
 // update reads the results again if another run has begun, and that is due.
 func (l *liveComparison) update(run string) {
 	dir := filepath.Dir(run)
-	if run == l.readFor || !compare.Holds(dir) || l.place(run) >= 0 && time.Now().Before(l.curves.due) {
+	if run == l.readFor || !compare.Holds(dir) || l.indexOf(run) >= 0 && time.Now().Before(l.curves.due) {
 		return
 	}
 	l.readFor = run
 	l.curves.redraw(l.curves.version+1, 0, 10*time.Second, func() []*figure.Figure {
-		if l.read, _ = compare.Read(dir); l.place(run) < 0 { // the run is shown alone
+		if l.read, _ = compare.Read(dir); l.indexOf(run) < 0 { // the run is shown alone
 			return nil
 		}
-		if current := &l.read.Runs[l.place(run)]; current.Status == compare.Waiting {
+		if current := &l.read.Runs[l.indexOf(run)]; current.Status == compare.Waiting {
 			current.Status = "running"
 		}
 		l.table = tableOf(l.read)
@@ -51,15 +51,15 @@ func (l *liveComparison) update(run string) {
 	})
 }
 
-// place returns the number of a run in the comparison, or −1.
-func (l *liveComparison) place(run string) int {
+// indexOf returns the number of a run in the comparison, or −1.
+func (l *liveComparison) indexOf(run string) int {
 	if l.read == nil {
 		return -1
 	}
 	return slices.IndexFunc(l.read.Runs, func(r compare.Run) bool { return r.Folder == filepath.Base(run) })
 }
 
-func (l *liveComparison) sheet(run string) sheet {
+func (l *liveComparison) figureCache(run string) figureCache {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.update(run)
@@ -70,7 +70,7 @@ func (l *liveComparison) state(run string, p report.Progress) *comparisonState {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.update(run)
-	i := l.place(run)
+	i := l.indexOf(run)
 	if i < 0 {
 		return nil
 	}
@@ -87,15 +87,15 @@ func (l *liveComparison) state(run string, p report.Progress) *comparisonState {
 
 func tableOf(c *compare.Comparison) [][]string {
 	rows := c.Sheet().Rows
-	if more := len(rows) - 1 - mostComparedRows; more > 0 {
-		return append(rows[:1+mostComparedRows], []string{fmt.Sprintf("and %d more", more)})
+	if more := len(rows) - 1 - maxComparedRows; more > 0 {
+		return append(rows[:1+maxComparedRows], []string{fmt.Sprintf("and %d more", more)})
 	}
 	return rows
 }
 
 // earlierCurves returns one figure, or none before a run has ended.
 func earlierCurves(c *compare.Comparison) []*figure.Figure {
-	f := c.LeadingCurves()
+	f := c.MainCurves()
 	if f == nil {
 		return nil
 	}

@@ -45,7 +45,7 @@ func drawFramed(f *figure.Figure) drawing {
 }
 
 // exploreCurves draws one figure as a reader has chosen to see it.
-func exploreCurves(s shown, query url.Values) (any, error) {
+func exploreCurves(s runView, query url.Values) (any, error) {
 	view := figure.View{X: query.Get("unit")}
 	view.From, _ = strconv.ParseFloat(query.Get("from"), 64) // without both, all is shown
 	view.To, _ = strconv.ParseFloat(query.Get("to"), 64)
@@ -57,21 +57,21 @@ func exploreCurves(s shown, query url.Values) (any, error) {
 	return nil, fmt.Errorf("there are no curves called %s", format.Quote(query.Get("name")))
 }
 
-// sheet is figures that are drawn together, for all tabs.
-type sheet struct {
+// figureCache is figures that are drawn together, for all tabs.
+type figureCache struct {
 	figures  []*figure.Figure
 	drawings []drawing
 	version  int
 	due      time.Time
 }
 
-// redraw rests 50 times as long as it worked, which keeps the dashboard cheap. On a
-// busy machine most of that time is spent waiting, so the rest has a limit.
-func (s *sheet) redraw(version int, shortestRest, longestRest time.Duration, figures func() []*figure.Figure) {
+// redraw sets the next drawing 50 times as far off as this one took, which keeps the dashboard cheap. On a
+// busy machine most of that time is spent waiting, so the interval has a limit.
+func (s *figureCache) redraw(version int, minInterval, maxInterval time.Duration, figures func() []*figure.Figure) {
 	const share = 50
 	began := time.Now()
 	s.figures = figures()
 	s.drawings = drawAll(s.figures)
 	s.version = version
-	s.due = began.Add(min(max(share*time.Since(began), shortestRest), longestRest))
+	s.due = began.Add(min(max(share*time.Since(began), minInterval), maxInterval))
 }

@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// mostWaitingTabs leaves a browser some of the six connections that it opens to one server.
-	mostWaitingTabs = 3
-	// longestEnding bounds how long open tabs can delay a command's exit.
-	longestEnding = 3 * time.Second
+	// maxWaitingTabs leaves a browser some of the six connections that it opens to one server.
+	maxWaitingTabs = 3
+	// maxExitDelay bounds how long open tabs can delay a command's exit.
+	maxExitDelay = 3 * time.Second
 )
 
 // ending is what tabs wait for: the results of the last run. A browser lets no
@@ -53,19 +53,19 @@ func (e *ending) follow(folder string) {
 	e.folder = folder
 }
 
-func (e *ending) admit(tab *waitingTab) bool {
+func (e *ending) add(tab *waitingTab) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.waiting == nil {
 		e.waiting = map[*waitingTab]bool{}
 	}
-	if len(e.waiting) < mostWaitingTabs {
+	if len(e.waiting) < maxWaitingTabs {
 		e.waiting[tab] = true
 	}
 	return e.waiting[tab]
 }
 
-func (e *ending) dismiss(tab *waitingTab) {
+func (e *ending) remove(tab *waitingTab) {
 	close(tab.served)
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -75,15 +75,15 @@ func (e *ending) dismiss(tab *waitingTab) {
 // ServeHTTP answers with the results, or after a while with null, to be asked again.
 func (e *ending) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	tab := &waitingTab{make(chan []byte, 1), make(chan struct{})}
-	if !e.admit(tab) {
+	if !e.add(tab) {
 		http.Error(w, "too many tabs wait for the results", http.StatusTooManyRequests)
 		return
 	}
-	defer e.dismiss(tab)
+	defer e.remove(tab)
 	answer := []byte("null")
 	select {
 	case answer = <-tab.results:
-	case <-time.After(patience * 3 / 4):
+	case <-time.After(requestTimeout * 3 / 4):
 	case <-r.Context().Done():
 	}
 	w.Header().Set("Content-Type", "application/json")
@@ -101,7 +101,7 @@ func (e *ending) announce() {
 	if _, err := os.Stat(folder); err != nil || len(tabs) == 0 { // a replay may keep no folder
 		return
 	}
-	ctx, done := context.WithTimeout(context.Background(), longestEnding)
+	ctx, done := context.WithTimeout(context.Background(), maxExitDelay)
 	go func() {
 		defer done()
 		answer, _ := json.Marshal(resultsIn(folder)) // a tab that cannot read it says that the run has ended

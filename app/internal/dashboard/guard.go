@@ -33,13 +33,13 @@ func (g guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// Where the dashboard is open to the network, so are the metrics, under whatever name Prometheus knows this machine by.
 	scraped := g.anyAddress && r.URL.EscapedPath() == "/metrics"
 	switch {
-	case !scraped && !g.knows((&url.URL{Host: r.Host}).Hostname()):
+	case !scraped && !g.allowsHost((&url.URL{Host: r.Host}).Hostname()):
 		http.Error(w, "This dashboard is not served under that host name; name it with --page-url.", http.StatusForbidden)
-	case foreign(r):
+	case crossSite(r):
 		http.Error(w, "Other sites may not use this dashboard.", http.StatusForbidden)
-	case public(r) || g.admits(r.URL):
+	case public(r) || g.hasToken(r.URL):
 		g.next.ServeHTTP(w, r)
-	case r.Method == http.MethodGet && g.admitsReferrer(r):
+	case r.Method == http.MethodGet && g.referrerHasToken(r):
 		// Links in stored reports cannot hold the token, so it is handed on to them.
 		query := r.URL.Query()
 		query.Set(tokenKey, g.token)
@@ -56,25 +56,25 @@ func public(r *http.Request) bool {
 	return (r.Method == http.MethodGet || r.Method == http.MethodHead) && (name == "/metrics" || path.Dir(name) == "/assets")
 }
 
-func (g guard) admits(address *url.URL) bool {
+func (g guard) hasToken(address *url.URL) bool {
 	return subtle.ConstantTimeCompare([]byte(address.Query().Get(tokenKey)), []byte(g.token)) == 1
 }
 
-func (g guard) admitsReferrer(r *http.Request) bool {
+func (g guard) referrerHasToken(r *http.Request) bool {
 	from, err := url.Parse(r.Referer())
-	return err == nil && g.admits(from)
+	return err == nil && g.hasToken(from)
 }
 
-// knows refuses a name that another site could have pointed at this machine.
-func (g guard) knows(host string) bool {
+// allowsHost refuses a name that another site could have pointed at this machine.
+func (g guard) allowsHost(host string) bool {
 	if address, err := netip.ParseAddr(host); err == nil && (g.anyAddress || address.IsLoopback()) {
 		return true
 	}
 	return host != "" && slices.ContainsFunc(g.names, func(name string) bool { return strings.EqualFold(name, host) })
 }
 
-// foreign reports a request that another site has made. Following a link to the dashboard is not one.
-func foreign(r *http.Request) bool {
+// crossSite reports a request that another site has made. Following a link to the dashboard is not one.
+func crossSite(r *http.Request) bool {
 	if origin := r.Header.Get("Origin"); origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host {
 		return true
 	}

@@ -43,17 +43,17 @@ func (l *Live) End() { l.ending.announce() }
 
 // Handler serves the dashboard, what it asks for, and /metrics.
 func (l *Live) Handler() http.Handler {
-	mux := newMux(func(*http.Request) (shown, error) {
+	mux := newMux(func(*http.Request) (runView, error) {
 		if run := l.current.Load(); run != nil {
 			return run, nil
 		}
 		return nil, errNoRun
 	})
-	mux.HandleFunc("GET /{$}", servePage)
+	mux.HandleFunc("GET /{$}", serveDashboard)
 	mux.Handle("GET /ending", &l.ending)
 	mux.Handle("GET /metrics", metrics.Handler(metrics.Run(l.running)))
 	for _, name := range []string{launch.FaultAdd, launch.FaultRemove, launch.Pause, launch.Trace} {
-		mux.Handle("POST /call/"+name, answerer(func(r *http.Request) (any, error) { return l.call(name, r) }))
+		mux.Handle("POST /call/"+name, jsonHandler(func(r *http.Request) (any, error) { return l.call(name, r) }))
 	}
 	return mux
 }
@@ -97,8 +97,8 @@ type liveRun struct {
 
 	drawing            sync.Mutex
 	version            int
-	curves, tomography sheet
-	earlier            sheet // the comparison's, under this run's versions
+	curves, tomography figureCache
+	earlier            figureCache // the comparison's, under this run's versions
 	earlierVersion     int
 	drawnAt            [2]int // the round, and the number of faults
 	estimate           []byte
@@ -136,13 +136,13 @@ func (r *liveRun) agents(status *report.Status) agents {
 	if r.Plan.Optimum != nil {
 		errors = s.AgentErrors
 	}
-	troubled := map[string]string{}
+	unhealthy := map[string]string{}
 	for _, m := range status.Members {
 		if m.Health != report.Healthy {
-			troubled[m.Name] = m.Health
+			unhealthy[m.Name] = m.Health
 		}
 	}
-	return agentsOf(r.Plan.Names, errors, s.Placement.Hosts, troubled)
+	return agentsOf(r.Plan.Names, errors, s.Placement.Hosts, unhealthy)
 }
 
 func (r *liveRun) all() []*figure.Figure {
@@ -156,7 +156,7 @@ func (r *liveRun) figures(have int) figures {
 	defer r.drawing.Unlock()
 	r.update()
 	answer := figures{r.version, []drawing{}}
-	for _, s := range []sheet{r.earlier, r.curves, r.tomography} {
+	for _, s := range []figureCache{r.earlier, r.curves, r.tomography} {
 		if have < s.version {
 			answer.Drawings = append(answer.Drawings, s.drawings...)
 		}
@@ -166,16 +166,16 @@ func (r *liveRun) figures(have int) figures {
 
 // update redraws what has changed and is due. The curves' cost is bounded, while tomography's grows with the taps.
 func (r *liveRun) update() {
-	s, rest := r.Snapshot(), 900*time.Millisecond // just under a tab's period
+	s, interval := r.Snapshot(), 900*time.Millisecond // just under a tab's period
 	if r.Plan.RealPace() == 0 {
-		rest += time.Second // at full speed, the browser's painting takes time from the agents
+		interval += time.Second // at full speed, the browser's painting takes time from the agents
 	}
-	due := func(of sheet) bool { return s.Paused || time.Now().After(of.due) }
+	due := func(of figureCache) bool { return s.Paused || time.Now().After(of.due) }
 	if at := [2]int{s.Curve.Rounds(), len(r.Plan.Schedule.List())}; r.version == 0 || at != r.drawnAt && due(r.curves) {
 		r.version, r.drawnAt = r.version+1, at
-		r.curves.redraw(r.version, rest, 3*time.Second, func() []*figure.Figure { return r.start().At(r.Plan, s.Curve, s.AgentErrors, s.Timing).Figures() })
+		r.curves.redraw(r.version, interval, 3*time.Second, func() []*figure.Figure { return r.start().At(r.Plan, s.Curve, s.AgentErrors, s.Timing).Figures() })
 	}
-	if earlier := r.comparison.sheet(r.folder()); earlier.version != r.earlierVersion {
+	if earlier := r.comparison.figureCache(r.folder()); earlier.version != r.earlierVersion {
 		r.version++
 		r.earlierVersion = earlier.version
 		r.earlier = earlier
@@ -183,7 +183,7 @@ func (r *liveRun) update() {
 	}
 	if due(r.tomography) && !bytes.Equal(s.Estimate, r.estimate) {
 		r.version, r.estimate = r.version+1, s.Estimate
-		r.tomography.redraw(r.version, 2*rest, time.Minute, func() []*figure.Figure {
+		r.tomography.redraw(r.version, 2*interval, time.Minute, func() []*figure.Figure {
 			if found, err := result.ScoreEstimate(r.Plan, s.Estimate, s.Curve.Rounds()); err == nil { // else the summary will say so
 				r.found.Store(found)
 			}

@@ -22,8 +22,8 @@ type logLine struct {
 }
 
 // readLog filters the next stretch of a log, and returns no more lines than a tab keeps.
-func readLog(s shown, query url.Values) (logLines, error) {
-	const chunks, mostLines = 8, 300
+func readLog(s runView, query url.Values) (logLines, error) {
+	const chunks, maxLines = 8, 300
 	filter, err := logFilter(s, query)
 	if err != nil {
 		return logLines{}, err
@@ -41,13 +41,13 @@ func readLog(s shown, query url.Values) (logLines, error) {
 		}
 	}
 	answer := logLines{[]logLine{}, chunk.Next, chunk.More}
-	for _, e := range kept[max(len(kept)-mostLines, 0):] {
+	for _, e := range kept[max(len(kept)-maxLines, 0):] {
 		answer.Lines = append(answer.Lines, logLine{e.Level.String(), e.Text(false)})
 	}
 	return answer, nil
 }
 
-func logFilter(s shown, query url.Values) (_ logs.Filter, err error) {
+func logFilter(s runView, query url.Values) (_ logs.Filter, err error) {
 	q := logs.Query{Roles: query["role"], Level: query.Get("level"), Rounds: query.Get("rounds"), Include: query.Get("grep")}
 	if q.Hosts, err = logs.ParseHosts(query["host"]); err != nil {
 		return nil, err

@@ -25,8 +25,8 @@ import (
 //go:embed assets
 var assets embed.FS
 
-// patience bounds how long a stalled tab keeps its connection.
-const patience = time.Minute
+// requestTimeout bounds how long a stalled tab keeps its connection.
+const requestTimeout = time.Minute
 
 // Server listens for browsers. The methods of a nil one do nothing.
 type Server struct {
@@ -60,7 +60,7 @@ func Serve(address, publicURL string, handler http.Handler) (*Server, error) {
 		public = &url.URL{Scheme: "http", Host: local.String()}
 	}
 	s := &Server{address: *public, token: token, http: &http.Server{
-		Handler: g, ReadTimeout: patience, WriteTimeout: patience, ErrorLog: log.New(io.Discard, "", 0),
+		Handler: g, ReadTimeout: requestTimeout, WriteTimeout: requestTimeout, ErrorLog: log.New(io.Discard, "", 0),
 	}}
 	go s.http.Serve(listener) //nolint:errcheck // it ends at Close
 	return s, nil
@@ -88,23 +88,23 @@ func (s *Server) Close() {
 }
 
 // newMux serves the dashboard's own files, and what it asks of the run that find gives.
-func newMux(find func(*http.Request) (shown, error)) *http.ServeMux {
+func newMux(find func(*http.Request) (runView, error)) *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("GET /assets/", http.FileServerFS(assets))
 	mux.HandleFunc("GET /assets/style.css", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeContent(w, r, "style.css", time.Time{}, strings.NewReader(report.Style))
 	})
-	for path, answer := range map[string]func(shown, url.Values) (any, error){
-		"/state":   func(s shown, _ url.Values) (any, error) { return s.state(), nil },
-		"/network": func(s shown, _ url.Values) (any, error) { return s.network(), nil },
-		"/figures": func(s shown, query url.Values) (any, error) {
+	for path, answer := range map[string]func(runView, url.Values) (any, error){
+		"/state":   func(s runView, _ url.Values) (any, error) { return s.state(), nil },
+		"/network": func(s runView, _ url.Values) (any, error) { return s.network(), nil },
+		"/figures": func(s runView, query url.Values) (any, error) {
 			have, _ := strconv.Atoi(query.Get("have")) // else it has none
 			return s.figures(have), nil
 		},
 		"/curves": exploreCurves,
-		"/logs":   func(s shown, query url.Values) (any, error) { return readLog(s, query) },
+		"/logs":   func(s runView, query url.Values) (any, error) { return readLog(s, query) },
 	} {
-		mux.Handle("GET "+path, answerer(func(r *http.Request) (any, error) {
+		mux.Handle("GET "+path, jsonHandler(func(r *http.Request) (any, error) {
 			s, err := find(r)
 			if err != nil {
 				return nil, err
@@ -115,14 +115,14 @@ func newMux(find func(*http.Request) (shown, error)) *http.ServeMux {
 	return mux
 }
 
-func servePage(w http.ResponseWriter, r *http.Request) {
+func serveDashboard(w http.ResponseWriter, r *http.Request) {
 	http.ServeFileFS(w, r, assets, "assets/page.html")
 }
 
-// answerer answers with JSON, or with its error as plain text.
-type answerer func(*http.Request) (any, error)
+// jsonHandler answers with JSON, or with its error as plain text.
+type jsonHandler func(*http.Request) (any, error)
 
-func (answer answerer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (answer jsonHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	value, err := answer(r)
 	if errors.Is(err, errNoRun) {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)

@@ -29,7 +29,7 @@ func TestHostNames(t *testing.T) {
 		"127.0.0.1": {true, true}, "::1": {true, true}, "LocalHost": {true, true}, "192.0.2.7": {false, true}, "lab.example": {false, true},
 		"": {}, "other.example": {}, "127.0.0.1.other.example": {},
 	} {
-		if got := [2]bool{local.knows(host), published.knows(host)}; got != want {
+		if got := [2]bool{local.allowsHost(host), published.allowsHost(host)}; got != want {
 			t.Errorf("%q is known on loopback, and when published: %v, want %v", host, got, want)
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/psimesh/psimesh/internal/format"
 )
 
-// mostRunsWithFigures is the largest comparison whose runs get reports of their own.
-const mostRunsWithFigures = 8
+// maxRunsWithFigures is the largest comparison whose runs get reports of their own.
+const maxRunsWithFigures = 8
 
 // Compare carries out every run of a scenario, in a folder that is chosen as by
 // Run, or that holds a comparison to add to. A comparison that stops early is returned beside the error.
@@ -56,7 +56,7 @@ func (r *Runner) ResumeComparison(ctx context.Context, dir string) (*compare.Com
 // finishComparison carries out the runs that have not ended, and reports on all.
 func (r *Runner) finishComparison(ctx context.Context, folder *compare.Folder) (*compare.Comparison, error) {
 	r.remark(fmt.Sprintf("%s: %d runs, in %s", format.Printable(folder.Scenario), len(folder.Runs), format.Printable(folder.Folder)))
-	x := launch.Experiment{SkipFigures: len(folder.Runs) > mostRunsWithFigures}
+	x := launch.Experiment{SkipFigures: len(folder.Runs) > maxRunsWithFigures}
 	pending := func(run *compare.Run) bool { return !run.Ended() }
 	stopped := r.eachRun(ctx, folder.Comparison, pending, func(ctx context.Context, r *Runner, run *compare.Run) (*result.Summary, error) {
 		if folder.Begun(run) {
@@ -110,9 +110,9 @@ func (r *Runner) eachRun(ctx context.Context, c *compare.Comparison, chosen func
 			})
 		}
 	}
-	const mostFailuresInARow = 3
+	const maxFailuresInARow = 3
 	failures := 0
-	r.doAll(ctx, jobs, func(j *job) bool {
+	r.runJobs(ctx, jobs, func(j *job) bool {
 		switch {
 		case ctx.Err() != nil || j.err == nil && j.summary.Status == result.Interrupted:
 			return false
@@ -123,7 +123,7 @@ func (r *Runner) eachRun(ctx context.Context, c *compare.Comparison, chosen func
 		default:
 			failures = 0
 		}
-		if failures == mostFailuresInARow {
+		if failures == maxFailuresInARow {
 			stopped = mark(ErrFailed, fmt.Errorf("%d runs in a row failed, so the comparison stops: %s", failures, j.summary.Error))
 		}
 		return stopped == nil

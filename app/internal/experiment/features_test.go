@@ -24,8 +24,8 @@ import (
 	"github.com/psimesh/psimesh/internal/transport"
 )
 
-// patience is reached only by a run that hangs.
-const patience = 2 * time.Minute
+// hangTimeout is reached only by a run that hangs.
+const hangTimeout = 2 * time.Minute
 
 func TestRandomScenariosGiveOneResultAnywhereOrAreRefused(t *testing.T) {
 	count, seed := scenarios.Asked(t, 12)
@@ -78,7 +78,7 @@ type checked struct {
 	resumedFrom int // 0 if the run ended before the interruption could act
 }
 
-// checkEverywhere runs a scenario in memory, over NATS on several hosts, and in two sittings.
+// checkEverywhere runs a scenario in memory, over NATS on several hosts, and interrupted and resumed.
 func checkEverywhere(t *testing.T, drawn scenarios.Scenario, choices *rand.Rand) (c checked) {
 	path, err := drawn.Write(t.TempDir())
 	must(t, err)
@@ -87,7 +87,7 @@ func checkEverywhere(t *testing.T, drawn scenarios.Scenario, choices *rand.Rand)
 			t.Log("\n", drawn.YAML)
 		}
 	}()
-	run := func(assignments ...string) sitting {
+	run := func(assignments ...string) invocation {
 		return func(ctx context.Context, r *Runner) (*result.Summary, error) {
 			s, err := Open(path)
 			must(t, err)
@@ -99,7 +99,7 @@ func checkEverywhere(t *testing.T, drawn scenarios.Scenario, choices *rand.Rand)
 		}
 	}
 	inMemory := launch.Options{Transport: launch.Memory}
-	want, err := sit(t, inMemory, 0, run())
+	want, err := invoke(t, inMemory, 0, run())
 	if err != nil {
 		if !strings.Contains(err.Error(), filepath.Base(path)) {
 			t.Errorf("the refusal does not say where: %v", err)
@@ -112,26 +112,26 @@ func checkEverywhere(t *testing.T, drawn scenarios.Scenario, choices *rand.Rand)
 	}
 
 	if strings.Contains(drawn.YAML, "trial_groups") {
-		together, err := sit(t, inMemory, 0, run("trial_groups=1"))
+		ungrouped, err := invoke(t, inMemory, 0, run("trial_groups=1"))
 		must(t, err)
-		if !bytes.Equal(readIfThere(t, together.Folder, result.EstimatesFile), readIfThere(t, want.Folder, result.EstimatesFile)) {
+		if !bytes.Equal(readIfThere(t, ungrouped.Folder, result.EstimatesFile), readIfThere(t, want.Folder, result.EstimatesFile)) {
 			t.Error("the groups of trials change the estimates")
 		}
 	}
 
 	onHosts := launch.Options{Transport: launch.NATS, Hosts: 2 + choices.IntN(3), CheckpointPeriod: time.Millisecond}
-	got, err := sit(t, onHosts, 0, run())
+	got, err := invoke(t, onHosts, 0, run())
 	must(t, err)
 	wantSame(t, "over NATS", got, want)
 
 	places := []launch.Options{inMemory, inMemory, {Transport: launch.Memory, Hosts: 3}, {Transport: launch.NATS}}
 	// The fourth order is about the first that lets agents run, and the next ones each give them more rounds.
-	got, err = sit(t, places[choices.IntN(len(places))], 4+choices.IntN(4), run())
+	got, err = invoke(t, places[choices.IntN(len(places))], 4+choices.IntN(4), run())
 	must(t, err)
 	if got.Status == result.Interrupted {
 		c.resumedFrom = got.Rounds
 	}
-	got, err = sit(t, places[choices.IntN(len(places))], 0, func(ctx context.Context, r *Runner) (*result.Summary, error) {
+	got, err = invoke(t, places[choices.IntN(len(places))], 0, func(ctx context.Context, r *Runner) (*result.Summary, error) {
 		return r.Resume(ctx, got.Folder)
 	})
 	must(t, err)
@@ -139,12 +139,12 @@ func checkEverywhere(t *testing.T, drawn scenarios.Scenario, choices *rand.Rand)
 	return c
 }
 
-type sitting func(context.Context, *Runner) (*result.Summary, error)
+type invocation func(context.Context, *Runner) (*result.Summary, error)
 
-// sit is one sitting on a mesh of its own. If orders is not 0, it is interrupted once the first host has been sent so many.
-func sit(t *testing.T, mesh launch.Options, orders int, do sitting) (*result.Summary, error) {
+// invoke is one command on a mesh of its own. If orders is not 0, it is interrupted once the first host has been sent so many.
+func invoke(t *testing.T, mesh launch.Options, orders int, do invocation) (*result.Summary, error) {
 	t.Helper()
-	ctx, interrupt := context.WithTimeout(t.Context(), patience)
+	ctx, interrupt := context.WithTimeout(t.Context(), hangTimeout)
 	defer interrupt()
 	mesh.Kinds, mesh.Logs = agent.AllKinds(agent.Kinds{}, false), &logs.Hub{}
 	if orders > 0 {

@@ -3,10 +3,8 @@ package experiment
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 
 	"github.com/psimesh/psimesh/app/internal/launch"
-	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/internal/series"
@@ -25,16 +23,16 @@ func (r *Runner) resume(ctx context.Context, x launch.Experiment, dir string) (*
 		return nil, err
 	}
 	defer folder.Close() //nolint:errcheck // the results are written by then
-	reach := 0
+	minRounds := 0
 	switch earlier, err := result.ReadSummary(folder.Dir); {
 	case err != nil:
 	case earlier.Endless:
-		reach = endless
+		minRounds = endless
 	case earlier.Final():
 		r.remark("This run has ended; there is nothing to resume.")
 		return earlier, nil
 	}
-	p, err := r.planner().planStored(ctx, folder.Dir, reach)
+	p, err := r.planner().planStored(ctx, folder.Dir, minRounds)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +45,7 @@ func (r *Runner) resume(ctx context.Context, x launch.Experiment, dir string) (*
 	if err := r.start(ctx, p); err != nil {
 		return nil, err
 	}
-	if reach == endless {
+	if minRounds == endless {
 		if err := folder.WriteScenario(p.Scenario); err != nil {
 			return nil, err
 		}
@@ -97,49 +95,4 @@ func removeSpool(x launch.Experiment) {
 	if path := recordingPath(x); path != "" {
 		series.RemoveSpool(path)
 	}
-}
-
-// endless is a reach past any round.
-const endless = -1
-
-// planStored takes up the scenario and the plan of a run folder, unless it was edited.
-// The plan reaches at least that round, even if the scenario has been shortened.
-func (pl Planner) planStored(ctx context.Context, dir string, reach int) (*planner.Plan, error) {
-	d, err := scenario.Open(filepath.Join(dir, result.ScenarioFile))
-	if err != nil {
-		return nil, err
-	}
-	recorded, err := result.CheckEdits(dir)
-	if err != nil {
-		return nil, err
-	}
-	stored, err := result.ReadPlan(dir)
-	if err != nil {
-		return nil, err
-	}
-	d.Name = stored.Name
-	s, err := pl.Decode(d)
-	if err != nil {
-		return nil, err
-	}
-	if !recorded {
-		s.MigrateFormat1()
-	}
-	if reach == endless {
-		s.Rounds = scenario.Forever
-	} else if s.Rounds != scenario.Forever && int(s.Rounds) < reach {
-		s.Rounds = scenario.Rounds(reach)
-	}
-	p, err := pl.resolve(ctx, s, planner.Options{Stored: stored, ReplanObserver: !recorded})
-	if recorded {
-		return p, err
-	}
-	if err != nil {
-		return nil, explainMisreading(dir, s, err)
-	}
-	if err := checkAgainstPlan(ctx, dir, p, stored); err != nil {
-		p.Close()
-		return nil, err
-	}
-	return p, nil
 }

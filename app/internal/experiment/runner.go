@@ -26,7 +26,7 @@ type Runner struct {
 	Solving  func(iteration int, gap float64) // during a long search for weights
 	Remark   func(text string)                // what a person would want to know, and no result holds
 	Starting func(caption string)             // before each run of a comparison
-	Passed   func(caption string)             // instead, for one that ended while an earlier one was shown
+	Finished func(caption string)             // instead, for one that ended while an earlier one was shown
 	Watch    func(*launch.Live) (stop func()) // as a run begins, and stop as it ends
 
 	mesh    *launch.Mesh

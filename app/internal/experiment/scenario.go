@@ -4,7 +4,6 @@
 package experiment
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,12 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/psimesh/psimesh/agent"
-	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/examples"
-	"github.com/psimesh/psimesh/internal/machine"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -70,46 +66,4 @@ func (s Scenario) Grid() (*scenario.Grid, error) {
 		}
 	}
 	return grid, nil
-}
-
-// Planner turns scenarios into plans.
-type Planner struct {
-	Kinds agent.Kinds
-	// RemoteHosts says that the agents will not be on this machine. Each host is judged by its own memory as it joins.
-	RemoteHosts bool
-	// InMemory says that they will be on the memory transport, and so need less.
-	InMemory bool
-	// TimesRounds has a draft predict the time of each run's rounds, which takes a dry run.
-	TimesRounds bool
-	// Progress, if set, hears of a long search for weights.
-	Progress func(iteration int, gap float64)
-}
-
-// Plan reads and resolves the scenario of one run. Close the plan when done.
-func (pl Planner) Plan(ctx context.Context, d *scenario.Document) (*planner.Plan, error) {
-	s, err := pl.Decode(d)
-	if err != nil {
-		return nil, err
-	}
-	return pl.resolve(ctx, s, planner.Options{})
-}
-
-// Decode reads the scenario of one run, and opens none of its files.
-func (pl Planner) Decode(d *scenario.Document) (*scenario.Scenario, error) {
-	s, err := d.Decode(pl.Kinds)
-	if err != nil {
-		return nil, err
-	}
-	return s, s.Locate(result.CheckExpectations(s))
-}
-
-// resolve plans s, with any options for a stored run.
-func (pl Planner) resolve(ctx context.Context, s *scenario.Scenario, options planner.Options) (*planner.Plan, error) {
-	options.Files = scenario.Disk{}
-	options.Progress = pl.Progress
-	options.InMemory = pl.InMemory
-	if !pl.RemoteHosts {
-		options.MemoryBytes = machine.Memory()
-	}
-	return planner.Make(ctx, s, options)
 }

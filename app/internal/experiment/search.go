@@ -35,13 +35,13 @@ type searcher struct {
 	Question
 	scenario Scenario
 	// Each case, swept value and seed is a series of its own.
-	series []seriesOf
+	series []seedSeries
 	dir    string
 	keep   bool
 	runs   int
 }
 
-type seriesOf struct {
+type seedSeries struct {
 	setting string
 	seed    uint64
 	small   bool
@@ -126,7 +126,7 @@ func (x *searcher) listSeries(ctx context.Context, value float64) error {
 	x.series = nil
 	return x.planner().eachVariant(draft, grid, func(run compare.Run, s *scenario.Scenario) error {
 		i := len(x.series)
-		of := seriesOf{setting: draft.Label(run.Setting), seed: s.Seed, small: before == nil || before[i].small}
+		of := seedSeries{setting: draft.Label(run.Setting), seed: s.Seed, small: before == nil || before[i].small}
 		if i > 0 && x.series[i-1].setting == of.setting {
 			of.small = x.series[i-1].small
 		} else if p, err := x.planner().resolve(ctx, s, planner.Options{}); err == nil {
@@ -178,7 +178,7 @@ func (x *searcher) try(ctx context.Context, stage []*search.Probe) (stopped erro
 			return x.probe(ctx, r, probe, dir)
 		}})
 	}
-	x.doAll(ctx, jobs, func(j *job) bool {
+	x.runJobs(ctx, jobs, func(j *job) bool {
 		switch {
 		case ctx.Err() != nil:
 			stopped = ErrInterrupted

@@ -59,11 +59,11 @@ func JudgeReplay(s *result.Summary) error {
 	return fmt.Errorf("%w: its digest is %s, and the run's was %s", ErrDiffers, s.Digest, s.Replay.Digest)
 }
 
-// JudgeComparison returns the gravest error that Judge finds in any run, or that
+// JudgeComparison returns the most severe error that Judge finds in any run, or that
 // some run has no weights.
 func JudgeComparison(c *compare.Comparison) error {
-	return gravest(c, func(r compare.Run) error {
-		if r.Beaten() {
+	return mostSevere(c, func(r compare.Run) error {
+		if r.Discarded() {
 			return nil
 		}
 		switch r.Status {
@@ -78,7 +78,7 @@ func JudgeComparison(c *compare.Comparison) error {
 
 // JudgeReplayedComparison is JudgeReplay for each run that had weights.
 func JudgeReplayedComparison(c *compare.Comparison) error {
-	return gravest(c, func(r compare.Run) error {
+	return mostSevere(c, func(r compare.Run) error {
 		if r.Status == compare.Infeasible {
 			return nil
 		}
@@ -86,7 +86,7 @@ func JudgeReplayedComparison(c *compare.Comparison) error {
 	})
 }
 
-func gravest(c *compare.Comparison, judge func(compare.Run) error) (worst error) {
+func mostSevere(c *compare.Comparison, judge func(compare.Run) error) (worst error) {
 	switch {
 	case c.Status == result.Interrupted && c.Folder != "":
 		return fmt.Errorf("%w; `psimesh resume %s` finishes the comparison", ErrInterrupted, c.Folder)
@@ -94,14 +94,14 @@ func gravest(c *compare.Comparison, judge func(compare.Run) error) (worst error)
 		return ErrInterrupted
 	}
 	for i, r := range c.Runs {
-		if err := judge(r); gravity(err) > gravity(worst) {
+		if err := judge(r); severity(err) > severity(worst) {
 			worst = fmt.Errorf("in %s: %w", format.Quote(c.RunLabel(i)), err)
 		}
 	}
 	return worst
 }
 
-func gravity(err error) int {
+func severity(err error) int {
 	switch {
 	case err == nil:
 		return 0

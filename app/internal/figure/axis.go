@@ -72,8 +72,8 @@ func (a Axis) apply(to *plot.Axis, spare float64, values ...[]float64) {
 		to.Max = *a.Max
 	}
 	to.Label.Text, to.Label.Padding, to.Padding = label(a.Label, 70), 3, 0
-	to.Label.TextStyle.Font = lettering(textSize, text.XCenter).Font
-	to.Tick.Label.Font = lettering(smallText, text.XCenter).Font
+	to.Label.TextStyle.Font = textStyle(textSize, text.XCenter).Font
+	to.Tick.Label.Font = textStyle(smallText, text.XCenter).Font
 	to.LineStyle, to.Tick.LineStyle, to.Tick.Length = pen(grey, 0.6), pen(grey, 0.6), 3
 }
 
@@ -81,7 +81,7 @@ func (a Axis) apply(to *plot.Axis, spare float64, values ...[]float64) {
 func fitLabel(a *plot.Axis, length vg.Length) {
 	const smallest = 6
 	style := &a.Label.TextStyle
-	if width := style.Font.Size * lettering(textSize, text.XCenter).Width(a.Label.Text) / textSize; width > length {
+	if width := style.Font.Size * textStyle(textSize, text.XCenter).Width(a.Label.Text) / textSize; width > length {
 		style.Font.Size = max(style.Font.Size*length/width, smallest)
 	}
 }

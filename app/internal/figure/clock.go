@@ -65,7 +65,7 @@ func (ch Chart) timed() (timed, simulated bool) {
 // inSeconds reports whether the chart is drawn against time, as it is by default where that is simulated.
 func (ch Chart) inSeconds() bool {
 	timed, simulated := ch.timed()
-	return timed && ch.look.X == scenario.PlotSeconds || simulated && ch.look.X == ""
+	return timed && ch.options.X == scenario.PlotSeconds || simulated && ch.options.X == ""
 }
 
 // againstTime turns a timed chart's rounds into seconds.
@@ -74,7 +74,7 @@ func (ch Chart) againstTime() Chart {
 	if _, simulated := ch.timed(); simulated {
 		label = "simulated time (s)"
 	}
-	ch.X = Axis{Label: label, Include: []float64{0}}.With(ch.look.Seconds)
+	ch.X = Axis{Label: label, Include: []float64{0}}.With(ch.options.Seconds)
 	ch.faultClock = ch.Series[0].Clock
 	ch.Series = slices.Clone(ch.Series)
 	for i := range ch.Series {

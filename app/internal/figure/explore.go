@@ -43,7 +43,7 @@ func (f *Figure) Unit() string {
 func (f *Figure) Viewed(v View) *Figure {
 	ch := *f.chart
 	if v.X != "" {
-		ch.look.X = v.X
+		ch.options.X = v.X
 	}
 	if drawable(v.From) && drawable(v.To) && v.From < v.To {
 		ch.zoom = &v
@@ -113,7 +113,7 @@ func (f *Figure) Frame() *Frame {
 			}
 		}
 		m, _ := ch.style(i)
-		line := Line{label(s.Name, 72), fmt.Sprintf("#%02x%02x%02x", m.ink.R, m.ink.G, m.ink.B), []Reading{}}
+		line := Line{label(s.Name, 72), fmt.Sprintf("#%02x%02x%02x", m.colour.R, m.colour.G, m.colour.B), []Reading{}}
 		for _, at := range extremes(points) {
 			j := places[at]
 			line.Readings = append(line.Readings, Reading{float32(at.X), float32(f.height - at.Y), f.chart.place(i, j), reading(s.Y[j], 4)})

@@ -85,9 +85,9 @@ func (f *Figure) named(name, title, caption string) *Figure {
 	return f
 }
 
-func fill(c vg.Canvas, ink color.Color, path vg.Path) {
+func fill(c vg.Canvas, colour color.Color, path vg.Path) {
 	if len(path) > 0 {
-		c.SetColor(ink)
+		c.SetColor(colour)
 		c.Fill(path)
 	}
 }

@@ -13,7 +13,7 @@ import (
 func layOut(g *graph.Graph, links []graph.Link) []r2.Vec {
 	points := circle(g.Agents())
 	if g.Positions == nil || len(g.Positions[0]) < 2 {
-		relax(points, hops(graph.New(g.Names, links, false)))
+		minimiseStress(points, hops(graph.New(g.Names, links, false)))
 		return points
 	}
 	for k, p := range g.Positions {
@@ -55,16 +55,16 @@ func hops(g *graph.Graph) (pairs []distance) {
 	return pairs
 }
 
-// relax lowers the stress Σ (‖x_a − x_b‖ − d)²/d² pair by pair, with a step that falls geometrically.
-func relax(points []r2.Vec, pairs []distance) {
-	const sweeps, lastStep = 25, 0.02
+// minimiseStress lowers the stress Σ (‖x_a − x_b‖ − d)²/d² pair by pair, with a step that falls geometrically.
+func minimiseStress(points []r2.Vec, pairs []distance) {
+	const passes, lastStep = 25, 0.02
 	order, step := rand.New(rand.NewPCG(1, 1)), 1.0
 	for _, pair := range pairs {
 		step = max(step, pair.hops*pair.hops)
 	}
 	order.Shuffle(len(pairs), func(i, j int) { pairs[i], pairs[j] = pairs[j], pairs[i] })
-	decay := math.Pow(lastStep/step, 1.0/(sweeps-1))
-	for range sweeps {
+	decay := math.Pow(lastStep/step, 1.0/(passes-1))
+	for range passes {
 		for _, pair := range pairs {
 			apart := r2.Sub(points[pair.a], points[pair.b])
 			length := max(math.Sqrt(r2.Norm2(apart)), 1e-9)
@@ -77,14 +77,14 @@ func relax(points []r2.Vec, pairs []distance) {
 
 // separate nudges points apart until few are closer than gap, so that each can be read and clicked.
 func separate(points []r2.Vec, gap float64) {
-	const sweeps = 6
-	ways := circle(len(points))
-	for range sweeps {
+	const passes = 6
+	directions := circle(len(points))
+	for range passes {
 		for a := range points {
 			for b := range a {
 				apart := r2.Sub(points[a], points[b])
 				if apart == (r2.Vec{}) {
-					apart = r2.Scale(1e-3, ways[a])
+					apart = r2.Scale(1e-3, directions[a])
 				}
 				if r2.Norm2(apart) < gap*gap {
 					move := r2.Scale((gap/r2.Norm(apart)-1)/2, apart)

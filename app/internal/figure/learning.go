@@ -10,8 +10,8 @@ import (
 	"github.com/psimesh/psimesh/internal/curve"
 )
 
-// Reach returns how many standard errors a 95% interval extends each way, for a mean of n samples.
-func Reach(n int) float64 {
+// StudentT95 returns how many standard errors a 95% interval extends each way, for a mean of n samples.
+func StudentT95(n int) float64 {
 	return distuv.StudentsT{Sigma: 1, Nu: float64(max(n-1, 1))}.Quantile(0.975)
 }
 
@@ -21,10 +21,10 @@ const NoBand = "There is no band where all trials share the course of a fault; r
 // Curve returns the MSD in dB against rounds, with a 95% band from standard
 // errors of so many samples. Theory's level may be nil.
 func Curve(name string, c curve.Curve, samples int, theoryDB *float64) Series {
-	s, reach := Series{Name: name}, Reach(samples)
+	s, halfSpan := Series{Name: name}, StudentT95(samples)
 	for _, p := range c {
 		// The interval is taken on the logarithm, so that it cannot reach below zero.
-		db, spread := curve.Decibels(p.MSD), reach*10/math.Ln10*p.StdError/p.MSD
+		db, spread := curve.Decibels(p.MSD), halfSpan*10/math.Ln10*p.StdError/p.MSD
 		s.X, s.Y = append(s.X, float64(p.Round)), append(s.Y, db)
 		s.Low, s.High = append(s.Low, db-spread), append(s.High, db+spread)
 	}

@@ -24,7 +24,7 @@ type shape struct {
 // marker is what stands at a series' points.
 type marker struct {
 	shape
-	ink color.NRGBA
+	colour color.NRGBA
 }
 
 func (m marker) draw(c draw.Canvas, centre vg.Point, hollow bool) {
@@ -42,25 +42,8 @@ func (m marker) draw(c draw.Canvas, centre vg.Point, hollow bool) {
 	path.Close()
 	if hollow {
 		fill(c, white, path)
-		stroke(c, pen(m.ink, 0.9), path)
+		stroke(c, pen(m.colour, 0.9), path)
 		return
 	}
-	fill(c, m.ink, path)
-}
-
-// markLine sets a few markers along line i of n, where those of the other lines are not.
-func (a area) markLine(runs [][]vg.Point, m marker, i, n int) {
-	spacing := a.Size().X / 6
-	next := a.Min.X + spacing*(vg.Length(i)+0.5)/vg.Length(n)
-	for _, run := range runs {
-		for _, at := range means(run) {
-			if at.X < next {
-				continue
-			}
-			if a.Contains(at) {
-				m.draw(a.Canvas, at, false)
-			}
-			next += spacing * vg.Length(1+math.Floor(float64((at.X-next)/spacing)))
-		}
-	}
+	fill(c, m.colour, path)
 }

@@ -39,7 +39,7 @@ func linkMatrix(c draw.Canvas, agents int, directed bool, layers ...layer) {
 	stroke(c, pen(grey, 0.6), box(left, top-side, left+side, top))
 }
 
-func fillRow(c draw.Canvas, ink color.Color, marked []bool, corner vg.Point, cell vg.Length) {
+func fillRow(c draw.Canvas, colour color.Color, marked []bool, corner vg.Point, cell vg.Length) {
 	var path vg.Path
 	for start, end := 0, 0; start < len(marked); start = end {
 		for end < len(marked) && marked[end] == marked[start] {
@@ -49,5 +49,5 @@ func fillRow(c draw.Canvas, ink color.Color, marked []bool, corner vg.Point, cel
 			path = append(path, box(corner.X+cell*vg.Length(start), corner.Y, corner.X+cell*vg.Length(end), corner.Y+cell)...)
 		}
 	}
-	fill(c, ink, path)
+	fill(c, colour, path)
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/psimesh/psimesh/internal/format"
 )
 
-// Past these, a drawing shows nothing but ink.
+// Past these, a drawing is too dense to read.
 const (
 	MaxDrawnAgents = 300
 	maxDrawnLinks  = 2000
@@ -80,9 +80,9 @@ func (n *Network) Figure(errors []float64, state schedule.State) *Figure {
 		caption += " The links are too many to draw."
 	}
 	return panels(panelWidth, panelHeight, func(c draw.Canvas) {
-		legend(c, n.keys(state))
+		legend(c, n.legendEntries(state))
 		n.drawLinks(c, state)
-		n.drawAgents(c, newScale(levels).drawn(c), levels, state)
+		n.drawAgents(c, newScale(levels).drawBar(c), levels, state)
 	}).named("network", "Network", caption)
 }
 
@@ -100,20 +100,20 @@ func drawByzantine(c draw.Canvas, at vg.Point, radius vg.Length) {
 	stroke(c, pen(vermilion, 1.4), box(at.X-radius, at.Y-radius, at.X+radius, at.Y+radius))
 }
 
-func (n *Network) keys(state schedule.State) (keys []key) {
+func (n *Network) legendEntries(state schedule.State) (legendEntries []legendEntry) {
 	if len(n.Taps) > 0 {
-		keys = append(keys, key{"tap", func(c draw.Canvas, at vg.Point) { stroke(c, tapPen, disc(at, 4)) }})
+		legendEntries = append(legendEntries, legendEntry{"tap", func(c draw.Canvas, at vg.Point) { stroke(c, tapPen, disc(at, 4)) }})
 	}
 	if len(state.Down) > 0 {
-		keys = append(keys, key{"down", func(c draw.Canvas, at vg.Point) { drawDown(c, at, 4.5) }})
+		legendEntries = append(legendEntries, legendEntry{"down", func(c draw.Canvas, at vg.Point) { drawDown(c, at, 4.5) }})
 	}
 	if len(state.Byzantine) > 0 {
-		keys = append(keys, key{"byzantine", func(c draw.Canvas, at vg.Point) { drawByzantine(c, at, 4) }})
+		legendEntries = append(legendEntries, legendEntry{"byzantine", func(c draw.Canvas, at vg.Point) { drawByzantine(c, at, 4) }})
 	}
 	if len(state.Cut) > 0 {
-		keys = append(keys, lineKey("cut", cutPen))
+		legendEntries = append(legendEntries, lineEntry("cut", cutPen))
 	}
-	return keys
+	return legendEntries
 }
 
 func (n *Network) at(k int) vg.Point {
@@ -159,7 +159,7 @@ func (n *Network) drawAgents(c draw.Canvas, s scale, levels []float64, state sch
 		if slices.Contains(n.Taps, k) {
 			rim = pen(black, min(tapPen.Width, radius/3))
 		}
-		fill(c, s.ink(levels[k]), disc(n.at(k), radius))
+		fill(c, s.colour(levels[k]), disc(n.at(k), radius))
 		stroke(c, rim, disc(n.at(k), radius))
 	}
 	n.drawNames(c)
@@ -176,7 +176,7 @@ func (n *Network) drawNames(c draw.Canvas) {
 	if n.Agents > maxNamedAgents {
 		return
 	}
-	style, offset := lettering(vg.Length(min(n.Radius*1.1, smallText)), text.XCenter), vg.Point{}
+	style, offset := textStyle(vg.Length(min(n.Radius*1.1, smallText)), text.XCenter), vg.Point{}
 	if slices.ContainsFunc(n.Names, func(name string) bool { return len(name) > 2 }) {
 		offset.Y = -vg.Length(n.Radius) - style.Font.Size/2 - 1
 	}
@@ -190,7 +190,7 @@ type scale struct{ low, high float64 }
 
 // newScale spans a few dB at least, so that equal errors look equal.
 func newScale(levels []float64) scale {
-	const leastSpan = 6
+	const minSpan = 6
 	s := scale{math.Inf(1), math.Inf(-1)}
 	for _, level := range levels {
 		if drawable(level) {
@@ -200,32 +200,32 @@ func newScale(levels []float64) scale {
 	if s.low > s.high {
 		return scale{}
 	}
-	room := max(leastSpan-(s.high-s.low), 0) / 2
+	room := max(minSpan-(s.high-s.low), 0) / 2
 	return scale{math.Floor(s.low - room), math.Ceil(s.high + room)}
 }
 
-func (s scale) ink(level float64) color.Color {
+func (s scale) colour(level float64) color.Color {
 	if math.IsNaN(level) || s == (scale{}) {
 		return white
 	}
 	// The darkest ends are left out, so that names stay readable.
 	colours := moreland.SmoothBlueRed()
 	colours.SetMax(1)
-	ink, _ := colours.At(0.12 + 0.76*min(max((level-s.low)/(s.high-s.low), 0), 1)) // within the range
-	return ink
+	colour, _ := colours.At(0.12 + 0.76*min(max((level-s.low)/(s.high-s.low), 0), 1)) // within the range
+	return colour
 }
 
-// drawn draws the scale down the right side, and returns it.
-func (s scale) drawn(c draw.Canvas) scale {
+// drawBar draws the scale down the right side, and returns it.
+func (s scale) drawBar(c draw.Canvas) scale {
 	const steps, barWidth = 24, 8
 	if s == (scale{}) {
 		return s
 	}
 	left, bottom, height := c.Max.X-42, c.Min.Y+20, c.Size().Y-60
 	for i := range steps {
-		fill(c, s.ink(s.low+(s.high-s.low)*(float64(i)+0.5)/steps), box(left, bottom+height*vg.Length(i)/steps, left+barWidth, bottom+height))
+		fill(c, s.colour(s.low+(s.high-s.low)*(float64(i)+0.5)/steps), box(left, bottom+height*vg.Length(i)/steps, left+barWidth, bottom+height))
 	}
-	style := lettering(smallText, text.XLeft)
+	style := textStyle(smallText, text.XLeft)
 	c.FillText(style, vg.Point{X: left, Y: bottom + height + 12}, "MSD (dB)")
 	for _, t := range linearTicks(s.low, s.high) {
 		c.FillText(style, vg.Point{X: left + barWidth + 3, Y: bottom + height*vg.Length((t.Value-s.low)/(s.high-s.low))}, t.Label)

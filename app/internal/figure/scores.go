@@ -31,7 +31,7 @@ var notInFileNames = regexp.MustCompile(`[^a-z0-9]+`)
 
 // Scores draws a task's own figures and the disagreement against rounds, and the
 // leading figure against bytes too. Without figures of the task's it draws nothing.
-func Scores(lines []Scored, faults []schedule.Window, heading string, look scenario.Plot) (figures []*Figure) {
+func Scores(lines []Scored, faults []schedule.Window, heading string, options scenario.Plot) (figures []*Figure) {
 	var all curve.Curve
 	for _, l := range lines {
 		all = append(all, l.Curves[0]...)
@@ -48,7 +48,7 @@ func Scores(lines []Scored, faults []schedule.Window, heading string, look scena
 			file += "score-" + strconv.Itoa(i)
 		}
 		files[file] = true
-		chart := Chart{X: roundsAxis(), Y: Axis{Label: label, Log: name == plan.Disagreement}, Faults: faults, Heading: heading}.With(look)
+		chart := Chart{X: roundsAxis(), Y: Axis{Label: label, Log: name == plan.Disagreement}, Faults: faults, Heading: heading}.With(options)
 		for _, l := range lines {
 			chart.Series = append(chart.Series, l.series(name))
 		}
@@ -87,7 +87,7 @@ func (l Scored) series(name string) Series {
 	}
 	s, seeds := Series{Name: l.Name, Clock: l.Clock}, len(l.Curves)
 	rounds, _ := l.Curves[0].Scored(name)
-	perDeviation := Reach(seeds) / math.Sqrt(float64(seeds))
+	perDeviation := StudentT95(seeds) / math.Sqrt(float64(seeds))
 	for _, round := range rounds {
 		if len(byRound[round]) < seeds {
 			continue
@@ -96,9 +96,9 @@ func (l Scored) series(name string) Series {
 		s.X = append(s.X, round)
 		s.Y = append(s.Y, mean)
 		if seeds > 1 {
-			reach := perDeviation * deviation
-			s.Low = append(s.Low, mean-reach)
-			s.High = append(s.High, mean+reach)
+			halfSpan := perDeviation * deviation
+			s.Low = append(s.Low, mean-halfSpan)
+			s.High = append(s.High, mean+halfSpan)
 		}
 	}
 	return s

@@ -23,7 +23,7 @@ func Smoothness(g *graph.Graph, targets [][]float64, curves Chart) *Figure {
 	}
 	links := g.Links()
 	matrix := func(c draw.Canvas) {
-		linkMatrix(legend(c, []key{{text: "link matrix"}}), g.Agents(), g.Directed, layer{style: pen(blue, 1), links: links})
+		linkMatrix(legend(c, []legendEntry{{text: "link matrix"}}), g.Agents(), g.Directed, layer{style: pen(blue, 1), links: links})
 	}
 	content := Chart{
 		X: Axis{Label: "eigenvalue of the Laplacian"}, Y: Axis{Label: "share of the target's energy", Include: []float64{0}},

@@ -24,24 +24,24 @@ var (
 	black     = color.NRGBA{0x22, 0x22, 0x22, 0xff}
 	grey      = color.NRGBA{0x88, 0x88, 0x88, 0xff}
 	silver    = color.NRGBA{0xc4, 0xc8, 0xcc, 0xff}
-	mist      = color.NRGBA{0xe8, 0xe8, 0xe8, 0xff}
+	lightGrey = color.NRGBA{0xe8, 0xe8, 0xe8, 0xff}
 	white     = color.NRGBA{0xff, 0xff, 0xff, 0xff}
 
-	inks = []color.NRGBA{blue, vermilion, green, purple, orange, sky, black, grey}
+	palette = []color.NRGBA{blue, vermilion, green, purple, orange, sky, black, grey}
 )
 
 const textSize, smallText = 10, 8.5
 
-func translucent(ink color.NRGBA, alpha uint8) color.NRGBA {
-	ink.A = alpha
-	return ink
+func translucent(colour color.NRGBA, alpha uint8) color.NRGBA {
+	colour.A = alpha
+	return colour
 }
 
-func pen(ink color.Color, width vg.Length, dashes ...vg.Length) draw.LineStyle {
-	return draw.LineStyle{Color: ink, Width: width, Dashes: dashes}
+func pen(colour color.Color, width vg.Length, dashes ...vg.Length) draw.LineStyle {
+	return draw.LineStyle{Color: colour, Width: width, Dashes: dashes}
 }
 
-func lettering(size vg.Length, x text.XAlignment) text.Style {
+func textStyle(size vg.Length, x text.XAlignment) text.Style {
 	return text.Style{
 		Color: black, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size},
 		XAlign: x, YAlign: text.YCenter, Handler: plot.DefaultTextHandler,
@@ -90,35 +90,35 @@ func cross(centre vg.Point, radius vg.Length) vg.Path {
 	return append(segment(centre.Sub(up), centre.Add(up)), segment(centre.Sub(down), centre.Add(down))...)
 }
 
-// key is one entry of a legend. Without a swatch it is a heading.
-type key struct {
+// legendEntry is one entry of a legend. Without a swatch it is a heading.
+type legendEntry struct {
 	text   string
 	swatch func(c draw.Canvas, centre vg.Point)
 }
 
-func lineKey(text string, style draw.LineStyle) key {
-	return key{text, func(c draw.Canvas, at vg.Point) {
+func lineEntry(text string, style draw.LineStyle) legendEntry {
+	return legendEntry{text, func(c draw.Canvas, at vg.Point) {
 		stroke(c, style, segment(at.Sub(vg.Point{X: 10}), at.Add(vg.Point{X: 10})))
 	}}
 }
 
-func dotKey(text string, ink color.Color) key {
-	return key{text, func(c draw.Canvas, at vg.Point) { fill(c, ink, disc(at, 3)) }}
+func dotEntry(text string, colour color.Color) legendEntry {
+	return legendEntry{text, func(c draw.Canvas, at vg.Point) { fill(c, colour, disc(at, 3)) }}
 }
 
 // legend runs along the top, where it can hide no data. It returns the room below it.
-func legend(c draw.Canvas, keys []key) draw.Canvas {
-	const lineHeight, swatchWidth, space, mostLines = 12, 24, 10, 14
+func legend(c draw.Canvas, legendEntries []legendEntry) draw.Canvas {
+	const lineHeight, swatchWidth, space, maxLines = 12, 24, 10, 14
 	const otherFonts = 1.1 // a reader of the SVG may have only a wider one
-	if len(keys) == 0 {
+	if len(legendEntries) == 0 {
 		return c
 	}
-	style, at, lines := lettering(smallText, text.XLeft), vg.Point{X: c.Min.X, Y: c.Max.Y - lineHeight/2}, 1
-	for _, k := range keys {
+	style, at, lines := textStyle(smallText, text.XLeft), vg.Point{X: c.Min.X, Y: c.Max.Y - lineHeight/2}, 1
+	for _, k := range legendEntries {
 		words := label(k.text, 72)
 		width := style.Width(words) * otherFonts
 		if at.X > c.Min.X && at.X+swatchWidth+width > c.Max.X {
-			if lines++; lines > mostLines {
+			if lines++; lines > maxLines {
 				c.FillText(style, at, "…")
 				break
 			}

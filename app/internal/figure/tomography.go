@@ -70,8 +70,8 @@ func entries(r *score.Report, estimator string, pairs []estimate.Pair) Chart {
 			classes[0] = append(classes[0], i)
 		}
 	}
-	dots := [2]Series{{Name: "unlinked", mark: asDots, ink: sky}, {Name: "linked", mark: asDots, ink: green}}
-	wrong, weights := Series{Name: "misjudged", mark: asCrosses, ink: vermilion}, Series{Name: "true", ink: black}
+	dots := [2]Series{{Name: "unlinked", mark: asDots, colour: sky}, {Name: "linked", mark: asDots, colour: green}}
+	wrong, weights := Series{Name: "misjudged", mark: asCrosses, colour: vermilion}, Series{Name: "true", colour: black}
 	for class, members := range classes {
 		slices.SortFunc(members, func(a, b int) int {
 			if truth(a).Weight.Known {
@@ -149,14 +149,14 @@ func recoveredGraph(r *score.Report) *Figure {
 
 // amongTaps draws a few taps on a circle, and many as a matrix.
 func amongTaps(r *estimate.Result, heading string, layers ...layer) func(draw.Canvas) {
-	keys := []key{{text: heading}}
+	keys := []legendEntry{{text: heading}}
 	for _, l := range layers {
 		switch {
 		case l.name == "" || l.links == nil:
 		case len(r.Names) > maxCircledTaps:
-			keys = append(keys, dotKey(l.name, l.style.Color))
+			keys = append(keys, dotEntry(l.name, l.style.Color))
 		default:
-			keys = append(keys, lineKey(l.name, l.style))
+			keys = append(keys, lineEntry(l.name, l.style))
 		}
 	}
 	return func(c draw.Canvas) {
@@ -175,7 +175,7 @@ func amongTaps(r *estimate.Result, heading string, layers ...layer) func(draw.Ca
 		for k, d := range directions {
 			fill(c, black, disc(n.at(k), 3))
 			outwards := text.XAlignment(min(max(3*d.X, -1), 1)-1) / 2
-			c.FillText(lettering(smallText, outwards), n.at(k).Add(vg.Point{X: vg.Length(6 * d.X), Y: vg.Length(9 * d.Y)}), label(r.Names[k], 12))
+			c.FillText(textStyle(smallText, outwards), n.at(k).Add(vg.Point{X: vg.Length(6 * d.X), Y: vg.Length(9 * d.Y)}), label(r.Names[k], 12))
 		}
 	}
 }

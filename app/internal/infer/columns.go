@@ -97,7 +97,7 @@ func (r *reader) takeNamedColumns() error {
 func (r *reader) guessTimeAndRun() (err error) {
 	s := &r.selection
 	if r.options.Run == "" {
-		s.Run = r.unused(func(column int) bool { return r.headed(column, runHeadings) })
+		s.Run = r.unused(func(column int) bool { return r.hasHeading(column, runHeadings) })
 		if s.Run != nil {
 			r.notef("the column %s is taken to tell runs apart", r.list(s.Run...))
 		}
@@ -128,7 +128,7 @@ func (r *reader) enoughSeries() error {
 
 func (r *reader) chooseSeries() {
 	isSeries := func(column int) bool {
-		return r.file.Numeric(column) && (r.recording || !r.headed(column, indexHeadings) && !r.keepsTime(column))
+		return r.file.Numeric(column) && (r.recording || !r.hasHeading(column, indexHeadings) && !r.holdsTime(column))
 	}
 	r.guessLabel(r.unused(isSeries))
 	r.selection.Values = r.unused(isSeries)
@@ -136,7 +136,7 @@ func (r *reader) chooseSeries() {
 		r.notef("left out as no series: the columns %s; --columns chooses the series", r.list(aside...))
 	}
 	for _, column := range r.selection.Values {
-		if r.headed(column, timeHeadings) && !r.recording {
+		if r.hasHeading(column, timeHeadings) && !r.recording {
 			r.notef("the column %s rises and falls, so it is taken for a series", r.list(column))
 		}
 	}
@@ -152,7 +152,7 @@ func (r *reader) guessLabel(values []int) {
 			_, err := strconv.Atoi(cell)
 			return err != nil && format.IsNumber(cell)
 		}
-		return r.headed(column, labelHeadings) && r.file.Repeats(column) && !slices.ContainsFunc(r.file.Sample(column), fraction)
+		return r.hasHeading(column, labelHeadings) && r.file.Repeats(column) && !slices.ContainsFunc(r.file.Sample(column), fraction)
 	})
 	if labels == nil {
 		labels = r.unused(func(column int) bool { return !r.file.Numeric(column) && r.file.Repeats(column) })
@@ -186,7 +186,7 @@ func (r *reader) unused(passes func(column int) bool) (columns []int) {
 	return columns
 }
 
-func (r *reader) headed(column int, headings []string) bool {
+func (r *reader) hasHeading(column int, headings []string) bool {
 	name := r.headings[column]
 	// Among series named A to Z, T is one more; a time called t comes before them.
 	if len(name) == 1 && column > 1 || name == "" && column > 0 {

@@ -27,8 +27,8 @@ type feeder struct {
 	// values holds the round by column and then run.
 	values []float64
 	// absent counts the rounds for which each value has been missing.
-	absent []int
-	heard  int // the values in this round
+	absent  []int
+	present int // the values in this round
 
 	round, sinceStart, runs int
 	gaps, missing           int
@@ -64,8 +64,8 @@ func (f *feeder) create(r *reader) error {
 	f.describe(r)
 	tomograph, err := estimate.NewTomograph(f.taps)
 	if err != nil {
-		if blame, ok := errors.AsType[*section.Error](err); ok && blame.Key == "agents" {
-			return r.errorf("%w; choose the series with --columns, or give --transpose if each is a row", blame.Err)
+		if keyed, ok := errors.AsType[*section.Error](err); ok && keyed.Key == "agents" {
+			return r.errorf("%w; choose the series with --columns, or give --transpose if each is a row", keyed.Err)
 		}
 		return err
 	}
@@ -123,7 +123,7 @@ func (f *feeder) put(lane int, values []float64) {
 		at := f.order[i]*f.width + lane
 		if !math.IsNaN(value) {
 			f.values[at], f.absent[at] = value, 0
-			f.heard++
+			f.present++
 			continue
 		}
 		f.missing++
@@ -136,17 +136,17 @@ func (f *feeder) put(lane int, values []float64) {
 func (f *feeder) endRound() {
 	f.round++
 	f.sinceStart++
-	heard := f.heard
-	f.heard = 0
+	present := f.present
+	f.present = 0
 	switch {
-	case heard == 0:
+	case present == 0:
 		f.gap(0)
 	case f.sinceStart > f.options.Skip:
 		f.queue.add(f.round, f.values)
 	}
 }
 
-func (f *feeder) sumUp() {
+func (f *feeder) addSummaryNotes() {
 	if runs := f.runs * f.width; runs > 1 {
 		f.notef("%d runs were pooled", runs)
 	}

@@ -49,7 +49,7 @@ func Run(ctx context.Context, files section.Files, names []string, options Optio
 		return nil, nil, errors.New("there is no file of series to read")
 	}
 	result := f.queue.finish()
-	f.sumUp()
+	f.addSummaryNotes()
 	if options.Truth == nil {
 		return score.Tomography(result, f.taps, nil), f.notes, nil
 	}

@@ -24,16 +24,16 @@ type reader struct {
 	rows      int
 	ended     bool
 
-	kept  [][]float64
-	shown bool
+	buffered    [][]float64
+	layoutKnown bool
 	// backwards says that the newest row comes first, so that all must be kept.
 	backwards bool
 	// counter says that the first series turned out to be the time.
 	counter bool
 	// lanes are the runs whose rows take turns, or the one whose rows follow one another.
 	lanes []float64
-	// step is the usual time between rounds, and a leap beyond reach is a gap.
-	step, reach float64
+	// step is the usual time between rounds, and one beyond maxStep is a gap.
+	step, maxStep float64
 
 	fed         int
 	start, time float64 // of this run, and of its last round
@@ -44,7 +44,7 @@ type reader struct {
 }
 
 const (
-	roundsToShow = 50
+	layoutRounds = 50
 	day          = 24 * 60 * 60
 )
 
@@ -112,24 +112,24 @@ func (r *reader) checkAxes() error {
 }
 
 func (r *reader) take(row []float64) error {
-	if r.shown && !r.backwards {
+	if r.layoutKnown && !r.backwards {
 		return r.feedRow(row)
 	}
-	r.kept = append(r.kept, slices.Clone(row))
-	switch full := len(r.kept)*len(row) > series.MaxHeld; {
-	case full && r.shown:
+	r.buffered = append(r.buffered, slices.Clone(row))
+	switch full := len(r.buffered)*len(row) > series.MaxHeld; {
+	case full && r.layoutKnown:
 		return r.errorf("time runs backwards, and the file is too large to turn round; put the oldest row first")
-	case !r.shown && (full || r.rows >= roundsToShow && r.rows&(r.rows-1) == 0 && r.rows >= min(roundsToShow*r.turns(), 4*r.turns()+1000)):
+	case !r.layoutKnown && (full || r.rows >= layoutRounds && r.rows&(r.rows-1) == 0 && r.rows >= min(layoutRounds*r.interleavedRuns(), 4*r.interleavedRuns()+1000)):
 		return r.learnLayout()
 	}
 	return nil
 }
 
-// turns counts the rows before the first one's run comes again.
-func (r *reader) turns() int {
-	again := slices.IndexFunc(r.kept[1:], func(row []float64) bool { return row[1] == r.kept[0][1] })
+// interleavedRuns counts the rows before the first one's run comes again.
+func (r *reader) interleavedRuns() int {
+	again := slices.IndexFunc(r.buffered[1:], func(row []float64) bool { return row[1] == r.buffered[0][1] })
 	if again < 0 {
-		return len(r.kept)
+		return len(r.buffered)
 	}
 	return again + 1
 }
@@ -139,16 +139,16 @@ func (r *reader) finish() error {
 	if r.rows == 0 {
 		return r.errorf("the file has no rows of numbers")
 	}
-	if !r.shown {
+	if !r.layoutKnown {
 		if err := r.learnLayout(); err != nil {
 			return err
 		}
 	}
 	if r.backwards {
 		r.note("the newest row comes first, so the rows were read from the end")
-		slices.Reverse(r.kept)
+		slices.Reverse(r.buffered)
 		slices.Reverse(r.lanes)
-		if err := r.release(); err != nil {
+		if err := r.flush(); err != nil {
 			return err
 		}
 	}
@@ -166,18 +166,18 @@ func (r *reader) learnLayout() error {
 	if err := r.checkAxes(); err != nil {
 		return err
 	}
-	r.shown = true
-	turns := r.turns()
-	if turns == len(r.kept) && turns > 1 {
+	r.layoutKnown = true
+	interleavedRuns := r.interleavedRuns()
+	if interleavedRuns == len(r.buffered) && interleavedRuns > 1 {
 		return r.errorf("no two rows belong to the same run by the column %s; if it is a series, name the series with --columns",
 			r.list(r.selection.Run...))
 	}
-	for _, row := range r.kept[:turns] {
+	for _, row := range r.buffered[:interleavedRuns] {
 		r.lanes = append(r.lanes, row[1])
 	}
 	steps := r.steps(0)
 	mayCount := r.selection.Time == nil && r.label < 0 && r.options.Time == "" && len(r.options.Columns) == 0
-	if counts := r.steps(series.Lead); mayCount && len(counts) >= 5 && evenness(counts) > 0.9 && middle(counts) != 0 {
+	if counts := r.steps(series.Lead); mayCount && len(counts) >= 5 && evenness(counts) > 0.9 && median(counts) != 0 {
 		r.notef("the column %s counts in even steps, and is taken for the time", format.Quote(r.names[0]))
 		r.counter = true
 		r.timeName = format.Quote(r.names[0])
@@ -188,25 +188,25 @@ func (r *reader) learnLayout() error {
 		}
 	}
 	if len(steps) > 0 {
-		r.step, r.backwards = math.Abs(middle(steps)), middle(steps) < 0
+		r.step, r.backwards = math.Abs(median(steps)), median(steps) < 0
 		// Weekends, months of unequal length and a clock's jitter are no gaps.
-		if r.reach = 4.5 * r.step; r.recording || evenness(steps) > 0.7 && r.step != day {
-			r.reach = 1.5 * r.step
+		if r.maxStep = 4.5 * r.step; r.recording || evenness(steps) > 0.7 && r.step != day {
+			r.maxStep = 1.5 * r.step
 		}
 	}
 	if r.recording {
-		r.step, r.reach = 1, 1.5
+		r.step, r.maxStep = 1, 1.5
 	}
 	if err := r.begin(r); err != nil || r.backwards {
 		return err
 	}
-	return r.release()
+	return r.flush()
 }
 
-// steps lists, in rising order, how an entry of the kept rows changes from round to round.
+// steps lists, in rising order, how an entry of the buffered rows changes from round to round.
 func (r *reader) steps(entry int) (steps []float64) {
-	for i := len(r.lanes); i < len(r.kept); i += len(r.lanes) {
-		if step := r.kept[i][entry] - r.kept[i-len(r.lanes)][entry]; !math.IsNaN(step) {
+	for i := len(r.lanes); i < len(r.buffered); i += len(r.lanes) {
+		if step := r.buffered[i][entry] - r.buffered[i-len(r.lanes)][entry]; !math.IsNaN(step) {
 			steps = append(steps, step)
 		}
 	}
@@ -214,22 +214,22 @@ func (r *reader) steps(entry int) (steps []float64) {
 	return steps
 }
 
-func middle(rising []float64) float64 { return rising[len(rising)/2] }
+func median(rising []float64) float64 { return rising[len(rising)/2] }
 
-// evenness returns the share of steps that equal the middle one.
+// evenness returns the share of steps that equal the median.
 func evenness(rising []float64) (share float64) {
 	for _, step := range rising {
-		if math.Abs(step-middle(rising)) <= 0.01*math.Abs(middle(rising)) {
+		if math.Abs(step-median(rising)) <= 0.01*math.Abs(median(rising)) {
 			share += 1 / float64(len(rising))
 		}
 	}
 	return share
 }
 
-func (r *reader) release() error {
-	kept := r.kept
-	r.kept = nil
-	for _, row := range kept {
+func (r *reader) flush() error {
+	buffered := r.buffered
+	r.buffered = nil
+	for _, row := range buffered {
 		if err := r.feedRow(row); err != nil {
 			return err
 		}
@@ -280,20 +280,20 @@ func (r *reader) checkConstants(time, run float64, values []float64) error {
 
 // advance starts a round, which may be the first of a run or follow a gap.
 func (r *reader) advance(time, run float64) {
-	switch leap := time - r.time; {
-	case r.fed == 0 || run != r.lanes[0] || leap < 0 && time <= r.start:
+	switch step := time - r.time; {
+	case r.fed == 0 || run != r.lanes[0] || step < 0 && time <= r.start:
 		r.lanes[0], r.start = run, time
 		r.newRun()
 		if r.recording && r.runs == 1 && math.Abs(time) < 1<<53 {
 			r.round = int(time) - 1
 		}
-	case leap < 0:
+	case step < 0:
 		r.disordered++
 		r.gap(1)
-	case leap == 0:
+	case step == 0:
 		r.disordered++
-	case leap > r.reach && r.step > 0:
-		r.gap(int(min(math.Round(leap/r.step)-1, 1e6)))
+	case step > r.maxStep && r.step > 0:
+		r.gap(int(min(math.Round(step/r.step)-1, 1e6)))
 	}
 	r.time = time
 }

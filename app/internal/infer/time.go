@@ -25,12 +25,12 @@ const (
 	steady = 0.95
 )
 
-// keepsTime reports whether a column's heading names a time, and its numbers do not wander as a series would.
-func (r *reader) keepsTime(column int) bool {
+// holdsTime reports whether a column's heading names a time, and its numbers do not wander as a series would.
+func (r *reader) holdsTime(column int) bool {
 	switch heading := r.headings[column]; {
 	case r.file.Numeric(column) && r.file.HoldsDates(column):
 		return true
-	case r.headed(column, timeHeadings), series.UnitOf(heading) != series.NoUnit:
+	case r.hasHeading(column, timeHeadings), series.UnitOf(heading) != series.NoUnit:
 		return !(r.file.Profile(column).Drift < cyclic)
 	case timeWord.MatchString(heading):
 		return r.file.Profile(column).Drift > steady
@@ -41,10 +41,10 @@ func (r *reader) keepsTime(column int) bool {
 // findTime returns the columns that give the time, or none.
 func (r *reader) findTime() ([]int, error) {
 	best, bestForm := -1, series.NoTime
-	for _, column := range r.unused(func(column int) bool { return column == 0 || !r.file.Numeric(column) || r.keepsTime(column) }) {
+	for _, column := range r.unused(func(column int) bool { return column == 0 || !r.file.Numeric(column) || r.holdsTime(column) }) {
 		p := r.file.Profile(column)
 		evident := p.Form == series.Date || p.Form == series.Clock || p.Form == series.Digits && p.Drift > steady
-		if !evident && (p.Form == series.NoTime || !r.keepsTime(column)) {
+		if !evident && (p.Form == series.NoTime || !r.holdsTime(column)) {
 			continue
 		}
 		// Of two alike, such as a day and a timestamp, take the one that tells all rows apart.
@@ -67,7 +67,7 @@ func (r *reader) findTime() ([]int, error) {
 // dateParts returns columns such as year, month and day, if there are several.
 func (r *reader) dateParts() []int {
 	parts := r.unused(func(column int) bool {
-		return series.UnitOf(r.headings[column]) != series.NoUnit && r.keepsTime(column)
+		return series.UnitOf(r.headings[column]) != series.NoUnit && r.holdsTime(column)
 	})
 	if parts == nil {
 		return nil
@@ -85,14 +85,14 @@ func (r *reader) dateParts() []int {
 func (r *reader) timeOfDay(date int) []int {
 	clocks := r.unused(func(column int) bool {
 		if column == date || r.file.Numeric(column) {
-			return column != date && date >= 0 && strings.EqualFold(r.headings[column], "time") && r.keepsTime(column)
+			return column != date && date >= 0 && strings.EqualFold(r.headings[column], "time") && r.holdsTime(column)
 		}
 		return r.file.Profile(column).Form == series.Clock
 	})
 	if clocks != nil {
 		return clocks[:1]
 	}
-	return r.unused(func(column int) bool { return series.UnitOf(r.headings[column]) >= series.Hour && r.keepsTime(column) })
+	return r.unused(func(column int) bool { return series.UnitOf(r.headings[column]) >= series.Hour && r.holdsTime(column) })
 }
 
 // looksDated matches what has a year and other parts, in whatever language.
@@ -102,17 +102,19 @@ var looksDated = regexp.MustCompile(`\b(19|20)\d\d\b.*\d|\w.*\b(19|20)\d\d\b|\d+
 func (r *reader) doubtfulTime() ([]int, error) {
 	for _, column := range r.unused(func(column int) bool { return !r.file.Numeric(column) }) {
 		cells := r.file.Sample(column)
-		if len(cells) > 0 && (r.headed(column, timeHeadings) || looksDated.MatchString(cells[0]) && !r.file.Repeats(column)) {
+		if len(cells) > 0 && (r.hasHeading(column, timeHeadings) || looksDated.MatchString(cells[0]) && !r.file.Repeats(column)) {
 			return nil, fmt.Errorf("cannot tell the order of the rows from the column %s, which starts with %s; write times as 2024-01-31 14:30, "+
 				"or give --time none if the rows are evenly spaced and the oldest is first", r.list(column), format.Quote(cells[0]))
 		}
 	}
 	// The rows may be shuffled, which reading them will report.
-	if named := r.unused(func(column int) bool { return r.headed(column, timeHeadings) }); named != nil {
+	if named := r.unused(func(column int) bool { return r.hasHeading(column, timeHeadings) }); named != nil {
 		return named[:1], nil
 	}
 	// pandas and R keep each row's number when they sort a table, whether into the order of time or out of it.
-	for _, column := range r.unused(func(column int) bool { return r.headed(column, indexHeadings) && !r.headed(column, labelHeadings) }) {
+	for _, column := range r.unused(func(column int) bool {
+		return r.hasHeading(column, indexHeadings) && !r.hasHeading(column, labelHeadings)
+	}) {
 		if p := r.file.Profile(column); p.Form == series.Number && !r.file.Repeats(column) && (p.Falls || p.Drift < cyclic) {
 			return nil, fmt.Errorf("the column %s numbers the rows out of order, starting with %s; if those numbers give the order of time, sort the rows by them, "+
 				"and if the oldest row is already first, give --time none", r.list(column), format.Quote(r.file.Sample(column)[0]))

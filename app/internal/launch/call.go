@@ -15,23 +15,23 @@ import (
 )
 
 const (
-	// A request may take long, such as for a repair, as long as its coordinator shows signs of life.
-	callPatience = 30 * time.Second
+	// A request may take long, such as for a repair, as long as its coordinator's heartbeats go on.
+	callTimeout = 30 * time.Second
 	// Most requests are answered before it is worth looking for those.
-	lookAfter = 500 * time.Millisecond
-	lookFor   = 1750 * time.Millisecond
+	livenessCheckAfter = 500 * time.Millisecond
+	maxSilence         = 1750 * time.Millisecond
 	// A coordinator that holds its folder is there, if perhaps on a busy machine.
-	lookForKnown = 10 * time.Second
+	maxSilenceWithFolder = 10 * time.Second
 )
 
 // Call makes one request of a running job.
 func Call[Out any](ctx context.Context, r *Remote, name string, in any) (Out, error) {
-	ctx, stop := context.WithTimeout(ctx, callPatience)
+	ctx, stop := context.WithTimeout(ctx, callTimeout)
 	defer stop()
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	looking := time.AfterFunc(lookAfter, func() { giveUp(r.awaitSilence(ctx)) })
-	defer looking.Stop()
+	check := time.AfterFunc(livenessCheckAfter, func() { giveUp(r.awaitSilence(ctx)) })
+	defer check.Stop()
 	out, err := request.Call[Out](ctx, r.Bus, r.Subjects, name, in)
 	if silence, ok := errors.AsType[*silenceError](context.Cause(ctx)); ok && errors.Is(err, context.Canceled) {
 		return out, silence
@@ -42,11 +42,11 @@ func Call[Out any](ctx context.Context, r *Remote, name string, in any) (Out, er
 // silenceError says why a job does not answer.
 type silenceError struct{ error }
 
-// awaitSilence returns once the job's coordinator has shown no sign of life for a while, or ctx ends.
+// awaitSilence returns once the job's coordinator has sent no heartbeat for a while, or ctx ends.
 func (r *Remote) awaitSilence(ctx context.Context) error {
-	signs, subject, patience := make(chan *transport.Message, 256), proto.EveryAlive, lookFor
+	heartbeats, subject, limit := make(chan *transport.Message, 256), proto.EveryAlive, maxSilence
 	if r.Folder != "" {
-		subject, patience = r.Subjects.Alive(), lookForKnown
+		subject, limit = r.Subjects.Alive(), maxSilenceWithFolder
 	}
 	listener := r.Bus
 	if r.Folder == "" {
@@ -58,21 +58,21 @@ func (r *Remote) awaitSilence(ctx context.Context) error {
 		defer own.Close()
 		listener = own
 	}
-	unsubscribe, err := listener.Subscribe(signs, slices.Compact([]string{r.Subjects.Alive(), subject})...)
+	unsubscribe, err := listener.Subscribe(heartbeats, slices.Compact([]string{r.Subjects.Alive(), subject})...)
 	if err != nil {
 		return &silenceError{err}
 	}
 	defer unsubscribe()
 	others := map[string]bool{}
-	for silence := time.NewTimer(patience); ; {
+	for silence := time.NewTimer(limit); ; {
 		select {
 		case <-ctx.Done():
 			return nil
-		case sign := <-signs:
-			if sign.Subject == r.Subjects.Alive() {
-				silence.Reset(patience)
+		case heartbeat := <-heartbeats:
+			if heartbeat.Subject == r.Subjects.Alive() {
+				silence.Reset(limit)
 			} else {
-				others[strings.Split(sign.Subject, ".")[1]] = true
+				others[strings.Split(heartbeat.Subject, ".")[1]] = true
 			}
 		case <-silence.C:
 			return &silenceError{r.explainSilence(listener.Link(), slices.Sorted(maps.Keys(others)))}

@@ -4,21 +4,26 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"maps"
+	"os"
 	"time"
 
 	"go.uber.org/zap"
 
+	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/coordinator"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
+	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/request"
+	"github.com/psimesh/psimesh/proto"
 )
 
 // The defaults of Options.
 const (
-	DefaultPatience         = time.Minute
+	DefaultHostTimeout      = time.Minute
 	DefaultCheckpointPeriod = 2 * time.Second
 )
 
@@ -97,19 +102,19 @@ func (m *Mesh) execute(ctx context.Context, x Experiment, watch func(*Live) (sto
 	}
 	live.Run = coordinator.NewRun(m.registry, coordinator.Job{
 		Plan: x.Plan, Folder: x.Folder, From: x.From, Replays: x.Replays, Kinds: m.Kinds, Record: taps.put, Networked: m.Broker.URLs != "",
-		Patience: cmp.Or(m.Patience, DefaultPatience), CheckpointPeriod: cmp.Or(m.CheckpointPeriod, DefaultCheckpointPeriod),
+		Patience: cmp.Or(m.HostTimeout, DefaultHostTimeout), CheckpointPeriod: cmp.Or(m.CheckpointPeriod, DefaultCheckpointPeriod),
 	})
 	for _, handlers := range []request.Handlers{live.faultHandlers(), live.statusHandlers(), live.observeHandlers()} {
 		maps.Copy(live.Handlers, handlers)
 	}
 	stopServing, err := request.Serve(m.bus, m.subjects, live.Handlers)
 	if err != nil {
-		return stoppedBy(err)
+		return failedToStart(err)
 	}
 	defer stopServing()
 	withdraw, err := m.advertise(x.Folder)
 	if err != nil {
-		return stoppedBy(err)
+		return failedToStart(err)
 	}
 	defer withdraw()
 	if m.Broker.URLs != "" {
@@ -121,5 +126,34 @@ func (m *Mesh) execute(ctx context.Context, x Experiment, watch func(*Live) (sto
 	return live.Execute(ctx)
 }
 
-// stoppedBy is the outcome of a run that did not get under way.
-func stoppedBy(err error) result.Outcome { return result.Outcome{Status: result.Failed, Cause: err} }
+// failedToStart is the outcome of a run that did not get under way.
+func failedToStart(err error) result.Outcome {
+	return result.Outcome{Status: result.Failed, Cause: err}
+}
+
+// writeViews keeps what `view` shows, and draws the figures and the report.
+func writeViews(x Experiment, o result.Outcome, s *result.Summary) error {
+	run := report.NewRun(x.Plan).At(x.Plan, o.Curve, o.AgentErrors, o.Timing)
+	run.Setting, run.Tomography = report.Setting(x.Plan), s.Tomography
+	if err := x.Folder.Write(result.ViewFile, run.Encode); err != nil || x.SkipFigures {
+		return err
+	}
+	scenario, err := os.ReadFile(x.Folder.Path(result.ScenarioFile))
+	if err != nil {
+		return err
+	}
+	return run.Document(s, scenario).Write(x.Folder.Dir)
+}
+
+// WritePlacement leaves each agent's host in the experiment's folder.
+func (m *Mesh) WritePlacement(x Experiment) error {
+	names := x.Plan.Names
+	placement := proto.Placement{Agents: len(names), Hosts: m.Hosts}
+	return x.Folder.Write(result.HostsFile, func(w io.Writer) error {
+		table := format.NewWriter(w, "agent", "host")
+		for agent, name := range names {
+			table.Text(name).Int(int(placement.Host(agent))).EndRow()
+		}
+		return table.Flush()
+	})
+}

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/request"
 )
 
@@ -145,4 +147,29 @@ func (l *Live) listFaults(context.Context, struct{}) (Faults, error) {
 		list.Faults = append(list.Faults, ListedFault{w, w.State(max(list.Round, 1)), text})
 	}
 	return list, nil
+}
+
+// FaultText writes a command's words as an entry of a scenario's faults.
+func FaultText(words []string) (string, error) {
+	if first, _, _ := strings.Cut(words[0], "="); strings.ContainsAny(first, "{:") {
+		text := strings.TrimSpace(strings.Join(words, " "))
+		if !strings.HasPrefix(text, "{") && !strings.Contains(text, "\n") {
+			text = "{" + text + "}"
+		}
+		return text, nil
+	}
+	var entries []string
+	for i, word := range words {
+		key, value, paired := strings.Cut(word, "=")
+		switch {
+		case !paired && i == 0:
+			key, value = "kind", word
+		case !paired:
+			return "", fmt.Errorf("want KEY=VALUE without spaces, such as probability=0.3, not %s", format.Quote(word))
+		case !strings.HasPrefix(value, "[") && (key == "agents" || key == "hosts"):
+			value = "[" + value + "]"
+		}
+		entries = append(entries, key+": "+value)
+	}
+	return strings.Join(entries, "\n"), nil
 }

@@ -27,7 +27,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// attempt is one scenario with its folder, which can be run in several sittings.
+// attempt is one scenario with its folder, which can be run in several parts.
 type attempt struct {
 	t       *testing.T
 	kinds   agent.Kinds
@@ -108,16 +108,18 @@ func (x *attempt) sameAs(other *attempt) {
 	}
 }
 
-// meddler is a bus that lets a test see or change what a role publishes.
-type meddler struct {
+// interceptor is a bus that lets a test see or change what a role publishes.
+type interceptor struct {
 	transport.Bus
 	publish func(bus transport.Bus, subject string, data []byte) error
 }
 
-func (m meddler) Publish(subject string, data []byte) error { return m.publish(m.Bus, subject, data) }
+func (m interceptor) Publish(subject string, data []byte) error {
+	return m.publish(m.Bus, subject, data)
+}
 
-func meddle(publish func(bus transport.Bus, subject string, data []byte) error) func(string, transport.Bus) transport.Bus {
-	return func(_ string, bus transport.Bus) transport.Bus { return meddler{bus, publish} }
+func intercept(publish func(bus transport.Bus, subject string, data []byte) error) func(string, transport.Bus) transport.Bus {
+	return func(_ string, bus transport.Bus) transport.Bus { return interceptor{bus, publish} }
 }
 
 func frameHeader(subject string, data []byte) (h proto.Header, isFrame bool) {

@@ -70,13 +70,13 @@ func TestAgentsUseOnlyTheirNeighbours(t *testing.T) {
 	}
 }
 
-// wiretap records the subjects that a role subscribes to.
-type wiretap struct {
+// subscriptionSpy records the subjects that a role subscribes to.
+type subscriptionSpy struct {
 	transport.Bus
 	record func(subjects []string)
 }
 
-func (w wiretap) Subscribe(queue chan *transport.Message, subjects ...string) (func(), error) {
+func (w subscriptionSpy) Subscribe(queue chan *transport.Message, subjects ...string) (func(), error) {
 	w.record(subjects)
 	return w.Bus.Subscribe(queue, subjects...)
 }
@@ -109,9 +109,9 @@ observer: {agents: [1, 2, 7], from_round: 1}
 faults: [{kind: crash, agents: [4], from_round: 30}]`
 	newAttempt(t, text).complete(Options{Hosts: 3, WrapBus: func(role string, bus transport.Bus) transport.Bus {
 		if role != deploy.Observer {
-			return meddler{bus, inspect}
+			return interceptor{bus, inspect}
 		}
-		return wiretap{bus, func(subjects []string) {
+		return subscriptionSpy{bus, func(subjects []string) {
 			mu.Lock()
 			defer mu.Unlock()
 			for _, subject := range subjects {
@@ -136,7 +136,7 @@ func TestHostsSubscribeOnceToWhatTheyNeed(t *testing.T) {
 		var mu sync.Mutex
 		var lists []string
 		newAttempt(t, "{rounds: 3, graph: "+graph+"}").complete(Options{Hosts: 2, WrapBus: func(_ string, bus transport.Bus) transport.Bus {
-			return wiretap{bus, func(subjects []string) {
+			return subscriptionSpy{bus, func(subjects []string) {
 				var agents []string
 				for _, subject := range subjects {
 					if _, agent, ok := strings.Cut(subject, ".psi."); ok {

@@ -9,9 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/psimesh/psimesh/agent"
-	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/deploy"
-	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/logs"
 	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/internal/transport"
@@ -42,19 +40,6 @@ func RoleOf(id proto.Member) string {
 		return deploy.Observer
 	}
 	return deploy.Agent
-}
-
-// WritePlacement leaves each agent's host in the experiment's folder.
-func (m *Mesh) WritePlacement(x Experiment) error {
-	names := x.Plan.Names
-	placement := proto.Placement{Agents: len(names), Hosts: m.Hosts}
-	return x.Folder.Write(result.HostsFile, func(w io.Writer) error {
-		table := format.NewWriter(w, "agent", "host")
-		for agent, name := range names {
-			table.Text(name).Int(int(placement.Host(agent))).EndRow()
-		}
-		return table.Flush()
-	})
 }
 
 // Serve is the member, in a process of its own, until the coordinator announces an ending.

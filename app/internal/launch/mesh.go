@@ -43,7 +43,7 @@ type Options struct {
 	Children      *Children
 	RemoteMembers *RemoteMembers
 
-	Patience         time.Duration
+	HostTimeout      time.Duration
 	CheckpointPeriod time.Duration
 
 	// Tests may put a bus of their own under each role, and shorten the hosts' tick.
@@ -64,16 +64,16 @@ type RemoteMembers struct {
 // Mesh is a broker, a coordinator and its members, ready for runs.
 type Mesh struct {
 	Options
-	subjects proto.Subjects
-	log      *zap.Logger
-	bus      transport.Bus // the coordinator's
-	registry *membership.Registry
-	dial     func(role string, log *zap.Logger) (transport.Bus, error)
-	endpoint func(role string) deploy.Endpoint // for other processes
-	access   *Access                           // nil where no other process can reach the run
-	foreign  bool                              // the broker is not ours, and enforces none of our rights
-	closers  []func()
-	stopped  atomic.Bool // on request
+	subjects  proto.Subjects
+	log       *zap.Logger
+	bus       transport.Bus // the coordinator's
+	registry  *membership.Registry
+	dial      func(role string, log *zap.Logger) (transport.Bus, error)
+	endpoint  func(role string) deploy.Endpoint // for other processes
+	access    *Access                           // nil where no other process can reach the run
+	unguarded bool                              // the broker is not ours, and enforces none of our rights
+	closers   []func()
+	stopped   atomic.Bool // on request
 }
 
 // Start brings up a mesh.
@@ -140,7 +140,7 @@ func (m *Mesh) useOutsideBroker() {
 		if err != nil {
 			return nil, err
 		}
-		m.foreign = !deploy.IsOurBroker(bus.ServerName())
+		m.unguarded = !deploy.IsOurBroker(bus.ServerName())
 		return bus, nil
 	}
 	m.endpoint = func(string) deploy.Endpoint { return m.Broker }
@@ -199,11 +199,11 @@ func (m *Mesh) startMembers() error {
 	return nil
 }
 
-// WarnIfUnguarded says so if nothing but good manners keeps the observer to its taps.
+// WarnIfUnguarded warns, once, if the broker does not restrict the observer to its taps.
 func (m *Mesh) WarnIfUnguarded() {
-	if m.foreign {
+	if m.unguarded {
 		m.log.Warn("this is an outside broker, so psimesh cannot enforce that the observer reads only its taps; see docs/clusters.md")
-		m.foreign = false
+		m.unguarded = false
 	}
 }
 

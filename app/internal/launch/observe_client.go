@@ -21,8 +21,8 @@ const (
 	// A tap is given up once the run has been past its round for so many grant periods.
 	latePeriods = 5
 	// A run is asked for so long before its end is suspected, and may be silent for so many such calls.
-	grantPatience = time.Second
-	silentCalls   = 30
+	grantTimeout = time.Second
+	silentCalls  = 30
 )
 
 // ErrSilent ends an observation whose run no longer answers.
@@ -68,7 +68,7 @@ func (o *Observation) Follow(ctx context.Context, ended func() bool, use func(ro
 		return err
 	}
 	defer unsubscribe()
-	f := &following{Observation: o, Follower: observer.NewFollower(o.Taps, use), queue: queue}
+	f := &followState{Observation: o, Follower: observer.NewFollower(o.Taps, use), queue: queue}
 	for tick := time.Tick(grantPeriod); err == nil && (!f.over || f.Awaited() > 0); {
 		if f.hasCredit() && !f.refused {
 			err = f.ask(ctx, ended)
@@ -87,7 +87,7 @@ func (o *Observation) Follow(ctx context.Context, ended func() bool, use func(ro
 	}
 	if ctx.Err() != nil {
 		// Asking for no rounds tells of the faults added since the last grant. A run that has ended cannot tell.
-		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), grantPatience)
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), grantTimeout)
 		defer cancel()
 		_, _ = o.call(last, proto.Watch{From: 1})
 		return nil
@@ -104,8 +104,8 @@ func (o *Observation) call(ctx context.Context, wanted proto.Watch) (grant, erro
 	return g, err
 }
 
-// following is the state of one call of Follow.
-type following struct {
+// followState is the state of one call of Follow.
+type followState struct {
 	*Observation
 	*observer.Follower
 	queue chan *transport.Message
@@ -116,17 +116,17 @@ type following struct {
 	reached              []int // and that it had reached in the last few periods
 }
 
-func (f *following) hasCredit() bool {
+func (f *followState) hasCredit() bool {
 	return !f.over && f.Awaited() <= (grantsInCredit-1)*f.grantRounds
 }
 
 // ask learns where the run is, and asks for more taps if there is credit.
-func (f *following) ask(ctx context.Context, ended func() bool) error {
+func (f *followState) ask(ctx context.Context, ended func() bool) error {
 	wanted := f.watch
 	if wanted.From = wanted.To + 1; f.hasCredit() {
 		wanted.To += f.grantRounds
 	}
-	call, cancel := context.WithTimeout(ctx, grantPatience)
+	call, cancel := context.WithTimeout(ctx, grantTimeout)
 	defer cancel()
 	g, err := f.call(call, wanted)
 	switch {
@@ -158,7 +158,7 @@ func (f *following) ask(ctx context.Context, ended func() bool) error {
 	return nil
 }
 
-func (f *following) giveUpLate() error {
+func (f *followState) giveUpLate() error {
 	if f.reached = append(f.reached, f.round); len(f.reached) <= latePeriods {
 		return nil
 	}
@@ -168,7 +168,7 @@ func (f *following) giveUpLate() error {
 }
 
 // giveUp first takes in what has come, so that only what was lost is given up.
-func (f *following) giveUp(last int) error {
+func (f *followState) giveUp(last int) error {
 	for range len(f.queue) {
 		if err := f.Add((<-f.queue).Data); err != nil {
 			return err

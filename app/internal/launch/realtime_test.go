@@ -184,7 +184,7 @@ func TestLateFramesAreADisruptionAndNoOutage(t *testing.T) {
 func TestAPeriodThatCannotBeKeptIsReportedAsThat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		x := newAttempt(t, onTheClock)
-		s, _ := x.complete(Options{Transport: Memory, Hosts: 2, WrapBus: meddle(func(bus transport.Bus, subject string, data []byte) error {
+		s, _ := x.complete(Options{Transport: Memory, Hosts: 2, WrapBus: intercept(func(bus transport.Bus, subject string, data []byte) error {
 			if h, ok := frameHeader(subject, data); ok && h.Agent == 19 {
 				time.Sleep(period * 5 / 2) // the work of a round, on the simulated clock
 			}
@@ -211,7 +211,7 @@ func TestRealtimeIsResumedFromATornJournal(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 200*period)
 		defer cancel()
 		if s, _ := x.run(ctx, trouble{hits: only("agent 2")}.options()); s.Status != result.Interrupted || s.Rounds < 200 || s.Rounds > 210 {
-			t.Fatalf("the first sitting is %s at round %d", s.Status, s.Rounds)
+			t.Fatalf("the first part is %s at round %d", s.Status, s.Rounds)
 		}
 		path := filepath.Join(x.dir, result.JournalFile)
 		info, err := os.Stat(path)

@@ -55,7 +55,7 @@ func runOnFlakyBuses(t *testing.T, text string) {
 func TestLostLastFramesAreSentAgain(t *testing.T) {
 	want, _ := newAttempt(t, observed).complete(Options{Transport: Memory})
 	var lost sync.Map
-	got, _ := newAttempt(t, observed).complete(Options{Hosts: 3, WrapBus: meddle(func(bus transport.Bus, subject string, data []byte) error {
+	got, _ := newAttempt(t, observed).complete(Options{Hosts: 3, WrapBus: intercept(func(bus transport.Bus, subject string, data []byte) error {
 		// Only one host loses any, so that the others stop while it is still wanted.
 		if h, ok := frameHeader(subject, data); ok && h.Round == 150 && h.Agent < 4 {
 			if _, before := lost.LoadOrStore(h.Agent, true); !before {
@@ -82,7 +82,7 @@ func TestLargeFramesSurviveLostParts(t *testing.T) {
 func TestOneAlteredEarlyFrameChangesTheDigest(t *testing.T) {
 	const text = `{rounds: 1500, graph: {kind: ring, agents: 5}, strategy: {step_size: 0.05}}`
 	want, clean := newAttempt(t, text).complete(Options{Transport: Memory})
-	got, altered := newAttempt(t, text).complete(Options{Transport: Memory, WrapBus: meddle(func(bus transport.Bus, subject string, data []byte) error {
+	got, altered := newAttempt(t, text).complete(Options{Transport: Memory, WrapBus: intercept(func(bus transport.Bus, subject string, data []byte) error {
 		if h, ok := frameHeader(subject, data); ok && h.Round == 3 && h.Agent == 2 {
 			data = slices.Clone(data)
 			kernel.Floats(data[proto.HeaderSize:])[0] += 1e-9
@@ -123,18 +123,18 @@ faults: [{kind: crash, agents: [3], from_round: 2, to_round: 4200}]`,
 			ctx, interrupt := context.WithCancel(t.Context())
 			defer interrupt()
 			x := newAttempt(t, text)
-			partial, _ := x.run(ctx, Options{Hosts: 2, WrapBus: meddle(func(bus transport.Bus, subject string, data []byte) error {
+			partial, _ := x.run(ctx, Options{Hosts: 2, WrapBus: intercept(func(bus transport.Bus, subject string, data []byte) error {
 				if _, ok := frameHeader(subject, data); ok {
 					interrupt()
 				}
 				return bus.Publish(subject, data)
 			})})
 			if partial.Status != result.Interrupted || partial.Rounds < 4 || partial.Rounds >= want.Rounds {
-				t.Fatalf("the first sitting is %s at round %d", partial.Status, partial.Rounds)
+				t.Fatalf("the first part is %s at round %d", partial.Status, partial.Rounds)
 			}
 
 			var repeated atomic.Bool
-			got, _ := x.complete(Options{Transport: Memory, Hosts: 3, WrapBus: meddle(func(bus transport.Bus, subject string, data []byte) error {
+			got, _ := x.complete(Options{Transport: Memory, Hosts: 3, WrapBus: intercept(func(bus transport.Bus, subject string, data []byte) error {
 				if h, ok := frameHeader(subject, data); ok && h.Round <= partial.Rounds {
 					repeated.Store(true)
 				}

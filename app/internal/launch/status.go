@@ -17,7 +17,7 @@ const (
 	Status   = "status"     // answered with a report.Status
 	Pause    = "pause"      // true, or false to continue
 	Stop     = "stop"       // true; answered as the run begins to stop
-	LogsRead = "logs.read"  // a LogPlace, answered with a LogChunk
+	LogsRead = "logs.read"  // a LogPosition, answered with a LogChunk
 	Agents   = "agents"     // lists of agents such as 3,4, answered with their names
 	Trace    = "logs.trace" // the names of agents that are to log each round, for a TraceLease
 )
@@ -26,8 +26,8 @@ const (
 // follower that dies cannot leave it to fill the disk.
 const TraceLease = 4 * time.Second
 
-// LogPlace is how far a reader has come. In another run's folder it starts again.
-type LogPlace struct {
+// LogPosition is how far a reader has come. In another run's folder it starts again.
+type LogPosition struct {
 	Folder string `json:"folder"`
 	Offset int64  `json:"offset"`
 }
@@ -57,11 +57,11 @@ func (l *Live) statusHandlers() request.Handlers {
 	}
 }
 
-func (l *Live) readLogs(_ context.Context, place LogPlace) (LogChunk, error) {
-	if place.Folder != l.Folder.Dir {
-		place.Offset = 0
+func (l *Live) readLogs(_ context.Context, position LogPosition) (LogChunk, error) {
+	if position.Folder != l.Folder.Dir {
+		position.Offset = 0
 	}
-	chunk, err := logs.ReadChunk(l.Folder.Path(result.LogsFile), place.Offset)
+	chunk, err := logs.ReadChunk(l.Folder.Path(result.LogsFile), position.Offset)
 	return LogChunk{l.Folder.Dir, chunk}, err
 }
 

@@ -17,16 +17,16 @@ import (
 // The size of a sketch, in Braille cells of 2 by 4 dots, and in dots.
 const (
 	sketchColumns, sketchLines = 60, 7
-	wide, high                 = 2 * sketchColumns, 4 * sketchLines
+	dotColumns, dotRows        = 2 * sketchColumns, 4 * sketchLines
 )
 
-// Sketch draws a learning curve in text, with ink applied to the curve itself.
+// Sketch draws a learning curve in text, with colour applied to the curve itself.
 // It is empty if there is nothing to draw.
-func Sketch(c curve.Curve, ink func(string) string) string {
-	values, top, bottom := make([]float64, wide), math.Inf(-1), math.Inf(1)
+func Sketch(c curve.Curve, colour func(string) string) string {
+	values, top, bottom := make([]float64, dotColumns), math.Inf(-1), math.Inf(1)
 	for x := range values {
-		from := x*c.Rounds()/wide + 1
-		msd, _ := c.Mean(from, max((x+1)*c.Rounds()/wide, from))
+		from := x*c.Rounds()/dotColumns + 1
+		msd, _ := c.Mean(from, max((x+1)*c.Rounds()/dotColumns, from))
 		if values[x] = curve.Decibels(msd); num.Finite(values[x]) {
 			top, bottom = max(top, values[x]), min(bottom, values[x])
 		}
@@ -34,29 +34,29 @@ func Sketch(c curve.Curve, ink func(string) string) string {
 	if top < bottom {
 		return ""
 	}
-	return sketch(values, math.Floor(top)+1, math.Floor(bottom), "%.0f dB", c.Rounds(), ink)
+	return sketch(values, math.Floor(top)+1, math.Floor(bottom), "%.0f dB", c.Rounds(), colour)
 }
 
 // SketchScore is like Sketch, for the curve's leading score.
-func SketchScore(c curve.Curve, ink func(string) string) string {
+func SketchScore(c curve.Curve, colour func(string) string) string {
 	name := c.LeadingScore()
 	rounds, scores := c.Scored(name)
 	var line interp.PiecewiseLinear
 	if len(rounds) < 2 || !num.Finite(slices.Max(scores)-slices.Min(scores)) || slices.Min(scores) == slices.Max(scores) || line.Fit(rounds, scores) != nil {
 		return ""
 	}
-	values := make([]float64, wide)
+	values := make([]float64, dotColumns)
 	for x := range values {
 		values[x] = math.NaN()
-		if round := float64((x+1)*c.Rounds()) / wide; round >= rounds[0] {
+		if round := float64((x+1)*c.Rounds()) / dotColumns; round >= rounds[0] {
 			values[x] = line.Predict(round)
 		}
 	}
 	heading := fmt.Sprintf("%13s%s\n", "", format.Printable(figure.ScoreLabel(name)))
-	return heading + sketch(values, slices.Max(scores), slices.Min(scores), "%.3g", c.Rounds(), ink)
+	return heading + sketch(values, slices.Max(scores), slices.Min(scores), "%.3g", c.Rounds(), colour)
 }
 
-func sketch(values []float64, top, bottom float64, tick string, rounds int, ink func(string) string) string {
+func sketch(values []float64, top, bottom float64, tick string, rounds int, colour func(string) string) string {
 	cells := slices.Repeat([]rune{0}, sketchColumns*sketchLines)
 	dots, before := [2][4]rune{{0x01, 0x02, 0x04, 0x40}, {0x08, 0x10, 0x20, 0x80}}, -1
 	for x, value := range values {
@@ -64,7 +64,7 @@ func sketch(values []float64, top, bottom float64, tick string, rounds int, ink 
 			before = -1
 			continue
 		}
-		y := int(math.Round((top - value) / (top - bottom) * (high - 1)))
+		y := int(math.Round((top - value) / (top - bottom) * (dotRows - 1)))
 		if before < 0 {
 			before = y
 		}
@@ -80,7 +80,7 @@ func sketch(values []float64, top, bottom float64, tick string, rounds int, ink 
 		if line%(sketchLines/2) == 0 {
 			axis = fmt.Sprintf(tick+" ┤", top-(top-bottom)*float64(line)/(sketchLines-1))
 		}
-		fmt.Fprintf(&text, "%13s%s\n", axis, ink(braille(cells[line*sketchColumns:][:sketchColumns])))
+		fmt.Fprintf(&text, "%13s%s\n", axis, colour(braille(cells[line*sketchColumns:][:sketchColumns])))
 	}
 	fmt.Fprintf(&text, "%13s%s\n%14d%*s\n", "└", strings.Repeat("─", sketchColumns), 1, sketchColumns-1, "round "+Number(rounds))
 	return text.String()

@@ -66,7 +66,7 @@ export function notify(topic, message) {
 }
 
 /** What the server said when it turned a request down. */
-export class Refusal extends Error {
+export class HTTPError extends Error {
   /**
    * @param {string} message
    * @param {number} status
@@ -84,11 +84,11 @@ export class Refusal extends Error {
  * @param {RequestInit} [options]
  * @returns {Promise<any>}
  */
-export async function ask(path, query = {}, options = {}) {
+export async function fetchJSON(path, query = {}, options = {}) {
   const search = new URLSearchParams(location.search);
   for (const [key, value] of Object.entries(query)) if (value) search.set(key, value);
   const response = await fetch(`${path}?${search}`, options);
-  if (!response.ok) throw new Refusal(await response.text(), response.status);
+  if (!response.ok) throw new HTTPError(await response.text(), response.status);
   return response.json();
 }
 
@@ -100,9 +100,9 @@ export async function ask(path, query = {}, options = {}) {
  */
 export async function call(name, request) {
   try {
-    await ask(`call/${name}`, {}, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request) });
+    await fetchJSON(`call/${name}`, {}, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request) });
     notify(name);
   } catch (error) {
-    notify(name, error instanceof Refusal ? error.message : "The run does not answer.");
+    notify(name, error instanceof HTTPError ? error.message : "The run does not answer.");
   }
 }

@@ -1,4 +1,4 @@
-import { ask, element, find, shape } from "./common.js";
+import { fetchJSON, element, find, shape } from "./common.js";
 
 /**
  * @typedef {{x: number, y: number, at: string, value: string}} Reading
@@ -95,7 +95,7 @@ export class Curves {
   async load() {
     const mine = ++this.requests;
     /** @type {Drawing | undefined} */
-    const drawing = await ask("curves", { name: this.section.dataset.figure ?? "", ...this.view }).catch(() => undefined); // polling tells of a server that has gone
+    const drawing = await fetchJSON("curves", { name: this.section.dataset.figure ?? "", ...this.view }).catch(() => undefined); // polling tells of a server that has gone
     if (drawing && mine === this.requests) this.show(drawing);
   }
 
@@ -148,14 +148,14 @@ export class Curves {
     cursor.append(shape("line", { x1: x, x2: x, y1: top, y2: bottom }));
     const found = lines.flatMap((line) => [nearest(line.readings, x)].flatMap((reading) => (reading ? [{ line, reading }] : [])));
     cursor.append(...found.map(({ line, reading }) => shape("circle", { cx: reading.x, cy: reading.y, r: 2.5, fill: line.colour })));
-    if (found.length > 0) this.tell(event, found);
+    if (found.length > 0) this.showTooltip(event, found);
   }
 
   /**
    * @param {PointerEvent} event
    * @param {{line: Line, reading: Reading}[]} found
    */
-  tell(event, found) {
+  showTooltip(event, found) {
     const together = found.every(({ reading }) => reading.at === found[0].reading.at);
     const tip = this.holder.appendChild(element("div", "", "tip"));
     tip.append(element("div", `${this.frame?.y_label}${together ? ` at ${found[0].reading.at}` : ""}`, "caption"));

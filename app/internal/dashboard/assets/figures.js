@@ -16,8 +16,8 @@ function showDrawing(drawing) {
     if (!document.getElementById(drawing.name)) section.id = drawing.name; // a task may call its figure anything
     section.append(element("h2", ""), element("div", "", "drawing"), element("p", "", "caption"));
     // A task's own curves belong beside the network, where there is no learning curve.
-    const stand = find("#learning-curve", HTMLElement);
-    if (drawing.curves && stand.hidden && !stand.nextElementSibling?.matches(".extra")) stand.after(section);
+    const anchor = find("#learning-curve", HTMLElement);
+    if (drawing.curves && anchor.hidden && !anchor.nextElementSibling?.matches(".extra")) anchor.after(section);
     else find("main", HTMLElement).append(section);
   }
   section.hidden = false;

@@ -1,4 +1,4 @@
-import { Refusal, ask, call, element, find, notify } from "./common.js";
+import { HTTPError, fetchJSON, call, element, find, notify } from "./common.js";
 
 /**
  * @typedef {{level: string, text: string}} Line
@@ -41,14 +41,14 @@ export async function readLog() {
   try {
     for (let more = true; more; ) {
       /** @type {Lines} */
-      const answer = await ask("logs", { ...filter(), offset: String(mine.offset) });
+      const answer = await fetchJSON("logs", { ...filter(), offset: String(mine.offset) });
       if (mine !== place) return;
       append(answer.lines);
       [mine.offset, more] = [answer.next, answer.more];
     }
     notify("filter");
   } catch (error) {
-    if (error instanceof Refusal && error.status === 400 && mine === place) notify("filter", error.message);
+    if (error instanceof HTTPError && error.status === 400 && mine === place) notify("filter", error.message);
   } finally {
     mine.reading = false;
   }

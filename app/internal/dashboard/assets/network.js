@@ -61,11 +61,11 @@ function showChoice() {
 }
 
 /**
- * Lays unseen shapes over the network's figure, to be clicked.
+ * Lays invisible shapes over the network's figure, to be clicked.
  * @param {Network} network
  * @param {(choice?: Choice) => void} listener hears of what is chosen
  */
-export function layOver(network, listener) {
+export function drawHotspots(network, listener) {
   /**
    * @param {string} tag
    * @param {Record<string, number>} attributes

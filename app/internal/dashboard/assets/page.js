@@ -1,7 +1,7 @@
-import { Refusal, ask, call, element, fill, find, notify } from "./common.js";
+import { HTTPError, fetchJSON, call, element, fill, find, notify } from "./common.js";
 import { clearDrawings, showDrawings } from "./figures.js";
 import { readLog, renewTrace, showChoice, showLastLines } from "./log.js";
-import { layOver, showAgents } from "./network.js";
+import { drawHotspots, showAgents } from "./network.js";
 import { offerReport } from "./report.js";
 
 /**
@@ -85,7 +85,7 @@ function showComparison(comparison) {
  */
 function begin(network) {
   clearDrawings();
-  layOver(network, (choice) => showChoice(choice, (state?.rounds_per_second ?? 0) <= tracedSpeed));
+  drawHotspots(network, (choice) => showChoice(choice, (state?.rounds_per_second ?? 0) <= tracedSpeed));
 }
 
 /** @param {Figures} figures */
@@ -96,10 +96,10 @@ function showFigures(figures) {
 
 async function refresh() {
   /** @type {State} */
-  const now = await ask("state");
+  const now = await fetchJSON("state");
   const another = now.folder !== state?.folder;
   /** @type {[Network | undefined, Figures]} */
-  const [network, figures] = await Promise.all([another ? ask("network") : undefined, ask("figures", { have: String(another ? 0 : version) })]);
+  const [network, figures] = await Promise.all([another ? fetchJSON("network") : undefined, fetchJSON("figures", { have: String(another ? 0 : version) })]);
   if (ended) return;
   if (network) begin(network);
   showState(now);
@@ -114,7 +114,7 @@ async function awaitResults() {
   awaitingResults = true;
   /** @type {Results | null | undefined} */
   let results = null;
-  while (results === null) results = await ask("ending").catch(() => undefined);
+  while (results === null) results = await fetchJSON("ending").catch(() => undefined);
   awaitingResults = false;
   if (results) showResults(results);
 }
@@ -132,20 +132,20 @@ function showResults(results) {
 }
 
 /** @param {unknown} error */
-function showAbsence(error) {
+function showConnectionError(error) {
   if (ended) return;
   // The server is between two runs, or is writing the results.
-  if (error instanceof Refusal && error.status === 503 && state) return;
+  if (error instanceof HTTPError && error.status === 503 && state) return;
   document.body.classList.remove("running");
   notify("filter");
-  if (error instanceof Refusal) notify("server", error.message);
+  if (error instanceof HTTPError) notify("server", error.message);
   else notify("server", state ? `The run has ended, or is out of reach. To see all of it: psimesh view ${state.folder}` : "The server does not answer.");
 }
 
 /** Follows a run until it is shown whole. A hidden tab only waits for the end. */
 async function poll() {
   while (!ended && (!state || state.live || state.headline === "running")) {
-    if (!document.hidden) await refresh().then(() => notify("server"), showAbsence);
+    if (!document.hidden) await refresh().then(() => notify("server"), showConnectionError);
     if (!ended && (!state || state.live)) awaitResults();
     await new Promise((resolve) => {
       wake = resolve;

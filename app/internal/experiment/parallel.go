@@ -30,9 +30,9 @@ func isSmall(p *planner.Plan) bool {
 	return need <= smallBytes
 }
 
-// mostTogether returns how many small runs may go on at once. Each needs a mesh
+// maxParallel returns how many small runs may go on at once. Each needs a mesh
 // of its own, so it is 1 where the user has chosen the processes or the broker.
-func (r *Runner) mostTogether() int {
+func (r *Runner) maxParallel() int {
 	if r.Processes != nil || r.Mesh.RemoteMembers != nil || r.Mesh.Broker.URLs != "" {
 		return 1
 	}
@@ -53,33 +53,33 @@ type job struct {
 	err     error
 }
 
-// doAll does the jobs, and calls next after each, in their order, until that returns false.
-func (r *Runner) doAll(ctx context.Context, jobs []*job, next func(*job) bool) {
-	for goOn := true; goOn && len(jobs) > 0; {
+// runJobs does the jobs, and calls next after each, in their order, until that returns false.
+func (r *Runner) runJobs(ctx context.Context, jobs []*job, next func(*job) bool) {
+	for more := true; more && len(jobs) > 0; {
 		small := 0
 		for small < len(jobs) && jobs[small].small {
 			small++
 		}
-		if small > 1 && r.mostTogether() > 1 {
-			goOn = r.together(ctx, jobs[:small], next)
+		if small > 1 && r.maxParallel() > 1 {
+			more = r.runParallel(ctx, jobs[:small], next)
 			jobs = jobs[small:]
 			continue
 		}
 		j := jobs[0]
 		r.starting(j.caption)
 		j.summary, j.err = j.do(ctx, r)
-		goOn = next(j)
+		more = next(j)
 		jobs = jobs[1:]
 	}
 }
 
-// together is doAll for jobs that go on side by side. People are still shown one run at a
+// runParallel is runJobs for jobs that go on side by side. People are still shown one run at a
 // time. If next returns false, it interrupts the rest and returns false too.
-func (r *Runner) together(ctx context.Context, jobs []*job, next func(*job) bool) bool {
+func (r *Runner) runParallel(ctx context.Context, jobs []*job, next func(*job) bool) bool {
 	ctx, cancel := context.WithCancel(ctx)
-	count := min(r.mostTogether(), len(jobs))
+	count := min(r.maxParallel(), len(jobs))
 	ahead := 16 * count // bounds the logs that wait to be shown
-	queue, turns := make(chan *turn, len(jobs)), make([]*turn, len(jobs))
+	queue, ordered := make(chan *queuedJob, len(jobs)), make([]*queuedJob, len(jobs))
 	var workers sync.WaitGroup
 	defer func() {
 		cancel()
@@ -87,16 +87,16 @@ func (r *Runner) together(ctx context.Context, jobs []*job, next func(*job) bool
 		workers.Wait()
 	}()
 	for i, j := range jobs {
-		turns[i] = &turn{job: j, shownBy: r, done: make(chan struct{})}
+		ordered[i] = &queuedJob{job: j, display: r, done: make(chan struct{})}
 	}
 	for range count {
 		workers.Go(func() { r.work(ctx, queue) })
 	}
 	queued := 0
-	for i, t := range turns {
+	for i, t := range ordered {
 		t.show()
-		for ; queued < min(i+ahead, len(turns)); queued++ {
-			queue <- turns[queued]
+		for ; queued < min(i+ahead, len(ordered)); queued++ {
+			queue <- ordered[queued]
 		}
 		<-t.done
 		if !next(t.job) {
@@ -107,8 +107,8 @@ func (r *Runner) together(ctx context.Context, jobs []*job, next func(*job) bool
 }
 
 // work does jobs on a mesh of its own.
-func (r *Runner) work(ctx context.Context, queue <-chan *turn) {
-	var current currentTurn
+func (r *Runner) work(ctx context.Context, queue <-chan *queuedJob) {
+	var current currentJob
 	worker := &Runner{Mesh: r.Mesh, SkipFigures: r.SkipFigures}
 	worker.Mesh.Logs = &logs.Hub{Console: &current}
 	defer worker.Close(&proto.Ending{Status: result.Completed})
@@ -123,15 +123,15 @@ func (r *Runner) work(ctx context.Context, queue <-chan *turn) {
 	}
 }
 
-// currentTurn passes a worker's log lines to the job that it is at.
-type currentTurn struct{ atomic.Pointer[turn] }
+// currentJob passes a worker's log lines to the job that it is at.
+type currentJob struct{ atomic.Pointer[queuedJob] }
 
-func (c *currentTurn) Write(lines []byte) (int, error) { return c.Load().log(lines) }
+func (c *currentJob) Write(lines []byte) (int, error) { return c.Load().log(lines) }
 
-// turn holds back what a job has to show, until the jobs before it have been shown.
-type turn struct {
+// queuedJob holds back what a job has to show, until the jobs before it have been shown.
+type queuedJob struct {
 	*job
-	shownBy *Runner
+	display *Runner
 	done    chan struct{}
 
 	mu      sync.Mutex
@@ -147,17 +147,17 @@ type turn struct {
 	printing bool
 }
 
-func (t *turn) show() {
+func (t *queuedJob) show() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.shown = true
-	r := t.shownBy
+	r := t.display
 	for _, text := range t.remarks {
 		r.remark(text)
 	}
 	if t.ended {
-		if r.Passed != nil {
-			r.Passed(t.caption)
+		if r.Finished != nil {
+			r.Finished(t.caption)
 		}
 		t.printLog()
 		return
@@ -168,14 +168,14 @@ func (t *turn) show() {
 	}
 }
 
-func (t *turn) follow() {
-	if watch := t.shownBy.Watch; watch != nil {
+func (t *queuedJob) follow() {
+	if watch := t.display.Watch; watch != nil {
 		t.stop = watch(t.live)
 	}
 	t.printLog()
 }
 
-func (t *turn) watch(live *launch.Live) (stop func()) {
+func (t *queuedJob) watch(live *launch.Live) (stop func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.live = live
@@ -193,29 +193,29 @@ func (t *turn) watch(live *launch.Live) (stop func()) {
 	}
 }
 
-func (t *turn) remark(text string) {
+func (t *queuedJob) remark(text string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.shown {
-		t.shownBy.remark(text)
+		t.display.remark(text)
 	} else {
 		t.remarks = append(t.remarks, text)
 	}
 }
 
-func (t *turn) log(lines []byte) (int, error) {
+func (t *queuedJob) log(lines []byte) (int, error) {
 	t.logMu.Lock()
 	defer t.logMu.Unlock()
 	if !t.printing {
 		return t.lines.Write(lines)
 	}
-	t.shownBy.Mesh.Logs.Print(lines)
+	t.display.Mesh.Logs.Print(lines)
 	return len(lines), nil
 }
 
-func (t *turn) printLog() {
+func (t *queuedJob) printLog() {
 	t.logMu.Lock()
 	defer t.logMu.Unlock()
 	t.printing = true
-	t.shownBy.Mesh.Logs.Print(t.lines.Take())
+	t.display.Mesh.Logs.Print(t.lines.Take())
 }

@@ -23,20 +23,20 @@ const (
 	each = "each"
 	// maxHosts bounds the processes or containers of one machine.
 	maxHosts = 1000
-	// minPatience is long enough for one process to take over from another.
-	minPatience = 2 * proto.TakeoverBeats * proto.HeartbeatPeriod
+	// minHostTimeout is long enough for one process to take over from another.
+	minHostTimeout = 2 * proto.TakeoverBeats * proto.HeartbeatPeriod
 )
 
-// stageFlags are what every command that coordinates runs has.
-type stageFlags struct {
-	patience, checkpointPeriod time.Duration
-	nats                       natsFlags
+// coordinationFlags are what every command that coordinates runs has.
+type coordinationFlags struct {
+	hostTimeout, checkpointPeriod time.Duration
+	nats                          natsFlags
 	viewFlags
 }
 
-func (f *stageFlags) register(cmd *cobra.Command) {
+func (f *coordinationFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.DurationVar(&f.patience, "host-timeout", launch.DefaultPatience, "fail once a host or the observer has been away this long")
+	flags.DurationVar(&f.hostTimeout, "host-timeout", launch.DefaultHostTimeout, "fail once a host or the observer has been away this long")
 	flags.DurationVar(&f.checkpointPeriod, "checkpoint-every", launch.DefaultCheckpointPeriod, "the least time between checkpoints")
 	f.nats.register(cmd)
 	f.viewFlags.register(cmd)
@@ -47,14 +47,14 @@ type placementFlags struct {
 	transport, processes string
 	// ownBroker leaves $NATS_URL aside, so that only --nats chooses an outside broker.
 	ownBroker bool
-	stageFlags
+	coordinationFlags
 }
 
 func (f *placementFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.transport, "transport", launch.NATS, "carry messages over `nats` or memory")
 	flags.StringVar(&f.processes, "processes", "", "spread the agents over `N` processes, or give one to each (default: all in this one)")
-	f.stageFlags.register(cmd)
+	f.coordinationFlags.register(cmd)
 }
 
 // hostCount is a number of hosts, as --processes and --hosts take it.
@@ -85,8 +85,8 @@ func (c hostCount) of(agents int) (int, error) {
 	return agents, nil
 }
 
-// withStage calls use with a runner on this machine.
-func (a *app) withStage(flags *placementFlags, use func(*experiment.Runner) error) (err error) {
+// withLocalRunner calls use with a runner on this machine.
+func (a *app) withLocalRunner(flags *placementFlags, use func(*experiment.Runner) error) (err error) {
 	runner := &experiment.Runner{Mesh: launch.Options{Transport: flags.transport, Name: flags.nats.name}}
 	switch {
 	case flags.transport != launch.NATS && flags.transport != launch.Memory:
@@ -110,13 +110,13 @@ func (a *app) withStage(flags *placementFlags, use func(*experiment.Runner) erro
 			runner.Processes.Flags = []string{"--allow-exec"}
 		}
 	}
-	return a.useStage(runner, &flags.stageFlags, use)
+	return a.withDisplay(runner, &flags.coordinationFlags, use)
 }
 
-// useStage shows the runs that use makes, and then tells the members how it went.
-func (a *app) useStage(runner *experiment.Runner, flags *stageFlags, use func(*experiment.Runner) error) error {
-	if flags.patience < minPatience {
-		return fmt.Errorf("--host-timeout must be at least %v, or a pause would pass for a death", minPatience)
+// withDisplay shows the runs that use makes, and then tells the members how it went.
+func (a *app) withDisplay(runner *experiment.Runner, flags *coordinationFlags, use func(*experiment.Runner) error) error {
+	if flags.hostTimeout < minHostTimeout {
+		return fmt.Errorf("--host-timeout must be at least %v, or a pause would be taken for a crash", minHostTimeout)
 	}
 	if flags.checkpointPeriod <= 0 {
 		return errors.New("--checkpoint-every must be more than 0")
@@ -128,12 +128,12 @@ func (a *app) useStage(runner *experiment.Runner, flags *stageFlags, use func(*e
 	defer display.close()
 	runner.Mesh.Kinds = a.kinds()
 	runner.Mesh.Logs = display.logs
-	runner.Mesh.Patience = flags.patience
+	runner.Mesh.HostTimeout = flags.hostTimeout
 	runner.Mesh.CheckpointPeriod = flags.checkpointPeriod
 	runner.Solving = a.solveProgress()
 	runner.Remark = func(text string) { fmt.Fprintln(a.stderr, printableLines(text)) }
 	runner.Starting = func(caption string) { display.caption = caption }
-	runner.Passed = display.passed
+	runner.Finished = display.finished
 	runner.Watch = display.watch
 	err = use(runner)
 	runner.Close(endingOf(err))

@@ -32,7 +32,7 @@ func TestAComparisonGivesAndShowsTheSameOnAnyNumberOfCores(t *testing.T) {
 			t.Fatal(err)
 		}
 		show := func(caption string) { shown = append(shown, caption) }
-		r := &Runner{Mesh: launch.Options{Kinds: agent.AllKinds(agent.Kinds{}, false), Logs: &logs.Hub{}}, SkipFigures: true, Starting: show, Passed: show}
+		r := &Runner{Mesh: launch.Options{Kinds: agent.AllKinds(agent.Kinds{}, false), Logs: &logs.Hub{}}, SkipFigures: true, Starting: show, Finished: show}
 		defer r.Close(&proto.Ending{Status: result.Completed})
 		c, err := r.Compare(t.Context(), Scenario{Document: d}, t.TempDir())
 		if err == nil {
@@ -76,7 +76,7 @@ func TestSmallJobsOverlapAndAStopInterruptsThoseAhead(t *testing.T) {
 			return nil, nil
 		}})
 	}
-	(&Runner{Mesh: launch.Options{Logs: &logs.Hub{}}}).doAll(t.Context(), jobs, func(*job) bool { return false })
+	(&Runner{Mesh: launch.Options{Logs: &logs.Hub{}}}).runJobs(t.Context(), jobs, func(*job) bool { return false })
 	if begun.Load() > 3 || interrupted.Load() != begun.Load()-1 {
 		t.Errorf("%d jobs began, and %d were interrupted", begun.Load(), interrupted.Load())
 	}

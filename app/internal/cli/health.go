@@ -15,7 +15,7 @@ import (
 	"github.com/psimesh/psimesh/app/internal/metrics"
 )
 
-const healthPatience = 10 * time.Second
+const healthTimeout = 10 * time.Second
 
 // healthFlags let a supervisor or Prometheus ask a role how it is.
 type healthFlags struct{ address string }
@@ -43,7 +43,7 @@ func (f *healthFlags) serveHealth(ready func() error, sources ...metrics.Source)
 		}
 		fmt.Fprintln(w, "ok")
 	})
-	server := &http.Server{Handler: mux, ReadTimeout: healthPatience, WriteTimeout: healthPatience, ErrorLog: log.New(io.Discard, "", 0)}
+	server := &http.Server{Handler: mux, ReadTimeout: healthTimeout, WriteTimeout: healthTimeout, ErrorLog: log.New(io.Discard, "", 0)}
 	go server.Serve(listener) //nolint:errcheck // it ends at Close
 	return func() { _ = server.Close() }, nil
 }
@@ -65,7 +65,7 @@ func healthCommand() *cobra.Command {
 
 func askHealth(address string) error {
 	// Its own transport, since the default one would go through $HTTP_PROXY.
-	client := http.Client{Timeout: healthPatience, Transport: &http.Transport{}}
+	client := http.Client{Timeout: healthTimeout, Transport: &http.Transport{}}
 	answer, err := client.Get("http://" + address + "/readyz")
 	if err != nil {
 		return err

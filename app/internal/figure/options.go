@@ -26,7 +26,7 @@ func (a Axis) With(asked scenario.PlotAxis) Axis {
 
 // With returns the chart at the size, and on the X axis, that the user asked for. Its text keeps its size in points.
 func (ch Chart) With(asked scenario.Plot) Chart {
-	ch.look = asked
+	ch.options = asked
 	if ch.X.rounds {
 		ch.X = ch.X.With(asked.Rounds)
 	}
@@ -34,6 +34,6 @@ func (ch Chart) With(asked scenario.Plot) Chart {
 }
 
 func (ch Chart) size(width, height vg.Length) (vg.Length, vg.Length) {
-	chosen := cmp.Or(vg.Length(ch.look.Width)*vg.Inch, width)
-	return chosen, cmp.Or(vg.Length(ch.look.Height)*vg.Inch, chosen*height/width)
+	chosen := cmp.Or(vg.Length(ch.options.Width)*vg.Inch, width)
+	return chosen, cmp.Or(vg.Length(ch.options.Height)*vg.Inch, chosen*height/width)
 }

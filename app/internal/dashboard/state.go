@@ -9,8 +9,8 @@ import (
 	"github.com/psimesh/psimesh/internal/format"
 )
 
-// shown is a run as the dashboard asks about it. The scripts in assets/ declare the same shapes.
-type shown interface {
+// runView is a run as the dashboard asks about it. The scripts in assets/ declare the same shapes.
+type runView interface {
 	folder() string
 	state() state
 	network() network
@@ -60,24 +60,24 @@ func faultsAfter(s *schedule.Schedule, round int) []listedFault {
 }
 
 func printable(rows report.Rows) report.Rows {
-	shown := make(report.Rows, len(rows))
+	escaped := make(report.Rows, len(rows))
 	for i, row := range rows {
-		shown[i] = report.Row{Label: rows.Heading(i), Text: format.Printable(row.Text), Tone: row.Tone}
+		escaped[i] = report.Row{Label: rows.Heading(i), Text: format.Printable(row.Text), Tone: row.Tone}
 	}
-	return shown
+	return escaped
 }
 
 // network tells where the network's figure can be clicked, from its upper left corner.
 type network struct {
-	Width    float64  `json:"width"`
-	Height   float64  `json:"height"`
-	Radius   float64  `json:"radius"`
-	Directed bool     `json:"directed"`
-	Agents   []spot   `json:"agents"`
-	Links    [][2]int `json:"links"`
+	Width    float64   `json:"width"`
+	Height   float64   `json:"height"`
+	Radius   float64   `json:"radius"`
+	Directed bool      `json:"directed"`
+	Agents   []hotspot `json:"agents"`
+	Links    [][2]int  `json:"links"`
 }
 
-type spot struct {
+type hotspot struct {
 	Name  string  `json:"name"`
 	Label string  `json:"label"`
 	X     float64 `json:"x"`
@@ -85,12 +85,12 @@ type spot struct {
 }
 
 func networkOf(n *figure.Network) network {
-	spots := network{n.Width, n.Height, n.Radius, n.Directed, []spot{}, [][2]int{}}
+	overlay := network{n.Width, n.Height, n.Radius, n.Directed, []hotspot{}, [][2]int{}}
 	for k, p := range n.Points {
-		spots.Agents = append(spots.Agents, spot{n.Names[k], format.Printable(n.Names[k]), p.X, n.Height - p.Y})
+		overlay.Agents = append(overlay.Agents, hotspot{n.Names[k], format.Printable(n.Names[k]), p.X, n.Height - p.Y})
 	}
 	for _, l := range n.Links {
-		spots.Links = append(spots.Links, [2]int{l.From, l.To})
+		overlay.Links = append(overlay.Links, [2]int{l.From, l.To})
 	}
-	return spots
+	return overlay
 }

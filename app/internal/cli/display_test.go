@@ -22,16 +22,16 @@ func TestBarFitsItsLine(t *testing.T) {
 }
 
 func TestStoryTellsAFewOfAKind(t *testing.T) {
-	var s story
-	told := map[string]int{}
+	var s storyFilter
+	counts := map[string]int{}
 	for range 100 {
 		for _, e := range []logs.Entry{{Role: logs.Coordinator, Event: "repair"}, {Role: logs.Agent, Event: "hosting"}} {
-			if s.tells(&e) {
-				told[e.Event]++
+			if s.keeps(&e) {
+				counts[e.Event]++
 			}
 		}
 	}
-	if told["repair"] == 0 || told["repair"] > 20 || told["hosting"] > 0 || !s.tells(&logs.Entry{Role: logs.Coordinator, Event: "recovery"}) {
-		t.Errorf("the story told %v, or held back a recovery", told)
+	if counts["repair"] == 0 || counts["repair"] > 20 || counts["hosting"] > 0 || !s.keeps(&logs.Entry{Role: logs.Coordinator, Event: "recovery"}) {
+		t.Errorf("the story told %v, or held back a recovery", counts)
 	}
 }

@@ -56,8 +56,8 @@ func (f *tomographyFlags) createFolder(command string) (*result.Folder, error) {
 	return result.Create(cmp.Or(f.out, filepath.Join(result.Runs, command, time.Now().UTC().Format("20060102-150405.000"))), "")
 }
 
-// deliverTomography writes a report's files, and prints it.
-func (a *app) deliverTomography(folder *result.Folder, title string, found *score.Report, notes []string) error {
+// writeTomography writes a report's files, and prints it.
+func (a *app) writeTomography(folder *result.Folder, title string, found *score.Report, notes []string) error {
 	rows := report.Tomography(found)
 	addStrongestLinks(&rows, found.Result)
 	for _, note := range notes {

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// names are those of the keys that would read badly word by word.
-var names = map[string]string{
+// axisLabels are those of the keys that would read badly word by word.
+var axisLabels = map[string]string{
 	"msd_db": "MSD from the optimum (dB)", "msd_target_db": "MSD from the target (dB)",
 	"theory.msd_db": "predicted MSD from the optimum (dB)", "theory.msd_target_db": "predicted MSD from the target (dB)",
 	"faults.during_db": "MSD during the faults (dB)", "faults.peak_db": "peak MSD (dB)", "faults.cost_db": "cost of the faults (dB)",
@@ -21,9 +21,9 @@ var names = map[string]string{
 	"subspace.rank": "rank of the subspace",
 }
 
-// words names a dotted key of a scenario or a summary, for an axis or a printed table.
-func words(key string) string {
-	if name, ok := names[key]; ok {
+// axisLabel names a dotted key of a scenario or a summary, for an axis or a printed table.
+func axisLabel(key string) string {
+	if name, ok := axisLabels[key]; ok {
 		return name
 	}
 	parts := strings.Split(key, ".")
@@ -56,7 +56,7 @@ func (c *Comparison) legend(s Setting, without int) string {
 	}
 	for i, value := range s.Values {
 		if i != without {
-			parts = append(parts, words(c.shortKey(i))+" "+value)
+			parts = append(parts, axisLabel(c.shortKey(i))+" "+value)
 		}
 	}
 	return strings.Join(parts, ", ")
