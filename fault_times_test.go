@@ -14,6 +14,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/internal/curve"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/internal/testkit/scenarios"
 )
 
@@ -48,24 +49,18 @@ func TestFaultsChangeTheTimeOfARoundAsWorkedOutByHand(t *testing.T) {
 
 func predictRound(t *testing.T, text string, assignments ...string) *planner.RoundTime {
 	t.Helper()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	d, err := scenario.Read(strings.NewReader(text), "test")
-	must(err)
+	testkit.NoError(t, err)
 	for _, assignment := range assignments {
-		must(d.Set("test", assignment))
+		testkit.NoError(t, d.Set("test", assignment))
 	}
 	s, err := d.Decode(agent.AllKinds(agent.Kinds{}, false))
-	must(err)
+	testkit.NoError(t, err)
 	p, err := planner.Make(t.Context(), s, planner.Options{Files: scenario.Disk{}})
-	must(err)
+	testkit.NoError(t, err)
 	defer p.Close()
 	predicted, err := p.PredictRoundTime()
-	must(err)
+	testkit.NoError(t, err)
 	return predicted
 }
 

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 func TestProcessesChangeNothing(t *testing.T) {
@@ -35,7 +37,7 @@ func TestASweepGetsTheProcessesOfEachRun(t *testing.T) {
 	w := newWorkspace(t)
 	w.startRun("sweep", "{rounds: 50, graph: {kind: ring, agents: 3}}", "--processes", "each", "--sweep", "graph.agents=3,5", "--sweep", "seed=1,2").exits(0)
 	started := 0
-	must(t, filepath.WalkDir(w.path("sweep"), func(path string, _ os.DirEntry, err error) error {
+	testkit.NoError(t, filepath.WalkDir(w.path("sweep"), func(path string, _ os.DirEntry, err error) error {
 		if out, ok := strings.CutSuffix(strings.TrimPrefix(path, w.dir), "logs.jsonl"); ok {
 			started += len(w.children(out, ""))
 		}
@@ -80,9 +82,9 @@ func TestAStoppedHostIsWaitedFor(t *testing.T) {
 	run := w.startRun("out", endlessScenario, "--processes", "3", often)
 	w.awaitProgress("out")
 	host := w.child("out", "host 2")
-	must(t, host.Signal(syscall.SIGSTOP))
+	testkit.NoError(t, host.Signal(syscall.SIGSTOP))
 	w.awaitEvents("out", `to \"8\") is silent`, 1)
-	must(t, host.Signal(syscall.SIGCONT))
+	testkit.NoError(t, host.Signal(syscall.SIGCONT))
 	w.awaitProgress("out")
 	run.finish()
 	if e := w.ending("out"); e.Recoveries != 0 || len(w.children("out", "host 2")) != 1 {
@@ -98,7 +100,7 @@ func TestACrashLoopFailsTheRun(t *testing.T) {
 	killed := 0
 	eventually(t, "the run to give up", func() bool {
 		if pids := w.children("out", "host 0"); len(pids) > killed {
-			must(t, syscall.Kill(pids[killed], syscall.SIGKILL))
+			testkit.NoError(t, syscall.Kill(pids[killed], syscall.SIGKILL))
 			killed++
 		}
 		_, err := os.Stat(w.path("out", "summary.json"))
@@ -121,7 +123,7 @@ func TestAKilledLauncherLeavesNoChildAndCanBeResumed(t *testing.T) {
 	w.start("fault", "ls", "--run", "out").exits(2).says("no run is going on")
 
 	saved := w.checkpoints("out")
-	must(t, os.Truncate(saved[len(saved)-1], 100))
+	testkit.NoError(t, os.Truncate(saved[len(saved)-1], 100))
 	w.hurry("out")
 	w.start("resume", "out", "--processes", "2").exits(0).says("torn", "using the checkpoint before it")
 	w.sameAsInOneProcess("out")
@@ -137,9 +139,9 @@ func TestCtrlCReachesOnlyTheLauncher(t *testing.T) {
 	var said output
 	cmd := exec.CommandContext(t.Context(), binary, "run", w.write("slow.yaml", slowScenario), "--out", "out", "--processes", "3", often)
 	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = w.dir, &said, &syscall.SysProcAttr{Setpgid: true}
-	must(t, cmd.Start())
+	testkit.NoError(t, cmd.Start())
 	w.awaitProgress("out")
-	must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
+	testkit.NoError(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
 	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
 		t.Fatalf("%v\n%s", err, &said)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/psimesh/psimesh/app"
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // compared reads what --json printed for a comparison.
@@ -139,8 +140,8 @@ func TestAComparisonResumesWithoutItsSourceFiles(t *testing.T) {
 			}
 			w.start("replay", "cut").exits(2).says("psimesh resume")
 
-			must(t, os.Remove(w.path("net.edges")))
-			must(t, os.Rename(w.path("cut"), w.path("moved")))
+			testkit.NoError(t, os.Remove(w.path("net.edges")))
+			testkit.NoError(t, os.Rename(w.path("cut"), w.path("moved")))
 			w.write("moved/2-second/scenario.yaml", strings.Replace(w.read("moved/2-second/scenario.yaml"), "pace: \"20ms\"\n", "", 1))
 			first := w.read("moved/1-first/summary.json")
 			got := w.start("resume", "moved", "--json", "--transport", "memory").exits(0).compared()

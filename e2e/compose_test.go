@@ -30,19 +30,19 @@ func TestTheRootComposeFileIsCurrent(t *testing.T) {
 func (s *stack) clone() (owner int) {
 	s.t.Helper()
 	entries, err := os.ReadDir("..")
-	must(s.t, err)
+	testkit.NoError(s.t, err)
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case !entry.IsDir():
 			s.write(name, (&workspace{t: s.t, dir: ".."}).read(name))
 		case name != "runs" && name != ".git":
-			must(s.t, os.CopyFS(s.path(name), os.DirFS(filepath.Join("..", name))))
+			testkit.NoError(s.t, os.CopyFS(s.path(name), os.DirFS(filepath.Join("..", name))))
 		}
 	}
 	s.write("runs/.gitkeep", "")
 	if owner = os.Getuid(); owner == 0 {
 		owner = 4321
-		must(s.t, os.Chown(s.path("runs"), owner, owner))
+		testkit.NoError(s.t, os.Chown(s.path("runs"), owner, owner))
 	}
 	s.env = append(s.env, "PSIMESH_BUILDER="+standInImage)
 	return owner
@@ -58,8 +58,8 @@ func testRootFile(s *stack) {
 	s.ends("coordinator", "files", "broker", "observer", "host-0", "host-1", "host-2")
 	s.start("run", "--out=plain").exits(0)
 	s.sameResults(latest, "plain")
-	must(t, filepath.WalkDir(s.path("runs", "demo"), func(path string, entry fs.DirEntry, err error) error {
-		must(t, err)
+	testkit.NoError(t, filepath.WalkDir(s.path("runs", "demo"), func(path string, entry fs.DirEntry, err error) error {
+		testkit.NoError(t, err)
 		info, err := entry.Info()
 		if err == nil && int(info.Sys().(*syscall.Stat_t).Uid) != owner {
 			t.Errorf("%s is not the user's", path)
@@ -182,7 +182,7 @@ func TestAUsersBinaryPutsItselfInTheImage(t *testing.T) {
 	s := newStack(t, oldCompose)
 	mine, scenario := s.path("mine"), s.write("mine.yaml", (&workspace{t: t, dir: ".."}).read("examples", "extension", "scenario.yaml"))
 	_, err := tool(nil, "go", "build", "-trimpath", "-o", mine, "./examples/extension")
-	must(t, err)
+	testkit.NoError(t, err)
 	s.start("compose", "--binary", scenario).exits(2).says("not a Linux program", "CGO_ENABLED=0")
 	s.startProgram(mine, "compose", scenario, "--hosts=2", "--out=docker-compose.yml").exits(0)
 	s.compose("up").exits(0)
@@ -197,7 +197,7 @@ func TestAUsersBinaryPutsItselfInTheImage(t *testing.T) {
 func (s *stack) crash(service string) {
 	s.t.Helper()
 	pid, err := strconv.Atoi(s.inspect(service, "{{.State.Pid}}"))
-	must(s.t, err)
+	testkit.NoError(s.t, err)
 	// Only if the daemon's processes are this machine's is that id the container's.
 	if group, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid)); !strings.Contains(string(group), s.container(service)) {
 		testkit.Missing(s.t, "the containers' processes are not this machine's")

@@ -18,13 +18,13 @@ func TestComposeFlagsInTheDocsAreKnownToVersion1(t *testing.T) {
 	t.Parallel()
 	compose := testkit.Program(t, "docker-compose")
 	pages, err := filepath.Glob("../docs/*.md")
-	must(t, err)
+	testkit.NoError(t, err)
 	// A command, and the flags that follow it before any service is named.
 	use := regexp.MustCompile(`docker compose (?:-[fp] \S+ )*([a-z]+)((?: -[-\w]+(?: [A-Z]+\b)?)+)`)
 	help := map[string]string{}
 	for _, path := range append(pages, "../README.md") {
 		text, err := os.ReadFile(path)
-		must(t, err)
+		testkit.NoError(t, err)
 		for _, match := range use.FindAllStringSubmatch(string(text), -1) {
 			command := match[1]
 			if help[command] == "" {

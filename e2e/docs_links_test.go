@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 var (
@@ -20,7 +22,7 @@ var (
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	t.Parallel()
 	pages, err := filepath.Glob("../docs/*.md")
-	must(t, err)
+	testkit.NoError(t, err)
 	pages = append(pages, "../README.md", "../CHANGELOG.md", "../CONTRIBUTING.md")
 	linked := map[string]bool{"../README.md": true}
 	for _, page := range pages {
@@ -50,7 +52,7 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 // prose returns a page without its code, where # begins a comment.
 func prose(t *testing.T, page string) string {
 	text, err := os.ReadFile(page)
-	must(t, err)
+	testkit.NoError(t, err)
 	return fencedBlock.ReplaceAllString(string(text), "")
 }
 

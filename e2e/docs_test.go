@@ -33,10 +33,10 @@ func TestCommandsInTheDocsWork(t *testing.T) {
 	}
 	pages, err := filepath.Glob("../docs/*.md")
 	pages = append(pages, "../README.md")
-	must(t, err)
+	testkit.NoError(t, err)
 	for _, path := range pages {
 		text, err := os.ReadFile(path)
-		must(t, err)
+		testkit.NoError(t, err)
 		blocks := markedBlock.FindAllStringSubmatch(string(text), -1)
 		if marks := regexp.MustCompile(`(?m)^\s*<!-- *(file|run|output)\b`).FindAll(text, -1); len(marks) != len(blocks) {
 			t.Errorf("%s has %d marks, but only %d stand unindented above a fenced block", path, len(marks), len(blocks))
@@ -53,14 +53,14 @@ func TestCommandsInTheDocsWork(t *testing.T) {
 
 func followPage(t *testing.T, examples string, blocks [][]string) {
 	dir := t.TempDir()
-	must(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(examples)))
+	testkit.NoError(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(examples)))
 	var printed string
 	for _, block := range blocks {
 		switch arguments, body := strings.TrimSpace(block[2]), block[3]; block[1] {
 		case "file":
 			path := filepath.Join(dir, arguments)
-			must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-			must(t, os.WriteFile(path, []byte(body), 0o644))
+			testkit.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+			testkit.NoError(t, os.WriteFile(path, []byte(body), 0o644))
 		case "run":
 			printed = runBlock(t, dir, body, strings.Fields(arguments))
 		case "output":
@@ -83,7 +83,7 @@ func runBlock(t *testing.T, dir, script string, options []string) (printed strin
 	}
 	// A file, unlike a pipe, lets a block leave a run in the background for the next.
 	log, err := os.Create(filepath.Join(t.TempDir(), "printed"))
-	must(t, err)
+	testkit.NoError(t, err)
 	defer func() { _ = log.Close() }()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
@@ -91,7 +91,7 @@ func runBlock(t *testing.T, dir, script string, options []string) (printed strin
 	shell.Dir, shell.Stdout, shell.Stderr = dir, log, log
 	shell.Env = append(os.Environ(), "NO_COLOR=1", "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	must(t, shell.Start())
+	testkit.NoError(t, shell.Start())
 	_ = shell.Wait() // judged by its status
 	if group := -shell.Process.Pid; syscall.Kill(group, 0) == nil {
 		t.Cleanup(func() { _ = syscall.Kill(group, syscall.SIGKILL) })

@@ -13,7 +13,7 @@ func pythonWorkspace(t *testing.T) *workspace {
 	testkit.Program(t, "python3")
 	w := newWorkspace(t)
 	w.env = []string{"TMPDIR=" + t.TempDir()} // for the folder of a host that is killed
-	must(t, os.CopyFS(w.path("python"), os.DirFS("../examples/python")))
+	testkit.NoError(t, os.CopyFS(w.path("python"), os.DirFS("../examples/python")))
 	return w
 }
 
@@ -58,7 +58,7 @@ faults: [{kind: loss, probability: 0.1}]
 		t.Errorf("after %d recoveries the digest is %s, not %s", *s.Recoveries, s.Digest, first.Digest)
 	}
 
-	must(t, os.RemoveAll(w.path("python")))
+	testkit.NoError(t, os.RemoveAll(w.path("python")))
 	w.start("replay", "first").exits(2).says("--allow-exec")
 	w.start("replay", "first", "--allow-exec").exits(0)
 	if again := w.start("run", "first/scenario.yaml", "--allow-exec", "--json").exits(0).summary(); again.Digest != first.Digest {

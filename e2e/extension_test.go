@@ -24,7 +24,7 @@ func (w *workspace) tool(program string, args ...string) string {
 func publish(t *testing.T) (version, proxy string) {
 	git, w := testkit.Program(t, "git"), newWorkspace(t)
 	checkout, err := filepath.Abs("..")
-	must(t, err)
+	testkit.NoError(t, err)
 	w.write("gitconfig", "[user]\nname = test\nemail = test@example.invalid\n"+
 		"[url \"file://"+w.path("origin")+"\"]\ninsteadOf = https://"+ownModule+"\n")
 	w.env = []string{
@@ -37,7 +37,7 @@ func publish(t *testing.T) (version, proxy string) {
 
 	var module struct{ Version string }
 	ownGo := filepath.Join(newWorkspace(t).tool("go", "-C", checkout, "env", "GOROOT"), "bin", "go")
-	must(t, json.Unmarshal([]byte(w.tool(ownGo, "mod", "download", "-json", ownModule+"@main")), &module))
+	testkit.NoError(t, json.Unmarshal([]byte(w.tool(ownGo, "mod", "download", "-json", ownModule+"@main")), &module))
 	return module.Version, "file://" + w.path("cache", "cache", "download")
 }
 
@@ -46,18 +46,18 @@ func publish(t *testing.T) (version, proxy string) {
 func buildAsUser(w *workspace) string {
 	version, proxy := publish(w.t)
 	checkout, err := filepath.Abs("..")
-	must(w.t, err)
+	testkit.NoError(w.t, err)
 	w.tool("go", "-C", checkout, "mod", "graph") // puts the libraries' go.mod files in the cache
 	cache := w.tool("go", "env", "GOMODCACHE")
 	ownGo := filepath.Join(w.tool("go", "-C", checkout, "env", "GOROOT"), "bin", "go")
 	w.t.Cleanup(func() {
 		downloads, _ := filepath.Glob(filepath.Join(cache, "cache", "download", ownModule, "@v", version+".*"))
 		for _, path := range append(downloads, filepath.Join(cache, ownModule+"@"+version)) {
-			must(w.t, os.RemoveAll(path))
+			testkit.NoError(w.t, os.RemoveAll(path))
 		}
 	})
 
-	must(w.t, os.CopyFS(w.dir, os.DirFS("../examples/extension")))
+	testkit.NoError(w.t, os.CopyFS(w.dir, os.DirFS("../examples/extension")))
 	w.env = []string{"GOPROXY=" + proxy, "GOSUMDB=off", "GOPRIVATE=", "GONOPROXY=", "GOWORK=off", "GOFLAGS=" + os.Getenv("GOFLAGS") + " -mod=mod -modcacherw -buildvcs=false"}
 	w.tool(ownGo, "mod", "init", "example.com/mine")
 	w.tool(ownGo, "mod", "edit", "-require", ownModule+"@"+version)

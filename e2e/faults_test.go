@@ -12,6 +12,7 @@ import (
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 const faultRing = "graph: {kind: ring, agents: 8}\nrounds: 400\ntrials: 20\n"
@@ -124,7 +125,7 @@ func TestCopingKeepsRankThreeNearTheCleanRun(t *testing.T) {
 func liveFault[T any](w *workspace, args ...string) (answer T) {
 	w.t.Helper()
 	p := w.start(append([]string{"fault", "--run", "live", "--json"}, args...)...).exits(0)
-	must(w.t, json.Unmarshal([]byte(p.stdout.String()), &answer))
+	testkit.NoError(w.t, json.Unmarshal([]byte(p.stdout.String()), &answer))
 	return answer
 }
 

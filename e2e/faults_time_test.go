@@ -9,6 +9,7 @@ import (
 
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/examples"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 const (
@@ -111,7 +112,7 @@ func TestRegionsSlowDevicesARestartAndAFlappingLinkTakeFewLines(t *testing.T) {
 	opened := map[string]float64{}
 	for line := range strings.Lines(w.read("out", "events.jsonl")) {
 		var event schedule.Event
-		must(t, json.Unmarshal([]byte(line), &event))
+		testkit.NoError(t, json.Unmarshal([]byte(line), &event))
 		if event.Kind != schedule.EventStart {
 			continue
 		}

@@ -315,7 +315,7 @@ func TestARunSaysThatNobodyWasLeft(t *testing.T) {
 // An agent that gets rows of one class has no best intercept of its own. The search for it must end.
 func TestAnUnboundedInterceptIsRefused(t *testing.T) {
 	rows, err := os.ReadFile("testdata/one-class-agent.csv")
-	must(t, err)
+	testkit.NoError(t, err)
 	w := newWorkspace(t)
 	w.write("rows.csv", string(rows))
 	const scenario = `seed: 2063

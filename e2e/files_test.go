@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // Each folder of testdata/files holds a file as some tool or person saved it.
@@ -73,7 +75,7 @@ func TestColumnsOfTimeLeaveTheLinksAsTheyAreWithoutThem(t *testing.T) {
 
 func caseWorkspace(t *testing.T, folder string) *workspace {
 	w := newWorkspace(t)
-	must(t, os.CopyFS(w.dir, os.DirFS(filepath.Join("testdata", "files", folder))))
+	testkit.NoError(t, os.CopyFS(w.dir, os.DirFS(filepath.Join("testdata", "files", folder))))
 	return w
 }
 

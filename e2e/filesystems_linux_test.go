@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // startWithout starts psimesh with one system call doing nothing but return an errno, or success for 0.
@@ -34,7 +36,7 @@ func (w *workspace) startWithout(call uint32, errno unix.Errno, args ...string) 
 			p = w.start(args...)
 		}
 	}()
-	must(w.t, <-failure)
+	testkit.NoError(w.t, <-failure)
 	return p
 }
 

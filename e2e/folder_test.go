@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 const (
@@ -34,7 +36,7 @@ func interruptedRun(t *testing.T, flags ...string) *workspace {
 // copyOf returns a new workspace with the same files.
 func (w *workspace) copyOf() *workspace {
 	other := newWorkspace(w.t)
-	must(w.t, os.CopyFS(other.dir, os.DirFS(w.dir)))
+	testkit.NoError(w.t, os.CopyFS(other.dir, os.DirFS(w.dir)))
 	return other
 }
 
@@ -54,16 +56,16 @@ func TestRecordedTapsSurviveTheEndOfARun(t *testing.T) {
 			failed := begun.copyOf()
 			failed.write("out/curves.csv.part/in-the-way", "")
 			resume(failed, 3).says("curves.csv")
-			must(t, os.RemoveAll(failed.path("out", "curves.csv.part")))
+			testkit.NoError(t, os.RemoveAll(failed.path("out", "curves.csv.part")))
 			failed.read("out", taps)
 
 			// A kill at that moment leaves the same, but for the summary.
 			killed := failed.copyOf()
-			must(t, os.Remove(killed.path("out", "summary.json")))
+			testkit.NoError(t, os.Remove(killed.path("out", "summary.json")))
 
 			// A crash of the machine may leave less of the recording than of the checkpoint.
 			cut := begun.copyOf()
-			must(t, os.Truncate(cut.path("out", taps+".partial"), 300))
+			testkit.NoError(t, os.Truncate(cut.path("out", taps+".partial"), 300))
 
 			for name, w := range map[string]*workspace{"a failed write": failed, "a kill": killed, "a crash": cut} {
 				again := strings.Contains(resume(w, 0).stderr.String(), "computed again")
@@ -146,7 +148,7 @@ func TestNothingOutsideAFolderIsTouched(t *testing.T) {
 	for _, name := range []string{"logs.jsonl", "events.jsonl", "taps.csv.partial", "plan", "checkpoints", "plots", ".lock", "summary.json.part"} {
 		w, outside := begun.copyOf(), newWorkspace(t)
 		_ = os.Rename(w.path("out", name), outside.path(name)) // else the link dangles
-		must(t, os.Symlink(outside.path(name), w.path("out", name)))
+		testkit.NoError(t, os.Symlink(outside.path(name), w.path("out", name)))
 		before := filesUnder(t, outside.dir)
 		w.start("resume", "out").exits(2).says(name, "is a link")
 		if !maps.Equal(before, filesUnder(t, outside.dir)) {
@@ -157,7 +159,7 @@ func TestNothingOutsideAFolderIsTouched(t *testing.T) {
 	// A backup that shares its files, as `cp -al` makes one.
 	backup := newWorkspace(t)
 	for path := range filesUnder(t, begun.path("out")) {
-		must(t, os.Link(path, backup.path(filepath.Base(path))))
+		testkit.NoError(t, os.Link(path, backup.path(filepath.Base(path))))
 	}
 	before := filesUnder(t, backup.dir)
 	begun.start("resume", "out", "--transport=memory").exits(0)
@@ -214,8 +216,8 @@ func TestAClosedStderrChangesNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
 	reader, closed, err := os.Pipe()
-	must(t, err)
-	must(t, reader.Close())
+	testkit.NoError(t, err)
+	testkit.NoError(t, reader.Close())
 	defer closed.Close() //nolint:errcheck // nothing reaches it
 	exitCode := func(stdout *os.File, args ...string) int {
 		cmd := exec.CommandContext(t.Context(), binary, args...)
@@ -249,7 +251,7 @@ func TestResultsAreNoMorePublicThanTheirInputs(t *testing.T) {
 		w := newWorkspace(t)
 		w.write("net.txt", triangle)
 		w.write("mine.yaml", "{rounds: 10, graph: {file: net.txt}, observer: {agents: 3, record: csv, from_round: 2}}")
-		must(t, os.Chmod(w.path(c.private), c.mode))
+		testkit.NoError(t, os.Chmod(w.path(c.private), c.mode))
 		w.start(append([]string{"run", "mine.yaml", "--out=out"}, c.flags...)...).exits(0)
 		for _, dir := range []string{"out", "again"} {
 			if dir == "again" {
@@ -257,7 +259,7 @@ func TestResultsAreNoMorePublicThanTheirInputs(t *testing.T) {
 			}
 			for path := range filesUnder(t, w.path(dir)) {
 				info, err := os.Stat(path)
-				must(t, err)
+				testkit.NoError(t, err)
 				if info.Mode()&^c.mode != 0 {
 					t.Errorf("%s has the mode %v, and %s has %v", path, info.Mode(), c.private, c.mode)
 				}
@@ -271,10 +273,10 @@ func TestInferredLinksAreNoMorePublicThanTheirSeries(t *testing.T) {
 	w := newWorkspace(t)
 	w.write("net.txt", triangle)
 	w.run("out", recordedRun, "--set=pace=", "--set=rounds=200", "--transport=memory")
-	must(t, os.Chmod(w.path("out", "taps.csv"), 0o600))
+	testkit.NoError(t, os.Chmod(w.path("out", "taps.csv"), 0o600))
 	w.start("infer", "out/taps.csv", "--out=found").exits(0)
 	info, err := os.Stat(w.path("found", "links.csv"))
-	must(t, err)
+	testkit.NoError(t, err)
 	if info.Mode() != 0o600 {
 		t.Errorf("links.csv has the mode %v", info.Mode())
 	}

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // A limit on the size of its files is, to a process, a disk that has filled up.
@@ -14,7 +16,7 @@ func TestAFullDiskIsNamedAndLosesNothing(t *testing.T) {
 			w := newWorkspace(t)
 			run := w.startRun("out", slowScenario, append(flags, often, "--set=pace=20ms")...)
 			w.awaitProgress("out")
-			must(t, unix.Prlimit(run.cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 100, Max: 100}, nil))
+			testkit.NoError(t, unix.Prlimit(run.cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 100, Max: 100}, nil))
 			run.exits(3).says("out/", "file too large")
 			w.hurry("out")
 			w.start("resume", "out").exits(0)

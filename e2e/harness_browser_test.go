@@ -239,16 +239,16 @@ func (b *tab) awaitCurve(condition string, args ...any) drawnCurve {
 func fetch(t *testing.T, method, url, body string, headers ...string) (status int, answer string) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	must(t, err)
+	testkit.NoError(t, err)
 	for header := range slices.Chunk(headers, 2) {
 		if request.Header.Set(header[0], header[1]); header[0] == "Host" {
 			request.Host = header[1]
 		}
 	}
 	response, err := http.DefaultClient.Do(request)
-	must(t, err)
+	testkit.NoError(t, err)
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
-	must(t, err)
+	testkit.NoError(t, err)
 	return response.StatusCode, string(data)
 }

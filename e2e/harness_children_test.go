@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"os"
 	"strings"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // children returns the ids of the processes that the run in out has started for
@@ -31,7 +33,7 @@ func (w *workspace) child(out, member string) *os.Process {
 		return len(pids) > 0
 	})
 	child, err := os.FindProcess(pids[len(pids)-1])
-	must(w.t, err)
+	testkit.NoError(w.t, err)
 	return child
 }
 
@@ -40,7 +42,7 @@ func (w *workspace) child(out, member string) *os.Process {
 func (w *workspace) killChild(out, member string) {
 	w.t.Helper()
 	victim := w.child(out, member)
-	must(w.t, victim.Kill())
+	testkit.NoError(w.t, victim.Kill())
 	eventually(w.t, "another process for "+member, func() bool {
 		pids := w.children(out, member)
 		return pids[len(pids)-1] != victim.Pid

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // clusterScenario has state of every sort to lose: trials, delay queues, repaired weights and an observer.
@@ -85,7 +87,7 @@ type ending struct {
 
 func (w *workspace) ending(out string) (e ending) {
 	w.t.Helper()
-	must(w.t, json.Unmarshal([]byte(w.read(out, "summary.json")), &e))
+	testkit.NoError(w.t, json.Unmarshal([]byte(w.read(out, "summary.json")), &e))
 	return e
 }
 
@@ -109,7 +111,7 @@ func (w *workspace) sameAsInOneProcess(out string) {
 	plain := newWorkspace(w.t)
 	plain.run("plain", clusterScenario, "--set", "rounds="+strconv.Itoa(w.ending(out).Rounds))
 	reference, err := filepath.Rel(w.dir, plain.path("plain"))
-	must(w.t, err)
+	testkit.NoError(w.t, err)
 	w.sameResults(out, reference)
 }
 
@@ -123,7 +125,7 @@ func unusedAddress(t *testing.T) string {
 	for range ports {
 		address := fmt.Sprintf("127.0.0.1:%d", first+(int64(os.Getpid())*100+portsTried.Add(1))%ports)
 		if listener, err := net.Listen("tcp", address); err == nil {
-			must(t, listener.Close())
+			testkit.NoError(t, listener.Close())
 			return address
 		}
 	}
@@ -157,7 +159,7 @@ type clusterStatus struct {
 // askStatus is zero until the job answers.
 func (w *workspace) askStatus(args ...string) (s clusterStatus) {
 	if p := w.start(append([]string{"status", "--json"}, args...)...); p.wait() == 0 {
-		must(w.t, json.Unmarshal([]byte(p.stdout.String()), &s))
+		testkit.NoError(w.t, json.Unmarshal([]byte(p.stdout.String()), &s))
 	}
 	return s
 }

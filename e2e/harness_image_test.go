@@ -56,7 +56,7 @@ func needImage(t *testing.T) (await func()) {
 			_ = exec.Command("docker", "rmi", testImage, stageImage, standInImage).Run() // a failed build leaves only some
 		}
 	})
-	return func() { t.Helper(); must(t, built()) }
+	return func() { t.Helper(); testkit.NoError(t, built()) }
 }
 
 func buildImages() error {

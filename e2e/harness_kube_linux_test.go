@@ -108,7 +108,7 @@ func newKubelet(t *testing.T) *kubelet {
 			}
 			_ = exec.Command("docker", "rm", "--force", id).Run()
 		}
-		must(t, exec.Command("docker", "network", "rm", k.network).Run())
+		testkit.NoError(t, exec.Command("docker", "network", "rm", k.network).Run())
 	})
 	return k
 }
@@ -123,9 +123,9 @@ func (k *kubelet) create(manifests string) {
 	k.t.Helper()
 	for document := range strings.SplitSeq(manifests, "\n---\n") {
 		data, err := yaml.YAMLToJSON([]byte(document))
-		must(k.t, err)
+		testkit.NoError(k.t, err)
 		var m manifest
-		must(k.t, json.Unmarshal(data, &m))
+		testkit.NoError(k.t, json.Unmarshal(data, &m))
 		k.objects = append(k.objects, m)
 	}
 	for _, m := range slices.Backward(k.objects) {
@@ -192,27 +192,27 @@ func (k *kubelet) volume(pod podSpec, name string) string {
 		case v.PersistentVolumeClaim != nil:
 			k.object("PersistentVolumeClaim", v.PersistentVolumeClaim.ClaimName)
 			dir = k.path("runs")
-			must(k.t, os.MkdirAll(dir, 0o777))
+			testkit.NoError(k.t, os.MkdirAll(dir, 0o777))
 		case v.Secret != nil:
 			k.project(dir, v.Secret, k.object("Secret", v.Secret.SecretName).Data, pod.SecurityContext.FsGroup)
 		case v.ConfigMap != nil:
 			k.project(dir, v.ConfigMap, k.object("ConfigMap", v.ConfigMap.Name).BinaryData, pod.SecurityContext.FsGroup)
 		}
 	}
-	must(k.t, os.Chown(dir, 0, pod.SecurityContext.FsGroup))
-	must(k.t, os.Chmod(dir, 0o775|fs.ModeSetgid))
+	testkit.NoError(k.t, os.Chown(dir, 0, pod.SecurityContext.FsGroup))
+	testkit.NoError(k.t, os.Chmod(dir, 0o775|fs.ModeSetgid))
 	return dir
 }
 
 // project lays files out as a kubelet does: in a hidden folder, behind two links.
 func (k *kubelet) project(dir string, p *projection, data map[string][]byte, group int) {
 	const hidden = "..2025_01_31"
-	must(k.t, os.Symlink(hidden, filepath.Join(dir, "..data")))
+	testkit.NoError(k.t, os.Symlink(hidden, filepath.Join(dir, "..data")))
 	for _, item := range p.Items {
 		path := filepath.Join(dir, hidden, item.Path)
-		must(k.t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(k.t, os.WriteFile(path, data[item.Key], cmp.Or(item.Mode, p.DefaultMode, 0o644)))
-		must(k.t, os.Chown(path, 0, group))
+		testkit.NoError(k.t, os.MkdirAll(filepath.Dir(path), 0o755))
+		testkit.NoError(k.t, os.WriteFile(path, data[item.Key], cmp.Or(item.Mode, p.DefaultMode, 0o644)))
+		testkit.NoError(k.t, os.Chown(path, 0, group))
 		top, _, _ := strings.Cut(item.Path, "/")
 		_ = os.Symlink(filepath.Join("..data", top), filepath.Join(dir, top)) // an earlier file may have made it
 	}

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // poorLink stands on loopback between clients and a broker of the test's own.
@@ -24,7 +26,7 @@ type poorLink struct {
 func newPoorLink(t *testing.T, broker string) *poorLink {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	testkit.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	l := &poorLink{address: listener.Addr().String()}
 	go func() {

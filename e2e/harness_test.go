@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // patience bounds every wait. Only a hang reaches it.
@@ -62,15 +63,15 @@ func (w *workspace) path(parts ...string) string {
 // write makes a file, and returns its name.
 func (w *workspace) write(name, text string) string {
 	w.t.Helper()
-	must(w.t, os.MkdirAll(filepath.Dir(w.path(name)), 0o777))
-	must(w.t, os.WriteFile(w.path(name), []byte(text), 0o666))
+	testkit.NoError(w.t, os.MkdirAll(filepath.Dir(w.path(name)), 0o777))
+	testkit.NoError(w.t, os.WriteFile(w.path(name), []byte(text), 0o666))
 	return name
 }
 
 func (w *workspace) read(parts ...string) string {
 	w.t.Helper()
 	data, err := os.ReadFile(w.path(parts...))
-	must(w.t, err)
+	testkit.NoError(w.t, err)
 	return string(data)
 }
 
@@ -88,7 +89,7 @@ func (w *workspace) edit(name, phrase, with string) {
 func filesUnder(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
-	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	testkit.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
@@ -103,7 +104,7 @@ func filesUnder(t *testing.T, dir string) map[string]string {
 func (w *workspace) table(parts ...string) []row {
 	w.t.Helper()
 	records, err := csv.NewReader(strings.NewReader(w.read(parts...))).ReadAll()
-	must(w.t, err)
+	testkit.NoError(w.t, err)
 	rows := make([]row, len(records)-1)
 	for i, record := range records[1:] {
 		rows[i] = row{}
@@ -204,7 +205,7 @@ func (p *process) says(phrases ...string) *process {
 
 func (p *process) signal(signal os.Signal) {
 	p.t.Helper()
-	must(p.t, p.cmd.Process.Signal(signal))
+	testkit.NoError(p.t, p.cmd.Process.Signal(signal))
 }
 
 // summary reads what --json printed.
@@ -240,13 +241,6 @@ func eventually(t *testing.T, what string, holds func() bool) {
 		case <-deadline:
 			t.Fatalf("gave up waiting for %s", what)
 		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -286,6 +280,6 @@ func (w *workspace) readIfThere(parts ...string) string {
 func (w *workspace) storedSummary(out string) *result.Summary {
 	w.t.Helper()
 	s, err := result.ReadSummary(w.path(out))
-	must(w.t, err)
+	testkit.NoError(w.t, err)
 	return s
 }

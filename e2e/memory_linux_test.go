@@ -6,6 +6,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // limited starts psimesh with so many MiB for its data.
@@ -31,7 +33,7 @@ func TestTheEstimateOfMemoryCountsTheLinks(t *testing.T) {
 	w.write("s.yaml", "{graph: {kind: complete, agents: 100}, trials: 200, task: {dim: 20}, rounds: 12, faults: [{kind: loss, probability: 0.1}]}")
 	said := w.limited(512, "check", "s.yaml").exits(2).stderr.String()
 	estimate, err := strconv.ParseFloat(regexp.MustCompile(`about (\S+) GiB`).FindStringSubmatch(said)[1], 64)
-	must(t, err)
+	testkit.NoError(t, err)
 
 	run := w.start("run", "s.yaml", "--checkpoint-every", "1ms").exits(0)
 	peak := float64(run.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / (1 << 20)

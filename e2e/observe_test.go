@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 func TestObserveNeitherStallsNorChangesARun(t *testing.T) {
@@ -51,7 +53,7 @@ func TestObserveGoesOnAfterARollback(t *testing.T) {
 	w.awaitCheckpoint("live")
 	observe := w.start("observe", "--run", "live", "--json", "--agents", "0,1,2,4", "--rounds", "1200", "--from-round", "300")
 	eventually(t, "the first taps", func() bool { return strings.Contains(observe.stderr.String(), "samples") })
-	must(t, syscall.Kill(w.children("live", "host 0")[0], syscall.SIGKILL))
+	testkit.NoError(t, syscall.Kill(w.children("live", "host 0")[0], syscall.SIGKILL))
 	r := observe.tomography()
 	if wantEveryLink(t, r); r.SkippedRounds > 15000 {
 		t.Errorf("%d rounds were skipped", r.SkippedRounds)

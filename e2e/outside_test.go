@@ -41,7 +41,7 @@ func (w *workspace) keepsSecret(secret, out string, processes ...*process) {
 	for _, pid := range w.children(out, "") {
 		paths = append(paths, fmt.Sprintf("/proc/%d/cmdline", pid))
 	}
-	must(w.t, filepath.WalkDir(w.path(out), func(path string, _ os.DirEntry, err error) error {
+	testkit.NoError(w.t, filepath.WalkDir(w.path(out), func(path string, _ os.DirEntry, err error) error {
 		paths = append(paths, path)
 		return err
 	}))
@@ -113,16 +113,16 @@ func TestAPasswordInTheURLStaysSecret(t *testing.T) {
 func (w *workspace) writeCertificate() (cert, key string) {
 	w.t.Helper()
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(w.t, err)
+	testkit.NoError(w.t, err)
 	template := &x509.Certificate{
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
 	}
 	template.Subject.CommonName = "test"
 	certDER, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	must(w.t, err)
+	testkit.NoError(w.t, err)
 	keyDER, err := x509.MarshalPKCS8PrivateKey(private)
-	must(w.t, err)
+	testkit.NoError(w.t, err)
 	return w.write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}))),
 		w.write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})))
 }
@@ -149,7 +149,7 @@ func embeddedServer(t *testing.T, options *server.Options) string {
 	t.Helper()
 	options.Host, options.Port, options.NoSigs, options.AuthTimeout = "127.0.0.1", server.RANDOM_PORT, true, patience.Seconds()
 	s, err := server.NewServer(options)
-	must(t, err)
+	testkit.NoError(t, err)
 	s.Start()
 	t.Cleanup(s.Shutdown)
 	if !s.ReadyForConnections(patience) {
@@ -163,7 +163,7 @@ func TestTLSBeforeTheGreeting(t *testing.T) {
 	w := newWorkspace(t)
 	cert, key := w.writeCertificate()
 	config, err := server.GenTLSConfig(&server.TLSConfigOpts{CertFile: w.path(cert), KeyFile: w.path(key)})
-	must(t, err)
+	testkit.NoError(t, err)
 	url := embeddedServer(t, &server.Options{TLSConfig: config, TLSHandshakeFirst: true, TLSTimeout: 5})
 	plain := w.start("run", "--nats", url, "--tlsca", cert)
 

@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 const tuned = eightOnARing + `cases:
@@ -80,7 +82,7 @@ func TestPlotsTakeTheirSizeLimitsAndLabels(t *testing.T) {
 	w := newWorkspace(t)
 	w.startRun("out", tuned+"plot: {width: 3.5, height: 2.5, rounds: {label: iteration}, error: {min: -70, max: -10}, swept: {label: μ}}", inMemory).exits(0)
 	size, err := png.DecodeConfig(strings.NewReader(w.read("out", "plots", "learning-curve.png")))
-	must(t, err)
+	testkit.NoError(t, err)
 	if size.Width != 504 || size.Height != 360 {
 		t.Errorf("3.5 by 2.5 inches have %d by %d pixels", size.Width, size.Height)
 	}

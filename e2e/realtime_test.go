@@ -16,6 +16,7 @@ import (
 
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/examples"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // awaitRounds lets a running job go on for so many rounds, and returns the round reached.
@@ -166,8 +167,8 @@ func TestRealtimeSoak(t *testing.T) {
 func residentMiB(t *testing.T, pid int) int {
 	t.Helper()
 	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
-	must(t, err)
+	testkit.NoError(t, err)
 	pages, err := strconv.Atoi(strings.Fields(string(data))[1])
-	must(t, err)
+	testkit.NoError(t, err)
 	return pages * os.Getpagesize() >> 20
 }

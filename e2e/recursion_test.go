@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // blockProblem is least squares on a path of agents of different sizes.
@@ -84,7 +85,7 @@ func (p *blockProblem) optimum(t *testing.T) *mat.VecDense {
 	var right, z, w mat.VecDense
 	reduced.Product(p.basis.T(), p.hessian, p.basis)
 	right.MulVec(p.basis.T(), p.pull)
-	must(t, z.SolveVec(&reduced, &right))
+	testkit.NoError(t, z.SolveVec(&reduced, &right))
 	w.MulVec(p.basis, &z)
 	return &w
 }

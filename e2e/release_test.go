@@ -41,14 +41,14 @@ func needReleasedCPU(t *testing.T) {
 func withReleased(t *testing.T, name string) *workspace {
 	t.Helper()
 	w := newWorkspace(t)
-	must(t, os.CopyFS(w.path("old"), os.DirFS(filepath.Join(release1, "folders", name))))
+	testkit.NoError(t, os.CopyFS(w.path("old"), os.DirFS(filepath.Join(release1, "folders", name))))
 	return w
 }
 
 func TestReleasedFoldersOpen(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
-	must(t, os.CopyFS(w.path("runs"), os.DirFS(filepath.Join(release1, "folders"))))
+	testkit.NoError(t, os.CopyFS(w.path("runs"), os.DirFS(filepath.Join(release1, "folders"))))
 	page := w.start("view").page()
 	for dir, want := range map[string]struct{ state, figures []string }{
 		"finished":                       {[]string{"completed after 200 rounds", "6 agents, 8 links", "9ca82a2b44c2"}, []string{">crash<", ">down<", ">flo<", "sorted-entries", "recovered-graph"}},
@@ -116,7 +116,7 @@ func TestReleasedFoldersResumeToTheReleasedResults(t *testing.T) {
 		w := withReleased(t, "comparison-interrupted")
 		for _, r := range w.start("resume", "old", "--json").exits(0).compared().Runs {
 			want, err := result.ReadSummary(filepath.Join(release1, "folders", "comparison", r.Folder))
-			must(t, err)
+			testkit.NoError(t, err)
 			if r.Summary.Digest != want.Digest {
 				t.Errorf("%s has the digest %s, and the release's %s", r.Folder, r.Summary.Digest, want.Digest)
 			}
@@ -186,22 +186,22 @@ func TestReleasedExamplesKeepTheirDigests(t *testing.T) {
 		Digests    map[string]string // by run folder
 	}
 	data, err := os.ReadFile(filepath.Join(release1, "digests.json"))
-	must(t, err)
-	must(t, json.Unmarshal(data, &pins))
+	testkit.NoError(t, err)
+	testkit.NoError(t, json.Unmarshal(data, &pins))
 	for _, pin := range pins {
 		t.Run(pin.Example, func(t *testing.T) {
 			t.Parallel()
 			s, err := psimesh.Load(filepath.Join(release1, "examples", pin.Example+".yaml"))
-			must(t, err)
+			testkit.NoError(t, err)
 			for _, sweep := range pin.Sweep {
 				key, values, _ := strings.Cut(sweep, "=")
 				pin.Set = append(pin.Set, fmt.Sprintf("sweep={%s: [%s]}", key, values))
 			}
 			s, err = s.With(pin.Set...)
-			must(t, err)
+			testkit.NoError(t, err)
 			// The library draws no figures, which would take most of the time.
 			c, err := psimesh.Compare(t.Context(), s, psimesh.Options{Transport: "memory"})
-			must(t, err)
+			testkit.NoError(t, err)
 			got := map[string]string{"": c.Runs[0].Summary.Digest}
 			for _, r := range c.Runs {
 				got[r.Folder] = r.Summary.Digest
@@ -225,7 +225,7 @@ func TestReleasedGoProgramsStillBuildAndRun(t *testing.T) {
 	}
 	t.Parallel()
 	release, err := filepath.Abs(release1)
-	must(t, err)
+	testkit.NoError(t, err)
 	w := newWorkspace(t)
 	w.tool("go", "-C", filepath.Join(release, "programs"), "test", "-vet=off", ".")
 	extension := filepath.Join(release, "examples", "extension")
@@ -243,11 +243,11 @@ func TestCommandsInTheReleasedDocsStillWork(t *testing.T) {
 		t.Skip("the pages' runs take some seconds")
 	}
 	pages, err := filepath.Glob(filepath.Join(release1, "docs", "*.md"))
-	must(t, err)
+	testkit.NoError(t, err)
 	for _, path := range pages {
 		name := filepath.Base(path)
 		released, err := os.ReadFile(path)
-		must(t, err)
+		testkit.NoError(t, err)
 		blocks := markedBlock.FindAllStringSubmatch(string(released), -1)
 		current := filepath.Join("..", "docs", name)
 		if name == "README.md" {

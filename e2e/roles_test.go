@@ -13,6 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -55,7 +56,7 @@ func (s *site) connect(role string) (*nats.Conn, <-chan error) {
 	complaints := make(chan error, 16)
 	conn, err := nats.Connect(s.address, nats.UserInfo(role, strings.TrimSpace(s.read("credentials", role, "password"))), nats.Timeout(patience),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { complaints <- err }))
-	must(s.t, err)
+	testkit.NoError(s.t, err)
 	s.t.Cleanup(conn.Close)
 	return conn, complaints
 }
@@ -170,15 +171,15 @@ func TestStrangersAreRefusedByName(t *testing.T) {
 
 	conn, _ := s.connect("agent")
 	welcomes, err := conn.SubscribeSync("psimesh.default.welcome.host.1")
-	must(t, err)
+	testkit.NoError(t, err)
 	hello, err := json.Marshal(proto.Hello{Version: proto.Version + 1, Member: 1, Instance: 7, Process: "newer, process 1"})
-	must(t, err)
-	must(t, conn.Publish("psimesh.default.hello.host", hello))
+	testkit.NoError(t, err)
+	testkit.NoError(t, conn.Publish("psimesh.default.hello.host", hello))
 	var welcome proto.Welcome
 	for welcome.Instance != 7 {
 		message, err := welcomes.NextMsg(patience)
-		must(t, err)
-		must(t, json.Unmarshal(message.Data, &welcome))
+		testkit.NoError(t, err)
+		testkit.NoError(t, json.Unmarshal(message.Data, &welcome))
 	}
 	if !strings.Contains(welcome.Refusal, "host 1 (newer, process 1) speaks protocol version") {
 		t.Errorf("a host of another version is told %+v", welcome)
@@ -213,7 +214,7 @@ func TestOurBrokerEnforcesTheRoles(t *testing.T) {
 	}
 	for _, subject := range forbidden {
 		_, err := observer.ChanSubscribe(subject, overheard)
-		must(t, err)
+		testkit.NoError(t, err)
 		select {
 		case err := <-complaints:
 			if !errors.Is(err, nats.ErrPermissionViolation) {
@@ -225,9 +226,9 @@ func TestOurBrokerEnforcesTheRoles(t *testing.T) {
 	}
 	for conn, subject := range map[*nats.Conn]string{agent: "psimesh.default.psi.*", observer: "psimesh.default.tap.>"} {
 		allowed, err := conn.SubscribeSync(subject)
-		must(t, err)
+		testkit.NoError(t, err)
 		_, err = allowed.NextMsg(patience)
-		must(t, errors.Join(err, allowed.Unsubscribe()))
+		testkit.NoError(t, errors.Join(err, allowed.Unsubscribe()))
 	}
 	if len(overheard) > 0 {
 		t.Errorf("the observer reads %s", (<-overheard).Subject)

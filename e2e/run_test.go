@@ -59,13 +59,13 @@ func TestEveryFrameCrossesAnOutsideServer(t *testing.T) {
 	}
 
 	response, err := http.Get(ports.Monitoring[0] + "/varz")
-	must(t, err)
+	testkit.NoError(t, err)
 	defer response.Body.Close()
 	var counters struct {
 		In  int `json:"in_msgs"`
 		Out int `json:"out_msgs"`
 	}
-	must(t, json.NewDecoder(response.Body).Decode(&counters))
+	testkit.NoError(t, json.NewDecoder(response.Body).Decode(&counters))
 	t.Logf("the server took %d messages and gave %d", counters.In, counters.Out)
 	if min(counters.In, counters.Out) < 20*300 {
 		t.Error("that is fewer than agents × rounds")
@@ -146,8 +146,8 @@ func TestReplayNoticesAnotherResult(t *testing.T) {
 	w := newWorkspace(t)
 	w.write("net.txt", "a b\nb c\nc a\nc d\n")
 	w.run("out", "{rounds: 100, graph: {file: net.txt}}")
-	must(t, os.Remove(w.path("net.txt")))
-	must(t, os.Rename(w.path("out"), w.path("moved")))
+	testkit.NoError(t, os.Remove(w.path("net.txt")))
+	testkit.NoError(t, os.Rename(w.path("out"), w.path("moved")))
 	w.start("replay", "moved").exits(0)
 	s := w.storedSummary("moved")
 	w.edit("moved/summary.json", s.Digest, strings.Repeat("0", len(s.Digest)))

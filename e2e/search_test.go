@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"math"
 	"testing"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 type searchAnswer struct {
@@ -17,7 +19,7 @@ func (w *workspace) search(scenario string, args ...string) []searchAnswer {
 	w.write("searched.yaml", scenario)
 	var found struct{ Answers []searchAnswer }
 	p := w.start(append([]string{"search", "searched.yaml", "--json", "--transport", "memory"}, args...)...).exits(0)
-	must(w.t, json.Unmarshal([]byte(p.stdout.String()), &found))
+	testkit.NoError(w.t, json.Unmarshal([]byte(p.stdout.String()), &found))
 	return found.Answers
 }
 

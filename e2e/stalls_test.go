@@ -110,7 +110,7 @@ func TestStatusPageLogsAndMetricsNameTheSameCause(t *testing.T) {
 	observer := s.start(slices.Concat([]string{"observer", health("observer")}, s.login("observer"))...)
 	coordinator := s.coordinator(s.write("s.yaml", strings.Replace(endlessScenario, "4ms", "10ms", 1)), "--out=out", health("coordinator"), "--host-timeout=3m")
 	state, err := url.Parse(coordinator.page())
-	must(t, err)
+	testkit.NoError(t, err)
 	state.Path = "/state"
 	figures := s.scrape(jobs)
 	figures.shows(`count(up == 1) == 5`, `count(psimesh_broker_connected == 1) == 4`, `count(psimesh_sent_bytes_total > 0) == 5`, `psimesh_broker_clients >= 4`,

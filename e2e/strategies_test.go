@@ -41,20 +41,20 @@ func furthestEstimate(a, b []row) (furthest float64) {
 // convex, no point is further from it than its gradient's norm over the ridge.
 func certifiedError(t *testing.T, task section.Packed, ridge float64, estimates []row) float64 {
 	kind, err := agent.AllKinds(agent.Kinds{}, false).Tasks.Unpack(task)
-	must(t, err)
+	testkit.NoError(t, err)
 	setting := learn.Setting{Seed: 1, Files: testkit.Files{}}
 	for _, r := range estimates {
 		setting.Names = append(setting.Names, r["agent"])
 	}
 	problem, err := kind.Split(setting)
-	must(t, err)
+	testkit.NoError(t, err)
 
 	first := estimateIn(estimates[0])
 	sum, gradient, spread := make([]float64, len(first)), learn.NewMat(len(first), 1), 0.0
 	for k, shard := range problem.Shards {
 		c, err := kind.Cost(shard)
-		must(t, err)
-		must(t, c.Gradient(&learn.Step{Lanes: 1}, learn.Mat{Dim: len(first), Lanes: 1, V: first}, gradient))
+		testkit.NoError(t, err)
+		testkit.NoError(t, c.Gradient(&learn.Step{Lanes: 1}, learn.Mat{Dim: len(first), Lanes: 1, V: first}, gradient))
 		floats.Add(sum, gradient.V)
 		spread = max(spread, floats.Distance(first, estimateIn(estimates[k]), 2))
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/psimesh/psimesh/coordinator/score"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 var tomographySeeds = flag.Int("tomography-seeds", 0, "run the tomography figures over this many seeds, as docs/tomography.md does with 50")
@@ -27,7 +28,7 @@ func eachSeed(usual int, try func(seed string)) {
 func (p *process) tomography() *score.Report {
 	p.t.Helper()
 	var r score.Report
-	must(p.t, json.Unmarshal([]byte(p.exits(0).stdout.String()), &r))
+	testkit.NoError(p.t, json.Unmarshal([]byte(p.exits(0).stdout.String()), &r))
 	return &r
 }
 
@@ -67,7 +68,7 @@ func TestSectionIVOfTheTomographyPaper(t *testing.T) {
 		paper := w.run("paper", sectionIV, "--seed", seed, "--set", "rounds=2601", "--set", "observer.estimator=granger", "--set", "observer.record=npy").Tomography
 		auto := w.run("auto", sectionIV, "--seed", seed, "--set", "rounds=1353").Tomography
 		inferred := w.start("infer", "paper/taps.npy", "--truth", w.trueGraph("paper"), "--json").tomography()
-		must(t, os.Remove(w.path("paper", "taps.npy")))
+		testkit.NoError(t, os.Remove(w.path("paper", "taps.npy")))
 		if paper.Samples != 500000 || auto.Samples != 250000 || math.Abs(paper.Theorem.Bias-1.325) > 0.03 {
 			t.Fatalf("%d and %d samples; Theorem 1 gives %+v", paper.Samples, auto.Samples, paper.Theorem)
 		}

@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 func TestThePageExplainsCurvesHostsAndStalls(t *testing.T) {
@@ -32,12 +34,12 @@ faults: [{kind: noise, variance: 0.01, from_round: 300, to_round: 400}, {kind: c
 	b.awaitCurve("c.LastRound > 700")
 
 	host := w.child("out", "host 2")
-	must(t, host.Signal(syscall.SIGSTOP))
+	testkit.NoError(t, host.Signal(syscall.SIGSTOP))
 	defer host.Signal(syscall.SIGCONT) //nolint:errcheck // it has gone, unless the test failed
 	b.awaitText("#cause", `host 2 (agents "20" to "29") has been silent`)
 	b.awaitText("#hosts", "host 2 silent")
 	b.photograph("stalled")
-	must(t, host.Signal(syscall.SIGCONT))
+	testkit.NoError(t, host.Signal(syscall.SIGCONT))
 	b.await(first("#cause") + ".hidden")
 	b.click(first("#pause"))
 	b.awaitText("#headline", "paused")

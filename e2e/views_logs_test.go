@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 type loggedLine struct {
@@ -29,7 +31,7 @@ func (p *process) logged() (lines []loggedLine) {
 	for text := range strings.Lines(p.stdout.String()) {
 		if strings.HasSuffix(text, "\n") {
 			lines = append(lines, loggedLine{})
-			must(p.t, json.Unmarshal([]byte(text), &lines[len(lines)-1]))
+			testkit.NoError(p.t, json.Unmarshal([]byte(text), &lines[len(lines)-1]))
 		}
 	}
 	return lines
@@ -49,7 +51,7 @@ type wait struct{ Agent, For, Host string }
 // status asks the run in the folder out.
 func (w *workspace) status() (status runStatus) {
 	w.t.Helper()
-	must(w.t, json.Unmarshal([]byte(w.start("status", "--run", "out", "--json").exits(0).stdout.String()), &status))
+	testkit.NoError(w.t, json.Unmarshal([]byte(w.start("status", "--run", "out", "--json").exits(0).stdout.String()), &status))
 	return status
 }
 
@@ -122,12 +124,12 @@ func TestCtrlCEndsLogsThatWaitForStdin(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), binary, "logs", "-")
 	cmd.Stdout = &printed
 	stdin, err := cmd.StdinPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	testkit.NoError(t, err)
+	testkit.NoError(t, cmd.Start())
 	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
 	fmt.Fprintln(stdin, `{"level":"info","role":"agent","message":"piped"}`)
 	eventually(t, "the first line", func() bool { return strings.Contains(printed.String(), "piped") })
-	must(t, cmd.Process.Signal(os.Interrupt))
+	testkit.NoError(t, cmd.Process.Signal(os.Interrupt))
 	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
 		t.Errorf("it ended with %v", err)
 	}
@@ -182,8 +184,8 @@ func TestStatusSaysWhoWaitsForWhom(t *testing.T) {
 	var pid int
 	process := status.Members[1].Process
 	_, err := fmt.Sscanf(process[strings.LastIndexByte(process, ' '):], "%d", &pid)
-	must(t, err)
-	must(t, syscall.Kill(pid, syscall.SIGSTOP))
+	testkit.NoError(t, err)
+	testkit.NoError(t, syscall.Kill(pid, syscall.SIGSTOP))
 	defer syscall.Kill(pid, syscall.SIGCONT) //nolint:errcheck // it has gone, unless the test failed
 	eventually(t, "the run to be stuck", func() bool {
 		status = w.status()
@@ -191,7 +193,7 @@ func TestStatusSaysWhoWaitsForWhom(t *testing.T) {
 			slices.ContainsFunc(status.Waits, func(w wait) bool { return w.Agent == "1" && w.For == "2" && w.Host == "host 1" })
 	})
 	w.start("status", "out").exits(0).says("is waiting", "host 1 is silent", "loss on all links")
-	must(t, syscall.Kill(pid, syscall.SIGCONT))
+	testkit.NoError(t, syscall.Kill(pid, syscall.SIGCONT))
 	eventually(t, "the run to go on", func() bool { return w.status().Round > status.Round+100 })
 
 	run.signal(syscall.SIGKILL)

@@ -19,6 +19,8 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 const watchedRing = `
@@ -262,7 +264,7 @@ func svgTexts(t *testing.T, svg string) (texts []string) {
 		if errors.Is(err, io.EOF) {
 			return texts
 		}
-		must(t, err)
+		testkit.NoError(t, err)
 		if text, ok := token.(xml.CharData); ok {
 			texts = append(texts, string(text))
 		}
@@ -282,10 +284,10 @@ func TestStalledWatchersHoldNothingUp(t *testing.T) {
 	// One tab asks for far more than its socket holds and reads nothing. Another never finishes asking.
 	for _, requests := range []string{strings.Repeat("GET "+figures+" HTTP/1.1\r\nHost: "+address+"\r\n\r\n", 500), "GET /state HTTP/1.1\r\n"} {
 		stalled, err := net.Dial("tcp", address)
-		must(t, err)
+		testkit.NoError(t, err)
 		defer stalled.Close() //nolint:errcheck // only once the run has exited
 		_, err = io.WriteString(stalled, requests)
-		must(t, err)
+		testkit.NoError(t, err)
 	}
 
 	stalledAt := w.status().Round

@@ -10,13 +10,14 @@ import (
 	"testing"
 
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // referenceGraph returns the path of one of the graphs whose best weights are known.
 func referenceGraph(t *testing.T, name string) string {
 	t.Helper()
 	path, err := filepath.Abs("../coordinator/weights/testdata/" + name + ".edges")
-	must(t, err)
+	testkit.NoError(t, err)
 	return path
 }
 
@@ -24,7 +25,7 @@ func referenceGraph(t *testing.T, name string) string {
 func withReferenceGraph(t *testing.T, name string) *workspace {
 	t.Helper()
 	text, err := os.ReadFile(referenceGraph(t, name))
-	must(t, err)
+	testkit.NoError(t, err)
 	w := newWorkspace(t)
 	w.write("g.edges", string(text))
 	return w
@@ -43,7 +44,7 @@ type designedWeights struct {
 func (w *workspace) designWeights(code int, args ...string) (d designedWeights) {
 	w.t.Helper()
 	p := w.start(append([]string{"weights", "--json"}, args...)...).exits(code)
-	must(w.t, json.Unmarshal([]byte(p.stdout.String()), &d))
+	testkit.NoError(w.t, json.Unmarshal([]byte(p.stdout.String()), &d))
 	return d
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/internal/curve"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 	"github.com/psimesh/psimesh/proto/section"
@@ -83,29 +84,15 @@ func wheel(n int) *graph.Graph {
 	return graph.New(graph.Numbered(n), links, false)
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func choose[T any](table section.Table[T], text string) section.Choice[T] {
 	var named struct{ Kind string }
-	must(0, json.Unmarshal([]byte(text), &named))
-	return section.Choice[T]{Kind: named.Kind, Value: must(table.Unpack(section.Packed{Kind: named.Kind, JSON: []byte(text)}))}
+	testkit.Must(0, json.Unmarshal([]byte(text), &named))
+	return section.Choice[T]{Kind: named.Kind, Value: testkit.Must(table.Unpack(section.Packed{Kind: named.Kind, JSON: []byte(text)}))}
 }
 
 func parseFaults(text string) (faults []section.Choice[fault.Fault]) {
 	var items []json.RawMessage
-	must(0, json.Unmarshal([]byte("["+text+"]"), &items))
+	testkit.Must(0, json.Unmarshal([]byte("["+text+"]"), &items))
 	for _, item := range items {
 		faults = append(faults, choose(fault.Kinds, string(item)))
 	}
@@ -137,9 +124,9 @@ func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent)
 	}
 	s := schedule.Setting{Seed: 7, Rounds: w.rounds, Pace: w.pace, Period: w.pace, Files: w.files, Groups: w.groups, Trials: or(w.trials, 1), Graph: g, Strategy: chosen.Value,
 		Rule: or[weights.Rule](w.rule, &weights.Metropolis{Rho: 1}), Faults: parseFaults(w.faults), Coping: fault.DefaultCoping()}
-	check(t, json.Unmarshal([]byte(or(w.coping, "{}")), &s.Coping))
-	s.Subspace = must(or[subspace.Source](w.subspace, &subspace.Consensus{}).Build(subspace.Setting{Graph: g, Dims: w.dims}))
-	s.Weights = must(s.Rule.Build(t.Context(), weights.Setting{Graph: g, Subspace: s.Subspace}))
+	testkit.NoError(t, json.Unmarshal([]byte(or(w.coping, "{}")), &s.Coping))
+	s.Subspace = testkit.Must(or[subspace.Source](w.subspace, &subspace.Consensus{}).Build(subspace.Setting{Graph: g, Dims: w.dims}))
+	s.Weights = testkit.Must(s.Rule.Build(t.Context(), weights.Setting{Graph: g, Subspace: s.Subspace}))
 	s.Properties = weights.Inspect(s.Weights, s.Subspace)
 
 	specs := make([]plan.Agent, g.Agents())
@@ -155,20 +142,20 @@ func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent)
 	task := section.Choice[learn.Task]{Kind: "bowl", Value: &bowl{Noise: w.noise}}
 	if w.lms != "" {
 		task = choose(kinds.Tasks, w.lms)
-		for k, shard := range must(task.Value.Split(learn.Setting{Seed: s.Seed, Names: g.Names, Neighbours: g.Neighbours})).Shards {
+		for k, shard := range testkit.Must(task.Value.Split(learn.Setting{Seed: s.Seed, Names: g.Names, Neighbours: g.Neighbours})).Shards {
 			specs[k].Shard = shard
 		}
 	}
 	for _, spec := range specs {
-		s.Costs = append(s.Costs, must(task.Value.Cost(spec.Shard)))
+		s.Costs = append(s.Costs, testkit.Must(task.Value.Cost(spec.Shard)))
 	}
-	s.Optimum = must(theory.Optimum(t.Context(), s.Costs, s.Subspace))
+	s.Optimum = testkit.Must(theory.Optimum(t.Context(), s.Costs, s.Subspace))
 	for k := range specs {
 		specs[k].Optimum = s.Optimum[k]
 	}
-	p := plan.Program{Seed: s.Seed, Trials: s.Trials, Strategy: must(chosen.Pack(nil)), Deadlines: w.deadline, Task: must(task.Pack(nil))}
+	p := plan.Program{Seed: s.Seed, Trials: s.Trials, Strategy: testkit.Must(chosen.Pack(nil)), Deadlines: w.deadline, Task: testkit.Must(task.Pack(nil))}
 	if w.codec != "" {
-		p.Compression = must(choose(kinds.Codecs, w.codec).Pack(nil))
+		p.Compression = testkit.Must(choose(kinds.Codecs, w.codec).Pack(nil))
 	}
 	return s, p, specs
 }
@@ -204,17 +191,17 @@ func (r *run) boot() {
 	r.Helper()
 	var err error
 	r.schedule, err = schedule.New(r.setting)
-	check(r, err)
+	testkit.NoError(r, err)
 	r.schedule.Install(&r.program)
-	program := must(node.Unpack(shipped(r.program), kinds))
+	program := testkit.Must(node.Unpack(shipped(r.program), kinds))
 	r.machines = nil
 	for _, spec := range r.specs {
-		r.machines = append(r.machines, must(node.New(program, spec)))
+		r.machines = append(r.machines, testkit.Must(node.New(program, spec)))
 	}
 }
 
 func shipped(p plan.Program) plan.Program {
-	return must(proto.DecodeOrder(proto.EncodeOrder(proto.Order{Start: &proto.Start{Program: p}}))).Start.Program
+	return testkit.Must(proto.DecodeOrder(proto.EncodeOrder(proto.Order{Start: &proto.Start{Program: p}}))).Start.Program
 }
 
 func (r *run) save(faults []section.Choice[fault.Fault]) error {
@@ -232,14 +219,14 @@ func (r *run) resume() *run {
 		if change, ok := r.latest[k]; ok {
 			m.Amend(change)
 		}
-		check(r, m.Restore(old[k].Save()))
+		testkit.NoError(r, m.Restore(old[k].Save()))
 	}
 	return r
 }
 
 func through(t testing.TB, s *schedule.Schedule, round int) (amendments []plan.Amendment, events []schedule.Event) {
 	t.Helper()
-	check(t, s.Each(t.Context(), round, func(b schedule.Batch) error {
+	testkit.NoError(t, s.Each(t.Context(), round, func(b schedule.Batch) error {
 		amendments = append(amendments, b.Amendments...)
 		events = append(events, b.Events...)
 		return nil
@@ -252,7 +239,7 @@ func (r *run) to(last int) *run {
 	r.Helper()
 	amendments, events := through(r, r.schedule, last)
 	if r.events = append(r.events, events...); amendments != nil {
-		amendments = must(proto.DecodeOrder(proto.EncodeOrder(proto.Order{Advance: &proto.Advance{Amendments: amendments}}))).Advance.Amendments
+		amendments = testkit.Must(proto.DecodeOrder(proto.EncodeOrder(proto.Order{Advance: &proto.Advance{Amendments: amendments}}))).Advance.Amendments
 	}
 	for r.round < last {
 		if r.round++; len(amendments) > 0 && amendments[0].Round == r.round {
@@ -274,7 +261,7 @@ func (r *run) to(last int) *run {
 func (r *run) step() {
 	frames, sent := make([][]byte, len(r.machines)), make([][]float64, len(r.machines))
 	for k, m := range r.machines {
-		frames[k] = must(m.Send(plan.Exchange{Round: r.round}))[proto.HeaderSize:]
+		frames[k] = testkit.Must(m.Send(plan.Exchange{Round: r.round}))[proto.HeaderSize:]
 		sent[k] = slices.Clone(m.Psi())
 	}
 	r.sent = append(r.sent, sent)
@@ -286,7 +273,7 @@ func (r *run) step() {
 				payloads[l] = nil
 			}
 		}
-		check(r, m.Combine(plan.Exchange{Round: r.round}, payloads, r.specs[k].Neighbours))
+		testkit.NoError(r, m.Combine(plan.Exchange{Round: r.round}, payloads, r.specs[k].Neighbours))
 		samples = m.AppendSample(samples, r.round)
 	}
 	r.builder.Add(samples)

@@ -16,6 +16,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/internal/linalg"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // draws returns how many worlds a property test draws. PSIMESH_DRAWS asks for more.
@@ -78,7 +79,7 @@ func randomNetwork(t *testing.T, random *rand.Rand) (world, bool) {
 	case 3, 4:
 		w.rule = pick[weights.Rule](random, &weights.Metropolis{Rho: 1}, &weights.Laplacian{Rho: 1, Lambda: 1})
 	}
-	u := must(w.subspace.Build(subspace.Setting{Graph: w.graph, Dims: slices.Repeat([]int{2}, n)}))
+	u := testkit.Must(w.subspace.Build(subspace.Setting{Graph: w.graph, Dims: slices.Repeat([]int{2}, n)}))
 	_, err := w.rule.Build(t.Context(), weights.Setting{Graph: w.graph, Subspace: u})
 	return w, err == nil
 }
@@ -157,7 +158,7 @@ func TestDefaultCopingNeverDivergesWhereRedesignDoesNot(t *testing.T) {
 
 func TestARepairUsesALinkThatThePlanLeftIdle(t *testing.T) {
 	// The weights run round the ring alone, which two crashes cut in two.
-	ring := must(graph.Build(&graph.Ring{Size: graph.Size{Agents: 8}, Reach: 1}, graph.Setting{}))
+	ring := testkit.Must(graph.Build(&graph.Ring{Size: graph.Size{Agents: 8}, Reach: 1}, graph.Setting{}))
 	w := world{rule: onSubgraph{ring}, faults: `{"kind":"crash","agents":["0","4"]}`, strategy: `{"kind":"exact-diffusion"}`}
 	if got := w.start(t).to(2000).decibels(2000, 2000); !(got < -100) {
 		t.Errorf("the survivors end %.0f dB from their optimum", got)

@@ -13,6 +13,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/internal/linalg"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -110,7 +111,7 @@ func TestErrorsAreMeasuredFromTheSurvivorsOptimum(t *testing.T) {
 		}
 		u := mat.NewDense(len(targets), len(rows)/len(targets), rows)
 		var z, fit mat.VecDense
-		check(t, z.SolveVec(u, mat.NewVecDense(len(targets), targets)))
+		testkit.NoError(t, z.SolveVec(u, mat.NewVecDense(len(targets), targets)))
 		fit.MulVec(u, &z)
 		if !mat.EqualApprox(&fit, mat.NewVecDense(len(estimates), estimates), 1e-8) || !(r.decibels(8000, 8000) <= -160) {
 			t.Errorf("the survivors end at %v with an error of %.0f dB, want %v", estimates, r.decibels(8000, 8000), fit.RawVector().Data)

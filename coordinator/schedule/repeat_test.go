@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // everyKind leaves each fault's window open, for a test to append.
@@ -109,9 +110,9 @@ func TestLiveFaultsGiveTheBitsOfTheSameFaultsScripted(t *testing.T) {
 			lasts, removes := rapid.IntRange(0, 6).Draw(rt, "lasts"), rapid.Bool().Draw(rt, "removes")
 			for _, r := range runs {
 				if r.to(round); removes && !remove.Disabled && (remove.To == 0 || remove.To > round+1) {
-					must(r.schedule.Remove([]string{remove.Name}, r.save))
+					testkit.Must(r.schedule.Remove([]string{remove.Name}, r.save))
 				} else {
-					must(r.schedule.Add(add, lasts, r.save))
+					testkit.Must(r.schedule.Add(add, lasts, r.save))
 				}
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/psimesh/psimesh/internal/curve"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 func TestPhasesAreReadOffTheCurve(t *testing.T) {
@@ -34,7 +35,7 @@ func TestPhasesAreReadOffTheCurve(t *testing.T) {
 	}
 	for _, c := range []curve.Curve{c, nil} {
 		_, err := json.Marshal(s.Measure(c, nil))
-		check(t, err)
+		testkit.NoError(t, err)
 	}
 	if (world{}).start(t).to(1).report() != nil {
 		t.Error("a run without faults has a report on them")

@@ -3,6 +3,7 @@ package schedule_test
 import (
 	"testing"
 
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -24,10 +25,10 @@ func (r *run) bare() func() {
 	return func() {
 		r.round++
 		for k, m := range r.machines {
-			frames[k] = must(m.Send(plan.Exchange{Round: r.round}))[proto.HeaderSize:]
+			frames[k] = testkit.Must(m.Send(plan.Exchange{Round: r.round}))[proto.HeaderSize:]
 		}
 		for k, m := range r.machines {
-			must(0, m.Combine(plan.Exchange{Round: r.round}, frames, r.specs[k].Neighbours))
+			testkit.Must(0, m.Combine(plan.Exchange{Round: r.round}, frames, r.specs[k].Neighbours))
 		}
 	}
 }

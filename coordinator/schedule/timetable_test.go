@@ -11,6 +11,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -92,12 +93,12 @@ func TestLiveFaultsInTimeAreStoredSoThatTheyRepeat(t *testing.T) {
 		`{"kind":"cut","agents":["1"],"from":"0.3s","for":2}`:           {31, 32},
 		`{"kind":"trace","file":"t"}`:                                   {11, 112},
 	} {
-		if got := must(r.schedule.Add(parseFaults(text)[0], 0, r.save)); [2]int{got.From, got.To} != want {
+		if got := testkit.Must(r.schedule.Add(parseFaults(text)[0], 0, r.save)); [2]int{got.From, got.To} != want {
 			t.Errorf("%s acts %s, want %v", text, got.Rounds(), want)
 		}
 	}
 	r.to(22)
-	must(r.schedule.Remove([]string{"loss", "trace", "noise"}, r.save))
+	testkit.Must(r.schedule.Remove([]string{"loss", "trace", "noise"}, r.save))
 	r.to(60)
 	for _, f := range r.setting.Faults {
 		if crash, ok := f.Value.(*fault.Crash); ok && (crash.Hosts != nil || !slices.Equal(crash.Agents, []section.Name{"4", "5", "6", "7"})) {
@@ -176,7 +177,7 @@ func TestAFlappingFaultIsMeasuredWhileItActs(t *testing.T) {
 
 func TestAFaultThatRepeatsForEverCanBeRehearsed(t *testing.T) {
 	r := world{pace: pace, faults: `{"kind":"crash","count":1,"for":"1s","repeat":"2s"}`}.start(t)
-	check(t, r.schedule.Rehearse(t.Context(), nil))
+	testkit.NoError(t, r.schedule.Rehearse(t.Context(), nil))
 	if down := r.schedule.At(2_000_000_001).Down; len(down) != 1 {
 		t.Errorf("after 20 million seconds %v are down", down)
 	}

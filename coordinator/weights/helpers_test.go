@@ -20,31 +20,24 @@ type failer interface {
 	Fatalf(format string, args ...any)
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func reference(name string) *graph.Graph {
-	return must((&graph.File{File: section.File("testdata/" + name + ".edges")}).Read(testkit.Files{}))
+	return testkit.Must((&graph.File{File: section.File("testdata/" + name + ".edges")}).Read(testkit.Files{}))
 }
 
 // linked returns the graph of links such as "0-1 1-2".
 func linked(links string) *graph.Graph {
 	text := strings.NewReplacer(" ", "\n", "-", " ").Replace(links)
-	return must((&graph.File{File: "g.edges"}).Read(testkit.Files{"g.edges": text}))
+	return testkit.Must((&graph.File{File: "g.edges"}).Read(testkit.Files{"g.edges": text}))
 }
 
 func generated(source graph.Source, seed uint64) *graph.Graph {
-	return must(graph.Build(source, graph.Setting{Seed: seed}))
+	return testkit.Must(graph.Build(source, graph.Setting{Seed: seed}))
 }
 
 func size(agents int) graph.Size { return graph.Size{Agents: agents} }
 
 func setting(g *graph.Graph, source subspace.Source, dim int) Setting {
-	return Setting{Graph: g, Subspace: must(source.Build(subspace.Setting{Graph: g, Dims: slices.Repeat([]int{dim}, g.Agents())}))}
+	return Setting{Graph: g, Subspace: testkit.Must(source.Build(subspace.Setting{Graph: g, Dims: slices.Repeat([]int{dim}, g.Agents())}))}
 }
 
 func smooth(g *graph.Graph, rank int) Setting { return setting(g, &subspace.Laplacian{Rank: rank}, 1) }

@@ -12,6 +12,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights/design"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // gainBySVD finds F with gonum alone.
@@ -43,7 +44,7 @@ func TestLeastErrorReachesTheKnownMinimum(t *testing.T) {
 		78.8: smooth(reference("geo50"), 3), // from NumPy
 		ring: smooth(generated(&graph.Ring{Size: size(12), Reach: 1}, 1), 1),
 	} {
-		m := must((&LeastError{}).Build(t.Context(), s))
+		m := testkit.Must((&LeastError{}).Build(t.Context(), s))
 		validGap(t, m, s.Subspace)
 		got := gainBySVD(m, s.Subspace)
 		reported, _ := NoiseGain(m, s.Subspace)
@@ -111,7 +112,7 @@ func BenchmarkDesignGeo200AtRank3(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				forget()
-				must(rule.Build(b.Context(), s))
+				testkit.Must(rule.Build(b.Context(), s))
 			}
 		})
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights/design"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -49,7 +50,7 @@ func TestOptimalReachesTheKnownOptima(t *testing.T) {
 				t.Skip("slow")
 			}
 			s := smooth(c.graph, c.rank)
-			m := must((&Optimal{}).Build(t.Context(), s))
+			m := testkit.Must((&Optimal{}).Build(t.Context(), s))
 			share := validGap(t, m, s.Subspace) / (1 - c.norm)
 			t.Logf("%.5f of the known gap", share)
 			if math.Abs(share-1) > c.miss || m.Notes != nil {
@@ -68,7 +69,7 @@ func TestInfeasibleWeightsAreExplained(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	for _, weak := range infeasible.Weak {
-		if degree := len(g.Neighbours[must(g.Index(section.Name(weak.Name)))]); degree != weak.Neighbours || degree > 4 {
+		if degree := len(g.Neighbours[testkit.Must(g.Index(section.Name(weak.Name)))]); degree != weak.Neighbours || degree > 4 {
 			t.Errorf("%+v has %d neighbours", weak, degree)
 		}
 	}
@@ -88,18 +89,18 @@ func TestInfeasibilityThatNoOneAgentCauses(t *testing.T) {
 func TestASmallGapGetsANote(t *testing.T) {
 	s := smooth(reference("geo50"), 4)
 	s.Rounds = 2000
-	if notes := must((&Optimal{}).Build(t.Context(), s)).Notes; notes != nil {
+	if notes := testkit.Must((&Optimal{}).Build(t.Context(), s)).Notes; notes != nil {
 		t.Errorf("2,000 rounds are enough, but got %q", notes)
 	}
 	s.Rounds = 400
-	notes := must((&Optimal{}).Build(t.Context(), s)).Notes
+	notes := testkit.Must((&Optimal{}).Build(t.Context(), s)).Notes
 	wantError(t, errors.New(strings.Join(notes, "")), "gap of only 0.0037", "about 812 rounds", "largest rank that works is 3")
 }
 
 func TestClustersAreDesignedApart(t *testing.T) {
 	path := generated(&graph.Path{Size: size(7)}, 0)
 	s := setting(path, &subspace.Clusters{Clusters: [][]section.Name{{"0", "1", "2", "3"}, {"4", "5", "6"}}}, 2)
-	m := must((&Optimal{}).Build(t.Context(), s))
+	m := testkit.Must((&Optimal{}).Build(t.Context(), s))
 	if gap := validGap(t, m, s.Subspace); math.Abs(gap-1+math.Cos(math.Pi/4)) > 1e-4 || m.Sparse().At(3, 4) != 0 || m.Blocks() {
 		t.Errorf("the gap is %g, and the weight between the clusters %g", gap, m.Sparse().At(3, 4))
 	}
@@ -109,11 +110,11 @@ func TestClustersAreDesignedApart(t *testing.T) {
 
 func TestOverlappingParametersOfAgentsOfDifferentSizes(t *testing.T) {
 	g := generated(&graph.Path{Size: size(4)}, 0)
-	u := must((&subspace.Overlapping{Shared: []subspace.Shared{
+	u := testkit.Must((&subspace.Overlapping{Shared: []subspace.Shared{
 		{Entries: []int{0}},
 		{Agents: []section.Name{"1", "2"}, Entries: []int{1}, Offsets: []int{1, 0}},
 	}}).Build(subspace.Setting{Graph: g, Dims: []int{1, 3, 2, 2}}))
-	m := must((&Optimal{}).Build(t.Context(), Setting{Graph: g, Subspace: u}))
+	m := testkit.Must((&Optimal{}).Build(t.Context(), Setting{Graph: g, Subspace: u}))
 	if gap := validGap(t, m, u); math.Abs(gap-1+math.Cos(math.Pi/4)) > 1e-4 {
 		t.Errorf("the gap is %g, not that of the path", gap)
 	}
@@ -131,8 +132,8 @@ func TestTrueBlocksReachTheOptimumOfTheirScalarProblem(t *testing.T) {
 			x[j], y[j] = cos*x[j]-sin*y[j], sin*x[j]+cos*y[j]
 		}
 	}
-	want := validGap(t, must((&Optimal{}).Build(t.Context(), scalar)), scalar.Subspace)
-	m := must((&Optimal{}).Build(t.Context(), turned))
+	want := validGap(t, testkit.Must((&Optimal{}).Build(t.Context(), scalar)), scalar.Subspace)
+	m := testkit.Must((&Optimal{}).Build(t.Context(), turned))
 	if got := validGap(t, m, turned.Subspace); math.Abs(got/want-1) > 1e-3 || !m.Blocks() {
 		t.Errorf("the gap is %g, want %g", got, want)
 	}
@@ -151,11 +152,11 @@ func TestDesignRepeatsToTheBitAndIsCached(t *testing.T) {
 	for _, procs := range []int{1, 4} {
 		forget()
 		before := runtime.GOMAXPROCS(procs)
-		rows = append(rows, must((&Optimal{}).Build(t.Context(), s)).Rows)
+		rows = append(rows, testkit.Must((&Optimal{}).Build(t.Context(), s)).Rows)
 		runtime.GOMAXPROCS(before)
 	}
 	solved := iterations
-	rows = append(rows, must((&Optimal{}).Build(t.Context(), s)).Rows)
+	rows = append(rows, testkit.Must((&Optimal{}).Build(t.Context(), s)).Rows)
 	if !reflect.DeepEqual(rows[0], rows[1]) || !reflect.DeepEqual(rows[0], rows[2]) {
 		t.Error("the weights differ")
 	}
@@ -178,7 +179,7 @@ func TestTheCacheIsBounded(t *testing.T) {
 func TestQuickWeightsAreValidAndNearTheBest(t *testing.T) {
 	s := smooth(reference("geo50"), 3)
 	s.Quick = true
-	if gap := validGap(t, must((&Optimal{}).Build(t.Context(), s)), s.Subspace); gap < 0.8*0.023207 {
+	if gap := validGap(t, testkit.Must((&Optimal{}).Build(t.Context(), s)), s.Subspace); gap < 0.8*0.023207 {
 		t.Errorf("the gap is %g", gap)
 	}
 }
@@ -203,7 +204,7 @@ func TestPastTheLimit(t *testing.T) {
 	wantError(t, err, "2001 rows are past the limit")
 
 	s := setting(g, &subspace.Consensus{}, 1)
-	m, plain := must((&Optimal{}).Build(t.Context(), s)), must((&Metropolis{Rho: 1}).Build(t.Context(), s))
+	m, plain := testkit.Must((&Optimal{}).Build(t.Context(), s)), testkit.Must((&Metropolis{Rho: 1}).Build(t.Context(), s))
 	same := slices.EqualFunc(m.Sparse().Values, plain.Sparse().Values, func(a, b float64) bool { return math.Abs(a-b) < 1e-14 })
 	if !same || len(m.Notes) != 1 || !strings.Contains(m.Notes[0], "Metropolis") {
 		t.Errorf("want Metropolis weights with a note, got the notes %q", m.Notes)
@@ -233,8 +234,8 @@ func TestProposedLinksGiveTheGap(t *testing.T) {
 			if testing.Short() && c.most > 1 {
 				t.Skip("slow")
 			}
-			p := must(ProposeLinks(t.Context(), c.s, 0.0015, c.rebuild))
-			gap := validGap(t, must((&Optimal{}).Build(t.Context(), Setting{Graph: p.Graph, Subspace: p.Subspace})), p.Subspace)
+			p := testkit.Must(ProposeLinks(t.Context(), c.s, 0.0015, c.rebuild))
+			gap := validGap(t, testkit.Must((&Optimal{}).Build(t.Context(), Setting{Graph: p.Graph, Subspace: p.Subspace})), p.Subspace)
 			t.Logf("%v give a gap of %g", p.Added, gap)
 			if gap < 0.0015 || len(p.Added) > c.most || len(p.Graph.Links()) != len(c.s.Graph.Links())+len(p.Added) {
 				t.Errorf("%v give a gap of %g", p.Added, gap)
@@ -257,7 +258,7 @@ func BenchmarkOptimalAtRank3(b *testing.B) {
 			for b.Loop() {
 				forget()
 				s = smooth(c.graph, 3)
-				m = must((&Optimal{}).Build(b.Context(), s))
+				m = testkit.Must((&Optimal{}).Build(b.Context(), s))
 			}
 			b.ReportMetric(validGap(b, m, s.Subspace), "gap")
 		})

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/psimesh/psimesh/coordinator/graph"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 func TestThePerronVectorIsKeptByTheWeights(t *testing.T) {
@@ -17,7 +18,7 @@ func TestThePerronVectorIsKeptByTheWeights(t *testing.T) {
 		}
 		for _, g := range []*graph.Graph{undirected, graph.New(undirected.Names, links, true)} {
 			s := smooth(g, 1)
-			m := must((&Uniform{}).Build(t.Context(), s))
+			m := testkit.Must((&Uniform{}).Build(t.Context(), s))
 			p := Inspect(m, s.Subspace)
 			if p.Err() != nil || p.Reversible == g.Directed || len(p.Perron) != agents {
 				t.Fatalf("%d agents, directed %v: reversible %v, %v", agents, g.Directed, p.Reversible, p.Err())

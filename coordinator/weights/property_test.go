@@ -10,6 +10,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/internal/linalg"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -123,6 +124,6 @@ func checkRefusal(t *testing.T, s Setting, err error) {
 	}
 	if e.LargestRank > 0 {
 		s.Subspace = s.Subspace.Leading(e.LargestRank)
-		validGap(t, must((&Optimal{}).Build(t.Context(), s)), s.Subspace)
+		validGap(t, testkit.Must((&Optimal{}).Build(t.Context(), s)), s.Subspace)
 	}
 }

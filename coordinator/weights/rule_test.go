@@ -54,7 +54,7 @@ func TestRulesByHand(t *testing.T) {
 		"projection": {&Projection{}, smooth(path.Graph, 2), []float64{5. / 6, 1. / 3, -1. / 6, 1. / 3, 1. / 3, 1. / 3, -1. / 6, 1. / 3, 5. / 6}},
 		"out-degree": {&OutDegree{}, smooth(oneWay(3), 1), []float64{1. / 3, 0, 0.5, 1. / 3, 0.5, 0, 1. / 3, 0.5, 0.5}},
 	} {
-		m := must(c.rule.Build(t.Context(), c.s))
+		m := testkit.Must(c.rule.Build(t.Context(), c.s))
 		n := int(math.Sqrt(float64(len(c.want))))
 		if got := dense(m); !mat.EqualApprox(got, mat.NewDense(n, n, c.want), 1e-14) || !mat.Equal(got, m.sparse(true).Dense()) {
 			t.Errorf("%s gives\n%v", name, mat.Formatted(got))
@@ -87,22 +87,22 @@ func TestEachConditionIsNamed(t *testing.T) {
 		"0,1,0\n1,-1,1\n0,1,0\n":               {"(10)", "the radius is 2"},
 		"0.5,0.5,0\n0.5,0.5,0\n0,0,1\n":        {"(10)", `joins agent "c"`},
 	} {
-		wantError(t, Inspect(must(fromText(t, path, text)), path.Subspace).Err(), words...)
+		wantError(t, Inspect(testkit.Must(fromText(t, path, text)), path.Subspace).Err(), words...)
 	}
-	metropolis := must((&Metropolis{Rho: 1}).Build(t.Context(), path))
+	metropolis := testkit.Must((&Metropolis{Rho: 1}).Build(t.Context(), path))
 	wantError(t, Inspect(metropolis, smooth(path.Graph, 2).Subspace).Err(), "(12)", "rule optimal")
 	wantError(t, Inspect(metropolis, nil).Err(), "spectral radius of 1", "rho")
 }
 
 func TestBaselinesAndPushSumPass(t *testing.T) {
 	s := smooth(oneWay(5), 1)
-	if p := Inspect(must((&Identity{}).Build(t.Context(), s)), s.Subspace); !p.Identity || p.Err() != nil || math.Abs(p.Contraction-1) > 1e-14 {
+	if p := Inspect(testkit.Must((&Identity{}).Build(t.Context(), s)), s.Subspace); !p.Identity || p.Err() != nil || math.Abs(p.Contraction-1) > 1e-14 {
 		t.Errorf("the identity has %+v", p)
 	}
-	if p := Inspect(must((&Projection{}).Build(t.Context(), s)), s.Subspace); p.Err() != nil || p.Contraction > 1e-14 {
+	if p := Inspect(testkit.Must((&Projection{}).Build(t.Context(), s)), s.Subspace); p.Err() != nil || p.Contraction > 1e-14 {
 		t.Errorf("the projection has %+v", p)
 	}
-	p := Inspect(must((&OutDegree{}).Build(t.Context(), s)), s.Subspace)
+	p := Inspect(testkit.Must((&OutDegree{}).Build(t.Context(), s)), s.Subspace)
 	if !p.ColumnStochastic || p.RowStochastic || p.Symmetric || p.Err() == nil || p.PushSumErr() != nil {
 		t.Errorf("out-degree has %+v", p)
 	}
@@ -113,7 +113,7 @@ func TestSpectrumMatchesGonum(t *testing.T) {
 	for _, n := range []int{40, 260} {
 		s := smooth(generated(&graph.Geometric{Size: size(n)}, 1), 1)
 		for _, rule := range []Rule{&Metropolis{Rho: 1}, &OutDegree{}} {
-			m := must(rule.Build(t.Context(), s))
+			m := testkit.Must(rule.Build(t.Context(), s))
 			rest := dense(m)
 			rest.Apply(func(_, _ int, v float64) float64 { return v - 1/float64(n) }, rest)
 			var svd mat.SVD
@@ -136,7 +136,7 @@ func TestALargeRingIsToldFromOneThatDoesNotContract(t *testing.T) {
 		t.Skip("slow")
 	}
 	s := smooth(generated(&graph.Ring{Size: size(50_000), Reach: 1}, 0), 1)
-	m := must((&Metropolis{Rho: 1}).Build(t.Context(), s))
+	m := testkit.Must((&Metropolis{Rho: 1}).Build(t.Context(), s))
 	if p := Inspect(m, s.Subspace); p.Err() != nil || !p.Estimated || p.Radius < 0.9999 {
 		t.Errorf("got %+v", p)
 	}
@@ -150,14 +150,14 @@ func TestALargeRingIsToldFromOneThatDoesNotContract(t *testing.T) {
 
 func TestWrittenWeightsReadBackUnchanged(t *testing.T) {
 	g := linked("0-1 1-2 2-3 0-2")
-	uneven := must((&subspace.Overlapping{Shared: []subspace.Shared{{Entries: []int{0}}}}).Build(subspace.Setting{Graph: g, Dims: []int{1, 3, 2, 2}}))
+	uneven := testkit.Must((&subspace.Overlapping{Shared: []subspace.Shared{{Entries: []int{0}}}}).Build(subspace.Setting{Graph: g, Dims: []int{1, 3, 2, 2}}))
 	for _, s := range []Setting{setting(reference("geo50"), &subspace.Laplacian{Rank: 3}, 5), {Graph: g, Subspace: uneven}} {
-		m := must((&Optimal{}).Build(t.Context(), s))
+		m := testkit.Must((&Optimal{}).Build(t.Context(), s))
 		var file bytes.Buffer
 		if err := m.WriteMatrixMarket(&file); err != nil {
 			t.Fatal(err)
 		}
-		if back := must(fromText(t, s, file.String())); !reflect.DeepEqual(back.Rows, m.Rows) || back.Notes != nil {
+		if back := testkit.Must(fromText(t, s, file.String())); !reflect.DeepEqual(back.Rows, m.Rows) || back.Notes != nil {
 			t.Errorf("the weights changed, with the notes %q", back.Notes)
 		}
 	}
@@ -165,19 +165,19 @@ func TestWrittenWeightsReadBackUnchanged(t *testing.T) {
 
 func TestMultiplesOfIdentityBecomeNumbers(t *testing.T) {
 	s := setting(linked("0-1 1-2"), &subspace.Consensus{}, 2)
-	m := must((&Metropolis{Rho: 1}).Build(t.Context(), s))
+	m := testkit.Must((&Metropolis{Rho: 1}).Build(t.Context(), s))
 	a := dense(m)
-	if back := must(fromText(t, s, csv(a, 17))); !reflect.DeepEqual(back.Rows, m.Rows) {
+	if back := testkit.Must(fromText(t, s, csv(a, 17))); !reflect.DeepEqual(back.Rows, m.Rows) {
 		t.Errorf("got %v", back.Rows)
 	}
 	a.Set(0, 2, 0)
-	if back := must(fromText(t, s, csv(a, 17))); !back.Blocks() || !mat.Equal(dense(back), a) {
+	if back := testkit.Must(fromText(t, s, csv(a, 17))); !back.Blocks() || !mat.Equal(dense(back), a) {
 		t.Errorf("got %v", back.Rows)
 	}
 }
 
 func TestLabelsDecideTheOrder(t *testing.T) {
-	m := must(fromText(t, smooth(linked("a-b b-c"), 1), ",b,c,a\nc,0.25,0.75,0\na,0.5,0,0.5\nb,0.25,0.25,0.5\n"))
+	m := testkit.Must(fromText(t, smooth(linked("a-b b-c"), 1), ",b,c,a\nc,0.25,0.75,0\na,0.5,0,0.5\nb,0.25,0.25,0.5\n"))
 	if want := mat.NewDense(3, 3, []float64{0.5, 0.5, 0, 0.5, 0.25, 0.25, 0, 0.25, 0.75}); !mat.Equal(dense(m), want) {
 		t.Errorf("got\n%v", mat.Formatted(dense(m)))
 	}
@@ -189,9 +189,9 @@ func TestRoundedFilesAreRepairedAloud(t *testing.T) {
 		rule Rule
 		s    Setting
 	}{{&Metropolis{Rho: 1}, smooth(geo50, 1)}, {&Optimal{}, smooth(geo50, 3)}, {&Optimal{}, smooth(geo50, 4)}} {
-		a := dense(must(c.rule.Build(t.Context(), c.s)))
+		a := dense(testkit.Must(c.rule.Build(t.Context(), c.s)))
 		for _, digits := range []int{4, 6, 12} {
-			m := must(fromText(t, c.s, csv(a, digits)))
+			m := testkit.Must(fromText(t, c.s, csv(a, digits)))
 			validGap(t, m, c.s.Subspace)
 			if len(m.Notes) != 1 || !mat.EqualApprox(dense(m), a, math.Pow10(1-digits)) || !Inspect(m, c.s.Subspace).Symmetric {
 				t.Errorf("%T at %d digits moved too far, lost its symmetry, or has the notes %q", c.rule, digits, m.Notes)
@@ -199,7 +199,7 @@ func TestRoundedFilesAreRepairedAloud(t *testing.T) {
 		}
 	}
 	s := smooth(oneWay(5), 1)
-	m := must(fromText(t, s, csv(dense(must((&OutDegree{}).Build(t.Context(), s))), 6)))
+	m := testkit.Must(fromText(t, s, csv(dense(testkit.Must((&OutDegree{}).Build(t.Context(), s))), 6)))
 	if p := Inspect(m, s.Subspace); !p.ColumnStochastic {
 		t.Errorf("rounded weights for push-sum have %+v", p)
 	}
@@ -207,7 +207,7 @@ func TestRoundedFilesAreRepairedAloud(t *testing.T) {
 
 func BenchmarkInspect100000(b *testing.B) {
 	s := smooth(generated(&graph.Regular{Size: size(100_000), Degree: 10}, 1), 1)
-	m := must((&Metropolis{Rho: 1}).Build(b.Context(), s))
+	m := testkit.Must((&Metropolis{Rho: 1}).Build(b.Context(), s))
 	b.Run("symmetric", func(b *testing.B) {
 		for b.Loop() {
 			Inspect(m, s.Subspace)

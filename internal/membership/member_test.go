@@ -12,23 +12,17 @@ import (
 	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/internal/membership"
 	"github.com/psimesh/psimesh/internal/stream"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func TestSlowWorkNeverSilencesTheHeartbeat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const work = time.Hour
-		ctx, bus, subjects := t.Context(), (&deploy.MemoryBroker{}).Connect(), must(proto.NewSubjects("test"))
+		ctx, bus, subjects := t.Context(), (&deploy.MemoryBroker{}).Connect(), testkit.Must(proto.NewSubjects("test"))
 		hellos, began, left := make(chan *transport.Message, 8), make(chan uint32, 2), make(chan struct{})
-		defer must(bus.Subscribe(hellos, subjects.Hello(0)))()
+		defer testkit.Must(bus.Subscribe(hellos, subjects.Hello(0)))()
 		serving, stop := context.WithCancel(ctx)
 		defer func() { stop(); <-left }()
 		go func() {
@@ -44,8 +38,8 @@ func TestSlowWorkNeverSilencesTheHeartbeat(t *testing.T) {
 		if err := json.Unmarshal((<-hellos).Data, &hello); err != nil {
 			t.Fatal(err)
 		}
-		orders := must(stream.Open(ctx, bus, subjects.Orders(0), subjects.Reports(0), 1))
-		if err := bus.Publish(subjects.Welcome(0), must(json.Marshal(proto.Welcome{Instance: hello.Instance, Session: 1}))); err != nil {
+		orders := testkit.Must(stream.Open(ctx, bus, subjects.Orders(0), subjects.Reports(0), 1))
+		if err := bus.Publish(subjects.Welcome(0), testkit.Must(json.Marshal(proto.Welcome{Instance: hello.Instance, Session: 1}))); err != nil {
 			t.Fatal(err)
 		}
 		orders.Post(proto.EncodeOrder(proto.Order{Start: &proto.Start{Epoch: 1}}))

@@ -14,22 +14,23 @@ import (
 
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // replyWithArrays reads and writes the file as a language without mmap would.
 // Its gradient is w + the normals + the agent.
 func replyWithArrays(flaw string, line []byte) string {
 	var h header
-	must(0, json.Unmarshal(line, &h))
+	testkit.Must(0, json.Unmarshal(line, &h))
 	if h.Op == "setup" {
 		fmt.Fprint(os.Stderr, "set\x1b up\nwith no newline")
 		return "{}"
 	}
-	file := must(os.OpenFile(h.File, os.O_RDWR, 0))
+	file := testkit.Must(os.OpenFile(h.File, os.O_RDWR, 0))
 	defer closeAll(file)
 	read := func(p placed) []float64 {
 		v := make([]float64, array{shape: p.Shape}.size())
-		must(file.ReadAt(kernel.Bytes(v), int64(p.Offset)))
+		testkit.Must(file.ReadAt(kernel.Bytes(v), int64(p.Offset)))
 		return v
 	}
 	w, normals := read(h.Arrays[0]), read(h.Arrays[1])
@@ -50,7 +51,7 @@ func replyWithArrays(flaw string, line []byte) string {
 	case flaw == "lazy":
 		w = w[:len(w)-1]
 	}
-	must(file.WriteAt(kernel.Bytes(w), int64(h.Arrays[2].Offset)))
+	testkit.Must(file.WriteAt(kernel.Bytes(w), int64(h.Arrays[2].Offset)))
 	return "{}"
 }
 
@@ -94,7 +95,7 @@ func TestAFailedBatchIsBlamedOnItsAgent(t *testing.T) {
 		for k := range want {
 			jobs = append(jobs, (&cost{task: x}).gradientJob(probeStep(k), madeUp(k, "w", 2), madeUp(k, "out", 2), false))
 		}
-		must(x.running()).queue.arrivals <- jobs
+		testkit.Must(x.running()).queue.arrivals <- jobs
 		for k, j := range jobs {
 			if err := <-j.done; (err == nil) != (want[k] == "") || err != nil && !strings.Contains(err.Error(), want[k]) {
 				t.Errorf("%s: agent %d got %v, want %q", flaw, k, err, want[k])
@@ -120,8 +121,8 @@ func TestPrintsAreLoggedByLine(t *testing.T) {
 	x := newArrayTask(t, "")
 	core, logged := observer.New(zap.InfoLevel)
 	x.LogTo(zap.New(core))
-	must(gradient(x, learn.Step{}, 0, 0))
-	must(0, x.Close())
+	testkit.Must(gradient(x, learn.Step{}, 0, 0))
+	testkit.Must(0, x.Close())
 	var lines []any
 	for _, entry := range logged.All() {
 		lines = append(lines, entry.ContextMap()["text"])

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // lifeline returns an address for a stubborn program, and a function that waits
@@ -22,10 +23,10 @@ func lifeline(t *testing.T) (string, func(end func())) {
 		t.Skip("only Linux ends a program with its parent")
 	}
 	t.Setenv("TMPDIR", t.TempDir())
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { _ = listener.Close() })
 	return listener.Addr().String(), func(end func()) {
-		conn := must(listener.Accept())
+		conn := testkit.Must(listener.Accept())
 		defer conn.Close() //nolint:errcheck // it only ends a survivor
 		end()
 		_ = conn.SetDeadline(time.Now().Add(30 * time.Second))
@@ -35,7 +36,9 @@ func lifeline(t *testing.T) (string, func(end func())) {
 	}
 }
 
-func folders() []string { return must(filepath.Glob(filepath.Join(os.TempDir(), folderPattern))) }
+func folders() []string {
+	return testkit.Must(filepath.Glob(filepath.Join(os.TempDir(), folderPattern)))
+}
 
 func TestCloseFreesCallersAndLeavesNothing(t *testing.T) {
 	address, outlive := lifeline(t)
@@ -54,12 +57,12 @@ func TestAKilledHostLeavesNothing(t *testing.T) {
 	address, outlive := lifeline(t)
 	command := playing("host", address)
 	host := exec.Command(command[0], command[1:]...)
-	must(0, host.Start())
+	testkit.Must(0, host.Start())
 	outlive(func() { _, _ = host.Process.Kill(), host.Wait() })
 
-	living := must(newTask(t, playing("echo")...).running())
+	living := testkit.Must(newTask(t, playing("echo")...).running())
 	for _, path := range folders() {
-		must(0, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)))
+		testkit.Must(0, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)))
 	}
 	removeAbandonedFolders()
 	if left := folders(); !slices.Equal(left, []string{living.cmd.Dir}) {

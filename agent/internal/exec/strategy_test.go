@@ -39,8 +39,8 @@ func TestPythonStrategiesMatchTheBuiltInOnes(t *testing.T) {
 				}).Run(30)
 			}
 			const options = `"step_size": 0.1, "schedule": "inverse"`
-			mine := must(section.Table[learn.Strategy]{Strategy(true)}.Unpack(lockstep.Section("exec", "{"+options+","+keys+"}")))
-			got := run(must(section.Choice[learn.Strategy]{Kind: "exec", Value: mine}.Pack(testkit.Files{"rules/median.py": medianScript})))
+			mine := testkit.Must(section.Table[learn.Strategy]{Strategy(true)}.Unpack(lockstep.Section("exec", "{"+options+","+keys+"}")))
+			got := run(testkit.Must(section.Choice[learn.Strategy]{Kind: "exec", Value: mine}.Pack(testkit.Files{"rules/median.py": medianScript})))
 			if gap := lockstep.Distance(got.Estimates(1), run(lockstep.Section(kind, "{"+options+"}")).Estimates(1)); gap > 1e-12 {
 				t.Errorf("%g apart", gap)
 			}
@@ -54,12 +54,12 @@ func TestAMisspeltStateIsRefused(t *testing.T) {
 		x := Strategy(true).New().(*strategy)
 		x.Command = playing("say", `{"w": [1], "`+key+`": [[1]]}`)
 		x.State = 1
-		must(x.Load(testkit.Files{}))
-		l := must(x.Learner(learn.Agent{W: madeUp(0, "w", 1), Arena: zeroArena{}}))
+		testkit.Must(x.Load(testkit.Files{}))
+		l := testkit.Must(x.Learner(learn.Agent{W: madeUp(0, "w", 1), Arena: zeroArena{}}))
 		err := l.Combine(probeStep(0), madeUpInbox{&arrayLearner{widths: []int{1}}})
 		if (err != nil) != refused || refused && !strings.Contains(err.Error(), `did you mean "state"`) {
 			t.Errorf("%s: %v", key, err)
 		}
-		must(0, x.Close())
+		testkit.Must(0, x.Close())
 	}
 }

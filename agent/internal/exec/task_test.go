@@ -14,17 +14,10 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func newTask(t *testing.T, command ...string) *task {
 	x := Task(true).New().(*task)
 	x.Command, x.Dim = command, 2
-	must(x.Load(testkit.Files{}))
+	testkit.Must(x.Load(testkit.Files{}))
 	t.Cleanup(func() { _ = x.Close() })
 	return x
 }
@@ -37,10 +30,10 @@ func gradient(x *task, s learn.Step, w ...float64) ([]float64, error) {
 
 func TestNumbersCrossUnchanged(t *testing.T) {
 	w := []float64{0.1, 1.0 / 3, -5e-324, math.MaxFloat64, math.Inf(1), math.Inf(-1)}
-	if got := must(gradient(newTask(t, playing("echo")...), learn.Step{}, w...)); !slices.Equal(got, w) {
+	if got := testkit.Must(gradient(newTask(t, playing("echo")...), learn.Step{}, w...)); !slices.Equal(got, w) {
 		t.Errorf("got %v, want %v", got, w)
 	}
-	got := must(gradient(newTask(t, playing("say", `{"gradient": [NaN, -Infinity]}`)...), learn.Step{}, 0, 0))
+	got := testkit.Must(gradient(newTask(t, playing("say", `{"gradient": [NaN, -Infinity]}`)...), learn.Step{}, 0, 0))
 	if !math.IsNaN(got[0]) || !math.IsInf(got[1], -1) {
 		t.Errorf("got %v, want NaN and -Inf", got)
 	}
@@ -50,7 +43,7 @@ func TestSeedsFollowFromThePlaceAlone(t *testing.T) {
 	x, seen := newTask(t, playing("seed")...), map[float64]bool{}
 	for range 2 {
 		for _, s := range []learn.Step{{}, {Seed: 1}, {Agent: 1}, {Round: 1}, {Draw: 1}} {
-			trials := must(gradient(x, s, 0, 0, 0, 0))
+			trials := testkit.Must(gradient(x, s, 0, 0, 0, 0))
 			seen[trials[0]], seen[trials[1]] = true, true
 		}
 	}
@@ -68,13 +61,13 @@ func TestWaitingAgentsShareABatchAndGetTheirOwnAnswers(t *testing.T) {
 		}
 		var agents sync.WaitGroup
 		for k := range together {
-			agents.Go(func() { together[k] = must(gradient(x, learn.Step{Agent: k}, 0, 0)) })
+			agents.Go(func() { together[k] = testkit.Must(gradient(x, learn.Step{Agent: k}, 0, 0)) })
 		}
 		agents.Wait()
 		shared = slices.ContainsFunc(together, func(answer []float64) bool { return answer[1] > 1 })
 	}
 	for k, got := range together {
-		if alone := must(gradient(x, learn.Step{Agent: k}, 0, 0)); alone[0] != got[0] || alone[1] != 1 {
+		if alone := testkit.Must(gradient(x, learn.Step{Agent: k}, 0, 0)); alone[0] != got[0] || alone[1] != 1 {
 			t.Errorf("agent %d got %v in a batch and %v alone", k, got, alone)
 		}
 	}
@@ -117,8 +110,8 @@ func TestABrokenProgramIsExplained(t *testing.T) {
 
 func TestNothingRunsUnlessAllowed(t *testing.T) {
 	keys := section.Packed{Kind: "exec", JSON: []byte(`{"command": ["no-such-program"]}`)}
-	x := must(section.Table[learn.Task]{Task(false)}.Unpack(keys))
-	y := must(section.Table[learn.Strategy]{Strategy(false)}.Unpack(keys))
+	x := testkit.Must(section.Table[learn.Task]{Task(false)}.Unpack(keys))
+	y := testkit.Must(section.Table[learn.Strategy]{Strategy(false)}.Unpack(keys))
 	var errs [4]error
 	_, errs[0] = x.Split(learn.Setting{Names: []string{"a"}})
 	_, errs[1] = x.Cost(learn.Shard{})
@@ -152,8 +145,8 @@ func TestSectionsThatCannotWorkAreRefused(t *testing.T) {
 func TestASampledGradientGivesNoOptimum(t *testing.T) {
 	for role, want := range map[string]bool{"echo": true, "seed": false} {
 		x := newTask(t, playing(role)...)
-		problem := must(x.Split(learn.Setting{Names: []string{"a", "b"}}))
-		if _, got := must(x.Cost(problem.Shards[1])).(learn.Expecter); got != want || got == (len(problem.Notes) > 0) {
+		problem := testkit.Must(x.Split(learn.Setting{Names: []string{"a", "b"}}))
+		if _, got := testkit.Must(x.Cost(problem.Shards[1])).(learn.Expecter); got != want || got == (len(problem.Notes) > 0) {
 			t.Errorf("%s: knows its true gradient: %v; notes: %q", role, got, problem.Notes)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/psimesh/psimesh/agent"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/internal/testkit/scenarios"
 )
 
@@ -31,15 +32,15 @@ func TestEveryKindAndKeyIsDrawnInSomeValidScenario(t *testing.T) {
 	for seed := uint64(0); seed < 5000 && len(missing) > 0; seed++ {
 		drawn := scenarios.DrawAny(seed)
 		var tree any
-		must(t, yaml.Unmarshal([]byte(drawn.YAML), &tree))
+		testkit.NoError(t, yaml.Unmarshal([]byte(drawn.YAML), &tree))
 		entries := entriesOf("", tree)
 		if !slices.ContainsFunc(entries, func(entry string) bool { return missing[entry] }) {
 			continue
 		}
 		path, err := drawn.Write(dir)
-		must(t, err)
+		testkit.NoError(t, err)
 		s, err := Open(path)
-		must(t, err)
+		testkit.NoError(t, err)
 		if p, err := planner.Plan(t.Context(), s.Document); err == nil {
 			p.Close()
 			maps.DeleteFunc(missing, func(entry string, _ bool) bool { return slices.Contains(entries, entry) })
@@ -53,7 +54,7 @@ func TestEveryKindAndKeyIsDrawnInSomeValidScenario(t *testing.T) {
 // referenceEntries returns the reference's keys, such as task.dim, and its choices, such as task.kind=lms.
 func referenceEntries(t *testing.T) map[string]bool {
 	page, err := os.ReadFile("../../../docs/scenario.md")
-	must(t, err)
+	testkit.NoError(t, err)
 	_, reference, _ := strings.Cut(string(page), "## Top-level keys\n")
 	kindHeading := regexp.MustCompile("^### `(\\w+): (.+)`")
 	keyRow := regexp.MustCompile("^\\| `(.+?)` \\| (.*?) \\|")

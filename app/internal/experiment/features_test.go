@@ -20,6 +20,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/internal/logs"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/internal/testkit/scenarios"
 	"github.com/psimesh/psimesh/internal/transport"
 )
@@ -66,7 +67,7 @@ func TestScenariosThatOnceGaveSeveralResults(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			drawn := scenarios.Scenario{YAML: "{rounds: 400, " + keys + "}"}
-			must(t, checkEverywhere(t, drawn, rand.New(rand.NewPCG(0, 0))).refusal)
+			testkit.NoError(t, checkEverywhere(t, drawn, rand.New(rand.NewPCG(0, 0))).refusal)
 		})
 	}
 }
@@ -81,7 +82,7 @@ type checked struct {
 // checkEverywhere runs a scenario in memory, over NATS on several hosts, and interrupted and resumed.
 func checkEverywhere(t *testing.T, drawn scenarios.Scenario, choices *rand.Rand) (c checked) {
 	path, err := drawn.Write(t.TempDir())
-	must(t, err)
+	testkit.NoError(t, err)
 	defer func() {
 		if t.Failed() {
 			t.Log("\n", drawn.YAML)
@@ -90,9 +91,9 @@ func checkEverywhere(t *testing.T, drawn scenarios.Scenario, choices *rand.Rand)
 	run := func(assignments ...string) invocation {
 		return func(ctx context.Context, r *Runner) (*result.Summary, error) {
 			s, err := Open(path)
-			must(t, err)
+			testkit.NoError(t, err)
 			for _, assignment := range assignments {
-				must(t, s.Set("the test", assignment))
+				testkit.NoError(t, s.Set("the test", assignment))
 			}
 			useCores(t, []int{1, 2, 8}[choices.IntN(3)])
 			return r.Run(ctx, s, t.TempDir())
@@ -113,7 +114,7 @@ func checkEverywhere(t *testing.T, drawn scenarios.Scenario, choices *rand.Rand)
 
 	if strings.Contains(drawn.YAML, "trial_groups") {
 		ungrouped, err := invoke(t, inMemory, 0, run("trial_groups=1"))
-		must(t, err)
+		testkit.NoError(t, err)
 		if !bytes.Equal(readIfThere(t, ungrouped.Folder, result.EstimatesFile), readIfThere(t, want.Folder, result.EstimatesFile)) {
 			t.Error("the groups of trials change the estimates")
 		}
@@ -121,20 +122,20 @@ func checkEverywhere(t *testing.T, drawn scenarios.Scenario, choices *rand.Rand)
 
 	onHosts := launch.Options{Transport: launch.NATS, Hosts: 2 + choices.IntN(3), CheckpointPeriod: time.Millisecond}
 	got, err := invoke(t, onHosts, 0, run())
-	must(t, err)
+	testkit.NoError(t, err)
 	wantSame(t, "over NATS", got, want)
 
 	places := []launch.Options{inMemory, inMemory, {Transport: launch.Memory, Hosts: 3}, {Transport: launch.NATS}}
 	// The fourth order is about the first that lets agents run, and the next ones each give them more rounds.
 	got, err = invoke(t, places[choices.IntN(len(places))], 4+choices.IntN(4), run())
-	must(t, err)
+	testkit.NoError(t, err)
 	if got.Status == result.Interrupted {
 		c.resumedFrom = got.Rounds
 	}
 	got, err = invoke(t, places[choices.IntN(len(places))], 0, func(ctx context.Context, r *Runner) (*result.Summary, error) {
 		return r.Resume(ctx, got.Folder)
 	})
-	must(t, err)
+	testkit.NoError(t, err)
 	wantSame(t, fmt.Sprint("resumed from round ", c.resumedFrom), got, want)
 	return c
 }
@@ -205,7 +206,7 @@ func figuresOf(t *testing.T, s result.Summary) []string {
 	s.Messages = new(*s.Messages)
 	s.Messages.Resent = 0
 	text, err := json.MarshalIndent(s, "", " ")
-	must(t, err)
+	testkit.NoError(t, err)
 	return strings.Split(string(text), "\n")
 }
 
@@ -213,14 +214,7 @@ func readIfThere(t *testing.T, dir, name string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(dir, name))
 	if !errors.Is(err, fs.ErrNotExist) {
-		must(t, err)
+		testkit.NoError(t, err)
 	}
 	return data
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

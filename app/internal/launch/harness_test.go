@@ -21,6 +21,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/internal/logs"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/internal/transport"
 	"github.com/psimesh/psimesh/proto"
 )
@@ -46,14 +47,14 @@ func newAttempt(t *testing.T, text string) *attempt {
 func (x *attempt) plan() *planner.Plan {
 	x.t.Helper()
 	d, err := scenario.Read(strings.NewReader(x.text), "test.yaml")
-	must(x.t, err)
+	testkit.NoError(x.t, err)
 	s, err := d.Decode(x.kinds)
-	must(x.t, err)
+	testkit.NoError(x.t, err)
 	if x.rule != nil {
 		s.Weights.Value = x.rule(s.Weights.Value)
 	}
 	p, err := planner.Make(x.t.Context(), s, planner.Options{Files: scenario.Disk{}})
-	must(x.t, err)
+	testkit.NoError(x.t, err)
 	return p
 }
 
@@ -64,16 +65,16 @@ func (x *attempt) run(ctx context.Context, options Options) (*result.Summary, re
 	folder, err := result.Open(x.dir)
 	if err != nil {
 		folder, err = result.Create(x.dir, "")
-		must(x.t, err)
-		must(x.t, folder.WritePlan(p))
+		testkit.NoError(x.t, err)
+		testkit.NoError(x.t, folder.WritePlan(p))
 	}
-	defer func() { must(x.t, folder.Close()) }()
+	defer func() { testkit.NoError(x.t, folder.Close()) }()
 	from, err := folder.LatestCheckpoint(func(remark string) { x.t.Error(remark) })
-	must(x.t, err)
+	testkit.NoError(x.t, err)
 
 	options.Kinds, options.Logs, options.HostTick = x.kinds, &logs.Hub{Console: io.Discard}, cmp.Or(options.HostTick, 2*time.Millisecond)
 	mesh, err := Start(options)
-	must(x.t, err)
+	testkit.NoError(x.t, err)
 	defer mesh.Close(nil)
 	return mesh.Run(ctx, Experiment{Plan: p, Folder: folder, From: from, SkipFigures: true, Replays: x.replays}, x.watch)
 }
@@ -95,9 +96,9 @@ func (x *attempt) sameAs(other *attempt) {
 	x.t.Helper()
 	for _, name := range []string{result.CurvesFile, result.EstimatesFile, result.LinksFile} {
 		mine, err := os.ReadFile(filepath.Join(x.dir, name))
-		must(x.t, err)
+		testkit.NoError(x.t, err)
 		theirs, err := os.ReadFile(filepath.Join(other.dir, name))
-		must(x.t, err)
+		testkit.NoError(x.t, err)
 		// Of a run on the wall clock and one in lockstep, only the first has a time axis.
 		if bytes.Contains(mine, []byte(",seconds\n")) && !bytes.Contains(theirs, []byte(",seconds\n")) {
 			mine = lastColumn.ReplaceAll(mine, nil)
@@ -125,11 +126,4 @@ func intercept(publish func(bus transport.Bus, subject string, data []byte) erro
 func frameHeader(subject string, data []byte) (h proto.Header, isFrame bool) {
 	isFrame = strings.Contains(subject, ".psi.") && h.Read(data)
 	return h, isFrame
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 func TestADivergedRunFinishesItsRecording(t *testing.T) {
@@ -14,5 +15,5 @@ func TestADivergedRunFinishesItsRecording(t *testing.T) {
 		t.Fatalf("the run is %s: %s", s.Status, s.Error)
 	}
 	_, err := os.Stat(filepath.Join(x.dir, "taps.csv"))
-	must(t, err)
+	testkit.NoError(t, err)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/deploy"
 	"github.com/psimesh/psimesh/internal/curve"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/internal/transport"
 )
 
@@ -85,7 +86,7 @@ func only(role string) func(string) bool { return func(r string) bool { return r
 func (x *attempt) replayed(want *result.Summary) {
 	x.t.Helper()
 	stored, err := os.ReadFile(filepath.Join(x.dir, result.ScenarioFile))
-	must(x.t, err)
+	testkit.NoError(x.t, err)
 	again := newAttempt(x.t, string(stored))
 	again.replays = x.dir
 	if got, _ := again.complete(Options{Transport: Memory}); got.Digest != want.Digest || *got.MSD != *want.MSD {
@@ -95,7 +96,7 @@ func (x *attempt) replayed(want *result.Summary) {
 
 func (x *attempt) events() string {
 	data, err := os.ReadFile(filepath.Join(x.dir, result.EventsFile))
-	must(x.t, err)
+	testkit.NoError(x.t, err)
 	return string(data)
 }
 
@@ -215,10 +216,10 @@ func TestRealtimeIsResumedFromATornJournal(t *testing.T) {
 		}
 		path := filepath.Join(x.dir, result.JournalFile)
 		info, err := os.Stat(path)
-		must(t, err)
-		must(t, os.Truncate(path, info.Size()-10))
+		testkit.NoError(t, err)
+		testkit.NoError(t, os.Truncate(path, info.Size()-10))
 		stored, err := os.ReadFile(filepath.Join(x.dir, result.ScenarioFile))
-		must(t, err)
+		testkit.NoError(t, err)
 
 		x.text = string(stored)
 		s, outcome := x.complete(Options{Transport: Memory, Hosts: 2})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 const (
@@ -122,15 +123,15 @@ func TestADamagedJournalIsSetAsideAndNotCutOff(t *testing.T) {
 		x.run(ctx, Options{Transport: Memory})
 		path := filepath.Join(x.dir, result.JournalFile)
 		damaged, err := os.ReadFile(path)
-		must(t, err)
+		testkit.NoError(t, err)
 		damaged[len(damaged)/2] ^= 1
-		must(t, os.WriteFile(path, damaged, 0o600))
+		testkit.NoError(t, os.WriteFile(path, damaged, 0o600))
 
 		s, _ := x.complete(Options{Transport: Memory})
 		aside, err := os.ReadFile(path + ".damaged-1")
-		must(t, err)
+		testkit.NoError(t, err)
 		kept, err := os.ReadFile(path)
-		must(t, err)
+		testkit.NoError(t, err)
 		if !slices.Equal(slices.Concat(kept[:len(damaged)-len(aside)], aside), damaged) || len(aside) < len(damaged)/2 {
 			t.Errorf("of %d bytes, %d were set aside, and some were lost", len(damaged), len(aside))
 		}

@@ -16,18 +16,12 @@ import (
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/internal/curve"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func planOf(text string) *planner.Plan {
-	s := must(must(scenario.Read(strings.NewReader(text), "test")).Decode(agent.AllKinds(agent.Kinds{}, false)))
-	return must(planner.Make(context.Background(), s, planner.Options{}))
+	s := testkit.Must(testkit.Must(scenario.Read(strings.NewReader(text), "test")).Decode(agent.AllKinds(agent.Kinds{}, false)))
+	return testkit.Must(planner.Make(context.Background(), s, planner.Options{}))
 }
 
 // falling is a noisy curve that falls from 0 dB to −40 dB.
@@ -64,10 +58,10 @@ func TestDocumentKeepsTextAndFilesInPlace(t *testing.T) {
 	if err := d.Write(dir); err != nil {
 		t.Fatal(err)
 	}
-	if page := string(must(os.ReadFile(filepath.Join(dir, result.ReportFile)))); strings.Contains(page, "<script") || strings.Contains(page, "javascript:") {
+	if page := string(testkit.Must(os.ReadFile(filepath.Join(dir, result.ReportFile)))); strings.Contains(page, "<script") || strings.Contains(page, "javascript:") {
 		t.Errorf("text became markup:\n%s", page)
 	}
-	if files := must(filepath.Glob(filepath.Join(dir, result.PlotsDir, "*-a.*"))); len(files) != 3 {
+	if files := testkit.Must(filepath.Glob(filepath.Join(dir, result.PlotsDir, "*-a.*"))); len(files) != 3 {
 		t.Errorf("the figure's files are %q", files)
 	}
 }
@@ -75,13 +69,13 @@ func TestDocumentKeepsTextAndFilesInPlace(t *testing.T) {
 func TestStoredRunDrawsTheSame(t *testing.T) {
 	p, dir := planOf("{graph: {kind: ring, agents: 4}, faults: [{kind: crash, agents: [1], from_round: 9}, {kind: cut, links: [[2, 3]]}]}"), t.TempDir()
 	run := NewRun(p).At(p, falling(300), []float64{1, math.NaN(), 0, 0.1}, nil)
-	folder := must(result.Create(dir, ""))
+	folder := testkit.Must(result.Create(dir, ""))
 	defer folder.Close() //nolint:errcheck // scratch
 	summary := result.Preview(p)
 	if err := errors.Join(folder.Write(result.ViewFile, run.Encode), folder.WriteTables(p, result.Outcome{Curve: run.Curve}, summary), folder.WriteSummary(summary)); err != nil {
 		t.Fatal(err)
 	}
-	stored := drawn(must(ReadRun(dir)))
+	stored := drawn(testkit.Must(ReadRun(dir)))
 	if stored != drawn(run) || !strings.Contains(stored, ">down<") || !strings.Contains(stored, ">crash<") {
 		t.Error("the stored run is drawn differently, or without its faults")
 	}

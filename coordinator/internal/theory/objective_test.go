@@ -13,6 +13,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // lasso is ‖Xw − y‖²/2 + l1·‖w‖₁.
@@ -39,7 +40,7 @@ func (c lasso) Penalty() learn.Penalty { return learn.Penalty{L1: c.l1, Entries:
 // The objective is convex, so a point that no small move within the subspace improves is its minimiser.
 func TestNoMoveImprovesThePenalisedMinimiser(t *testing.T) {
 	const agents, dim = 6, 8
-	g := must(graph.Build(&graph.Path{Size: graph.Size{Agents: agents}}, graph.Setting{}))
+	g := testkit.Must(graph.Build(&graph.Path{Size: graph.Size{Agents: agents}}, graph.Setting{}))
 	for seed := range uint64(12) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		normals := func(n int) []float64 {
@@ -49,7 +50,7 @@ func TestNoMoveImprovesThePenalisedMinimiser(t *testing.T) {
 			}
 			return x
 		}
-		o := Objective{Subspace: must((&subspace.Laplacian{Rank: 1 + int(seed%3)}).Build(subspace.Setting{Graph: g, Dims: slices.Repeat([]int{dim}, agents)}))}
+		o := Objective{Subspace: testkit.Must((&subspace.Laplacian{Rank: 1 + int(seed%3)}).Build(subspace.Setting{Graph: g, Dims: slices.Repeat([]int{dim}, agents)}))}
 		rows := 1 + int(seed%2)*9 // with one each, there are fewer rows than features
 		for range agents {
 			o.Costs = append(o.Costs, lasso{x: mat.NewDense(rows, dim, normals(rows*dim)), y: mat.NewVecDense(rows, normals(rows)), l1: 0.2 * math.Sqrt(float64(rows))})
@@ -62,7 +63,7 @@ func TestNoMoveImprovesThePenalisedMinimiser(t *testing.T) {
 			}
 			return sum
 		}
-		best := slices.Concat(must(o.Minimiser(t.Context()))...)
+		best := slices.Concat(testkit.Must(o.Minimiser(t.Context()))...)
 		if !slices.ContainsFunc(best, func(v float64) bool { return math.Abs(v) < 1e-10 }) {
 			t.Errorf("seed %d: no entry is 0, so the penalty is not tested", seed)
 		}
@@ -81,7 +82,7 @@ func TestNoMoveImprovesThePenalisedMinimiser(t *testing.T) {
 }
 
 func TestLeapsFollowTheRecursionRoundByRound(t *testing.T) {
-	g := must(graph.Build(&graph.Ring{Size: graph.Size{Agents: 6}, Reach: 1}, graph.Setting{}))
+	g := testkit.Must(graph.Build(&graph.Ring{Size: graph.Size{Agents: 6}, Reach: 1}, graph.Setting{}))
 	for _, recursion := range []Recursion{ATC, CTA, DGD} {
 		m := complete(split(g, lms(true, 3), &subspace.Consensus{}, nil), g, &weights.Metropolis{Rho: 1}, 0.001)
 		m.Recursion = recursion

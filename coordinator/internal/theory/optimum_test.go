@@ -23,37 +23,30 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func path(n int) *graph.Graph {
-	return must(graph.Build(&graph.Path{Size: graph.Size{Agents: n}}, graph.Setting{}))
+	return testkit.Must(graph.Build(&graph.Path{Size: graph.Size{Agents: n}}, graph.Setting{}))
 }
 
 // taskOf returns a built-in task, with its keys given as JSON.
 func taskOf(kind, keys string, args ...any) learn.Task {
-	return must(agent.AllKinds(agent.Kinds{}, false).Tasks.Unpack(section.Packed{Kind: kind, JSON: fmt.Appendf(nil, keys, args...)}))
+	return testkit.Must(agent.AllKinds(agent.Kinds{}, false).Tasks.Unpack(section.Packed{Kind: kind, JSON: fmt.Appendf(nil, keys, args...)}))
 }
 
 func lms(smooth bool, dims ...int) learn.Task {
 	if smooth {
-		return taskOf("lms", `{"dim": %s, "target": {"kind": "smooth"}}`, must(json.Marshal(dims)))
+		return taskOf("lms", `{"dim": %s, "target": {"kind": "smooth"}}`, testkit.Must(json.Marshal(dims)))
 	}
-	return taskOf("lms", `{"dim": %s}`, must(json.Marshal(dims)))
+	return taskOf("lms", `{"dim": %s}`, testkit.Must(json.Marshal(dims)))
 }
 
 // split returns a model with its costs and subspace.
 func split(g *graph.Graph, task learn.Task, source subspace.Source, files testkit.Files) Model {
-	problem := must(task.Split(learn.Setting{Seed: 1, Names: g.Names, Neighbours: g.Neighbours, Files: files}))
+	problem := testkit.Must(task.Split(learn.Setting{Seed: 1, Names: g.Names, Neighbours: g.Neighbours, Files: files}))
 	m, dims := Model{Shards: problem.Shards, Seed: 1}, []int{}
 	for _, shard := range problem.Shards {
-		m.Costs, dims = append(m.Costs, must(task.Cost(shard))), append(dims, shard.Dim)
+		m.Costs, dims = append(m.Costs, testkit.Must(task.Cost(shard))), append(dims, shard.Dim)
 	}
-	m.Subspace = must(source.Build(subspace.Setting{Graph: g, Dims: dims, Files: files}))
+	m.Subspace = testkit.Must(source.Build(subspace.Setting{Graph: g, Dims: dims, Files: files}))
 	return m
 }
 
@@ -84,7 +77,7 @@ func TestOptimumOfLMSIsEquation48(t *testing.T) {
 			t.Fatal(err)
 		}
 		want.Mul(u, &z)
-		if miss := furthest(slices.Concat(must(Optimum(t.Context(), m.Costs, m.Subspace))...), want.RawMatrix().Data); !(miss <= 1e-14) {
+		if miss := furthest(slices.Concat(testkit.Must(Optimum(t.Context(), m.Costs, m.Subspace))...), want.RawMatrix().Data); !(miss <= 1e-14) {
 			t.Errorf("dimension %d: missed by %g", m.Subspace.Dimension(), miss)
 		}
 	}
@@ -92,7 +85,7 @@ func TestOptimumOfLMSIsEquation48(t *testing.T) {
 
 func TestOptimumOfAVeryLongVector(t *testing.T) {
 	m := split(path(2), lms(false, 140_000), &subspace.Consensus{}, nil)
-	if miss := furthest(must(Optimum(t.Context(), m.Costs, m.Subspace))[1], m.Shards[1].Target); !(miss <= 1e-14) {
+	if miss := furthest(testkit.Must(Optimum(t.Context(), m.Costs, m.Subspace))[1], m.Shards[1].Target); !(miss <= 1e-14) {
 		t.Errorf("missed by %g", miss)
 	}
 }

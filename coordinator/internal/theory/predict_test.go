@@ -18,13 +18,13 @@ import (
 )
 
 func geo50() *graph.Graph {
-	return must((&graph.File{File: "../../weights/testdata/geo50.edges"}).Read(testkit.Files{}))
+	return testkit.Must((&graph.File{File: "../../weights/testdata/geo50.edges"}).Read(testkit.Files{}))
 }
 
 // complete adds the optimum and the weights to a model.
 func complete(m Model, g *graph.Graph, rule weights.Rule, step float64) Model {
-	m.Optimum, m.StepSize = must(Optimum(context.Background(), m.Costs, m.Subspace)), step
-	m.Weights = must(rule.Build(context.Background(), weights.Setting{Graph: g, Subspace: m.Subspace}))
+	m.Optimum, m.StepSize = testkit.Must(Optimum(context.Background(), m.Costs, m.Subspace)), step
+	m.Weights = testkit.Must(rule.Build(context.Background(), weights.Setting{Graph: g, Subspace: m.Subspace}))
 	m.Properties = weights.Inspect(m.Weights, m.Subspace)
 	return m
 }
@@ -69,11 +69,11 @@ func simulate(m Model, lanes, skip, rounds int) (msd, msdTarget float64) {
 
 // The steps are large, so that the terms beyond the first order count for much.
 func TestExactPredictionMatchesSimulation(t *testing.T) {
-	g := must(graph.Build(&graph.Geometric{Size: graph.Size{Agents: 8}, Radius: 0.8}, graph.Setting{Seed: 2}))
+	g := testkit.Must(graph.Build(&graph.Geometric{Size: graph.Size{Agents: 8}, Radius: 0.8}, graph.Setting{Seed: 2}))
 	rough := taskOf("lms", `{"dim": 3, "target": {"kind": "smooth", "tau": 1}}`)
 	mixed := taskOf("lms", `{"dim": [2, 1, 2], "target": {"kind": "smooth", "tau": 0}}`)
 	ring := graph.New(graph.Numbered(4), []graph.Link{{From: 0, To: 1}, {From: 1, To: 2}, {From: 2, To: 3}, {From: 3, To: 0}}, true)
-	triangle := must(graph.Build(&graph.Complete{Size: graph.Size{Agents: 3}}, graph.Setting{}))
+	triangle := testkit.Must(graph.Build(&graph.Complete{Size: graph.Size{Agents: 3}}, graph.Setting{}))
 	basis := testkit.Files{"u.csv": "1,0\n2,1\n0,3\n1,-1\n1,1\n"}
 	for name, m := range map[string]Model{
 		"signed":     complete(split(g, rough, &subspace.Laplacian{Rank: 2}, nil), g, &weights.Optimal{}, 0.15),
@@ -153,7 +153,7 @@ func TestLinearisedPredictionMatchesSimulation(t *testing.T) {
 		agents, batch int
 		ridge, step   float64
 	}{{20, 4, 0.1, 0.02}, {10, 0, 0.01, 0.3}, {3, 1, 0.1, 0.05}} {
-		g := must(graph.Build(&graph.Ring{Size: graph.Size{Agents: c.agents}, Reach: 1}, graph.Setting{}))
+		g := testkit.Must(graph.Build(&graph.Ring{Size: graph.Size{Agents: c.agents}, Reach: 1}, graph.Setting{}))
 		task := taskOf("logistic", `{"data": {"file": %q, "split": "dirichlet"}, "scaling": "none", "intercept": false, "ridge": %g, "batch": %s}`, file, c.ridge, batchKey(c.batch))
 		m := complete(split(g, task, &subspace.Consensus{}, testkit.Files{}), g, &weights.Metropolis{Rho: 1}, c.step)
 		p := Predict(m)
@@ -166,7 +166,7 @@ func TestLinearisedPredictionMatchesSimulation(t *testing.T) {
 }
 
 func TestSettleRoundsAreNeitherEarlyNorLate(t *testing.T) {
-	g := must((&graph.File{File: section.File(testkit.Shared(t, "data/graphs/Geant2012.graphml"))}).Read(testkit.Files{}))
+	g := testkit.Must((&graph.File{File: section.File(testkit.Shared(t, "data/graphs/Geant2012.graphml"))}).Read(testkit.Files{}))
 	m := complete(split(g, lms(false, 5), &subspace.Consensus{}, nil), g, &weights.Metropolis{Rho: 1}, 0.01)
 	if rounds := Predict(m).SettleRounds; rounds < 700 || rounds > 1000 {
 		t.Errorf("Geant2012 settles in %d rounds", rounds)
@@ -181,7 +181,7 @@ func TestEstimatedIsCloseToExact(t *testing.T) {
 	for name, source := range map[string]graph.Source{
 		"regular": &graph.Regular{Size: size, Degree: 6}, "geometric": &graph.Geometric{Size: size}, "ring": &graph.Ring{Size: size, Reach: 1},
 	} {
-		g := must(graph.Build(source, graph.Setting{Seed: 1}))
+		g := testkit.Must(graph.Build(source, graph.Setting{Seed: 1}))
 		for at, step := range []float64{1e-4, 1e-2, 0.1} {
 			r := complete(split(g, lms(at == 1, 5), &subspace.Consensus{}, nil), g, &weights.Metropolis{Rho: 1}, step).regression()
 			got, want := r.large(), r.exact()
@@ -196,7 +196,7 @@ func TestEstimatedIsCloseToExact(t *testing.T) {
 }
 
 func TestLargeDirectedNetworksHaveTheFirstOrderOnlyWhereItHolds(t *testing.T) {
-	g := must(graph.Build(&graph.Ring{Size: graph.Size{Agents: 2000}, Reach: 5, Directed: true}, graph.Setting{Seed: 1}))
+	g := testkit.Must(graph.Build(&graph.Ring{Size: graph.Size{Agents: 2000}, Reach: 5, Directed: true}, graph.Setting{Seed: 1}))
 	m := complete(split(g, lms(false, 5), &subspace.Consensus{}, nil), g, &weights.OutDegree{}, 0.01)
 	var h, hv float64
 	for _, shard := range m.Shards {
@@ -214,16 +214,16 @@ func TestLargeDirectedNetworksHaveTheFirstOrderOnlyWhereItHolds(t *testing.T) {
 func BenchmarkPredict50(b *testing.B) {
 	m := paper(3, &weights.Optimal{}, 0.01)
 	for b.Loop() {
-		m.Optimum = must(Optimum(context.Background(), m.Costs, m.Subspace))
+		m.Optimum = testkit.Must(Optimum(context.Background(), m.Costs, m.Subspace))
 		Predict(m)
 	}
 }
 
 func BenchmarkPredict100000(b *testing.B) {
-	g := must(graph.Build(&graph.Regular{Size: graph.Size{Agents: 100_000}, Degree: 10}, graph.Setting{Seed: 1}))
+	g := testkit.Must(graph.Build(&graph.Regular{Size: graph.Size{Agents: 100_000}, Degree: 10}, graph.Setting{Seed: 1}))
 	m := complete(split(g, lms(false, 5), &subspace.Consensus{}, nil), g, &weights.Metropolis{Rho: 1}, 0.01)
 	for b.Loop() {
-		m.Optimum = must(Optimum(context.Background(), m.Costs, m.Subspace))
+		m.Optimum = testkit.Must(Optimum(context.Background(), m.Costs, m.Subspace))
 		Predict(m)
 	}
 }
@@ -238,7 +238,7 @@ func TestLeastErrorHasTheLowerErrorOnMostNetworks(t *testing.T) {
 		var gains []float64
 		for seed := range seeds {
 			size := graph.Size{Agents: 15 + int(seed*7%26)}
-			g := must(graph.Build([]graph.Source{
+			g := testkit.Must(graph.Build([]graph.Source{
 				&graph.Geometric{Size: size, Radius: 0.5}, &graph.ErdosRenyi{Size: size, Probability: 0.35}, &graph.SmallWorld{Size: size, Degree: 6, Probability: 0.2},
 			}[seed%3], graph.Setting{Seed: seed}))
 			task := taskOf("lms", `{"dim": 5, "target": {"kind": "smooth", "tau": %g}}`, tau)

@@ -1,5 +1,3 @@
-// Package testkit finds what some tests need beyond Go. Where it is missing they
-// skip and say why, except in CI, where they fail.
 package testkit
 
 import (
