@@ -2,7 +2,6 @@ package psimesh_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -10,11 +9,7 @@ import (
 	"testing"
 
 	"github.com/psimesh/psimesh"
-	"github.com/psimesh/psimesh/agent"
-	"github.com/psimesh/psimesh/coordinator/planner"
-	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/internal/curve"
-	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/internal/testkit/scenarios"
 )
 
@@ -43,39 +38,6 @@ func TestFaultsChangeTheTimeOfARoundAsWorkedOutByHand(t *testing.T) {
 	} {
 		if got := roundMillis(runInMemory(t, base, "faults=["+faults+"]")); math.Abs(got-millis) > 1e-4 {
 			t.Errorf("under %s a round takes %g ms, want %g", faults, got, millis)
-		}
-	}
-}
-
-func predictRound(t *testing.T, text string, assignments ...string) *planner.RoundTime {
-	t.Helper()
-	d, err := scenario.Read(strings.NewReader(text), "test")
-	testkit.NoError(t, err)
-	for _, assignment := range assignments {
-		testkit.NoError(t, d.Set("test", assignment))
-	}
-	s, err := d.Decode(agent.AllKinds(agent.Kinds{}, false))
-	testkit.NoError(t, err)
-	p, err := planner.Make(t.Context(), s, planner.Options{Files: scenario.Disk{}})
-	testkit.NoError(t, err)
-	defer p.Close()
-	predicted, err := p.PredictRoundTime()
-	testkit.NoError(t, err)
-	return predicted
-}
-
-func TestThePredictionNamesWhatBoundsARound(t *testing.T) {
-	const base = "{graph: {kind: ring, agents: 6}, network: {latency: 5ms, compute: 10ms}}"
-	for keys, want := range map[string]string{
-		"network.compute={default: 10ms, 3: 100ms}":               "compute [3] 0.1",
-		"network.latency={default: 5ms, between: {1: {2: 80ms}}}": "link [1 2] 0.08",
-		"network.uplink={default: 1Gbit/s, 4: 1kbit/s}":           "uplink [4] 0.32", // two frames, in every other round
-		"network.downlink={default: 1Gbit/s, 5: 1kbit/s}":         "downlink [5] 0.32",
-		"pace=1s; clock=simulated":                                "pace [] 1",
-	} {
-		bound := predictRound(t, base, strings.Split(keys, "; ")...).Bounds[0]
-		if got := fmt.Sprintf("%s %v %.4g", bound.Kind, bound.Agents, bound.Seconds); got != want {
-			t.Errorf("%s: got %s, want %s", keys, got, want)
 		}
 	}
 }

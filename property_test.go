@@ -1,7 +1,6 @@
 package psimesh_test
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -9,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/psimesh/psimesh"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/curve"
 	"github.com/psimesh/psimesh/internal/testkit/scenarios"
@@ -51,24 +49,6 @@ func runDrawn(t *testing.T, few int, draw func(uint64) scenarios.Scenario, vary 
 			t.Logf("%d scenarios have run, and %d were refused", ran, refused)
 		}
 	}
-}
-
-// runUnlessRefused returns nil for a scenario that is bad input.
-func runUnlessRefused(t *testing.T, path string, assignments ...string) *psimesh.Result {
-	t.Helper()
-	s, err := psimesh.Load(path)
-	if err == nil {
-		s, err = s.With(assignments...)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := psimesh.Run(t.Context(), s, psimesh.Options{Transport: "memory"})
-	if errors.Is(err, psimesh.ErrFailed) {
-		text, _ := os.ReadFile(path) // only to be shown
-		t.Fatalf("%v, with %q\n%s", err, assignments, text)
-	}
-	return r
 }
 
 // rate counts how often a claim holds.

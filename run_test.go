@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"go.uber.org/goleak"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/psimesh/psimesh"
@@ -19,22 +18,6 @@ import (
 	"github.com/psimesh/psimesh/agent/strategy"
 	"github.com/psimesh/psimesh/proto/section"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-const ring = "{graph: {kind: ring, agents: 6}, rounds: 200, trials: 2}"
-
-func parse(t *testing.T, text string, assignments ...string) *psimesh.Scenario {
-	t.Helper()
-	s, err := psimesh.Parse(text)
-	if err == nil {
-		s, err = s.With(assignments...)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s
-}
 
 func TestRunsSideBySideAgreeAndLeaveNoTrace(t *testing.T) {
 	dir := t.TempDir()

@@ -11,27 +11,7 @@ import (
 	"testing"
 
 	"github.com/psimesh/psimesh"
-	"github.com/psimesh/psimesh/coordinator/graph"
-	"github.com/psimesh/psimesh/coordinator/scenario"
-	"github.com/psimesh/psimesh/internal/curve"
-	"github.com/psimesh/psimesh/internal/testkit"
-	"github.com/psimesh/psimesh/proto/section"
 )
-
-func runInMemory(t *testing.T, text string, assignments ...string) *psimesh.Result {
-	t.Helper()
-	r, err := psimesh.Run(t.Context(), parse(t, text, assignments...), psimesh.Options{Transport: "memory"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return r
-}
-
-// roundMillis is the mean length of a round in the second half of a run.
-func roundMillis(r *psimesh.Result) float64 {
-	middle, last := r.Curve[len(r.Curve)/2-1], r.Curve[len(r.Curve)-1]
-	return 1000 * (last.Seconds - middle.Seconds) / float64(last.Round-middle.Round)
-}
 
 func TestRoundsTakeTheTimeWorkedOutByHand(t *testing.T) {
 	// A frame has 5 floats, which are 320 bits.
@@ -165,87 +145,6 @@ func TestUnderADeadlineNoLinkOrAgentDoesMoreThanItCan(t *testing.T) {
 	}
 }
 
-// The figures are those of Marfoq et al. for their 11 data centres.
-func TestRoundTimesOnGaia(t *testing.T) {
-	path := testkit.Shared(t, "data/graphs/gaia.gml")
-	gaia, err := (&graph.File{File: section.File(path), Weight: "distance"}).Read(scenario.Disk{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, c := range []struct {
-		links    []graph.Link
-		directed bool
-		millis   float64
-	}{{spanningTree(gaia), false, 138.1}, {shortestTour(gaia), true, 118.1}} {
-		text := "source,target\n"
-		for _, link := range c.links {
-			text += gaia.Names[link.From] + "," + gaia.Names[link.To] + "\n"
-		}
-		edges := filepath.Join(t.TempDir(), "overlay.csv")
-		if err := os.WriteFile(edges, []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		text = fmt.Sprintf(`{graph: {file: %q, directed: %t}, weights: uniform, rounds: 440, network: {
-			latency: {file: %q, default: 4ms, per_km: 8.5us}, compute: 25.4ms, frame_bytes: 5620215,
-			bandwidth: 1Gbit/s, uplink: 10Gbit/s, downlink: 10Gbit/s}}`, edges, c.directed, path)
-		predicted := predictRound(t, text)
-		t.Logf("it is bound by %+v", predicted.Bounds)
-		for how, got := range map[string]float64{"measured": roundMillis(runInMemory(t, text)), "predicted": 1000 * predicted.Seconds} {
-			t.Logf("a round takes %.2f ms, %s", got, how)
-			if math.Abs(got/c.millis-1) > 0.01 {
-				t.Errorf("a round takes %.1f ms, %s, want %g", got, how, c.millis)
-			}
-		}
-	}
-}
-
-func spanningTree(g *graph.Graph) (links []graph.Link) {
-	for inTree := map[int]bool{0: true}; len(inTree) < g.Agents(); {
-		best, shortest := graph.Link{}, math.Inf(1)
-		for from := range inTree {
-			for to := range g.Agents() {
-				if !inTree[to] && g.Weight(to, from) < shortest {
-					best, shortest = graph.Link{From: from, To: to}, g.Weight(to, from)
-				}
-			}
-		}
-		links = append(links, best)
-		inTree[best.To] = true
-	}
-	return links
-}
-
-func shortestTour(g *graph.Graph) (best []graph.Link) {
-	shortest := math.Inf(1)
-	var extend func(links []graph.Link, at, visited int, length float64)
-	extend = func(links []graph.Link, at, visited int, length float64) {
-		for to := range g.Agents() {
-			closes, further := to == 0 && len(links) == g.Agents()-1, length+g.Weight(to, at)
-			switch {
-			case further >= shortest:
-			case closes:
-				best, shortest = append(append(best[:0], links...), graph.Link{From: at, To: 0}), further
-			case visited&(1<<to) == 0:
-				extend(append(links, graph.Link{From: at, To: to}), to, visited|1<<to, further)
-			}
-		}
-	}
-	extend(nil, 0, 1, 0)
-	return best
-}
-
-// secondsTo returns when the error first falls to a level.
-func secondsTo(t *testing.T, r *psimesh.Result, db float64) float64 {
-	t.Helper()
-	for _, p := range r.Curve {
-		if curve.Decibels(p.MSD) <= db {
-			return p.Seconds
-		}
-	}
-	t.Fatalf("the error never fell to %g dB", db)
-	return 0
-}
-
 func TestFourBitsWinTimeOnSlowLinks(t *testing.T) {
 	const slow = "{graph: {kind: ring, agents: 8}, task: {kind: lms, dim: 50}, rounds: 600, trials: 4, network: {bandwidth: 10kbit/s, latency: 5ms, compute: 5ms}}"
 	full := secondsTo(t, runInMemory(t, slow), -10)
@@ -274,6 +173,59 @@ func TestASlowAgentsFramesAreAsLateUnderAnyOrderOfSteps(t *testing.T) {
 		r := runInMemory(t, ring, "strategy.kind="+strategy, "deadline=10ms", "network={latency: 4ms, compute: {default: 1ms, 0: 48ms}}")
 		if late := r.Summary.Messages.Late; late < 2*(200/5-1) || late > 2*200/5 {
 			t.Errorf("%s: %d frames were late, want those of agent 0", strategy, late)
+		}
+	}
+}
+
+// Links that have only a latency take a shorter path through the code, which a boundless bandwidth turns off.
+func TestNoAgentWaitsForAFrameThatWasNotSent(t *testing.T) {
+	const text = "{graph: {kind: ring, agents: 6}, rounds: 60, network: {compute: 10ms, latency: {default: [1ms, 80ms]}}}"
+	for _, keys := range []string{"faults=[{kind: straggler, agents: [near]}]", "graph.peers=1; faults=[{kind: delay, rounds: 3}]"} {
+		assignments := append(strings.Split(keys, "; "), "groups={near: [0, 1, 3]}")
+		got := runInMemory(t, text, assignments...).Summary.SimulatedSeconds
+		want := runInMemory(t, text, append(assignments, "network.bandwidth=1000000Gbit/s")...).Summary.SimulatedSeconds
+		if math.Abs(got-want) > 1e-6 {
+			t.Errorf("%s takes %g s, want %g s", keys, got, want)
+		}
+	}
+}
+
+func TestASeriesThatRepeatsLastsForAnyDuration(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "series.csv")
+	if err := os.WriteFile(file, []byte("0,1\n1,2\n3,4\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	text := fmt.Sprintf("{graph: {kind: path, agents: 2}, task: {kind: series, data: {file: %q}, repeat: true}, duration: 95ms, network: {latency: 10ms}}", file)
+	if rounds := runInMemory(t, text).Summary.Rounds; rounds != 10 {
+		t.Errorf("the run has %d rounds, want 10", rounds)
+	}
+}
+
+func TestACompressedFrameTakesOneTimeWithAnyTrialsAndGroups(t *testing.T) {
+	// A frame has a range of 16 bits, and a byte for its 5 cells. The uplink carries two.
+	const text = "{graph: {kind: ring, agents: 4}, rounds: 10, compression: {kind: quantise, bits: 1}}"
+	for network, want := range map[string]float64{"network.bandwidth=1kbit/s": 0.24, "network.uplink=1kbit/s": 0.48} {
+		for _, keys := range []string{"trials=1", "trials=3", "trials=19; trial_groups=2"} {
+			got := runInMemory(t, text, append(strings.Split(keys, "; "), network)...).Summary.SimulatedSeconds
+			if math.Abs(got-want) > 1e-9 {
+				t.Errorf("with %s and %s the run takes %g s, want %g s", network, keys, got, want)
+			}
+		}
+	}
+}
+
+func TestThePredictionNamesWhatBoundsARound(t *testing.T) {
+	const base = "{graph: {kind: ring, agents: 6}, network: {latency: 5ms, compute: 10ms}}"
+	for keys, want := range map[string]string{
+		"network.compute={default: 10ms, 3: 100ms}":               "compute [3] 0.1",
+		"network.latency={default: 5ms, between: {1: {2: 80ms}}}": "link [1 2] 0.08",
+		"network.uplink={default: 1Gbit/s, 4: 1kbit/s}":           "uplink [4] 0.32", // two frames, in every other round
+		"network.downlink={default: 1Gbit/s, 5: 1kbit/s}":         "downlink [5] 0.32",
+		"pace=1s; clock=simulated":                                "pace [] 1",
+	} {
+		bound := predictRound(t, base, strings.Split(keys, "; ")...).Bounds[0]
+		if got := fmt.Sprintf("%s %v %.4g", bound.Kind, bound.Agents, bound.Seconds); got != want {
+			t.Errorf("%s: got %s, want %s", keys, got, want)
 		}
 	}
 }

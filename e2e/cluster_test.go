@@ -61,7 +61,7 @@ func (w *workspace) awaitNoChildren(out string) {
 func TestKilledChildrenChangeNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
-	run := w.startRun("out", endlessScenario, "--processes", "3", often)
+	run := w.startRun("out", endlessScenario, "--processes", "3", frequentCheckpoints)
 	// More deaths than a crash loop is allowed, with progress between them.
 	victims := []string{"host 1", "the observer", "host 1", "host 1", "host 1", "host 1"}
 	for _, member := range victims {
@@ -79,7 +79,7 @@ func TestKilledChildrenChangeNothing(t *testing.T) {
 func TestAStoppedHostIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
-	run := w.startRun("out", endlessScenario, "--processes", "3", often)
+	run := w.startRun("out", endlessScenario, "--processes", "3", frequentCheckpoints)
 	w.awaitProgress("out")
 	host := w.child("out", "host 2")
 	testkit.NoError(t, host.Signal(syscall.SIGSTOP))
@@ -113,7 +113,7 @@ func TestACrashLoopFailsTheRun(t *testing.T) {
 func TestAKilledLauncherLeavesNoChildAndCanBeResumed(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
-	run := w.startRun("out", slowScenario, "--processes", "3", often)
+	run := w.startRun("out", slowScenario, "--processes", "3", frequentCheckpoints)
 	w.awaitProgress("out")
 	if info, err := os.Stat(w.path("out", ".access")); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf(".access: %v, %v", info, err)
@@ -124,7 +124,7 @@ func TestAKilledLauncherLeavesNoChildAndCanBeResumed(t *testing.T) {
 
 	saved := w.checkpoints("out")
 	testkit.NoError(t, os.Truncate(saved[len(saved)-1], 100))
-	w.hurry("out")
+	w.removePace("out")
 	w.start("resume", "out", "--processes", "2").exits(0).says("torn", "using the checkpoint before it")
 	w.sameAsInOneProcess("out")
 	if _, err := os.Stat(w.path("out", ".access")); !errors.Is(err, os.ErrNotExist) {
@@ -137,7 +137,7 @@ func TestCtrlCReachesOnlyTheLauncher(t *testing.T) {
 	w := newWorkspace(t)
 	// A terminal signals the whole process group, so the run needs one of its own.
 	var said output
-	cmd := exec.CommandContext(t.Context(), binary, "run", w.write("slow.yaml", slowScenario), "--out", "out", "--processes", "3", often)
+	cmd := exec.CommandContext(t.Context(), binary, "run", w.write("slow.yaml", slowScenario), "--out", "out", "--processes", "3", frequentCheckpoints)
 	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = w.dir, &said, &syscall.SysProcAttr{Setpgid: true}
 	testkit.NoError(t, cmd.Start())
 	w.awaitProgress("out")
@@ -148,7 +148,7 @@ func TestCtrlCReachesOnlyTheLauncher(t *testing.T) {
 	if e := w.ending("out"); e.Status != "interrupted" || e.Recoveries != 0 || e.Rounds != w.savedRound("out") || len(w.children("out", "")) != 4 {
 		t.Errorf("ended as %+v, with a checkpoint at round %d\n%s", e, w.savedRound("out"), &said)
 	}
-	w.hurry("out")
+	w.removePace("out")
 	w.start("resume", "out").exits(0)
 	w.sameAsInOneProcess("out")
 }

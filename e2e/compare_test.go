@@ -14,16 +14,6 @@ import (
 	"github.com/psimesh/psimesh/internal/testkit"
 )
 
-// compared reads what --json printed for a comparison.
-func (p *process) compared() *app.Comparison {
-	p.t.Helper()
-	var c app.Comparison
-	if err := json.Unmarshal([]byte(p.stdout.String()), &c); err != nil || len(c.Runs) == 0 {
-		p.t.Fatalf("stdout is not a comparison: %v\n%s\nstderr:\n%s", err, &p.stdout, &p.stderr)
-	}
-	return &c
-}
-
 func statusesOf(c *app.Comparison) string {
 	var words []string
 	for _, r := range c.Runs {
@@ -35,6 +25,7 @@ func statusesOf(c *app.Comparison) string {
 const eightOnARing = "rounds: 200\ntrials: 4\ngraph: {kind: ring, agents: 8}\nstrategy: {step_size: 0.05}\n"
 
 func TestEachRunOfAComparisonIsTheRunOnItsOwn(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	c := w.startRun("all", eightOnARing+"cases: {near: , far: {graph.reach: 2, trials: 9}}",
 		"--sweep", "strategy.step_size=0.02,0.04", "--repeats", "2", "--seed", "5", "--set", "trials=3").exits(0).compared()
@@ -66,6 +57,7 @@ func TestEachRunOfAComparisonIsTheRunOnItsOwn(t *testing.T) {
 }
 
 func TestAComparisonOutlivesDivergenceAndInfeasibleWeights(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	const scenario = eightOnARing + `cases:
   wild: {strategy.step_size: 3}
@@ -84,6 +76,7 @@ func TestAComparisonOutlivesDivergenceAndInfeasibleWeights(t *testing.T) {
 }
 
 func TestNothingRunsUntilEveryCaseIsValid(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	for last, phrase := range map[string]string{
 		"{trails: 2}":                   `out.yaml:7:10: unknown key "trails"`,
@@ -99,6 +92,7 @@ func TestNothingRunsUntilEveryCaseIsValid(t *testing.T) {
 }
 
 func TestCaseNamesStayText(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	names := []string{"../../up", "=1+1", "a/b", "A B", "\x1b[31m<script>", "..", strings.Repeat("ψ", 300)}
 	scenario := eightOnARing + "cases:\n"
@@ -120,6 +114,7 @@ func TestCaseNamesStayText(t *testing.T) {
 }
 
 func TestAComparisonResumesWithoutItsSourceFiles(t *testing.T) {
+	t.Parallel()
 	for name, signal := range map[string]os.Signal{"interrupt": os.Interrupt, "kill": os.Kill} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -127,7 +122,7 @@ func TestAComparisonResumesWithoutItsSourceFiles(t *testing.T) {
 			w.write("net.edges", "a b\nb c\nc a\nc d\n")
 			// The second run cannot end by itself while the test lasts.
 			const scenario = "rounds: 300\ngraph: {file: net.edges}\ncases: {first: , second: {pace: 20ms, rounds: 20000}, third: {trials: 2}}"
-			want := w.startRun("whole", scenario, "--set", "pace=", "--transport", "memory").exits(0).compared()
+			want := w.startRun("whole", scenario, "--set", "pace=", inMemory).exits(0).compared()
 			p := w.startRun("cut", scenario, "--checkpoint-every", "10ms")
 			w.awaitCheckpoint("cut/2-second")
 			w.start("resume", "cut").exits(2).says("still going")
@@ -144,7 +139,7 @@ func TestAComparisonResumesWithoutItsSourceFiles(t *testing.T) {
 			testkit.NoError(t, os.Rename(w.path("cut"), w.path("moved")))
 			w.write("moved/2-second/scenario.yaml", strings.Replace(w.read("moved/2-second/scenario.yaml"), "pace: \"20ms\"\n", "", 1))
 			first := w.read("moved/1-first/summary.json")
-			got := w.start("resume", "moved", "--json", "--transport", "memory").exits(0).compared()
+			got := w.start("resume", "moved", "--json", inMemory).exits(0).compared()
 			if !slices.EqualFunc(got.Runs, want.Runs, func(a, b app.ComparedRun) bool { return a.Summary.Digest == b.Summary.Digest }) {
 				t.Error("the resumed comparison has other digests")
 			}
@@ -156,6 +151,7 @@ func TestAComparisonResumesWithoutItsSourceFiles(t *testing.T) {
 }
 
 func TestReplayOfAComparisonFindsTheRunThatDiffers(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	c := w.startRun("a", eightOnARing, "--sweep", "trials=1,2").exits(0).compared()
 	w.start("replay", "a", "--out", "again").exits(0)
@@ -165,4 +161,14 @@ func TestReplayOfAComparisonFindsTheRunThatDiffers(t *testing.T) {
 	summary := filepath.Join("a", c.Runs[1].Folder, result.SummaryFile)
 	w.write(summary, strings.Replace(w.read(summary), c.Runs[1].Summary.Digest, c.Runs[0].Summary.Digest, 1))
 	w.start("replay", "a").exits(1).says(`in "trials=2": the replay differs`)
+}
+
+func TestAnEmptiedCaseIsDropped(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.write("s.yaml", tenOnARing+"cases: {atc: {}, alone: {weights: identity}, step 0.1: {strategy.step_size: 0.1}}")
+	if runs := w.start("check", "s.yaml", "--json", "--set", "cases.alone=", "--set", "cases.step 0.1=").exits(0).compared().Runs; len(runs) != 1 || runs[0].Case != "atc" {
+		t.Errorf("the runs are %+v", runs)
+	}
+	w.start("check", "s.yaml", "--set", "cases.alome=").exits(2).says(`did you mean "alone"`)
 }

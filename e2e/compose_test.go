@@ -20,6 +20,7 @@ import (
 )
 
 func TestTheRootComposeFileIsCurrent(t *testing.T) {
+	t.Parallel()
 	root := &workspace{t: t, dir: ".."}
 	if root.start("compose").exits(0).stdout.String() != root.read("docker-compose.yml") {
 		t.Error("run `go run ./cmd/psimesh compose > docker-compose.yml`")
@@ -84,7 +85,7 @@ func TestAStoppedStackIsResumed(t *testing.T) {
 	if e := s.ending(latest); e.Status != "interrupted" || e.Rounds != s.savedRound(latest) || s.exitCode("coordinator") != "130" {
 		t.Fatalf("ended as %+v, with a checkpoint at round %d", e, s.savedRound(latest))
 	}
-	s.hurry(latest)
+	s.removePace(latest)
 	s.env = append(s.env, "PSIMESH_RESUME="+latest)
 	s.compose("up").exits(0)
 	s.ends("coordinator")
@@ -93,7 +94,7 @@ func TestAStoppedStackIsResumed(t *testing.T) {
 
 func TestContainersArePausedCutOffAndKilled(t *testing.T) {
 	s := newStack(t, currentCompose)
-	s.env = append(s.env, "PSIMESH_HOST_TIMEOUT="+patience.String())
+	s.env = append(s.env, "PSIMESH_HOST_TIMEOUT="+hangTimeout.String())
 	s.up(endlessScenario, "--hosts=2")
 	s.awaitProgress(latest)
 
@@ -110,7 +111,7 @@ func TestContainersArePausedCutOffAndKilled(t *testing.T) {
 	if len(s.table("runs", "seen", "links.csv")) != 3*2 {
 		t.Error("observe left no links.csv outside the container")
 	}
-	printed := pageAddress.FindString(s.compose("logs", "coordinator").exits(0).stdout.String())
+	printed := dashboardAddress.FindString(s.compose("logs", "coordinator").exits(0).stdout.String())
 	for address, want := range map[string]int{printed: http.StatusOK, "http://" + s.page: http.StatusForbidden, "http://" + s.page + "/metrics": http.StatusOK} {
 		if status, _ := fetch(t, "GET", address, ""); status != want {
 			t.Errorf("%s answers %d, want %d", address, status, want)
@@ -181,7 +182,7 @@ func TestAContainerPerAgentOnThreeBrokers(t *testing.T) {
 func TestAUsersBinaryPutsItselfInTheImage(t *testing.T) {
 	s := newStack(t, oldCompose)
 	mine, scenario := s.path("mine"), s.write("mine.yaml", (&workspace{t: t, dir: ".."}).read("examples", "extension", "scenario.yaml"))
-	_, err := tool(nil, "go", "build", "-trimpath", "-o", mine, "./examples/extension")
+	_, err := runAtRoot(nil, "go", "build", "-trimpath", "-o", mine, "./examples/extension")
 	testkit.NoError(t, err)
 	s.start("compose", "--binary", scenario).exits(2).says("not a Linux program", "CGO_ENABLED=0")
 	s.startProgram(mine, "compose", scenario, "--hosts=2", "--out=docker-compose.yml").exits(0)

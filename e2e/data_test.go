@@ -29,6 +29,7 @@ func trackingError(w *workspace, out string) float64 {
 
 // The expected errors come from a NumPy simulation of the same network.
 func TestMoleneTemperaturesAreTrackedBetterTogether(t *testing.T) {
+	t.Parallel()
 	w, scenario := newWorkspace(t), moleneScenario(t, "molene_complete.csv")
 	for i, c := range []struct {
 		keys   string
@@ -54,6 +55,7 @@ func TestMoleneTemperaturesAreTrackedBetterTogether(t *testing.T) {
 }
 
 func TestMoleneWithGapsRunsAndNamesWhatItLeavesOut(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	run := w.startRun("gaps", moleneScenario(t, "molene_gaps.csv")+"strategy: {step_size: 0.6}").exits(0)
 	run.says("no coordinates for 8 agents", "29151004", "29214001", "29293001", "44168001", "56081003")
@@ -69,6 +71,7 @@ func TestMoleneWithGapsRunsAndNamesWhatItLeavesOut(t *testing.T) {
 }
 
 func TestFilesFromAGermanSpreadsheetGiveTheSameDigest(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	files := map[string]string{
 		"links.csv":   "from,to\nKöln,Bonn\nBonn,=Mainz\n",
@@ -97,6 +100,7 @@ weights: {file: weights.csv}
 }
 
 func TestBadFilesAreRefusedWithTheirPlace(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.write("apart.txt", "a b\nc d\nd e\n")
 	w.write("rows.csv", "x,y\n1,2\n\x1b[2J,4\n5,6\n")

@@ -21,6 +21,7 @@ func hypercube(dimensions int) string {
 }
 
 func TestDefaultsReachTheErrorOfTheBestChoice(t *testing.T) {
+	t.Parallel()
 	const uneven = "{graph: {kind: ring, agents: 6}, trials: 20, subspace: {file: U.csv}, faults: [{kind: crash, agents: [%d]}]}"
 	const smooth = "{seed: 19, rounds: 3000, trials: 4, graph: {kind: geometric, agents: 50, radius: 0.4}, " +
 		"task: {kind: lms, target: smooth, dim: %d}, subspace: {kind: laplacian, rank: 3}, %s}"
@@ -44,7 +45,7 @@ func TestDefaultsReachTheErrorOfTheBestChoice(t *testing.T) {
 			w := newWorkspace(t)
 			w.write("U.csv", "1\n1.2\n1\n1.2\n1\n1.2\n")
 			w.write("cube.edges", hypercube(4))
-			if got := *w.run("out", c.scenario, "--transport", "memory").MSD; !(math.Abs(got-c.dB) < 1) {
+			if got := *w.run("out", c.scenario, inMemory).MSD; !(math.Abs(got-c.dB) < 1) {
 				t.Errorf("the error is %.1f dB, want %v", got, c.dB)
 			}
 		})
@@ -52,6 +53,7 @@ func TestDefaultsReachTheErrorOfTheBestChoice(t *testing.T) {
 }
 
 func TestAGraphWithoutCliquesStillCooperatesWhileLinksComeAndGo(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.write("cube.edges", hypercube(4))
 	var basis strings.Builder
@@ -61,7 +63,7 @@ func TestAGraphWithoutCliquesStillCooperatesWhileLinksComeAndGo(t *testing.T) {
 	w.write("U.csv", basis.String())
 	const scenario = "{rounds: 800, trials: 10, graph: {file: cube.edges}, subspace: {file: U.csv}, faults: [{kind: time-varying, probability: 0.1, every: 5}], coping: {repair: %s}}"
 	msd := func(repair string) float64 {
-		return *w.run(repair, fmt.Sprintf(scenario, repair), "--transport", "memory").MSD
+		return *w.run(repair, fmt.Sprintf(scenario, repair), inMemory).MSD
 	}
 	if byDefault, redesigned, local := msd("auto"), msd("redesign"), msd("local"); byDefault > redesigned+0.1 || local < redesigned+1 {
 		t.Errorf("the error is %.1f dB, against %.1f dB with redesign and %.1f dB by cliques", byDefault, redesigned, local)
@@ -69,9 +71,10 @@ func TestAGraphWithoutCliquesStillCooperatesWhileLinksComeAndGo(t *testing.T) {
 }
 
 func TestALiarThatIsTheOnlyNeighbourLeftIsNotBelieved(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"median", "trimmed-mean"} {
 		s := newWorkspace(t).run("out", "{graph: {kind: ring, agents: 12}, rounds: 1500, strategy: "+kind+
-			", faults: [{kind: byzantine, agents: [0], attack: constant, scale: 1000}, {kind: crash, agents: [2]}]}", "--transport", "memory")
+			", faults: [{kind: byzantine, agents: [0], attack: constant, scale: 1000}, {kind: crash, agents: [2]}]}", inMemory)
 		if !(*s.MSD < -15) {
 			t.Errorf("%s ends at %.1f dB", kind, *s.MSD)
 		}

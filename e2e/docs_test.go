@@ -28,6 +28,7 @@ import (
 var markedBlock = regexp.MustCompile("(?ms)^<!-- (file|run|output)\\b([^\n]*?)-->\n+```[^\n]*\n(.*?)^```$")
 
 func TestCommandsInTheDocsWork(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("the pages' runs take some seconds")
 	}
@@ -85,7 +86,7 @@ func runBlock(t *testing.T, dir, script string, options []string) (printed strin
 	log, err := os.Create(filepath.Join(t.TempDir(), "printed"))
 	testkit.NoError(t, err)
 	defer func() { _ = log.Close() }()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), hangTimeout)
 	defer cancel()
 	shell := exec.CommandContext(ctx, "sh", "-ec", script)
 	shell.Dir, shell.Stdout, shell.Stderr = dir, log, log

@@ -1,16 +1,20 @@
 package e2e
 
 import (
+	"encoding/json"
 	"math"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/examples"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 func TestEveryBundledExamplePassesCheck(t *testing.T) {
+	t.Parallel()
 	for _, name := range examples.Names() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -22,11 +26,12 @@ func TestEveryBundledExamplePassesCheck(t *testing.T) {
 }
 
 func TestRankThreeWinsFigureOne(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("five runs of 200 trials")
 	}
 	w := newWorkspace(t)
-	c := w.start("run", "subspace-smoothness", "--json", "--transport", "memory").exits(0).compared()
+	c := w.start("run", "subspace-smoothness", "--json", inMemory).exits(0).compared()
 	if !strings.Contains(w.read("runs", "latest", "plots", "smoothness.svg"), "no cooperation") {
 		t.Error("the figure lacks a curve")
 	}
@@ -43,6 +48,7 @@ func TestRankThreeWinsFigureOne(t *testing.T) {
 }
 
 func TestDemoSettlesFindsEveryLinkAndLeavesItsFolder(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	s := w.start("run", "--json").exits(0).summary()
 	if s.Status != result.Completed || !*s.Settled || s.Tomography.Verdict != "conclusive" {
@@ -65,6 +71,7 @@ func TestDemoSettlesFindsEveryLinkAndLeavesItsFolder(t *testing.T) {
 }
 
 func TestTheBundledStrategyExamplesShowWhatTheySay(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("twenty runs")
 	}
@@ -79,7 +86,7 @@ func TestTheBundledStrategyExamplesShowWhatTheySay(t *testing.T) {
 		"strategies-compression":  {{"4-bits", "full-precision", -1}, {"1-bit", "full-precision", -4}, {"top-10-percent", "full-precision", -4}},
 	} {
 		w := newWorkspace(t)
-		comparison := w.start("run", example, "--out", "out", "--transport", "memory", "--json").exits(0).compared()
+		comparison := w.start("run", example, "--out", "out", inMemory, "--json").exits(0).compared()
 		if example == "strategies-compression" && !strings.Contains(w.read("out", "plots", "error-against-bytes.svg"), "4-bits") {
 			t.Error("the figure of error against bytes lacks a case")
 		}
@@ -93,4 +100,46 @@ func TestTheBundledStrategyExamplesShowWhatTheySay(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestRegionsSlowDevicesARestartAndAFlappingLinkTakeFewLines(t *testing.T) {
+	t.Parallel()
+	if text, _ := examples.Text("time-regions"); strings.Count(text, "\n") >= 25 {
+		t.Errorf("the example has %d lines", strings.Count(text, "\n"))
+	}
+	w := newWorkspace(t)
+	w.start("check", "time-regions").exits(0).says("takes 116 ms", "the link between")
+	s := w.start("run", "time-regions", "--out", "out", "--json").exits(0).summary()
+	rows := w.table("out", "curves.csv")
+	// Each window opens with the first round that begins at its time or later.
+	opened := map[string]float64{}
+	for line := range strings.Lines(w.read("out", "events.jsonl")) {
+		var event schedule.Event
+		testkit.NoError(t, json.Unmarshal([]byte(line), &event))
+		if event.Kind != schedule.EventStart {
+			continue
+		}
+		want := map[string]float64{"restart": 25 + 2*opened["restart"], "flap": 5 + 10*opened["flap"]}[event.Fault]
+		if begins, before := rows[event.Round-2].number("seconds"), rows[event.Round-3].number("seconds"); begins < want || before >= want {
+			t.Errorf("%s begins at %v s, want %v", event.Message, begins, want)
+		}
+		opened[event.Fault]++
+	}
+	if opened["restart"] != 8 || opened["flap"] != 6 || math.Abs(s.SimulatedSeconds-60) > 0.2 || !s.Goal.Reached {
+		t.Errorf("%v windows opened in %v s, and the goal is %+v", opened, s.SimulatedSeconds, s.Goal)
+	}
+}
+
+func TestAsynchronousAgentsReachTheGoalSoonerBesideASlowOne(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	runs := w.start("run", "time-slow-agent", "--json", inMemory).exits(0).compared().Runs
+	for _, r := range runs[1:] {
+		if got, synchronous := r.Summary.Goal.Seconds, runs[0].Summary.Goal.Seconds; got == 0 || synchronous < 5*got {
+			t.Errorf("%s takes %v s, and atc %v", r.Case, got, synchronous)
+		}
+	}
+	// The smallest step ends lowest in the long run, and the largest never gets there.
+	w.start("run", "time-slow-agent", "--case", "atc", "--sweep", "strategy.step_size=0.02,0.05,0.3", "--set", "best=strategy.step_size",
+		"--set", "goal.msd_db=-22", "--set", "expect.goal.seconds.max=10", inMemory).exits(0).says("atc   0.05", "the best goal.seconds")
 }

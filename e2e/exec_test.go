@@ -18,6 +18,7 @@ func pythonWorkspace(t *testing.T) *workspace {
 }
 
 func TestThePythonExamplesMatchTheBuiltInKinds(t *testing.T) {
+	t.Parallel()
 	w := pythonWorkspace(t)
 	const builtIn = `
 rounds: 25
@@ -39,6 +40,7 @@ strategy: {step_size: 0.1}
 }
 
 func TestAProgramsRunRecoversAndReplaysWithoutItsFiles(t *testing.T) {
+	t.Parallel()
 	w := pythonWorkspace(t)
 	const scenario = `
 rounds: 100
@@ -67,6 +69,7 @@ faults: [{kind: loss, probability: 0.1}]
 }
 
 func TestAProgramThatFailsMidRunShowsItsStderr(t *testing.T) {
+	t.Parallel()
 	w := pythonWorkspace(t)
 	w.write("fragile.py", `
 import json, sys
@@ -78,6 +81,7 @@ for line in sys.stdin:
 }
 
 func TestAProgramThatFailsInTheSearchForTheOptimumShowsItsStderr(t *testing.T) {
+	t.Parallel()
 	w := pythonWorkspace(t)
 	w.write("tired.py", `
 import json, sys
@@ -90,6 +94,7 @@ for count, line in enumerate(sys.stdin):
 }
 
 func TestAProgramsCostNeedNotBeSmooth(t *testing.T) {
+	t.Parallel()
 	w := pythonWorkspace(t)
 	w.write("absolute.py", `
 import json, math, sys

@@ -12,12 +12,6 @@ import (
 
 const ownModule = "github.com/psimesh/psimesh"
 
-// tool runs a program that must succeed, and returns what it printed.
-func (w *workspace) tool(program string, args ...string) string {
-	w.t.Helper()
-	return strings.TrimSpace(w.startProgram(program, args...).exits(0).stdout.String())
-}
-
 // publish commits the checkout as it stands to a new repository, has Go fetch
 // the module from there, and returns its version and a proxy that holds it.
 // The fetch has a module cache of its own, since Go would remember the repository.
@@ -75,6 +69,7 @@ func buildAsUser(w *workspace) string {
 }
 
 func TestTheGoExampleBuildsAsAUsersModuleFromGit(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("it compiles psimesh afresh")
 	}
@@ -101,7 +96,7 @@ strategy: {kind: pdmm, step_size: 0.1}
 compression: {kind: quantise, bits: 12}
 faults: [{kind: cut, links: [[2, 3]], from_round: 5}, {kind: jam, every: 4, to_round: 400}]`)
 		want := w.startProgram(mine, "run", "links.yaml", "--json").exits(0).summary()
-		killed := w.startProgram(mine, "run", "links.yaml", "--json", "--out", "killed", "--processes", "2", "--set", "pace=3ms", often)
+		killed := w.startProgram(mine, "run", "links.yaml", "--json", "--out", "killed", "--processes", "2", "--set", "pace=3ms", frequentCheckpoints)
 		w.awaitCheckpoint("killed")
 		w.killChild("killed", "host 1")
 		got := killed.exits(0).summary()

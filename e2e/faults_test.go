@@ -1,18 +1,14 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/result"
-	"github.com/psimesh/psimesh/coordinator/schedule"
-	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 const faultRing = "graph: {kind: ring, agents: 8}\nrounds: 400\ntrials: 20\n"
@@ -94,7 +90,7 @@ func TestCopingKeepsRankThreeNearTheCleanRun(t *testing.T) {
 	base := fmt.Sprintf("graph: {file: %q}\nrounds: 3000\ntrials: 8\ntask: {kind: lms, target: {kind: smooth}}\nsubspace: {kind: laplacian, rank: 3}\nweights: optimal\n", edges)
 	const dead, late = "faults: [{kind: crash, agents: [3, 17, 40]}]\n", "faults: [{kind: delay, rounds: 1}]\n"
 	w := newWorkspace(t)
-	clean := *w.run("clean", base, "--transport", "memory").MSD
+	clean := *w.run("clean", base, inMemory).MSD
 	for name, c := range map[string]struct {
 		faults string
 		margin float64
@@ -106,68 +102,18 @@ func TestCopingKeepsRankThreeNearTheCleanRun(t *testing.T) {
 		"delay10": {"faults: [{kind: delay, rounds: 10}]", 6},
 		"delay20": {"faults: [{kind: delay, rounds: 20}]", 6},
 	} {
-		msd := *w.run(name, base+c.faults, "--transport", "memory").MSD
+		msd := *w.run(name, base+c.faults, inMemory).MSD
 		t.Logf("%s: %.1f dB, against %.1f dB clean", name, msd, clean)
 		if !(msd <= clean+c.margin) {
 			t.Errorf("%s ends more than %v dB above the clean run", name, c.margin)
 		}
 	}
 	for name, faults := range map[string]string{"bare-delay": late, "bare-dead": dead} {
-		s := w.startRun(name, base+faults+"coping: {missing: own, repair: off, damping: off}", "--transport", "memory").exits(3).says("diverged").summary()
+		s := w.startRun(name, base+faults+"coping: {missing: own, repair: off, damping: off}", inMemory).exits(3).says("diverged").summary()
 		t.Logf("%s: %s", name, s.Error)
 		if s.Status != result.Diverged || !strings.Contains(s.Error, "faults") {
 			t.Errorf("%s is reported as %s: %s", name, s.Status, s.Error)
 		}
-	}
-}
-
-// liveFault runs a fault command against the run in the folder live, and reads its answer.
-func liveFault[T any](w *workspace, args ...string) (answer T) {
-	w.t.Helper()
-	p := w.start(append([]string{"fault", "--run", "live", "--json"}, args...)...).exits(0)
-	testkit.NoError(w.t, json.Unmarshal([]byte(p.stdout.String()), &answer))
-	return answer
-}
-
-// awaitLiveRound waits until the run in the folder live answers, and has passed a round.
-func (w *workspace) awaitLiveRound(round int) {
-	w.t.Helper()
-	ask := func(args ...string) *process { return w.start(append(args, "--run=live")...) }
-	eventually(w.t, fmt.Sprint("round ", round), func() bool { return liveRound(ask) >= round })
-}
-
-const faultEndless = "graph: {kind: ring, agents: 8}\nrounds: forever\ntrials: 2\npace: 1ms\n"
-
-func TestFaultCommandsSpeakTheScenariosWords(t *testing.T) {
-	t.Parallel()
-	w := newWorkspace(t)
-	w.start("fault", "ls", "--run", w.dir).exits(2).says("no run")
-	w.startRun("live", faultEndless+"faults: [{kind: noise, variance: 0.001, name: hum}]")
-	w.awaitLiveRound(1)
-	fault := func(args ...string) *process { return w.start(append([]string{"fault", "--run", "live"}, args...)...) }
-
-	fault("add", "loss", "probability=0.3", "agents=1,2").exits(0).says("loss on 6 link directions, from round")
-	fault("add", "{kind: loss, probability: 0.1, from_round: 1900000000}").exits(0).says("loss-2 on all links, from round 1900000000")
-	if crash := liveFault[schedule.Window](w, "add", "kind: crash, agents: [3]", "--for", "5"); crash.To != crash.From+4 {
-		t.Errorf("a crash of 5 rounds has %+v", crash)
-	}
-	fault("add", "crash", "agents=99").exits(2).says(`unknown agent "99"`)
-	fault("add", "los").exits(2).says(`did you mean "loss"`)
-	fault("add", "loss", "0.3").exits(2).says("KEY=VALUE")
-	fault("rm", "hum", "nothing").exits(2).says(`unknown fault "nothing"`)
-	fault("rm").exits(2).says("--all")
-	fault("ls").exits(0).says("hum     active", "loss-2  pending", "probability: 0.3")
-
-	ended := liveFault[[]schedule.Window](w, "rm", "--all")
-	w.awaitLiveRound(ended[0].To + 10)
-	var states []string
-	for _, f := range liveFault[struct {
-		Faults []struct{ Name, State string }
-	}](w, "ls").Faults {
-		states = append(states, f.Name+" "+f.State)
-	}
-	if got, want := strings.Join(states, ", "), "hum ended, loss ended, loss-2 disabled, crash ended"; got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
@@ -216,7 +162,7 @@ func TestEveryFaultAtOnceHasOneDigestAnywhere(t *testing.T) {
 	w.write("outages.csv", "from_round,to_round,agent,state,loss\n30,40,9,down,\n35,60,10,,0.5\n")
 	reference := w.run("nats", everyFault)
 	runs := map[string]*result.Summary{
-		"memory": w.run("memory", everyFault, "--transport", "memory"),
+		"memory": w.run("memory", everyFault, inMemory),
 		"three":  w.run("three", everyFault, "--processes", "3"),
 		"each":   w.run("each", everyFault, "--processes", "each"),
 	}
@@ -227,7 +173,7 @@ func TestEveryFaultAtOnceHasOneDigestAnywhere(t *testing.T) {
 	if runs["killed"] = killed.exits(0).summary(); *runs["killed"].Recoveries == 0 {
 		t.Error("no recovery was counted")
 	}
-	timed := w.run("timed", everyFaultInTime, "--transport", "memory")
+	timed := w.run("timed", everyFaultInTime, inMemory)
 	w.run("timed-three", everyFaultInTime, "--processes", "3")
 	if w.sameResults("timed-three", "timed"); timed.Digest != reference.Digest || strings.Contains(strings.Join(timed.Notes, " "), "dry run") {
 		t.Errorf("the simulated clock gives the digest %s, and the notes %q", timed.Digest, timed.Notes)
@@ -240,40 +186,8 @@ func TestEveryFaultAtOnceHasOneDigestAnywhere(t *testing.T) {
 	}
 }
 
-func TestALiveFaultSurvivesAKillAndReplays(t *testing.T) {
-	t.Parallel()
-	w := newWorkspace(t)
-	flags := []string{"--processes", "2", "--checkpoint-every", "100ms"}
-	run := w.startRun("live", faultEndless, flags...)
-	w.awaitCheckpoint("live")
-	liveFault[schedule.Window](w, "add", "loss", "probability=0.3", "burst=4")
-	liveFault[schedule.Window](w, "add", "crash", "agents=3", "--for", "30")
-	w.killChild("live", "host 1")
-	delay := liveFault[schedule.Window](w, "add", "delay", "rounds=[0,2]")
-	w.awaitLiveRound(delay.From + 40)
-
-	// The coordinator dies too, straight after the last change.
-	liveFault[[]schedule.Window](w, "rm", "loss")
-	jump := liveFault[schedule.Window](w, "add", "drift", "jump=1")
-	run.signal(os.Kill)
-	run.wait()
-	run = w.start(append([]string{"resume", "live", "--json"}, flags...)...)
-	w.awaitLiveRound(jump.From + 20)
-	run.signal(os.Interrupt)
-	s := run.exits(0).summary()
-
-	if f := s.Faults.Faults; len(f) != 4 || f[0].Dropped == 0 || f[0].To == 0 || f[1].RoundsOut != 30 || f[2].Delayed == 0 {
-		t.Errorf("the run measured %q", s.Faults.Lines())
-	}
-	if again := w.start("replay", "live", "--json", "--transport", "memory").exits(0).summary(); again.Digest != s.Digest || !reflect.DeepEqual(again.Faults, s.Faults) {
-		t.Errorf("the replay has the digest %s and %q; the run had %s and %q", again.Digest, again.Faults.Lines(), s.Digest, s.Faults.Lines())
-	}
-	if clean := w.run("clean", faultEndless, "--set", fmt.Sprint("rounds=", s.Rounds), "--set", "pace=0s"); clean.Digest == s.Digest {
-		t.Error("the faults left no trace in the digest")
-	}
-}
-
 func TestADelayInRealUnitsIsWatchedLikeOneInRounds(t *testing.T) {
+	t.Parallel()
 	const text = "{pace: 1ms, rounds: 200, graph: {kind: ring, agents: 6}, observer: {from_round: 20}, faults: [{kind: delay, %s}]}"
 	w := newWorkspace(t)
 	timed, counted := w.run("timed", fmt.Sprintf(text, "time: 2500us")), w.run("counted", fmt.Sprintf(text, "rounds: 2"))

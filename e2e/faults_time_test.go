@@ -1,15 +1,10 @@
 package e2e
 
 import (
-	"encoding/json"
-	"fmt"
-	"math"
 	"strings"
 	"testing"
 
 	"github.com/psimesh/psimesh/coordinator/schedule"
-	"github.com/psimesh/psimesh/examples"
-	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 const (
@@ -31,7 +26,7 @@ func TestFaultsInTimeGiveOneDigestOnAnyPlacement(t *testing.T) {
 	w := newWorkspace(t)
 	w.write("outages.csv", outages)
 	const rest = "pace: 1ms\nduration: 0.2s\nexpect: {faults.restart.agent_rounds_out: 30, faults.partition.from_round: 151}\n"
-	s := w.run("memory", timedFaults+rest, "--transport", "memory")
+	s := w.run("memory", timedFaults+rest, inMemory)
 	if apart := w.run("apart", timedFaults+rest, "--processes", "2"); s.Rounds != 200 || apart.Digest != s.Digest {
 		t.Errorf("%d rounds give the digests %s and %s", s.Rounds, s.Digest, apart.Digest)
 	}
@@ -73,70 +68,4 @@ func TestLiveFaultsInTimeSurviveAKillAndReplay(t *testing.T) {
 			w.start("replay", "live").exits(0)
 		})
 	}
-}
-
-func TestALiveFaultMovesTheRoundsOfLaterOnesButNotTheirTimes(t *testing.T) {
-	t.Parallel()
-	w := newWorkspace(t)
-	run := w.startRun("live", "graph: {kind: ring, agents: 4}\nrounds: forever\nnetwork: {compute: 10ms}", "--processes", "2")
-	w.awaitLiveRound(1)
-	w.start("pause", "--run", "live").exits(0)
-	marker := liveFault[schedule.Window](w, "add", "noise", "variance=0", "--for", "1")
-	later := liveFault[schedule.Window](w, "add", "cut", "agents=1", fmt.Sprintf("from=%dms", 10*(marker.From+999)), "for=1s")
-	slow := liveFault[schedule.Window](w, "add", "compute", "factor=5", fmt.Sprintf("from_round=%d", marker.From+500), "--for", "2s")
-	if later.From != marker.From+1000 || slow.To != slow.From+39 {
-		t.Errorf("after %v came %v, and %v", marker, later, slow)
-	}
-	run.kill()
-	run = w.start("resume", "live")
-	w.awaitLiveRound(later.To + 10)
-	run.finish()
-	// Two seconds now hold 40 rounds, and not 200.
-	s := w.storedSummary("live")
-	if cut := s.Faults.Faults[1]; cut.From != later.From-160 || cut.Dropped != 400 || strings.Contains(strings.Join(s.Notes, " "), "dry run") {
-		t.Errorf("%v became %q, with the notes %q", later, s.Faults.Lines(), s.Notes)
-	}
-	w.start("replay", "live", "--transport", "memory").exits(0)
-}
-
-func TestRegionsSlowDevicesARestartAndAFlappingLinkTakeFewLines(t *testing.T) {
-	t.Parallel()
-	if text, _ := examples.Text("time-regions"); strings.Count(text, "\n") >= 25 {
-		t.Errorf("the example has %d lines", strings.Count(text, "\n"))
-	}
-	w := newWorkspace(t)
-	w.start("check", "time-regions").exits(0).says("takes 116 ms", "the link between")
-	s := w.start("run", "time-regions", "--out", "out", "--json").exits(0).summary()
-	rows := w.table("out", "curves.csv")
-	// Each window opens with the first round that begins at its time or later.
-	opened := map[string]float64{}
-	for line := range strings.Lines(w.read("out", "events.jsonl")) {
-		var event schedule.Event
-		testkit.NoError(t, json.Unmarshal([]byte(line), &event))
-		if event.Kind != schedule.EventStart {
-			continue
-		}
-		want := map[string]float64{"restart": 25 + 2*opened["restart"], "flap": 5 + 10*opened["flap"]}[event.Fault]
-		if begins, before := rows[event.Round-2].number("seconds"), rows[event.Round-3].number("seconds"); begins < want || before >= want {
-			t.Errorf("%s begins at %v s, want %v", event.Message, begins, want)
-		}
-		opened[event.Fault]++
-	}
-	if opened["restart"] != 8 || opened["flap"] != 6 || math.Abs(s.SimulatedSeconds-60) > 0.2 || !s.Goal.Reached {
-		t.Errorf("%v windows opened in %v s, and the goal is %+v", opened, s.SimulatedSeconds, s.Goal)
-	}
-}
-
-func TestAsynchronousAgentsReachTheGoalSoonerBesideASlowOne(t *testing.T) {
-	t.Parallel()
-	w := newWorkspace(t)
-	runs := w.start("run", "time-slow-agent", "--json", "--transport", "memory").exits(0).compared().Runs
-	for _, r := range runs[1:] {
-		if got, synchronous := r.Summary.Goal.Seconds, runs[0].Summary.Goal.Seconds; got == 0 || synchronous < 5*got {
-			t.Errorf("%s takes %v s, and atc %v", r.Case, got, synchronous)
-		}
-	}
-	// The smallest step ends lowest in the long run, and the largest never gets there.
-	w.start("run", "time-slow-agent", "--case", "atc", "--sweep", "strategy.step_size=0.02,0.05,0.3", "--set", "best=strategy.step_size",
-		"--set", "goal.msd_db=-22", "--set", "expect.goal.seconds.max=10", "--transport", "memory").exits(0).says("atc   0.05", "the best goal.seconds")
 }

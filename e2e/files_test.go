@@ -11,6 +11,7 @@ import (
 
 // Each folder of testdata/files holds a file as some tool or person saved it.
 func TestFilesAsPeopleBringThem(t *testing.T) {
+	t.Parallel()
 	const check = "check s.yaml"
 	for _, c := range []struct {
 		folder, command string
@@ -56,6 +57,7 @@ func TestFilesAsPeopleBringThem(t *testing.T) {
 }
 
 func TestColumnsOfTimeLeaveTheLinksAsTheyAreWithoutThem(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		folder, file string
 		columns      int
@@ -80,8 +82,9 @@ func caseWorkspace(t *testing.T, folder string) *workspace {
 }
 
 func TestAWorkbookIsADataSet(t *testing.T) {
+	t.Parallel()
 	w := caseWorkspace(t, "workbook")
-	w.run("out", w.read("s.yaml"), "--transport", "memory", "--set", "rounds=5")
+	w.run("out", w.read("s.yaml"), inMemory, "--set", "rounds=5")
 	rows := 0.0
 	for _, agent := range w.table("out", "plan", "agents.csv") {
 		rows += agent.number("rows")

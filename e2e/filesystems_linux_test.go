@@ -55,13 +55,13 @@ func TestRunsNeedNoFileLocks(t *testing.T) {
 				}
 				return w.startWithout(unix.SYS_FLOCK, c.errno, args...)
 			}
-			run := w.startWithout(unix.SYS_FLOCK, c.errno, "run", w.write("s.yaml", "{rounds: 3000, pace: 50ms, graph: {kind: ring, agents: 4}}"), "--out=out", often)
+			run := w.startWithout(unix.SYS_FLOCK, c.errno, "run", w.write("s.yaml", "{rounds: 3000, pace: 50ms, graph: {kind: ring, agents: 4}}"), "--out=out", frequentCheckpoints)
 			w.awaitCheckpoint("out")
 			other("status", "out").exits(0).says("s is ", "host 0")
 			other("resume", "out").exits(2).says("still going")
 			run.kill()
-			w.hurry("out")
-			resumed := other("resume", "out", "--transport=memory")
+			w.removePace("out")
+			resumed := other("resume", "out", inMemory)
 			resumed.exits(0).says("completed after 3000 rounds")
 			other("status", "out").exits(0).says("completed")
 		})
@@ -72,7 +72,7 @@ func TestLatestNeedsNoLink(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
 	run := func(flags ...string) {
-		w.startWithout(unix.SYS_SYMLINKAT, unix.EPERM, append([]string{"run", "s.yaml", "--transport=memory"}, flags...)...).exits(0)
+		w.startWithout(unix.SYS_SYMLINKAT, unix.EPERM, append([]string{"run", "s.yaml", inMemory}, flags...)...).exits(0)
 	}
 	w.start("run", w.write("s.yaml", "{rounds: 20, graph: {kind: ring, agents: 4}}")).exits(0)
 	run("--set=rounds=30")

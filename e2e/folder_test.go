@@ -17,7 +17,7 @@ import (
 
 const (
 	triangle = "a b\nb c\nc a\nc d\n"
-	// recordedRun lasts a minute, unless it is hurried.
+	// recordedRun lasts a minute, unless its pace is removed.
 	recordedRun = "{rounds: 1500, trials: 2, pace: 40ms, graph: {file: net.txt}, observer: {agents: 3, record: csv, from_round: 2}}"
 )
 
@@ -26,30 +26,24 @@ func interruptedRun(t *testing.T, flags ...string) *workspace {
 	t.Helper()
 	w := newWorkspace(t)
 	w.write("net.txt", triangle)
-	p := w.startRun("out", recordedRun, append(flags, often)...)
+	p := w.startRun("out", recordedRun, append(flags, frequentCheckpoints)...)
 	eventually(t, "a checkpoint past the first taps", func() bool { return w.savedRound("out") > 3 })
 	p.signal(os.Interrupt)
 	p.exits(130)
 	return w
 }
 
-// copyOf returns a new workspace with the same files.
-func (w *workspace) copyOf() *workspace {
-	other := newWorkspace(w.t)
-	testkit.NoError(w.t, os.CopyFS(other.dir, os.DirFS(w.dir)))
-	return other
-}
-
 func TestRecordedTapsSurviveTheEndOfARun(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"csv", "npy"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			taps := "taps." + kind
 			begun := interruptedRun(t, "--set=observer.record="+kind)
-			begun.hurry("out")
-			begun.run("whole", recordedRun, "--set=observer.record="+kind, "--set=pace=", "--transport=memory")
+			begun.removePace("out")
+			begun.run("whole", recordedRun, "--set=observer.record="+kind, "--set=pace=", inMemory)
 			resume := func(w *workspace, code int) *process {
-				return w.start("resume", "out", "--transport=memory").exits(code)
+				return w.start("resume", "out", inMemory).exits(code)
 			}
 
 			// A write fails once the recording is finished, as when the disk is full.
@@ -103,11 +97,11 @@ func TestEditsToAFolderAreRefusedByName(t *testing.T) {
 	}
 
 	// These change no round.
-	begun.hurry("out")
+	begun.removePace("out")
 	begun.edit("out/scenario.yaml", "rounds: 1500", "# longer\r\nrounds:   1600\nexpect: {rounds: {min: 1600}}")
 	begun.edit("out/scenario.yaml", "step_size: 0.01", "step_size: 1.0e-2")
-	got := begun.start("resume", "out", "--json", "--transport=memory").exits(0).summary()
-	if want := begun.run("whole", recordedRun, "--set=rounds=1600", "--set=pace=", "--transport=memory"); got.Digest != want.Digest {
+	got := begun.start("resume", "out", "--json", inMemory).exits(0).summary()
+	if want := begun.run("whole", recordedRun, "--set=rounds=1600", "--set=pace=", inMemory); got.Digest != want.Digest {
 		t.Error("a run that was made longer differs from one that was that long")
 	}
 }
@@ -134,7 +128,7 @@ func TestEditsToAComparisonAreRefusedByName(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
 	w.write("net.txt", triangle)
-	p := w.startRun("out", recordedRun, "--sweep=strategy.step_size=0.01,0.02").hears("run 1 of 2")
+	p := w.startRun("out", recordedRun, "--sweep=strategy.step_size=0.01,0.02").awaitStderr("run 1 of 2")
 	p.signal(os.Interrupt)
 	p.exits(130)
 	w.edit("out/plan/2-step_size-0.02.yaml", "step_size: 0.02", "step_size: 0.03")
@@ -144,7 +138,7 @@ func TestEditsToAComparisonAreRefusedByName(t *testing.T) {
 func TestNothingOutsideAFolderIsTouched(t *testing.T) {
 	t.Parallel()
 	begun := interruptedRun(t)
-	begun.hurry("out")
+	begun.removePace("out")
 	for _, name := range []string{"logs.jsonl", "events.jsonl", "taps.csv.partial", "plan", "checkpoints", "plots", ".lock", "summary.json.part"} {
 		w, outside := begun.copyOf(), newWorkspace(t)
 		_ = os.Rename(w.path("out", name), outside.path(name)) // else the link dangles
@@ -162,7 +156,7 @@ func TestNothingOutsideAFolderIsTouched(t *testing.T) {
 		testkit.NoError(t, os.Link(path, backup.path(filepath.Base(path))))
 	}
 	before := filesUnder(t, backup.dir)
-	begun.start("resume", "out", "--transport=memory").exits(0)
+	begun.start("resume", "out", inMemory).exits(0)
 	if !maps.Equal(before, filesUnder(t, backup.dir)) {
 		t.Error("the backup has changed")
 	}
@@ -173,7 +167,7 @@ func TestTheLatestRunsScenarioRunsAgain(t *testing.T) {
 	w := newWorkspace(t)
 	w.write("net.txt", triangle)
 	run := func(args ...string) *process {
-		return w.start(append(args, "--json", "--transport=memory")...).exits(0)
+		return w.start(append(args, "--json", inMemory)...).exits(0)
 	}
 	first := run("run", w.write("mine.yaml", "{rounds: 20, graph: {file: net.txt}}")).summary()
 	if again := run("run", "runs/latest/scenario.yaml").summary(); again.Digest != first.Digest {
@@ -193,7 +187,7 @@ func TestAStubIsTakenOver(t *testing.T) {
 	w.startRun("out", smallRun).exits(2).says("not empty")
 	w.write("out/.lock", "")
 	w.start("resume", "out").exits(2).says("killed before it began", "--out out")
-	w.run("out", smallRun, "--transport=memory")
+	w.run("out", smallRun, inMemory)
 	if w.readIfThere("out", "inputs", "old.csv") != "" {
 		t.Error("the stub's files are still there")
 	}
@@ -202,7 +196,7 @@ func TestAStubIsTakenOver(t *testing.T) {
 func TestAHangupIsAsCtrlC(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
-	p := w.startRun("out", slowScenario, often, "--processes=2")
+	p := w.startRun("out", slowScenario, frequentCheckpoints, "--processes=2")
 	w.awaitCheckpoint("out")
 	p.signal(syscall.SIGHUP)
 	p.signal(syscall.SIGHUP)
@@ -272,7 +266,7 @@ func TestInferredLinksAreNoMorePublicThanTheirSeries(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
 	w.write("net.txt", triangle)
-	w.run("out", recordedRun, "--set=pace=", "--set=rounds=200", "--transport=memory")
+	w.run("out", recordedRun, "--set=pace=", "--set=rounds=200", inMemory)
 	testkit.NoError(t, os.Chmod(w.path("out", "taps.csv"), 0o600))
 	w.start("infer", "out/taps.csv", "--out=found").exits(0)
 	info, err := os.Stat(w.path("found", "links.csv"))
@@ -285,7 +279,7 @@ func TestInferredLinksAreNoMorePublicThanTheirSeries(t *testing.T) {
 func TestReplayNeedsNoOutsideBroker(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
-	w.run("out", smallRun, "--transport=memory")
+	w.run("out", smallRun, inMemory)
 	w.env = []string{"NATS_URL=nats://" + unusedAddress(t)}
 	w.start("replay", "out").exits(0)
 }

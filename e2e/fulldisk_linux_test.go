@@ -10,15 +10,16 @@ import (
 
 // A limit on the size of its files is, to a process, a disk that has filled up.
 func TestAFullDiskIsNamedAndLosesNothing(t *testing.T) {
+	t.Parallel()
 	for name, flags := range map[string][]string{"a checkpoint": nil, "the taps": {"--set=observer.record=csv"}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorkspace(t)
-			run := w.startRun("out", slowScenario, append(flags, often, "--set=pace=20ms")...)
+			run := w.startRun("out", slowScenario, append(flags, frequentCheckpoints, "--set=pace=20ms")...)
 			w.awaitProgress("out")
 			testkit.NoError(t, unix.Prlimit(run.cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 100, Max: 100}, nil))
 			run.exits(3).says("out/", "file too large")
-			w.hurry("out")
+			w.removePace("out")
 			w.start("resume", "out").exits(0)
 			w.run("whole", clusterScenario, flags...)
 			w.sameResults("out", "whole")

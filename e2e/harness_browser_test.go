@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,44 +18,6 @@ import (
 
 	"github.com/psimesh/psimesh/internal/testkit"
 )
-
-var pageAddress = regexp.MustCompile(`http://127\.0\.0\.1:\d+/\?token=[A-Z2-7]{26}`)
-
-// page waits for the address that a command prints.
-func (p *process) page() (url string) {
-	p.t.Helper()
-	eventually(p.t, "the page's address", func() bool {
-		select {
-		case <-p.exited:
-			p.t.Fatalf("%q has exited:\n%s", p.cmd.Args[1:], &p.stderr)
-		default:
-		}
-		url = pageAddress.FindString(p.stderr.String() + p.stdout.String())
-		return url != ""
-	})
-	return url
-}
-
-// pageAt returns the address of a path of the page that a command printed.
-func pageAt(t testing.TB, printed, path string, query ...string) string {
-	t.Helper()
-	address, err := url.Parse(printed)
-	if err != nil {
-		t.Fatal(err)
-	}
-	values := address.Query()
-	for pair := range slices.Chunk(query, 2) {
-		values.Set(pair[0], pair[1])
-	}
-	address.Path, address.RawQuery = path, values.Encode()
-	return address.String()
-}
-
-// withoutToken returns the scheme, host and port of a page's address.
-func withoutToken(printed string) string {
-	address, _, _ := strings.Cut(printed, "/?")
-	return address
-}
 
 // tab is a headless Chromium that notes what its page fetches and throws.
 type tab struct {
@@ -75,9 +33,10 @@ func newTab(t testing.TB) *tab {
 		t.Skip("starts a browser")
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testkit.Program(t, "chromium")), chromedp.NoSandbox,
-		chromedp.WindowSize(1200, 960), chromedp.WSURLReadTimeout(patience),
+		chromedp.WindowSize(1200, 960), chromedp.WSURLReadTimeout(hangTimeout),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")) // the browser itself reaches nothing else
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	takeHeavySlot(t)
+	ctx, cancel := context.WithTimeout(context.Background(), hangTimeout)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(cancel)
@@ -123,7 +82,7 @@ func (b *tab) await(expression string) {
 		const look = () => (%s) ? done("") : setTimeout(look, 50);
 		setTimeout(() => done("the page says:\n" + document.body.innerText.slice(0, 3000)), %d);
 		look();
-	})`, expression, patience.Milliseconds()/2)); page != "" {
+	})`, expression, hangTimeout.Milliseconds()/2)); page != "" {
 		b.t.Fatalf("gave up waiting for %s; %s", expression, page)
 	}
 }
@@ -176,8 +135,8 @@ func (b *tab) prefer(scheme string) {
 	}
 }
 
-// photograph saves a screenshot for a person to look at, if PSIMESH_SCREENSHOTS names a folder.
-func (b *tab) photograph(name string) {
+// screenshot saves a screenshot for a person to look at, if PSIMESH_SCREENSHOTS names a folder.
+func (b *tab) screenshot(name string) {
 	b.t.Helper()
 	if dir := os.Getenv("PSIMESH_SCREENSHOTS"); dir != "" {
 		png, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
@@ -233,22 +192,4 @@ func (b *tab) awaitCurve(condition string, args ...any) drawnCurve {
 	b.t.Helper()
 	b.await(fmt.Sprintf(`(c => c.LastRound > 0 && %s)(%s)`, fmt.Sprintf(condition, args...), readCurve))
 	return evaluate[drawnCurve](b, readCurve)
-}
-
-// fetch makes a request with the given headers, of which Host may be one.
-func fetch(t *testing.T, method, url, body string, headers ...string) (status int, answer string) {
-	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	testkit.NoError(t, err)
-	for header := range slices.Chunk(headers, 2) {
-		if request.Header.Set(header[0], header[1]); header[0] == "Host" {
-			request.Host = header[1]
-		}
-	}
-	response, err := http.DefaultClient.Do(request)
-	testkit.NoError(t, err)
-	defer response.Body.Close()
-	data, err := io.ReadAll(response.Body)
-	testkit.NoError(t, err)
-	return response.StatusCode, string(data)
 }

@@ -31,14 +31,14 @@ faults:
 // endlessScenario goes on until it is stopped, so that no disturbance can come too late.
 var endlessScenario = strings.Replace(clusterScenario, "rounds: 600", "rounds: forever\npace: 4ms", 1)
 
-// slowScenario takes half a minute, unless it is hurried.
+// slowScenario takes half a minute, unless its pace is removed.
 const slowScenario = clusterScenario + "pace: 50ms\n"
 
-// eventfulRound is past all that the scenarios above schedule.
-const eventfulRound = 50
+// roundAfterFaults is past all that the scenarios above schedule.
+const roundAfterFaults = 50
 
-// hurry takes the pace off a run that is to be resumed.
-func (w *workspace) hurry(out string) {
+// removePace takes the pace off a run that is to be resumed.
+func (w *workspace) removePace(out string) {
 	w.t.Helper()
 	w.write(filepath.Join(out, "scenario.yaml"), regexp.MustCompile(`(?m)^pace:.*$`).ReplaceAllString(w.read(out, "scenario.yaml"), ""))
 }
@@ -67,7 +67,7 @@ func (w *workspace) savedRound(out string) (round int) {
 func (w *workspace) awaitProgress(out string) {
 	w.t.Helper()
 	for range 2 {
-		past := max(w.savedRound(out), eventfulRound)
+		past := max(w.savedRound(out), roundAfterFaults)
 		eventually(w.t, fmt.Sprintf("a checkpoint past round %d in %s", past, out), func() bool { return w.savedRound(out) > past })
 	}
 }
@@ -133,33 +133,5 @@ func unusedAddress(t *testing.T) string {
 	return ""
 }
 
-// often makes checkpoints come as fast as tests want them.
-const often = "--checkpoint-every=100ms"
-
-// liveRound asks a running job how far it is. It is 0 until the job answers.
-func liveRound(command func(args ...string) *process) int {
-	var list struct{ Round int }
-	if p := command("fault", "ls", "--json"); p.wait() == 0 {
-		_ = json.Unmarshal([]byte(p.stdout.String()), &list) // 0 is as good an answer
-	}
-	return list.Round
-}
-
-// clusterStatus is what `status --json` prints of a run that is going on.
-type clusterStatus struct {
-	Status    string
-	Round     int
-	Diagnosis struct{ Cause, Member, Message string }
-	Members   []struct {
-		Name, Health string
-		FramesLost   int `json:"frames_lost"`
-	}
-}
-
-// askStatus is zero until the job answers.
-func (w *workspace) askStatus(args ...string) (s clusterStatus) {
-	if p := w.start(append([]string{"status", "--json"}, args...)...); p.wait() == 0 {
-		testkit.NoError(w.t, json.Unmarshal([]byte(p.stdout.String()), &s))
-	}
-	return s
-}
+// frequentCheckpoints makes checkpoints come as fast as tests want them.
+const frequentCheckpoints = "--checkpoint-every=100ms"

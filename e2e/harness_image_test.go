@@ -67,18 +67,18 @@ func buildImages() error {
 	archive, packing := io.Pipe()
 	go func() { packing.CloseWithError(writeArchive(packing, files)) }()
 	defer archive.Close() //nolint:errcheck // it only frees the writer
-	_, err = tool(archive, "docker", "import", "--change",
+	_, err = runAtRoot(archive, "docker", "import", "--change",
 		"ENV PATH=/go/bin GOCACHE=/cache GOPATH=/gopath GOPROXY=file:///proxy GOSUMDB=off GOTOOLCHAIN=local", "-", standInImage)
 	for _, target := range [][]string{{"--target=build", "--tag", stageImage}, {"--tag", testImage}} {
 		if err == nil {
-			_, err = tool(nil, "docker", append([]string{"build", "--force-rm", "--build-arg=BUILDER=" + standInImage, "."}, target...)...)
+			_, err = runAtRoot(nil, "docker", append([]string{"build", "--force-rm", "--build-arg=BUILDER=" + standInImage, "."}, target...)...)
 		}
 	}
 	return err
 }
 
-// tool runs a command at the root of the repository, and returns the lines that it printed.
-func tool(stdin io.Reader, name string, args ...string) ([]string, error) {
+// runAtRoot runs a command at the root of the repository, and returns the lines that it printed.
+func runAtRoot(stdin io.Reader, name string, args ...string) ([]string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.Command(name, args...)
 	cmd.Dir, cmd.Stdin, cmd.Stderr, cmd.Env = "..", stdin, &stderr, append(os.Environ(), "CGO_ENABLED=0")
@@ -91,10 +91,10 @@ func tool(stdin io.Reader, name string, args ...string) ([]string, error) {
 
 // standInFiles maps paths in the stand-in to local files.
 func standInFiles() (map[string]string, error) {
-	dirs, err1 := tool(nil, "go", "env", "GOROOT", "GOMODCACHE", "GOCACHE")
-	modules, err2 := tool(nil, "go", "mod", "download", "-json")
+	dirs, err1 := runAtRoot(nil, "go", "env", "GOROOT", "GOMODCACHE", "GOCACHE")
+	modules, err2 := runAtRoot(nil, "go", "mod", "download", "-json")
 	// With the Dockerfile's flags, so that the build inside finds it all compiled.
-	compiled, err3 := tool(nil, "go", "list", "-trimpath", "-export", "-deps", "-f={{.Export}}", "./cmd/psimesh")
+	compiled, err3 := runAtRoot(nil, "go", "list", "-trimpath", "-export", "-deps", "-f={{.Export}}", "./cmd/psimesh")
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return nil, err
 	}
@@ -114,6 +114,9 @@ func standInFiles() (map[string]string, error) {
 	}
 	listed := strings.Join(modules, "\n")
 	module := func(path string) bool {
+		if strings.HasPrefix(path, ownModule+"/") { // buildAsUser adds and removes these at any time
+			return false
+		}
 		return strings.HasSuffix(path, ".mod") || strings.Contains(listed, "/"+path+`"`)
 	}
 	outputs := map[string]bool{}

@@ -98,6 +98,7 @@ func newKubelet(t *testing.T) *kubelet {
 	awaitImage := needImage(t)
 	t.Parallel()
 	awaitImage()
+	takeHeavySlot(t)
 	k := &kubelet{workspace: newWorkspace(t), network: "psimeshtest" + strings.ToLower(rand.Text()[:8]), pods: map[string][]string{}}
 	k.docker("network", "create", k.network)
 	t.Cleanup(func() {
@@ -230,7 +231,7 @@ func (k *kubelet) awaitProbes() {
 		for _, id := range pods {
 			ip := k.docker("inspect", "--format={{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", id)
 			for _, probe := range []struct{ Path, Port string }{c.LivenessProbe.HTTPGet, c.ReadinessProbe.HTTPGet} {
-				client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: patience}
+				client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: hangTimeout}
 				eventually(k.t, role+" to answer "+probe.Path, func() bool {
 					response, err := client.Get(fmt.Sprintf("http://%s:%d%s", ip, ports[probe.Port], probe.Path))
 					return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK

@@ -51,6 +51,7 @@ func newStack(t *testing.T, program func(*testing.T) []string) *stack {
 	awaitImage := needImage(t)
 	t.Parallel()
 	awaitImage()
+	takeHeavySlot(t)
 	s.workspace, s.page = newWorkspace(t), unusedAddress(t)
 	_, port, _ := strings.Cut(s.page, ":")
 	ownImage := "psimesh-test:" + s.project // in case the stack builds one

@@ -17,7 +17,7 @@ func TestManifestsSurviveTheEvictionOfEachRole(t *testing.T) {
 	for _, role := range []string{"agent", "observer", "broker", "coordinator"} {
 		k.evict(role)
 		past := liveRound(exec)
-		eventually(t, "progress after the eviction of "+role, func() bool { return liveRound(exec) > max(past, k.savedRound(latest))+eventfulRound })
+		eventually(t, "progress after the eviction of "+role, func() bool { return liveRound(exec) > max(past, k.savedRound(latest))+roundAfterFaults })
 	}
 	k.awaitProbes()
 	exec("status").exits(0).says("host 1 is")

@@ -45,7 +45,7 @@ func TestTheEstimateOfMemoryCountsTheLinks(t *testing.T) {
 
 func TestEachHostIsJudgedByItsOwnShareAndLimit(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	s.write("s.yaml", "{graph: {kind: ring, agents: 50}, trials: 10000, task: {dim: 50}, rounds: 5}")
 	s.broker()
 	coordinator := s.limited(1024, append([]string{"coordinator", "s.yaml", "--hosts", "2"}, s.login("coordinator")...)...)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 )
 
 func TestSoftmaxReachesThePooledFitThatAnotherSolverFinds(t *testing.T) {
+	t.Parallel()
 	const rows, classes, ridge = 90, 3, 0.05
 	r, table := rand.New(rand.NewPCG(3, 4)), "a,b,label\n"
 	var xs [rows][2]float64
@@ -40,7 +42,7 @@ func TestSoftmaxReachesThePooledFitThatAnotherSolverFinds(t *testing.T) {
 	w.write("rows.csv", table)
 	const scenario = `{rounds: 3500, graph: {kind: ring, agents: 4}, strategy: {kind: exact-diffusion, step_size: 0.15},
 task: {kind: softmax, ridge: 0.05, data: {file: rows.csv, split: dirichlet%s}}}`
-	s := w.run("pooled", fmt.Sprintf(scenario, ", weigh: rows"), "--transport=memory")
+	s := w.run("pooled", fmt.Sprintf(scenario, ", weigh: rows"), inMemory)
 	got := estimateIn(w.table("pooled", "estimates.csv")[0])
 	if off := floats.Distance(got, want, 2); off > 1e-5 || *s.MSD > -150 || math.Abs(s.Evaluation["training_loss"]-risk(want)) > 1e-9 {
 		t.Errorf("the estimate is %.2g from the solver's, at %.0f dB; the loss is %v, want %v", off, *s.MSD, s.Evaluation["training_loss"], risk(want))
@@ -52,8 +54,9 @@ const smallNetwork = `{rounds: 150, trials: 2, graph: {kind: ring, agents: 6}, s
 task: {kind: mlp, hidden: [16], data: {generate: {rows: 600, features: 8, classes: 3, clusters: 2, spread: 0.5}, split: dirichlet, held_out: 0.2}}}`
 
 func TestANetworkLearnsAndItsCurvesDoNotDependOnPlacement(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
-	one, three := w.run("one", smallNetwork, "--transport=memory"), w.run("three", smallNetwork, "--processes=3")
+	one, three := w.run("one", smallNetwork, inMemory), w.run("three", smallNetwork, "--processes=3")
 	if one.Digest != three.Digest || w.read("one", "curves.csv") != w.read("three", "curves.csv") {
 		t.Error("the digests or the curves differ")
 	}
@@ -90,9 +93,10 @@ func TestANetworkLearnsAndItsCurvesDoNotDependOnPlacement(t *testing.T) {
 }
 
 func TestAgentsAverageTheStartsInAFile(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.write("starts.csv", "a,b\n1,10\n2,20\n6,30\n3,-20\n")
-	s := w.run("out", "{rounds: 60, graph: {kind: ring, agents: 4}, task: {kind: average, dim: 2}, strategy: {start: {file: starts.csv}}}", "--transport=memory")
+	s := w.run("out", "{rounds: 60, graph: {kind: ring, agents: 4}, task: {kind: average, dim: 2}, strategy: {start: {file: starts.csv}}}", inMemory)
 	if got := estimateIn(w.table("out", "estimates.csv")[2]); floats.Distance(got, []float64{3, 10}, 2) > 1e-12 || *s.MSD > -250 {
 		t.Errorf("agent 2 ends at %v, and the network at %.0f dB", got, *s.MSD)
 	}
@@ -101,6 +105,7 @@ func TestAgentsAverageTheStartsInAFile(t *testing.T) {
 }
 
 func TestAveragingRefusesWhatActsThroughACost(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.write("mean.yaml", "{graph: {kind: ring, agents: 4}, task: {kind: average, dim: 2}}")
 	w.start("check", "mean.yaml").exits(0)
@@ -110,12 +115,29 @@ func TestAveragingRefusesWhatActsThroughACost(t *testing.T) {
 }
 
 func TestNetworksReachTheUsualAccuracyOnDigits(t *testing.T) {
+	t.Parallel()
 	const scenario = `{rounds: 2000, graph: {kind: ring, agents: 16}, strategy: {step_size: 0.1},
 task: {kind: mlp, hidden: [32], batch: 16, scaling: max, data: {file: %q, split: dirichlet, held_out: 0.2}}}`
 	w := newWorkspace(t)
 	digits := fmt.Sprintf(scenario, testkit.Shared(t, "data/tables/digits.csv"))
-	accuracy := w.run("digits", digits, "--transport=memory").Evaluation["held_out_accuracy"]
+	accuracy := w.run("digits", digits, inMemory).Evaluation["held_out_accuracy"]
 	if accuracy < 0.93 || accuracy > 0.98 {
 		t.Errorf("the accuracy is %.3f, want 0.95 to 0.96", accuracy)
 	}
+}
+
+// An agent that gets rows of one class has no best intercept of its own. The search for it must end.
+func TestAnUnboundedInterceptIsRefused(t *testing.T) {
+	t.Parallel()
+	rows, err := os.ReadFile("testdata/one-class-agent.csv")
+	testkit.NoError(t, err)
+	w := newWorkspace(t)
+	w.write("rows.csv", string(rows))
+	const scenario = `seed: 2063
+graph: {kind: complete, agents: 5}
+task: {kind: logistic, data: {file: rows.csv, split: dirichlet, held_out: 0.2}, ridge: 0.6, intercept: true}
+subspace: {kind: overlapping, shared: [{entries: [0]}]}
+weights: projection
+`
+	w.start("check", w.write("s.yaml", scenario)).exits(2).says("no unique minimiser")
 }

@@ -12,6 +12,7 @@ import (
 )
 
 func TestObserveNeitherStallsNorChangesARun(t *testing.T) {
+	t.Parallel()
 	const scenario = "graph: {kind: ring, agents: 12}\ntrials: 50\nrounds: forever\n"
 	w := newWorkspace(t)
 	run := w.startRun("live", scenario, "--checkpoint-every", "50ms", "--set", "pace=1ms")
@@ -41,13 +42,14 @@ func TestObserveNeitherStallsNorChangesARun(t *testing.T) {
 	if r := early.tomography(); r.Verdict != "inconclusive" {
 		t.Errorf("without samples, the verdict is %s", r.Verdict)
 	}
-	if alone := w.run("alone", scenario, "--set", fmt.Sprint("rounds=", watched.Rounds), "--transport", "memory"); alone.Digest != watched.Digest {
+	if alone := w.run("alone", scenario, "--set", fmt.Sprint("rounds=", watched.Rounds), inMemory); alone.Digest != watched.Digest {
 		t.Errorf("the digest is %s, and %s without observers", watched.Digest, alone.Digest)
 	}
 }
 
 // A rollback cancels the 20,000 rounds that the observer has been granted, which it must not sit out.
 func TestObserveGoesOnAfterARollback(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.startRun("live", "graph: {kind: ring, agents: 6}\nrounds: forever\npace: 1ms\nstrategy: {kind: atc, start: optimum}\n", "--processes", "2", "--checkpoint-every", "50ms")
 	w.awaitCheckpoint("live")
@@ -61,6 +63,7 @@ func TestObserveGoesOnAfterARollback(t *testing.T) {
 }
 
 func TestObserveWithdrawsAVerdictThatALiveFaultUndermines(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.startRun("live", "graph: {kind: ring, agents: 6}\ntrials: 20\nrounds: forever\npace: 1ms\nstrategy: {kind: atc, start: optimum}\n", "--checkpoint-every", "50ms")
 	w.awaitCheckpoint("live")

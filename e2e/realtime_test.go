@@ -5,31 +5,16 @@ package e2e
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/examples"
-	"github.com/psimesh/psimesh/internal/testkit"
 )
-
-// awaitRounds lets a running job go on for so many rounds, and returns the round reached.
-func awaitRounds(t *testing.T, command func(args ...string) *process, rounds int) int {
-	t.Helper()
-	from, now := liveRound(command), 0
-	eventually(t, fmt.Sprintf("%d rounds after round %d", rounds, from), func() bool {
-		<-time.After(250 * time.Millisecond) // each question costs a process
-		now = liveRound(command)
-		return now >= from+rounds
-	})
-	return now
-}
 
 // levelBefore is the error in dB over the 30 rounds before one.
 func levelBefore(curve []row, round int) float64 {
@@ -93,12 +78,13 @@ func TestContainersWithAGenerousPeriodEqualLockstep(t *testing.T) {
 	}
 }
 
-const briskField = "{clock: realtime, pace: 5ms, rounds: forever, trials: 4, graph: {kind: regular, agents: 12, degree: 6}, observer: {agents: 6}, strategy: {step_size: 0.05}}"
+const fastRealtimeScenario = "{clock: realtime, pace: 5ms, rounds: forever, trials: 4, graph: {kind: regular, agents: 12, degree: 6}, observer: {agents: 6}, strategy: {step_size: 0.05}}"
 
 // At this pace a journal is several rounds behind its host's frames, so each kill loses a tail that others have used.
 func TestKilledHostsLoseTheirJournalsTailsAndStillReplay(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
-	p := w.startRun("out", briskField, "--processes=3", "--checkpoint-every=50ms")
+	p := w.startRun("out", fastRealtimeScenario, "--processes=3", "--checkpoint-every=50ms")
 	ask := func(args ...string) *process { return w.start(append(args, "--run=out")...) }
 	for _, victims := range [][]string{{"host 0"}, {"host 1", "host 2"}, {"the observer"}, {"host 0", "host 1", "host 2"}} {
 		awaitRounds(t, ask, 100)
@@ -126,6 +112,7 @@ func TestKilledHostsLoseTheirJournalsTailsAndStillReplay(t *testing.T) {
 }
 
 func TestAnImpossiblePeriodIsBlamedOnTheMachine(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	s := w.run("out", "{clock: realtime, pace: 2us, rounds: 1000000, graph: {kind: ring, agents: 30}}")
 	if s.Realtime.Kept || s.Faults != nil || !slices.ContainsFunc(s.Realtime.Disruptions, func(d schedule.Window) bool { return d.Kind == "overrun" }) {
@@ -133,42 +120,4 @@ func TestAnImpossiblePeriodIsBlamedOnTheMachine(t *testing.T) {
 	}
 	w.start("replay", "out").exits(0)
 	w.startRun("unpaced", "{clock: realtime, graph: {kind: ring, agents: 3}}").exits(2).says("pace")
-}
-
-// TestRealtimeSoak kills members at random for as long as PSIMESH_REALTIME_SOAK says, such as 10m.
-func TestRealtimeSoak(t *testing.T) {
-	length, err := time.ParseDuration(os.Getenv("PSIMESH_REALTIME_SOAK"))
-	if err != nil {
-		t.Skip("set PSIMESH_REALTIME_SOAK to a duration to run this")
-	}
-	w, random := newWorkspace(t), rand.New(rand.NewPCG(1, 0))
-	w.lifetime = length + patience
-	p := w.start("run", "field", "--set=pace=20ms", "--processes=5", "--json", "--out=out")
-	ask := func(args ...string) *process { return w.start(append(args, "--run=out")...) }
-	var coordinator, survivor []int
-	kills := 0
-	for end := time.Now().Add(length); time.Now().Before(end); kills++ {
-		awaitRounds(t, ask, 50+random.IntN(300))
-		w.killChild("out", []string{"host 1", "host 2", "host 3", "host 4", "the observer"}[random.IntN(5)])
-		coordinator, survivor = append(coordinator, residentMiB(t, p.cmd.Process.Pid)), append(survivor, residentMiB(t, w.child("out", "host 0").Pid))
-	}
-	p.signal(os.Interrupt)
-	s := p.exits(0).summary()
-	t.Logf("%d kills in %d rounds, ending at %.1f dB, with a journal of %d MiB", kills, s.Rounds, *s.MSD, len(w.read("out", "journal.bin"))>>20)
-	for name, sizes := range map[string][]int{"the coordinator": coordinator, "host 0": survivor} {
-		early, late := slices.Max(sizes[:kills/2]), slices.Max(sizes[kills/2:])
-		if t.Logf("%s: at most %d MiB in the first half, and %d MiB in the second", name, early, late); 4*late > 5*early {
-			t.Errorf("%s grows: %v", name, sizes)
-		}
-	}
-	w.start("replay", "out").exits(0)
-}
-
-func residentMiB(t *testing.T, pid int) int {
-	t.Helper()
-	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
-	testkit.NoError(t, err)
-	pages, err := strconv.Atoi(strings.Fields(string(data))[1])
-	testkit.NoError(t, err)
-	return pages * os.Getpagesize() >> 20
 }

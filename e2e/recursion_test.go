@@ -122,6 +122,7 @@ strategy: {step_size: 0.05}`, rounds, len(p.dims))
 }
 
 func TestBlockWeightsMatchTheDenseRecursion(t *testing.T) {
+	t.Parallel()
 	const rounds, step = 120, 0.05
 	for _, dims := range [][]int{{4, 4, 4, 4}, {3, 4, 2, 4, 3}} {
 		p, w := newBlockProblem(rand.New(rand.NewPCG(7, 0)), dims), newWorkspace(t)
@@ -154,6 +155,7 @@ func TestBlockWeightsMatchTheDenseRecursion(t *testing.T) {
 }
 
 func TestFailedConditionIsNamed(t *testing.T) {
+	t.Parallel()
 	const text = "{graph: {kind: path, agents: 3}, weights: {file: A.csv}}"
 	for condition, weights := range map[string]string{
 		"(6)":  "0.5,0.25,0.25\n0.25,0.5,0.25\n0.25,0.25,0.5\n",
@@ -168,6 +170,7 @@ func TestFailedConditionIsNamed(t *testing.T) {
 }
 
 func TestOneAgentAloneIsPlainLMS(t *testing.T) {
+	t.Parallel()
 	const rounds, dim, step = 400, 3, 0.02
 	w := newWorkspace(t)
 	w.run("out", fmt.Sprintf("{seed: 5, rounds: %d, graph: {kind: complete, agents: 1}, task: {dim: %d}, strategy: {step_size: %v}}", rounds, dim, step))

@@ -49,7 +49,7 @@ func TestReleasedFoldersOpen(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
 	testkit.NoError(t, os.CopyFS(w.path("runs"), os.DirFS(filepath.Join(release1, "folders"))))
-	page := w.start("view").page()
+	page := w.start("view").dashboard()
 	for dir, want := range map[string]struct{ state, figures []string }{
 		"finished":                       {[]string{"completed after 200 rounds", "6 agents, 8 links", "9ca82a2b44c2"}, []string{">crash<", ">down<", ">flo<", "sorted-entries", "recovered-graph"}},
 		"interrupted":                    {[]string{"interrupted after", "noise"}, []string{">noise<", "recovered-graph"}},
@@ -61,7 +61,7 @@ func TestReleasedFoldersOpen(t *testing.T) {
 		"comparison-interrupted/1-clean": {[]string{"interrupted after"}, []string{"learning-curve"}},
 	} {
 		for path, phrases := range map[string][]string{"/state": want.state, "/figures": want.figures} {
-			status, answer := fetch(t, http.MethodGet, pageAt(t, page, path, "dir", dir), "")
+			status, answer := fetch(t, http.MethodGet, dashboardURL(t, page, path, "dir", dir), "")
 			for _, phrase := range phrases {
 				if status != http.StatusOK || !strings.Contains(answer, phrase) {
 					t.Errorf("%s of %s lacks %q: %d %.300s", path, dir, phrase, status, answer)
@@ -70,13 +70,14 @@ func TestReleasedFoldersOpen(t *testing.T) {
 		}
 		w.start("logs", filepath.Join("runs", dir)).exits(0).says("hosting agents")
 	}
-	if status, answer := fetch(t, http.MethodGet, pageAt(t, page, "/files/comparison/report.html"), ""); !strings.Contains(answer, "lossy") {
+	if status, answer := fetch(t, http.MethodGet, dashboardURL(t, page, "/files/comparison/report.html"), ""); !strings.Contains(answer, "lossy") {
 		t.Errorf("the comparison's report: %d %.300s", status, answer)
 	}
 	w.start("status", "runs/finished").exits(0).says("completed after 200 rounds", "dB ┤")
 }
 
 func TestReleasedFoldersReplayToTheirDigests(t *testing.T) {
+	t.Parallel()
 	needReleasedCPU(t)
 	for _, name := range []string{"finished", "interrupted", "realtime", "realtime-interrupted", "exec", "comparison"} {
 		t.Run(name, func(t *testing.T) {
@@ -93,6 +94,7 @@ func TestReleasedFoldersReplayToTheirDigests(t *testing.T) {
 }
 
 func TestReleasedFoldersResumeToTheReleasedResults(t *testing.T) {
+	t.Parallel()
 	needReleasedCPU(t)
 	for name, want := range map[string]struct{ digest, taps string }{
 		"interrupted": {"80fac531305fa2b297155f369774f9d01685b24769026776ffda100618b30f90", "746890f635339decfe8906be8cb0fb367e92911e141b9bb1b3363274ebb4a1de"},
@@ -101,7 +103,7 @@ func TestReleasedFoldersResumeToTheReleasedResults(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := withReleased(t, name)
-			w.hurry("old")
+			w.removePace("old")
 			if got := w.start("resume", "old", "--json").exits(0).summary().Digest; got != want.digest {
 				t.Errorf("the digest is %s, and the release's %s", got, want.digest)
 			}
@@ -179,6 +181,7 @@ func TestEditsToAReleasedFolderAreRefusedByName(t *testing.T) {
 }
 
 func TestReleasedExamplesKeepTheirDigests(t *testing.T) {
+	t.Parallel()
 	needReleasedCPU(t)
 	var pins []struct {
 		Example    string
@@ -230,7 +233,7 @@ func TestReleasedGoProgramsStillBuildAndRun(t *testing.T) {
 	w.tool("go", "-C", filepath.Join(release, "programs"), "test", "-vet=off", ".")
 	extension := filepath.Join(release, "examples", "extension")
 	w.tool("go", "-C", extension, "build", "-o", w.path("mine"), ".")
-	s := w.startProgram(w.path("mine"), "run", filepath.Join(extension, "scenario.yaml"), "--json", "--transport=memory").exits(0).summary()
+	s := w.startProgram(w.path("mine"), "run", filepath.Join(extension, "scenario.yaml"), "--json", inMemory).exits(0).summary()
 	needReleasedCPU(t)
 	if want := "a2151d88bb2cd4770d1d551604645403f5bc36d9a1c805e63abe95e99c1bd421"; s.Digest != want {
 		t.Errorf("the digest is %s, and the release's %s", s.Digest, want)
@@ -239,6 +242,7 @@ func TestReleasedGoProgramsStillBuildAndRun(t *testing.T) {
 
 // A page whose blocks all stand in today's manual, in order, is run from there.
 func TestCommandsInTheReleasedDocsStillWork(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("the pages' runs take some seconds")
 	}
@@ -253,7 +257,7 @@ func TestCommandsInTheReleasedDocsStillWork(t *testing.T) {
 		if name == "README.md" {
 			current = filepath.Join("..", name)
 		}
-		if standIn(current, blocks) {
+		if holdsBlocks(current, blocks) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
@@ -263,7 +267,7 @@ func TestCommandsInTheReleasedDocsStillWork(t *testing.T) {
 	}
 }
 
-func standIn(page string, blocks [][]string) bool {
+func holdsBlocks(page string, blocks [][]string) bool {
 	data, _ := os.ReadFile(page) // a page that has gone holds none
 	rest := string(data)
 	for _, block := range blocks {
@@ -276,8 +280,9 @@ func standIn(page string, blocks [][]string) bool {
 }
 
 func TestAFolderRecordsItsReleaseAndArchitecture(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
-	s := w.run("out", smallRun, "--transport=memory")
+	s := w.run("out", smallRun, inMemory)
 	if s.Format != 2 || s.Release == "" || s.Architecture != w.tool("go", "env", "GOARCH") {
 		t.Errorf("format %d, release %q, architecture %q", s.Format, s.Release, s.Architecture)
 	}

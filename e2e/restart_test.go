@@ -21,7 +21,7 @@ func (w *workspace) hasRuns(want int) {
 
 func TestACoordinatorFinishesItsOwnRunAndNeverRepeatsIt(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	broker := s.broker()
 	members := []*process{s.anyHost(), s.anyHost(), s.observer()}
 	s.write("s.yaml", endlessScenario)
@@ -31,11 +31,11 @@ func TestACoordinatorFinishesItsOwnRunAndNeverRepeatsIt(t *testing.T) {
 	first.kill()
 
 	// A supervisor's SIGTERM ends nothing but that process.
-	evicted := s.coordinator("s.yaml").hears("takes it up")
+	evicted := s.coordinator("s.yaml").awaitStderr("takes it up")
 	s.awaitProgress(latest)
 	evicted.signal(syscall.SIGTERM)
 	evicted.exits(130)
-	last := s.coordinator("s.yaml").hears("takes it up")
+	last := s.coordinator("s.yaml").awaitStderr("takes it up")
 	s.awaitProgress(latest)
 	s.start("stop").exits(0).says("is stopped")
 	last.exits(0)
@@ -45,7 +45,7 @@ func TestACoordinatorFinishesItsOwnRunAndNeverRepeatsIt(t *testing.T) {
 	s.sameAsInOneProcess(latest)
 
 	summary := s.read(latest, "summary.json")
-	late := s.anyHost().hears("waiting for the coordinator")
+	late := s.anyHost().awaitStderr("waiting for the coordinator")
 	s.coordinator("s.yaml").exits(0).says("has finished its run", s.ending(latest).Digest[:8])
 	late.exits(0).says("the run has ended as completed")
 	s.hasRuns(1)
@@ -64,7 +64,7 @@ func TestACoordinatorFinishesItsOwnRunAndNeverRepeatsIt(t *testing.T) {
 
 func TestACoordinatorKnowsItsComparisonAndItsFiles(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	s.broker()
 	s.write("s.yaml", "{rounds: 20, graph: {file: net.edges}, sweep: {seed: [1, 2]}}")
 	for _, step := range []struct {
@@ -83,19 +83,19 @@ func TestACoordinatorKnowsItsComparisonAndItsFiles(t *testing.T) {
 
 func TestASpareTakesOverFromAPausedHost(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	s.broker()
 	hosts := []*process{s.anyHost(), s.anyHost()}
 	s.observer()
 	coordinator := s.coordinator(s.write("s.yaml", endlessScenario), "--out=out")
 	s.awaitProgress("out")
-	spare := s.anyHost().hears("waiting as a spare")
+	spare := s.anyHost().awaitStderr("waiting as a spare")
 	s.start("status", "out").exits(0).says("1 spare host")
 
 	hosts[0].signal(syscall.SIGSTOP)
-	spare.hears("hosting agents")
+	spare.awaitStderr("hosting agents")
 	hosts[0].signal(syscall.SIGCONT)
-	hosts[0].hears("gave up the slot").hears("was replaced while it was silent")
+	hosts[0].awaitStderr("gave up the slot").awaitStderr("was replaced while it was silent")
 	s.awaitProgress("out")
 	coordinator.finish()
 	for _, host := range append(hosts, spare) {
@@ -107,7 +107,7 @@ func TestASpareTakesOverFromAPausedHost(t *testing.T) {
 func TestPauseContinueAndStop(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
-	run := w.startRun("out", endlessScenario, often)
+	run := w.startRun("out", endlessScenario, frequentCheckpoints)
 	w.awaitProgress("out")
 	w.start("pause", "out").exits(0).says("is paused")
 	w.awaitEvents("out", "paused at round", 1)
@@ -119,7 +119,7 @@ func TestPauseContinueAndStop(t *testing.T) {
 	run.exits(0)
 	w.start("stop", "out").exits(2).says("no run is going on")
 
-	resumed := w.start("resume", "out", often)
+	resumed := w.start("resume", "out", frequentCheckpoints)
 	w.awaitProgress("out")
 	w.start("pause", "out").exits(0)
 	w.start("stop", "out").exits(0)
@@ -133,7 +133,7 @@ func TestPauseContinueAndStop(t *testing.T) {
 func TestAResumedRunIsTheLatest(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
-	first := w.start("run", w.write("first.yaml", endlessScenario), often)
+	first := w.start("run", w.write("first.yaml", endlessScenario), frequentCheckpoints)
 	w.awaitProgress("runs/latest")
 	dir, err := filepath.EvalSymlinks(w.path("runs", "latest"))
 	if err != nil {
@@ -144,7 +144,7 @@ func TestAResumedRunIsTheLatest(t *testing.T) {
 	w.start("run", w.write("second.yaml", "{rounds: 10, graph: {kind: ring, agents: 4}}")).exits(0)
 	w.start("stop").exits(2).says("no run is going on", "--out")
 
-	resumed := w.start("resume", dir, often)
+	resumed := w.start("resume", dir, frequentCheckpoints)
 	eventually(t, "runs/latest to lead to the resumed run", func() bool {
 		latest, _ := filepath.EvalSymlinks(w.path("runs", "latest"))
 		return latest == dir
@@ -160,7 +160,7 @@ func TestAStoppedRunOnTheWallClockGoesOn(t *testing.T) {
 	run := w.startRun("out", "{clock: realtime, pace: 20ms, rounds: forever, graph: {kind: ring, agents: 4}}")
 	rounds := 0
 	for range 2 {
-		eventually(t, "more rounds", func() bool { return w.askStatus("out").Round > rounds+5 })
+		eventually(t, "more rounds", func() bool { return w.tryStatus("out").Round > rounds+5 })
 		w.start("pause", "out").exits(2).says("cannot be paused")
 		w.start("stop", "out").exits(0)
 		rounds = run.exits(0).summary().Rounds
@@ -171,7 +171,7 @@ func TestAStoppedRunOnTheWallClockGoesOn(t *testing.T) {
 
 func TestAStopIsNoCrashToASupervisor(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	broker := s.broker("--until=default")
 	roles := []*process{s.anyHost(), s.anyHost(), s.observer(), broker, s.coordinator(s.write("s.yaml", slowScenario), "--out=out")}
 	s.awaitCheckpoint("out")
@@ -186,7 +186,7 @@ func TestAStopIsNoCrashToASupervisor(t *testing.T) {
 
 func TestEveryRoleLogsJSON(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	const asJSON = "--log-format=json"
 	s.env = []string{"PSIMESH_LOG_FORMAT=json"}
 	s.write("s.yaml", clusterScenario+"expect: {msd_db: {max: -300}}\n")

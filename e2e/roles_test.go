@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,57 +16,13 @@ import (
 	"github.com/psimesh/psimesh/proto"
 )
 
-// site is roles that are started by hand, each in an empty folder as if on a machine of its own.
-type site struct {
-	*workspace
-	address string
-}
-
-func newSite(t *testing.T) *site { return &site{newWorkspace(t), unusedAddress(t)} }
-
-func (s *site) broker(flags ...string) *process {
-	return s.start(append([]string{"broker", "--listen", s.address}, flags...)...)
-}
-
-func (s *site) login(role string) []string {
-	return []string{"--nats", s.address, "--password-file", s.path("credentials", role, "password")}
-}
-
-func (s *site) host(slot int, flags ...string) *process {
-	return newWorkspace(s.t).start(slices.Concat([]string{"agent", "--slot", strconv.Itoa(slot)}, s.login("agent"), flags)...)
-}
-
-// anyHost takes whichever slot is free.
-func (s *site) anyHost(flags ...string) *process {
-	return newWorkspace(s.t).start(slices.Concat([]string{"agent"}, s.login("agent"), flags)...)
-}
-
-func (s *site) observer() *process {
-	return newWorkspace(s.t).start(append([]string{"observer"}, s.login("observer")...)...)
-}
-
-func (s *site) coordinator(args ...string) *process {
-	return s.start(slices.Concat([]string{"coordinator", "--hosts=2", often}, s.login("coordinator"), args)...)
-}
-
-// connect logs in as a role, and delivers the broker's complaints.
-func (s *site) connect(role string) (*nats.Conn, <-chan error) {
-	s.t.Helper()
-	complaints := make(chan error, 16)
-	conn, err := nats.Connect(s.address, nats.UserInfo(role, strings.TrimSpace(s.read("credentials", role, "password"))), nats.Timeout(patience),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { complaints <- err }))
-	testkit.NoError(s.t, err)
-	s.t.Cleanup(conn.Close)
-	return conn, complaints
-}
-
 func TestRolesStartInAnyOrder(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	early := s.host(0).hears("waiting for the password file")
-	coordinator := s.coordinator(s.write("s.yaml", clusterScenario), "--out=out").hears("waiting for the password file")
-	s.broker().hears("listening").kill()
-	observer := s.observer().hears("waiting for the broker at nats://" + s.address)
+	s := newCluster(t)
+	early := s.host(0).awaitStderr("waiting for the password file")
+	coordinator := s.coordinator(s.write("s.yaml", clusterScenario), "--out=out").awaitStderr("waiting for the password file")
+	s.broker().awaitStderr("listening").kill()
+	observer := s.observer().awaitStderr("waiting for the broker at nats://" + s.address)
 	broker := s.broker("--until=default")
 	eventually(t, "host 1 to be missed twice", func() bool { return strings.Count(coordinator.stderr.String(), "host 1") >= 2 })
 	late := s.host(1)
@@ -85,7 +40,7 @@ func TestRolesStartInAnyOrder(t *testing.T) {
 
 func TestEachRoleSurvivesAKill(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	s.write("s.yaml", endlessScenario)
 	starts := []func() *process{
 		func() *process { return s.anyHost() },
@@ -111,7 +66,7 @@ func TestEachRoleSurvivesAKill(t *testing.T) {
 
 func TestAHostThatNeverReturnsEndsTheRun(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	s.broker()
 	stays, goes, _ := s.host(0), s.host(1), s.observer()
 	coordinator := s.coordinator(s.write("s.yaml", slowScenario), "--out=out", "--host-timeout=6s")
@@ -120,17 +75,17 @@ func TestAHostThatNeverReturnsEndsTheRun(t *testing.T) {
 	const cause = `host 1 (agents "5" to "8") has been away for more than 6s`
 	coordinator.exits(3).says(cause)
 	stays.exits(0).says(cause)
-	if e := s.ending("out"); e.Status != "failed" || e.Rounds < eventfulRound || len(s.table("out", "curves.csv")) < eventfulRound {
+	if e := s.ending("out"); e.Status != "failed" || e.Rounds < roundAfterFaults || len(s.table("out", "curves.csv")) < roundAfterFaults {
 		t.Errorf("the results so far are missing: %+v", e)
 	}
-	s.hurry("out")
+	s.removePace("out")
 	s.start("resume", "out").exits(0)
 	s.sameAsInOneProcess("out")
 }
 
 func TestABadScenarioEndsTheOtherRoles(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	roles := []*process{s.host(0), s.host(1), s.observer()}
 	broker := s.broker("--until=default")
 	s.coordinator(s.write("s.yaml", "graph: {kind: rign}"), "--linger=2m").exits(2).says("rign")
@@ -143,7 +98,7 @@ func TestABadScenarioEndsTheOtherRoles(t *testing.T) {
 func TestABadFlagUnderComposeEndsTheOtherRoles(t *testing.T) {
 	t.Parallel()
 	for flag, cause := range map[string]string{"--host-timeout=60": "missing unit", "--host-timeout=1s": "at least 2s", "--quick": "unknown flag"} {
-		s := newSite(t)
+		s := newCluster(t)
 		roles := []*process{s.host(0), s.host(1), s.observer()}
 		broker := s.broker("--until=default")
 		s.env = []string{"PSIMESH_IN_COMPOSE=1", "NATS_URL=" + s.address}
@@ -158,7 +113,7 @@ func TestABadFlagUnderComposeEndsTheOtherRoles(t *testing.T) {
 
 func TestStrangersAreRefusedByName(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	s.broker()
 	first, _, _ := s.host(0), s.host(1), s.observer()
 	coordinator := s.coordinator(s.write("s.yaml", endlessScenario), "--out=out")
@@ -177,7 +132,7 @@ func TestStrangersAreRefusedByName(t *testing.T) {
 	testkit.NoError(t, conn.Publish("psimesh.default.hello.host", hello))
 	var welcome proto.Welcome
 	for welcome.Instance != 7 {
-		message, err := welcomes.NextMsg(patience)
+		message, err := welcomes.NextMsg(hangTimeout)
 		testkit.NoError(t, err)
 		testkit.NoError(t, json.Unmarshal(message.Data, &welcome))
 	}
@@ -193,18 +148,18 @@ func TestStrangersAreRefusedByName(t *testing.T) {
 
 func TestOurBrokerEnforcesTheRoles(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	s.broker()
 	roles := []*process{s.host(0), s.host(1), s.observer()}
 	coordinator := s.coordinator(s.write("s.yaml", endlessScenario), "--out=out")
 	s.awaitProgress("out")
 
-	if _, err := nats.Connect(s.address, nats.Timeout(patience)); !errors.Is(err, nats.ErrAuthorization) {
+	if _, err := nats.Connect(s.address, nats.Timeout(hangTimeout)); !errors.Is(err, nats.ErrAuthorization) {
 		t.Errorf("a client with no credential gets %v", err)
 	}
 	s.start("observer", "--nats", s.address).exits(3).says("Authorization Violation", "--password-file")
 
-	// An agent's credential hears every agent, so there is something to be kept from the observer.
+	// An agent's credential awaitStderr every agent, so there is something to be kept from the observer.
 	agent, _ := s.connect("agent")
 	observer, complaints := s.connect("observer")
 	overheard := make(chan *nats.Msg, 1024)
@@ -227,7 +182,7 @@ func TestOurBrokerEnforcesTheRoles(t *testing.T) {
 	for conn, subject := range map[*nats.Conn]string{agent: "psimesh.default.psi.*", observer: "psimesh.default.tap.>"} {
 		allowed, err := conn.SubscribeSync(subject)
 		testkit.NoError(t, err)
-		_, err = allowed.NextMsg(patience)
+		_, err = allowed.NextMsg(hangTimeout)
 		testkit.NoError(t, errors.Join(err, allowed.Unsubscribe()))
 	}
 	if len(overheard) > 0 {

@@ -7,19 +7,9 @@ import (
 	"testing"
 )
 
-func withinDB(t *testing.T, what string, got *float64, want, tolerance float64) {
-	t.Helper()
-	if got == nil {
-		t.Fatalf("%s is missing", what)
-	}
-	t.Logf("%s: %.2f dB, against %.2f", what, *got, want)
-	if !(math.Abs(*got-want) <= tolerance) {
-		t.Errorf("%s is %.2f dB, want %.2f ± %v", what, *got, want, tolerance)
-	}
-}
-
 // The expected errors come from NumPy.
 func TestCombinationRulesGiveTheKnownErrors(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("eleven long runs")
 	}
@@ -43,16 +33,17 @@ func TestCombinationRulesGiveTheKnownErrors(t *testing.T) {
 		{split, "adaptive", -35.7}, {split, "identity", -25.9}, {split, "metropolis", 6.4},
 		{wave, "{rule: smooth, eta: 0}", -22.94}, {wave, "{rule: smooth, eta: 1}", -25.88}, {wave, "{rule: smooth, eta: 10}", -19.26},
 	} {
-		s := w.run(fmt.Sprint("case", i), c.scenario+"weights: "+c.weights, "--transport", "memory")
-		withinDB(t, c.weights, s.MSDTarget, c.dB, 0.3)
+		s := w.run(fmt.Sprint("case", i), c.scenario+"weights: "+c.weights, inMemory)
+		within(t, c.weights, *s.MSDTarget, c.dB, 0.3)
 		if c.weights != "adaptive" {
-			withinDB(t, c.weights+" by theory", s.Theory.MSDTarget, c.dB, 0.3)
+			within(t, c.weights+" by theory", *s.Theory.MSDTarget, c.dB, 0.3)
 		}
 	}
 }
 
 // Each agent has one row, x = 1 and y = its target, so that gradients are exact and optima are means.
 func TestErrorsAreMeasuredFromThePointThatTheNetworkSeeks(t *testing.T) {
+	t.Parallel()
 	const base = "rounds: 4096\ngraph: {file: g.edges}\nstrategy: {step_size: 0.002}\n" +
 		"task: {kind: least-squares, data: {file: d.csv, agent_column: agent}}\n"
 	w := newWorkspace(t)
@@ -77,7 +68,7 @@ func TestErrorsAreMeasuredFromThePointThatTheNetworkSeeks(t *testing.T) {
 		"l1":             {[]string{"task.l1=1", "strategy={kind: exact-diffusion, step_size: 0.1}"}, 2, false},
 		"l1 at zero":     {[]string{"task.l1=3.5", "strategy={kind: gradient-tracking, step_size: 0.1}"}, 0, false},
 	} {
-		flags := []string{"--transport", "memory"}
+		flags := []string{inMemory}
 		for _, key := range c.keys {
 			flags = append(flags, "--set", key)
 		}
@@ -90,6 +81,7 @@ func TestErrorsAreMeasuredFromThePointThatTheNetworkSeeks(t *testing.T) {
 }
 
 func TestTheSmoothRuleSeeksItsRegularisedOptimumOnWhatIsLeftOfTheGraph(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.write("d.csv", "agent,x,y\n0,1,3\n1,1,0\n2,1,0\n")
 	const base = "rounds: 3000\ngraph: {kind: complete, agents: 3}\nweights: {rule: smooth, eta: 1}\n" +
@@ -97,7 +89,7 @@ func TestTheSmoothRuleSeeksItsRegularisedOptimumOnWhatIsLeftOfTheGraph(t *testin
 	// These solve (I + L)w = y, which dgd reaches exactly.
 	for faults, want := range map[string]float64{"": 1.5, "{kind: crash, agents: [2]}": 2, "{kind: cut, links: [[0, 2]]}": 15.0 / 8} {
 		out := fmt.Sprint("to", want)
-		s := w.run(out, base+"faults: ["+faults+"]", "--transport", "memory")
+		s := w.run(out, base+"faults: ["+faults+"]", inMemory)
 		if got := w.table(out, "estimates.csv")[0].number("w0"); math.Abs(got-want) > 1e-9 || *s.MSD > -180 {
 			t.Errorf("under %q agent 0 ends at %v, want %v, with an error of %.0f dB", faults, got, want, *s.MSD)
 		}
@@ -105,6 +97,7 @@ func TestTheSmoothRuleSeeksItsRegularisedOptimumOnWhatIsLeftOfTheGraph(t *testin
 }
 
 func TestThePredictedCurveFollowsTheMeanOf500Trials(t *testing.T) {
+	t.Parallel()
 	const small = "trials: 500\nrounds: 400\ngraph: {kind: geometric, agents: 12, radius: 0.6}\n"
 	for name, keys := range map[string]string{
 		"atc":        "task: {target: smooth}\nsubspace: {kind: laplacian, rank: 2}\nstrategy: {step_size: 0.05}",
@@ -116,7 +109,7 @@ func TestThePredictedCurveFollowsTheMeanOf500Trials(t *testing.T) {
 		"small step": "task: {dim: 10}\nstrategy: {step_size: 0.001}",
 	} {
 		t.Run(name, func(t *testing.T) {
-			w, flags := newWorkspace(t), []string{"--transport", "memory"}
+			w, flags := newWorkspace(t), []string{inMemory}
 			if name == "small step" { // long enough for the prediction to leap, and for points to span rounds
 				flags = append(flags, "--set", "rounds=6000")
 			}
@@ -130,7 +123,7 @@ func TestThePredictedCurveFollowsTheMeanOf500Trials(t *testing.T) {
 					worst = math.Max(worst, math.Abs(10*math.Log10(point.number(column)/point.number("theory_"+column))))
 				}
 			}
-			withinDB(t, "the largest difference", &worst, 0, 0.5)
+			within(t, "the largest difference", worst, 0, 0.5)
 			if name == "alone" || name == "small step" {
 				return // they have not settled, or have too few independent samples of one agent
 			}
@@ -140,12 +133,13 @@ func TestThePredictedCurveFollowsTheMeanOf500Trials(t *testing.T) {
 					worst = math.Max(worst, math.Abs(10*math.Log10(agent.number(column)/agent.number("theory_"+column))))
 				}
 			}
-			withinDB(t, "the largest difference for an agent", &worst, 0, 0.5)
+			within(t, "the largest difference for an agent", worst, 0, 0.5)
 		})
 	}
 }
 
 func TestWhatARuleOrAValueByAgentCannotDoIsRefusedByName(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.write("short.csv", "1\n2\n")
 	for keys, phrase := range map[string]string{
@@ -169,11 +163,12 @@ func TestWhatARuleOrAValueByAgentCannotDoIsRefusedByName(t *testing.T) {
 }
 
 func TestGroupsAndValuesByAgentSurviveTheRunFolderAndOtherProcesses(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	s := w.run("out", `{rounds: 60, trials: 3, graph: {kind: ring, agents: 8, reach: 2}, groups: {eu: [0..3], us: [4, 5]}, weights: adaptive,
   task: {dim: 2, l1: 0.01, regressor_correlation: 0.3, noise_variance: {eu: [1, 2], 1: 5}, target: {values: {us: [1, 2], default: 0}}},
   strategy: {step_size: {us: 0.02, default: [0.03, 0.04]}}, observer: {agents: [eu]},
-  faults: [{kind: partition, groups: [eu, us], from_round: 20, to_round: 30}, {kind: crash, agents: [us], from_round: 50}]}`, "--transport", "memory")
+  faults: [{kind: partition, groups: [eu, us], from_round: 20, to_round: 30}, {kind: crash, agents: [us], from_round: 50}]}`, inMemory)
 	w.start("replay", "out", "--processes", "2").exits(0)
 	if again := w.start("run", w.path("out", "scenario.yaml"), "--json", "--out", "again").exits(0).summary(); again.Digest != s.Digest {
 		t.Errorf("the stored scenario gives %s, want %s", again.Digest, s.Digest)

@@ -14,6 +14,7 @@ import (
 )
 
 func TestObserverRecoversGeantWithDefaults(t *testing.T) {
+	t.Parallel()
 	graph := testkit.Shared(t, "data/graphs/Geant2012.graphml")
 	s := newWorkspace(t).run("out", fmt.Sprintf("{graph: {file: %q}, observer: {agents: 15}}", graph))
 	found := s.Tomography
@@ -26,12 +27,13 @@ func TestObserverRecoversGeantWithDefaults(t *testing.T) {
 const smallRun = "{rounds: 300, trials: 4, graph: {kind: erdos-renyi, agents: 20, probability: 0.3}, observer: {agents: 8, from_round: 100}}"
 
 func TestOneDigestOnEveryTransportAndAnyNumberOfCores(t *testing.T) {
+	t.Parallel()
 	for name, flags := range map[string][]string{"together": nil, "in groups": {"--set=trials=27", "--set=trial_groups=3"}} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)
 			run := func(out, flag string) string { return w.run(out, smallRun, append(flags, flag)...).Digest }
 			want := run("first", "--seed=1")
-			for i, where := range []string{"--transport=nats", "--transport=memory", "--processes=3"} {
+			for i, where := range []string{"--transport=nats", inMemory, "--processes=3"} {
 				for _, cores := range []string{"1", "2", "8"} {
 					w.env = []string{"GOMAXPROCS=" + cores}
 					if got := run(fmt.Sprint("run", i, "-", cores), where); got != want {
@@ -47,6 +49,7 @@ func TestOneDigestOnEveryTransportAndAnyNumberOfCores(t *testing.T) {
 }
 
 func TestEveryFrameCrossesAnOutsideServer(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.startProgram(testkit.Program(t, "nats-server"), "-a", "127.0.0.1", "-p", "-1", "-m", "-1", "--ports_file_dir", w.dir)
 	var ports struct{ NATS, Monitoring []string }
@@ -73,18 +76,20 @@ func TestEveryFrameCrossesAnOutsideServer(t *testing.T) {
 }
 
 func TestLongPathAndLargeFrames(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	if s := w.run("path", "graph: {kind: path, agents: 50}"); *s.MSD > -25 {
 		t.Errorf("a path of 50 ends at %.1f dB", *s.MSD)
 	}
 	const large = "{rounds: 5, graph: {kind: ring, agents: 3}, task: {dim: 140000}, strategy: {step_size: 1e-6}}"
 	s := w.run("large", large)
-	if s.Messages.Bytes/s.Messages.Published <= 1<<20 || s.Digest != w.run("in-memory", large, "--transport", "memory").Digest {
+	if s.Messages.Bytes/s.Messages.Published <= 1<<20 || s.Digest != w.run("in-memory", large, inMemory).Digest {
 		t.Errorf("frames over 1 MiB: %+v, digest %s", s.Messages, s.Digest)
 	}
 }
 
 func TestLargeStepDivergesWithAdvice(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	const text = "{graph: {kind: ring, agents: 10}, strategy: {step_size: 0.9}}"
 	p := w.startRun("first", text).exits(3)
@@ -95,13 +100,14 @@ func TestLargeStepDivergesWithAdvice(t *testing.T) {
 	advice := fmt.Sprint(s.Divergence.StepSize)
 	p.says(fmt.Sprint("round ", s.Divergence.Round), advice)
 	w.run("advised", text, "--set", "strategy.step_size="+advice)
-	if again := w.startRun("again", text, "--transport", "memory").exits(3).summary(); again.Digest != s.Digest {
+	if again := w.startRun("again", text, inMemory).exits(3).summary(); again.Digest != s.Digest {
 		t.Errorf("a diverged run does not repeat: round %d, and then %d", s.Rounds, again.Rounds)
 	}
 	w.start("replay", "first").exits(0)
 }
 
 func TestInterruptLeavesPartialResults(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	p := w.startRun("out", "{rounds: 2000000000, graph: {kind: ring, agents: 10}}", "--checkpoint-every", "10ms")
 	w.awaitCheckpoint("out")
@@ -115,6 +121,7 @@ func TestInterruptLeavesPartialResults(t *testing.T) {
 }
 
 func TestEndlessRunCompletesWhenStopped(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	p := w.startRun("out", "{rounds: forever, pace: 1ms, graph: {kind: ring, agents: 5}}", "--checkpoint-every", "10ms")
 	w.awaitCheckpoint("out")
@@ -126,6 +133,7 @@ func TestEndlessRunCompletesWhenStopped(t *testing.T) {
 }
 
 func TestExpectationsSetTheExitCode(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	const text = "{graph: {kind: ring, agents: 5}, expect: {msd_db: {max: -20}, status: completed}}"
 	w.run("met", text)
@@ -137,12 +145,14 @@ func TestExpectationsSetTheExitCode(t *testing.T) {
 }
 
 func TestResultsAreNeverOverwritten(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.write("out/notes.txt", "mine")
 	w.startRun("out", smallRun).exits(2).says("not empty")
 }
 
 func TestReplayNoticesAnotherResult(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.write("net.txt", "a b\nb c\nc a\nc d\n")
 	w.run("out", "{rounds: 100, graph: {file: net.txt}}")

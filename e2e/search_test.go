@@ -18,7 +18,7 @@ func (w *workspace) search(scenario string, args ...string) []searchAnswer {
 	w.t.Helper()
 	w.write("searched.yaml", scenario)
 	var found struct{ Answers []searchAnswer }
-	p := w.start(append([]string{"search", "searched.yaml", "--json", "--transport", "memory"}, args...)...).exits(0)
+	p := w.start(append([]string{"search", "searched.yaml", "--json", inMemory}, args...)...).exits(0)
 	testkit.NoError(w.t, json.Unmarshal([]byte(p.stdout.String()), &found))
 	return found.Answers
 }

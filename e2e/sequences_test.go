@@ -10,16 +10,17 @@ import (
 )
 
 func TestGraphSequencesMixAsTheyShould(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	run := func(out, keys string) (linkBytes int64, last row) {
-		s := w.run(out, "{task: average, "+keys+"}", "--transport=memory")
+		s := w.run(out, "{task: average, "+keys+"}", inMemory)
 		curve := w.table(out, "curves.csv")
 		return *s.Messages.LinkBytes, curve[len(curve)-1]
 	}
 	if bytes, last := run("one-peer", "rounds: 4, graph: {kind: exponential, agents: 16, one_peer: true}"); last.number("msd") > 1e-30 || bytes != 4*16*8 {
 		t.Errorf("after log₂N rounds and %d bytes: %v", bytes, last)
 	}
-	if s := w.run("static", "{task: average, rounds: 1, graph: {kind: exponential, agents: 16}}", "--transport=memory"); math.Abs(*s.Contraction-0.6) > 1e-9 {
+	if s := w.run("static", "{task: average, rounds: 1, graph: {kind: exponential, agents: 16}}", inMemory); math.Abs(*s.Contraction-0.6) > 1e-9 {
 		t.Errorf("the static graph contracts by %v, want 0.6", *s.Contraction)
 	}
 	// From starts that are the identity, the estimates are the product of the rounds' weights.
@@ -28,7 +29,7 @@ func TestGraphSequencesMixAsTheyShould(t *testing.T) {
 		identity += strings.Repeat("0,", k) + "1" + strings.Repeat(",0", 23-k) + "\n"
 	}
 	w.write("identity.csv", identity)
-	w.run("24", "{rounds: 5, graph: {kind: exponential, agents: 24, one_peer: true}, task: {kind: average, dim: 24}, strategy: {start: {file: identity.csv}}}", "--transport=memory")
+	w.run("24", "{rounds: 5, graph: {kind: exponential, agents: 24, one_peer: true}, task: {kind: average, dim: 24}, strategy: {start: {file: identity.csv}}}", inMemory)
 	left := mat.NewDense(24, 24, nil)
 	for k, r := range w.table("24", "estimates.csv") {
 		left.SetRow(k, estimateIn(r))

@@ -3,12 +3,17 @@
 package e2e
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // TestSoak kills roles at random moments of many runs. PSIMESH_SOAK says how
@@ -25,7 +30,7 @@ func TestSoak(t *testing.T) {
 	for seed := range runs {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
-			s := newSite(t)
+			s := newCluster(t)
 			kills := s.soak(rand.New(rand.NewPCG(uint64(seed), 0)))
 			e := s.ending("out")
 			mu.Lock()
@@ -43,7 +48,7 @@ func TestSoak(t *testing.T) {
 }
 
 // soak carries one run to its end, and returns the kills that came before it.
-func (s *site) soak(random *rand.Rand) (kills []string) {
+func (s *cluster) soak(random *rand.Rand) (kills []string) {
 	const coordinator = 4
 	roles := []struct {
 		name  string
@@ -77,4 +82,42 @@ func (s *site) soak(random *rand.Rand) (kills []string) {
 	}
 	running[coordinator].exits(0)
 	return kills
+}
+
+// TestRealtimeSoak kills members at random for as long as PSIMESH_REALTIME_SOAK says, such as 10m.
+func TestRealtimeSoak(t *testing.T) {
+	length, err := time.ParseDuration(os.Getenv("PSIMESH_REALTIME_SOAK"))
+	if err != nil {
+		t.Skip("set PSIMESH_REALTIME_SOAK to a duration to run this")
+	}
+	w, random := newWorkspace(t), rand.New(rand.NewPCG(1, 0))
+	w.lifetime = length + hangTimeout
+	p := w.start("run", "field", "--set=pace=20ms", "--processes=5", "--json", "--out=out")
+	ask := func(args ...string) *process { return w.start(append(args, "--run=out")...) }
+	var coordinator, survivor []int
+	kills := 0
+	for end := time.Now().Add(length); time.Now().Before(end); kills++ {
+		awaitRounds(t, ask, 50+random.IntN(300))
+		w.killChild("out", []string{"host 1", "host 2", "host 3", "host 4", "the observer"}[random.IntN(5)])
+		coordinator, survivor = append(coordinator, residentMiB(t, p.cmd.Process.Pid)), append(survivor, residentMiB(t, w.child("out", "host 0").Pid))
+	}
+	p.signal(os.Interrupt)
+	s := p.exits(0).summary()
+	t.Logf("%d kills in %d rounds, ending at %.1f dB, with a journal of %d MiB", kills, s.Rounds, *s.MSD, len(w.read("out", "journal.bin"))>>20)
+	for name, sizes := range map[string][]int{"the coordinator": coordinator, "host 0": survivor} {
+		early, late := slices.Max(sizes[:kills/2]), slices.Max(sizes[kills/2:])
+		if t.Logf("%s: at most %d MiB in the first half, and %d MiB in the second", name, early, late); 4*late > 5*early {
+			t.Errorf("%s grows: %v", name, sizes)
+		}
+	}
+	w.start("replay", "out").exits(0)
+}
+
+func residentMiB(t *testing.T, pid int) int {
+	t.Helper()
+	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+	testkit.NoError(t, err)
+	pages, err := strconv.Atoi(strings.Fields(string(data))[1])
+	testkit.NoError(t, err)
+	return pages * os.Getpagesize() >> 20
 }

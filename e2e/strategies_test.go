@@ -62,6 +62,7 @@ func certifiedError(t *testing.T, task section.Packed, ridge float64, estimates 
 }
 
 func TestExactMethodsReachTheLogisticOptimumAndDiffusionDoesNot(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("six runs of 10,000 rounds")
 	}
@@ -70,7 +71,7 @@ func TestExactMethodsReachTheLogisticOptimumAndDiffusionDoesNot(t *testing.T) {
 		for _, kind := range []string{"exact-diffusion", "gradient-tracking", "atc"} {
 			w := newWorkspace(t)
 			s := w.run("out", fmt.Sprintf("{seed: 1, rounds: 10000, graph: {file: %q}, task: {kind: logistic, %s}, strategy: {kind: %s, step_size: 0.1}}",
-				testkit.Shared(t, "data/graphs/Geant2012.graphml"), keys, kind), "--transport", "memory")
+				testkit.Shared(t, "data/graphs/Geant2012.graphml"), keys, kind), inMemory)
 			bound := certifiedError(t, section.Packed{Kind: "logistic", JSON: []byte("{" + keys + "}")}, 0.1, w.table("out", "estimates.csv"))
 			rms := math.Pow(10, *s.MSD/20)
 			t.Logf("%s, %s: error %.2g (root mean square), at most %.2g", table, kind, rms, bound)
@@ -83,6 +84,7 @@ func TestExactMethodsReachTheLogisticOptimumAndDiffusionDoesNot(t *testing.T) {
 
 // Agent k has the cost (w − k)²/2, so the optimum is the mean index.
 func TestPushSumsBiasFallsTenfoldWithTheStep(t *testing.T) {
+	t.Parallel()
 	const agents = 12
 	edges, table := "", "node,x,y\n"
 	for k := range agents {
@@ -117,6 +119,7 @@ strategy: {kind: push-sum}
 }
 
 func TestTrimmedMeanResistsFiveSignFlippers(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	scenario := fmt.Sprintf(`
 rounds: 1500
@@ -132,6 +135,7 @@ faults: [{kind: byzantine, agents: [3, 11, 24, 37, 45], attack: sign-flip}]
 }
 
 func TestFourBitsKeepTheErrorOnAnEighthOfTheBytes(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	scenario := fmt.Sprintf("rounds: 4000\ngraph: {file: %q}\ntask: {dim: 100}\nstrategy: {step_size: 0.003}\n", referenceGraph(t, "geo50"))
 	full, small := w.run("full", scenario), w.run("small", scenario+"compression: {kind: quantise, bits: 4}")
@@ -142,6 +146,7 @@ func TestFourBitsKeepTheErrorOnAnEighthOfTheBytes(t *testing.T) {
 }
 
 func TestEveryStrategyRunsAndReplaysUnderFaults(t *testing.T) {
+	t.Parallel()
 	const scenario = `
 trials: 2
 faults:
@@ -177,6 +182,7 @@ faults:
 }
 
 func TestOtherStrategiesGetNoneOfDiffusionsPromises(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	const ring = "rounds: 300\ngraph: {kind: ring, agents: 6}\n"
 	for out, keys := range map[string]string{

@@ -44,17 +44,18 @@ func (w *workspace) sameTimeAxis(out, scenario string) {
 }
 
 func TestOneTimeAxisThroughKillsResumeAndReplay(t *testing.T) {
+	t.Parallel()
 	for name, scenario := range timedScenarios {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorkspace(t)
-			run := w.startRun("out", scenario, "--processes", "3", often)
+			run := w.startRun("out", scenario, "--processes", "3", frequentCheckpoints)
 			w.awaitProgress("out")
 			w.killChild("out", "host 1")
 			w.awaitProgress("out")
 			run.kill()
 			w.awaitNoChildren("out")
-			run = w.start("resume", "out", "--processes", "2", often)
+			run = w.start("resume", "out", "--processes", "2", frequentCheckpoints)
 			w.awaitProgress("out")
 			run.finish()
 			w.sameTimeAxis("out", scenario)
@@ -122,7 +123,7 @@ func TestANetworkShapesARunOnTheWallClock(t *testing.T) {
 func TestFaultsAndTracesOfAsynchronousAgentsWhileTheyRun(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
-	run := w.startRun("out", "{rounds: forever, pace: 2ms, graph: {kind: ring, agents: 4}, strategy: gossip-learning, network: {compute: 8ms}}", often)
+	run := w.startRun("out", "{rounds: forever, pace: 2ms, graph: {kind: ring, agents: 4}, strategy: gossip-learning, network: {compute: 8ms}}", frequentCheckpoints)
 	w.awaitProgress("out")
 	w.start("fault", "add", "--run=out", "{kind: loss, probability: 1, agents: [3]}").exits(0)
 	logs := w.start("logs", "--run=out", "--trace=0")

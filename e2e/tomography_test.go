@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"math"
@@ -23,13 +22,6 @@ func eachSeed(usual int, try func(seed string)) {
 	for seed := range usual {
 		try(fmt.Sprint(seed + 1))
 	}
-}
-
-func (p *process) tomography() *score.Report {
-	p.t.Helper()
-	var r score.Report
-	testkit.NoError(p.t, json.Unmarshal([]byte(p.exits(0).stdout.String()), &r))
-	return &r
 }
 
 func wantEveryLink(t *testing.T, r *score.Report) {
@@ -59,6 +51,7 @@ observer: {agents: 20, taps: psi, from_round: 101}
 `
 
 func TestSectionIVOfTheTomographyPaper(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("half a million samples")
 	}
@@ -86,6 +79,7 @@ func TestSectionIVOfTheTomographyPaper(t *testing.T) {
 }
 
 func TestInnovationOnTheSubspacePapersNetwork(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("200,000 samples")
 	}
@@ -107,7 +101,7 @@ func TestInnovationOnTheSubspacePapersNetwork(t *testing.T) {
 			return
 		}
 		for i, more := range []string{signed, lossy} {
-			if r := w.run(fmt.Sprint(i), scenario+more, "--seed", seed, "--set", "rounds=21501", "--transport", "memory").Tomography; r.FalseLinks.Value > 0 {
+			if r := w.run(fmt.Sprint(i), scenario+more, "--seed", seed, "--set", "rounds=21501", inMemory).Tomography; r.FalseLinks.Value > 0 {
 				t.Errorf("seed %s, %s: ten times the samples bring %g false links", seed, more, r.FalseLinks.Value)
 			}
 		}
@@ -126,6 +120,7 @@ observer: {agents: [0, 1, 2, 3, 4, 6], from_round: 601}
 `
 
 func TestCutsAndCrashesAreFoundFromTheTaps(t *testing.T) {
+	t.Parallel()
 	r := newWorkspace(t).run("out", tappedRing+`faults:
   - {kind: cut, links: [[0, 1]], from_round: 1000, to_round: 1299}
   - {kind: crash, agents: [3], from_round: 1700}
@@ -142,16 +137,18 @@ func TestCutsAndCrashesAreFoundFromTheTaps(t *testing.T) {
 }
 
 func TestALinkCutAllAlongIsNotMissed(t *testing.T) {
+	t.Parallel()
 	wantEveryLink(t, newWorkspace(t).run("out", tappedRing+"faults: [{kind: cut, links: [[0, 1]], from_round: 100}]\n").Tomography)
 }
 
-func TestThePageScoresAsTheSummaryDoes(t *testing.T) {
+func TestTheDashboardScoresAsTheSummaryDoes(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	run := w.startRun("out", tappedRing+"faults: [{kind: cut, links: [[0, 1]], from_round: 100}]\n", "--set", "rounds=forever", "--set", "pace=1ms")
-	address, state := run.page(), ""
+	address, state := run.dashboard(), ""
 	eventually(t, "the page to find the links", func() bool {
-		fetch(t, "GET", pageAt(t, address, "/figures"), "") // the finding is scored as it is drawn
-		_, state = fetch(t, "GET", pageAt(t, address, "/state"), "")
+		fetch(t, "GET", dashboardURL(t, address, "/figures"), "") // the finding is scored as it is drawn
+		_, state = fetch(t, "GET", dashboardURL(t, address, "/state"), "")
 		return strings.Contains(state, "innovation: 3 links")
 	})
 	run.finish()
@@ -162,6 +159,7 @@ func TestThePageScoresAsTheSummaryDoes(t *testing.T) {
 }
 
 func TestInferOnARecordingRepeatsTheObserver(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"csv", "npy"} {
 		w := newWorkspace(t)
 		w.run("out", tappedRing, "--set", "observer.record="+kind)
@@ -176,6 +174,7 @@ func TestInferOnARecordingRepeatsTheObserver(t *testing.T) {
 }
 
 func TestARecordingSurvivesAKill(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.run("whole", tappedRing, "--set", "observer.record=npy", "--set", "observer.from_round=2")
 	p := w.startRun("killed", tappedRing, "--set", "observer.record=npy", "--set", "observer.from_round=2", "--set", "pace=1ms", "--checkpoint-every", "100ms")
@@ -190,6 +189,7 @@ func TestARecordingSurvivesAKill(t *testing.T) {
 }
 
 func TestInferRefusesBadInput(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.write("few.csv", "a,b\n0.5,1\n0.1,2.5\n0.7,0.3\n")
 	w.start("infer", "few.csv").exits(0).says("inconclusive", "too few samples")

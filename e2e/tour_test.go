@@ -13,7 +13,7 @@ func TestTheTourHasAFaultARepairAndAVerdict(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
 	w.start("check", "tour").exits(0).says("3000 rounds at a pace of 40ms")
-	w.start("run", "tour", "--set=pace=0s", "--transport=memory").exits(0).says("noise starts", "the weights are redesigned", "tomography  conclusive", " 0 false")
+	w.start("run", "tour", "--set=pace=0s", inMemory).exits(0).says("noise starts", "the weights are redesigned", "tomography  conclusive", " 0 false")
 }
 
 // The tour is stopped once its suggestions have been followed, and finished without its pace.
@@ -27,7 +27,7 @@ func TestTheToursSuggestionsWork(t *testing.T) {
 		things = regexp.MustCompile(`(?m)\| +docker compose (.*)$`).FindAllStringSubmatch(printed(), -1)
 		return len(things) == 3 && strings.Contains(printed(), "rounds/s")
 	})
-	if status, _ := fetch(t, "GET", pageAddress.FindString(printed()), ""); status != http.StatusOK {
+	if status, _ := fetch(t, "GET", dashboardAddress.FindString(printed()), ""); status != http.StatusOK {
 		t.Errorf("the page answers %d", status)
 	}
 	try := func(i int) *process { return s.compose(strings.Fields(things[i][1])...) }
@@ -42,7 +42,7 @@ func TestTheToursSuggestionsWork(t *testing.T) {
 
 	s.compose("stop").exits(0)
 	up.wait()
-	s.hurry(latest)
+	s.removePace(latest)
 	s.compose("up").exits(0).says("completed after 3000 rounds", "tomography  conclusive")
-	s.start("replay", latest, "--transport=memory").exits(0)
+	s.start("replay", latest, inMemory).exits(0)
 }

@@ -49,6 +49,7 @@ func (w *workspace) designWeights(code int, args ...string) (d designedWeights) 
 }
 
 func TestDesignedWeightsRunAsTheRuleOptimalDoes(t *testing.T) {
+	t.Parallel()
 	w := withReferenceGraph(t, "geo50")
 	d := w.designWeights(0, "g.edges", "--rank", "3", "--out", "A.mtx")
 	if !d.Feasible || d.Agents != 50 || d.Links != 402 || math.Abs(d.Contraction-0.976793) > 2e-6 {
@@ -62,6 +63,7 @@ func TestDesignedWeightsRunAsTheRuleOptimalDoes(t *testing.T) {
 }
 
 func TestInfeasibleWeightsExitWithTheCause(t *testing.T) {
+	t.Parallel()
 	w := withReferenceGraph(t, "geo50-sparse")
 	cause := []string{`"1" has 4, "14" has 4`, "The largest rank that works is 2", "--add-links"}
 	w.start("weights", "g.edges", "--rank", "4", "--out", "A.mtx").exits(2).says(cause...)
@@ -75,6 +77,7 @@ func TestInfeasibleWeightsExitWithTheCause(t *testing.T) {
 }
 
 func TestAddedLinksMakeARunPossible(t *testing.T) {
+	t.Parallel()
 	w := withReferenceGraph(t, "geo50-sparse")
 	// Names that are not numbers take their order from the file, which the new graph must keep.
 	w.write("g.edges", strings.NewReplacer("1", "x", "7", "y").Replace(w.read("g.edges")))
@@ -91,6 +94,7 @@ func TestAddedLinksMakeARunPossible(t *testing.T) {
 }
 
 func TestWeightsForAgentsOfDifferentSizes(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.write("g.edges", "0 1\n1 2\n")
 	w.write("U.csv", "1,0\n1,0\n0,1\n1,0\n0,1\n")
@@ -105,6 +109,7 @@ func TestWeightsForAgentsOfDifferentSizes(t *testing.T) {
 }
 
 func TestWeightsReplacesOnlyItsOwnFiles(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.write("g.edges", "0 1\n1 2\n")
 	w.write("mine.mtx", "precious")
@@ -123,6 +128,7 @@ func TestWeightsReplacesOnlyItsOwnFiles(t *testing.T) {
 // The errors of the two smallest steps take 10⁴ and 10⁵ rounds to renew themselves,
 // so their runs are long. PSIMESH_SLOW=1 includes them.
 func TestMeasuredErrorMatchesExactTheoryAtTheStepSizesOfTableI(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("slow")
 	}
@@ -138,7 +144,7 @@ func TestMeasuredErrorMatchesExactTheoryAtTheStepSizesOfTableI(t *testing.T) {
 			}
 			w.t = t
 			s := w.run(fmt.Sprint("step", row.step), fmt.Sprintf(`{rounds: %d, trials: %d, graph: {file: g.edges}, task: {target: {kind: smooth}},
-  subspace: {kind: laplacian, rank: 3}, weights: optimal, strategy: {step_size: %f, start: optimum}}`, row.rounds, row.trials, row.step), "--transport", "memory")
+  subspace: {kind: laplacian, rank: 3}, weights: optimal, strategy: {step_size: %f, start: optimum}}`, row.rounds, row.trials, row.step), inMemory)
 			t.Logf("measured %.2f dB, exact %.2f dB", *s.MSD, *s.Theory.MSD)
 			if s.Theory.Method != "exact" || math.Abs(*s.MSD-*s.Theory.MSD) > 0.3 || s.Rounds*4/5 < s.Theory.SettleRounds {
 				t.Errorf("measured %.2f dB, against %.2f dB from %+v", *s.MSD, *s.Theory.MSD, s.Theory)
@@ -165,11 +171,12 @@ func TestAGraphTooLargeToDesignForIsRefusedBeforeItsEigenvectorsAreSought(t *tes
 }
 
 func TestLeastErrorHalvesTheErrorOfTheFastestWeights(t *testing.T) {
+	t.Parallel()
 	w := withReferenceGraph(t, "geo50")
 	w.start("weights", "g.edges", "--rank", "3", "--rule", "least-error", "--out", "A.mtx").exits(0).says("noise gain   78.7")
 	const scenario = "{trials: 40, graph: {file: g.edges}, task: {target: smooth}, subspace: {kind: laplacian, rank: 3}, weights: %s}"
 	run := func(out, weights string) *result.Summary {
-		return w.run(out, fmt.Sprintf(scenario, weights), "--transport", "memory")
+		return w.run(out, fmt.Sprintf(scenario, weights), inMemory)
 	}
 	fastest, byDefault, fromFile := run("fastest", "optimal"), run("default", ""), run("file", "{file: A.mtx}")
 	measured, predicted := *fastest.MSD-*byDefault.MSD, *fastest.Theory.MSD-*byDefault.Theory.MSD
@@ -180,14 +187,15 @@ func TestLeastErrorHalvesTheErrorOfTheFastestWeights(t *testing.T) {
 }
 
 func TestEntriesThatAreAnAgentsOwnNeedNoBasis(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	// In full, the basis would have 10,000 rows and 9,602 columns.
-	w.run("large", "{rounds: 5, graph: {kind: ring, agents: 200}, task: {dim: 50}, subspace: {kind: overlapping, shared: [{entries: [0, 1]}]}}", "--transport", "memory")
+	w.run("large", "{rounds: 5, graph: {kind: ring, agents: 200}, task: {dim: 50}, subspace: {kind: overlapping, shared: [{entries: [0, 1]}]}}", inMemory)
 
 	// Without noise, the survivors reach their target unless a repair disturbs an entry.
 	s := w.run("faults", `{rounds: 3000, graph: {kind: ring, agents: 24, reach: 4}, subspace: {kind: overlapping, shared: [{entries: [0]}]},
   task: {dim: 24, noise_variance: 0}, strategy: {step_size: 0.02},
-  faults: [{kind: crash, count: 1}, {kind: churn, probability: 0.02, to_round: 30}]}`, "--transport", "memory")
+  faults: [{kind: crash, count: 1}, {kind: churn, probability: 0.02, to_round: 30}]}`, inMemory)
 	if !(*s.MSD < -150) {
 		t.Errorf("the error is %.0f dB", *s.MSD)
 	}

@@ -15,7 +15,7 @@ func TestFedAvgIsNotSettledWithoutItsServer(t *testing.T) {
 		"cut":    {"{kind: partition, agents: [2], from_round: 50}", `does not reach agent "2"`},
 		"client": {"{kind: crash, agents: [2], from_round: 50}", ""},
 	} {
-		s := w.run(name, star+c.fault, "--transport", "memory")
+		s := w.run(name, star+c.fault, inMemory)
 		if *s.Settled != (c.doubt == "") || !strings.Contains(strings.Join(s.Notes, " "), c.doubt) {
 			t.Errorf("under %s, settled is %v, with the notes %q", c.fault, *s.Settled, s.Notes)
 		}
@@ -49,7 +49,7 @@ func TestAnAverageIsMeasuredFromTheStartsThatWereMixedIn(t *testing.T) {
 		"never": {"{kind: crash, agents: [3]}", 2},
 		"joins": {"{kind: join, agents: [3], from_round: 50}", 4},
 	} {
-		s := w.run(name, text+c.fault, "--transport", "memory")
+		s := w.run(name, text+c.fault, inMemory)
 		if got := w.table(name, "estimates.csv")[0].number("w0"); math.Abs(got-c.limit) > 1e-12 || *s.MSD > -200 {
 			t.Errorf("under %s agents end at %v, want %v, and the error is %.1f dB", c.fault, got, c.limit, *s.MSD)
 		}
@@ -61,10 +61,10 @@ func TestErrorsOverSomeAgentsSaySo(t *testing.T) {
 	const ring = "graph: {kind: ring, agents: 8}\nrounds: 100\n"
 	const crash = "faults: [{kind: crash, agents: [1], from_round: 91}, {kind: byzantine, agents: [2], scale: -1}]"
 	w := newWorkspace(t)
-	if s := w.run("crash", ring+crash, "--transport", "memory"); s.MeasuredAgents == nil || *s.MeasuredAgents != 6.5 {
+	if s := w.run("crash", ring+crash, inMemory); s.MeasuredAgents == nil || *s.MeasuredAgents != 6.5 {
 		t.Errorf("got %v measured agents, want 6.5", s.MeasuredAgents)
 	}
 	w.start("resume", "crash").exits(0).says("over only the 6.5 of 8 agents")
 	w.write("both.yaml", ring+"cases: {clean: , hit: {"+crash+"}}")
-	w.start("run", "both.yaml", "--transport", "memory").exits(0).says("measured_agents", `in "hit" the errors are over only the agents that are up and honest`)
+	w.start("run", "both.yaml", inMemory).exits(0).says("measured_agents", `in "hit" the errors are over only the agents that are up and honest`)
 }

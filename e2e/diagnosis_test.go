@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -17,39 +16,6 @@ import (
 	"github.com/psimesh/psimesh/internal/testkit"
 )
 
-// prometheus is a real one, on loopback.
-type prometheus struct {
-	t       *testing.T
-	address string
-}
-
-// scrape starts a Prometheus with a job for each of the addresses.
-func (w *workspace) scrape(jobs map[string]string) prometheus {
-	config := "global: {scrape_interval: 500ms, scrape_timeout: 500ms}\nscrape_configs:\n"
-	for job, address := range jobs {
-		config += fmt.Sprintf("  - {job_name: %s, static_configs: [{targets: [%q]}]}\n", job, address)
-	}
-	p := prometheus{w.t, unusedAddress(w.t)}
-	w.startProgram(testkit.Program(w.t, "prometheus"), "--config.file="+w.write("prometheus.yml", config),
-		"--storage.tsdb.path=prometheus", "--web.listen-address="+p.address).hears("ready to receive web requests")
-	return p
-}
-
-// shows waits until each query has a result.
-func (p prometheus) shows(queries ...string) {
-	p.t.Helper()
-	for _, query := range queries {
-		eventually(p.t, "Prometheus to show "+query, func() bool {
-			var answer struct{ Data struct{ Result []any } }
-			code, text := fetch(p.t, "GET", "http://"+p.address+"/api/v1/query?query="+url.QueryEscape(query), "")
-			if code != http.StatusOK || json.Unmarshal([]byte(text), &answer) != nil {
-				p.t.Fatalf("%s: %s", query, text)
-			}
-			return len(answer.Data.Result) > 0
-		})
-	}
-}
-
 // trouble is something that can hold a run up, and what must then be said.
 type trouble struct {
 	name          string
@@ -61,19 +27,19 @@ type trouble struct {
 
 // diagnosed demands that status name a trouble within 5 s. A loaded machine may itself stand
 // still for seconds, so it has three tries. It calls meanwhile while the trouble lasts.
-func (s *site) diagnosed(x trouble, meanwhile func()) {
+func (s *cluster) diagnosed(x trouble, meanwhile func()) {
 	s.t.Helper()
 	const limit, tries = 5 * time.Second, 3
 	for range tries {
 		eventually(s.t, "a sound run before "+x.name, func() bool {
-			status := s.askStatus("out")
+			status := s.tryStatus("out")
 			return status.Status == "running" && status.Diagnosis.Cause == ""
 		})
 		x.begin()
 		began := time.Now()
-		var status clusterStatus
+		var status runStatus
 		eventually(s.t, "status to name "+x.name, func() bool {
-			status = s.askStatus("out")
+			status = s.tryStatus("out")
 			return status.Diagnosis.Cause == x.cause && status.Diagnosis.Member == x.member
 		})
 		took := time.Since(began)
@@ -92,10 +58,10 @@ func (s *site) diagnosed(x trouble, meanwhile func()) {
 
 func signalling(p **process, signal os.Signal) func() { return func() { (*p).signal(signal) } }
 
-func TestStatusPageLogsAndMetricsNameTheSameCause(t *testing.T) {
+func TestStatusDashboardLogsAndMetricsNameTheSameCause(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.lifetime = 2 * patience
+	s := newCluster(t)
+	s.lifetime = 2 * hangTimeout
 	jobs := map[string]string{}
 	health := func(job string) string {
 		if jobs[job] == "" {
@@ -103,13 +69,13 @@ func TestStatusPageLogsAndMetricsNameTheSameCause(t *testing.T) {
 		}
 		return "--health=" + jobs[job]
 	}
-	link := newPoorLink(t, s.address)
+	link := newFaultyProxy(t, s.address)
 	broker := s.broker(health("broker"))
 	s.host(0, health("host0"))
 	host := s.host(1, health("host1"), "--nats", link.address)
 	observer := s.start(slices.Concat([]string{"observer", health("observer")}, s.login("observer"))...)
 	coordinator := s.coordinator(s.write("s.yaml", strings.Replace(endlessScenario, "4ms", "10ms", 1)), "--out=out", health("coordinator"), "--host-timeout=3m")
-	state, err := url.Parse(coordinator.page())
+	state, err := url.Parse(coordinator.dashboard())
 	testkit.NoError(t, err)
 	state.Path = "/state"
 	figures := s.scrape(jobs)
@@ -172,16 +138,16 @@ func TestStatusPageLogsAndMetricsNameTheSameCause(t *testing.T) {
 func TestPoorLinksAreNamed(t *testing.T) {
 	t.Parallel()
 	for name, x := range map[string]struct {
-		spoil func(*poorLink)
+		spoil func(*faultyProxy)
 		cause string
 	}{
-		"loss on the way out": {func(l *poorLink) { l.lossOut.Store(30) }, "lossy-link"},
-		"a long round trip":   {func(l *poorLink) { l.delay.Store(int64(300 * time.Millisecond)) }, "slow-link"},
+		"loss on the way out": {func(l *faultyProxy) { l.lossOut.Store(30) }, "lossy-link"},
+		"a long round trip":   {func(l *faultyProxy) { l.delay.Store(int64(300 * time.Millisecond)) }, "slow-link"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newSite(t)
-			link := newPoorLink(t, s.address)
+			s := newCluster(t)
+			link := newFaultyProxy(t, s.address)
 			s.broker()
 			s.host(0)
 			s.host(1, "--nats", link.address)
@@ -189,7 +155,7 @@ func TestPoorLinksAreNamed(t *testing.T) {
 			s.awaitCheckpoint("out")
 			x.spoil(link)
 			eventually(t, "status to name host 1", func() bool {
-				d := s.askStatus("out").Diagnosis
+				d := s.tryStatus("out").Diagnosis
 				return d.Cause == x.cause && d.Member == "host 1"
 			})
 		})
@@ -198,7 +164,7 @@ func TestPoorLinksAreNamed(t *testing.T) {
 
 func TestASlowHostIsNamed(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	s.broker()
 	s.host(0)
 	slow := s.host(1)
@@ -214,14 +180,14 @@ func TestASlowHostIsNamed(t *testing.T) {
 		}
 	}()
 	eventually(t, "status to name host 1", func() bool {
-		d := s.askStatus("out").Diagnosis
+		d := s.tryStatus("out").Diagnosis
 		return d.Cause == "slow-host" && d.Member == "host 1"
 	})
 }
 
 func TestADeadBrokerIsBlamedForTheFailure(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	broker := s.broker()
 	s.anyHost()
 	s.anyHost()
@@ -233,26 +199,26 @@ func TestADeadBrokerIsBlamedForTheFailure(t *testing.T) {
 
 func TestAHostThatIsDownOnTheWallClockHoldsNoOneUp(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	s.broker()
 	s.host(0)
 	goes := s.host(1)
 	s.coordinator(s.write("s.yaml", "{clock: realtime, rounds: forever, pace: 20ms, graph: {kind: ring, agents: 6}}"), "--out=out")
-	eventually(t, "the run to begin", func() bool { return s.askStatus("out").Round > 10 })
+	eventually(t, "the run to begin", func() bool { return s.tryStatus("out").Round > 10 })
 	goes.kill()
 	eventually(t, "status to say that the run goes on without host 1", func() bool {
-		status := s.askStatus("out")
+		status := s.tryStatus("out")
 		return status.Status == "running" && status.Diagnosis.Member == "host 1" && strings.Contains(status.Diagnosis.Message, "the others go on")
 	})
 }
 
 func TestARunThatIsNotThereIsMissedAtOnce(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	s.broker()
-	coordinator := s.coordinator(s.write("s.yaml", "{graph: {kind: ring, agents: 4}}"), "--out=out", "--name=real").hears("waiting for host 0")
+	coordinator := s.coordinator(s.write("s.yaml", "{graph: {kind: ring, agents: 4}}"), "--out=out", "--name=real").awaitStderr("waiting for host 0")
 	operator := func(args ...string) *process { return newWorkspace(t).start(append(args, s.login("operator")...)...) }
-	quickest := patience
+	quickest := hangTimeout
 	for try := 0; try < 3 && quickest > 3*time.Second; try++ {
 		began := time.Now()
 		operator("status", "--name=typo").exits(2).says(`no run named "typo"`, "these do: real")
@@ -264,4 +230,32 @@ func TestARunThatIsNotThereIsMissedAtOnce(t *testing.T) {
 	operator("status", "--name=real").exits(0).says("host 0 (agents", "has not joined yet")
 	coordinator.kill()
 	operator("fault", "add", "loss", "probability=0.1", "--name=real").exits(2).says(`no run named "real"`, "no other does")
+}
+
+func TestStatusSaysWhoWaitsForWhom(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	run := w.startRun("out", "{rounds: forever, pace: 2ms, graph: {kind: path, agents: 4}, faults: [{kind: loss, probability: 0.1}]}", "--processes", "2")
+	run.dashboard()
+	var status runStatus
+	eventually(t, "the run to start", func() bool { status = w.status(); return status.Status == "running" && status.Round > 0 })
+
+	var pid int
+	process := status.Members[1].Process
+	_, err := fmt.Sscanf(process[strings.LastIndexByte(process, ' '):], "%d", &pid)
+	testkit.NoError(t, err)
+	testkit.NoError(t, syscall.Kill(pid, syscall.SIGSTOP))
+	defer syscall.Kill(pid, syscall.SIGCONT) //nolint:errcheck // it has gone, unless the test failed
+	eventually(t, "the run to be stuck", func() bool {
+		status = w.status()
+		return status.Members[1].Health == "silent" && status.RoundsPerSecond == 0 &&
+			slices.ContainsFunc(status.Waits, func(w wait) bool { return w.Agent == "1" && w.For == "2" && w.Host == "host 1" })
+	})
+	w.start("status", "out").exits(0).says("is waiting", "host 1 is silent", "loss on all links")
+	testkit.NoError(t, syscall.Kill(pid, syscall.SIGCONT))
+	eventually(t, "the run to go on", func() bool { return w.status().Round > status.Round+100 })
+
+	run.signal(syscall.SIGKILL)
+	run.wait()
+	w.start("status", "out").exits(3).says("psimesh resume out")
 }

@@ -28,7 +28,7 @@ func BenchmarkOpenPage(b *testing.B) {
 				b.Fatal("cannot start the run")
 			}
 			for lines := bufio.NewScanner(stderr); open == 1 && lines.Scan(); {
-				if address := pageAddress.FindString(lines.Text()); address != "" {
+				if address := dashboardAddress.FindString(lines.Text()); address != "" {
 					browser.do(chromedp.Navigate(address), chromedp.WaitReady("#learning-curve svg"))
 					break
 				}

@@ -18,7 +18,7 @@ import (
 	"github.com/psimesh/psimesh/internal/testkit"
 )
 
-func TestThePageExplainsCurvesHostsAndStalls(t *testing.T) {
+func TestTheDashboardExplainsCurvesHostsAndStalls(t *testing.T) {
 	t.Parallel()
 	const curve = "#learning-curve .drawing"
 	b, w := newTab(t), newWorkspace(t)
@@ -30,7 +30,7 @@ graph: {kind: geometric, agents: 30, radius: 0.45}
 strategy: {step_size: 0.02}
 faults: [{kind: noise, variance: 0.01, from_round: 300, to_round: 400}, {kind: crash, agents: [3], from_round: 500}]
 `, "--processes=3")
-	b.do(chromedp.Navigate(run.page()))
+	b.do(chromedp.Navigate(run.dashboard()))
 	b.awaitCurve("c.LastRound > 700")
 
 	host := w.child("out", "host 2")
@@ -38,7 +38,7 @@ faults: [{kind: noise, variance: 0.01, from_round: 300, to_round: 400}, {kind: c
 	defer host.Signal(syscall.SIGCONT) //nolint:errcheck // it has gone, unless the test failed
 	b.awaitText("#cause", `host 2 (agents "20" to "29") has been silent`)
 	b.awaitText("#hosts", "host 2 silent")
-	b.photograph("stalled")
+	b.screenshot("stalled")
 	testkit.NoError(t, host.Signal(syscall.SIGCONT))
 	b.await(first("#cause") + ".hidden")
 	b.click(first("#pause"))
@@ -56,14 +56,14 @@ faults: [{kind: noise, variance: 0.01, from_round: 300, to_round: 400}, {kind: c
 	b.point(curve, 0.55)
 	b.awaitText(".tip", "MSD (dB) at round")
 	tip := evaluate[string](b, first(".tip")+".innerText")
-	b.photograph("page")
+	b.screenshot("page")
 
 	whole := b.awaitCurve("true")
 	b.drag(curve, 0.4, 0.6)
 	b.awaitCurve("c.FirstRound > %f && c.LastRound < %f", 0.2*whole.LastRound, 0.7*whole.LastRound)
 	b.prefer("dark")
 	b.await(`getComputedStyle(document.body).backgroundColor === "rgb(13, 17, 23)"`)
-	b.photograph("zoomed-in-the-dark")
+	b.screenshot("zoomed-in-the-dark")
 	b.click(button("#learning-curve", "Reset zoom"))
 	b.awaitCurve("c.FirstRound < 10")
 	b.click(button("#learning-curve", "seconds"))
@@ -71,8 +71,8 @@ faults: [{kind: noise, variance: 0.01, from_round: 300, to_round: 400}, {kind: c
 	if timed := b.awaitCurve("true"); math.Abs(timed.LastRound/whole.LastRound/0.005-1) > 0.15 {
 		t.Errorf("round %.0f is drawn at %.2f s", whole.LastRound, timed.LastRound)
 	}
-	b.photograph("timed")
-	b.stayedAt(run.page())
+	b.screenshot("timed")
+	b.stayedAt(run.dashboard())
 	run.finish()
 
 	read := regexp.MustCompile(`round (\d+), ([\d.]+) s\s+−([\d.]+) from the optimum`).FindStringSubmatch(tip)
@@ -86,7 +86,7 @@ faults: [{kind: noise, variance: 0.01, from_round: 300, to_round: 400}, {kind: c
 	}
 }
 
-func TestThePageNamesTheWorstAgentsOfALargeNetwork(t *testing.T) {
+func TestTheDashboardNamesTheWorstAgentsOfALargeNetwork(t *testing.T) {
 	t.Parallel()
 	b, w := newTab(t), newWorkspace(t)
 	w.run("out", `
@@ -97,7 +97,7 @@ weights: {rule: identity}
 task: {noise_variance: {default: 0.001, 77: 100, 301: 3}}
 strategy: {step_size: 0.05}
 `, "--processes=2")
-	b.do(chromedp.Navigate(w.start("view", "out").page()))
+	b.do(chromedp.Navigate(w.start("view", "out").dashboard()))
 	b.awaitText("#worst", "dB")
 	worst := evaluate[[]string](b, `[...document.querySelectorAll("#worst b")].map(b => b.textContent)`)
 	if len(worst) != 10 || !slices.Equal(worst[:2], []string{"77", "301"}) {
@@ -105,12 +105,12 @@ strategy: {step_size: 0.05}
 	}
 	b.click(button("#worst", "301"))
 	b.awaitText("#chosen", "agent 301, host 1")
-	b.photograph("large")
+	b.screenshot("large")
 	b.do(chromedp.SendKeys("#filter [name=agent]", ",9999"))
 	b.awaitText("#notice", `unknown agent "9999"`)
 }
 
-func TestThePageFollowsAComparison(t *testing.T) {
+func TestTheDashboardFollowsAComparison(t *testing.T) {
 	t.Parallel()
 	b, w := newTab(t), newWorkspace(t)
 	run := w.startRun("out", `
@@ -123,7 +123,7 @@ cases:
   lengthy: {rounds: 100000, pace: 10ms}
   never: {}
 `)
-	address := run.page()
+	address := run.dashboard()
 	b.do(chromedp.Navigate(address))
 	b.awaitText("#comparison", "run 3 of 4: lengthy")
 	b.awaitText("#compared-curves svg", "cautious")
@@ -132,7 +132,7 @@ cases:
 	b.awaitCurve("true")
 	b.point("#compared-curves .drawing", 0.7)
 	b.awaitText(".tip", "bold")
-	b.photograph("comparison")
+	b.screenshot("comparison")
 
 	run.signal(os.Interrupt)
 	run.exits(130)
@@ -140,30 +140,4 @@ cases:
 	b.do(chromedp.Navigate(evaluate[string](b, first("#ended a")+".href")))
 	b.awaitText("main", "Learning curves")
 	b.stayedAt(address)
-}
-
-func TestAComparisonInSimulatedTimeIsDrawnAgainstSeconds(t *testing.T) {
-	t.Parallel()
-	const scenario = `
-rounds: 100
-clock: simulated
-graph: {kind: ring, agents: 6}
-network: {latency: 10ms}
-cases: {near: {}, far: {network: {latency: 400ms}}}
-`
-	w := newWorkspace(t)
-	drawn := func(parts ...string) []string {
-		return svgTexts(t, w.read(append(parts, "plots", "learning-curve.svg")...))
-	}
-	w.startRun("out", scenario).exits(0)
-	for _, texts := range [][]string{drawn("out"), drawn("out", "2-far")} {
-		if !slices.Contains(texts, "simulated time (s)") || !slices.Contains(texts, "40") || slices.Contains(texts, "100") {
-			t.Errorf("100 rounds of 400 ms are drawn with %q", texts)
-		}
-	}
-	w.startRun("out", scenario+"plot: {x: rounds}").exits(0)
-	if texts := drawn("out"); !slices.Contains(texts, "round") || !slices.Contains(texts, "100") {
-		t.Errorf("rounds are drawn with %q", texts)
-	}
-	w.startRun("untimed", "{graph: {kind: ring, agents: 6}, repeats: 2, plot: {x: seconds}}").exits(2).says("plot.x", "clock: simulated")
 }

@@ -37,24 +37,6 @@ func (p *process) logged() (lines []loggedLine) {
 	return lines
 }
 
-// runStatus is the part of `status --json` that the tests look at.
-type runStatus struct {
-	Status          string
-	Round           int
-	RoundsPerSecond float64 `json:"rounds_per_second"`
-	Members         []struct{ Health, Process string }
-	Waits           []wait `json:"waiting"`
-}
-
-type wait struct{ Agent, For, Host string }
-
-// status asks the run in the folder out.
-func (w *workspace) status() (status runStatus) {
-	w.t.Helper()
-	testkit.NoError(w.t, json.Unmarshal([]byte(w.start("status", "--run", "out", "--json").exits(0).stdout.String()), &status))
-	return status
-}
-
 func TestLogsOfAFinishedRun(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
@@ -126,7 +108,7 @@ func TestCtrlCEndsLogsThatWaitForStdin(t *testing.T) {
 	stdin, err := cmd.StdinPipe()
 	testkit.NoError(t, err)
 	testkit.NoError(t, cmd.Start())
-	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(hangTimeout, func() { _ = cmd.Process.Kill() }).Stop()
 	fmt.Fprintln(stdin, `{"level":"info","role":"agent","message":"piped"}`)
 	eventually(t, "the first line", func() bool { return strings.Contains(printed.String(), "piped") })
 	testkit.NoError(t, cmd.Process.Signal(os.Interrupt))
@@ -145,7 +127,7 @@ pace: 20ms
 graph: {file: %s}
 faults: [{kind: delay, rounds: 2, links: [[hub, late]]}, {kind: crash, agents: [gone]}]
 `, w.write("star.csv", "from,to\nhub,near\nhub,late\nhub,gone\n")), "--processes", "2")
-	run.page()
+	run.dashboard()
 	w.start("logs", "out", "--trace", "hbu").exits(2).says(`"hub"`)
 
 	follower := w.start("logs", "out", "--trace", "hub", "--json", "--tail", "0", "--rounds", "5-")
@@ -173,41 +155,13 @@ faults: [{kind: delay, rounds: 2, links: [[hub, late]]}, {kind: crash, agents: [
 	run.exits(0)
 }
 
-func TestStatusSaysWhoWaitsForWhom(t *testing.T) {
-	t.Parallel()
-	w := newWorkspace(t)
-	run := w.startRun("out", "{rounds: forever, pace: 2ms, graph: {kind: path, agents: 4}, faults: [{kind: loss, probability: 0.1}]}", "--processes", "2")
-	run.page()
-	var status runStatus
-	eventually(t, "the run to start", func() bool { status = w.status(); return status.Status == "running" && status.Round > 0 })
-
-	var pid int
-	process := status.Members[1].Process
-	_, err := fmt.Sscanf(process[strings.LastIndexByte(process, ' '):], "%d", &pid)
-	testkit.NoError(t, err)
-	testkit.NoError(t, syscall.Kill(pid, syscall.SIGSTOP))
-	defer syscall.Kill(pid, syscall.SIGCONT) //nolint:errcheck // it has gone, unless the test failed
-	eventually(t, "the run to be stuck", func() bool {
-		status = w.status()
-		return status.Members[1].Health == "silent" && status.RoundsPerSecond == 0 &&
-			slices.ContainsFunc(status.Waits, func(w wait) bool { return w.Agent == "1" && w.For == "2" && w.Host == "host 1" })
-	})
-	w.start("status", "out").exits(0).says("is waiting", "host 1 is silent", "loss on all links")
-	testkit.NoError(t, syscall.Kill(pid, syscall.SIGCONT))
-	eventually(t, "the run to go on", func() bool { return w.status().Round > status.Round+100 })
-
-	run.signal(syscall.SIGKILL)
-	run.wait()
-	w.start("status", "out").exits(3).says("psimesh resume out")
-}
-
 func TestLogsAndStatusWithoutTheFolder(t *testing.T) {
 	t.Parallel()
 	w, elsewhere, address := newWorkspace(t), newWorkspace(t), unusedAddress(t)
 	w.natsServer(address)
 	remote := []string{"--nats", address, "--name", "far"}
 	run := w.startRun("out", "{rounds: forever, pace: 5ms, graph: {kind: ring, agents: 4}}", remote...)
-	run.page()
+	run.dashboard()
 
 	follower := elsewhere.start(append([]string{"logs", "--trace", "2", "--json"}, remote...)...)
 	eventually(t, "traced rounds", func() bool { return len(follower.logged()) >= 50 })
@@ -219,7 +173,7 @@ func TestLogsAndStatusWithoutTheFolder(t *testing.T) {
 	}
 	follower.signal(os.Interrupt)
 	follower.exits(0)
-	elsewhere.start(append([]string{"logs", "--level", "info"}, remote...)...).exits(0).says("hosting agents", withoutToken(run.page()))
+	elsewhere.start(append([]string{"logs", "--level", "info"}, remote...)...).exits(0).says("hosting agents", withoutToken(run.dashboard()))
 	elsewhere.start(append([]string{"status"}, remote...)...).exits(0).says("host 0 is")
 	run.signal(os.Interrupt)
 	run.exits(0)
@@ -228,7 +182,7 @@ func TestLogsAndStatusWithoutTheFolder(t *testing.T) {
 func TestAFollowerSaysThatTheRunWasKilled(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
-	run := w.startRun("out", endlessScenario, often)
+	run := w.startRun("out", endlessScenario, frequentCheckpoints)
 	w.awaitProgress("out")
 	follower := w.start("logs", "-f", "out")
 	run.kill()

@@ -9,13 +9,6 @@ import (
 	"time"
 )
 
-// configuredServer starts an installed nats-server with a configuration, and returns its address.
-func (w *workspace) configuredServer(config string) string {
-	address := unusedAddress(w.t)
-	w.natsServer(address, "-c", w.write(strings.ReplaceAll(address, ":", "-")+".conf", config))
-	return address
-}
-
 // accountLimit is announced only after the handshake.
 const accountLimit = `accounts { mine { users: [{user: me, password: pw}], limits: {max_payload: 64KB} } }`
 
@@ -47,7 +40,7 @@ func TestARunMovesToANodeWithALowerLimit(t *testing.T) {
 	t.Parallel()
 	w, address := newWorkspace(t), unusedAddress(t)
 	generous := w.natsServer(address)
-	run := w.startRun("out", fmt.Sprintf(wideScenario, "forever, pace: 10ms"), "--nats", address, "--processes=2", often)
+	run := w.startRun("out", fmt.Sprintf(wideScenario, "forever, pace: 10ms"), "--nats", address, "--processes=2", frequentCheckpoints)
 	w.awaitProgress("out")
 	generous.kill()
 	w.natsServer(address, "-c", w.write("low.conf", "max_payload: 16KB"))
@@ -72,7 +65,7 @@ func TestARefusedRightFailsTheRunByName(t *testing.T) {
 		{"mute", "the right to publish to psimesh.a.psi.", "--processes=2"},
 		{"deaf", "the right to subscribe to psimesh.a.psi.", "--processes=2"},
 	} {
-		w, quickest := newWorkspace(t), patience
+		w, quickest := newWorkspace(t), hangTimeout
 		for try := 0; try < 3 && quickest > 5*time.Second; try++ {
 			out, began := fmt.Sprint("out", try), time.Now()
 			run := w.startRun(out, "{graph: {kind: ring, agents: 6}}", "--nats=nats://"+c.user+":pw@"+address, "--name=a", c.flag).exits(3).says(c.words)
@@ -112,8 +105,8 @@ func TestALimitOnConnectionsIsNamedInTheSummary(t *testing.T) {
 
 func TestAChangedPasswordIsReadAgain(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	broker := s.broker().hears("listening")
+	s := newCluster(t)
+	broker := s.broker().awaitStderr("listening")
 	copied := s.path(s.write("copy", s.read("credentials", "agent", "password")))
 	s.anyHost()
 	host := s.anyHost("--password-file", copied)
@@ -123,7 +116,7 @@ func TestAChangedPasswordIsReadAgain(t *testing.T) {
 	broker.kill()
 	s.write("credentials/agent/password", "another\n")
 	s.broker()
-	host.hears("no longer accepts this credential")
+	host.awaitStderr("no longer accepts this credential")
 	s.write("copy", "another\n")
 	s.awaitProgress("out")
 	coordinator.finish()
@@ -139,7 +132,7 @@ func TestLargeFramesCrossASlowLink(t *testing.T) {
 	const scenario = "{rounds: 1, trials: 500, trial_groups: 1, graph: {kind: path, agents: 2}, task: {kind: lms, dim: 2000}, strategy: {step_size: 0.0001}}"
 	w := newWorkspace(t)
 	address := w.configuredServer(`write_deadline: "2s"`)
-	link := newPoorLink(t, address)
+	link := newFaultyProxy(t, address)
 	link.bytesPerSecond.Store(10_000_000 / 8)
 	for range 2 {
 		w.start("agent", "--nats", link.address)

@@ -3,6 +3,7 @@ package e2e
 import (
 	"image/png"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,6 +18,7 @@ best: strategy.step_size
 `
 
 func TestBestKeepsEachCasesBestValue(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	p := w.start("run", w.write("s.yaml", tuned), "--out", "out", inMemory).exits(0)
 	rows := w.table("out", "comparison.csv")
@@ -46,6 +48,7 @@ func TestBestKeepsEachCasesBestValue(t *testing.T) {
 }
 
 func TestAFinishedComparisonTakesMoreRuns(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.write("net.edges", "a b\nb c\nc a\nc d\n")
 	const two = "rounds: 100\ngraph: {file: net.edges}\nrepeats: 5\ncases:\n  atc:\n  cta: {strategy: cta}\n"
@@ -79,6 +82,7 @@ func TestAFinishedComparisonTakesMoreRuns(t *testing.T) {
 }
 
 func TestPlotsTakeTheirSizeLimitsAndLabels(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.startRun("out", tuned+"plot: {width: 3.5, height: 2.5, rounds: {label: iteration}, error: {min: -70, max: -10}, swept: {label: μ}}", inMemory).exits(0)
 	size, err := png.DecodeConfig(strings.NewReader(w.read("out", "plots", "learning-curve.png")))
@@ -96,4 +100,53 @@ func TestPlotsTakeTheirSizeLimitsAndLabels(t *testing.T) {
 		t.Error("the sweep's axis lacks its label")
 	}
 	w.start("check", "out.yaml", "--set", "plot.error.min=0").exits(2).says("plot.error.max", "above min")
+}
+
+func TestAComparisonInSimulatedTimeIsDrawnAgainstSeconds(t *testing.T) {
+	t.Parallel()
+	const scenario = `
+rounds: 100
+clock: simulated
+graph: {kind: ring, agents: 6}
+network: {latency: 10ms}
+cases: {near: {}, far: {network: {latency: 400ms}}}
+`
+	w := newWorkspace(t)
+	drawn := func(parts ...string) []string {
+		return svgTexts(t, w.read(append(parts, "plots", "learning-curve.svg")...))
+	}
+	w.startRun("out", scenario).exits(0)
+	for _, texts := range [][]string{drawn("out"), drawn("out", "2-far")} {
+		if !slices.Contains(texts, "simulated time (s)") || !slices.Contains(texts, "40") || slices.Contains(texts, "100") {
+			t.Errorf("100 rounds of 400 ms are drawn with %q", texts)
+		}
+	}
+	w.startRun("out", scenario+"plot: {x: rounds}").exits(0)
+	if texts := drawn("out"); !slices.Contains(texts, "round") || !slices.Contains(texts, "100") {
+		t.Errorf("rounds are drawn with %q", texts)
+	}
+	w.startRun("untimed", "{graph: {kind: ring, agents: 6}, repeats: 2, plot: {x: seconds}}").exits(2).says("plot.x", "clock: simulated")
+}
+
+func TestALargeSweepDrawsEachCasesBest(t *testing.T) {
+	t.Parallel()
+	const scenario = tenOnARing + `rounds: 300
+trials: 8
+cases: {atc: , cta: {strategy: cta}, dgd: {strategy: dgd}, alone: {weights: identity}}
+sweep: {strategy.step_size: [0.001, 0.003, 0.01, 0.03, 0.1]}
+`
+	w := newWorkspace(t)
+	c := w.startRun("out", scenario, inMemory).exits(0).compared()
+	plot := w.read("out", "plots", "learning-curve.svg")
+	for i := 0; i < len(c.Runs); i += 5 {
+		best := c.Runs[i]
+		for _, r := range c.Runs[i : i+5] {
+			if *r.Summary.MSD < *best.Summary.MSD {
+				best = r
+			}
+		}
+		if label := best.Case + ", step size " + best.Values[0]; !strings.Contains(plot, label) || !strings.Contains(plot, "each at its best step size") {
+			t.Errorf("the plot lacks %q, or does not say what it leaves out", label)
+		}
+	}
 }

@@ -3,8 +3,6 @@
 package e2e
 
 import (
-	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -32,11 +30,11 @@ strategy: {step_size: 0.05}
 observer: {agents: 4}
 `
 
-func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
+func TestDashboardFollowsARunAndDisturbsIt(t *testing.T) {
 	t.Parallel()
 	b, w := newTab(t), newWorkspace(t)
 	run := w.startRun("out", watchedRing)
-	address := run.page()
+	address := run.dashboard()
 	b.do(chromedp.Navigate(address))
 
 	early := b.awaitCurve("true")
@@ -80,10 +78,10 @@ func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 	b.awaitText("#ended", "psimesh view out")
 	b.awaitText("#facts", digest)
 	b.awaitText("#log", "the run is completed")
-	b.photograph("ended")
+	b.screenshot("ended")
 	b.do(chromedp.Navigate(evaluate[string](b, first("#ended a")+".href")))
 	b.awaitText("main", digest)
-	b.photograph("report")
+	b.screenshot("report")
 	b.do(chromedp.Navigate("about:blank"))
 	b.stayedAt(address)
 
@@ -95,7 +93,7 @@ func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 	b.stayedAt(report)
 
 	view := w.start("view", ".")
-	b.do(chromedp.Navigate(view.page()))
+	b.do(chromedp.Navigate(view.dashboard()))
 	b.do(chromedp.Click("td a"), chromedp.WaitReady("#facts td"))
 	b.awaitText("#facts", digest)
 	b.awaitText("#log", "noise has ended")
@@ -105,22 +103,22 @@ func TestPageFollowsARunAndDisturbsIt(t *testing.T) {
 	b.click(first("#report"))
 	b.do(chromedp.WaitReady("h2 small"))
 	b.awaitText("main", digest)
-	b.stayedAt(view.page())
+	b.stayedAt(view.dashboard())
 }
 
-func TestOtherSitesCannotUseThePage(t *testing.T) {
+func TestOtherSitesCannotUseTheDashboard(t *testing.T) {
 	t.Parallel()
 	const crash = `{"fault": "{kind: crash, agents: [1]}"}`
 	w := newWorkspace(t)
 	run := w.startRun("out", watchedRing)
-	address := run.page()
+	address := run.dashboard()
 	port := strings.TrimPrefix(withoutToken(address), "http://127.0.0.1")
 	for _, headers := range [][]string{
 		{"Origin", "http://other.example"}, {"Origin", "null"}, {"Origin", "http://127.0.0.1:1"}, {"Sec-Fetch-Site", "cross-site"},
 		{"Host", "other.example" + port}, {"Host", "other.example" + port, "Origin", "http://other.example" + port}, {"Host", "localhost.other.example"},
 	} {
 		for path, method := range map[string]string{"/": "GET", "/state": "GET", "/logs": "GET", "/metrics": "GET", "/call/fault.add": "POST"} {
-			if status, _ := fetch(t, method, pageAt(t, address, path), crash, append(headers, "Content-Type", "application/json")...); status != http.StatusForbidden {
+			if status, _ := fetch(t, method, dashboardURL(t, address, path), crash, append(headers, "Content-Type", "application/json")...); status != http.StatusForbidden {
 				t.Errorf("%s %s with %q gives %d", method, path, headers, status)
 			}
 		}
@@ -135,7 +133,7 @@ func TestOtherSitesCannotUseThePage(t *testing.T) {
 			fetch(%[3]q).then(r => r.text()),
 			fetch(%[1]q, {method: "POST", body: %[2]q, headers: {"Content-Type": "application/json"}}).then(r => r.text()),
 			fetch(%[1]q, {method: "POST", body: %[2]q, mode: "no-cors"}).then(r => r.text()),
-		].map(p => p.catch(() => "")))`, pageAt(t, address, "/call/fault.add"), crash, pageAt(t, address, "/state")))
+		].map(p => p.catch(() => "")))`, dashboardURL(t, address, "/call/fault.add"), crash, dashboardURL(t, address, "/state")))
 		if strings.Join(outcomes, "") != "" {
 			t.Errorf("another site read %q", outcomes)
 		}
@@ -145,7 +143,7 @@ func TestOtherSitesCannotUseThePage(t *testing.T) {
 		t.Errorf("/metrics lacks the run:\n%s", metrics)
 	}
 	// The page's own request works, also through a mapped port, and is the only one that did.
-	if status, answer := fetch(t, "POST", pageAt(t, address, "/call/fault.add"), crash, "Content-Type", "application/json", "Host", "localhost:8080", "Origin", "http://localhost:8080"); status != http.StatusOK {
+	if status, answer := fetch(t, "POST", dashboardURL(t, address, "/call/fault.add"), crash, "Content-Type", "application/json", "Host", "localhost:8080", "Origin", "http://localhost:8080"); status != http.StatusOK {
 		t.Fatalf("the page's own request gives %d: %s", status, answer)
 	}
 	run.signal(os.Interrupt)
@@ -154,11 +152,11 @@ func TestOtherSitesCannotUseThePage(t *testing.T) {
 	}
 }
 
-func TestThePageNeedsTheTokenAndNothingTellsIt(t *testing.T) {
+func TestTheDashboardNeedsTheTokenAndNothingTellsIt(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
 	run := w.startRun("out", watchedRing, "--log-level=debug")
-	printed := run.page()
+	printed := run.dashboard()
 	address := withoutToken(printed)
 	_, token, _ := strings.Cut(printed, "=")
 	view := w.start("view", ".")
@@ -168,7 +166,7 @@ func TestThePageNeedsTheTokenAndNothingTellsIt(t *testing.T) {
 			"POST /call/fault.add", "POST /call/fault.rm", "POST /call/pause", "POST /call/logs.trace", "POST /metrics", "GET /files/out/report.html",
 		} {
 			method, path, _ := strings.Cut(target, " ")
-			for _, server := range []string{address, withoutToken(view.page())} {
+			for _, server := range []string{address, withoutToken(view.dashboard())} {
 				status, answer := fetch(t, method, server+path+query, "true", "Content-Type", "application/json", "Referer", server+"/"+query)
 				if status != http.StatusForbidden && status != http.StatusNotFound || strings.Contains(answer, token) {
 					t.Errorf("%s%s gives %d: %.100s", target, query, status, answer)
@@ -209,7 +207,7 @@ graph: {file: %s}
 observer: {agents: all, from_round: 1}
 faults: %s
 `, w.write("edges.csv", edges), faults)))
-	address := run.page()
+	address := run.dashboard()
 	trace := w.start("logs", "out", "--trace", names[3])
 	eventually(t, "a traced round", func() bool { return strings.Contains(trace.stdout.String(), `"a.b *"`) })
 	status := w.start("status", "out").exits(0).says(`\x1b[31mred`, "<script>")
@@ -256,27 +254,12 @@ faults: %s
 	}
 }
 
-// svgTexts demands well-formed XML, and returns its text.
-func svgTexts(t *testing.T, svg string) (texts []string) {
-	t.Helper()
-	for decoder := xml.NewDecoder(strings.NewReader(svg)); ; {
-		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) {
-			return texts
-		}
-		testkit.NoError(t, err)
-		if text, ok := token.(xml.CharData); ok {
-			texts = append(texts, string(text))
-		}
-	}
-}
-
 func TestStalledWatchersHoldNothingUp(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
 	run := w.startRun("out", "{rounds: forever, graph: {kind: ring, agents: 8}}")
-	figures := pageAt(t, run.page(), "/figures")
-	address := strings.TrimPrefix(withoutToken(run.page()), "http://")
+	figures := dashboardURL(t, run.dashboard(), "/figures")
+	address := strings.TrimPrefix(withoutToken(run.dashboard()), "http://")
 
 	follower := w.start("logs", "out", "--trace", "3")
 	eventually(t, "a traced round", func() bool { return follower.stdout.String() != "" })

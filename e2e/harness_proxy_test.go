@@ -14,8 +14,8 @@ import (
 	"github.com/psimesh/psimesh/internal/testkit"
 )
 
-// poorLink stands on loopback between clients and a broker of the test's own.
-type poorLink struct {
+// faultyProxy stands on loopback between clients and a broker of the test's own.
+type faultyProxy struct {
 	address string
 	// lossIn and lossOut are the percentages of messages that it drops, on their way to the clients and from them.
 	lossIn, lossOut atomic.Int64
@@ -23,12 +23,12 @@ type poorLink struct {
 	bytesPerSecond  atomic.Int64 // each way, for each client; 0 is no limit
 }
 
-func newPoorLink(t *testing.T, broker string) *poorLink {
+func newFaultyProxy(t *testing.T, broker string) *faultyProxy {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	testkit.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
-	l := &poorLink{address: listener.Addr().String()}
+	l := &faultyProxy{address: listener.Addr().String()}
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
 			server, err := net.Dial("tcp", broker)
@@ -47,7 +47,7 @@ type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
-func (l *poorLink) throttle(from io.Reader, delay *atomic.Int64) io.Reader {
+func (l *faultyProxy) throttle(from io.Reader, delay *atomic.Int64) io.Reader {
 	var free time.Time
 	return readerFunc(func(p []byte) (int, error) {
 		n, err := from.Read(p[:min(len(p), 64<<10)])
@@ -64,7 +64,7 @@ func (l *poorLink) throttle(from io.Reader, delay *atomic.Int64) io.Reader {
 }
 
 // relay copies the NATS protocol, and drops whole messages. It closes both ends when either ends.
-func (l *poorLink) relay(to io.WriteCloser, from io.Reader, source io.Closer, loss *atomic.Int64) {
+func (l *faultyProxy) relay(to io.WriteCloser, from io.Reader, source io.Closer, loss *atomic.Int64) {
 	defer to.Close()
 	defer source.Close()
 	random, in := rand.New(rand.NewPCG(1, 2)), bufio.NewReaderSize(from, 64<<10)

@@ -3,18 +3,11 @@
 package e2e
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
@@ -22,13 +15,6 @@ import (
 )
 
 const outsidePassword = "hunter2hunter2"
-
-// natsServer starts an installed nats-server, which knows nothing of psimesh.
-func (w *workspace) natsServer(address string, flags ...string) *process {
-	w.t.Helper()
-	host, port, _ := strings.Cut(address, ":")
-	return w.startProgram(testkit.Program(w.t, "nats-server"), append([]string{"-a", host, "-p", port}, flags...)...).hears("Server is ready")
-}
 
 // keepsSecret demands that a secret be in no file of a run, nothing that processes said, and no child's arguments.
 func (w *workspace) keepsSecret(secret, out string, processes ...*process) {
@@ -69,7 +55,7 @@ func TestAnOutsideClusterLosesANode(t *testing.T) {
 	nodes := []*process{start(0), start(1), start(2)}
 	w.env = []string{"NATS_URL=" + strings.Join(urls, ","), "NATS_USER=me", "NATS_PASSWORD=" + outsidePassword}
 
-	run := w.startRun("out", endlessScenario, "--processes=3", "--name=long", often)
+	run := w.startRun("out", endlessScenario, "--processes=3", "--name=long", frequentCheckpoints)
 	w.awaitProgress("out")
 	w.startRun("beside", clusterScenario, "--processes=3").exits(0).says("cannot enforce")
 	w.sameAsInOneProcess("beside")
@@ -100,7 +86,7 @@ func TestAPasswordInTheURLStaysSecret(t *testing.T) {
 		w.start("run", "--nats", "nats://me:"+outsidePassword+"/%@"+address).exits(2).says("NATS_PASSWORD"),
 	}
 	w.natsServer(address, "--user=me", "--pass="+outsidePassword)
-	run := w.startRun("out", endlessScenario, "--processes=2", "--nats", url, often)
+	run := w.startRun("out", endlessScenario, "--processes=2", "--nats", url, frequentCheckpoints)
 	w.awaitProgress("out")
 	said = append(said, run,
 		w.start("fault", "ls", "--run=out").exits(2).says("NATS_PASSWORD"),
@@ -109,27 +95,9 @@ func TestAPasswordInTheURLStaysSecret(t *testing.T) {
 	w.keepsSecret(outsidePassword, "out", said...)
 }
 
-// writeCertificate makes one for loopback, which signs itself and serves both ends.
-func (w *workspace) writeCertificate() (cert, key string) {
-	w.t.Helper()
-	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	testkit.NoError(w.t, err)
-	template := &x509.Certificate{
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
-	}
-	template.Subject.CommonName = "test"
-	certDER, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	testkit.NoError(w.t, err)
-	keyDER, err := x509.MarshalPKCS8PrivateKey(private)
-	testkit.NoError(w.t, err)
-	return w.write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}))),
-		w.write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})))
-}
-
 func TestTLS(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newCluster(t)
 	cert, key := s.writeCertificate()
 	s.natsServer(s.address, "-c", s.write("nats.conf", fmt.Sprintf("tls {cert_file: %q, key_file: %q, ca_file: %[1]q, verify: true, timeout: 60}", cert, key)))
 	url := "--nats=tls://" + s.address
@@ -141,21 +109,7 @@ func TestTLS(t *testing.T) {
 	s.address = unusedAddress(t)
 	s.broker("--tlscert", cert, "--tlskey", key)
 	s.host(0).exits(3).says("--tlsca")
-	s.host(0, "--tlsca", s.path(cert)).hears("waiting for the coordinator")
-}
-
-// embeddedServer starts a NATS server on loopback, within the test, and returns its URL.
-func embeddedServer(t *testing.T, options *server.Options) string {
-	t.Helper()
-	options.Host, options.Port, options.NoSigs, options.AuthTimeout = "127.0.0.1", server.RANDOM_PORT, true, patience.Seconds()
-	s, err := server.NewServer(options)
-	testkit.NoError(t, err)
-	s.Start()
-	t.Cleanup(s.Shutdown)
-	if !s.ReadyForConnections(patience) {
-		t.Fatal("the server did not start")
-	}
-	return s.ClientURL()
+	s.host(0, "--tlsca", s.path(cert)).awaitStderr("waiting for the coordinator")
 }
 
 func TestTLSBeforeTheGreeting(t *testing.T) {
@@ -167,8 +121,8 @@ func TestTLSBeforeTheGreeting(t *testing.T) {
 	url := embeddedServer(t, &server.Options{TLSConfig: config, TLSHandshakeFirst: true, TLSTimeout: 5})
 	plain := w.start("run", "--nats", url, "--tlsca", cert)
 
-	run := w.startRun("out", endlessScenario, "--nats", url, "--tlsca", cert, "--tlsfirst", "--processes=2", often)
-	run.page()
+	run := w.startRun("out", endlessScenario, "--nats", url, "--tlsca", cert, "--tlsfirst", "--processes=2", frequentCheckpoints)
+	run.dashboard()
 	w.awaitProgress("out")
 	w.start("fault", "ls", "--run=out").exits(0).says("loss") // the folder remembers the flag
 	run.finish()
@@ -182,11 +136,11 @@ func TestATokenLetsEveryRoleInAndStaysSecret(t *testing.T) {
 	w.start("run", "--nats", url).exits(3).says("Authorization Violation")
 
 	w.env = []string{"NATS_TOKEN=" + outsidePassword}
-	run := w.startRun("out", endlessScenario, "--nats", url, "--processes=2", often)
-	run.page()
+	run := w.startRun("out", endlessScenario, "--nats", url, "--processes=2", frequentCheckpoints)
+	run.dashboard()
 	w.awaitProgress("out")
 	w.keepsSecret(outsidePassword, "out", run,
 		w.start("fault", "ls", "--run=out").exits(0).says("loss"),
-		w.start("agent", "--nats", url, "--name=other").hears("waiting for the coordinator"))
+		w.start("agent", "--nats", url, "--name=other").awaitStderr("waiting for the coordinator"))
 	run.finish()
 }

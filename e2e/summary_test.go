@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"math"
-	"os"
 	"strings"
 	"testing"
 
@@ -11,21 +10,12 @@ import (
 	"github.com/psimesh/psimesh/internal/testkit"
 )
 
-const (
-	inMemory   = "--transport=memory"
-	tenOnARing = "graph: {kind: ring, agents: 10}\n"
-)
-
-func within(t *testing.T, what string, got, want, tolerance float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
-		t.Errorf("%s is %.4g, want %.4g ± %g", what, got, want, tolerance)
-	}
-}
+const tenOnARing = "graph: {kind: ring, agents: 10}\n"
 
 func heartScale(t *testing.T) string { return testkit.Shared(t, "data/tables/heart_scale") }
 
 func TestRunsFarFromTheirSteadyStateAreNotSettled(t *testing.T) {
+	t.Parallel()
 	const scenario = tenOnARing + `trials: 5
 cases:
   delay: {faults: [{kind: delay, rounds: 20}]}
@@ -51,6 +41,7 @@ cases:
 
 // The error is level between two halvings of the step, and falls by 3 dB at each.
 func TestAPlateauBetweenHalvingsIsNotSettled(t *testing.T) {
+	t.Parallel()
 	s := newWorkspace(t).run("out", tenOnARing+"rounds: 1010\ntrials: 32\nstrategy: {step_size: 0.2, schedule: halving, decay_rounds: 500}", inMemory)
 	if *s.Settled {
 		t.Errorf("it is settled at %.1f dB", *s.MSD)
@@ -58,6 +49,7 @@ func TestAPlateauBetweenHalvingsIsNotSettled(t *testing.T) {
 }
 
 func TestARisingRunSaysSo(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.start("run", "demo", "--set", "strategy=dgd", "--set", "subspace.rank=4", "--set", "trials=2", "--set", "observer=", "--set", "expect=",
 		"--set", "weights=optimal", "--out", "out", inMemory).wait()
@@ -68,6 +60,7 @@ func TestARisingRunSaysSo(t *testing.T) {
 
 // The survivors get 66 of the 81 held-out rows right, and an estimate that is still 0 gets 43.
 func TestOnlyLiveHonestAgentsAreScored(t *testing.T) {
+	t.Parallel()
 	scenario := fmt.Sprintf(`graph: {kind: complete, agents: 10}
 strategy: {step_size: 0.1}
 task: {kind: logistic, ridge: 0.01, data: {file: %q, held_out: 0.3}}
@@ -84,6 +77,7 @@ cases:
 }
 
 func TestTheOptimumHasTheLeastTrainingLoss(t *testing.T) {
+	t.Parallel()
 	scenario := fmt.Sprintf(`rounds: 3000
 graph: {kind: ring, agents: 10}
 task: {kind: logistic, data: {file: %q, split: dirichlet, held_out: 0.2}, ridge: 0.01}
@@ -106,6 +100,7 @@ cases:
 
 // Agent a's rows ask for w = 0, and b's for w = 4.
 func TestTrainingLossIsTheNetworksObjective(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.write("rows.csv", "who,x,y\na,1,0\nb,1,4\nb,1,4\n")
 	w.write("net.edges", "a b\n")
@@ -124,6 +119,7 @@ cases:
 }
 
 func TestBytesAreThoseOfOneTrialOnTheLinksInUse(t *testing.T) {
+	t.Parallel()
 	const scenario = `rounds: 500
 graph: {kind: ring, agents: 16}
 cases:
@@ -149,6 +145,7 @@ cases:
 }
 
 func TestCasesWithDifferentOptimaAreComparedFromTheTargets(t *testing.T) {
+	t.Parallel()
 	const scenario = `seed: 19
 trials: 20
 rounds: 1500
@@ -172,6 +169,7 @@ cases:
 }
 
 func TestACrashThatMovesTheOptimumKeepsOneReference(t *testing.T) {
+	t.Parallel()
 	// Agent 2 alone has the label 3, so the least mean of the three squared errors is at 1, and without it at 0.
 	const scenario = `graph: {kind: complete, agents: 3}
 rounds: 600
@@ -198,6 +196,7 @@ cases:
 }
 
 func TestAFaultsPeakCostAndRecoveryAreShown(t *testing.T) {
+	t.Parallel()
 	const scenario = tenOnARing + `rounds: 800
 trials: 20
 strategy: {step_size: 0.05}
@@ -213,6 +212,7 @@ faults: [{kind: crash, agents: [3], state: lose, from_round: 400, to_round: 450}
 }
 
 func TestTheoryIsWithinADecibelOnDataSets(t *testing.T) {
+	t.Parallel()
 	scenario := fmt.Sprintf(`rounds: 5000
 task: {kind: logistic, data: {file: %q}}
 cases:
@@ -226,6 +226,7 @@ cases:
 }
 
 func TestThereIsNoBandOnceTrialsShareAFault(t *testing.T) {
+	t.Parallel()
 	const scenario = tenOnARing + `rounds: 40
 trials: 16
 cases:
@@ -248,6 +249,7 @@ cases:
 
 // Twelve seeds of one problem, whose mean error theory gives exactly.
 func TestBandsCoverTheTrueMean(t *testing.T) {
+	t.Parallel()
 	const scenario = tenOnARing + `rounds: 1000
 task: {regressor_variance: 1, noise_variance: 0.1}
 strategy: {step_size: 0.1}
@@ -271,38 +273,8 @@ repeats: 12
 	}
 }
 
-func TestAnEmptiedCaseIsDropped(t *testing.T) {
-	w := newWorkspace(t)
-	w.write("s.yaml", tenOnARing+"cases: {atc: {}, alone: {weights: identity}, step 0.1: {strategy.step_size: 0.1}}")
-	if runs := w.start("check", "s.yaml", "--json", "--set", "cases.alone=", "--set", "cases.step 0.1=").exits(0).compared().Runs; len(runs) != 1 || runs[0].Case != "atc" {
-		t.Errorf("the runs are %+v", runs)
-	}
-	w.start("check", "s.yaml", "--set", "cases.alome=").exits(2).says(`did you mean "alone"`)
-}
-
-func TestALargeSweepDrawsEachCasesBest(t *testing.T) {
-	const scenario = tenOnARing + `rounds: 300
-trials: 8
-cases: {atc: , cta: {strategy: cta}, dgd: {strategy: dgd}, alone: {weights: identity}}
-sweep: {strategy.step_size: [0.001, 0.003, 0.01, 0.03, 0.1]}
-`
-	w := newWorkspace(t)
-	c := w.startRun("out", scenario, inMemory).exits(0).compared()
-	plot := w.read("out", "plots", "learning-curve.svg")
-	for i := 0; i < len(c.Runs); i += 5 {
-		best := c.Runs[i]
-		for _, r := range c.Runs[i : i+5] {
-			if *r.Summary.MSD < *best.Summary.MSD {
-				best = r
-			}
-		}
-		if label := best.Case + ", step size " + best.Values[0]; !strings.Contains(plot, label) || !strings.Contains(plot, "each at its best step size") {
-			t.Errorf("the plot lacks %q, or does not say what it leaves out", label)
-		}
-	}
-}
-
 func TestARunSaysThatNobodyWasLeft(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	for _, from := range []string{"1", "190"} {
 		s := w.run("from"+from, tenOnARing+"rounds: 200", "--set", "faults.0={kind: crash, count: 10, from_round: "+from+"}", inMemory)
@@ -310,19 +282,4 @@ func TestARunSaysThatNobodyWasLeft(t *testing.T) {
 			t.Errorf("from round %s: %+v", from, s)
 		}
 	}
-}
-
-// An agent that gets rows of one class has no best intercept of its own. The search for it must end.
-func TestAnUnboundedInterceptIsRefused(t *testing.T) {
-	rows, err := os.ReadFile("testdata/one-class-agent.csv")
-	testkit.NoError(t, err)
-	w := newWorkspace(t)
-	w.write("rows.csv", string(rows))
-	const scenario = `seed: 2063
-graph: {kind: complete, agents: 5}
-task: {kind: logistic, data: {file: rows.csv, split: dirichlet, held_out: 0.2}, ridge: 0.6, intercept: true}
-subspace: {kind: overlapping, shared: [{entries: [0]}]}
-weights: projection
-`
-	w.start("check", w.write("s.yaml", scenario)).exits(2).says("no unique minimiser")
 }
