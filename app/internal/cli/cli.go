@@ -3,6 +3,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent"
 	"github.com/psimesh/psimesh/app/internal/experiment"
+	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/internal/format"
 )
 
@@ -40,11 +42,10 @@ func Main(args []string, extensions agent.Kinds) int {
 	switch {
 	case err == nil || code == exitPipeClosed:
 		return code
-	case code != 0:
-	case ctx.Err() != nil:
+	case code == 0 && ctx.Err() != nil:
 		code = exitInterrupted
 		err = experiment.ErrInterrupted
-	default:
+	case code == 0:
 		code = exitBadInput
 	}
 	a.say(zap.ErrorLevel, "psimesh: "+err.Error())
@@ -90,14 +91,35 @@ func flagError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 }
 
+// argumentOr returns a command's optional argument.
+func argumentOr(args []string, fallback string) string {
+	if len(args) == 0 {
+		return fallback
+	}
+	return args[0]
+}
+
 func (a *app) kinds() agent.Kinds { return agent.AllKinds(a.extensions, a.allowExec) }
 
 func (a *app) printJSON(value any) error {
-	encoder := json.NewEncoder(a.stdout)
-	if a.jsonLog == nil {
-		encoder.SetIndent("", "  ")
+	if a.jsonLog != nil {
+		return json.NewEncoder(a.stdout).Encode(value)
 	}
-	return encoder.Encode(value)
+	return report.JSON(value)(a.stdout)
+}
+
+// writeOut writes text to a new file or, without a path, to stdout.
+func (a *app) writeOut(path, text string, mode os.FileMode) error {
+	if path == "" {
+		_, err := fmt.Fprint(a.stdout, text)
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
 }
 
 // printableLines makes text of several lines safe on a terminal.

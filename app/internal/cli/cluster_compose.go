@@ -61,11 +61,7 @@ func (a *app) writeCompose(ctx context.Context, args []string, f *composeFlags) 
 	if err != nil {
 		return err
 	}
-	if f.out != "" {
-		return writeNew(f.out, text)
-	}
-	_, err = fmt.Fprint(a.stdout, text)
-	return err
+	return a.writeOut(f.out, text, 0o666)
 }
 
 func (a *app) configureStack(ctx context.Context, args []string, f *composeFlags) error {
@@ -76,11 +72,11 @@ func (a *app) configureStack(ctx context.Context, args []string, f *composeFlags
 	if f.Brokers < 1 || f.Brokers > compose.MaxBrokers {
 		return fmt.Errorf("--brokers takes a number from 1 to %d", compose.MaxBrokers)
 	}
-	f.Hosts, f.AllowExec, f.Scenario = count.number, a.allowExec, append(args, examples.Tour)[0]
+	f.Hosts, f.AllowExec, f.Scenario = count.number, a.allowExec, argumentOr(args, examples.Tour)
 	if len(args) == 0 && count.number > 0 {
 		return nil
 	}
-	if f.Agents, err = a.agentsOf(ctx, []string{f.Scenario}); err != nil {
+	if f.Agents, err = a.agentsOf(ctx, f.Scenario); err != nil {
 		return err
 	}
 	if f.Hosts, err = count.of(len(f.Agents)); err != nil {
@@ -97,7 +93,7 @@ func (a *app) chooseImage(f *composeFlags) (err error) {
 	if f.Image != "" {
 		return nil
 	}
-	if f.binary+f.base != "" || extended && f.Build == "" {
+	if f.binary != "" || f.base != "" || extended && f.Build == "" {
 		return a.packBinary(f)
 	}
 	source := cmp.Or(f.Build, ".")
@@ -129,8 +125,8 @@ func (a *app) packBinary(f *composeFlags) (err error) {
 }
 
 // agentsOf checks a scenario and names its agents. For a comparison, they are those of its first run.
-func (a *app) agentsOf(ctx context.Context, args []string) ([]string, error) {
-	_, grid, err := (&scenarioFlags{}).open(args)
+func (a *app) agentsOf(ctx context.Context, name string) ([]string, error) {
+	_, grid, err := (&scenarioFlags{}).open([]string{name})
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func (a *app) runOnce(ctx context.Context, runner *experiment.Runner, args []str
 	runner.Command = a.planner().Fingerprint(job, s, grid)
 	dir := result.FindCommand(runner.Command, f.run.out)
 	if dir == "" {
-		return a.runOpened(ctx, runner, s, grid, f.run.out)
+		return a.runScenario(ctx, runner, s, grid, f.run.out)
 	}
 	if summary, err := result.ReadSummary(dir); err == nil && summary.Final() {
 		a.say(zap.InfoLevel, fmt.Sprintf("This command has finished its run, in %s. For a new one, %s.", dir, another))

@@ -50,12 +50,8 @@ func (a *app) controlCommand(c control) *cobra.Command {
 		Long:    c.short + ".\n" + c.long,
 		Example: fmt.Sprintf("  psimesh %s\n  psimesh %[1]s --name default --nats nats://broker:4222 --password-file credentials/operator/password", c.use),
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := folderArgument(cmd, args); err != nil {
-				return err
-			}
-			return a.control(cmd.Context(), c, &flags)
-		},
+		PreRunE: folderArgument,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.control(cmd.Context(), c, &flags) },
 	}
 	flags.register(cmd)
 	return cmd

@@ -88,7 +88,7 @@ func (d *display) watch(live *launch.Live) (stop func()) {
 	stopShowing := d.live.Show(live)
 	_ = d.console.Sync()
 	d.open(live)
-	stopProgress := d.screen.follow(func() report.Progress { return report.ProgressOf(live.Snapshot(), live.Plan.Optimum != nil) })
+	stopProgress := d.screen.follow(live.Progress)
 	return func() {
 		stopShowing()
 		stopProgress()

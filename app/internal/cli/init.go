@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,31 +19,16 @@ func (a *app) initCommand() *cobra.Command {
 		Example: "  psimesh init > mine.yaml\n  psimesh init tomography-dense --out dense.yaml",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			name := append(args, examples.Default)[0]
+			name := argumentOr(args, examples.Default)
 			text, ok := examples.Text(name)
 			if !ok {
 				return section.Unknown("example", name, examples.Names())
 			}
-			if out == "" {
-				_, err := fmt.Fprint(a.stdout, text)
-				return err
-			}
-			return writeNew(out, text)
+			return a.writeOut(out, text, 0o666)
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "write to `FILE`, which must not exist")
 	return cmd
-}
-
-func writeNew(path, text string) error { return writeNewAs(path, text, 0o666) }
-
-func writeNewAs(path, text string, mode os.FileMode) error {
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, mode)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
 }
 
 func listExamples() string {

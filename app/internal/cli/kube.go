@@ -87,11 +87,7 @@ func (a *app) writeManifests(ctx context.Context, name string, f *kubeFlags) err
 	if err != nil {
 		return err
 	}
-	if f.out != "" {
-		return writeNewAs(f.out, text, 0o600)
-	}
-	_, err = fmt.Fprint(a.stdout, text)
-	return err
+	return a.writeOut(f.out, text, 0o600) // it holds passwords
 }
 
 // chooseBroker leaves $NATS_URL aside, which is what this machine reaches, and not what a pod does.
@@ -114,6 +110,10 @@ func (a *app) sizeRoles(ctx context.Context, grid *scenario.Grid, f *kubeFlags) 
 	pl := a.planner()
 	pl.RemoteHosts = true
 	f.Memory = map[string]int64{}
+	collect := func(file section.File) string {
+		files = append(files, string(file))
+		return ""
+	}
 	var infeasible error
 	for i := range grid.Runs() {
 		v, err := grid.Variant(i)
@@ -124,7 +124,7 @@ func (a *app) sizeRoles(ctx context.Context, grid *scenario.Grid, f *kubeFlags) 
 		if err != nil {
 			return nil, err
 		}
-		if _, err := s.Encode(func(file section.File) string { files = append(files, string(file)); return "" }); err != nil {
+		if _, err := s.Encode(collect); err != nil {
 			return nil, err
 		}
 		p, err := pl.Plan(ctx, v.Document)
@@ -160,10 +160,7 @@ func (f *kubeFlags) fit(p *planner.Plan, count hostCount) (err error) {
 	var all int64
 	for host := range proto.Member(placement.Hosts) {
 		first, end := placement.Range(host)
-		need := p.Memory(first, end)
-		for _, agent := range p.Agents[first:end] {
-			need += 8 * int64(len(agent.Shard.Values)+len(agent.Shard.HeldOut))
-		}
+		need := experiment.HostMemory(p, first, end)
 		widen(deploy.Agent, need)
 		all += need
 	}

@@ -34,11 +34,9 @@ func (a *app) logsCommand() *cobra.Command {
   psimesh logs --agent 3,4 --host 0
   psimesh logs --trace 17              # each round's ψ, and who was fresh, stale or missing
   psimesh logs --role coordinator --rounds 500-1000 --grep crash --json`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := folderArgument(cmd, args); err != nil {
-				return err
-			}
+		Args:    cobra.MaximumNArgs(1),
+		PreRunE: folderArgument,
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			err := a.printLogs(cmd.Context(), &f)
 			if f.follow && cmd.Context().Err() != nil {
 				return nil // Ctrl-C is how one stops following
@@ -97,7 +95,9 @@ func (a *app) printLines(ctx context.Context, f *logsFlags, source logSource) er
 			}
 		}
 		if tailing {
-			if kept, tailing = kept[max(len(kept)-f.tail, 0):], chunk.More; tailing {
+			kept = kept[max(len(kept)-f.tail, 0):]
+			tailing = chunk.More
+			if tailing {
 				continue
 			}
 		}

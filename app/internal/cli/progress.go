@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/psimesh/psimesh/app/internal/launch"
 	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/internal/logs"
 )
@@ -58,24 +60,22 @@ func (s *screen) setBar(bar string) {
 
 // follow shows progress until stop is called: as a bar on a terminal, and else as a line now and then.
 func (s *screen) follow(progress func() report.Progress) (stop func()) {
-	period, show := plainPeriod, func() { fmt.Fprintf(s, "  %v\n", progress()) }
+	period := plainPeriod
+	show := func() { fmt.Fprintf(s, "  %v\n", progress()) }
 	if logs.Columns(s.out) > 0 {
 		period, show = barPeriod, func() { s.setBar(bar(progress(), logs.Columns(s.out), logs.PaintFor(s.out))) }
 	}
-	done := make(chan struct{})
-	var showing sync.WaitGroup
-	showing.Go(func() {
+	return launch.InBackground(func(ctx context.Context) {
 		for tick := time.Tick(period); ; {
 			select {
 			case <-tick:
 				show()
-			case <-done:
+			case <-ctx.Done():
 				s.setBar("")
 				return
 			}
 		}
 	})
-	return func() { close(done); showing.Wait() }
 }
 
 // bar never fills its line, since a line that wraps cannot be erased.

@@ -19,7 +19,7 @@ func (a *app) resumeCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withLocalRunner(&placement, func(runner *experiment.Runner) error {
-				return a.resume(cmd.Context(), runner, append(args, result.Latest)[0])
+				return a.resume(cmd.Context(), runner, argumentOr(args, result.Latest))
 			})
 		},
 	}
@@ -50,7 +50,7 @@ func (a *app) replayCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withLocalRunner(&placement, func(runner *experiment.Runner) error {
-				return a.replay(cmd.Context(), runner, append(args, result.Latest)[0], out)
+				return a.replay(cmd.Context(), runner, argumentOr(args, result.Latest), out)
 			})
 		},
 	}

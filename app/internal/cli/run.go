@@ -36,7 +36,13 @@ func (a *app) runCommand() *cobra.Command {
   psimesh run mine.yaml --nats nats://localhost:4222 --json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withLocalRunner(&placement, func(runner *experiment.Runner) error { return a.runScenario(cmd.Context(), runner, args, &flags) })
+			return a.withLocalRunner(&placement, func(runner *experiment.Runner) error {
+				s, grid, err := flags.open(args)
+				if err != nil {
+					return err
+				}
+				return a.runScenario(cmd.Context(), runner, s, grid, flags.out)
+			})
 		},
 	}
 	flags.register(cmd)
@@ -45,15 +51,7 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 // runScenario runs a scenario, or its comparison, and prints the results.
-func (a *app) runScenario(ctx context.Context, runner *experiment.Runner, args []string, flags *runFlags) error {
-	s, grid, err := flags.open(args)
-	if err != nil {
-		return err
-	}
-	return a.runOpened(ctx, runner, s, grid, flags.out)
-}
-
-func (a *app) runOpened(ctx context.Context, runner *experiment.Runner, s experiment.Scenario, grid *scenario.Grid, out string) error {
+func (a *app) runScenario(ctx context.Context, runner *experiment.Runner, s experiment.Scenario, grid *scenario.Grid, out string) error {
 	if grid.Compares() {
 		c, err := runner.Compare(ctx, s, out)
 		return a.concludeComparison(c, err, experiment.JudgeComparison)

@@ -37,22 +37,18 @@ func (f *scenarioFlags) apply(d *scenario.Document) error {
 			return err
 		}
 	}
-	var errs [3]error
-	if f.seed != "" {
-		errs[0] = d.Set("--seed", "seed="+f.seed)
+	set := func(key, given, value string) error {
+		if given == "" {
+			return nil
+		}
+		return d.Set("--"+key, key+"="+value)
 	}
-	if f.repeats != "" {
-		errs[1] = d.Set("--repeats", "repeats="+f.repeats)
-	}
-	if f.figure != "" {
-		errs[2] = d.Set("--figure", "figure=["+f.figure+"]")
-	}
-	return errors.Join(errs[:]...)
+	return errors.Join(set("seed", f.seed, f.seed), set("repeats", f.repeats, f.repeats), set("figure", f.figure, "["+f.figure+"]"))
 }
 
 // open reads the scenario that args name, and the runs that it and the flags ask for.
 func (f *scenarioFlags) open(args []string) (experiment.Scenario, *scenario.Grid, error) {
-	s, err := experiment.Open(append(args, examples.Default)[0])
+	s, err := experiment.Open(argumentOr(args, examples.Default))
 	if err != nil {
 		return s, nil, err
 	}

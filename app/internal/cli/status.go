@@ -23,12 +23,8 @@ func (a *app) statusCommand() *cobra.Command {
 		Long:    "Show a run's round, speed, hosts and faults, and who waits for whom. For a run that has ended, show its summary.",
 		Example: "  psimesh status\n  psimesh status --run runs/mine/20250131-120000 --json",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := folderArgument(cmd, args); err != nil {
-				return err
-			}
-			return a.printStatus(cmd.Context(), &flags)
-		},
+		PreRunE: folderArgument,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.printStatus(cmd.Context(), &flags) },
 	}
 	flags.register(cmd)
 	return cmd

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -68,11 +66,8 @@ func (a *app) writeTomography(folder *result.Folder, title string, found *score.
 		errs = append(errs, folder.Write(result.BlocksFile, found.WriteBlocks))
 	}
 	errs = append(errs, report.Document{Title: title, Rows: rows, Figures: figure.Tomography(found)}.Write(folder.Dir))
-	errs = append(errs, folder.Write(result.SummaryFile, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(map[string]any{"format": result.Format, "tomography": found, "notes": append([]string{}, notes...)})
-	}))
+	summary := map[string]any{"format": result.Format, "tomography": found, "notes": append([]string{}, notes...)}
+	errs = append(errs, folder.Write(result.SummaryFile, report.JSON(summary)))
 	if err := errors.Join(errs...); err != nil {
 		return &exitError{exitFailed, err}
 	}
@@ -89,10 +84,11 @@ func (a *app) writeTomography(folder *result.Folder, title string, found *score.
 // addStrongestLinks lists a few links, with an arrow where the evidence has a direction.
 func addStrongestLinks(rows *report.Rows, r *estimate.Result) {
 	const listed = 10
+	pair := func(from, to int) estimate.Pair { return r.Pairs[estimate.PairIndex(len(r.Names), from, to)] }
 	links := slices.DeleteFunc(slices.Clone(r.Distinct(&r.Estimate)), func(p estimate.Pair) bool { return !p.Linked })
 	slices.SortStableFunc(links, func(a, b estimate.Pair) int { return cmp.Compare(b.Score, a.Score) })
 	for _, link := range links[:min(listed, len(links))] {
-		p, back := r.Pairs[estimate.PairIndex(len(r.Names), link.From, link.To)], r.Pairs[estimate.PairIndex(len(r.Names), link.To, link.From)]
+		p, back := pair(link.From, link.To), pair(link.To, link.From)
 		if !r.Directed && back.Z > p.Z {
 			p, back = back, p
 		}

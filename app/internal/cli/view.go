@@ -20,7 +20,7 @@ func (a *app) viewCommand() *cobra.Command {
 		Example: "  psimesh view\n  psimesh view runs/latest --page 127.0.0.1:8080",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.view(cmd.Context(), append(args, result.Runs)[0], flags)
+			return a.view(cmd.Context(), argumentOr(args, result.Runs), flags)
 		},
 	}
 	flags.register(cmd, "serve the dashboard at `ADDR`; off only lists the runs")

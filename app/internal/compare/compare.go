@@ -63,8 +63,17 @@ type Run struct {
 // Record takes in how the run ended.
 func (r *Run) Record(s *result.Summary) { r.Summary, r.Status, r.Error = s, s.Status, s.Error }
 
+// Reset makes it a run that has yet to begin.
+func (r *Run) Reset() {
+	r.Summary = nil
+	r.Status = Waiting
+	r.Error = ""
+}
+
 // Ended reports whether the run has nothing left to resume.
 func (r *Run) Ended() bool { return r.Status == Infeasible || r.Summary != nil && r.Summary.Final() }
+
+func (r Run) hasFaults() bool { return r.Summary != nil && r.Summary.Faults != nil }
 
 func (s Setting) equal(t Setting) bool { return s.Case == t.Case && slices.Equal(s.Values, t.Values) }
 
@@ -109,6 +118,11 @@ func (c *Comparison) RunLabel(i int) string {
 		return strings.TrimPrefix(fmt.Sprintf("%s, seed=%d", label, c.Runs[i].Seed), ", ")
 	}
 	return label
+}
+
+// Caption names run i and its place among all.
+func (c *Comparison) Caption(i int) string {
+	return fmt.Sprintf("run %d of %d: %s", i+1, len(c.Runs), c.RunLabel(i))
 }
 
 // folderName is safe on any file system, and its number keeps it apart from the others.

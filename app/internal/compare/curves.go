@@ -163,7 +163,7 @@ func (c *Comparison) lineOf(g Group, fromTarget bool) (l line, err error) {
 	l.Series = figure.Curve(name, meanCurve(curves), samples, nil)
 	l.Clock = figure.MeanClock(clocks)
 	l.bandless = samples > 1 && !l.diverged && len(l.Low) > 0 && math.IsNaN(l.Low[len(l.Low)-1])
-	if level, ok := g.Figures[theory].Value.(float64); ok && runs[0].Summary.Faults == nil {
+	if level, ok := g.Figures[theory].Value.(float64); ok && !runs[0].hasFaults() {
 		l.Theory = []float64{level}
 	}
 	return l, nil
@@ -206,7 +206,8 @@ func cutDiverged(lines []line) {
 	for i := range lines {
 		l := &lines[i]
 		if end := slices.IndexFunc(l.Y, func(y float64) bool { return y > ceiling }); end > 0 {
-			l.X, l.Y, l.Low, l.High = l.X[:end], l.Y[:end], nil, nil
+			l.X, l.Y = l.X[:end], l.Y[:end]
+			l.Low, l.High = nil, nil
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
@@ -124,7 +125,7 @@ func (d *Draft) store(f *Folder, runs []int) error {
 			continue
 		}
 		r.Folder = folderName(first+n, first+len(runs)-1, d.RunLabel(i))
-		r.Status, r.Summary = Waiting, nil
+		r.Reset()
 		f.insert(r)
 		err := f.files.Write(scenarioFile(&r), func(w io.Writer) error {
 			_, err := w.Write(d.scenarios[i])
@@ -176,7 +177,7 @@ func Read(dir string) (*Comparison, error) {
 		if r.Status == Infeasible {
 			continue
 		}
-		r.Status, r.Error, r.Summary = Waiting, "", nil
+		r.Reset()
 		if s, err := result.ReadSummary(c.Dir(r)); err == nil {
 			r.Record(s)
 		} else if !errors.Is(err, os.ErrNotExist) {
@@ -261,10 +262,4 @@ func (f *Folder) WriteTables() error {
 	return errors.Join(append(errs, f.writeJSON())...)
 }
 
-func (f *Folder) writeJSON() error {
-	return f.files.Write(File, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(f.Comparison)
-	})
-}
+func (f *Folder) writeJSON() error { return f.files.Write(File, report.JSON(f.Comparison)) }

@@ -96,7 +96,7 @@ func (c *Comparison) addWholeFigures(r *Run, figures map[string]any) {
 			_, ok := run.Summary.Evaluation[whole]
 			return ok
 		}
-		moved := r.Summary.Faults != nil && r.Summary.Faults.OptimumMoved
+		moved := r.hasFaults() && r.Summary.Faults.OptimumMoved
 		if value, ok := r.Summary.Evaluation[name]; ok && !has(*r) && !moved && slices.ContainsFunc(c.Runs, has) {
 			figures["evaluation."+whole] = value
 		}
@@ -125,8 +125,7 @@ func (c *Comparison) mainFigure(groups []Group) string {
 func (r Run) measuresSome() bool { return r.Summary != nil && r.Summary.MeasuredAgents != nil }
 
 func (g Group) optimumMoved() bool {
-	s := g.Runs[0].Summary
-	return s != nil && s.Faults != nil && s.Faults.OptimumMoved
+	return g.Runs[0].hasFaults() && g.Runs[0].Summary.Faults.OptimumMoved
 }
 
 // referenceNotes says where errors are measured from different points.
@@ -162,5 +161,5 @@ const ownReference = "the faults' figures are measured from each run's own optim
 
 // mixesReferences reports whether the faults' figures stand beside one that is measured from elsewhere.
 func (c *Comparison) mixesReferences(mainFigure string) bool {
-	return mainFigure != "msd_db" && c.optimaDiffer() && slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Summary != nil && r.Summary.Faults != nil })
+	return mainFigure != "msd_db" && c.optimaDiffer() && slices.ContainsFunc(c.Runs, Run.hasFaults)
 }

@@ -43,8 +43,7 @@ func (f *Folder) WriteReport(shared *planner.Plan) error {
 		figures = append(figures, f.sweepFigure(f.Groups(), key))
 	}
 	d := report.Document{
-		Title: f.Scenario, Rows: f.Remarks(), Table: f.Sheet().Rows, Figures: figures,
-		Command: "psimesh replay .    # in the folder of this report",
+		Title: f.Scenario, Rows: f.Remarks(), Table: f.Sheet().Rows, Figures: figures, Command: report.ReplayCommand,
 	}
 	for _, g := range groups {
 		link, first := "", &g.Runs[0]
@@ -57,8 +56,8 @@ func (f *Folder) WriteReport(shared *planner.Plan) error {
 }
 
 func (g Group) outlivesFault() bool {
-	s := g.Runs[0].Summary
-	return s != nil && s.Faults != nil && slices.ContainsFunc(s.Faults.Faults, func(e schedule.Effect) bool { return e.After != nil })
+	first := g.Runs[0]
+	return first.hasFaults() && slices.ContainsFunc(first.Summary.Faults.Faults, func(e schedule.Effect) bool { return e.After != nil })
 }
 
 // chosen returns the figures to draw, the main one first.

@@ -77,7 +77,7 @@ func (c *Comparison) Sheet() Sheet {
 			sheet.Notes.Add("figure", report.Doubt, "no completed run has a single value for %s", key)
 		}
 	}
-	if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Summary != nil && r.Summary.Faults != nil && r.Summary.Theory.MSD != nil }) {
+	if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.hasFaults() && r.Summary.Theory.MSD != nil }) {
 		sheet.Notes.Add("theory", report.Plain, "is for the same runs without faults")
 	}
 	if slices.Contains(sheet.figures, "faults.during_db") {
@@ -193,7 +193,8 @@ func (s Sheet) Panels(width int) [][][]string {
 		for _, row := range s.Rows {
 			panel = append(panel, slices.Concat(row[:s.keys], row[from:to]))
 		}
-		panels, from = append(panels, panel), to
+		panels = append(panels, panel)
+		from = to
 	}
 	return panels
 }

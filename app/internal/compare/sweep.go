@@ -112,16 +112,17 @@ func (c *Comparison) sweepSeries(groups []Group, x xAxis, key string) []figure.S
 	for _, g := range slices.SortedStableFunc(slices.Values(groups), func(a, b Group) int { return cmp.Compare(x.position(a), x.position(b)) }) {
 		name, mean := nameOf(g), g.Figures[key]
 		s := &series[slices.IndexFunc(series, func(s figure.Series) bool { return s.Name == name })]
-		y, spread, theory := mean.number(), math.NaN(), g.Figures[theoryOf[key]].number()
+		spread := math.NaN()
 		if mean.Seeds > 1 {
 			spread = figure.StudentT95(mean.Seeds) * mean.StdError
 		}
-		if first := g.Runs[0].Summary; first != nil && first.Faults != nil {
+		theory := g.Figures[theoryOf[key]].number()
+		if g.Runs[0].hasFaults() {
 			theory = math.NaN() // it is for a run without faults
 		}
-		s.X, s.Y, s.Theory = append(s.X, x.position(g)), append(s.Y, y), append(s.Theory, theory)
+		s.AddInterval(x.position(g), mean.number(), spread)
+		s.Theory = append(s.Theory, theory)
 		s.Unsettled = append(s.Unsettled, g.unsettled())
-		s.Low, s.High = append(s.Low, y-spread), append(s.High, y+spread)
 	}
 	for i := range series {
 		if x.numbers == nil || !hasNumber(series[i].Theory) {

@@ -132,10 +132,11 @@ func (c *Comparison) writeMeans(w io.Writer) error {
 
 // cell writes a figure at full precision, and a count without an exponent.
 func cell(value any) string {
+	if value == nil {
+		return ""
+	}
 	if number, ok := value.(float64); ok && number == float64(int64(number)) {
 		return strconv.FormatInt(int64(number), 10)
-	} else if value == nil {
-		return ""
 	}
 	return fmt.Sprint(value)
 }

@@ -129,14 +129,16 @@ func (a Archive) serveList(w http.ResponseWriter, r *http.Request) {
 // serveFile serves reports and plots alone. They may come from anyone, so they run no script.
 func (a Archive) serveFile(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("path")
-	root, err := os.OpenRoot(a.dir)
-	if err == nil {
-		defer root.Close() //nolint:errcheck // only read
-	}
-	if err != nil || path.Base(name) != result.ReportFile && path.Base(path.Dir(name)) != result.PlotsDir {
+	if path.Base(name) != result.ReportFile && path.Base(path.Dir(name)) != result.PlotsDir {
 		http.NotFound(w, r)
 		return
 	}
+	root, err := os.OpenRoot(a.dir)
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	defer root.Close() //nolint:errcheck // only read
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'; form-action 'none'")
 	http.ServeFileFS(w, r, root.FS(), name)
 }

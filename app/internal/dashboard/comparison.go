@@ -81,8 +81,7 @@ func (l *liveComparison) state(run string, p report.Progress) *comparisonState {
 			done++
 		}
 	}
-	headline := fmt.Sprintf("run %d of %d: %s", i+1, len(l.read.Runs), l.read.RunLabel(i))
-	return &comparisonState{format.Printable(headline), done / float64(len(l.read.Runs)), l.table}
+	return &comparisonState{format.Printable(l.read.Caption(i)), done / float64(len(l.read.Runs)), l.table}
 }
 
 func tableOf(c *compare.Comparison) [][]string {

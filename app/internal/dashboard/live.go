@@ -172,7 +172,8 @@ func (r *liveRun) update() {
 	}
 	due := func(of figureCache) bool { return s.Paused || time.Now().After(of.due) }
 	if at := [2]int{s.Curve.Rounds(), len(r.Plan.Schedule.List())}; r.version == 0 || at != r.drawnAt && due(r.curves) {
-		r.version, r.drawnAt = r.version+1, at
+		r.version++
+		r.drawnAt = at
 		r.curves.redraw(r.version, interval, 3*time.Second, func() []*figure.Figure { return r.start().At(r.Plan, s.Curve, s.AgentErrors, s.Timing).Figures() })
 	}
 	if earlier := r.comparison.figureCache(r.folder()); earlier.version != r.earlierVersion {
@@ -182,7 +183,8 @@ func (r *liveRun) update() {
 		r.earlier.version = r.version
 	}
 	if due(r.tomography) && !bytes.Equal(s.Estimate, r.estimate) {
-		r.version, r.estimate = r.version+1, s.Estimate
+		r.version++
+		r.estimate = s.Estimate
 		r.tomography.redraw(r.version, 2*interval, time.Minute, func() []*figure.Figure {
 			if found, err := result.ScoreEstimate(r.Plan, s.Estimate, s.Curve.Rounds()); err == nil { // else the summary will say so
 				r.found.Store(found)

@@ -99,7 +99,7 @@ func (r *Runner) eachRun(ctx context.Context, c *compare.Comparison, chosen func
 	for i := range c.Runs {
 		if run := &c.Runs[i]; chosen(run) {
 			jobs = append(jobs, &job{
-				caption: fmt.Sprintf("run %d of %d: %s", i+1, len(c.Runs), c.RunLabel(i)), label: c.RunLabel(i), small: run.Small,
+				caption: c.Caption(i), label: c.RunLabel(i), small: run.Small,
 				do: func(ctx context.Context, r *Runner) (*result.Summary, error) {
 					summary, err := do(ctx, r, run)
 					if err == nil {
@@ -152,9 +152,7 @@ func (r *Runner) ReplayComparison(ctx context.Context, dir, out string) (*compar
 	ran := func(run *compare.Run) bool { return run.Status != compare.Infeasible }
 	for i := range c.Runs {
 		if run := &c.Runs[i]; ran(run) {
-			run.Status = compare.Waiting
-			run.Error = ""
-			run.Summary = nil
+			run.Reset()
 		}
 	}
 	stopped := r.eachRun(ctx, &c, ran, func(ctx context.Context, r *Runner, run *compare.Run) (*result.Summary, error) {

@@ -20,14 +20,7 @@ const smallBytes = 64 << 20
 // isSmall reports whether a run can share the machine. One with a pace needs its
 // cores on time, and a user's program may not expect a second copy of itself.
 func isSmall(p *planner.Plan) bool {
-	if p.RealPace() > 0 || p.CallsProgram() {
-		return false
-	}
-	need := p.Memory(0, len(p.Agents))
-	for _, agent := range p.Agents {
-		need += 8 * int64(len(agent.Shard.Values)+len(agent.Shard.HeldOut))
-	}
-	return need <= smallBytes
+	return p.RealPace() == 0 && !p.CallsProgram() && HostMemory(p, 0, len(p.Agents)) <= smallBytes
 }
 
 // maxParallel returns how many small runs may go on at once. Each needs a mesh

@@ -97,3 +97,12 @@ func (pl Planner) planStored(ctx context.Context, dir string, minRounds int) (*p
 	}
 	return p, nil
 }
+
+// HostMemory returns the bytes that the agents from first up to end need, with their data.
+func HostMemory(p *planner.Plan, first, end int) int64 {
+	need := p.Memory(first, end)
+	for _, agent := range p.Agents[first:end] {
+		need += 8 * int64(len(agent.Shard.Values)+len(agent.Shard.HeldOut))
+	}
+	return need
+}

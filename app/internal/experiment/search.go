@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,11 +11,13 @@ import (
 
 	"github.com/psimesh/psimesh/app/internal/compare"
 	"github.com/psimesh/psimesh/app/internal/launch"
+	"github.com/psimesh/psimesh/app/internal/report"
 	"github.com/psimesh/psimesh/app/internal/search"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/coordinator/weights"
+	"github.com/psimesh/psimesh/internal/confine"
 	"github.com/psimesh/psimesh/internal/format"
 )
 
@@ -79,11 +80,10 @@ func (r *Runner) Search(ctx context.Context, s Scenario, q Question, out string)
 	if !x.keep {
 		return found, nil
 	}
-	data, err := json.MarshalIndent(found, "", "  ")
-	if err == nil {
-		err = os.WriteFile(filepath.Join(out, "search.json"), append(data, '\n'), 0o666)
+	if err := confine.Write(out, "search.json", report.JSON(found)); err != nil {
+		return nil, mark(ErrFailed, err)
 	}
-	return found, err
+	return found, nil
 }
 
 // prepare checks the runs at both ends, and lists the series.

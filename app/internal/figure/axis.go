@@ -55,10 +55,13 @@ func (a Axis) apply(to *plot.Axis, spare float64, values ...[]float64) {
 	to.Tick.Marker = plot.TickerFunc(linearTicks)
 	switch room := (high - low) * spare; {
 	case a.Categories != nil:
-		to.Min, to.Max, to.Tick.Marker = -0.5, float64(len(a.Categories))-0.5, categoryTicks(a.Categories)
+		to.Min, to.Max = -0.5, float64(len(a.Categories))-0.5
+		to.Tick.Marker = categoryTicks(a.Categories)
 	case a.Log:
 		factor := max(math.Exp((math.Log(high)-math.Log(low))*min(spare, 0.01)), 1.2)
-		to.Min, to.Max, to.Scale, to.Tick.Marker = low/factor, high*factor, plot.LogScale{}, plot.TickerFunc(logTicks)
+		to.Min, to.Max = low/factor, high*factor
+		to.Scale = plot.LogScale{}
+		to.Tick.Marker = plot.TickerFunc(logTicks)
 	case high-low <= 1e-9*math.Abs(high) || high-low < 1e-290:
 		room = max(math.Abs(high)/10, 1)
 		fallthrough

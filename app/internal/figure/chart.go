@@ -29,6 +29,18 @@ type Series struct {
 	colour color.NRGBA // by default, that of its place in the chart
 }
 
+func (s *Series) add(x, y float64) {
+	s.X = append(s.X, x)
+	s.Y = append(s.Y, y)
+}
+
+// AddInterval appends a point whose confidence interval extends by spread each way.
+func (s *Series) AddInterval(x, y, spread float64) {
+	s.add(x, y)
+	s.Low = append(s.Low, y-spread)
+	s.High = append(s.High, y+spread)
+}
+
 // mark is how a series is drawn.
 type mark int
 

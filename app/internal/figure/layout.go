@@ -46,7 +46,9 @@ func hops(g *graph.Graph) (pairs []distance) {
 				if depth[b] > 0 {
 					continue
 				}
-				if depth[b], queue = depth[queue[0]]+1, append(queue, b); a < b {
+				depth[b] = depth[queue[0]] + 1
+				queue = append(queue, b)
+				if a < b {
 					pairs = append(pairs, distance{a, b, float64(depth[b] - 1)})
 				}
 			}

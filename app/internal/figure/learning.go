@@ -21,12 +21,10 @@ const NoBand = "There is no band where all trials share the course of a fault; r
 // Curve returns the MSD in dB against rounds, with a 95% band from standard
 // errors of so many samples. Theory's level may be nil.
 func Curve(name string, c curve.Curve, samples int, theoryDB *float64) Series {
-	s, halfSpan := Series{Name: name}, StudentT95(samples)
+	s, quantile := Series{Name: name}, StudentT95(samples)
 	for _, p := range c {
 		// The interval is taken on the logarithm, so that it cannot reach below zero.
-		db, spread := curve.Decibels(p.MSD), halfSpan*10/math.Ln10*p.StdError/p.MSD
-		s.X, s.Y = append(s.X, float64(p.Round)), append(s.Y, db)
-		s.Low, s.High = append(s.Low, db-spread), append(s.High, db+spread)
+		s.AddInterval(float64(p.Round), curve.Decibels(p.MSD), quantile*10/math.Ln10*p.StdError/p.MSD)
 	}
 	if theoryDB != nil {
 		s.Theory = []float64{*theoryDB}
@@ -56,14 +54,21 @@ func Bands(series []Series) string {
 
 // AgainstBytes turns a learning chart into one against what was sent by each round.
 func (ch Chart) AgainstBytes(bytesPerRound []float64) Chart {
-	ch.X, ch.Faults, ch.Series = Axis{Label: "bytes sent over the links", Log: true}, nil, slices.Clone(ch.Series)
+	return ch.againstBytes(func(series int, round float64) float64 { return round * bytesPerRound[series] })
+}
+
+// againstBytes replaces each round by the bytes sent until then, which are NaN where unknown.
+func (ch Chart) againstBytes(sent func(series int, round float64) float64) Chart {
+	ch.X = Axis{Label: "bytes sent over the links", Log: true}
+	ch.Faults = nil
+	ch.Series = slices.Clone(ch.Series)
 	for i := range ch.Series {
 		s := &ch.Series[i]
 		s.X = slices.Clone(s.X)
-		for j := range s.X {
-			s.X[j] *= bytesPerRound[i]
+		for j, round := range s.X {
+			s.X[j] = sent(i, round)
 		}
-		if bytesPerRound[i] == 0 {
+		if !slices.ContainsFunc(s.X, func(bytes float64) bool { return bytes > 0 }) {
 			*s = Series{Name: s.Name + " (sends nothing)", X: s.X}
 		}
 	}

@@ -82,7 +82,9 @@ func (n *Network) Figure(errors []float64, state schedule.State) *Figure {
 	return panels(panelWidth, panelHeight, func(c draw.Canvas) {
 		legend(c, n.legendEntries(state))
 		n.drawLinks(c, state)
-		n.drawAgents(c, newScale(levels).drawBar(c), levels, state)
+		colours := newScale(levels)
+		colours.drawBar(c)
+		n.drawAgents(c, colours, levels, state)
 	}).named("network", "Network", caption)
 }
 
@@ -215,11 +217,11 @@ func (s scale) colour(level float64) color.Color {
 	return colour
 }
 
-// drawBar draws the scale down the right side, and returns it.
-func (s scale) drawBar(c draw.Canvas) scale {
+// drawBar draws the scale down the right side.
+func (s scale) drawBar(c draw.Canvas) {
 	const steps, barWidth = 24, 8
 	if s == (scale{}) {
-		return s
+		return
 	}
 	left, bottom, height := c.Max.X-42, c.Min.Y+20, c.Size().Y-60
 	for i := range steps {
@@ -230,7 +232,6 @@ func (s scale) drawBar(c draw.Canvas) scale {
 	for _, t := range linearTicks(s.low, s.high) {
 		c.FillText(style, vg.Point{X: left + barWidth + 3, Y: bottom + height*vg.Length((t.Value-s.low)/(s.high-s.low))}, t.Label)
 	}
-	return s
 }
 
 func histogram(levels []float64) Chart {
@@ -238,7 +239,7 @@ func histogram(levels []float64) Chart {
 	s, bars := newScale(levels), Series{mark: asBars}
 	if width := (s.high - s.low) / bins; width > 0 {
 		for i := range bins {
-			bars.X, bars.Y = append(bars.X, s.low+width*(float64(i)+0.5)), append(bars.Y, 0)
+			bars.add(s.low+width*(float64(i)+0.5), 0)
 		}
 		for _, level := range levels {
 			if drawable(level) {

@@ -93,33 +93,24 @@ func (l Scored) series(name string) Series {
 			continue
 		}
 		mean, deviation := stat.MeanStdDev(byRound[round], nil)
-		s.X = append(s.X, round)
-		s.Y = append(s.Y, mean)
 		if seeds > 1 {
-			halfSpan := perDeviation * deviation
-			s.Low = append(s.Low, mean-halfSpan)
-			s.High = append(s.High, mean+halfSpan)
+			s.AddInterval(round, mean, perDeviation*deviation)
+		} else {
+			s.add(round, mean)
 		}
 	}
 	return s
 }
 
 func againstScoredBytes(chart Chart, lines []Scored) Chart {
-	chart.X = Axis{Label: "bytes sent over the links", Log: true}
-	chart.Faults = nil
-	chart.Series = slices.Clone(chart.Series)
-	for i, l := range lines {
-		s, sent := &chart.Series[i], l.series(plan.LinkBytes)
-		s.X = slices.Clone(s.X)
-		for j, round := range s.X {
-			s.X[j] = math.NaN()
-			if at, found := slices.BinarySearch(sent.X, round); found {
-				s.X[j] = sent.Y[at]
-			}
-		}
-		if !slices.ContainsFunc(s.X, func(bytes float64) bool { return bytes > 0 }) {
-			*s = Series{Name: s.Name + " (sends nothing)", X: s.X}
-		}
+	var sent []Series
+	for _, l := range lines {
+		sent = append(sent, l.series(plan.LinkBytes))
 	}
-	return chart
+	return chart.againstBytes(func(i int, round float64) float64 {
+		if at, found := slices.BinarySearch(sent[i].X, round); found {
+			return sent[i].Y[at]
+		}
+		return math.NaN()
+	})
 }

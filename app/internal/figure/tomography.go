@@ -100,8 +100,6 @@ func entries(r *score.Report, estimator string, pairs []estimate.Pair) Chart {
 	return chart
 }
 
-func (s *Series) add(x, y float64) { s.X, s.Y = append(s.X, x), append(s.Y, y) }
-
 // sample keeps about so many points: of each stretch the lowest and the highest, which decide whether there is a gap.
 func (s Series) sample(most int) Series {
 	if len(s.X) <= most {

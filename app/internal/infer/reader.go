@@ -94,8 +94,11 @@ func (r *reader) widen() (*series.Wide, error) {
 
 // checkAxes refuses a file that has far more series than samples.
 func (r *reader) checkAxes() error {
-	const advice = "each series must be a column, and --transpose swaps the rows and columns"
 	const fewestSamples = 8
+	swapped := func(samples int) error {
+		return r.errorf("the axes look swapped: there are %s of %d series; each series must be a column, and --transpose swaps the rows and columns",
+			format.Count(samples, "sample"), len(r.names))
+	}
 	runs, length := r.file.Shape()
 	switch count := len(r.names); {
 	case r.recording || r.label >= 0:
@@ -104,9 +107,9 @@ func (r *reader) checkAxes() error {
 	case runs > 1 && length < count:
 		r.notef("read as runs × samples × series, so each run has %d samples of %d series; --transpose reads it as runs × series × samples", length, count)
 	case runs == 1 && count > 2*length && count >= fewestSamples:
-		return r.errorf("the axes look swapped: there are %s of %d series; %s", format.Count(length, "sample"), count, advice)
+		return swapped(length)
 	case r.ended && count > 2*r.rows && count >= fewestSamples:
-		return r.errorf("the axes look swapped: there are %s of %d series; %s", format.Count(r.rows, "sample"), count, advice)
+		return swapped(r.rows)
 	}
 	return nil
 }
@@ -116,10 +119,12 @@ func (r *reader) take(row []float64) error {
 		return r.feedRow(row)
 	}
 	r.buffered = append(r.buffered, slices.Clone(row))
-	switch full := len(r.buffered)*len(row) > series.MaxHeld; {
+	full := len(r.buffered)*len(row) > series.MaxHeld
+	due := r.rows >= layoutRounds && r.rows&(r.rows-1) == 0 // at powers of two, since counting the runs takes a pass
+	switch {
 	case full && r.layoutKnown:
 		return r.errorf("time runs backwards, and the file is too large to turn round; put the oldest row first")
-	case !r.layoutKnown && (full || r.rows >= layoutRounds && r.rows&(r.rows-1) == 0 && r.rows >= min(layoutRounds*r.interleavedRuns(), 4*r.interleavedRuns()+1000)):
+	case !r.layoutKnown && (full || due && r.rows >= min(layoutRounds*r.interleavedRuns(), 4*r.interleavedRuns()+1000)):
 		return r.learnLayout()
 	}
 	return nil

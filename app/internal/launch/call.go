@@ -44,12 +44,10 @@ type silenceError struct{ error }
 
 // awaitSilence returns once the job's coordinator has sent no heartbeat for a while, or ctx ends.
 func (r *Remote) awaitSilence(ctx context.Context) error {
-	heartbeats, subject, limit := make(chan *transport.Message, 256), proto.EveryAlive, maxSilence
-	if r.Folder != "" {
-		subject, limit = r.Subjects.Alive(), maxSilenceWithFolder
-	}
-	listener := r.Bus
+	listener, subjects, limit := r.Bus, []string{r.Subjects.Alive()}, maxSilenceWithFolder
 	if r.Folder == "" {
+		subjects = append(subjects, proto.EveryAlive)
+		limit = maxSilence
 		// An outside broker may refuse the wildcard, which must not spoil the request's own connection.
 		own, err := r.dial()
 		if err != nil {
@@ -58,7 +56,8 @@ func (r *Remote) awaitSilence(ctx context.Context) error {
 		defer own.Close()
 		listener = own
 	}
-	unsubscribe, err := listener.Subscribe(heartbeats, slices.Compact([]string{r.Subjects.Alive(), subject})...)
+	heartbeats := make(chan *transport.Message, 256)
+	unsubscribe, err := listener.Subscribe(heartbeats, subjects...)
 	if err != nil {
 		return &silenceError{err}
 	}

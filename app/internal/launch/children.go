@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"sync"
 
 	"go.uber.org/zap"
 
@@ -30,15 +29,14 @@ func Adopt(ctx context.Context) (context.Context, deploy.Endpoint, error) {
 }
 
 func (m *Mesh) startChildren() {
-	ctx, cancel := context.WithCancel(context.Background())
-	var keeping sync.WaitGroup
+	var keepers []func(context.Context)
 	for id := proto.Observer; int(id) < m.Hosts; id++ {
 		if id != proto.Observer || m.Children.Observer {
 			m.registry.Expect(id)
-			keeping.Go(func() { m.child(id).Keep(ctx) })
+			keepers = append(keepers, m.child(id).Keep)
 		}
 	}
-	m.closers = append(m.closers, func() { cancel(); keeping.Wait() })
+	m.closers = append(m.closers, InBackground(keepers...))
 }
 
 func (m *Mesh) child(id proto.Member) deploy.Child {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/psimesh/psimesh/app/internal/report"
@@ -21,9 +20,7 @@ const statusFile = ".status"
 func (l *Live) leaveStatusWhileCutOff() (stop func()) {
 	remove := func() { _ = os.Remove(l.Folder.Path(statusFile)) } // mostly there is none
 	remove()
-	ctx, cancel := context.WithCancel(context.Background())
-	var keeping sync.WaitGroup
-	keeping.Go(func() {
+	return InBackground(func(ctx context.Context) {
 		defer remove()
 		for written := false; ; {
 			select {
@@ -41,10 +38,6 @@ func (l *Live) leaveStatusWhileCutOff() (stop func()) {
 			written = cutOff
 		}
 	})
-	return func() {
-		cancel()
-		keeping.Wait()
-	}
 }
 
 // ReadCutOffStatus returns the status of the run that is going on in dir, if its coordinator has no broker. Else it returns nil.

@@ -57,7 +57,7 @@ type Live struct {
 // the run ends. Whatever goes wrong is in the summary.
 func (m *Mesh) Run(ctx context.Context, x Experiment, watch func(*Live) (stop func())) (*result.Summary, result.Outcome) {
 	stopLogs, err := m.Logs.Keep(x.Folder.Path(result.LogsFile))
-	outcome := result.Outcome{Status: result.Failed, Cause: err}
+	outcome := failedToStart(err)
 	if err == nil {
 		defer stopLogs() //nolint:errcheck // every line was written when it came
 		outcome = m.execute(ctx, x, watch)
@@ -118,10 +118,12 @@ func (m *Mesh) execute(ctx context.Context, x Experiment, watch func(*Live) (sto
 	}
 	defer withdraw()
 	if m.Broker.URLs != "" {
-		defer live.leaveStatusWhileCutOff()()
+		stop := live.leaveStatusWhileCutOff()
+		defer stop()
 	}
 	if watch != nil {
-		defer watch(live)()
+		stop := watch(live)
+		defer stop()
 	}
 	return live.Execute(ctx)
 }

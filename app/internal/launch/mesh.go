@@ -84,7 +84,8 @@ func Start(options Options) (_ *Mesh, err error) {
 			m.Close(nil)
 		}
 	}()
-	m.Name, m.Hosts = cmp.Or(m.Name, strings.ToLower(rand.Text()[:10])), max(m.Hosts, 1)
+	m.Name = cmp.Or(m.Name, strings.ToLower(rand.Text()[:10]))
+	m.Hosts = max(m.Hosts, 1)
 	m.log = logs.New(m.Logs, m.Name, logs.Coordinator)
 	if m.subjects, err = proto.NewSubjects(m.Name); err != nil {
 		return nil, err
@@ -187,16 +188,27 @@ func (m *Mesh) startMembers() error {
 		if m.WrapBus == nil {
 			member.dial = func() (transport.Bus, error) { return m.dial(RoleOf(id), config.Log) }
 		}
-		ctx, cancel := context.WithCancel(context.Background())
-		var serving sync.WaitGroup
-		serving.Go(func() {
+		stop := InBackground(func(ctx context.Context) {
 			if _, err := member.serve(ctx, config); err != nil && ctx.Err() == nil {
 				m.registry.Abandon(id, fmt.Errorf("has failed: %w", err))
 			}
 		})
-		m.closers = append(m.closers, func() { cancel(); serving.Wait() })
+		m.closers = append(m.closers, stop)
 	}
 	return nil
+}
+
+// InBackground runs each task on a goroutine. Stop cancels them all, and waits for them.
+func InBackground(tasks ...func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	for _, task := range tasks {
+		running.Go(func() { task(ctx) })
+	}
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }
 
 // WarnIfUnguarded warns, once, if the broker does not restrict the observer to its taps.

@@ -148,7 +148,8 @@ func (f *followState) ask(ctx context.Context, ended func() bool) error {
 		return ErrSilent
 	default:
 		// The request may have been granted all the same, so the next must not add to it.
-		f.silences, f.refused = f.silences+1, true
+		f.silences++
+		f.refused = true
 		g.From, g.To = wanted.From, wanted.To
 	}
 	if g.From > 0 && g.From <= g.To {

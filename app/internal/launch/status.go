@@ -41,6 +41,11 @@ type LogChunk struct {
 // Status returns how the run stands.
 func (l *Live) Status() *report.Status { return report.StatusOf(l.Plan, l.Snapshot(), l.Folder.Dir) }
 
+// Progress returns how far the run has come.
+func (l *Live) Progress() report.Progress {
+	return report.ProgressOf(l.Snapshot(), l.Plan.Optimum != nil)
+}
+
 // Roster returns the names of the run's agents and groups.
 func (l *Live) Roster() result.Roster {
 	return result.Roster{Graph: l.Plan.Graph, Groups: l.Plan.Scenario.Groups}
@@ -50,11 +55,16 @@ func (l *Live) statusHandlers() request.Handlers {
 	return request.Handlers{
 		Status:   request.Handle(func(context.Context, struct{}) (*report.Status, error) { return l.Status(), nil }),
 		Pause:    request.Handle(func(ctx context.Context, paused bool) (bool, error) { return paused, l.Pause(ctx, paused) }),
-		Stop:     request.Handle(func(context.Context, bool) (bool, error) { l.stop(); return true, nil }),
+		Stop:     request.Handle(l.requestStop),
 		LogsRead: request.Handle(l.readLogs),
 		Agents:   request.Handle(func(_ context.Context, lists []string) ([]string, error) { return l.Roster().Expand(lists) }),
 		Trace:    request.Handle((&tracer{live: l, leases: map[int]*time.Timer{}}).renew),
 	}
+}
+
+func (l *Live) requestStop(context.Context, bool) (bool, error) {
+	l.stop()
+	return true, nil
 }
 
 func (l *Live) readLogs(_ context.Context, position LogPosition) (LogChunk, error) {

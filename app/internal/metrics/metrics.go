@@ -3,11 +3,14 @@
 package metrics
 
 import (
+	"maps"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 const prefix = "psimesh_"
@@ -43,9 +46,7 @@ type sink struct {
 
 func (s sink) with(label, value string) sink {
 	labels := prometheus.Labels{label: value}
-	for other, value := range s.labels {
-		labels[other] = value
-	}
+	maps.Copy(labels, s.labels)
 	return sink{s.out, labels}
 }
 
@@ -58,11 +59,7 @@ func (s sink) gauge(name, help string, value float64) {
 }
 
 func (s sink) flag(name, help string, set bool) {
-	value := 0.0
-	if set {
-		value = 1
-	}
-	s.gauge(name, help, value)
+	s.gauge(name, help, num.Bit[float64](set))
 }
 
 func (s sink) counter(name, help string, count int64) {

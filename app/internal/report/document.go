@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	_ "embed" // the template and its style
+	"encoding/json"
 	"fmt"
 	"html/template"
 	"io"
@@ -34,6 +35,9 @@ var layout string
 var reportTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("report").Funcs(template.FuncMap{"printable": format.Printable}).Parse(layout))
 })
+
+// ReplayCommand is the Command of a run's or a comparison's report.
+const ReplayCommand = "psimesh replay .    # in the folder of this report"
 
 // Document is a report: one page that needs no other file, and no network.
 type Document struct {
@@ -97,6 +101,15 @@ func (d Document) Write(dir string) error {
 // WriteHTML writes the HTML alone, with its figures already drawn.
 func (d Document) WriteHTML(w io.Writer, drawings []Drawing) error {
 	return reportTemplate().Execute(w, map[string]any{"Document": d, "Drawings": drawings, "Style": template.CSS(Style)})
+}
+
+// JSON returns a function that writes value indented, for people to read.
+func JSON(value any) func(io.Writer) error {
+	return func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	}
 }
 
 func writeFile(dir, name string, write func(io.Writer) error) error {

@@ -205,12 +205,12 @@ func (r *Rows) timing(t *result.Timing) {
 	if t == nil {
 		return
 	}
+	tone := Doubt
+	if t.Kept {
+		tone = Plain
+	}
 	for _, line := range t.Lines() {
-		if t.Kept {
-			r.Add("realtime", Plain, "%s", line)
-		} else {
-			r.Add("realtime", Doubt, "%s", line)
-		}
+		r.Add("realtime", tone, "%s", line)
 	}
 }
 

@@ -110,6 +110,6 @@ func (r *Run) learning(clock figure.Clock) *figure.Figure {
 func (r *Run) Document(s *result.Summary, text []byte) Document {
 	return Document{
 		Title: s.Scenario, Rows: slices.Concat(r.Setting, Results(s)), Figures: r.Figures(), Scenario: string(text),
-		Command: "psimesh replay .    # in the folder of this report",
+		Command: ReplayCommand,
 	}
 }

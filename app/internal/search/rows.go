@@ -67,7 +67,7 @@ func (r *Result) addThreshold(rows *report.Rows, a Answer) {
 // scan counts the seeds that hold at each value that all were tried at.
 func (r *Result) scan(a Answer) string {
 	var counts []string
-	for _, value := range Series(nil).next(r.Scale, 0) {
+	for _, value := range scanValues(r.Scale) {
 		holding := 0
 		for _, seed := range a.Seeds {
 			for _, p := range seed.Probes {

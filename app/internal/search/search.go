@@ -60,14 +60,19 @@ func Run(scale Scale, precision float64, count int, try func([]*Probe) error) ([
 	}
 }
 
+// scanValues returns the values that every seed is first tried at.
+func scanValues(scale Scale) []float64 {
+	values := []float64{scale.Low}
+	for i := 1; i < scanSteps; i++ {
+		values = append(values, scale.between(scale.Low, scale.High, float64(i)/scanSteps))
+	}
+	return slices.Compact(append(values, scale.High))
+}
+
 // next returns the values to try now.
 func (s Series) next(scale Scale, precision float64) []float64 {
 	if s == nil {
-		values := []float64{scale.Low}
-		for i := 1; i < scanSteps; i++ {
-			values = append(values, scale.between(scale.Low, scale.High, float64(i)/scanSteps))
-		}
-		return slices.Compact(append(values, scale.High))
+		return scanValues(scale)
 	}
 	changes := s.changes()
 	if len(changes) != 1 {

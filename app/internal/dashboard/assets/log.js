@@ -44,7 +44,8 @@ export async function readLog() {
       const answer = await fetchJSON("logs", { ...filter(), offset: String(mine.offset) });
       if (mine !== place) return;
       append(answer.lines);
-      [mine.offset, more] = [answer.next, answer.more];
+      mine.offset = answer.next;
+      more = answer.more;
     }
     notify("filter");
   } catch (error) {
