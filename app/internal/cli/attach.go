@@ -72,7 +72,8 @@ func (f *attachFlags) access() (access launch.Access, err error) {
 	}
 	// The folder knows the outside broker, but keeps no secret of it.
 	urls := access.Broker.URLs
-	if access.Broker, err = f.endpoint(access.Broker); f.given.URLs == "" {
+	access.Broker, err = f.endpoint(access.Broker)
+	if f.given.URLs == "" {
 		access.Broker.URLs = urls
 	}
 	return access, err

@@ -72,7 +72,9 @@ func (a *app) configureStack(ctx context.Context, args []string, f *composeFlags
 	if f.Brokers < 1 || f.Brokers > compose.MaxBrokers {
 		return fmt.Errorf("--brokers takes a number from 1 to %d", compose.MaxBrokers)
 	}
-	f.Hosts, f.AllowExec, f.Scenario = count.number, a.allowExec, argumentOr(args, examples.Tour)
+	f.Hosts = count.number
+	f.AllowExec = a.allowExec
+	f.Scenario = argumentOr(args, examples.Tour)
 	if len(args) == 0 && count.number > 0 {
 		return nil
 	}

@@ -92,7 +92,8 @@ func (d *display) watch(live *launch.Live) (stop func()) {
 	return func() {
 		stopShowing()
 		stopProgress()
-		if _ = d.console.Sync(); d.caption == "" {
+		_ = d.console.Sync()
+		if d.caption == "" {
 			d.screen.endParagraph()
 		}
 	}

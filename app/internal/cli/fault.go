@@ -93,7 +93,8 @@ func faultRequest(words []string, length string) (add launch.AddFault, err error
 		return add, err
 	}
 	defer file.Close() //nolint:errcheck // only read
-	if add.Table, err = io.ReadAll(io.LimitReader(file, maxLiveTable+1)); len(add.Table) > maxLiveTable {
+	add.Table, err = io.ReadAll(io.LimitReader(file, maxLiveTable+1))
+	if len(add.Table) > maxLiveTable {
 		return add, fmt.Errorf("%s: a live trace may have %d KiB; pack it with gzip, or name it in the scenario", keys.File, maxLiveTable>>10)
 	}
 	return add, err

@@ -63,7 +63,9 @@ func (a *app) infer(ctx context.Context, files []string, truth string, options i
 	if options.Skip < 0 {
 		return fmt.Errorf("--skip cannot be %d", options.Skip)
 	}
-	options.Estimator, options.Level, options.Window = f.estimator, f.level, f.window
+	options.Estimator = f.estimator
+	options.Level = f.level
+	options.Window = f.window
 	if truth != "" {
 		source := &graph.File{File: section.File(truth)}
 		if options.Directed {

@@ -31,7 +31,8 @@ func (s *storyFilter) keeps(e *logs.Entry) bool {
 	if time.Since(s.since) > period {
 		s.since, s.counts = time.Now(), map[string]int{}
 	}
-	if s.counts[e.Event]++; s.counts[e.Event] == limit {
+	s.counts[e.Event]++
+	if s.counts[e.Event] == limit {
 		e.Message += "; `psimesh logs` has any more like this"
 	}
 	return s.counts[e.Event] <= limit

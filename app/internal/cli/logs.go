@@ -62,7 +62,9 @@ func (a *app) logsCommand() *cobra.Command {
 
 func (a *app) printLogs(ctx context.Context, f *logsFlags) (err error) {
 	if f.trace != nil {
-		f.Agents, f.Level, f.follow = append(f.Agents, f.trace...), "debug", true
+		f.Agents = append(f.Agents, f.trace...)
+		f.Level = "debug"
+		f.follow = true
 	}
 	if f.Hosts, err = logs.ParseHosts(f.hosts); err != nil {
 		return err
@@ -104,7 +106,8 @@ func (a *app) printLines(ctx context.Context, f *logsFlags, source logSource) er
 		if err := a.printEntries(kept); err != nil || !chunk.More && (ended || !f.follow) {
 			return err
 		}
-		if kept = nil; !chunk.More {
+		kept = nil
+		if !chunk.More {
 			time.Sleep(followPeriod)
 		}
 	}

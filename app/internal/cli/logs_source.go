@@ -38,7 +38,8 @@ func (a *app) openLogs(ctx context.Context, f *logsFlags) (source logSource, rel
 		if f.Agents, err = storedAgents(dir, f.Agents); err != nil {
 			return nil, nil, err
 		}
-		if source = storedLogs(dir, f.follow); !tracing || f.trace == nil && !result.Running(dir) {
+		source = storedLogs(dir, f.follow)
+		if !tracing || f.trace == nil && !result.Running(dir) {
 			return source, func() {}, nil
 		}
 	}

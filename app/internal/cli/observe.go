@@ -149,7 +149,8 @@ func (a *app) follow(ctx context.Context, f *observeFlags, o *launch.Observation
 			rows = series.AppendRound(rows[:0], o.Taps, round, psi, w)
 			recordErr = recording.Put(seen, rows)
 		}
-		if seen++; seen == f.rounds || recordErr != nil {
+		seen++
+		if seen == f.rounds || recordErr != nil {
 			stop()
 		}
 		if began := time.Now(); began.After(due) {
@@ -184,7 +185,8 @@ func plannedWeights(dir string, taps plan.Observer) *weights.Matrix {
 	m := &weights.Matrix{Graph: &graph.Graph{Names: run.Names, Directed: taps.Directed}}
 	for _, agent := range run.Agents {
 		m.Graph.Neighbours = append(m.Graph.Neighbours, agent.Neighbours)
-		m.Dims, m.Rows = append(m.Dims, agent.Shard.Dim), append(m.Rows, agent.Row)
+		m.Dims = append(m.Dims, agent.Shard.Dim)
+		m.Rows = append(m.Rows, agent.Row)
 	}
 	return m
 }

@@ -32,7 +32,8 @@ type screen struct {
 func (s *screen) Write(text []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.written = true; s.bar == "" {
+	s.written = true
+	if s.bar == "" {
 		return s.out.Write(text)
 	}
 	_, err := io.WriteString(s.out, eraseLine+string(text)+s.bar)
@@ -63,7 +64,8 @@ func (s *screen) follow(progress func() report.Progress) (stop func()) {
 	period := plainPeriod
 	show := func() { fmt.Fprintf(s, "  %v\n", progress()) }
 	if logs.Columns(s.out) > 0 {
-		period, show = barPeriod, func() { s.setBar(bar(progress(), logs.Columns(s.out), logs.PaintFor(s.out))) }
+		period = barPeriod
+		show = func() { s.setBar(bar(progress(), logs.Columns(s.out), logs.PaintFor(s.out))) }
 	}
 	return launch.InBackground(func(ctx context.Context) {
 		for tick := time.Tick(period); ; {

@@ -41,7 +41,9 @@ func (a *app) searchCommand() *cobra.Command {
 			}
 			return a.withLocalRunner(&placement, func(runner *experiment.Runner) error {
 				// There are dozens of runs, and none matters by itself.
-				runner.Watch, runner.Starting, runner.Finished = nil, nil, nil
+				runner.Watch = nil
+				runner.Starting = nil
+				runner.Finished = nil
 				runner.Mesh.Logs = &logs.Hub{}
 				found, err := runner.Search(cmd.Context(), s, question, out)
 				switch {

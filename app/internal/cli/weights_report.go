@@ -35,7 +35,10 @@ type weightsReport struct {
 }
 
 func (r *weightsReport) describe(s weights.Setting) {
-	r.Format, r.Agents, r.Links, r.Rank = result.Format, s.Graph.Agents(), len(s.Graph.Links()), s.Subspace.Rank()
+	r.Format = result.Format
+	r.Agents = s.Graph.Agents()
+	r.Links = len(s.Graph.Links())
+	r.Rank = s.Subspace.Rank()
 }
 
 func (r *weightsReport) addLinks(p *weights.Proposal, followed bool) {
@@ -49,13 +52,17 @@ func (r *weightsReport) addLinks(p *weights.Proposal, followed bool) {
 }
 
 func (r *weightsReport) measure(m *weights.Matrix, p weights.Properties) {
-	r.Feasible, r.Contraction, r.Gap, r.Blocks = true, &p.Contraction, 1-p.Contraction, m.Blocks()
+	r.Feasible = true
+	r.Contraction = &p.Contraction
+	r.Gap = 1 - p.Contraction
+	r.Blocks = m.Blocks()
 	r.Notes = append(r.Notes, m.Notes...)
 	if p.Estimated {
 		r.Notes = append(r.Notes, "on a network this large the contraction is an estimate, and may be nearer 1")
 	}
 	for _, weight := range m.Sparse().Values {
-		if r.nonZero++; weight < 0 {
+		r.nonZero++
+		if weight < 0 {
 			r.negative++
 		}
 	}

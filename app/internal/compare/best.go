@@ -48,7 +48,8 @@ func alternatives(groups []Group, swept int) [][]Group {
 			return other.Case == g.Case && slices.Equal(other.Values[:swept], g.Values[:swept]) && slices.Equal(other.Values[swept+1:], g.Values[swept+1:])
 		})
 		if i < 0 {
-			i, sets = len(sets), append(sets, nil)
+			i = len(sets)
+			sets = append(sets, nil)
 		}
 		sets[i] = append(sets[i], g)
 	}

@@ -61,7 +61,11 @@ type Run struct {
 }
 
 // Record takes in how the run ended.
-func (r *Run) Record(s *result.Summary) { r.Summary, r.Status, r.Error = s, s.Status, s.Error }
+func (r *Run) Record(s *result.Summary) {
+	r.Summary = s
+	r.Status = s.Status
+	r.Error = s.Error
+}
 
 // Reset makes it a run that has yet to begin.
 func (r *Run) Reset() {

@@ -144,7 +144,8 @@ func (c *Comparison) lineOf(g Group, fromTarget bool) (l line, err error) {
 		if fromTarget {
 			run.Curve = run.Curve.FromTarget()
 		}
-		curves, l.faults = append(curves, run.Curve), run.Faults
+		curves = append(curves, run.Curve)
+		l.faults = run.Faults
 		clocks = append(clocks, run.Clock())
 		l.bytesPerRound += bytesPerRound(r.Summary) / float64(len(runs))
 	}

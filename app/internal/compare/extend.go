@@ -35,7 +35,9 @@ func (d *Draft) extend(f *Folder) error {
 	if err != nil {
 		return fmt.Errorf("cannot add to the comparison in %s: %w; or choose a new folder", f.Folder, err)
 	}
-	f.Figures, f.Best, f.Plot = d.Figures, d.Best, d.Plot
+	f.Figures = d.Figures
+	f.Best = d.Best
+	f.Plot = d.Plot
 	// The figure of smoothness shows one set of targets.
 	f.Smooth = f.Smooth && d.Smooth && sameProblem(slices.Concat(f.Runs, d.Runs))
 	if err := d.store(f, added); err != nil {

@@ -222,7 +222,8 @@ func Current(dir string) string {
 		begun := dir
 		for i := range c.Runs {
 			if r := &c.Runs[i]; c.Begun(r) {
-				if begun = c.Dir(r); result.Running(begun) {
+				begun = c.Dir(r)
+				if result.Running(begun) {
 					break
 				}
 			}

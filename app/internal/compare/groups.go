@@ -38,7 +38,8 @@ func (c *Comparison) Groups() []Group {
 			groups = append(groups, Group{Setting: r.Setting, Figures: map[string]Mean{}})
 		}
 		g := &groups[len(groups)-1]
-		if g.Runs = append(g.Runs, r); r.Status == result.Completed {
+		g.Runs = append(g.Runs, r)
+		if r.Status == result.Completed {
 			g.Completed++
 		}
 	}

@@ -44,7 +44,8 @@ func (c *Comparison) Sheet() Sheet {
 
 	var rows, whole []map[string]Mean
 	for _, g := range groups {
-		if rows = append(rows, g.Figures); g.Figures["agents"].Seeds > 0 {
+		rows = append(rows, g.Figures)
+		if g.Figures["agents"].Seeds > 0 {
 			whole = append(whole, g.Figures)
 		}
 	}
@@ -106,7 +107,8 @@ func (c *Comparison) goalNotes(notes *report.Rows, groups []Group) {
 			missed = append(missed, c.Label(g.Setting))
 		}
 	}
-	if wants = slices.Compact(slices.Sorted(slices.Values(wants))); len(wants) > 0 {
+	wants = slices.Compact(slices.Sorted(slices.Values(wants)))
+	if len(wants) > 0 {
 		notes.Add("goal", report.Plain, "%s", strings.Join(wants, ", or "))
 	}
 	if widest > 0.01 {

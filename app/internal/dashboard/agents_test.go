@@ -10,7 +10,11 @@ import (
 
 func TestWorstAgentsAndHosts(t *testing.T) {
 	errors := slices.Repeat([]float64{0.001}, 40)
-	errors[4], errors[5], errors[20], errors[21], errors[39] = math.NaN(), 0.1, 0.019, 0.001, math.Inf(1)
+	errors[4] = math.NaN()
+	errors[5] = 0.1
+	errors[20] = 0.019
+	errors[21] = 0.001
+	errors[39] = math.Inf(1)
 	a := agentsOf(graph.Numbered(40), errors, 20, map[string]string{"host 7": "silent"})
 	want := []agent{{"39", "39", 19, "+Inf dB"}, {"5", "5", 2, "−10.0 dB"}, {"20", "20", 10, "−17.2 dB"}, {"0", "0", 0, "−30.0 dB"}}
 	if !slices.Equal(a.Worst, want) {

@@ -121,7 +121,8 @@ func (a Archive) serveList(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, link, http.StatusFound)
 			return
 		}
-		list.Table, list.Links = append(list.Table, append(run.cells(), run.Time.Format(time.DateTime))), append(list.Links, link)
+		list.Table = append(list.Table, append(run.cells(), run.Time.Format(time.DateTime)))
+		list.Links = append(list.Links, link)
 	}
 	_ = list.WriteHTML(w, nil) // the tab has gone
 }

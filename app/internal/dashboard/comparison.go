@@ -40,7 +40,8 @@ func (l *liveComparison) update(run string) {
 	}
 	l.readFor = run
 	l.curves.redraw(l.curves.version+1, 0, 10*time.Second, func() []*figure.Figure {
-		if l.read, _ = compare.Read(dir); l.indexOf(run) < 0 { // the run is shown alone
+		l.read, _ = compare.Read(dir) // without it the run is shown alone
+		if l.indexOf(run) < 0 {
 			return nil
 		}
 		if current := &l.read.Runs[l.indexOf(run)]; current.Status == compare.Waiting {

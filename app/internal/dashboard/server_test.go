@@ -12,11 +12,17 @@ import (
 func TestCloseWaitsForNoTab(t *testing.T) {
 	entered, release := make(chan struct{}), make(chan struct{})
 	defer close(release)
-	server, err := Serve(":0", "", http.HandlerFunc(func(http.ResponseWriter, *http.Request) { close(entered); <-release }))
+	server, err := Serve(":0", "", http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		close(entered)
+		<-release
+	}))
 	if err != nil || !strings.HasPrefix(server.URL(), "http://127.0.0.1:") {
 		t.Fatalf("an address without a host gives %q, %v", server.URL(), err)
 	}
-	go func() { <-entered; server.Close() }()
+	go func() {
+		<-entered
+		server.Close()
+	}()
 	if response, err := http.Get(server.URL()); err == nil {
 		response.Body.Close()
 		t.Error("the request outlived the server")
@@ -24,7 +30,8 @@ func TestCloseWaitsForNoTab(t *testing.T) {
 }
 
 func TestHostNames(t *testing.T) {
-	local, published := guard{names: []string{"localhost", ""}}, guard{names: []string{"localhost", "lab.example"}, anyAddress: true}
+	local := guard{names: []string{"localhost", ""}}
+	published := guard{names: []string{"localhost", "lab.example"}, anyAddress: true}
 	for host, want := range map[string][2]bool{
 		"127.0.0.1": {true, true}, "::1": {true, true}, "LocalHost": {true, true}, "192.0.2.7": {false, true}, "lab.example": {false, true},
 		"": {}, "other.example": {}, "127.0.0.1.other.example": {},

@@ -63,7 +63,8 @@ func referenceEntries(t *testing.T) map[string]bool {
 	entries := map[string]bool{}
 	section, kind := "", ""
 	add := func(entry string) {
-		if entry = section + entry; kind != "exec" && !notDrawn.MatchString(entry) {
+		entry = section + entry
+		if kind != "exec" && !notDrawn.MatchString(entry) {
 			entries[entry] = true
 		}
 	}

@@ -42,7 +42,8 @@ func TestAComparisonGivesAndShowsTheSameOnAnyNumberOfCores(t *testing.T) {
 			t.Fatalf("on %d cores: %v, %+v", cores, err, c)
 		}
 		for _, run := range c.Runs {
-			digests, small = append(digests, run.Summary.Digest), append(small, run.Small)
+			digests = append(digests, run.Summary.Digest)
+			small = append(small, run.Small)
 		}
 		return shown, digests, small
 	}

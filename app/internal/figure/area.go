@@ -59,7 +59,8 @@ func (a area) polylines(xs, ys []float64) (polylines [][]vg.Point) {
 		if a.chart.X.shows(xs[i]) && a.chart.Y.shows(ys[i]) {
 			line = append(line, vg.Point{X: a.x(xs[i]), Y: a.y(ys[i])})
 		} else if line != nil {
-			polylines, line = append(polylines, line), nil
+			polylines = append(polylines, line)
+			line = nil
 		}
 	}
 	if line != nil {
@@ -82,7 +83,8 @@ func (a area) series(m mark, polylines [][]vg.Point, style draw.LineStyle) {
 			case m == asCrosses:
 				stroked = append(stroked, cross(at, 2.2)...)
 			case m == asStems:
-				filled, stroked = append(filled, disc(at, 2)...), append(stroked, segment(vg.Point{X: at.X, Y: a.y(0)}, at)...)
+				filled = append(filled, disc(at, 2)...)
+				stroked = append(stroked, segment(vg.Point{X: at.X, Y: a.y(0)}, at)...)
 			case m == asBars:
 				half := min(0.4*a.Size().X/vg.Length(len(line)+2), 6)
 				filled = append(filled, box(at.X-half, a.y(0), at.X+half, at.Y)...)
@@ -112,7 +114,8 @@ func (a area) markers(i int, s Series) {
 func (a area) interval(s Series, colour color.NRGBA) {
 	xs := make([]float64, min(len(s.X), len(s.Low), len(s.High)))
 	for i := range xs {
-		if xs[i] = s.X[i]; !a.chart.Y.shows(s.Low[i]) || !a.chart.Y.shows(s.High[i]) {
+		xs[i] = s.X[i]
+		if !a.chart.Y.shows(s.Low[i]) || !a.chart.Y.shows(s.High[i]) {
 			xs[i] = math.NaN()
 		}
 	}
@@ -162,7 +165,8 @@ func (a area) shadeFaults() {
 			to = min(to, a.chart.faultX(w.To))
 		}
 		if !w.Disabled && from <= to {
-			spans, names = append(spans, [2]vg.Length{a.x(from), max(a.x(to), a.x(from)+1)}), append(names, label(w.Name, 24))
+			spans = append(spans, [2]vg.Length{a.x(from), max(a.x(to), a.x(from)+1)})
+			names = append(names, label(w.Name, 24))
 		}
 	}
 	shaded := a.Min.X

@@ -74,10 +74,14 @@ func (a Axis) apply(to *plot.Axis, spare float64, values ...[]float64) {
 	if a.Max != nil {
 		to.Max = *a.Max
 	}
-	to.Label.Text, to.Label.Padding, to.Padding = label(a.Label, 70), 3, 0
+	to.Label.Text = label(a.Label, 70)
+	to.Label.Padding = 3
+	to.Padding = 0
 	to.Label.TextStyle.Font = textStyle(textSize, text.XCenter).Font
 	to.Tick.Label.Font = textStyle(smallText, text.XCenter).Font
-	to.LineStyle, to.Tick.LineStyle, to.Tick.Length = pen(grey, 0.6), pen(grey, 0.6), 3
+	to.LineStyle = pen(grey, 0.6)
+	to.Tick.LineStyle = pen(grey, 0.6)
+	to.Tick.Length = 3
 }
 
 // fitLabel makes a label smaller where the axis is too short for it.

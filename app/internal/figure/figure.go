@@ -81,7 +81,9 @@ func panels(width, height vg.Length, drawings ...func(draw.Canvas)) *Figure {
 }
 
 func (f *Figure) named(name, title, caption string) *Figure {
-	f.Name, f.Title, f.Caption = name, title, caption
+	f.Name = name
+	f.Title = title
+	f.Caption = caption
 	return f
 }
 

@@ -40,7 +40,8 @@ func ring(n int) *graph.Graph {
 	var names []string
 	var links []graph.Link
 	for k := range n {
-		names, links = append(names, strconv.Itoa(k)), append(links, graph.Link{From: k, To: (k + 1) % n})
+		names = append(names, strconv.Itoa(k))
+		links = append(links, graph.Link{From: k, To: (k + 1) % n})
 	}
 	return graph.New(names, links, false)
 }
@@ -55,7 +56,8 @@ func TestAwkwardValuesAreDrawn(t *testing.T) {
 		for i, v := range values {
 			c = append(c, curve.Point{Round: i + 1, Rounds: 1, MSD: v, StdError: v / 2})
 		}
-		series, raw := []Series{Curve("a", c, 8, &nan)}, []Series{{X: values, Y: values, Low: values, High: values, Theory: values}}
+		series := []Series{Curve("a", c, 8, &nan)}
+		raw := []Series{{X: values, Y: values, Low: values, High: values, Theory: values}}
 		for _, f := range []*Figure{
 			LearningChart(series, []schedule.Window{{Name: "always", From: 1}, {From: 9, To: 12}, {Disabled: true}}, false).Figure("learning", "", Bands(series)),
 			LearningChart(series, nil, false).AgainstBytes([]float64{0}).Figure("bytes", "", ""),
@@ -141,7 +143,8 @@ func TestRingIsLaidOutAsOne(t *testing.T) {
 	g := ring(30)
 	points := layOut(g, g.Links())
 	for k, p := range points {
-		next, opposite := r2.Norm(r2.Sub(p, points[(k+1)%30])), r2.Norm(r2.Sub(p, points[(k+15)%30]))
+		next := r2.Norm(r2.Sub(p, points[(k+1)%30]))
+		opposite := r2.Norm(r2.Sub(p, points[(k+15)%30]))
 		if next < 0.8 || next > 1.5 || opposite < 9 {
 			t.Errorf("agent %d is %.2f from the next and %.2f from the opposite one", k, next, opposite)
 		}
@@ -190,7 +193,8 @@ func TestTomographyMarksItsErrors(t *testing.T) {
 			t.Errorf("%d false and %d missed links are drawn, want one of each", spurious-1, missed-1)
 		}
 		for _, f := range append(Tomography(report), Tomography(score.Tomography(r, plan.Observer{}, nil))...) {
-			if texts(t, f); len(f.SVG()) > 400_000 {
+			texts(t, f)
+			if len(f.SVG()) > 400_000 {
 				t.Errorf("%s of %d taps has %d bytes", f.Name, taps, len(f.SVG()))
 			}
 		}

@@ -71,7 +71,8 @@ func minimiseStress(points []r2.Vec, pairs []distance) {
 			apart := r2.Sub(points[pair.a], points[pair.b])
 			length := max(math.Sqrt(r2.Norm2(apart)), 1e-9)
 			move := r2.Scale(min(step/(pair.hops*pair.hops), 1)*(length-pair.hops)/(2*length), apart)
-			points[pair.a], points[pair.b] = r2.Sub(points[pair.a], move), r2.Add(points[pair.b], move)
+			points[pair.a] = r2.Sub(points[pair.a], move)
+			points[pair.b] = r2.Add(points[pair.b], move)
 		}
 		step *= decay
 	}
@@ -101,7 +102,8 @@ func separate(points []r2.Vec, gap float64) {
 func fit(points []r2.Vec, size r2.Vec) {
 	low, high := points[0], points[0]
 	for _, p := range points {
-		low, high = r2.Vec{X: min(low.X, p.X), Y: min(low.Y, p.Y)}, r2.Vec{X: max(high.X, p.X), Y: max(high.Y, p.Y)}
+		low = r2.Vec{X: min(low.X, p.X), Y: min(low.Y, p.Y)}
+		high = r2.Vec{X: max(high.X, p.X), Y: max(high.Y, p.Y)}
 	}
 	middle := r2.Scale(0.5, r2.Add(low, high))
 	x, y := size.X/max(high.X-low.X, 1e-100), size.Y/max(high.Y-low.Y, 1e-100)

@@ -82,7 +82,8 @@ func Sweep(xLabel, yLabel string, series []Series, categories []string) Chart {
 	low, high := math.Inf(1), math.Inf(-1)
 	for i := range series {
 		s := &series[i]
-		if s.mark = asMarkers; categories != nil {
+		s.mark = asMarkers
+		if categories != nil {
 			// Series stand a little apart, so that their bars do not hide one another.
 			s.mark, s.X = asPoints, slices.Clone(s.X)
 			for j := range s.X {

@@ -23,12 +23,15 @@ type layer struct {
 func linkMatrix(c draw.Canvas, agents int, directed bool, layers ...layer) {
 	cells := min(agents, maxCells)
 	side := min(c.Size().X, c.Size().Y)
-	left, top, cell := c.Center().X-side/2, c.Center().Y+side/2, side/vg.Length(cells)
+	left := c.Center().X - side/2
+	top := c.Center().Y + side/2
+	cell := side / vg.Length(cells)
 	for _, l := range layers {
 		marked := make([]bool, cells*cells)
 		for _, link := range l.links {
 			from, to := link.From*cells/agents, link.To*cells/agents
-			if marked[to*cells+from] = true; !directed {
+			marked[to*cells+from] = true
+			if !directed {
 				marked[from*cells+to] = true
 			}
 		}

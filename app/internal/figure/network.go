@@ -46,7 +46,10 @@ func NewNetwork(g *graph.Graph, taps []int) *Network {
 	if n.Agents > MaxDrawnAgents {
 		return n
 	}
-	n.Names, n.Taps, n.Points, n.Radius = g.Names, taps, layOut(g, links), min(48/math.Sqrt(float64(n.Agents)), 9)
+	n.Names = g.Names
+	n.Taps = taps
+	n.Points = layOut(g, links)
+	n.Radius = min(48/math.Sqrt(float64(n.Agents)), 9)
 	if len(links) <= maxDrawnLinks {
 		n.Links = links
 	}
@@ -63,7 +66,8 @@ func NewNetwork(g *graph.Graph, taps []int) *Network {
 func (n *Network) Figure(errors []float64, state schedule.State) *Figure {
 	levels := make([]float64, n.Agents)
 	for k := range levels {
-		if levels[k] = math.NaN(); k < len(errors) {
+		levels[k] = math.NaN()
+		if k < len(errors) {
 			levels[k] = curve.Decibels(errors[k])
 		}
 	}
@@ -148,7 +152,8 @@ func (n *Network) strokeLinks(c draw.Canvas, style draw.LineStyle, links []graph
 		c.Stroke(segment(from, to))
 		if length := math.Hypot(float64(to.X-from.X), float64(to.Y-from.Y)); n.Directed && length > 0 {
 			back := from.Sub(to).Scale(vg.Length(1 / length))
-			tip, side := to.Add(back.Scale(vg.Length(n.Radius))), vg.Point{X: -back.Y, Y: back.X}.Scale(2)
+			tip := to.Add(back.Scale(vg.Length(n.Radius)))
+			side := vg.Point{X: -back.Y, Y: back.X}.Scale(2)
 			c.FillPolygon(style.Color, []vg.Point{tip, tip.Add(back.Scale(6)).Add(side), tip.Add(back.Scale(6)).Sub(side)})
 		}
 	}
@@ -178,7 +183,8 @@ func (n *Network) drawNames(c draw.Canvas) {
 	if n.Agents > maxNamedAgents {
 		return
 	}
-	style, offset := textStyle(vg.Length(min(n.Radius*1.1, smallText)), text.XCenter), vg.Point{}
+	style := textStyle(vg.Length(min(n.Radius*1.1, smallText)), text.XCenter)
+	offset := vg.Point{}
 	if slices.ContainsFunc(n.Names, func(name string) bool { return len(name) > 2 }) {
 		offset.Y = -vg.Length(n.Radius) - style.Font.Size/2 - 1
 	}
@@ -223,7 +229,9 @@ func (s scale) drawBar(c draw.Canvas) {
 	if s == (scale{}) {
 		return
 	}
-	left, bottom, height := c.Max.X-42, c.Min.Y+20, c.Size().Y-60
+	left := c.Max.X - 42
+	bottom := c.Min.Y + 20
+	height := c.Size().Y - 60
 	for i := range steps {
 		fill(c, s.colour(s.low+(s.high-s.low)*(float64(i)+0.5)/steps), box(left, bottom+height*vg.Length(i)/steps, left+barWidth, bottom+height))
 	}

@@ -43,7 +43,8 @@ func Scores(lines []Scored, faults []schedule.Window, heading string, options sc
 	others := slices.DeleteFunc(all.ScoreNames(), func(name string) bool { return name == leading || name == plan.LinkBytes })
 	files := map[string]bool{"network": true, "learning-curve": true}
 	for i, name := range append([]string{leading}, others...) {
-		label, file := ScoreLabel(name), strings.Trim(notInFileNames.ReplaceAllString(strings.ToLower(name), "-"), "-")
+		label := ScoreLabel(name)
+		file := strings.Trim(notInFileNames.ReplaceAllString(strings.ToLower(name), "-"), "-")
 		if file == "" || files[file] {
 			file += "score-" + strconv.Itoa(i)
 		}

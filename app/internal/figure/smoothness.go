@@ -47,7 +47,8 @@ func spectrum(g *graph.Graph, targets [][]float64) Series {
 	s, total := Series{X: values, mark: asStems}, 0.0
 	for _, component := range linalg.Rows(linalg.Product(vectors.T(), linalg.FromColumns(targets).T())) {
 		energy := linalg.Dot(component, component)
-		s.Y, total = append(s.Y, energy), total+energy
+		s.Y = append(s.Y, energy)
+		total += energy
 	}
 	for m := range s.Y {
 		s.Y[m] /= total

@@ -113,12 +113,15 @@ func legend(c draw.Canvas, legendEntries []legendEntry) draw.Canvas {
 	if len(legendEntries) == 0 {
 		return c
 	}
-	style, at, lines := textStyle(smallText, text.XLeft), vg.Point{X: c.Min.X, Y: c.Max.Y - lineHeight/2}, 1
+	style := textStyle(smallText, text.XLeft)
+	at := vg.Point{X: c.Min.X, Y: c.Max.Y - lineHeight/2}
+	lines := 1
 	for _, k := range legendEntries {
 		words := label(k.text, 72)
 		width := style.Width(words) * otherFonts
 		if at.X > c.Min.X && at.X+swatchWidth+width > c.Max.X {
-			if lines++; lines > maxLines {
+			lines++
+			if lines > maxLines {
 				c.FillText(style, at, "…")
 				break
 			}

@@ -36,7 +36,8 @@ func extremes(line []vg.Point) (kept []vg.Point) {
 				high = i
 			}
 		}
-		if kept = append(kept, column[min(low, high)]); low != high {
+		kept = append(kept, column[min(low, high)])
+		if low != high {
 			kept = append(kept, column[max(low, high)])
 		}
 	}

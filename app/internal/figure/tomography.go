@@ -71,7 +71,8 @@ func entries(r *score.Report, estimator string, pairs []estimate.Pair) Chart {
 		}
 	}
 	dots := [2]Series{{Name: "unlinked", mark: asDots, colour: sky}, {Name: "linked", mark: asDots, colour: green}}
-	wrong, weights := Series{Name: "misjudged", mark: asCrosses, colour: vermilion}, Series{Name: "true", colour: black}
+	wrong := Series{Name: "misjudged", mark: asCrosses, colour: vermilion}
+	weights := Series{Name: "true", colour: black}
 	for class, members := range classes {
 		slices.SortFunc(members, func(a, b int) int {
 			if truth(a).Weight.Known {
@@ -105,7 +106,8 @@ func (s Series) sample(most int) Series {
 	if len(s.X) <= most {
 		return s
 	}
-	xs, ys, stride := s.X, s.Y, 2*len(s.X)/most+1
+	xs, ys := s.X, s.Y
+	stride := 2*len(s.X)/most + 1
 	s.X, s.Y = nil, nil
 	for start := 0; start < len(xs); start += stride {
 		stretch := ys[start:min(start+stride, len(ys))]
@@ -118,10 +120,12 @@ func (s Series) sample(most int) Series {
 
 func recoveredGraph(r *score.Report) *Figure {
 	actual, found := layer{style: pen(grey, 0.6)}, layer{name: "found", style: pen(blue, 0.6)}
-	spurious, missed := layer{name: "false", style: pen(vermilion, 1.3)}, layer{name: "missed", style: pen(orange, 1.3, 3, 2)}
+	spurious := layer{name: "false", style: pen(vermilion, 1.3)}
+	missed := layer{name: "missed", style: pen(orange, 1.3, 3, 2)}
 	isTrue := func(from, to int) bool { return r.Truth != nil && r.Truth[estimate.PairIndex(r.Taps, from, to)].Linked }
 	for _, p := range r.Result.Distinct(&r.Result.Estimate) {
-		link, linked := graph.Link{From: p.From, To: p.To}, isTrue(p.From, p.To) || !r.Result.Directed && isTrue(p.To, p.From)
+		link := graph.Link{From: p.From, To: p.To}
+		linked := isTrue(p.From, p.To) || !r.Result.Directed && isTrue(p.To, p.From)
 		if linked {
 			actual.links = append(actual.links, link)
 		}
@@ -158,7 +162,8 @@ func amongTaps(r *estimate.Result, heading string, layers ...layer) func(draw.Ca
 		}
 	}
 	return func(c draw.Canvas) {
-		if c = legend(draw.Crop(c, 36, -36, 0, 0), keys); len(r.Names) > maxCircledTaps {
+		c = legend(draw.Crop(c, 36, -36, 0, 0), keys)
+		if len(r.Names) > maxCircledTaps {
 			linkMatrix(c, len(r.Names), r.Directed, layers...)
 			return
 		}
@@ -201,7 +206,8 @@ func againstSamples(r *score.Report) *Figure {
 		}
 		return Chart{X: Axis{Label: "samples", Log: true}, Y: y, Series: series}.draw
 	}
-	title, y := "Error against samples", Axis{Label: "pairs misjudged (%)", Include: []float64{0, 1}}
+	title := "Error against samples"
+	y := Axis{Label: "pairs misjudged (%)", Include: []float64{0, 1}}
 	pick := func(e score.Errors) score.Figure { return e.Wrong }
 	if r.Truth == nil {
 		title, y.Label = "Links against samples", "pairs taken for links (%)"

@@ -74,7 +74,8 @@ func (f *feeder) create(r *reader) error {
 			return r.errorf("%w", err)
 		}
 	}
-	f.values, f.absent = make([]float64, len(f.columns)*f.width), make([]int, len(f.columns)*f.width)
+	f.values = make([]float64, len(f.columns)*f.width)
+	f.absent = make([]int, len(f.columns)*f.width)
 	f.queue = newQueue(tomograph, len(f.taps.Names), f.width)
 	return nil
 }
@@ -88,7 +89,9 @@ func (f *feeder) describe(r *reader) {
 	}
 	half := len(r.names) / 2
 	if r.recording && slices.EqualFunc(r.names[:half], r.names[half:], func(psi, w string) bool { return w == series.WPrefix+psi }) {
-		f.taps.Names, f.taps.Taps, f.taps.Adapts = r.names[:half], plan.TapsState, true
+		f.taps.Names = r.names[:half]
+		f.taps.Taps = plan.TapsState
+		f.taps.Adapts = true
 	}
 	// Each run has a mean of its own, but for the trials of a recording.
 	if r.recording {
@@ -98,7 +101,8 @@ func (f *feeder) describe(r *reader) {
 }
 
 func (f *feeder) newRun() {
-	if f.runs++; f.runs > 1 {
+	f.runs++
+	if f.runs > 1 {
 		f.queue.restart()
 	}
 	f.sinceStart = 0
@@ -127,7 +131,8 @@ func (f *feeder) put(lane int, values []float64) {
 			continue
 		}
 		f.missing++
-		if f.absent[at]++; f.absent[at] > maxHeld {
+		f.absent[at]++
+		if f.absent[at] > maxHeld {
 			f.values[at] = value
 		}
 	}

@@ -196,7 +196,8 @@ func TestALateLinkIsFoundWithinTheLagsTried(t *testing.T) {
 	var lines []string
 	for row := range 800 {
 		heater = append(heater, rng.NormFloat64())
-		room, cellar := 0.8*heater[max(0, row-10)]+rng.NormFloat64(), 0.8*heater[max(0, row-40)]+rng.NormFloat64()
+		room := 0.8*heater[max(0, row-10)] + rng.NormFloat64()
+		cellar := 0.8*heater[max(0, row-40)] + rng.NormFloat64()
 		lines = append(lines, fmt.Sprintf("%.3f,%.3f,%.3f", heater[row], room, cellar))
 	}
 	for lags, want := range map[int]struct{ links, reason string }{
@@ -231,7 +232,8 @@ print(json.dumps([fit.params[1:].tolist(), fit.stderr[1:].tolist()]))
 	for _, p := range public(t, "finance", "granger").Result.Pairs {
 		worst = max(worst, math.Abs(p.Weight-want[0][p.From][p.To]), math.Abs(p.StdError-want[1][p.From][p.To]))
 	}
-	if t.Logf("the largest difference is %.1e", worst); !(worst < 1e-9) {
-		t.Fail()
+	t.Logf("the largest difference is %.1e", worst)
+	if !(worst < 1e-9) {
+		t.Error("the weights or their standard errors are not those of statsmodels")
 	}
 }

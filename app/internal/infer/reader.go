@@ -195,7 +195,8 @@ func (r *reader) learnLayout() error {
 	if len(steps) > 0 {
 		r.step, r.backwards = math.Abs(median(steps)), median(steps) < 0
 		// Weekends, months of unequal length and a clock's jitter are no gaps.
-		if r.maxStep = 4.5 * r.step; r.recording || evenness(steps) > 0.7 && r.step != day {
+		r.maxStep = 4.5 * r.step
+		if r.recording || evenness(steps) > 0.7 && r.step != day {
 			r.maxStep = 1.5 * r.step
 		}
 	}

@@ -44,7 +44,9 @@ type silenceError struct{ error }
 
 // awaitSilence returns once the job's coordinator has sent no heartbeat for a while, or ctx ends.
 func (r *Remote) awaitSilence(ctx context.Context) error {
-	listener, subjects, limit := r.Bus, []string{r.Subjects.Alive()}, maxSilenceWithFolder
+	listener := r.Bus
+	subjects := []string{r.Subjects.Alive()}
+	limit := maxSilenceWithFolder
 	if r.Folder == "" {
 		subjects = append(subjects, proto.EveryAlive)
 		limit = maxSilence

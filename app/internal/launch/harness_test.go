@@ -72,7 +72,9 @@ func (x *attempt) run(ctx context.Context, options Options) (*result.Summary, re
 	from, err := folder.LatestCheckpoint(func(remark string) { x.t.Error(remark) })
 	testkit.NoError(x.t, err)
 
-	options.Kinds, options.Logs, options.HostTick = x.kinds, &logs.Hub{Console: io.Discard}, cmp.Or(options.HostTick, 2*time.Millisecond)
+	options.Kinds = x.kinds
+	options.Logs = &logs.Hub{Console: io.Discard}
+	options.HostTick = cmp.Or(options.HostTick, 2*time.Millisecond)
 	mesh, err := Start(options)
 	testkit.NoError(x.t, err)
 	defer mesh.Close(nil)

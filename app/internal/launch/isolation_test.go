@@ -95,7 +95,8 @@ func TestObserverGetsOnlyItsTaps(t *testing.T) {
 			}
 		case strings.HasSuffix(subject, ".orders.observer") && data[0] == lastPart:
 			order, err := proto.DecodeOrder(data[packetHeader:])
-			if orders++; err != nil || order.Start != nil && (order.Start.Agents != nil || order.Start.Program.Seed != 0) ||
+			orders++
+			if err != nil || order.Start != nil && (order.Start.Agents != nil || order.Start.Program.Seed != 0) ||
 				order.Advance != nil && order.Advance.Amendments != nil {
 				t.Errorf("the observer is told too much: %+v, %v", order, err)
 			}
@@ -150,7 +151,8 @@ func TestHostsSubscribeOnceToWhatTheyNeed(t *testing.T) {
 				}
 			}}
 		}})
-		if slices.Sort(lists); !slices.Equal(lists, want) {
+		slices.Sort(lists)
+		if !slices.Equal(lists, want) {
 			t.Errorf("%s: subscriptions %q, want %q", graph, lists, want)
 		}
 	}

@@ -103,7 +103,8 @@ func (l *Live) grantTaps(ctx context.Context, r grantRequest) (grant, error) {
 		return g, errors.New("the request for taps is beyond an observer's credit")
 	}
 	w, err := l.Watch(ctx, w)
-	if g.Over = errors.Is(err, coordinator.ErrOver); err != nil {
+	g.Over = errors.Is(err, coordinator.ErrOver)
+	if err != nil {
 		return g, nil //nolint:nilerr // a run that is recovering grants nothing, and is asked again
 	}
 	g.From, g.To = w.From, w.To

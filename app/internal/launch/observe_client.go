@@ -123,7 +123,8 @@ func (f *followState) hasCredit() bool {
 // ask learns where the run is, and asks for more taps if there is credit.
 func (f *followState) ask(ctx context.Context, ended func() bool) error {
 	wanted := f.watch
-	if wanted.From = wanted.To + 1; f.hasCredit() {
+	wanted.From = wanted.To + 1
+	if f.hasCredit() {
 		wanted.To += f.grantRounds
 	}
 	call, cancel := context.WithTimeout(ctx, grantTimeout)
@@ -131,14 +132,19 @@ func (f *followState) ask(ctx context.Context, ended func() bool) error {
 	g, err := f.call(call, wanted)
 	switch {
 	case err == nil && g.Recoveries != f.recoveries:
-		f.recoveries, f.over, f.reached = g.Recoveries, false, nil
+		f.recoveries = g.Recoveries
+		f.over = false
+		f.reached = nil
 		if f.Awaited() > 0 {
 			f.watch.To = f.Cancel() - 1
 			return nil
 		}
 		fallthrough
 	case err == nil:
-		f.silences, f.round, f.over, f.refused = 0, g.Round, f.over || g.Over, g.From == 0
+		f.silences = 0
+		f.round = g.Round
+		f.over = f.over || g.Over
+		f.refused = g.From == 0
 	case call.Err() == nil || ctx.Err() != nil:
 		return err
 	case ended():
@@ -160,7 +166,8 @@ func (f *followState) ask(ctx context.Context, ended func() bool) error {
 }
 
 func (f *followState) giveUpLate() error {
-	if f.reached = append(f.reached, f.round); len(f.reached) <= latePeriods {
+	f.reached = append(f.reached, f.round)
+	if len(f.reached) <= latePeriods {
 		return nil
 	}
 	late := f.reached[0]

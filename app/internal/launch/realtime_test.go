@@ -43,7 +43,8 @@ func (b troubledBus) Publish(subject string, data []byte) error {
 	if !b.acts() {
 		return b.Bus.Publish(subject, data)
 	}
-	if data = slices.Clone(data); b.delay > 0 {
+	data = slices.Clone(data)
+	if b.delay > 0 {
 		time.AfterFunc(b.delay, func() { _ = b.Bus.Publish(subject, data) })
 	}
 	return nil
@@ -64,7 +65,10 @@ func (b troubledBus) Subscribe(queue chan *transport.Message, subjects ...string
 		}
 	}()
 	cancel, err := b.Bus.Subscribe(inner, subjects...)
-	return func() { cancel(); close(done) }, err
+	return func() {
+		cancel()
+		close(done)
+	}, err
 }
 
 func (tr trouble) options() Options {
@@ -76,7 +80,10 @@ func (tr trouble) options() Options {
 		if !tr.hits(role) {
 			return bus
 		}
-		return troubledBus{bus, tr.delay, func() bool { round := 1 + time.Since(began)/period; return round >= 150 && round < 250 }}
+		return troubledBus{bus, tr.delay, func() bool {
+			round := 1 + time.Since(began)/period
+			return round >= 150 && round < 250
+		}}
 	}}
 }
 
@@ -125,7 +132,9 @@ func TestTheOthersGoOnWithoutAHostThatIsCutOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		x := newAttempt(t, onTheClock)
 		s, outcome := x.complete(trouble{hits: only("agent 2")}.options())
-		before, during, after := levelDB(outcome.Curve, 100, 149), levelDB(outcome.Curve, 200, 249), levelDB(outcome.Curve, 350, 400)
+		before := levelDB(outcome.Curve, 100, 149)
+		during := levelDB(outcome.Curve, 200, 249)
+		after := levelDB(outcome.Curve, 350, 400)
 		t.Logf("%.1f dB before, %.1f dB during, %.1f dB after; %+v", before, during, after, s.Realtime.Hosts)
 		if !(math.Abs(during-before) < 2 && math.Abs(after-before) < 2) {
 			t.Error("the error must stay within 2 dB")

@@ -36,7 +36,9 @@ func falling(rounds int) (c curve.Curve) {
 
 // BenchmarkReport measures all that a run of the default size draws and writes.
 func BenchmarkReport(b *testing.B) {
-	p, c, dir := planOf("graph: {kind: erdos-renyi, agents: 50, probability: 0.33}"), falling(2000), b.TempDir()
+	p := planOf("graph: {kind: erdos-renyi, agents: 50, probability: 0.33}")
+	c := falling(2000)
+	dir := b.TempDir()
 	errors := make([]float64, 50)
 	for k := range errors {
 		errors[k] = c[1000+k].MSD
@@ -67,7 +69,8 @@ func TestDocumentKeepsTextAndFilesInPlace(t *testing.T) {
 }
 
 func TestStoredRunDrawsTheSame(t *testing.T) {
-	p, dir := planOf("{graph: {kind: ring, agents: 4}, faults: [{kind: crash, agents: [1], from_round: 9}, {kind: cut, links: [[2, 3]]}]}"), t.TempDir()
+	p := planOf("{graph: {kind: ring, agents: 4}, faults: [{kind: crash, agents: [1], from_round: 9}, {kind: cut, links: [[2, 3]]}]}")
+	dir := t.TempDir()
 	run := NewRun(p).At(p, falling(300), []float64{1, math.NaN(), 0, 0.1}, nil)
 	folder := testkit.Must(result.Create(dir, ""))
 	defer folder.Close() //nolint:errcheck // scratch

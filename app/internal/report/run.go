@@ -93,7 +93,8 @@ func (r *Run) learning(clock figure.Clock) *figure.Figure {
 		series[i].Clock = clock
 	}
 	chart := figure.LearningChart(series, r.Faults, false)
-	if chart.Y.Label = "MSD (dB)"; !r.HasOptimum {
+	chart.Y.Label = "MSD (dB)"
+	if !r.HasOptimum {
 		series[0].Name, chart.Y.Label = "mean square of the estimates", "dB"
 	}
 	caption := figure.Bands(series)

@@ -23,11 +23,13 @@ const (
 // Sketch draws a learning curve in text, with colour applied to the curve itself.
 // It is empty if there is nothing to draw.
 func Sketch(c curve.Curve, colour func(string) string) string {
-	values, top, bottom := make([]float64, dotColumns), math.Inf(-1), math.Inf(1)
+	values := make([]float64, dotColumns)
+	top, bottom := math.Inf(-1), math.Inf(1)
 	for x := range values {
 		from := x*c.Rounds()/dotColumns + 1
 		msd, _ := c.Mean(from, max((x+1)*c.Rounds()/dotColumns, from))
-		if values[x] = curve.Decibels(msd); num.Finite(values[x]) {
+		values[x] = curve.Decibels(msd)
+		if num.Finite(values[x]) {
 			top, bottom = max(top, values[x]), min(bottom, values[x])
 		}
 	}
@@ -89,7 +91,8 @@ func sketch(values []float64, top, bottom float64, tick string, rounds int, colo
 func braille(cells []rune) string {
 	const blank = '⠀'
 	for i := range cells {
-		if cells[i] += blank; cells[i] == blank {
+		cells[i] += blank
+		if cells[i] == blank {
 			cells[i] = ' '
 		}
 	}

@@ -125,7 +125,9 @@ func memberOf(p *planner.Plan, s *coordinator.Snapshot, i int) Member {
 		return member
 	}
 	first, end := s.Placement.Range(m.Member)
-	member.Agents, member.First, member.Last = end-first, p.Names[first], p.Names[end-1]
+	member.Agents = end - first
+	member.First = p.Names[first]
+	member.Last = p.Names[end-1]
 	if s.Reached != nil {
 		member.RoundsBehind = s.Foremost - s.Reached[i]
 	}

@@ -93,7 +93,8 @@ func (a *Answer) addBracket(seed *Seed, low, high *Probe) {
 	seed.Bracket = &[2]float64{low.Value, high.Value}
 	held, failed, side := low, high, "above"
 	if high.holds() {
-		held, failed, side = high, low, "below"
+		held, failed = high, low
+		side = "below"
 	}
 	if a.Fails == "" {
 		a.Fails, a.Failure = side, failed.Failure
@@ -111,7 +112,8 @@ func (a *Answer) locate(scale Scale, below, above int) {
 	var lows, highs []float64
 	for _, seed := range a.Seeds {
 		if b := seed.Bracket; b != nil {
-			lows, highs = append(lows, b[0]), append(highs, b[1])
+			lows = append(lows, b[0])
+			highs = append(highs, b[1])
 		}
 	}
 	switch {

@@ -37,7 +37,8 @@ func TestTheIntervalHoldsTheMedianAsOftenAsItSays(t *testing.T) {
 				thresholds[i] = 2 * math.Exp(0.5*random.NormFloat64())
 			}
 			a := answer(t, Scale{Low: 0.01, High: 100}, seeds, func(seed int, value float64) bool { return value > thresholds[seed] })
-			if confidence = a.Confidence; a.Interval[0] <= 2 && 2 <= a.Interval[1] {
+			confidence = a.Confidence
+			if a.Interval[0] <= 2 && 2 <= a.Interval[1] {
 				covered++
 			}
 		}
