@@ -29,7 +29,7 @@ func (a *app) composeCommand() *cobra.Command {
 		Short: "Write a docker compose file",
 		Long: `Write a docker compose file, to stdout or to --out. The variable PSIMESH_SCENARIO can later
 choose another scenario than the one given, which by default is a tour of two minutes.
-A binary with tasks or strategies of its own puts itself in the image.`,
+A binary with tasks, strategies or faults of its own puts itself in the image.`,
 		Example: `  psimesh compose mine.yaml --hosts 8 --out eight.yml && docker compose -f eight.yml up
   psimesh compose mine.yaml --hosts each --brokers 3 --out big.yml
   psimesh compose python.yaml --allow-exec --base python:3-slim --out python.yml`,
@@ -91,7 +91,7 @@ func (a *app) configureStack(ctx context.Context, args []string, f *composeFlags
 }
 
 func (a *app) chooseImage(f *composeFlags) (err error) {
-	extended := len(a.extensions.Tasks)+len(a.extensions.Strategies) > 0
+	extended := len(a.extensions.Tasks)+len(a.extensions.Strategies)+len(a.extensions.Faults) > 0
 	if f.Image != "" {
 		return nil
 	}
