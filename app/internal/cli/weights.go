@@ -118,6 +118,9 @@ func (a *app) designWeights(ctx context.Context, path string, f *weightsFlags) e
 	if err := f.write(m, s.Subspace); err != nil {
 		return err
 	}
+	if f.outGraph != "" && m.Graph.Directed {
+		report.Notes = append(report.Notes, "a list of links cannot say that they go one way, so read "+f.outGraph+" with directed: true")
+	}
 	if a.json {
 		return a.printJSON(report)
 	}

@@ -90,6 +90,9 @@ func save(path string, write func(io.Writer) error) error {
 
 // writeLinks writes a list of links in which the agents first appear in their own order, as the weights need.
 func writeLinks(w io.Writer, g *graph.Graph) error {
+	if g.Directed {
+		return writeDirectedLinks(w, g)
+	}
 	fmt.Fprintln(w, "#", weights.Signature+": the graph")
 	table := format.NewWriter(w, "from", "to")
 	for k, neighbours := range g.Neighbours {
@@ -100,6 +103,19 @@ func writeLinks(w io.Writer, g *graph.Graph) error {
 		for _, l := range neighbours[:below] {
 			table.Text(g.Names[l], g.Names[k]).EndRow()
 		}
+	}
+	return table.Flush()
+}
+
+// writeDirectedLinks names all agents first, which settles their order.
+func writeDirectedLinks(w io.Writer, g *graph.Graph) error {
+	fmt.Fprintln(w, "#", weights.Signature+": the graph; read it with directed: true")
+	table := format.NewWriter(w, "from", "to")
+	for _, name := range g.Names {
+		table.Text(name, "").EndRow()
+	}
+	for _, link := range g.Links() {
+		table.Text(g.Names[link.From], g.Names[link.To]).EndRow()
 	}
 	return table.Flush()
 }
