@@ -31,7 +31,9 @@ type feeder struct {
 	present int // the values in this round
 
 	round, sinceStart, runs int
-	gaps, missing           int
+	// inGap says that no round has had a value since the last gap began.
+	inGap         bool
+	gaps, missing int
 }
 
 // A missing value is bridged by the last one for so many rounds. After that its
@@ -110,7 +112,10 @@ func (f *feeder) newRun() {
 }
 
 func (f *feeder) gap(rounds int) {
-	f.gaps++
+	if !f.inGap {
+		f.gaps++
+	}
+	f.inGap = true
 	f.round += rounds
 	f.forget()
 }
@@ -143,10 +148,12 @@ func (f *feeder) endRound() {
 	f.sinceStart++
 	present := f.present
 	f.present = 0
-	switch {
-	case present == 0:
+	if present == 0 {
 		f.gap(0)
-	case f.sinceStart > f.options.Skip:
+		return
+	}
+	f.inGap = false
+	if f.sinceStart > f.options.Skip {
 		f.queue.add(f.round, f.values)
 	}
 }

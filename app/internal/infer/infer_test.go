@@ -121,6 +121,18 @@ func TestEveryLayoutGivesThePlainFilesLinks(t *testing.T) {
 	}
 }
 
+func TestEmptyRowsInARowAreOneGap(t *testing.T) {
+	lines := chain(1, 600, 0)
+	for row := range 40 {
+		lines[200+row] = "NA,NA,NA,NA"
+		lines[400+row] = "NA,NA,NA,NA"
+	}
+	_, notes, err := run(t, infer.Options{}, table("date,a,b,c,d", lines, date))
+	if err != nil || !slices.Contains(strings.Split(notes, "\n"), "no samples were paired across the gaps in time, of which there are 2") {
+		t.Errorf("%v; notes: %s", err, notes)
+	}
+}
+
 func TestBadFilesGetTheirCause(t *testing.T) {
 	lines := chain(1, 200, 0)
 	plain := table("a,b,c,d", lines, nil)
