@@ -40,6 +40,23 @@ func TestMeansAreOfCompletedRunsAndDecibelsOfPowers(t *testing.T) {
 	near(t, "Student's t for 5 seeds", figure.StudentT95(5), 2.7764)
 }
 
+func TestAMeanSaysHowManySeedsItIsOver(t *testing.T) {
+	c := &Comparison{Runs: []Run{
+		finished("a", 1, result.Completed, -10, 4), finished("a", 2, result.Completed, -11, 4),
+		finished("b", 1, result.Completed, -20, 4), finished("b", 2, result.Diverged, 90, 4), finished("b", 3, result.Completed, -21, 4),
+	}}
+	c.Conclude()
+	if notes := c.Sheet().Notes; !strings.Contains(notes[len(notes)-1].Text, "over 2 to 3 seeds") {
+		t.Errorf("the notes are %q", notes)
+	}
+	if a, b := c.curveName(c.Means[0]), c.curveName(c.Means[1]); a != "a" || b != "b (2 of 3 seeds)" {
+		t.Errorf("the curves are named %q and %q", a, b)
+	}
+	if caption := c.sweepFigure(c.Means, "msd_db").Caption; !strings.Contains(caption, "leave out seeds") {
+		t.Errorf("the caption is %q", caption)
+	}
+}
+
 func TestSheetShowsWhatDiffers(t *testing.T) {
 	c := &Comparison{Runs: []Run{
 		finished("a\tb", 1, result.Completed, -10, 4), finished("c", 1, result.Completed, -20, 8), finished("d", 1, result.Diverged, 0, 8),

@@ -132,6 +132,18 @@ func (g Group) drawn() []Run {
 	return slices.DeleteFunc(slices.Clone(g.Runs), func(r Run) bool { return r.Status != result.Completed })
 }
 
+// curveName says where a curve is not the mean over all of its seeds.
+func (c *Comparison) curveName(g Group) string {
+	name := c.legend(g.Setting, -1)
+	switch {
+	case g.Completed == 0:
+		return name + " (diverged)"
+	case g.Completed < len(g.Runs):
+		return fmt.Sprintf("%s (%d of %d seeds)", name, g.Completed, len(g.Runs))
+	}
+	return name
+}
+
 func (c *Comparison) lineOf(g Group, fromTarget bool) (l line, err error) {
 	runs := g.drawn()
 	var curves []curve.Curve
@@ -149,11 +161,8 @@ func (c *Comparison) lineOf(g Group, fromTarget bool) (l line, err error) {
 		clocks = append(clocks, run.Clock())
 		l.bytesPerRound += bytesPerRound(r.Summary) / float64(len(runs))
 	}
-	name, theory := c.legend(g.Setting, -1), "theory.msd_db"
 	l.diverged = g.Completed == 0
-	if l.diverged {
-		name += " (diverged)"
-	}
+	theory := "theory.msd_db"
 	if fromTarget {
 		theory = "theory.msd_target_db"
 	}
@@ -161,7 +170,7 @@ func (c *Comparison) lineOf(g Group, fromTarget bool) (l line, err error) {
 	if samples == 1 {
 		samples = plan.TrialGroups(runs[0].Summary.Trials)
 	}
-	l.Series = figure.Curve(name, meanCurve(curves), samples, nil)
+	l.Series = figure.Curve(c.curveName(g), meanCurve(curves), samples, nil)
 	l.Clock = figure.MeanClock(clocks)
 	l.bandless = samples > 1 && !l.diverged && len(l.Low) > 0 && math.IsNaN(l.Low[len(l.Low)-1])
 	if level, ok := g.Figures[theory].Value.(float64); ok && !runs[0].hasFaults() {

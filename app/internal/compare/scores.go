@@ -13,7 +13,7 @@ func (c *Comparison) scoreFigures(groups []Group) ([]*figure.Figure, error) {
 		if g.Completed == 0 {
 			continue // a diverged curve would flatten the others
 		}
-		l := figure.Scored{Name: c.legend(g.Setting, -1)}
+		l := figure.Scored{Name: c.curveName(g)}
 		var clocks []figure.Clock
 		for _, r := range g.drawn() {
 			run, err := report.ReadRun(c.Dir(&r))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -85,9 +86,22 @@ func (c *Comparison) Sheet() Sheet {
 		sheet.Notes.Add("faults", report.Plain, "each figure is the worst of a run's faults; its summary has them one by one")
 	}
 	if c.Repeated() {
-		sheet.Notes.Add("seeds", report.Plain, "means ± standard errors over %d seeds, or those of them that completed", len(groups[0].Runs))
+		sheet.Notes.Add("seeds", report.Plain, "means ± standard errors over %s seeds, or those of them that completed", seedCounts(groups))
 	}
 	return sheet
+}
+
+// seedCounts is a range where the rows differ, as when cases were added with other repeats.
+func seedCounts(groups []Group) string {
+	fewest, most := math.MaxInt, 0
+	for _, g := range groups {
+		fewest = min(fewest, len(g.Runs))
+		most = max(most, len(g.Runs))
+	}
+	if fewest == most {
+		return strconv.Itoa(most)
+	}
+	return fmt.Sprintf("%d to %d", fewest, most)
 }
 
 // goalNotes names the goal, and the rows in which a run missed it.

@@ -93,6 +93,9 @@ func (c *Comparison) sweepFigure(groups []Group, key string) *figure.Figure {
 	if slices.ContainsFunc(groups, func(g Group) bool { return g.Completed == 0 }) {
 		caption += " A run that diverged or did not complete has no point."
 	}
+	if slices.ContainsFunc(groups, func(g Group) bool { return g.Figures[key].Seeds > 0 && g.Figures[key].Seeds < len(g.Runs) }) {
+		caption += " Some points leave out seeds that diverged, did not complete or lack this figure."
+	}
 	return chart.Figure("sweep-"+slug(key), chart.Y.Label+" against "+chart.X.Label, strings.TrimSpace(caption))
 }
 
