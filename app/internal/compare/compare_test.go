@@ -131,3 +131,13 @@ func TestRemarksThatDifferInNumbersAreMadeOnce(t *testing.T) {
 		t.Errorf("%q", rows)
 	}
 }
+
+func TestNamesStayTextInLaTeX(t *testing.T) {
+	for name, want := range map[string]string{
+		`\input{a}_1`: `\textbackslash{}input\{a\}\_1`, "a---b": "a-{}-{}-b", "Δ=∞, ξ": `$\Delta$=$\infty$, $\xi$`,
+	} {
+		if got := escape(name); got != want {
+			t.Errorf("%s is written %s, want %s", name, got, want)
+		}
+	}
+}

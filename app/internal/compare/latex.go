@@ -137,10 +137,12 @@ func (g Group) unsettled() bool {
 var escaper = strings.NewReplacer(
 	`\`, `\textbackslash{}`, "{", `\{`, "}", `\}`, "$", `\$`, "&", `\&`, "#", `\#`, "%", `\%`, "_", `\_`,
 	"^", `\textasciicircum{}`, "~", `\textasciitilde{}`, "<", `\textless{}`, ">", `\textgreater{}`, "|", `\textbar{}`,
-	"[", "{[}", "*", "{*}", "`", "{`}", "--", "-{}-", "–", "--", "−", "$-$", "±", `$\pm$`, "≤", `$\le$`, "≥", `$\ge$`,
+	"[", "{[}", "*", "{*}", "`", "{`}", "--", "-{}-{}", "–", "--", "−", "$-$", "±", `$\pm$`, "≤", `$\le$`, "≥", `$\ge$`,
 	"α", `$\alpha$`, "β", `$\beta$`, "γ", `$\gamma$`, "δ", `$\delta$`, "ε", `$\varepsilon$`, "η", `$\eta$`, "θ", `$\theta$`,
 	"κ", `$\kappa$`, "λ", `$\lambda$`, "μ", `$\mu$`, "ν", `$\nu$`, "π", `$\pi$`, "ρ", `$\rho$`, "σ", `$\sigma$`, "τ", `$\tau$`,
-	"φ", `$\varphi$`, "ψ", `$\psi$`, "ω", `$\omega$`,
+	"φ", `$\varphi$`, "ψ", `$\psi$`, "ω", `$\omega$`, "ζ", `$\zeta$`, "ι", `$\iota$`, "ξ", `$\xi$`, "υ", `$\upsilon$`, "χ", `$\chi$`,
+	"Γ", `$\Gamma$`, "Δ", `$\Delta$`, "Θ", `$\Theta$`, "Λ", `$\Lambda$`, "Ξ", `$\Xi$`, "Π", `$\Pi$`, "Σ", `$\Sigma$`, "Φ", `$\Phi$`,
+	"Ψ", `$\Psi$`, "Ω", `$\Omega$`, "∞", `$\infty$`,
 )
 
 // escape keeps a user's text as text.
