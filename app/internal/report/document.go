@@ -10,7 +10,6 @@ import (
 	"io"
 	"path"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -77,25 +76,49 @@ func FileName(name string) string {
 
 // Write leaves report.html in dir, and each figure in each format under plots/.
 func (d Document) Write(dir string) error {
-	figures := slices.DeleteFunc(slices.Clone(d.Figures), func(f *figure.Figure) bool { return f == nil })
+	figures := withOwnFiles(d.Figures)
 	var writing errgroup.Group
 	writing.SetLimit(runtime.GOMAXPROCS(0))
-	drawings := make([]Drawing, len(figures))
+	save := func(f *figure.Figure, ending string, write func(io.Writer) error) {
+		writing.Go(func() error { return writeFile(dir, path.Join(result.PlotsDir, FileName(f.Name)+ending), write) })
+	}
 	// The slowest format goes first, so that all cores finish together.
-	for _, ending := range []string{".png", ".pdf", ".svg"} {
-		for i, f := range figures {
-			write := map[string]func(io.Writer) error{".png": f.WritePNG, ".pdf": f.WritePDF, ".svg": func(w io.Writer) error {
-				drawings[i] = Draw(f)
-				_, err := io.WriteString(w, string(drawings[i].SVG))
-				return err
-			}}[ending]
-			writing.Go(func() error { return writeFile(dir, path.Join(result.PlotsDir, FileName(f.Name)+ending), write) })
-		}
+	for _, f := range figures {
+		save(f, ".png", f.WritePNG)
+	}
+	for _, f := range figures {
+		save(f, ".pdf", f.WritePDF)
+	}
+	drawings := make([]Drawing, len(figures))
+	for i, f := range figures {
+		save(f, ".svg", func(w io.Writer) error {
+			drawings[i] = Draw(f)
+			_, err := io.WriteString(w, string(drawings[i].SVG))
+			return err
+		})
 	}
 	if err := writing.Wait(); err != nil {
 		return err
 	}
 	return writeFile(dir, result.ReportFile, func(w io.Writer) error { return d.WriteHTML(w, drawings) })
+}
+
+// withOwnFiles leaves out nil figures, and numbers those whose file would replace
+// an earlier one's. A task may call its scores anything, and some file systems ignore case.
+func withOwnFiles(figures []*figure.Figure) (named []*figure.Figure) {
+	taken := map[string]bool{}
+	for _, f := range figures {
+		if f == nil {
+			continue
+		}
+		own := *f
+		for n := 2; taken[strings.ToLower(FileName(own.Name))]; n++ {
+			own.Name = fmt.Sprintf("%.50s-%d", f.Name, n)
+		}
+		taken[strings.ToLower(FileName(own.Name))] = true
+		named = append(named, &own)
+	}
+	return named
 }
 
 // WriteHTML writes the HTML alone, with its figures already drawn.

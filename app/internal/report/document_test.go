@@ -68,6 +68,22 @@ func TestDocumentKeepsTextAndFilesInPlace(t *testing.T) {
 	}
 }
 
+func TestFiguresOfOneNameKeepTheirOwnFiles(t *testing.T) {
+	dir := t.TempDir()
+	var d Document
+	for _, label := range []string{"first", "second"} {
+		d.Figures = append(d.Figures, figure.Sweep("x", label, nil, nil).Figure("error-against-bytes", "", ""))
+	}
+	if err := d.Write(dir); err != nil {
+		t.Fatal(err)
+	}
+	for name, label := range map[string]string{"error-against-bytes.svg": "first", "error-against-bytes-2.svg": "second"} {
+		if svg, err := os.ReadFile(filepath.Join(dir, result.PlotsDir, name)); !strings.Contains(string(svg), label) {
+			t.Errorf("%s is not the %s figure: %v", name, label, err)
+		}
+	}
+}
+
 func TestStoredRunDrawsTheSame(t *testing.T) {
 	p := planOf("{graph: {kind: ring, agents: 4}, faults: [{kind: crash, agents: [1], from_round: 9}, {kind: cut, links: [[2, 3]]}]}")
 	dir := t.TempDir()
