@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +24,9 @@ func readFaultForm(body []byte) ([]byte, error) {
 	}
 	words := splitWords(strings.Replace(line, " --for=", " --for ", 1))
 	if i := slices.Index(words, "--for"); i >= 0 && i+1 < len(words) {
+		if add.Rounds != 0 {
+			return nil, errors.New("give the fault one length: by --for, or in the field for rounds")
+		}
 		if err := add.SetLength(words[i+1]); err != nil {
 			return nil, err
 		}

@@ -31,3 +31,12 @@ func TestTheFormTakesTheCommandLinesWords(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFormRefusesTwoLengths(t *testing.T) {
+	for _, line := range []string{"loss --for 100", "loss --for 5s"} {
+		body, _ := json.Marshal(launch.AddFault{Fault: line, Rounds: 50})
+		if body, err := readFaultForm(body); err == nil {
+			t.Errorf("%s, with 50 in the field for rounds, gives %s", line, body)
+		}
+	}
+}
