@@ -22,6 +22,7 @@ type draft struct {
 	names            []string
 	places           map[string]int
 	positions        [][]float64 // nil for an agent that has none
+	spherical        bool        // all are longitudes and latitudes
 	links            []Link
 	weights          []float64 // of the links
 	weighed          bool      // whether the file gave any
@@ -136,7 +137,7 @@ func (d *draft) graph() *Graph {
 		g.weigh(d.links, d.weights)
 	}
 	if !slices.ContainsFunc(positions, func(p []float64) bool { return p == nil }) {
-		g.Positions = positions
+		g.Positions, g.Spherical = positions, d.spherical
 	}
 	g.Notes = d.notes
 	return g

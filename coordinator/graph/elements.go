@@ -54,7 +54,7 @@ func (f *File) weightAmong(attributes map[string]string) string {
 }
 
 func (f *File) assemble(e elements) (*draft, error) {
-	d := &draft{directed: slices.ContainsFunc(e.edges, func(e edge) bool { return e.directed })}
+	d := &draft{spherical: true, directed: slices.ContainsFunc(e.edges, func(e edge) bool { return e.directed })}
 	if e.note != "" {
 		d.notef(string(f.File), "%s", e.note)
 	}
@@ -68,7 +68,9 @@ func (f *File) assemble(e elements) (*draft, error) {
 			return nil, f.errorf(n.line, "two nodes have the id %s", format.Quote(n.id))
 		}
 		places[n.id] = k
-		if err := d.declare(names[k], n.position()); err != nil {
+		position, spherical := n.position()
+		d.spherical = d.spherical && spherical
+		if err := d.declare(names[k], position); err != nil {
 			return nil, f.errorf(n.line, "%w", err)
 		}
 	}
@@ -131,13 +133,13 @@ func (f *File) nameNodes(d *draft, e elements) ([]string, error) {
 }
 
 // position returns nil if the node has none.
-func (n node) position() []float64 {
+func (n node) position() (point []float64, spherical bool) {
 	for _, axes := range [][2]string{{"longitude", "latitude"}, {"lon", "lat"}, {"x", "y"}} {
 		x, xErr := strconv.ParseFloat(n.attributes[axes[0]], 64)
 		y, yErr := strconv.ParseFloat(n.attributes[axes[1]], 64)
 		if xErr == nil && yErr == nil && num.Finite(x+y) {
-			return []float64{x, y}
+			return []float64{x, y}, axes[0] != "x"
 		}
 	}
-	return nil
+	return nil, false
 }

@@ -23,7 +23,7 @@ type Graph struct {
 	Turns [][]Link
 	// Positions has one point for each agent, or is nil.
 	Positions [][]float64
-	// Spherical says that they are in degrees, on the Earth.
+	// Spherical says that they are longitudes and latitudes, in degrees.
 	Spherical bool
 	// Notes tell the user of anything that was assumed or left out.
 	Notes []string
@@ -140,7 +140,7 @@ func (g *Graph) Index(name section.Name) (int, error) {
 // Restrict returns the graph among some agents, which are given in rising
 // order. Agent i of the result is agents[i] of g.
 func (g *Graph) Restrict(agents []int) *Graph {
-	part := &Graph{Neighbours: make([][]int, len(agents)), Directed: g.Directed, Notes: slices.Clone(g.Notes)}
+	part := &Graph{Neighbours: make([][]int, len(agents)), Directed: g.Directed, Spherical: g.Spherical, Notes: slices.Clone(g.Notes)}
 	part.Names = g.namesOf(agents)
 	for i, k := range agents {
 		for _, l := range g.Neighbours[k] {

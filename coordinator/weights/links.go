@@ -94,7 +94,8 @@ func (s linkSearch) try(ctx context.Context, added []graph.Link, goal design.Goa
 	defined := true
 	if len(added) > 0 {
 		g := graph.New(s.Graph.Names, append(s.Graph.Links(), added...), false)
-		g.Positions, s.Graph = s.Graph.Positions, g
+		g.Positions, g.Spherical = s.Graph.Positions, s.Graph.Spherical
+		s.Graph = g
 	}
 	if s.rebuild != nil {
 		// Where the links leave two eigenvalues equal, the last subspace guides the choice of one more.

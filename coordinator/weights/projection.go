@@ -35,7 +35,8 @@ func (*Projection) Build(_ context.Context, s Setting) (*Matrix, error) {
 		}
 	}
 	complete := graph.New(s.Graph.Names, links, false)
-	complete.Positions, complete.Notes = s.Graph.Positions, s.Graph.Notes
+	complete.Positions, complete.Spherical = s.Graph.Positions, s.Graph.Spherical
+	complete.Notes = s.Graph.Notes
 	return fromEntries(complete, u.Dims, u.Blocks, func(i, j int) float64 {
 		if u.Rank() == 0 {
 			return 0

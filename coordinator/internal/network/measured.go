@@ -66,7 +66,7 @@ func (l Latencies) fromDistances(setting Setting, notes *[]string) (distances li
 		return nil, section.Errorf("per_km", "distances are in km, and go with one default, without within or round_trip")
 	case l.File != "":
 		distances, err = l.read(l.File, "distance", setting, notes)
-	case setting.Graph.Positions != nil && l.Attribute == "":
+	case setting.Graph.Positions != nil && l.Attribute == "" && !(isFile && hasDistances(*source, setting.Files)):
 		distances = func(from, to int) (float64, bool) { return setting.Graph.Distance(from, to), true }
 	case isFile:
 		distances, err = l.readGraph(*source, "distance", setting)
@@ -74,6 +74,13 @@ func (l Latencies) fromDistances(setting Setting, notes *[]string) (distances li
 		return nil, section.Errorf("per_km", "the graph has no distances; name a file that has them")
 	}
 	return scaled(distances, float64(base.Low), float64(l.PerKM)), err
+}
+
+// hasDistances reports whether a graph's links have that attribute.
+func hasDistances(file graph.File, files section.Files) bool {
+	file.Weight = "distance"
+	_, err := file.Read(files)
+	return err == nil
 }
 
 func resolveBandwidths(b ByLink[section.Rate], usual section.Rate, setting Setting, notes *[]string) ([][]float64, error) {

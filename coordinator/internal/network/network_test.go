@@ -232,3 +232,25 @@ func TestErrorsNameTheirLineAndCause(t *testing.T) {
 		}
 	}
 }
+
+// A quarter of the equator is 10,007.5 km, which takes 50.04 ms.
+func TestDegreesAreNeverTakenForKilometres(t *testing.T) {
+	const nodes = `node [ id 0 Longitude 0 Latitude 0 ] node [ id 1 Longitude 90 Latitude 0 ]`
+	inputs := files{
+		"globe.csv": "id,lat,lon\na,0,0\nb,0,90\n", "island.csv": "id,lat,lon\na,0,0\nb,0,90\nc,0,-135\n",
+		"zoo.gml":   "graph [ " + nodes + " edge [ source 0 target 1 ] ]",
+		"cable.gml": "graph [ " + nodes + " edge [ source 0 target 1 distance 12000 ] ]",
+		"plane.gml": "graph [ node [ id 0 x 0 y 0 ] node [ id 1 x 600 y 800 ] edge [ source 0 target 1 ] ]",
+	}
+	for text, want := range map[string]string{
+		"graph: {file: zoo.gml}":   "- 50.04 | 50.04 -",
+		"graph: {file: cable.gml}": "- 60 | 60 -",
+		"graph: {file: plane.gml}": "- 5 | 5 -",
+		"graph: {kind: coordinates, file: island.csv, radius: 11000, largest_component: true}": "- 50.04 | 50.04 -",
+		"graph: {kind: coordinates, file: globe.csv, neighbours: 1}\nweights: projection":      "- 50.04 | 50.04 -",
+	} {
+		if got := matrix(mustPlan(t, text+"\nnetwork: {latency: {per_km: 5us}}", inputs), millis); got != want {
+			t.Errorf("%s gives %s, want %s", text, got, want)
+		}
+	}
+}
