@@ -62,6 +62,8 @@ type Ledger struct {
 	timing    Timing
 	incidents []incident // those that the curve has not reached
 	open      *disruption
+	// lastMissed is each host's latest round that lacked a frame, in any of its exchanges.
+	lastMissed map[proto.Member]int
 }
 
 type incident struct {
@@ -79,7 +81,7 @@ type disruption struct {
 // NewLedger returns the ledger of a run that has not begun.
 func NewLedger(run *plan.Run, clock proto.Clock) *Ledger {
 	return &Ledger{
-		Curve: curve.ForRun(run, nil), clock: clock, trials: run.Program.Trials,
+		Curve: curve.ForRun(run, nil), clock: clock, trials: run.Program.Trials, lastMissed: map[proto.Member]int{},
 		timing: Timing{Period: clock.Period.String(), Deadline: clock.Deadline.String(), Kept: true},
 	}
 }
@@ -95,7 +97,10 @@ func (l *Ledger) Add(b *proto.Batch) {
 			host.Played++
 		}
 		host.Skipped += e.Skipped
-		host.MissedDeadlines += min(e.Missed, 1)
+		if e.Missed > 0 && l.lastMissed[b.Host] != e.Round {
+			l.lastMissed[b.Host] = e.Round
+			host.MissedDeadlines++
+		}
 		l.timing.SkippedRounds += e.Skipped
 		l.timing.MissedFrames += e.Missed
 		l.timing.ChangesLate = max(l.timing.ChangesLate, e.ChangesLate)

@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/psimesh/psimesh/coordinator/schedule"
+	"github.com/psimesh/psimesh/proto"
+	"github.com/psimesh/psimesh/proto/plan"
 )
 
 func TestTheNewestDisruptionsAreListedFirst(t *testing.T) {
@@ -23,5 +26,15 @@ func TestTheNewestDisruptionsAreListedFirst(t *testing.T) {
 		if want := fmt.Sprintf("and %d earlier disruptions", count-5); lines[5] != want {
 			t.Errorf("the last line is %q, want %q", lines[5], want)
 		}
+	}
+}
+
+func TestARoundOfSeveralExchangesMissesItsDeadlineOnce(t *testing.T) {
+	ledger := NewLedger(&plan.Run{Agents: make([]plan.Agent, 1), Program: plan.Program{Trials: 1}}, proto.Clock{Period: time.Second})
+	for _, at := range []plan.Exchange{{Round: 1}, {Round: 1, Step: 1}, {Round: 2}, {Round: 2, Step: 1}} {
+		ledger.Add(&proto.Batch{Journal: proto.Journal{Entries: []proto.Entry{{Exchange: at, Missed: 3}}}})
+	}
+	if timing := ledger.Timing(); timing.Hosts[0] != (HostTiming{Played: 2, MissedDeadlines: 2}) || timing.MissedFrames != 12 {
+		t.Errorf("got %+v", timing)
 	}
 }
