@@ -212,6 +212,9 @@ func (v view) denseLessProjection() *mat.Dense {
 		u := linalg.FromColumns(v.basis)
 		rest.Sub(rest, linalg.Product(u, u.T()))
 	}
+	for _, i := range v.own {
+		rest.Set(i, i, rest.At(i, i)-1)
+	}
 	return rest
 }
 
