@@ -100,8 +100,12 @@ func ignoresStep(c curve.Curve, options *learn.Options) bool {
 
 // predicted reports whether theory gives the steady state of this very run.
 func (s *Summary) predicted(p *planner.Plan, o Outcome) bool {
-	acted := func(w schedule.Window) bool { return !w.Disabled && w.From <= s.Rounds }
-	return s.MSD != nil && s.Theory.MSD != nil && o.Timing == nil && !slices.ContainsFunc(p.Schedule.List(), acted)
+	return s.MSD != nil && s.Theory.MSD != nil && o.Timing == nil && !faultsActed(p, s.Rounds)
+}
+
+// faultsActed reports whether any fault has started by a round.
+func faultsActed(p *planner.Plan, round int) bool {
+	return slices.ContainsFunc(p.Schedule.List(), func(w schedule.Window) bool { return !w.Disabled && w.From <= round })
 }
 
 // againstTheory corrects the curve's own trend where the steady state is known.

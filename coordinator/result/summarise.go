@@ -139,7 +139,7 @@ func (s *Summary) explainDivergence(p *planner.Plan) {
 	case stable > 0 && step > stable:
 		s.Divergence.StepSize, _ = strconv.ParseFloat(strconv.FormatFloat(stable/2, 'g', 2, 64), 64)
 		s.Error += fmt.Sprintf(": the step size %g is too large, and %g would be stable", step, s.Divergence.StepSize)
-	case len(p.Schedule.List()) > 0:
+	case faultsActed(p, s.Rounds):
 		s.Error += ": the faults are more than the weights and the coping rules can bear"
 	default:
 		s.Error += fmt.Sprintf("; try a step size well below %g", step)

@@ -13,8 +13,9 @@ import (
 	"github.com/psimesh/psimesh/internal/curve"
 )
 
-func TestWhatBefellARealtimeRunCountsAgainstALevelCurve(t *testing.T) {
-	d, err := scenario.Read(strings.NewReader("{graph: {kind: ring, agents: 6}, clock: realtime, pace: 5ms, rounds: 1500}"), "s.yaml")
+func makePlan(t *testing.T, text string) *planner.Plan {
+	t.Helper()
+	d, err := scenario.Read(strings.NewReader(text), "s.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,7 +27,22 @@ func TestWhatBefellARealtimeRunCountsAgainstALevelCurve(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer p.Close()
+	t.Cleanup(p.Close)
+	return p
+}
+
+func TestOnlyFaultsThatActedAreBlamedForDivergence(t *testing.T) {
+	exploded := curve.Curve{{Round: 1, Rounds: 1, MSD: 1}, {Round: 50, Rounds: 49, MSD: math.Inf(1)}}
+	for keys, blamed := range map[string]bool{"from_round: 10": true, "from_round: 1000": false, "disabled: true": false} {
+		p := makePlan(t, "{graph: {kind: ring, agents: 6}, strategy: gradient-tracking, faults: {kind: delay, rounds: 2, "+keys+"}}")
+		if cause := Summarise(p, Outcome{Status: Diverged, Curve: exploded}).Error; strings.Contains(cause, "the faults") != blamed {
+			t.Errorf("with %s: %s", keys, cause)
+		}
+	}
+}
+
+func TestDisruptionsOfARealtimeRunCountAgainstALevelCurve(t *testing.T) {
+	p := makePlan(t, "{graph: {kind: ring, agents: 6}, clock: realtime, pace: 5ms, rounds: 1500}")
 	var level curve.Curve
 	for round := 1; round <= 1500; round++ {
 		level = append(level, curve.Point{Round: round, Rounds: 1, MSD: 1e-3 + math.Exp(-float64(round)/20)})
