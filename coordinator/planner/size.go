@@ -57,6 +57,11 @@ func (p *Plan) Memory(first, end int) int64 {
 	if !p.options.InMemory || p.Program.Deadlines || p.CallsProgram() {
 		need = goroutineBytes * float64(end-first)
 	}
+	var hit []int
+	var delayed []float64
+	if p.Schedule != nil {
+		hit, delayed = p.Schedule.HeldFrames()
+	}
 	for k := first; k < end; k++ {
 		dim, degree := p.dims[k], len(p.Graph.Neighbours[k])
 		learner, known := learners[[2]int{dim, degree}]
@@ -70,7 +75,10 @@ func (p *Plan) Memory(first, end int) int64 {
 		}
 		held := 0.0 // frames that it keeps of its links
 		if p.Schedule != nil {
-			held = p.Schedule.HeldFrames(k, p.missesFrames() || learner.addresses || p.sequenced())
+			if p.missesFrames() || learner.addresses || p.sequenced() {
+				hit[k] = degree
+			}
+			held = float64(hit[k]) + delayed[k]
 		}
 		if p.Scenario.Compression.Kind != "" {
 			held += float64(degree) + sent

@@ -65,7 +65,7 @@ func (s *Schedule) announce(e *entry, round int, before []*part) {
 	if len(scope.Agents) < s.setting.Graph.Agents() {
 		event.Agents = s.names(scope.Agents)
 	}
-	if len(scope.Links) < s.directedLinks() {
+	if len(scope.Links) < s.setting.directedLinks {
 		for _, link := range scope.Links {
 			event.Links = append(event.Links, [2]string{s.setting.Graph.Names[link.From], s.setting.Graph.Names[link.To]})
 		}
@@ -135,7 +135,7 @@ func (s *Schedule) describe(parts []*part) string {
 	if len(scope.Agents) == s.setting.Graph.Agents() {
 		agents = "all agents"
 	}
-	if len(scope.Links) == s.directedLinks() {
+	if len(scope.Links) == s.setting.directedLinks {
 		links = "all links"
 	}
 	switch {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -146,8 +147,8 @@ func (s *Schedule) direct(p *part) error {
 	case does[fault.Drifter](p):
 		return s.directDrift(p)
 	case does[fault.OnLinks](p):
-		if p.Links = len(scope.Links) == s.directedLinks(); !p.Links {
-			p.Targets = targets(g.Agents(), nil, scope.Links)
+		if p.Links = len(scope.Links) == s.setting.directedLinks; !p.Links {
+			p.Targets = targets(nil, scope.Links)
 		}
 	default:
 		heard := does[fault.Passer](p) || does[fault.Staller](p) // whether neighbours must look out
@@ -159,24 +160,27 @@ func (s *Schedule) direct(p *part) error {
 		if heard {
 			links = s.linksOf(scope.Agents, fault.DirectionOut)
 		}
-		p.Targets = targets(g.Agents(), scope.Agents, links)
+		p.Targets = targets(scope.Agents, links)
 	}
 	return nil
 }
 
-// targets groups by agent some agents and some links, which are in the graph's order.
-func targets(agents int, selves []int, links []fault.Link) []plan.Target {
-	all := make([]plan.Target, agents)
-	for k := range all {
-		all[k].Agent = k
-	}
+// targets groups some agents and some links by agent, in rising order.
+func targets(selves []int, links []fault.Link) []plan.Target {
+	byAgent := map[int]plan.Target{}
 	for _, k := range selves {
-		all[k].Self = true
+		byAgent[k] = plan.Target{Agent: k, Self: true}
 	}
 	for _, link := range links {
-		all[link.To].Senders = append(all[link.To].Senders, link.From)
+		t := byAgent[link.To]
+		t.Agent = link.To
+		t.Senders = append(t.Senders, link.From)
+		byAgent[link.To] = t
 	}
-	return slices.Clone(slices.DeleteFunc(all, func(t plan.Target) bool { return !t.Self && t.Senders == nil }))
+	// Never nil, since agents are told of a fault that has a list, even an empty one.
+	all := slices.AppendSeq([]plan.Target{}, maps.Values(byAgent))
+	slices.SortFunc(all, func(a, b plan.Target) int { return a.Agent - b.Agent })
+	return all
 }
 
 // directDrift gives each agent its rows of √N·U, so that a unit vector moves the
@@ -219,7 +223,7 @@ func (s *Schedule) fits(e *entry) error {
 				numbers += float64(width)
 			}
 		}
-		frames := min(delay.Longest(), float64(min(e.To, s.lastRound())-e.From+1))
+		frames := min(delay.Longest(), float64(s.roundsOf(e)))
 		if bytes := 8 * numbers * frames * float64(learn.Exchanges(s.setting.Strategy)) * float64(s.setting.Trials); bytes > maxQueueBytes {
 			return section.Errorf("rounds", "the frames on their way would take %.1f GiB, past the limit of %d GiB; use a shorter delay, fewer links or fewer trials",
 				bytes/(1<<30), maxQueueBytes>>30)

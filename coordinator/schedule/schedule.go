@@ -56,6 +56,10 @@ type Setting struct {
 
 	Faults []section.Choice[fault.Fault]
 	Coping fault.Coping
+
+	// New derives these from Graph.
+	directedLinks int
+	listeners     func() [][]int
 }
 
 // Schedule is a run's faults over time. It is safe for concurrent use.
@@ -88,6 +92,10 @@ type Schedule struct {
 
 // New checks the faults against the network. Its errors blame keys of the scenario.
 func New(setting Setting) (*Schedule, error) {
+	for _, neighbours := range setting.Graph.Neighbours {
+		setting.directedLinks += len(neighbours)
+	}
+	setting.listeners = sync.OnceValue(func() [][]int { return listenersOf(setting.Graph) })
 	s := &Schedule{setting: setting, wake: 1, repairs: &repairStore{}}
 	s.cliquesFail = sync.OnceValue(s.measureCliques)
 	if setting.Period > 0 {

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/fault"
+	"github.com/psimesh/psimesh/coordinator/graph"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -101,7 +103,7 @@ func (s *Schedule) chooseLinks(scope *fault.LinkScope) ([]fault.Link, error) {
 		if scope.Direction != fault.DirectionBoth {
 			return nil, section.Errorf("direction", "a direction needs agents or links to be the direction of")
 		}
-		return s.linksWhere(func(fault.Link) bool { return true }), nil
+		return s.linksOf(num.UpTo(s.setting.Graph.Agents()), fault.DirectionIn), nil
 	}
 	agents, err := s.findAll("agents", scope.Agents)
 	if err != nil {
@@ -161,32 +163,34 @@ func (s *Schedule) linksBetween(senders, receivers []int) (links []fault.Link) {
 	return links
 }
 
-// linksOf returns the links on which some agents, in rising order, send or receive.
+// linksOf returns the links on which some agents send or receive, in the graph's order.
 func (s *Schedule) linksOf(agents []int, direction string) []fault.Link {
-	chosen := marked(nil, s.setting.Graph.Agents(), agents)
-	return s.linksWhere(func(link fault.Link) bool {
-		return direction != fault.DirectionIn && at(chosen, link.From) || direction != fault.DirectionOut && at(chosen, link.To)
-	})
-}
-
-func (s *Schedule) linksWhere(keep func(fault.Link) bool) []fault.Link {
 	var links []fault.Link
-	for k, neighbours := range s.setting.Graph.Neighbours {
-		for _, l := range neighbours {
-			if link := (fault.Link{From: l, To: k}); keep(link) {
-				links = append(links, link)
+	for _, k := range agents {
+		if direction != fault.DirectionOut {
+			for _, l := range s.setting.Graph.Neighbours[k] {
+				links = append(links, fault.Link{From: l, To: k})
+			}
+		}
+		if direction != fault.DirectionIn {
+			for _, l := range s.setting.listeners()[k] {
+				links = append(links, fault.Link{From: k, To: l})
 			}
 		}
 	}
-	return links
+	return distinct(fault.Absence{Links: links}).Links
 }
 
-func (s *Schedule) directedLinks() int {
-	count := 0
-	for _, neighbours := range s.setting.Graph.Neighbours {
-		count += len(neighbours)
+// listenersOf returns, for each agent, those that hear it.
+func listenersOf(g *graph.Graph) [][]int {
+	if !g.Directed {
+		return g.Neighbours
 	}
-	return count
+	listeners := make([][]int, g.Agents())
+	for _, link := range g.Links() {
+		listeners[link.From] = append(listeners[link.From], link.To)
+	}
+	return listeners
 }
 
 // marked adds agents to a set of n, which stays nil while it is empty.

@@ -1,8 +1,11 @@
 package schedule_test
 
 import (
+	"fmt"
+	"runtime"
 	"testing"
 
+	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -64,5 +67,23 @@ func BenchmarkRound(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestATraceOfEveryAgentIsPlannedInLinearSpace(t *testing.T) {
+	allocated := func(agents int) float64 {
+		table := "from_round,to_round,agent,loss\n"
+		for k := range agents {
+			table += fmt.Sprintf("1,5,%d,0.1\n", k)
+		}
+		setting, _, _ := world{graph: wheel(agents), files: texts{"t": table}, faults: `{"kind":"trace","file":"t"}`}.plan(t)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		testkit.Must(schedule.New(setting))
+		runtime.ReadMemStats(&after)
+		return float64(after.TotalAlloc - before.TotalAlloc)
+	}
+	if small, large := allocated(500), allocated(2000); large > 5*small {
+		t.Errorf("500 agents take %.0f bytes, and 2,000 take %.0f", small, large)
 	}
 }

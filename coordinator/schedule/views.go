@@ -172,33 +172,41 @@ func (e *entry) absentAt(round int) fault.Absence {
 	return absent
 }
 
-// HeldFrames estimates the most frames that an agent keeps for its links: one
-// for each that a fault can hit, or for all, and those that are delayed.
-func (s *Schedule) HeldFrames(agent int, guardsAll bool) float64 {
+// HeldFrames estimates the most frames that each agent keeps for its links: one
+// for each link that a fault can hit, and those that are delayed.
+func (s *Schedule) HeldFrames() (hit []int, delayed []float64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	degree := len(s.setting.Graph.Neighbours[agent])
-	guarded, delayed := 0, 0.0
+	hit = make([]int, s.setting.Graph.Agents())
+	delayed = make([]float64, len(hit))
+	allHit, queuedOnAll := false, 0.0
 	for _, e := range s.entries {
+		if e.To < e.From {
+			continue
+		}
 		for _, p := range e.parts {
-			f, concerns := p.For(agent)
-			if !concerns || e.To < e.From {
-				continue
-			}
-			links := degree
-			if !f.Links && f.Targets != nil {
-				links = len(f.Targets[0].Senders)
-			} else if !f.Links {
-				continue
-			}
-			guarded += links
+			queued := 0.0 // on each link
 			if delayer, ok := p.applied.(fault.Delayer); ok {
-				delayed = max(delayed, float64(links)*min(delayer.Longest()+1, float64(min(e.To, s.lastRound())-e.From+1)))
+				queued = min(delayer.Longest()+1, float64(s.roundsOf(e)))
+			}
+			if p.Links {
+				allHit = true
+				queuedOnAll = max(queuedOnAll, queued)
+			}
+			for _, t := range p.Targets {
+				hit[t.Agent] += len(t.Senders)
+				delayed[t.Agent] = max(delayed[t.Agent], float64(len(t.Senders))*queued)
 			}
 		}
 	}
-	if guardsAll {
-		guarded = degree
+	for k, neighbours := range s.setting.Graph.Neighbours {
+		if allHit || hit[k] > len(neighbours) {
+			hit[k] = len(neighbours)
+		}
+		delayed[k] = max(delayed[k], float64(len(neighbours))*queuedOnAll)
 	}
-	return float64(min(guarded, degree)) + delayed
+	return hit, delayed
 }
+
+// roundsOf returns how many of the run's rounds lie between a fault's first and its last.
+func (s *Schedule) roundsOf(e *entry) int { return min(e.To, s.lastRound()) - e.From + 1 }
