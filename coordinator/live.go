@@ -84,7 +84,7 @@ func (r *Run) Watch(ctx context.Context, asked proto.Watch) (granted proto.Watch
 }
 
 // ChangeFaults adds or ends faults, by calling one of the schedule's methods with
-// the Save that it is given. It may be called twice, first for a rehearsal.
+// the Save that it is given. It may be called twice, first on a copy.
 func (r *Run) ChangeFaults(ctx context.Context, change func(*schedule.Schedule, schedule.Save) error) error {
 	select {
 	case <-r.caughtUp:

@@ -20,7 +20,7 @@ import (
 	"github.com/psimesh/psimesh/proto"
 )
 
-// snapshotPeriod is how often people's view of the run is renewed, and the members are looked at.
+// snapshotPeriod is how often the snapshot is renewed, and the members are checked.
 const snapshotPeriod = 100 * time.Millisecond
 
 // Job is what to run.
@@ -48,7 +48,7 @@ type Run struct {
 	commands chan func(*control.Machine)
 	caughtUp chan struct{} // closed once the schedule has reached the round that the run goes on from
 
-	// over ends as the run does. No fault is changed after that, since it then holds changing.
+	// over is cancelled when the run ends. Execute then locks changing, to wait for any change of faults.
 	over     context.Context
 	end      context.CancelFunc
 	changing sync.RWMutex

@@ -61,8 +61,11 @@ func (c *Coordinates) Build(setting Setting) (*Graph, error) {
 			return nil, section.Within("neighbours", err)
 		}
 		links = newTree(points).linksToNearest(count)
-	} else if links = newTree(points).linksWithin(radius, MaxLinks); len(links) > MaxLinks {
-		return nil, section.Errorf("radius", "this gives more than the limit of %d links; shorten it", MaxLinks)
+	} else {
+		links = newTree(points).linksWithin(radius, MaxLinks)
+		if len(links) > MaxLinks {
+			return nil, section.Errorf("radius", "this gives more than the limit of %d links; shorten it", MaxLinks)
+		}
 	}
 	g := New(places.Names, links, false)
 	g.Positions, g.Notes = places.Positions, places.Notes

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/internal/testkit"
 )
 
@@ -34,10 +35,7 @@ func TestNearestNeighboursMatchBruteForceOnALattice(t *testing.T) {
 	points := mustBuild(t, "grid", `{"agents":100}`, Setting{}).Positions
 	var want []Link
 	for k, p := range points {
-		others := make([]int, len(points))
-		for l := range others {
-			others[l] = l
-		}
+		others := num.UpTo(len(points))
 		squared := func(l int) int {
 			return int((p[0]-points[l][0])*(p[0]-points[l][0]) + (p[1]-points[l][1])*(p[1]-points[l][1]))
 		}

@@ -108,12 +108,12 @@ func (p *Plan) TrueWeights(last int) *weights.Matrix {
 	for _, k := range p.Observer.Agents {
 		truth.Rows[k].Values = slices.Clone(truth.Rows[k].Values)
 		for i, l := range truth.Graph.Neighbours[k] {
-			if !slices.ContainsFunc(states, func(s schedule.State) bool {
-				if paired && slices.Contains(s.Cut, fault.Link{From: k, To: l}) {
-					return false
-				}
-				return !slices.Contains(s.Down, k) && !slices.Contains(s.Down, l) && !slices.Contains(s.Cut, fault.Link{From: l, To: k})
-			}) {
+			inUse := func(s schedule.State) bool {
+				down := slices.Contains(s.Down, k) || slices.Contains(s.Down, l)
+				cut := slices.Contains(s.Cut, fault.Link{From: l, To: k}) || paired && slices.Contains(s.Cut, fault.Link{From: k, To: l})
+				return !down && !cut
+			}
+			if !slices.ContainsFunc(states, inUse) {
 				truth.Rows[k].Values[1+i] = 0
 			}
 		}

@@ -90,7 +90,9 @@ func longestStall(staller fault.Staller) (longest int) {
 	const rounds, limit = 1000, 100
 	key, stall := random.NewKey(0, "stall"), 0
 	for round := range rounds {
-		if stall++; !staller.Stalls(key, round+1) {
+		if staller.Stalls(key, round+1) {
+			stall++
+		} else {
 			stall = 0
 		}
 		longest = max(longest, stall)

@@ -95,7 +95,9 @@ func (p *Plan) recallNotes() {
 
 // Close releases whatever the task and the strategy hold, such as a user's process.
 func (p *Plan) Close() {
-	_, _ = closeSection(p.Scenario.Task.Value), closeSection(p.Scenario.Strategy.Value) // their work is done
+	// Their work is done, so a failure to close changes no result.
+	_ = closeSection(p.Scenario.Task.Value)
+	_ = closeSection(p.Scenario.Strategy.Value)
 }
 
 func closeSection(value any) error {
@@ -139,7 +141,8 @@ func (p *Plan) buildGraph() (err error) {
 	s := p.Scenario
 	setting := graph.Setting{Seed: s.Seed, Files: p.options.Files}
 	if series, ok := s.Task.Value.(learn.Measurer); ok {
-		if setting.Measured, err = series.Measured(setting.Files); err == nil && !s.Given("rounds") {
+		setting.Measured, err = series.Measured(setting.Files)
+		if err == nil && !s.Given("rounds") {
 			var rounds int
 			rounds, err = series.Rounds(setting.Files)
 			s.Rounds = scenario.Rounds(rounds)

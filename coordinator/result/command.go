@@ -27,7 +27,7 @@ func FindCommand(fingerprint, out string) string {
 		dirs, _ = filepath.Glob(filepath.Join(Runs, "*", "*")) // the pattern is sound
 	}
 	for _, dir := range slices.Backward(dirs) {
-		kept, _ := os.ReadFile(filepath.Join(dir, filepath.FromSlash(commandFile))) // most folders have none
+		kept, _ := os.ReadFile(filepath.Join(dir, commandFile)) // most folders have none
 		if string(kept) == fingerprint+"\n" && !isStub(dir) {
 			return dir
 		}

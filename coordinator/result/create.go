@@ -54,8 +54,8 @@ func CheckEmpty(dir string) error {
 	return nil
 }
 
-// isStub reports whether dir holds only the beginnings of a plan. The lock's
-// file, which a kill leaves behind, tells it from a user's own folder.
+// isStub reports whether dir is a stub: all that a run leaves if it is killed while it writes its plan.
+// The lock's file, which a kill leaves behind, tells it from a user's own folder.
 func isStub(dir string) bool {
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read is none
 	locked := false

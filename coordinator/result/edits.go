@@ -39,7 +39,7 @@ func CheckEdits(dir string) (recorded bool, err error) {
 		if !filepath.IsLocal(name) {
 			return true, &Edit{filepath.Join(dir, recordFile), "it lists a file outside the folder"}
 		}
-		path := filepath.Join(dir, filepath.FromSlash(name))
+		path := filepath.Join(dir, name)
 		switch sum, err := checksum(path); {
 		case errors.Is(err, fs.ErrNotExist):
 			return true, &Edit{path, "it is gone"}

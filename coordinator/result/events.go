@@ -21,24 +21,28 @@ type eventLog struct {
 
 // AddEvent appends a line to events.jsonl, unless an earlier attempt at this run
 // wrote it. It reports whether the event is new.
-func (f *Folder) AddEvent(event schedule.Event) (bool, error) {
+func (f *Folder) AddEvent(event schedule.Event) (isNew bool, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	line, err := json.Marshal(event)
-	if err == nil {
-		err = f.events.open(f.Path(EventsFile))
-	}
-	if line = append(line, '\n'); err == nil && f.events.earlier[string(line)] > 0 {
-		f.events.earlier[string(line)]--
-		return false, nil
-	}
-	if err == nil {
-		_, err = f.events.file.Write(line)
-	}
+	isNew, err = f.events.add(f.Path(EventsFile), event)
 	if err != nil {
 		return true, fmt.Errorf("cannot record an event: %w", err)
 	}
-	return true, nil
+	return isNew, nil
+}
+
+func (l *eventLog) add(path string, event schedule.Event) (isNew bool, err error) {
+	data, err := json.Marshal(event)
+	if err := errors.Join(err, l.open(path)); err != nil {
+		return false, err
+	}
+	line := string(data) + "\n"
+	if l.earlier[line] > 0 {
+		l.earlier[line]--
+		return false, nil
+	}
+	_, err = l.file.WriteString(line)
+	return true, err
 }
 
 func (l *eventLog) open(path string) (err error) {

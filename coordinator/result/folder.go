@@ -6,7 +6,6 @@ package result
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -147,35 +146,4 @@ func (f *Folder) Close() error {
 }
 
 // Path returns the place of one of the folder's files.
-func (f *Folder) Path(name string) string { return filepath.Join(f.Dir, filepath.FromSlash(name)) }
-
-// Write makes or replaces a file, by rename, so that it is whole or absent.
-func (f *Folder) Write(name string, write func(io.Writer) error) error {
-	return f.write(name, false, write)
-}
-
-// Copy is Write for the contents of the file at source, to whose readers it restricts the folder.
-func (f *Folder) Copy(name, source string) error {
-	if err := f.Restrict(source); err != nil {
-		return err
-	}
-	return f.Write(name, confine.From(source))
-}
-
-// Restrict shuts everyone out of the folder who cannot read the file at source.
-func (f *Folder) Restrict(source string) error { return confine.Restrict(f.Dir, source) }
-
-// write is Write. A durable file is on the disk before it gets its name.
-func (f *Folder) write(name string, durable bool, write func(io.Writer) error) error {
-	if durable {
-		return confine.WriteDurably(f.Dir, name, write)
-	}
-	return confine.Write(f.Dir, name, write)
-}
-
-func bytesOf(data []byte) func(io.Writer) error {
-	return func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	}
-}
+func (f *Folder) Path(name string) string { return filepath.Join(f.Dir, name) }

@@ -1,13 +1,11 @@
 package result
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/scenario"
 	"github.com/psimesh/psimesh/internal/curve"
 )
@@ -90,19 +88,4 @@ func meets(goal scenario.Expectations, point curve.Point) (met, known bool) {
 		met = met && bound.Holds(value)
 	}
 	return met, true
-}
-
-// checkForecast says so if the rounds did not take the times by which the faults and the duration were placed.
-func (s *Summary) checkForecast(p *planner.Plan, c curve.Curve) {
-	const tolerance = 1e-6
-	ends, worst := p.Schedule.Forecast(), 0.0
-	for _, point := range c.Through(len(ends)) {
-		if off := math.Abs(point.Seconds - ends[point.Round-1].Seconds()); off > tolerance*point.Seconds {
-			worst = max(worst, off)
-		}
-	}
-	if worst > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("The faults and the duration are up to %.3g s away from their times. They were placed by a dry run, "+
-			"in which the strategy did not compute and send as it did here.", worst))
-	}
 }

@@ -48,7 +48,7 @@ func (f *Folder) Seal(names []string) error {
 		}
 		f.record.Files[name] = sum
 	}
-	return f.writeRecord(f.record)
+	return f.writeJSON(recordFile, f.record)
 }
 
 func checksum(path string) (string, error) {
@@ -57,17 +57,9 @@ func checksum(path string) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
-func (f *Folder) writeRecord(r *record) error {
-	data, err := json.MarshalIndent(r, "", "  ")
-	if err != nil {
-		return err
-	}
-	return f.write(recordFile, true, bytesOf(append(data, '\n')))
-}
-
 // readRecord returns nil for a folder that has none.
 func readRecord(dir string) (*record, error) {
-	path := filepath.Join(dir, filepath.FromSlash(recordFile))
+	path := filepath.Join(dir, recordFile)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -79,8 +71,8 @@ func readRecord(dir string) (*record, error) {
 	if err := json.Unmarshal(data, r); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
 	}
-	if r.Format > Format {
-		return nil, fmt.Errorf("%s has format %d, from a later release of psimesh", path, r.Format)
+	if err := checkFormat(path, r.Format); err != nil {
+		return nil, err
 	}
 	return r, nil
 }

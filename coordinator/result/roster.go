@@ -1,12 +1,12 @@
 package result
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -76,22 +76,18 @@ func ReadHostCount(dir string) (int, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return 1, nil
 	}
-	distinct := map[string]bool{}
-	for _, host := range hosts {
-		distinct[host] = true
-	}
-	return len(distinct), err
+	slices.Sort(hosts)
+	return len(slices.Compact(hosts)), err
 }
 
 func readColumn(dir, name string, column int) (cells []string, err error) {
-	file, err := os.Open(filepath.Join(dir, filepath.FromSlash(name)))
+	path := filepath.Join(dir, name)
+	rows, err := readCSV(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close() //nolint:errcheck // only read
-	rows, err := csv.NewReader(file).ReadAll()
-	if err != nil || len(rows) < 2 || len(rows[0]) <= column {
-		return nil, errors.Join(fmt.Errorf("%s is damaged", file.Name()), err)
+	if len(rows) < 2 || len(rows[0]) <= column {
+		return nil, fmt.Errorf("%s is damaged", path)
 	}
 	for _, row := range rows[1:] {
 		cells = append(cells, format.Unguard(row[column]))

@@ -6,17 +6,14 @@ import (
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/coordinator/internal/journal"
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/curve"
 )
 
-const (
-	// mostSkipped is the share of agent-rounds that a settled realtime run may have skipped.
-	mostSkipped = 0.1
-	// roundingShare of the optimum's energy is an error that rounding alone explains.
-	roundingShare = 1e-20
-)
+// roundingShare of the optimum's energy is an error that rounding alone explains.
+const roundingShare = 1e-20
 
 func steadyFrom(rounds int) int { return rounds - rounds/5 }
 
@@ -44,7 +41,7 @@ func (s *Summary) judgeSettling(p *planner.Plan, o Outcome) {
 
 // trend also returns what to say if it is unclear.
 func (s *Summary) trend(p *planner.Plan, o Outcome) (curve.Trend, string) {
-	if t := o.Timing; t != nil && t.SkippedShare > mostSkipped {
+	if t := o.Timing; t != nil && t.SkippedShare > journal.MaxSkippedShare {
 		return curve.Unclear, fmt.Sprintf("its agents skipped %.0f%% of their rounds", 100*t.SkippedShare)
 	}
 	if stranded := p.Schedule.Stranded(s.Rounds); stranded != "" {

@@ -119,8 +119,8 @@ func ReadSummary(dir string) (*Summary, error) {
 	if err := json.Unmarshal(data, s); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if s.Format > Format {
-		return nil, fmt.Errorf("%s has format %d, from a later release of psimesh", path, s.Format)
+	if err := checkFormat(path, s.Format); err != nil {
+		return nil, err
 	}
 	return s, nil
 }

@@ -3,7 +3,6 @@ package scenario
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -205,31 +204,6 @@ func (d decoder) decodeStruct(n *node, v reflect.Value, path string) error {
 		}
 	}
 	return nil
-}
-
-func unknownKey(e entry, keys []string) error {
-	if _, err := strconv.Atoi(e.key); err == nil && e.value.form == null {
-		return fmt.Errorf("a stray %s: write decimals with a point, and thousands with no comma", e.key)
-	}
-	if key, value, ok := strings.Cut(e.key, ":"); ok {
-		return fmt.Errorf("put a space after the colon, as in %.40s: %.40s", key, value)
-	}
-	if key, value, ok := strings.Cut(e.key, "="); ok {
-		return fmt.Errorf("write a colon and a space for the =, as in %.40s: %.40s", strings.TrimSpace(key), strings.TrimSpace(value))
-	}
-	if outer, inner, ok := strings.Cut(e.key, "."); ok && hasWord(keys, outer) {
-		return fmt.Errorf("dotted keys are for cases, sweep and flags; here, write %s: {%.40s: …}", outer, inner)
-	}
-	return section.Unknown("key", e.key, keys)
-}
-
-// blame locates an error of the section n, at the key that it names if it names one.
-func blame(n *node, path string, err error) error {
-	if blamed, ok := errors.AsType[*section.Error](err); ok {
-		n, _ = n.nearest(blamed.Key)
-		path, err = join(path, blamed.Key), blamed.Err
-	}
-	return &Error{n.place, path, err}
 }
 
 func (d decoder) decodeMap(n *node, v reflect.Value, path string, tag reflect.StructTag) error {

@@ -70,8 +70,10 @@ func (e Expectations) add(n *node, key string, words []string) error {
 	if err := (decoder{}).decodeStruct(&node{form: mapping, entries: []entry{{key: bound, value: n}}}, value, join(key, figure)); err != nil {
 		return err
 	}
-	if e[figure] = x; x == (Expectation{}) {
+	if x == (Expectation{}) {
 		delete(e, figure)
+	} else {
+		e[figure] = x
 	}
 	return nil
 }

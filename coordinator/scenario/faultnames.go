@@ -41,18 +41,16 @@ func (n *node) putByName(path []string, e entry, merging bool) (bool, error) {
 	}
 	names := n.faultNames()
 	if len(path) == 1 {
-		byName := e.value.form == mapping && len(e.value.entries) > 0 && !slices.ContainsFunc(e.value.entries, func(inner entry) bool {
-			_, _, found := findFault(names, strings.Split(inner.key, "."))
-			return !found || inner.value.form != mapping && inner.value.form != null && !strings.Contains(inner.key, ".")
-		})
-		for i := 0; byName && i < len(e.value.entries); i++ {
-			inner := e.value.entries[i]
+		if !namesOnlyFaults(e.value, names) {
+			return false, nil
+		}
+		for _, inner := range e.value.entries {
 			inner.key = join(faultsKey, inner.key)
 			if err := n.put(inner, merging); err != nil {
 				return true, err
 			}
 		}
-		return byName, nil
+		return true, nil
 	}
 	if _, err := strconv.Atoi(path[1]); err == nil || names == nil {
 		return false, nil
@@ -72,6 +70,18 @@ func (n *node) putByName(path []string, e entry, merging bool) (bool, error) {
 	}
 	e.key = strings.Join(append([]string{faultsKey, strconv.Itoa(i)}, rest...), ".")
 	return true, n.put(e, merging)
+}
+
+// namesOnlyFaults tells overrides by name from the keys of one fault that is written without brackets.
+func namesOnlyFaults(n *node, names []string) bool {
+	for _, e := range n.entries {
+		_, _, found := findFault(names, strings.Split(e.key, "."))
+		setsKeys := e.value.form == mapping || e.value.form == null || strings.Contains(e.key, ".")
+		if !found || !setsKeys {
+			return false
+		}
+	}
+	return len(n.entries) > 0
 }
 
 // findFault takes the longest name that a path begins with, since names may have dots.

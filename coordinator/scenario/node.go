@@ -1,15 +1,9 @@
 package scenario
 
 import (
-	"encoding/json"
-	"fmt"
-	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/psimesh/psimesh/internal/format"
 )
 
 // node is a value as it was typed. Scalars stay text until the field that they
@@ -52,49 +46,6 @@ type entry struct {
 	stale bool
 	// implied marks the key kind where only its value was written.
 	implied bool
-}
-
-// place is where something was typed: in a file, or in a flag.
-type place struct {
-	source       *source
-	line, column int
-}
-
-type source struct {
-	name  string
-	dir   string   // what paths are relative to
-	lines []string // nil for a flag
-}
-
-// Error is a fault in a scenario, with its place.
-type Error struct {
-	place place
-	key   string
-	err   error
-}
-
-func (e *Error) Unwrap() error { return e.err }
-
-func (e *Error) Error() string {
-	const longestShownLine = 160
-	p, where := e.place, format.Printable(e.place.source.name)
-	inFile := p.line > 0 && p.line <= len(p.source.lines)
-	if inFile {
-		where += fmt.Sprintf(":%d:%d", p.line, p.column)
-	}
-	if e.key != "" {
-		where += ": " + format.Printable(e.key)
-	}
-	message := where + ": " + e.err.Error()
-	if inFile && len(p.source.lines[p.line-1]) <= longestShownLine {
-		line := format.Printable(strings.ReplaceAll(p.source.lines[p.line-1], "\t", " "))
-		message += fmt.Sprintf("\n%5d | %s\n      | %*s", p.line, line, min(p.column, longestShownLine), "^")
-	}
-	return message
-}
-
-func (p place) errorf(key, format string, args ...any) error {
-	return &Error{p, key, fmt.Errorf(format, args...)}
 }
 
 // sameWord ignores letter case, and the difference between - and _.
@@ -208,33 +159,4 @@ func (n *node) plain() any {
 		return n.text
 	}
 	return resolve(n.text)
-}
-
-// The plain scalars that YAML's core schema takes for numbers.
-var (
-	coreBased  = regexp.MustCompile(`^(0o[0-7]+|0x[0-9a-fA-F]+)$`)
-	coreNumber = regexp.MustCompile(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
-	notFinite  = regexp.MustCompile(`^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
-)
-
-// resolve reads a scalar without quotes by YAML's core schema. What is not finite comes as NaN.
-func resolve(text string) any {
-	switch {
-	case slices.Contains([]string{"true", "True", "TRUE", "false", "False", "FALSE"}, text):
-		return strings.EqualFold(text, "true")
-	case notFinite.MatchString(text):
-		return math.NaN()
-	case coreBased.MatchString(text):
-		if number, err := strconv.ParseUint(text, 0, 64); err == nil {
-			return json.Number(strconv.FormatUint(number, 10))
-		}
-	case !coreNumber.MatchString(text):
-	case json.Valid([]byte(text)) && !strings.ContainsAny(text, ".eE"):
-		return json.Number(text) // with all its digits
-	default:
-		if number, err := strconv.ParseFloat(text, 64); err == nil {
-			return number
-		}
-	}
-	return text
 }

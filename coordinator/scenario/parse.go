@@ -55,7 +55,9 @@ func parse(text string, from *source) (*node, error) {
 func checkSize(tokens token.Tokens, from *source) error {
 	brackets, dashes, keys := 0, 0, 0
 	for _, t := range tokens {
-		if dashes++; t.Type != token.SequenceEntryType || t.Prev == nil || t.Prev.Position.Line != t.Position.Line {
+		if t.Type == token.SequenceEntryType && t.Prev != nil && t.Prev.Position.Line == t.Position.Line {
+			dashes++
+		} else {
 			dashes = 0
 		}
 		switch t.Type {

@@ -1,11 +1,13 @@
 package scenario
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -108,4 +110,33 @@ func checkBounds(number float64, tag reflect.StructTag) error {
 		}
 	}
 	return nil
+}
+
+// The plain scalars that YAML's core schema takes for numbers.
+var (
+	coreBased  = regexp.MustCompile(`^(0o[0-7]+|0x[0-9a-fA-F]+)$`)
+	coreNumber = regexp.MustCompile(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
+	notFinite  = regexp.MustCompile(`^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
+)
+
+// resolve reads a scalar without quotes by YAML's core schema. What is not finite comes as NaN.
+func resolve(text string) any {
+	switch {
+	case slices.Contains([]string{"true", "True", "TRUE", "false", "False", "FALSE"}, text):
+		return strings.EqualFold(text, "true")
+	case notFinite.MatchString(text):
+		return math.NaN()
+	case coreBased.MatchString(text):
+		if number, err := strconv.ParseUint(text, 0, 64); err == nil {
+			return json.Number(strconv.FormatUint(number, 10))
+		}
+	case !coreNumber.MatchString(text):
+	case json.Valid([]byte(text)) && !strings.ContainsAny(text, ".eE"):
+		return json.Number(text) // with all its digits
+	default:
+		if number, err := strconv.ParseFloat(text, 64); err == nil {
+			return number
+		}
+	}
+	return text
 }

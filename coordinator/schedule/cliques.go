@@ -120,8 +120,7 @@ func (b basisRows) span(agents []int) [][]float64 {
 		}
 	}
 	const rounding = 1e-13
-	basis := linalg.Orthonormalise(columns, rounding)
-	return basis
+	return linalg.Orthonormalise(columns, rounding)
 }
 
 func (b basisRows) rank(agents []int) int { return len(b.span(agents)) }

@@ -35,13 +35,13 @@ func (p Paced) Round(t time.Duration) int {
 	return int(min((t-1)/time.Duration(p), plan.Forever-2)) + 2
 }
 
-// inRounds lets lengths in rounds be reckoned with as times are.
+// inRounds lets lengths in rounds be treated as times.
 const inRounds = Paced(1)
 
 // plus adds lengths that are not negative, and stops at never.
 func plus(a, b time.Duration) time.Duration { return a + min(b, never-a) }
 
-// times is like plus, for a product.
+// times is like addCapped, for a product.
 func times(n int64, d time.Duration) time.Duration {
 	if d > 0 && n > int64(never/d) {
 		return never

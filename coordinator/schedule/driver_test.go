@@ -2,6 +2,7 @@ package schedule_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -99,16 +100,9 @@ func parseFaults(text string) (faults []section.Choice[fault.Fault]) {
 	return faults
 }
 
-func or[T comparable](v, otherwise T) T {
-	if v == *new(T) {
-		return otherwise
-	}
-	return v
-}
-
 func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent) {
 	t.Helper()
-	g := or(w.graph, wheel(8))
+	g := cmp.Or(w.graph, wheel(8))
 	if w.files == nil {
 		w.files = texts{"every-kind.csv": "from_round,for,agent,state,loss\n1,2,0,down,\n2,4,3,,0.5\n"}
 	}
@@ -118,14 +112,14 @@ func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent)
 	if w.target == nil {
 		w.target = func(k, d int) float64 { return float64((k*k+3*d)%7) - 2.5 }
 	}
-	chosen := choose(kinds.Strategies, or(w.strategy, `{"kind":"atc"}`))
+	chosen := choose(kinds.Strategies, cmp.Or(w.strategy, `{"kind":"atc"}`))
 	if w.lms == "" {
 		chosen.Value.Common().StepSize = stepSize
 	}
-	s := schedule.Setting{Seed: 7, Rounds: w.rounds, Pace: w.pace, Period: w.pace, Files: w.files, Groups: w.groups, Trials: or(w.trials, 1), Graph: g, Strategy: chosen.Value,
-		Rule: or[weights.Rule](w.rule, &weights.Metropolis{Rho: 1}), Faults: parseFaults(w.faults), Coping: fault.DefaultCoping()}
-	testkit.NoError(t, json.Unmarshal([]byte(or(w.coping, "{}")), &s.Coping))
-	s.Subspace = testkit.Must(or[subspace.Source](w.subspace, &subspace.Consensus{}).Build(subspace.Setting{Graph: g, Dims: w.dims}))
+	s := schedule.Setting{Seed: 7, Rounds: w.rounds, Pace: w.pace, Period: w.pace, Files: w.files, Groups: w.groups, Trials: cmp.Or(w.trials, 1), Graph: g, Strategy: chosen.Value,
+		Rule: cmp.Or[weights.Rule](w.rule, &weights.Metropolis{Rho: 1}), Faults: parseFaults(w.faults), Coping: fault.DefaultCoping()}
+	testkit.NoError(t, json.Unmarshal([]byte(cmp.Or(w.coping, "{}")), &s.Coping))
+	s.Subspace = testkit.Must(cmp.Or[subspace.Source](w.subspace, &subspace.Consensus{}).Build(subspace.Setting{Graph: g, Dims: w.dims}))
 	s.Weights = testkit.Must(s.Rule.Build(t.Context(), weights.Setting{Graph: g, Subspace: s.Subspace}))
 	s.Properties = weights.Inspect(s.Weights, s.Subspace)
 

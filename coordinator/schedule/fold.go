@@ -93,8 +93,8 @@ func (s *Schedule) foldWithoutSubspace() repair {
 }
 
 // without returns the rows that change if only some links are kept. The weight of
-// each other link, times a factor, goes to the diagonal of its heir, if there is one.
-func (s *Schedule) without(keep func(from, to int) bool, heir func(from, to int) (agent int, factor float64)) []plan.Row {
+// each other link, times a factor, goes to the diagonal of the agent that moveTo names, unless that is nil.
+func (s *Schedule) without(keep func(from, to int) bool, moveTo func(from, to int) (agent int, factor float64)) []plan.Row {
 	planned := s.setting.Weights.Rows
 	rows := make([]plan.Row, len(planned))
 	edit := func(k int) []float64 {
@@ -113,8 +113,8 @@ func (s *Schedule) without(keep func(from, to int) bool, heir func(from, to int)
 				continue
 			}
 			clear(edit(k)[first:next])
-			if heir != nil {
-				agent, factor := heir(l, k)
+			if moveTo != nil {
+				agent, factor := moveTo(l, k)
 				edit(agent)[0] += float64(factor * row.Values[first])
 			}
 		}

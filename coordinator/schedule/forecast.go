@@ -63,7 +63,9 @@ func (s *Schedule) clockFor(entries []*entry) Clock {
 	for _, e := range entries {
 		if slices.ContainsFunc(e.parts, (*part).bearsOnTime) {
 			twin := e.twin()
-			twin.clock, twin.amended, twin.noticed = &f.starts, true, nil
+			twin.clock = &f.starts
+			twin.amended = true
+			twin.noticed = nil
 			f.shadow.entries = append(f.shadow.entries, twin)
 		}
 	}

@@ -160,13 +160,6 @@ func (s *Schedule) remove(names []string, save Save) ([]Window, error) {
 	return ended, s.retime(clock)
 }
 
-func (s *Schedule) faultNames() (names []string) {
-	for _, e := range s.entries {
-		names = append(names, e.Name)
-	}
-	return names
-}
-
 func (s *Schedule) revise(e *entry, round int) {
 	e.amended = true
 	s.wake = round

@@ -60,10 +60,9 @@ func (s *Schedule) aim(round int) {
 		}
 	}
 	var unheard [][]int
-	if s.smoothed() || s.setting.Properties.Perron != nil {
-		if !s.outage.restless && s.repair.rows != nil {
-			unheard = s.outage.unheard
-		}
+	dependsOnLinks := s.smoothed() || s.setting.Properties.Perron != nil
+	if dependsOnLinks && !s.outage.restless && s.repair.rows != nil {
+		unheard = s.outage.unheard
 	}
 	if slices.Equal(leftOut, s.optimum.leftOut) && slices.EqualFunc(unheard, s.optimum.unheard, slices.Equal) {
 		return
@@ -80,13 +79,8 @@ func (s *Schedule) aim(round int) {
 }
 
 func (s *Schedule) solve(round int) {
-	var agents []int
-	for k := range s.setting.Costs {
-		if !at(s.optimum.leftOut, k) {
-			agents = append(agents, k)
-		}
-	}
-	if agents == nil {
+	agents := nonMembers(s.optimum.leftOut, len(s.setting.Costs))
+	if len(agents) == 0 {
 		return
 	}
 	objective := theory.Objective{Costs: s.setting.Costs, Subspace: s.setting.Subspace, Graph: s.setting.Graph}

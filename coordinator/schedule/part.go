@@ -117,10 +117,8 @@ func (s *Schedule) readScript(e *entry) (*script, error) {
 
 func (s *Schedule) addPart(e *entry, choice section.Choice[fault.Fault], name string) (*part, error) {
 	p := &part{Fault: plan.Fault{Index: e.Index, Name: name}, place: len(e.parts), choice: choice}
-	if v, ok := choice.Value.(section.Validator); ok {
-		if err := v.Validate(); err != nil {
-			return nil, err
-		}
+	if err := validateKeys(choice.Value); err != nil {
+		return nil, err
 	}
 	for _, step := range []func(*part) error{s.suitTiming, s.scope, s.direct, s.strip, s.tryShape} {
 		if err := step(p); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -37,9 +38,9 @@ func (s *Schedule) redesign(ctx context.Context) (repair, error) {
 		}
 		designed, worst = designed+len(part), max(worst, contraction)
 		for i, k := range part {
-			heard := make([]int, len(matrix.Graph.Neighbours[i]))
-			for n, j := range matrix.Graph.Neighbours[i] {
-				heard[n] = part[j]
+			var heard []int
+			for _, j := range matrix.Graph.Neighbours[i] {
+				heard = append(heard, part[j])
 			}
 			rows[k] = s.spread(k, matrix.Rows[i], heard)
 			links[k] = nil
@@ -68,10 +69,7 @@ func (s *Schedule) redesign(ctx context.Context) (repair, error) {
 // shedWeak cuts off, and returns, the agents that are up but cannot meet AU = U
 // with any row but the identity's. One such would rule out weights for all.
 func (s *Schedule) shedWeak(links [][]int) (alone []int) {
-	queue := make([]int, len(links))
-	for k := range queue {
-		queue[k] = k
-	}
+	queue := num.UpTo(len(links))
 	shed, rows := slices.Clone(s.outage.down), rowsOf(s.setting.Subspace)
 	for ; len(queue) > 0; queue = queue[1:] {
 		k := queue[0]
@@ -109,9 +107,7 @@ func (s *Schedule) design(ctx context.Context, survivors *graph.Graph, part []in
 // rule returns the scenario's rule, unless that is tied to the whole graph.
 func (s *Schedule) rule() weights.Rule {
 	switch s.setting.Rule.(type) {
-	case *weights.File, *weights.Projection:
-		return &weights.Optimal{}
-	case *weights.OutDegree: // its rows sum to 1 on the whole graph, and need not on a part
+	case *weights.File, *weights.Projection, *weights.OutDegree: // the last one's rows need not sum to 1 on a part
 		return &weights.Optimal{}
 	case *weights.Uniform, *weights.Hastings, *weights.RelativeVariance, *weights.Adaptive:
 		// Only those whose columns sum to 1 get here, and they need not on a part.
@@ -130,7 +126,9 @@ func (s *Schedule) spread(k int, row plan.Row, over []int) plan.Row {
 	for _, l := range s.setting.Graph.Neighbours[k] {
 		size := height * s.size(row, l)
 		if len(over) > 0 && over[0] == l {
-			values, rest, over = append(values, rest[:size]...), rest[size:], over[1:]
+			values = append(values, rest[:size]...)
+			rest = rest[size:]
+			over = over[1:]
 		} else {
 			values = append(values, make([]float64, size)...)
 		}

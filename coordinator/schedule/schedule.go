@@ -3,8 +3,8 @@
 //
 // Agents apply faults on links and on what they send by themselves, from the
 // Program. Whatever takes agents or links away, or calls for other weights,
-// reaches them as amendments, and so does a fault that has times or repeats. These are a function of the scenario alone, so a
-// replay gets the same ones however it asks for them.
+// reaches them as amendments, and so does a fault that has times or repeats.
+// These are a function of the scenario alone, so a replay gets the same ones however it asks for them.
 package schedule
 
 import (
@@ -66,9 +66,9 @@ type Setting struct {
 type Schedule struct {
 	setting     Setting
 	clock       Clock       // nil where rounds have no length
-	cliquesFail func() bool // measureCliques, once
+	cliquesFail func() bool // measureCliques, cached
 
-	// A solver may hold advancing for long, and people's questions need only mu.
+	// A solver may hold advancing for long, and queries need only mu.
 	// Whoever changes the entries holds both, and takes advancing first.
 	mu      sync.Mutex
 	entries []*entry
@@ -205,7 +205,7 @@ func (s *Schedule) Each(ctx context.Context, round int, use func(Batch) error) e
 	}
 }
 
-// lastRound stays below plan.Forever, which as a wake means never.
+// lastRound stays below plan.Forever, which as nextRound means never.
 func (s *Schedule) lastRound() int {
 	return min(cmp.Or(s.setting.Rounds, plan.Forever), plan.Forever-1)
 }
@@ -288,12 +288,4 @@ func sameConfig(a, b plan.Change) bool {
 		slices.Equal(a.Unheard, b.Unheard) && slices.Equal(a.Absences, b.Absences) &&
 		slices.Equal(a.Row.Values, b.Row.Values) && slices.Equal(a.Optimum, b.Optimum) &&
 		slices.EqualFunc(a.Faults, b.Faults, sameFault)
-}
-
-// at indexes a list by agent, where a nil list stands for one of zeros.
-func at[T any](list []T, agent int) (v T) {
-	if list != nil {
-		v = list[agent]
-	}
-	return v
 }

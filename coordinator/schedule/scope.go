@@ -64,9 +64,7 @@ func (s *Schedule) rollingOrder(scope *fault.AgentScope, key fault.Key) (sets []
 	}
 	names := scope.Agents
 	if names == nil {
-		for _, name := range s.names(agents) {
-			names = append(names, section.Name(name))
-		}
+		names = asNames(s.names(agents))
 	}
 	return slices.Collect(slices.Chunk(names, 1)), err
 }
@@ -191,26 +189,4 @@ func listenersOf(g *graph.Graph) [][]int {
 		listeners[link.From] = append(listeners[link.From], link.To)
 	}
 	return listeners
-}
-
-// marked adds agents to a set of n, which stays nil while it is empty.
-func marked(set []bool, n int, agents []int) []bool {
-	if set == nil && len(agents) > 0 {
-		set = make([]bool, n)
-	}
-	for _, k := range agents {
-		set[k] = true
-	}
-	return set
-}
-
-// members lists a set in rising order.
-func members(set []bool) []int {
-	var agents []int
-	for k, in := range set {
-		if in {
-			agents = append(agents, k)
-		}
-	}
-	return agents
 }

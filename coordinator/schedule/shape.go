@@ -8,8 +8,8 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-// mostPeriodsLate bounds the frames that are kept on their way, where rounds have a deadline.
-const mostPeriodsLate = 1000
+// MaxRoundsLate bounds the frames that are kept on their way, where rounds have a deadline.
+const MaxRoundsLate = 1000
 
 // shapes reports whether a part changes how long agents or links take.
 func (p *part) shapes() bool { return does[fault.LinkShaper](p) || does[fault.AgentShaper](p) }
@@ -51,8 +51,8 @@ func (s *Schedule) tryShape(p *part) error {
 			channel := a.Channels[i]
 			shaper.ShapeLink(&channel)
 			p.idle = p.idle && channel == a.Channels[i]
-			if timing.Mode == plan.Deadline && timing.Periods(channel.Latency+channel.Jitter) > mostPeriodsLate {
-				return section.Errorf("kind", "a frame would be more than the limit of %d rounds late at this pace", mostPeriodsLate)
+			if timing.Mode == plan.Deadline && timing.Periods(channel.Latency+channel.Jitter) > MaxRoundsLate {
+				return section.Errorf("kind", "a frame would be more than the limit of %d rounds late at this pace", MaxRoundsLate)
 			}
 		}
 	}

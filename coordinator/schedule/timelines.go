@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/fault"
@@ -51,12 +50,3 @@ func (t timelines) of(p *part, from int) fault.Timeline {
 	t[p] = timeline{made, from}
 	return made
 }
-
-// distinct sorts lists that are the caller's own, and keeps one copy of each agent and link.
-func distinct(a fault.Absence) fault.Absence {
-	slices.Sort(a.Agents)
-	slices.SortFunc(a.Links, inGraphOrder)
-	return fault.Absence{Agents: slices.Compact(a.Agents), Links: slices.Compact(a.Links)}
-}
-
-func inGraphOrder(a, b fault.Link) int { return cmp.Or(a.To-b.To, a.From-b.From) }

@@ -29,7 +29,8 @@ func (r *Report) WriteGraph(w io.Writer) error {
 		} `xml:"graph"`
 	}
 	file.Keys = "\n" + `  <key id="weight" for="edge" attr.name="weight" attr.type="double"/>`
-	if file.Graph.Edges = "undirected"; r.Result.Directed {
+	file.Graph.Edges = "undirected"
+	if r.Result.Directed {
 		file.Graph.Edges = "directed"
 	}
 	names := r.Result.Names

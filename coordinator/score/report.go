@@ -10,7 +10,7 @@ import (
 	"github.com/psimesh/psimesh/observer/estimate"
 )
 
-// Figure is a number that may not apply. Unlike a pointer, it keeps a zero through encoding/gob.
+// Figure is a number that may not apply. Run folders of format 1 store it in this form.
 type Figure struct {
 	Value float64
 	Known bool

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/internal/num"
@@ -141,7 +143,9 @@ func (r *Report) measureClasses(e *estimate.Estimate, s *Scores) {
 			unlinked = append(unlinked, r.Scale*p.Weight)
 		}
 	}
-	s.Bias, s.Gap = figure(mean(unlinked)), figure(mean(linked)-mean(unlinked))
+	bias := stat.Mean(unlinked, nil) // NaN if there are none
+	s.Bias = figure(bias)
+	s.Gap = figure(stat.Mean(linked, nil) - bias)
 	if len(unlinked) > 0 {
 		s.Margins.UnlinkedLow, s.Margins.UnlinkedHigh = figure(slices.Min(unlinked)), figure(slices.Max(unlinked))
 	}
@@ -211,13 +215,4 @@ func auc(pairs []rankedPair) Figure {
 		linked, unlinked = linked+tiedLinked, unlinked+tiedUnlinked
 	}
 	return figure(wins / (linked * unlinked))
-}
-
-// mean is NaN for no values.
-func mean(values []float64) float64 {
-	sum := 0.0
-	for _, x := range values {
-		sum += x
-	}
-	return sum / float64(len(values))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/subspace"
 	"github.com/psimesh/psimesh/coordinator/weights/design"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // Proposal is a graph with enough links for a subspace.
@@ -100,7 +101,8 @@ func (s linkSearch) try(ctx context.Context, added []graph.Link, goal design.Goa
 	if s.rebuild != nil {
 		// Where the links leave two eigenvalues equal, the last subspace guides the choice of one more.
 		u, err := s.rebuild(s.Graph)
-		if defined = err == nil; defined {
+		defined = err == nil
+		if defined {
 			s.Subspace = u
 		}
 	}
@@ -184,10 +186,7 @@ func (p *part) nearest(g *graph.Graph, i int) []int {
 			}
 		}
 	}
-	rows := make([]int, len(p.rows))
-	for j := range rows {
-		rows[j] = j
-	}
+	rows := num.UpTo(len(p.rows))
 	slices.SortStableFunc(rows, func(a, b int) int { return hops[p.agents[a]] - hops[p.agents[b]] })
 	return rows
 }

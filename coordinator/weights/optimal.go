@@ -111,7 +111,8 @@ func (s Setting) design(ctx context.Context, goal design.Goal) (*designed, error
 		solution, err := p.solve(ctx, goal, progress)
 		if errors.Is(err, design.ErrTooLarge) && p.rank() == 1 && !p.Directed {
 			// The gap is not known, and Inspect will tell it.
-			solution, err = &design.Solution{A: p.metropolis(), Gap: 1, Bound: 1, Converged: true}, nil
+			solution = &design.Solution{A: p.metropolis(), Gap: 1, Bound: 1, Converged: true}
+			err = nil
 			d.plain += len(p.rows)
 		}
 		if errors.Is(err, design.ErrTooLarge) {

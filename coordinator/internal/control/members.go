@@ -20,7 +20,7 @@ const (
 	stopPatience = 5 * time.Second
 )
 
-// watchdog is what has been said of absent members.
+// watchdog tracks absent members, so that each absence is logged once.
 type watchdog struct {
 	silent   map[proto.Member]bool
 	remindAt time.Time

@@ -15,7 +15,7 @@ const (
 	// A host is away once both its frames and its journal are this far behind.
 	awayRounds = 3
 	awayTime   = 200 * time.Millisecond
-	// Without a neighbour to bear witness, its journal must stay behind this long.
+	// If no neighbour reports it missing, its journal must stay behind this long.
 	awayGrace = 2 * time.Second
 )
 
@@ -57,14 +57,12 @@ func (r *realtime) update(s membership.State) {
 	} else {
 		known = &r.host(s.Member).State
 	}
-	replaced := s.Joined && s.Session != known.Session
-	if !replaced {
+	if !s.Joined || s.Session == known.Session {
 		s.Session = known.Session
-	}
-	*known = s
-	if !replaced {
+		*known = s
 		return
 	}
+	*known = s
 	r.outcome.Recoveries++
 	r.note("rejoin", "a new process takes up %s", r.describe(s.Member))
 	if s.Member == proto.Observer {
@@ -77,7 +75,7 @@ func (r *realtime) update(s membership.State) {
 func (r *realtime) awayLimit() int { return max(awayRounds, r.Clock.Rounds(awayTime)) }
 
 // allowForSilence is called as a journal comes. If none came for a while, the broker
-// or the coordinator was away. Hosts then reconnect one by one, and the first must not condemn the rest.
+// or the coordinator was away. Hosts then reconnect one by one, and the first must not make the rest look away.
 func (r *realtime) allowForSilence() {
 	if !r.began.IsZero() && r.newest > r.Past.Round && r.now.Sub(r.heardAt) > time.Duration(r.awayLimit())*r.Clock.Period {
 		r.judgeFrom = r.now.Add(awayGrace)

@@ -69,7 +69,7 @@ func newRealtime(m *Machine) *realtime {
 		r.startHost(h)
 	}
 	if m.Past.Round > 0 {
-		r.declareAway() // which ends the outages of the sitting before
+		r.declareAway() // which ends the outages that the run had before it was resumed
 	}
 	return r
 }
@@ -222,7 +222,7 @@ func (r *realtime) allReady() bool {
 	return !slices.ContainsFunc(r.hosts, func(h *realtimeHost) bool { return !h.ready }) && (r.observer == nil || r.observer.ready)
 }
 
-// instruct tells a host its news. One that is away is told nothing, so that no
+// instruct sends a host what is new. One that is away is told nothing, so that no
 // queue grows for it, and is brought up to date when it returns.
 func (r *realtime) instruct(h *realtimeHost, amendments []plan.Amendment) {
 	if !h.ready || h.away && h.started {

@@ -14,7 +14,7 @@ import (
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
-// Segments gathers batches into segments, for one sitting of a run.
+// Segments gathers batches into segments, for one coordinator process.
 type Segments struct {
 	placement proto.Placement
 	batches   []*proto.Batch

@@ -73,7 +73,8 @@ func (c *sparseRecursion) solve(b []float64, power int, tolerance float64) ([]fl
 		Tolerance: tolerance, Steps: math.MaxInt,
 		Stop: func(int, float64) bool { return c.work > maxEstimateWork },
 		Apply: func(out, x []float64) {
-			if c.g.Apply(between, x); power == 2 {
+			c.g.Apply(between, x)
+			if power == 2 {
 				c.g.Apply(out, between)
 				copy(between, out)
 			}

@@ -73,8 +73,7 @@ func (r *reduced) penalisedMinimiser() ([]float64, error) {
 		}
 		kernel.AddScaled(v, ahead, -1/curvature, g)
 		next, doubt := shrinker.shrink(v, 1/curvature)
-		step := slices.Clone(next)
-		linalg.AddScaled(step, -1, ahead)
+		step := difference(next, ahead)
 		if linalg.Norm(step)+doubt <= 1e-14*linalg.Norm(v) {
 			return next, nil
 		}

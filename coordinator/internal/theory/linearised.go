@@ -104,7 +104,7 @@ func (l *linearisation) spreadOver(covariance *mat.Dense) {
 func (l *linearisation) sample(k int) (points, gradients [][]float64) {
 	for _, axis := range l.axes[k] {
 		for _, sign := range []float64{1, -1} {
-			point := slices.Clone(l.mean[l.offsets[k]:l.offsets[k+1]])
+			point := slices.Clone(l.meanOf(k))
 			linalg.AddScaled(point, sign, axis)
 			gradient := make([]float64, len(point))
 			l.Costs[k].(learn.Expecter).ExpectedGradient(point, gradient)
@@ -210,8 +210,7 @@ func (l *linearisation) predict(covariance *mat.Dense) Prediction {
 	if l.hasTargets() {
 		p.MSDTarget = variance
 		for k, shard := range l.Shards {
-			off := slices.Clone(shard.Target)
-			linalg.AddScaled(off, -1, l.meanOf(k))
+			off := difference(shard.Target, l.meanOf(k))
 			p.MSDTarget += linalg.Dot(off, off) / agents
 		}
 	}

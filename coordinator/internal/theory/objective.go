@@ -99,11 +99,10 @@ func (o Objective) Minimiser(ctx context.Context) ([][]float64, error) {
 
 // Apart returns the mean squared distance between two points, or 0 if it is rounding.
 func Apart(a, b [][]float64) float64 {
-	difference := slices.Concat(a...)
-	size := linalg.Norm(difference)
-	linalg.AddScaled(difference, -1, slices.Concat(b...))
-	if linalg.Norm(difference) <= 1e-11*size {
+	stacked := slices.Concat(a...)
+	distance := linalg.Norm(difference(stacked, slices.Concat(b...)))
+	if distance <= 1e-11*linalg.Norm(stacked) {
 		return 0
 	}
-	return math.Pow(linalg.Norm(difference), 2) / float64(len(a))
+	return math.Pow(distance, 2) / float64(len(a))
 }

@@ -216,16 +216,16 @@ func TestStableStepAndCostsThatKnowLess(t *testing.T) {
 	for _, shard := range m.Shards {
 		steepest = max(steepest, shard.Values[0])
 	}
-	if step, ok := stableStep(m.Costs, m.Subspace.Dims); !ok || step != 2/(5*steepest) {
+	if step := stableStep(m.Costs, m.Subspace.Dims); step != 2/(5*steepest) {
 		t.Errorf("the costs' own limit is %g", step)
 	}
-	if step, ok := stableStep(hidden(m.Costs), m.Subspace.Dims); !ok || math.Abs(step*steepest-2) > 1e-8 {
+	if step := stableStep(hidden(m.Costs), m.Subspace.Dims); math.Abs(step*steepest-2) > 1e-8 {
 		t.Errorf("the limit from the curvature is %g", step)
 	}
 	m.Costs[2] = struct{ learn.Cost }{m.Costs[2]}
-	_, known := stableStep(m.Costs, m.Subspace.Dims)
-	if w, err := Optimum(t.Context(), m.Costs, m.Subspace); w != nil || err != nil || known {
-		t.Errorf("a cost without its true gradient gave %v, %v and %v", w, err, known)
+	step := stableStep(m.Costs, m.Subspace.Dims)
+	if w, err := Optimum(t.Context(), m.Costs, m.Subspace); w != nil || err != nil || step != 0 {
+		t.Errorf("a cost without its true gradient gave %v, %v and %v", w, err, step)
 	}
 }
 

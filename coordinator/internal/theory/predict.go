@@ -94,7 +94,7 @@ func Predict(m Model) Prediction {
 	if m.Subspace == nil {
 		return Prediction{SettleRounds: roundsToShrink(settledShare, 1-m.Properties.Radius)}
 	}
-	m.stable, _ = stableStep(m.Costs, m.Subspace.Dims)
+	m.stable = stableStep(m.Costs, m.Subspace.Dims)
 	p := m.steadyState()
 	if m.Recursion != DGD {
 		p.StableStep = m.stable
@@ -170,11 +170,17 @@ func (m Model) settle(msd, rate float64) int {
 func (m Model) distance(point func(k int) []float64) float64 {
 	sum := 0.0
 	for k, optimum := range m.Optimum {
-		difference := slices.Clone(point(k))
-		linalg.AddScaled(difference, -1, optimum)
-		sum += linalg.Dot(difference, difference)
+		off := difference(point(k), optimum)
+		sum += linalg.Dot(off, off)
 	}
 	return sum / float64(len(m.Optimum))
+}
+
+// difference returns a − b.
+func difference(a, b []float64) []float64 {
+	d := slices.Clone(a)
+	linalg.AddScaled(d, -1, b)
+	return d
 }
 
 // roundsToShrink returns the rounds after which an energy has fallen to a share

@@ -93,8 +93,7 @@ func (r *regression) large() Prediction {
 // noiseAtOptimum returns the mean over agents of Tr S_k.
 func (r *regression) noiseAtOptimum() (noise float64) {
 	for k, h := range r.h {
-		d := slices.Clone(r.target(k))
-		linalg.AddScaled(d, -1, r.Optimum[k])
+		d := difference(r.target(k), r.Optimum[k])
 		dim := float64(len(d))
 		noise += dim*h*r.v[k] + (dim+1)*h*h*linalg.Dot(d, d)
 	}
@@ -115,8 +114,7 @@ func (r *regression) firstOrder() (p Prediction, rate float64) {
 	hu, su := mat.DenseCopyOf(u.Basis), mat.DenseCopyOf(u.Basis)
 	row := 0
 	for k, h := range r.h {
-		d := slices.Clone(r.target(k))
-		linalg.AddScaled(d, -1, r.Optimum[k])
+		d := difference(r.target(k), r.Optimum[k])
 		white, rows := copies*(h*r.v[k]+h*h*linalg.Dot(d, d)), len(d)/u.Copies()
 		if !u.Blocks {
 			d = []float64{linalg.Norm(d)}

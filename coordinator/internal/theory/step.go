@@ -8,9 +8,9 @@ import (
 )
 
 // stableStep returns a step size below which every agent alone is stable, and so
-// is any network of them with ‖A‖₂ ≤ 1. It reports false if some cost tells
-// neither its limit nor its true gradient.
-func stableStep(costs []learn.Cost, dims []int) (float64, bool) {
+// is any network of them with ‖A‖₂ ≤ 1. It is 0 if some cost tells neither its
+// limit nor its true gradient.
+func stableStep(costs []learn.Cost, dims []int) float64 {
 	limit := math.Inf(1)
 	for k, cost := range costs {
 		switch cost := cost.(type) {
@@ -19,13 +19,13 @@ func stableStep(costs []learn.Cost, dims []int) (float64, bool) {
 		case learn.Expecter:
 			limit = min(limit, 2/steepest(cost, dims[k]))
 		default:
-			return 0, false
+			return 0
 		}
 	}
 	if !(limit > 0) || math.IsInf(limit, 0) {
-		return 0, false
+		return 0
 	}
-	return limit, true
+	return limit
 }
 
 // steepest returns the largest curvature of a cost at 0, where runs start.

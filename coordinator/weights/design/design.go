@@ -85,10 +85,8 @@ func (s *Solution) Bytes() int {
 	return bytes
 }
 
-const (
-	// MinGap is the least gap that counts as one: it would take 10⁷ rounds to show.
-	MinGap = 1e-7
-)
+// MinGap is the least gap that counts as one: it would take 10⁷ rounds to show.
+const MinGap = 1e-7
 
 // These limits bound a problem to some minutes and about 1 GB.
 const (
@@ -147,7 +145,8 @@ func (p Problem) CheckSize() error {
 
 func (s *solver) run(ctx context.Context, goal Goal, progress func(gap float64)) (*Solution, error) {
 	if goal.Accuracy == 0 {
-		if goal.Accuracy = 2e-2; s.newton.factor != nil {
+		goal.Accuracy = 2e-2
+		if s.newton.factor != nil {
 			goal.Accuracy = 1e-4
 		}
 	}

@@ -128,7 +128,8 @@ func estimate(ctx context.Context, l *linalg.Sparse, basis [][]float64) (f, gap 
 		return ctx.Err() != nil
 	}
 	f = -linalg.Dot(z, z)
-	for _, solver.Apply = range []linalg.Operator{lower, upper} {
+	for _, operator := range []linalg.Operator{lower, upper} {
+		solver.Apply = operator
 		y, solved := solver.Solve(z)
 		if !solved {
 			f = math.Inf(1)

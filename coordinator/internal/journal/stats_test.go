@@ -30,11 +30,11 @@ func TestTheNewestDisruptionsAreListedFirst(t *testing.T) {
 }
 
 func TestARoundOfSeveralExchangesMissesItsDeadlineOnce(t *testing.T) {
-	ledger := NewLedger(&plan.Run{Agents: make([]plan.Agent, 1), Program: plan.Program{Trials: 1}}, proto.Clock{Period: time.Second})
+	stats := NewLedger(&plan.Run{Agents: make([]plan.Agent, 1), Program: plan.Program{Trials: 1}}, proto.Clock{Period: time.Second})
 	for _, at := range []plan.Exchange{{Round: 1}, {Round: 1, Step: 1}, {Round: 2}, {Round: 2, Step: 1}} {
-		ledger.Add(&proto.Batch{Journal: proto.Journal{Entries: []proto.Entry{{Exchange: at, Missed: 3}}}})
+		stats.Add(&proto.Batch{Journal: proto.Journal{Entries: []proto.Entry{{Exchange: at, Missed: 3}}}})
 	}
-	if timing := ledger.Timing(); timing.Hosts[0] != (HostTiming{Played: 2, MissedDeadlines: 2}) || timing.MissedFrames != 12 {
+	if timing := stats.Timing(); timing.Hosts[0] != (HostTiming{Played: 2, MissedDeadlines: 2}) || timing.MissedFrames != 12 {
 		t.Errorf("got %+v", timing)
 	}
 }

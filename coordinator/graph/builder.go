@@ -95,7 +95,7 @@ func (d *draft) notef(file, note string, args ...any) {
 	d.notes = append(d.notes, format.Printable(file)+": "+fmt.Sprintf(note, args...))
 }
 
-// noteOddities tells of what the draft held and its graph does not, and of names that may be one.
+// noteOddities tells of what the file held and the graph does not, and of names that may be one.
 func (d *draft) noteOddities(g *Graph, file string) {
 	if d.zeros > 0 {
 		d.notef(file, "left out %s with a weight or flag of 0", format.Count(d.zeros, "link"))

@@ -53,7 +53,7 @@ func (r *RecordFile) SetAside(keep int64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	err = r.folder.write(aside, true, func(w io.Writer) error {
+	err = r.folder.writeDurably(aside, func(w io.Writer) error {
 		_, err := io.Copy(w, io.NewSectionReader(file, keep, 1<<62))
 		return err
 	})

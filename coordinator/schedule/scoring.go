@@ -6,7 +6,6 @@ import (
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
-	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -123,7 +122,7 @@ func (s *Schedule) Counted(round int) []int {
 			out = marked(out, agents, e.absentAt(round).Agents)
 		}
 	}
-	return slices.DeleteFunc(num.UpTo(agents), func(k int) bool { return at(out, k) })
+	return nonMembers(out, agents)
 }
 
 // MeanMeasured returns how many agents are up and honest, as a mean over some rounds.

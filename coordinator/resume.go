@@ -18,8 +18,11 @@ import (
 
 // copyFromOriginal gives a replay one of the files of the run that it repeats, if that has it.
 func (r *Run) copyFromOriginal(name string) error {
+	if r.job.Replays == "" {
+		return nil
+	}
 	source := filepath.Join(r.job.Replays, name)
-	if _, err := os.Stat(source); r.job.Replays == "" || errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(source); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return r.job.Folder.Copy(name, source)

@@ -11,12 +11,12 @@ import (
 	"github.com/psimesh/psimesh/proto"
 )
 
-// A sealed file is a line that names its format, a SHA-256, and what that covers.
+// sealLine begins a checksummed file. A SHA-256 follows, and then the data that it covers.
 func sealLine(format int) string { return fmt.Sprintf("psimesh format %d\n", format) }
 
 func (f *Folder) writeSealed(name string, data []byte) error {
 	sum := sha256.Sum256(data)
-	return f.write(name, true, func(w io.Writer) error {
+	return f.writeDurably(name, func(w io.Writer) error {
 		_, err := io.Copy(w, io.MultiReader(strings.NewReader(sealLine(Format)), bytes.NewReader(sum[:]), bytes.NewReader(data)))
 		return err
 	})
@@ -28,8 +28,9 @@ func readSealed(path string) (proto.Record, error) {
 		return proto.Record{}, err
 	}
 	var format int
-	if _, err := fmt.Fscanf(bytes.NewReader(data), "psimesh format %d\n", &format); err == nil && format > Format {
-		return proto.Record{}, fmt.Errorf("%s has format %d, from a later release of psimesh", path, format)
+	_, _ = fmt.Fscanf(bytes.NewReader(data), "psimesh format %d\n", &format) // any other line is damage, below
+	if err := checkFormat(path, format); err != nil {
+		return proto.Record{}, err
 	}
 	data, ok := bytes.CutPrefix(data, []byte(sealLine(format)))
 	if !ok || len(data) < sha256.Size || sha256.Sum256(data[sha256.Size:]) != [sha256.Size]byte(data) {

@@ -86,11 +86,14 @@ func (t *tree) linksToNearest(count int) (links []Link) {
 		best = best[:0]
 		t.search(t.order, 0, k, &reach, func(l int, squared float64) {
 			i, _ := slices.BinarySearchFunc(best, candidate{l, squared}, nearer)
-			if best = slices.Insert(best, i, candidate{l, squared}); len(best) >= count {
-				best = best[:count]
-				if reach = best[count-1].squared; reach == 0 {
-					reach = -1 // none can be nearer, however many share this place
-				}
+			best = slices.Insert(best, i, candidate{l, squared})
+			if len(best) < count {
+				return
+			}
+			best = best[:count]
+			reach = best[count-1].squared
+			if reach == 0 {
+				reach = -1 // none can be nearer, however many share this place
 			}
 		})
 		for _, c := range best {

@@ -47,13 +47,8 @@ func (s *Schedule) perron() []float64 {
 	if planned == nil || s.repair.rows == nil || s.outage.restless {
 		return planned
 	}
-	var up []int
-	for k := range planned {
-		if !at(s.outage.down, k) {
-			up = append(up, k)
-		}
-	}
-	if up == nil {
+	up := nonMembers(s.outage.down, len(planned))
+	if len(up) == 0 {
 		return planned
 	}
 	current := *s.setting.Weights

@@ -25,7 +25,7 @@ type history struct {
 
 	settled int
 	askedAt time.Time // zero unless the schedule owes an answer
-	toldOf  bool      // its being slow
+	toldOf  bool
 }
 
 // settle asks what happens up to round, unless that is known or asked for.
@@ -116,11 +116,4 @@ func (m *Machine) route(horizon int) map[proto.Member][]plan.Amendment {
 		}
 	}
 	return byHost
-}
-
-// announce emits the events that every agent has reached.
-func (m *Machine) announce(round int) {
-	for ; len(m.events) > 0 && m.events[0].Round <= round; m.events = m.events[1:] {
-		m.emit(m.events[0])
-	}
 }

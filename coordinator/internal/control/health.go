@@ -12,7 +12,7 @@ import (
 // trace remembers, for each of the latest heartbeats, whether something was seen. The latest is the lowest bit.
 type trace uint32
 
-// memory is how far back a trace goes.
+// memory is how far back a beatHistory goes.
 const memory = 32 * proto.HeartbeatPeriod
 
 func (t *trace) note(seen bool) {

@@ -9,10 +9,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto"
-	"github.com/psimesh/psimesh/proto/section"
 )
 
 // Repairs are kept up to these sizes. Under churn or time-varying links nearly every round has its own.
@@ -74,7 +72,7 @@ func (s *Schedule) stored(ctx context.Context, solve func(context.Context) (repa
 	store.mu.Lock()
 	defer store.mu.Unlock()
 	if first, known := store.known[outage]; known {
-		return first, nil // a rehearsal was quicker
+		return first, nil // Precompute was quicker
 	}
 	if store.bytes > maxStoredBytes || s.outage.restless && store.bytes > maxStoredRestlessBytes {
 		return r, nil
@@ -97,46 +95,4 @@ func (o outage) hash() uint64 {
 		}
 	}
 	return xxh3.Hash(data)
-}
-
-// Rehearse makes now the repairs that the rest of the run would need after a
-// change, which may be nil. On the wall clock agents cannot wait for a solver.
-// The schedule itself stays as it is, and free to advance meanwhile.
-func (s *Schedule) Rehearse(ctx context.Context, change func(*Schedule, Save) error) error {
-	copied := s.fork()
-	if change != nil && change(copied, func([]section.Choice[fault.Fault]) error { return nil }) != nil {
-		return nil //nolint:nilerr // the change itself will say what is wrong with it
-	}
-	for _, e := range copied.entries {
-		// Repairs under a restless outage are many, and need no solver.
-		if len(outagesOf(e.parts)) == 0 || is[fault.Restless](e) {
-			e.To = 0
-		}
-		e.From = max(e.From, copied.through+1)
-		if t := e.timetable; t.period > 0 {
-			e.To = min(e.To, e.afterChanges(e.From, max(rehearsedChanges, 4*len(t.turns))))
-		}
-	}
-	copied.wake = copied.through + 1
-	return copied.Each(ctx, copied.lastRound(), func(Batch) error { return nil })
-}
-
-// rehearsedChanges is how far a fault that repeats is rehearsed. By then it does what it has done before.
-const rehearsedChanges = 200
-
-func (e *entry) afterChanges(round, changes int) int {
-	for range changes {
-		round = e.after(round)
-	}
-	return round
-}
-
-// fork returns a schedule of the same faults, at the same round, that shares only the stored repairs.
-func (s *Schedule) fork() *Schedule {
-	defer s.lockAll()()
-	copied := &Schedule{setting: s.setting, clock: s.clock, cliquesFail: s.cliquesFail, repairs: s.repairs, through: s.through}
-	for _, e := range s.entries {
-		copied.entries = append(copied.entries, e.twin())
-	}
-	return copied
 }
