@@ -32,7 +32,7 @@ const (
 	SlowObserver = control.SlowObserver
 )
 
-func (r *Run) show(m *control.Machine) {
+func (r *Run) storeSnapshot(m *control.Machine) {
 	s := m.Snapshot()
 	s.Spares = r.registry.Spares()
 	r.snapshot.Store(s)
@@ -61,7 +61,7 @@ func (r *Run) do(ctx context.Context, f func(*control.Machine) error) error {
 func (r *Run) Pause(ctx context.Context, paused bool) error {
 	return r.do(ctx, func(m *control.Machine) error {
 		err := m.Pause(paused)
-		r.show(m)
+		r.storeSnapshot(m)
 		return err
 	})
 }
@@ -101,7 +101,7 @@ func (r *Run) ChangeFaults(ctx context.Context, change func(*schedule.Schedule, 
 func (r *Run) changeFaults(ctx context.Context, change func(*schedule.Schedule, schedule.Save) error) error {
 	p := r.job.Plan
 	if p.Program.Deadlines {
-		if err := p.Schedule.Rehearse(r.over, change); err != nil {
+		if err := p.Schedule.Precompute(r.over, change); err != nil {
 			return err
 		}
 	}

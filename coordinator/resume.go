@@ -28,8 +28,8 @@ func (r *Run) copyFromOriginal(name string) error {
 	return r.job.Folder.Copy(name, source)
 }
 
-// takeUpRepairs has the schedule use the repairs that were made before, and store new ones.
-func (r *Run) takeUpRepairs(file *result.RecordFile) error {
+// loadRepairs has the schedule use the repairs that were made before, and store new ones.
+func (r *Run) loadRepairs(file *result.RecordFile) error {
 	if err := r.copyFromOriginal(result.RepairsFile); err != nil {
 		return err
 	}
@@ -40,8 +40,8 @@ func (r *Run) takeUpRepairs(file *result.RecordFile) error {
 	return r.job.Plan.Schedule.KeepRepairs(made, func(repair proto.Repair) error { return file.Append(proto.EncodeRepair(repair)) })
 }
 
-func (r *Run) readJournal(ctx context.Context, file *result.RecordFile, final bool) (past *journal.Past, err error) {
-	r.showActivity("computing the journal again")
+func (r *Run) readJournal(ctx context.Context, file *result.RecordFile, final bool) (past *journal.State, err error) {
+	r.storeActivity("computing the journal again")
 	options := journal.Options{Plan: &r.job.Plan.Run, Clock: r.job.Plan.Clock(), Kinds: r.job.Kinds, Final: final}
 	err = file.Read(func(in io.Reader) (err error) {
 		past, err = journal.Replay(ctx, in, options)
@@ -50,8 +50,8 @@ func (r *Run) readJournal(ctx context.Context, file *result.RecordFile, final bo
 	return past, err
 }
 
-// takeUpJournal makes a run on the wall clock ready to go on from its journal's end, which for a new run is round 0.
-func (r *Run) takeUpJournal(ctx context.Context, file *result.RecordFile) (past *journal.Past, notes []string, err error) {
+// resumeJournal makes a run on the wall clock ready to go on from its journal's end, which for a new run is round 0.
+func (r *Run) resumeJournal(ctx context.Context, file *result.RecordFile) (past *journal.State, notes []string, err error) {
 	past, err = r.readJournal(ctx, file, false)
 	if err != nil {
 		return nil, nil, err
@@ -64,8 +64,8 @@ func (r *Run) takeUpJournal(ctx context.Context, file *result.RecordFile) (past 
 		notes = []string{fmt.Sprintf("The journal was torn or damaged after round %d, so the run went on from there. What followed is kept in %s.", past.Round, aside)}
 		r.registry.Log.Warn(notes[0])
 	}
-	r.showActivity("repairing the weights ahead of the faults, since agents on the wall clock cannot wait for that")
-	return past, notes, r.job.Plan.Schedule.Rehearse(ctx, nil)
+	r.storeActivity("repairing the weights ahead of the faults, since agents on the wall clock cannot wait for that")
+	return past, notes, r.job.Plan.Schedule.Precompute(ctx, nil)
 }
 
 // replayJournal is the whole of a replay on the wall clock, which needs no hosts.
@@ -81,7 +81,7 @@ func (r *Run) replayJournal(ctx context.Context, file *result.RecordFile) (resul
 	if past.Damaged {
 		return result.Outcome{}, fmt.Errorf("the journal in %s is damaged after round %d", r.job.Replays, past.Round)
 	}
-	ledger := past.Ledger
+	ledger := past.Stats
 	ledger.Finish(past.Round)
 	o := result.Outcome{
 		Status: result.Completed, Curve: ledger.Curve.Curve(), AgentErrors: ledger.Curve.AgentErrors(), Finals: past.Finals,

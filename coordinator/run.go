@@ -58,12 +58,12 @@ type Run struct {
 func NewRun(registry *membership.Registry, job Job) *Run {
 	r := &Run{job: job, registry: registry, commands: make(chan func(*control.Machine)), caughtUp: make(chan struct{})}
 	r.over, r.end = context.WithCancel(context.Background())
-	r.showActivity("")
+	r.storeActivity("")
 	return r
 }
 
-// showActivity is the snapshot before the machine runs.
-func (r *Run) showActivity(activity string) {
+// storeActivity is the snapshot before the machine runs.
+func (r *Run) storeActivity(activity string) {
 	r.snapshot.Store(&Snapshot{
 		Round: r.job.From.Round, Rounds: int(r.job.Plan.Scenario.Rounds), Curve: r.job.From.Curve, Recoveries: r.job.From.Recoveries,
 		Placement: r.placement(), Activity: activity,
@@ -102,7 +102,7 @@ func (r *Run) execute(ctx context.Context, out *effects) (result.Outcome, error)
 	if r.job.Replays == "" {
 		config.Pace = p.RealPace()
 	}
-	if err := r.takeUpRepairs(out.repairs); err != nil {
+	if err := r.loadRepairs(out.repairs); err != nil {
 		return result.Outcome{}, err
 	}
 	if !p.Program.Deadlines {
@@ -111,11 +111,11 @@ func (r *Run) execute(ctx context.Context, out *effects) (result.Outcome, error)
 	if r.job.Replays != "" {
 		return r.replayJournal(ctx, out.journal)
 	}
-	past, notes, err := r.takeUpJournal(ctx, out.journal)
+	past, notes, err := r.resumeJournal(ctx, out.journal)
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	config.Past = past
+	config.Journal = past
 	outcome := r.drive(ctx, control.New(config, out), out)
 	outcome.Notes = notes
 	return outcome, nil
@@ -137,7 +137,7 @@ func (r *Run) drive(ctx context.Context, m *control.Machine, out *effects) resul
 		_ = due.Set(m.Advance(time.Now()), nil)
 		outcome, done := m.Outcome()
 		if renew || done {
-			r.show(m)
+			r.storeSnapshot(m)
 		}
 		if done {
 			return outcome

@@ -39,7 +39,7 @@ func (f *File) isAdjacencyMatrix(text []byte) bool {
 		return true
 	}
 	m, err := f.Layout.ReadMatrix(bytes.NewReader(text), "")
-	if err != nil || !squareUp(m) {
+	if err != nil || !makeSquare(m) {
 		return false
 	}
 	labelled := m.ColumnNames != nil && slices.Equal(m.RowNames, m.ColumnNames)
@@ -72,8 +72,8 @@ func labelsBothSides(t *format.Table) bool {
 	return false
 }
 
-// squareUp reports whether m is square, once a first row that only numbers the columns is taken off.
-func squareUp(m *format.Matrix) bool {
+// makeSquare reports whether m is square, once a first row that only numbers the columns is taken off.
+func makeSquare(m *format.Matrix) bool {
 	if m.Rows != m.Columns+1 || m.ColumnNames != nil || m.RowNames != nil {
 		return m.Rows == m.Columns
 	}
@@ -104,7 +104,7 @@ func isSymmetric(m *format.Matrix) bool {
 }
 
 // readMatrix takes each entry that is not zero for a link from its row to its column.
-func (f *File) readMatrix(text []byte) (*draft, error) {
+func (f *File) readMatrix(text []byte) (*builder, error) {
 	m, err := f.Layout.ReadMatrix(bytes.NewReader(text), string(f.File))
 	switch {
 	case err != nil:
@@ -113,11 +113,11 @@ func (f *File) readMatrix(text []byte) (*draft, error) {
 		return nil, f.errorf(0, "%d agents are more than the limit of %d", m.Columns, MaxAgents)
 	case m.Columns == m.Rows+1 && m.RowNames == nil && m.Origin == 0:
 		return nil, f.errorf(0, "an adjacency matrix must be square, but this has %d rows and one column more; if the first labels the rows, delete it, or add a header with an empty first cell", m.Rows)
-	case !squareUp(m):
+	case !makeSquare(m):
 		return nil, f.errorf(0, "an adjacency matrix must be square, but this has %d rows and %d columns; if each column is a link, set layout: {transpose: true}", m.Rows, m.Columns)
 	}
 	rows, columns := labels(m)
-	d := &draft{notes: m.Notes}
+	d := &builder{notes: m.Notes}
 	for _, name := range rows {
 		if err := d.declare(name, nil); err != nil {
 			return nil, f.errorf(0, "%w", err)

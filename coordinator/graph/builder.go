@@ -17,8 +17,8 @@ import (
 // MaxNameBytes bounds an agent's name.
 const MaxNameBytes = 1000
 
-// draft gathers a file's agents and links in the order in which they appear.
-type draft struct {
+// builder gathers a file's agents and links in the order in which they appear.
+type builder struct {
 	names            []string
 	places           map[string]int
 	positions        [][]float64 // nil for an agent that has none
@@ -32,7 +32,7 @@ type draft struct {
 }
 
 // agent returns the place of the named agent, and adds it if it is new.
-func (d *draft) agent(name string) (int, error) {
+func (d *builder) agent(name string) (int, error) {
 	k, known := d.places[name]
 	switch {
 	case known:
@@ -54,7 +54,7 @@ func (d *draft) agent(name string) (int, error) {
 }
 
 // declare adds an agent that must be new.
-func (d *draft) declare(name string, position []float64) error {
+func (d *builder) declare(name string, position []float64) error {
 	if _, known := d.places[name]; known {
 		return fmt.Errorf("two agents are named %s", format.Quote(name))
 	}
@@ -65,14 +65,14 @@ func (d *draft) declare(name string, position []float64) error {
 	return err
 }
 
-func (d *draft) link(from, to string, weight float64) error {
+func (d *builder) link(from, to string, weight float64) error {
 	l, fromErr := d.agent(from)
 	k, toErr := d.agent(to)
 	return cmp.Or(fromErr, toErr, d.join(l, k, weight))
 }
 
 // join adds a link, unless its weight is 0. NaN stands for no weight.
-func (d *draft) join(from, to int, weight float64) error {
+func (d *builder) join(from, to int, weight float64) error {
 	if len(d.links) == 2*MaxLinks { // a file may list both directions
 		return fmt.Errorf("there are more than the limit of %d links", MaxLinks)
 	}
@@ -91,12 +91,12 @@ func (d *draft) join(from, to int, weight float64) error {
 	return nil
 }
 
-func (d *draft) notef(file, note string, args ...any) {
+func (d *builder) notef(file, note string, args ...any) {
 	d.notes = append(d.notes, format.Printable(file)+": "+fmt.Sprintf(note, args...))
 }
 
-// noteOddities tells of what the file held and the graph does not, and of names that may be one.
-func (d *draft) noteOddities(g *Graph, file string) {
+// noteLeftOut tells of what the file held and the graph does not, and of names that may be one.
+func (d *builder) noteLeftOut(g *Graph, file string) {
 	if d.zeros > 0 {
 		d.notef(file, "left out %s with a weight or flag of 0", format.Count(d.zeros, "link"))
 	}
@@ -120,7 +120,7 @@ func (d *draft) noteOddities(g *Graph, file string) {
 }
 
 // graph orders the agents by number if all their names are integers.
-func (d *draft) graph() *Graph {
+func (d *builder) graph() *Graph {
 	order := num.UpTo(len(d.names))
 	if !slices.ContainsFunc(d.names, func(name string) bool { return !isInteger(name) }) {
 		slices.SortStableFunc(order, func(a, b int) int { return compareIntegers(d.names[a], d.names[b]) })
@@ -134,7 +134,7 @@ func (d *draft) graph() *Graph {
 	}
 	g := New(names, d.links, d.directed)
 	if slices.ContainsFunc(d.weights, func(w float64) bool { return w != 1 }) {
-		g.weigh(d.links, d.weights)
+		g.setWeights(d.links, d.weights)
 	}
 	if !slices.ContainsFunc(positions, func(p []float64) bool { return p == nil }) {
 		g.Positions, g.Spherical = positions, d.spherical

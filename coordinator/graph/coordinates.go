@@ -60,9 +60,9 @@ func (c *Coordinates) Build(setting Setting) (*Graph, error) {
 		if err := checkSize(len(points), float64(len(points)*count)); err != nil {
 			return nil, section.Within("neighbours", err)
 		}
-		links = newTree(points).linksToNearest(count)
+		links = newKDTree(points).linksToNearest(count)
 	} else {
-		links = newTree(points).linksWithin(radius, MaxLinks)
+		links = newKDTree(points).linksWithin(radius, MaxLinks)
 		if len(links) > MaxLinks {
 			return nil, section.Errorf("radius", "this gives more than the limit of %d links; shorten it", MaxLinks)
 		}
@@ -101,7 +101,7 @@ func (c *Coordinates) read(setting Setting) (places *Graph, spherical bool, err 
 	if err != nil {
 		return nil, false, err
 	}
-	var listed draft
+	var listed builder
 	for t.Next() {
 		name := strconv.Itoa(len(listed.names))
 		if nameColumn >= 0 {
@@ -129,11 +129,11 @@ func (c *Coordinates) read(setting Setting) (places *Graph, spherical bool, err 
 }
 
 // placed keeps the agents that have a position and, if any are measured, are among those.
-func (d *draft) placed(file string, measured []string) (*Graph, error) {
+func (d *builder) placed(file string, measured []string) (*Graph, error) {
 	if measured == nil {
 		measured = d.names
 	}
-	var kept draft
+	var kept builder
 	var unplaced []string
 	wanted := make([]bool, len(d.names))
 	for _, name := range measured {

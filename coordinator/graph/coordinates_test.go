@@ -44,7 +44,7 @@ func TestNearestNeighboursMatchBruteForceOnALattice(t *testing.T) {
 			want = append(want, Link{From: l, To: k})
 		}
 	}
-	if got := newTree(points).linksToNearest(6); !reflect.DeepEqual(New(Numbered(100), got, true), New(Numbered(100), want, true)) {
+	if got := newKDTree(points).linksToNearest(6); !reflect.DeepEqual(New(Numbered(100), got, true), New(Numbered(100), want, true)) {
 		t.Errorf("got %v", got)
 	}
 }

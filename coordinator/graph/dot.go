@@ -20,8 +20,8 @@ import (
 // dotText matches strings and comments, in which braces mean nothing.
 var dotText = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|/\*.*?\*/|//[^\n]*|(?m:^)#[^\n]*`)
 
-// dotLacks is valid DOT that gonum's parser refuses, as it looks once each string is "".
-var dotLacks = []struct {
+// unsupportedDOT is valid DOT that gonum's parser refuses, as it looks once each string is "".
+var unsupportedDOT = []struct {
 	mark  *regexp.Regexp
 	cause string
 }{
@@ -31,12 +31,12 @@ var dotLacks = []struct {
 
 // dotGraph gathers the statements of a graph.
 type dotGraph struct {
-	draft
+	builder
 	file      *File
 	subgraphs map[string][]int // the agents of those that have a name
 }
 
-func (f *File) readDOT(text []byte) (*draft, error) {
+func (f *File) readDOT(text []byte) (*builder, error) {
 	// gonum's parser recurses without a bound.
 	text = append(unixLines(text), '\n')
 	bare := dotText.ReplaceAll(text, []byte(`""`))
@@ -56,9 +56,9 @@ func (f *File) readDOT(text []byte) (*draft, error) {
 		if !utf8.Valid(text) {
 			return nil, f.errorf(0, "the text is not UTF-8; save the file as UTF-8")
 		}
-		for _, lack := range dotLacks {
-			if lack.mark.Match(bare) {
-				return nil, format.Unread(string(f.File), "DOT with "+lack.cause, "dot -Tcanon FILE > net.dot")
+		for _, feature := range unsupportedDOT {
+			if feature.mark.Match(bare) {
+				return nil, format.Unread(string(f.File), "DOT with "+feature.cause, "dot -Tcanon FILE > net.dot")
 			}
 		}
 		return nil, f.errorf(0, "this is not valid DOT: %.300s", format.Printable(err.Error()))
@@ -66,11 +66,11 @@ func (f *File) readDOT(text []byte) (*draft, error) {
 	if len(file.Graphs) != 1 {
 		return nil, f.errorf(0, "the file holds %d graphs; keep one in each file", len(file.Graphs))
 	}
-	d := &dotGraph{draft: draft{directed: file.Graphs[0].Directed}, file: f, subgraphs: map[string][]int{}}
+	d := &dotGraph{builder: builder{directed: file.Graphs[0].Directed}, file: f, subgraphs: map[string][]int{}}
 	if _, err := d.readStatements(file.Graphs[0].Stmts); err != nil {
 		return nil, f.errorf(0, "%w", err)
 	}
-	return &d.draft, nil
+	return &d.builder, nil
 }
 
 // readStatements returns the agents that the statements mention.

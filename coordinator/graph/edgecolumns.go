@@ -86,7 +86,7 @@ func (f *File) findEdgeColumns(t *format.Table) (edgeColumns, error) {
 	return c, nil
 }
 
-func plain(heading string) string {
+func normaliseHeading(heading string) string {
 	return strings.NewReplacer("_", "", " ", "", "-", "").Replace(strings.ToLower(heading))
 }
 
@@ -94,7 +94,7 @@ func plain(heading string) string {
 func usualEnds(header []string) []int {
 	headings := make([]string, len(header))
 	for i, heading := range header {
-		headings[i] = plain(heading)
+		headings[i] = normaliseHeading(heading)
 	}
 	ends := []int{slices.IndexFunc(headings, fromHeading.MatchString), slices.IndexFunc(headings, toHeading.MatchString)}
 	// Beside from and to, start and end are times.
@@ -126,7 +126,7 @@ func (c *edgeColumns) findEnds(f *File, rows edgeSample, blanks bool) (err error
 		c.from, c.to = ends[0], ends[1]
 		return nil
 	}
-	if len(c.header) > 2 && slices.Contains([]string{"", "index", "unnamed:0", "id"}, plain(c.header[0])) && rows.distinct(0) == len(rows) {
+	if len(c.header) > 2 && slices.Contains([]string{"", "index", "unnamed:0", "id"}, normaliseHeading(c.header[0])) && rows.distinct(0) == len(rows) {
 		c.from, c.to = 1, 2
 	}
 	if c.header == nil && f.Weight == "" && rows.mayStartWithIndex() {
@@ -150,8 +150,8 @@ func (c *edgeColumns) checkThirdColumn(rows edgeSample, blanks bool) error {
 	first, second, third := c.from, c.to, c.to+1
 	words := slices.ContainsFunc(rows.column(third), func(cell string) bool { return !format.IsNumber(cell) && !format.IsMissing(cell) })
 	uneven := len(rows.column(third)) < len(rows.column(second))
-	middleIsKind := !uneven && !rows.numeric(second) && !rows.share(first, second) && !rows.share(second, third) && rows.share(first, third)
-	allCut := blanks && rows.share(second, third+1) // as in New York San Jose
+	middleIsKind := !uneven && !rows.numeric(second) && !rows.overlap(first, second) && !rows.overlap(second, third) && rows.overlap(first, third)
+	allCut := blanks && rows.overlap(second, third+1) // as in New York San Jose
 	switch {
 	case middleIsKind && !allCut && (words || 2*rows.distinct(second) <= rows.distinct(third)):
 		c.to = third
@@ -159,11 +159,11 @@ func (c *edgeColumns) checkThirdColumn(rows edgeSample, blanks bool) error {
 	case !words && uneven && c.header == nil && rows.listsNeighbours():
 		return errors.New("the third number in a row may be a weight, or a second neighbour; set format: adjlist, or ends: [0, 1] for weights")
 	case !words || rows.numeric(first) && rows.numeric(second):
-	case blanks && (rows.share(first, third) || rows.share(second, third) || uneven):
+	case blanks && (rows.overlap(first, third) || rows.overlap(second, third) || uneven):
 		at := slices.IndexFunc(rows, func(row []string) bool { return len(row) > third })
 		return fmt.Errorf(`%s may hold names with blanks, or more than two agents; put such names in "quotes" or part them with commas, or set format: adjlist, or ends: [0, 1]`,
 			format.Quote(strings.Join(rows[at], " ")))
-	case !rows.share(first, second) && rows.distinct(second) < rows.distinct(third):
+	case !rows.overlap(first, second) && rows.distinct(second) < rows.distinct(third):
 		return fmt.Errorf("the links may end in %s or in %s; %s", c.name(second), c.name(third), advice)
 	}
 	return nil
@@ -189,7 +189,7 @@ func (c *edgeColumns) findWeight(f *File, rows edgeSample) error {
 	for _, column := range c.others(rows) {
 		heading := "?"
 		if column < len(c.header) {
-			heading = plain(c.header[column])
+			heading = normaliseHeading(c.header[column])
 		}
 		switch {
 		case weightHeading.MatchString(heading):

@@ -21,7 +21,7 @@ func (f *File) openRows(data []byte, layout format.Layout) (*format.Table, error
 }
 
 // readEdges reads one link from each row. A row with one name is an agent.
-func (f *File) readEdges(data []byte) (*draft, error) {
+func (f *File) readEdges(data []byte) (*builder, error) {
 	t, err := f.openRows(data, f.Layout)
 	if err != nil {
 		return nil, err
@@ -33,7 +33,7 @@ func (f *File) readEdges(data []byte) (*draft, error) {
 	if t, err = f.openRows(data, f.Layout); err != nil {
 		return nil, err
 	}
-	d := &draft{}
+	d := &builder{}
 	for range columns.headerRows {
 		t.Next()
 	}
@@ -76,7 +76,7 @@ func (f *File) readEdges(data []byte) (*draft, error) {
 }
 
 // checkGuessedWeights refuses zeros among larger whole numbers, which may as well be times or delays.
-func (f *File) checkGuessedWeights(d *draft, columns edgeColumns) error {
+func (f *File) checkGuessedWeights(d *builder, columns edgeColumns) error {
 	whole := !slices.ContainsFunc(d.weights, func(w float64) bool { return w != math.Trunc(w) })
 	flags := !slices.ContainsFunc(d.weights, func(w float64) bool { return math.Abs(w) != 1 })
 	if d.zeros == 0 || len(d.weights) > 0 && (flags || !whole) {
@@ -87,7 +87,7 @@ func (f *File) checkGuessedWeights(d *draft, columns edgeColumns) error {
 }
 
 // startsWithCounts reports whether the first link spells the numbers of agents and links after it.
-func (d *draft) startsWithCounts() bool {
+func (d *builder) startsWithCounts() bool {
 	const fewestLinks = 5 // with fewer, it is too often chance
 	if len(d.links) <= fewestLinks || d.names[d.links[0].To] != strconv.Itoa(len(d.links)-1) {
 		return false
@@ -116,7 +116,7 @@ func checkBareEdge(t *format.Table, width int) error {
 	return nil
 }
 
-func (f *File) readEdge(d *draft, t *format.Table, columns edgeColumns) error {
+func (f *File) readEdge(d *builder, t *format.Table, columns edgeColumns) error {
 	weight, err := f.edgeWeight(t, columns)
 	switch {
 	case err != nil:

@@ -21,7 +21,7 @@ func (s edgeSample) startsWithHeader() bool {
 		return column < len(first) && !format.IsNumber(first[column]) && !format.IsMissing(first[column]) && rest.numeric(column)
 	}
 	for column := 2; column < len(first); column++ {
-		if weightHeading.MatchString(plain(first[column])) || wordAboveNumbers(column) && !slices.ContainsFunc(first, format.IsNumber) {
+		if weightHeading.MatchString(normaliseHeading(first[column])) || wordAboveNumbers(column) && !slices.ContainsFunc(first, format.IsNumber) {
 			return true
 		}
 	}
@@ -67,8 +67,8 @@ func (s edgeSample) distinct(column int) int {
 	return len(slices.Compact(slices.Sorted(slices.Values(s.column(column)))))
 }
 
-// share reports whether some cell is in both columns.
-func (s edgeSample) share(a, b int) bool {
+// overlap reports whether some cell is in both columns.
+func (s edgeSample) overlap(a, b int) bool {
 	others := s.column(b)
 	return slices.ContainsFunc(s.column(a), func(cell string) bool { return slices.Contains(others, cell) })
 }
@@ -80,7 +80,7 @@ func (s edgeSample) mayStartWithIndex() bool {
 		return false
 	}
 	if !s.numeric(1) {
-		return s.share(1, 2) || s.distinct(2) == len(s)
+		return s.overlap(1, 2) || s.distinct(2) == len(s)
 	}
 	chain := slices.Equal(s.column(0)[1:], s.column(1)[:min(len(s)-1, len(s.column(1)))])
 	whole := !slices.ContainsFunc(s.column(2), func(cell string) bool { return !isInteger(cell) })

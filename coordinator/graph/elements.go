@@ -53,8 +53,8 @@ func (f *File) weightAmong(attributes map[string]string) string {
 	return attributes[strings.ToLower(string(f.Weight))]
 }
 
-func (f *File) assemble(e elements) (*draft, error) {
-	d := &draft{spherical: true, directed: slices.ContainsFunc(e.edges, func(e edge) bool { return e.directed })}
+func (f *File) assemble(e elements) (*builder, error) {
+	d := &builder{spherical: true, directed: slices.ContainsFunc(e.edges, func(e edge) bool { return e.directed })}
 	if e.note != "" {
 		d.notef(string(f.File), "%s", e.note)
 	}
@@ -82,7 +82,7 @@ func (f *File) assemble(e elements) (*draft, error) {
 	return d, nil
 }
 
-func (d *draft) addEdge(link edge, places map[string]int) error {
+func (d *builder) addEdge(link edge, places map[string]int) error {
 	for _, id := range []string{link.source, link.target} {
 		if _, known := places[id]; !known {
 			return fmt.Errorf("an edge ends at %s, but no node has that id", format.Quote(id))
@@ -100,7 +100,7 @@ func (d *draft) addEdge(link edge, places map[string]int) error {
 }
 
 // nameNodes adds its id to a name that several nodes share, and uses it alone for a node that has none.
-func (f *File) nameNodes(d *draft, e elements) ([]string, error) {
+func (f *File) nameNodes(d *builder, e elements) ([]string, error) {
 	attribute := strings.ToLower(cmp.Or(f.NameAttribute, e.nameAttribute))
 	uses := map[string]int{}
 	for _, n := range e.nodes {

@@ -84,7 +84,7 @@ func (f *File) Read(files section.Files) (*Graph, error) {
 		d.directed = *f.Directed
 	}
 	g := d.graph()
-	d.noteOddities(g, string(f.File))
+	d.noteLeftOut(g, string(f.File))
 	return g, nil
 }
 
@@ -92,7 +92,7 @@ func (f *File) errorf(line int, message string, args ...any) error {
 	return format.Errorf(string(f.File), line, message, args...)
 }
 
-type reader func(f *File, data []byte) (*draft, error)
+type reader func(f *File, data []byte) (*builder, error)
 
 // formats are told by an extension, or else by a mark near the start. Those without a name are not read.
 var formats = []struct {
@@ -105,7 +105,7 @@ var formats = []struct {
 	{"", []string{".g6"}, regexp.MustCompile(`^>>graph6<<`), unread("graph6", "networkx.read_graph6(FILE)")},
 	{"", []string{".s6"}, regexp.MustCompile(`^>>sparse6<<`), unread("sparse6", "networkx.read_sparse6(FILE)")},
 	{"", []string{".leda", ".gw"}, regexp.MustCompile(`(?m)^LEDA\.GRAPH`), unread("LEDA's format", "networkx.read_leda(FILE)")},
-	{"", nil, regexp.MustCompile(`(?m)^p \w+ \d+ \d+`), func(f *File, _ []byte) (*draft, error) {
+	{"", nil, regexp.MustCompile(`(?m)^p \w+ \d+ \d+`), func(f *File, _ []byte) (*builder, error) {
 		return nil, format.Unread(string(f.File), "a DIMACS graph", `awk '/^[ae] / { print $2, $3 }' FILE > net.edges`)
 	}},
 	{"graphml", []string{".graphml"}, regexp.MustCompile(`<graphml|^\s*<\?xml`), (*File).readGraphML},
@@ -130,7 +130,7 @@ func NamesGraph(file section.File) bool {
 }
 
 func unread(what, networkX string) reader {
-	return func(f *File, _ []byte) (*draft, error) { return nil, f.refuse(what, networkX) }
+	return func(f *File, _ []byte) (*builder, error) { return nil, f.refuse(what, networkX) }
 }
 
 // refuse names a format that NetworkX reads with the given call.

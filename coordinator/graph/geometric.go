@@ -27,7 +27,7 @@ func (s *Geometric) Build(setting Setting) (*Graph, error) {
 		for k := range positions {
 			positions[k] = []float64{r.Float64(), r.Float64()}
 		}
-		g := New(Numbered(s.Agents), newTree(positions).linksWithin(radius, math.MaxInt), false)
+		g := New(Numbered(s.Agents), newKDTree(positions).linksWithin(radius, math.MaxInt), false)
 		g.Positions = positions
 		return g
 	})

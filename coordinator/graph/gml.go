@@ -21,7 +21,7 @@ type gml struct {
 	directed bool
 }
 
-func (f *File) readGML(text []byte) (*draft, error) {
+func (f *File) readGML(text []byte) (*builder, error) {
 	doc := gml{file: f, text: unixLines(text), line: 1}
 	if _, err := doc.list("", 0); err != nil {
 		return nil, f.errorf(doc.line, "%w", err)

@@ -34,7 +34,7 @@ type openElement struct {
 	attribute  string // that its text is the value of
 }
 
-func (f *File) readGraphML(text []byte) (*draft, error) {
+func (f *File) readGraphML(text []byte) (*builder, error) {
 	decoder := xml.NewDecoder(bytes.NewReader(unixLines(text)))
 	decoder.Entity = xml.HTMLEntity
 	decoder.CharsetReader = func(charset string, r io.Reader) (io.Reader, error) {

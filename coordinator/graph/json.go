@@ -10,7 +10,7 @@ import (
 )
 
 // readJSON reads the node-link form of NetworkX and D3.
-func (f *File) readJSON(text []byte) (*draft, error) {
+func (f *File) readJSON(text []byte) (*builder, error) {
 	var doc struct {
 		Directed            bool
 		Nodes, Links, Edges []map[string]json.RawMessage

@@ -8,33 +8,33 @@ import (
 	"github.com/psimesh/psimesh/internal/num"
 )
 
-// tree is a k-d tree. Unlike gonum's it draws no random pivots, and it breaks
+// kdTree is a k-d tree. Unlike gonum's it draws no random pivots, and it breaks
 // ties by index, so that it gives one answer on a lattice too.
-type tree struct {
+type kdTree struct {
 	points [][]float64
 	// order holds each subtree as a range, whose middle is its root.
 	order []int
 }
 
-func newTree(points [][]float64) *tree {
-	t := &tree{points: points, order: num.UpTo(len(points))}
-	t.arrange(t.order, 0)
+func newKDTree(points [][]float64) *kdTree {
+	t := &kdTree{points: points, order: num.UpTo(len(points))}
+	t.split(t.order, 0)
 	return t
 }
 
-func (t *tree) arrange(order []int, depth int) {
+func (t *kdTree) split(order []int, depth int) {
 	if len(order) < 2 {
 		return
 	}
 	axis := depth % len(t.points[0])
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(t.points[a][axis], t.points[b][axis]), a-b) })
-	t.arrange(order[:len(order)/2], depth+1)
-	t.arrange(order[len(order)/2+1:], depth+1)
+	t.split(order[:len(order)/2], depth+1)
+	t.split(order[len(order)/2+1:], depth+1)
 }
 
 // search visits the other points within a squared distance of point k. The
 // visit may shrink that reach.
-func (t *tree) search(order []int, depth, k int, reach *float64, visit func(l int, squared float64)) {
+func (t *kdTree) search(order []int, depth, k int, reach *float64, visit func(l int, squared float64)) {
 	if len(order) == 0 {
 		return
 	}
@@ -58,7 +58,7 @@ func (t *tree) search(order []int, depth, k int, reach *float64, visit func(l in
 }
 
 // linksWithin links the pairs within a radius. It gives up once it has more than limit.
-func (t *tree) linksWithin(radius float64, limit int) (links []Link) {
+func (t *kdTree) linksWithin(radius float64, limit int) (links []Link) {
 	reach := radius * radius
 	for _, k := range t.order {
 		t.search(t.order, 0, k, &reach, func(l int, _ float64) {
@@ -74,7 +74,7 @@ func (t *tree) linksWithin(radius float64, limit int) (links []Link) {
 }
 
 // linksToNearest links each point to its count nearest.
-func (t *tree) linksToNearest(count int) (links []Link) {
+func (t *kdTree) linksToNearest(count int) (links []Link) {
 	type candidate struct {
 		point   int
 		squared float64

@@ -14,9 +14,9 @@ func (g *Graph) Weight(k, l int) float64 {
 	return g.Weights[k][i]
 }
 
-// weigh sets the weights. Those of repeated links add up. In an undirected
+// setWeights sets the weights. Those of repeated links add up. In an undirected
 // graph, a link that is listed in both directions gets the mean of the two.
-func (g *Graph) weigh(links []Link, weights []float64) {
+func (g *Graph) setWeights(links []Link, weights []float64) {
 	g.Weights = make([][]float64, g.Agents())
 	listed := make([][]bool, g.Agents())
 	for k, neighbours := range g.Neighbours {
@@ -53,7 +53,7 @@ func (g *Graph) Undirected() *Graph {
 	links := g.Links()
 	both := New(g.Names, links, false)
 	if g.Weights != nil {
-		both.weigh(links, slices.Concat(g.Weights...))
+		both.setWeights(links, slices.Concat(g.Weights...))
 	}
 	return both
 }

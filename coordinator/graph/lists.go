@@ -10,13 +10,13 @@ import (
 )
 
 // readAdjacencyList reads an agent and those that hear it from each row.
-func (f *File) readAdjacencyList(text []byte) (*draft, error) {
+func (f *File) readAdjacencyList(text []byte) (*builder, error) {
 	return f.readLists(text, "blanks", 1)
 }
 
 // readInteractions reads Cytoscape's SIF: an agent, the kind of its links, and those that they go to.
 // In a file with tabs, names may have blanks.
-func (f *File) readInteractions(text []byte) (*draft, error) {
+func (f *File) readInteractions(text []byte) (*builder, error) {
 	if bytes.ContainsRune(text, '\t') {
 		return f.readLists(text, "tab", 2)
 	}
@@ -28,7 +28,7 @@ func (f *File) refuseMultiline() error {
 }
 
 // readLists links each row's first agent to those from the given column on.
-func (f *File) readLists(text []byte, usualSeparator string, first int) (*draft, error) {
+func (f *File) readLists(text []byte, usualSeparator string, first int) (*builder, error) {
 	layout := f.Layout
 	layout.Separator = cmp.Or(layout.Separator, usualSeparator)
 	layout.TitleLines = cmp.Or(layout.TitleLines, new(0))
@@ -36,7 +36,7 @@ func (f *File) readLists(text []byte, usualSeparator string, first int) (*draft,
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{}
+	d := &builder{}
 	hasRow := map[string]bool{}
 	var openings [][2]string
 	for t.Next() {

@@ -18,7 +18,7 @@ type pajek struct {
 	rows    int // in the section
 }
 
-func (f *File) readPajek(text []byte) (*draft, error) {
+func (f *File) readPajek(text []byte) (*builder, error) {
 	p := pajek{Table: format.NewWords(bytes.NewReader(text), string(f.File)), file: f}
 	for p.Next() {
 		var err error

@@ -57,8 +57,8 @@ func (p *Plan) countRounds() error {
 	return nil
 }
 
-// timeFaults completes a schedule's setting with how the run's rounds relate to time.
-func (p *Plan) timeFaults(setting *schedule.Setting) {
+// setFaultTiming completes a schedule's setting with how the run's rounds relate to time.
+func (p *Plan) setFaultTiming(setting *schedule.Setting) {
 	setting.Timing, setting.Agents, setting.Period = p.Program.Timing, p.Agents, p.period()
 	setting.Compressed = p.Scenario.Compression.Kind != ""
 	if !p.waits() {

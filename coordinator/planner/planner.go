@@ -81,13 +81,13 @@ func Make(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, er
 			return nil, s.Locate(err)
 		}
 	}
-	p.recallNotes()
+	p.restoreNotes()
 	return p, nil
 }
 
-// recallNotes keeps what was said of choices that a stored plan does not make again.
+// restoreNotes keeps what was said of choices that a stored plan does not make again.
 // Some notes speak of the run's length, so those of another length do not hold.
-func (p *Plan) recallNotes() {
+func (p *Plan) restoreNotes() {
 	if stored := p.options.Stored; stored != nil && len(stored.Notes) > 0 && stored.Program.SteadyFrom == p.Program.SteadyFrom {
 		p.Notes = stored.Notes
 	}
@@ -236,7 +236,7 @@ func (p *Plan) planFaults() (err error) {
 		Costs: p.costs, Optimum: p.Optimum, Strategy: s.Strategy.Value, Faults: s.Faults, Coping: s.Coping,
 		Averages: p.averages(), Groups: s.Groups, Files: p.options.Files,
 	}
-	p.timeFaults(&setting)
+	p.setFaultTiming(&setting)
 	if p.Schedule, err = schedule.New(setting); err != nil {
 		return err
 	}

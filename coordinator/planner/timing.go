@@ -73,8 +73,8 @@ func (p *Plan) resolveNetwork() (*network.Network, error) {
 	return resolved, section.Within("network", err)
 }
 
-// takeGraph runs the agents on the graph that their weights bring, whose links need channels of their own.
-func (p *Plan) takeGraph(g *graph.Graph) error {
+// useGraph runs the agents on the graph that their weights bring, whose links need channels of their own.
+func (p *Plan) useGraph(g *graph.Graph) error {
 	unchanged := g == p.Graph
 	p.Graph = g
 	if unchanged || p.network == nil {
@@ -108,8 +108,8 @@ func (p *Plan) checkLateness() error {
 	return nil
 }
 
-// SharesChance reports whether the network's timing makes all trials go the same random way.
-func (p *Plan) SharesChance() bool {
+// TrialsShareTiming reports whether the network's timing makes all trials go the same random way.
+func (p *Plan) TrialsShareTiming() bool {
 	mode := p.Program.Timing.Mode
 	return mode == plan.Ticking || mode == plan.Deadline && p.Scenario.Network != nil && p.Scenario.Network.Jitter > 0
 }

@@ -80,7 +80,7 @@ func (p *Plan) buildWeights(ctx context.Context) (err error) {
 			return section.Within("weights", err)
 		}
 	}
-	if err := p.takeGraph(p.Weights.Graph); err != nil {
+	if err := p.useGraph(p.Weights.Graph); err != nil {
 		return err
 	}
 	p.Notes = append(p.Notes, p.Weights.Notes...)

@@ -157,16 +157,16 @@ func (f *Folder) checkpoints() (paths []string, err error) {
 
 // LatestCheckpoint returns the latest that is whole, or a zero one if there is
 // none. It tells remark why it passes over any.
-func (f *Folder) LatestCheckpoint(remark func(string)) (Checkpoint, error) {
+func (f *Folder) LatestCheckpoint(warn func(string)) (Checkpoint, error) {
 	paths, err := f.checkpoints()
 	for _, path := range paths {
 		c, err := readCheckpoint(path)
 		switch {
 		case errors.Is(err, errFormat1):
-			remark("The checkpoints are of an earlier release, so the run is computed again from its first round, to the same result.")
+			warn("The checkpoints are of an earlier release, so the run is computed again from its first round, to the same result.")
 			return Checkpoint{}, nil
 		case errors.Is(err, proto.ErrDamaged):
-			remark(fmt.Sprintf("%s: %v; using the checkpoint before it", path, err))
+			warn(fmt.Sprintf("%s: %v; using the checkpoint before it", path, err))
 		default:
 			return c, err
 		}
@@ -184,7 +184,7 @@ func readCheckpoint(path string) (Checkpoint, error) {
 	}
 	defer file.Close() //nolint:errcheck // only read
 	in := bufio.NewReader(file)
-	if line, _ := in.Peek(len(sealLine(1))); string(line) == sealLine(1) {
+	if line, _ := in.Peek(len(formatLine(1))); string(line) == formatLine(1) {
 		return Checkpoint{}, errFormat1
 	}
 	var last proto.Record

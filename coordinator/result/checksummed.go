@@ -11,18 +11,18 @@ import (
 	"github.com/psimesh/psimesh/proto"
 )
 
-// sealLine begins a checksummed file. A SHA-256 follows, and then the data that it covers.
-func sealLine(format int) string { return fmt.Sprintf("psimesh format %d\n", format) }
+// formatLine begins a checksummed file. A SHA-256 follows, and then the data that it covers.
+func formatLine(format int) string { return fmt.Sprintf("psimesh format %d\n", format) }
 
-func (f *Folder) writeSealed(name string, data []byte) error {
+func (f *Folder) writeChecksummed(name string, data []byte) error {
 	sum := sha256.Sum256(data)
 	return f.writeDurably(name, func(w io.Writer) error {
-		_, err := io.Copy(w, io.MultiReader(strings.NewReader(sealLine(Format)), bytes.NewReader(sum[:]), bytes.NewReader(data)))
+		_, err := io.Copy(w, io.MultiReader(strings.NewReader(formatLine(Format)), bytes.NewReader(sum[:]), bytes.NewReader(data)))
 		return err
 	})
 }
 
-func readSealed(path string) (proto.Record, error) {
+func readChecksummed(path string) (proto.Record, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return proto.Record{}, err
@@ -32,7 +32,7 @@ func readSealed(path string) (proto.Record, error) {
 	if err := checkFormat(path, format); err != nil {
 		return proto.Record{}, err
 	}
-	data, ok := bytes.CutPrefix(data, []byte(sealLine(format)))
+	data, ok := bytes.CutPrefix(data, []byte(formatLine(format)))
 	if !ok || len(data) < sha256.Size || sha256.Sum256(data[sha256.Size:]) != [sha256.Size]byte(data) {
 		return proto.Record{}, fmt.Errorf("%s: %w", path, proto.ErrDamaged)
 	}

@@ -28,7 +28,7 @@ func FindCommand(fingerprint, out string) string {
 	}
 	for _, dir := range slices.Backward(dirs) {
 		kept, _ := os.ReadFile(filepath.Join(dir, commandFile)) // most folders have none
-		if string(kept) == fingerprint+"\n" && !isStub(dir) {
+		if string(kept) == fingerprint+"\n" && !isUnstarted(dir) {
 			return dir
 		}
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // Create makes a new folder: exactly out if that is given, and else one under
-// runs/<name>/. It never takes a folder that holds anything, but for a stub.
+// runs/<name>/. It never takes a folder that holds anything, but for an unstarted run.
 func Create(out, name string) (*Folder, error) {
 	var dated string
 	err := CheckEmpty(out)
@@ -40,23 +40,23 @@ func Create(out, name string) (*Folder, error) {
 	f.created = true
 	f.dated = dated
 	f.record = &record{Format: Format, Origin: ThisOrigin()}
-	if err := f.clearStub(); err != nil {
+	if err := f.clearUnstarted(); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
 }
 
-// CheckEmpty refuses a folder that holds anything, but for a stub.
+// CheckEmpty refuses a folder that holds anything, but for an unstarted run.
 func CheckEmpty(dir string) error {
-	if entries, _ := os.ReadDir(dir); len(entries) > 0 && !isStub(dir) {
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 && !isUnstarted(dir) {
 		return fmt.Errorf("%s is not empty, and results are never overwritten; choose another folder", dir)
 	}
 	return nil
 }
 
-// isStub reports whether dir is a stub: all that a run leaves if it is killed while it writes its plan.
+// isUnstarted reports whether dir holds only what a run leaves if it is killed while it writes its plan.
 // The lock's file, which a kill leaves behind, tells it from a user's own folder.
-func isStub(dir string) bool {
+func isUnstarted(dir string) bool {
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read is none
 	locked := false
 	for _, entry := range entries {
@@ -70,7 +70,7 @@ func isStub(dir string) bool {
 	return locked
 }
 
-func (f *Folder) clearStub() error {
+func (f *Folder) clearUnstarted() error {
 	entries, err := os.ReadDir(f.Dir)
 	for _, entry := range entries {
 		if entry.Name() != lockFile && entry.Name() != leaseFile {

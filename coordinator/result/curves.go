@@ -19,7 +19,7 @@ import (
 // Banded returns the curve with only those standard errors that hold. The spread
 // between trials cannot show what befell all of them alike. Timing is nil in lockstep.
 func Banded(p *planner.Plan, c curve.Curve, timing *journal.Timing) curve.Curve {
-	if timing != nil && timing.MissedFrames+timing.SkippedRounds > 0 || p.SharesChance() {
+	if timing != nil && timing.MissedFrames+timing.SkippedRounds > 0 || p.TrialsShareTiming() {
 		return c.WithoutStdErrors(1)
 	}
 	return c.WithoutStdErrors(p.Schedule.SharedFrom())

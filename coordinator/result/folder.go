@@ -83,7 +83,7 @@ func Open(dir string) (*Folder, error) {
 func Resolve(dir string) (string, error) {
 	dir = Follow(dir)
 	_, err := os.Stat(filepath.Join(dir, ScenarioFile))
-	if err != nil && isStub(dir) && !Running(dir) {
+	if err != nil && isUnstarted(dir) && !Running(dir) {
 		return "", fmt.Errorf("the run in %s was killed before it began; run its scenario again, with --out %[1]s if you like", dir)
 	}
 	if err != nil {
@@ -139,8 +139,8 @@ func acquire(dir string) (*Folder, error) {
 // written is left empty.
 func (f *Folder) Close() error {
 	var err error
-	if f.created && isStub(f.Dir) {
-		err = f.clearStub()
+	if f.created && isUnstarted(f.Dir) {
+		err = f.clearUnstarted()
 	}
 	return errors.Join(err, f.events.close(), f.lock.release())
 }

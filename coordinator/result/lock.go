@@ -21,7 +21,7 @@ type folderLock struct {
 func lockFolder(dir string) (*folderLock, error) {
 	errHeld := fmt.Errorf("the run in %s is still going", dir)
 	file := flock.New(filepath.Join(dir, lockFile))
-	refused, err := tryPatiently(file)
+	refused, err := tryLockRepeatedly(file)
 	// Any other error is from a file system without locks.
 	if _, unopened := errors.AsType[*os.PathError](err); unopened {
 		return nil, err
@@ -43,8 +43,8 @@ func lockFolder(dir string) (*folderLock, error) {
 	return &folderLock{file, held}, nil
 }
 
-// tryPatiently asks several times, since Running holds the lock for an instant.
-func tryPatiently(file *flock.Flock) (refused bool, err error) {
+// tryLockRepeatedly asks several times, since Running holds the lock for an instant.
+func tryLockRepeatedly(file *flock.Flock) (refused bool, err error) {
 	const tries = 6
 	for range tries {
 		if got, err := file.TryLock(); got || err != nil {

@@ -24,7 +24,7 @@ func (f *Folder) WritePlan(p *planner.Plan) error {
 		return err
 	}
 	err = errors.Join(
-		f.writeSealed(planFile, proto.EncodePlan(&p.Run)),
+		f.writeChecksummed(planFile, proto.EncodePlan(&p.Run)),
 		f.Write(WeightsFile, p.Weights.WriteMatrixMarket),
 		f.Write(AgentsFile, func(w io.Writer) error { return writeAgents(w, p) }),
 	)
@@ -44,7 +44,7 @@ func (f *Folder) WritePlan(p *planner.Plan) error {
 
 // ReadPlan returns the plan that a folder's run was given.
 func ReadPlan(dir string) (*plan.Run, error) {
-	record, err := readSealed(filepath.Join(dir, planFile))
+	record, err := readChecksummed(filepath.Join(dir, planFile))
 	if err != nil {
 		return nil, err
 	}

@@ -22,21 +22,21 @@ func (s *Summary) judgeSettling(p *planner.Plan, o Outcome) {
 	if s.MSD == nil && s.MSDTarget == nil {
 		return
 	}
-	trend, doubt := s.trend(p, o)
+	trend, reason := s.trend(p, o)
 	s.Trend, s.Settled = trend, new(trend == curve.Level)
 	if trend == curve.Level {
 		return
 	}
 	switch trend {
 	case curve.Rising:
-		doubt = "its error is growing"
+		reason = "its error is growing"
 	case curve.Falling:
-		doubt = "its error is still falling"
+		reason = "its error is still falling"
 	}
 	if bound := s.Theory.SettleRounds; bound > steadyFrom(s.Rounds) && s.predicted(p, o) {
-		doubt += fmt.Sprintf("; about %d rounds are sure to be enough", bound*5/4)
+		reason += fmt.Sprintf("; about %d rounds are sure to be enough", bound*5/4)
 	}
-	s.Notes = append(s.Notes, "The run has not settled, so its figures are not the steady state's: "+doubt+".")
+	s.Notes = append(s.Notes, "The run has not settled, so its figures are not the steady state's: "+reason+".")
 }
 
 // trend also returns what to say if it is unclear.
@@ -44,8 +44,8 @@ func (s *Summary) trend(p *planner.Plan, o Outcome) (curve.Trend, string) {
 	if t := o.Timing; t != nil && t.SkippedShare > journal.MaxSkippedShare {
 		return curve.Unclear, fmt.Sprintf("its agents skipped %.0f%% of their rounds", 100*t.SkippedShare)
 	}
-	if stranded := p.Schedule.Stranded(s.Rounds); stranded != "" {
-		return curve.Unclear, stranded
+	if outage := p.Schedule.ServerOutage(s.Rounds); outage != "" {
+		return curve.Unclear, outage
 	}
 	c := o.Curve
 	if p.Optimum == nil {
@@ -62,14 +62,14 @@ func (s *Summary) trend(p *planner.Plan, o Outcome) (curve.Trend, string) {
 	const slowFactor, hopelessFactor = 5, 50
 	options := p.Scenario.Strategy.Value.Common()
 	shortfall := float64(p.Prediction.SettleRounds) / float64(s.Rounds*options.Steps())
-	slow, doubt := shortfall > slowFactor, "it is too short or too noisy to show a level error; give it more rounds or trials"
+	slow, reason := shortfall > slowFactor, "it is too short or too noisy to show a level error; give it more rounds or trials"
 	hopeless := shortfall > hopelessFactor
 	switch {
 	case options.StepSizeAt(8*s.Rounds) < 0.9*options.StepSizeAt(s.Rounds):
-		slow, doubt = true, "its step size is still falling"
+		slow, reason = true, "its step size is still falling"
 		hopeless = hopeless || !ignoresStep(c, options)
 	case p.Schedule.BreaksStrategy(s.Rounds):
-		slow, doubt = true, "a lasting fault disturbs a sum that the strategy relies on, so its error may wander without bound"
+		slow, reason = true, "a lasting fault disturbs a sum that the strategy relies on, so its error may wander without bound"
 	}
 	trend := c.Trend(since, slow)
 	if trend == curve.Unclear && c.Trend(1, true) == curve.Level {
@@ -79,9 +79,9 @@ func (s *Summary) trend(p *planner.Plan, o Outcome) (curve.Trend, string) {
 		trend = curve.Unclear
 	}
 	if s.predicted(p, o) {
-		return s.againstTheory(trend, doubt)
+		return s.againstTheory(trend, reason)
 	}
-	return trend, doubt
+	return trend, reason
 }
 
 // ignoresStep reports whether the error stayed as it was while the step size fell.
@@ -106,7 +106,7 @@ func faultsActed(p *planner.Plan, round int) bool {
 }
 
 // againstTheory corrects the curve's own trend where the steady state is known.
-func (s *Summary) againstTheory(trend curve.Trend, doubt string) (curve.Trend, string) {
+func (s *Summary) againstTheory(trend curve.Trend, reason string) (curve.Trend, string) {
 	const closeDB, farDB = 0.5, 1
 	off, bound := math.Abs(*s.MSD-*s.Theory.MSD), s.Theory.SettleRounds
 	over := bound > 0 && bound <= steadyFrom(s.Rounds)
@@ -118,7 +118,7 @@ func (s *Summary) againstTheory(trend curve.Trend, doubt string) (curve.Trend, s
 	case off > farDB && trend == curve.Level:
 		return curve.Unclear, fmt.Sprintf("its error is %.1f dB from theory's", off)
 	}
-	return trend, doubt
+	return trend, reason
 }
 
 // windows lists the faults, and what else disrupted a realtime run.

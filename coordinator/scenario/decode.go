@@ -158,7 +158,7 @@ func decodeAsJSON(n *node, v reflect.Value, path string, tag reflect.StructTag) 
 		}
 	}
 	if err != nil {
-		return blame(n, path, err)
+		return locate(n, path, err)
 	}
 	return nil
 }
@@ -167,7 +167,7 @@ func (d decoder) decodeStruct(n *node, v reflect.Value, path string) error {
 	fields := fieldsOf(v)
 	if n.form == scalar && hasWord(keysOf(v), "kind") {
 		n = n.clone()
-		n.lengthen()
+		n.expandShorthand()
 	}
 	if n.form != mapping {
 		return n.place.errorf(path, "want keys and values, not %s; the keys are %q", n.form, keysOf(v))
@@ -176,7 +176,7 @@ func (d decoder) decodeStruct(n *node, v reflect.Value, path string) error {
 		f := slices.IndexFunc(fields, func(f field) bool { return sameWord(f.key, e.key) })
 		switch {
 		case f < 0 && v.Type() == reflect.TypeFor[Scenario]():
-			return &Error{e.place, path, unknownKey(e, append(keysOf(v), comparingKeys...))}
+			return &Error{e.place, path, unknownKey(e, append(keysOf(v), comparisonKeys...))}
 		case f < 0:
 			return &Error{e.place, path, unknownKey(e, keysOf(v))}
 		case n.index(e.key) != i:
@@ -200,7 +200,7 @@ func (d decoder) decodeStruct(n *node, v reflect.Value, path string) error {
 	}
 	if validator, ok := v.Addr().Interface().(section.Validator); ok {
 		if err := validator.Validate(); err != nil {
-			return blame(n, path, err)
+			return locate(n, path, err)
 		}
 	}
 	return nil

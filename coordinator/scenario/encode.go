@@ -37,7 +37,7 @@ type encoder struct {
 // tree converts v, whose value would be usual if its key were left out.
 func (e *encoder) tree(v, usual reflect.Value) *node {
 	if chooser, ok := e.choosers[v.Type()]; ok {
-		kind, fields := parts(v)
+		kind, fields := splitChoice(v)
 		n := e.section(fields, chooser.defaults(kind))
 		n.entries = append([]entry{{key: chooser.key, value: e.leaf(kind)}}, n.entries...)
 		return n

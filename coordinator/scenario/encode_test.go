@@ -21,15 +21,15 @@ var oddStrings = []string{
 
 var oddFloats = []float64{0, 1, 2, 0.5, 0.1 + 0.2, 1.0 / 3, 1e-7, 5e-324, 1e21, math.MaxFloat64, -2.5, 1 - 0x1p-53, 123456789.125}
 
-// inventor writes values for a type, as a user might in JSON.
-type inventor struct {
+// generator writes values for a type, as a user might in JSON.
+type generator struct {
 	*rand.Rand
 	decoder
 }
 
 func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 
-func (in inventor) value(t reflect.Type, tag reflect.StructTag) any {
+func (in generator) value(t reflect.Type, tag reflect.StructTag) any {
 	text, number := pick(in.Rand, oddStrings...), pick(in.Rand, oddFloats...)
 	switch {
 	case t == reflect.TypeFor[Expectations]():
@@ -64,7 +64,7 @@ func (in inventor) value(t reflect.Type, tag reflect.StructTag) any {
 	return pick(in.Rand, 0, 1, 2, 4, 6, 1000)
 }
 
-func (in inventor) section(v reflect.Value) map[string]any {
+func (in generator) section(v reflect.Value) map[string]any {
 	values, share := map[string]any{}, in.Float64()
 	for _, f := range fieldsOf(v) {
 		if _, isChoice := in.choosers[f.value.Type()]; !isChoice && f.key != "faults" && (in.Float64() < share || f.tag.Get("required") != "") {
@@ -127,7 +127,7 @@ func TestEveryKindSurvivesEncoding(t *testing.T) {
 	for key, c := range tables(d) {
 		for _, kind := range c.names {
 			t.Run(key+"/"+kind, func(t *testing.T) {
-				in := inventor{rand.New(rand.NewPCG(1, 2)), d}
+				in := generator{rand.New(rand.NewPCG(1, 2)), d}
 				roundTrips(t, func() map[string]any {
 					values := in.section(c.defaults(kind))
 					values[c.key] = kind
@@ -136,7 +136,7 @@ func TestEveryKindSurvivesEncoding(t *testing.T) {
 			})
 		}
 	}
-	in := inventor{rand.New(rand.NewPCG(1, 2)), d}
+	in := generator{rand.New(rand.NewPCG(1, 2)), d}
 	for range 4 {
 		roundTrips(t, func() map[string]any { return in.section(reflect.ValueOf(Scenario{})) })
 	}

@@ -56,8 +56,8 @@ func (p place) errorf(key, format string, args ...any) error {
 	return &Error{p, key, fmt.Errorf(format, args...)}
 }
 
-// blame locates an error of the section n, at the key that it names if it names one.
-func blame(n *node, path string, err error) error {
+// locate locates an error of the section n, at the key that it names if it names one.
+func locate(n *node, path string, err error) error {
 	if blamed, ok := errors.AsType[*section.Error](err); ok {
 		n, _ = n.nearest(blamed.Key)
 		path, err = join(path, blamed.Key), blamed.Err
@@ -81,9 +81,9 @@ func unknownKey(e entry, keys []string) error {
 	return section.Unknown("key", e.key, keys)
 }
 
-// refuseForeign names what a scenario picks up from web pages and other
+// checkPastedText names what a scenario picks up from web pages and other
 // languages, which YAML would take for a part of a key or a value.
-func refuseForeign(tokens token.Tokens, from *source) error {
+func checkPastedText(tokens token.Tokens, from *source) error {
 	for _, t := range tokens {
 		if t.Type != token.StringType && t.Type != token.InvalidType || t.Prev != nil && (t.Prev.Type == token.LiteralType || t.Prev.Type == token.FoldedType) {
 			continue
@@ -101,13 +101,13 @@ func refuseForeign(tokens token.Tokens, from *source) error {
 		default:
 			continue
 		}
-		return at(from, t).errorf("", "%s", advice)
+		return placeOf(from, t).errorf("", "%s", advice)
 	}
 	return nil
 }
 
 func syntaxAdvice(syntax yaml.Error, from *source) string {
-	message, line := syntax.GetMessage(), at(from, syntax.GetToken()).line
+	message, line := syntax.GetMessage(), placeOf(from, syntax.GetToken()).line
 	if line > 0 && line <= len(from.lines) && strings.HasPrefix(strings.TrimLeft(from.lines[line-1], " "), "\t") {
 		return message + "; indent with spaces, not tabs"
 	}

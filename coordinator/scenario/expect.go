@@ -32,7 +32,7 @@ func (e *Expectations) read(n *node, path string) error {
 	}
 	for _, figure := range slices.Sorted(maps.Keys(*e)) {
 		if x := (*e)[figure]; x.Min != nil && x.Max != nil && *x.Min > *x.Max {
-			return blame(n, path, section.Errorf(figure, "nothing is at least %v and at most %v", *x.Min, *x.Max))
+			return locate(n, path, section.Errorf(figure, "nothing is at least %v and at most %v", *x.Min, *x.Max))
 		}
 	}
 	return nil

@@ -15,8 +15,8 @@ import (
 // MaxRuns is the most that cases, sweeps and repeats may multiply to.
 const MaxRuns = 1000
 
-// comparing holds the keys that make several runs of one scenario.
-type comparing struct {
+// comparison holds the keys that make several runs of one scenario.
+type comparison struct {
 	Cases   *node    `json:"cases,omitempty" doc:"names, each with its overrides; they are run and compared"`
 	Sweep   *node    `json:"sweep,omitempty" doc:"dotted keys, each with a list of values; every combination is run, in every case"`
 	Repeats int      `json:"repeats" min:"1" max:"1000" doc:"how many seeds, counted up from seed, to run everything with"`
@@ -25,11 +25,11 @@ type comparing struct {
 	Plot    Plot     `json:"plot,omitzero" doc:"the size, limits and labels of a comparison's plots; see [comparisons](comparisons.md#plots-for-a-paper)"`
 }
 
-var comparingKeys = keysOf(reflect.ValueOf(comparing{}))
+var comparisonKeys = keysOf(reflect.ValueOf(comparison{}))
 
-func shapesComparison(dotted string) bool {
+func isComparisonKey(dotted string) bool {
 	head, _, _ := strings.Cut(dotted, ".")
-	return hasWord(comparingKeys, head)
+	return hasWord(comparisonKeys, head)
 }
 
 // Grid is the runs that a document asks for: each case, at each combination of
@@ -58,11 +58,11 @@ type Variant struct {
 
 // Grid reads the keys that make a comparison. Without them it has one run.
 func (d *Document) Grid() (*Grid, error) {
-	own, keys := &node{form: mapping}, comparing{Repeats: 1}
+	own, keys := &node{form: mapping}, comparison{Repeats: 1}
 	g := &Grid{base: d.Clone()}
 	g.base.sweeps, g.base.root.entries = nil, nil
 	for _, e := range d.root.entries {
-		if shapesComparison(e.key) {
+		if isComparisonKey(e.key) {
 			own.entries = append(own.entries, e)
 		} else {
 			g.base.root.entries = append(g.base.root.entries, e)
@@ -150,7 +150,7 @@ func readCases(written *node) ([]entry, error) {
 
 func checkOverrides(overrides *node, path string) error {
 	for _, e := range overrides.entries {
-		if shapesComparison(e.key) {
+		if isComparisonKey(e.key) {
 			return e.place.errorf(path, "%s belongs at the top of the scenario", format.Quote(e.key))
 		}
 	}

@@ -51,8 +51,8 @@ func addTable[T any](d decoder, table section.Table[T], key, fallback string) {
 	d.choosers[reflect.TypeFor[section.Choice[T]]()] = c
 }
 
-// parts splits a section.Choice into its kind and its struct.
-func parts(choice reflect.Value) (kind string, fields reflect.Value) {
+// splitChoice splits a section.Choice into its kind and its struct.
+func splitChoice(choice reflect.Value) (kind string, fields reflect.Value) {
 	if kind = choice.Field(0).String(); kind == "" {
 		return "", reflect.Value{}
 	}
@@ -62,7 +62,7 @@ func parts(choice reflect.Value) (kind string, fields reflect.Value) {
 func (d decoder) decodeChoice(n *node, v reflect.Value, path string, c chooser) error {
 	rest := n.clone()
 	if n.form == scalar {
-		rest.lengthen()
+		rest.expandShorthand()
 	}
 	if rest.form != mapping {
 		return n.place.errorf(path, "want a %s, or keys and values, not %s", c.key, n.form)
@@ -81,7 +81,7 @@ func (d decoder) decodeChoice(n *node, v reflect.Value, path string, c chooser) 
 		}
 	}
 	v.Set(c.choose(i))
-	_, fields := parts(v)
+	_, fields := splitChoice(v)
 	return d.decodeStruct(rest, fields, path)
 }
 
@@ -128,7 +128,7 @@ func (c chooser) kindOf(n *node, path string) (int, error) {
 
 // defaults returns the struct of a kind, as it is before any key is read.
 func (c chooser) defaults(kind string) reflect.Value {
-	_, fields := parts(c.choose(slices.Index(c.names, kind)))
+	_, fields := splitChoice(c.choose(slices.Index(c.names, kind)))
 	return fields
 }
 

@@ -37,7 +37,7 @@ func (d *Document) Set(origin, assignment string) error {
 			sweep.remove(rest) // a dotted key
 		}
 	}
-	if shapesComparison(key) {
+	if isComparisonKey(key) {
 		return d.root.put(assigned, false)
 	}
 	d.overrides = append(d.overrides, assigned)
@@ -97,10 +97,10 @@ func (n *node) put(e entry, merging bool) error {
 		if handled, err := n.putByName(path, e, merging); handled {
 			return err
 		}
-		n.giveWay(path, value)
+		n.dropAlternative(path, value)
 	}
 	for i, key := range path {
-		if err := n.open(key, path[:i], e.place); err != nil {
+		if err := n.makeContainer(key, path[:i], e.place); err != nil {
 			return err
 		}
 		n.exact = n.exact || hasWord(path[:i], "params")
@@ -108,7 +108,7 @@ func (n *node) put(e entry, merging bool) error {
 		switch last := i == len(path)-1; {
 		case last && merging && old != nil && (old.form == scalar || old.form == mapping) && value.form == mapping:
 			if old.form == scalar {
-				old.lengthen()
+				old.expandShorthand()
 			}
 			return old.merge(value)
 		case last:
@@ -122,8 +122,8 @@ func (n *node) put(e entry, merging bool) error {
 	return nil
 }
 
-// giveWay lets an override of the rounds replace the duration, and the other way round.
-func (n *node) giveWay(path []string, value *node) {
+// dropAlternative lets an override of the rounds replace the duration, and the other way round.
+func (n *node) dropAlternative(path []string, value *node) {
 	for key, other := range map[string]string{"rounds": "duration", "duration": "rounds"} {
 		if sameWord(path[0], key) && value.form != null {
 			n.remove(other)
@@ -131,8 +131,8 @@ func (n *node) giveWay(path []string, value *node) {
 	}
 }
 
-// open makes n, which is at path, able to take key.
-func (n *node) open(key string, path []string, from place) error {
+// makeContainer makes n, which is at path, able to take key.
+func (n *node) makeContainer(key string, path []string, from place) error {
 	index, err := strconv.Atoi(key)
 	switch isIndex := err == nil && index >= 0; {
 	case isIndex && n.form == null:
@@ -140,7 +140,7 @@ func (n *node) open(key string, path []string, from place) error {
 	case isIndex && len(path) > 0 && (n.form == scalar || n.form == mapping && sameWord(path[0], "faults")):
 		*n = node{place: n.place, form: list, items: []*node{n.clone()}} // one entry needs no brackets
 	case n.form == scalar:
-		n.lengthen()
+		n.expandShorthand()
 	case n.form == null:
 		n.form = mapping
 	}
@@ -150,8 +150,8 @@ func (n *node) open(key string, path []string, from place) error {
 	return nil
 }
 
-// lengthen turns the short form `weights: optimal` into a section.
-func (n *node) lengthen() {
+// expandShorthand turns the short form `weights: optimal` into a section.
+func (n *node) expandShorthand() {
 	kind := &node{place: n.place, form: scalar, text: n.text, quoted: n.quoted}
 	*n = node{place: n.place, form: mapping, entries: n.replaced}
 	n.store("kind", n.place, kind)

@@ -30,12 +30,12 @@ func parse(text string, from *source) (*node, error) {
 	if err := checkSize(tokens, from); err != nil {
 		return nil, err
 	}
-	if err := refuseForeign(tokens, from); err != nil {
+	if err := checkPastedText(tokens, from); err != nil {
 		return nil, err
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, at(from, syntax.GetToken()).errorf("", "not valid YAML: %s", syntaxAdvice(syntax, from))
+		return nil, placeOf(from, syntax.GetToken()).errorf("", "not valid YAML: %s", syntaxAdvice(syntax, from))
 	} else if err != nil {
 		return nil, start.errorf("", "not valid YAML: %w", err)
 	}
@@ -48,7 +48,7 @@ func parse(text string, from *source) (*node, error) {
 	case 1:
 		return (&converter{from: from, anchors: map[string]anchor{}}).convert(documents[0].Body, 0)
 	}
-	return nil, at(from, documents[1].Body.GetToken()).errorf("", "a second document begins; use cases to run several")
+	return nil, placeOf(from, documents[1].Body.GetToken()).errorf("", "a second document begins; use cases to run several")
 }
 
 // checkSize finds runaway nesting, and more keys than the parser reads quickly.
@@ -69,16 +69,16 @@ func checkSize(tokens token.Tokens, from *source) error {
 			keys++
 		}
 		if brackets+dashes > MaxNesting {
-			return at(from, t).errorf("", "nested more than %d levels deep", MaxNesting)
+			return placeOf(from, t).errorf("", "nested more than %d levels deep", MaxNesting)
 		}
 		if keys > maxKeys {
-			return at(from, t).errorf("", "a scenario may have at most %d keys; is this the right file?", maxKeys)
+			return placeOf(from, t).errorf("", "a scenario may have at most %d keys; is this the right file?", maxKeys)
 		}
 	}
 	return nil
 }
 
-func at(from *source, t *token.Token) place {
+func placeOf(from *source, t *token.Token) place {
 	if t == nil {
 		return place{source: from}
 	}
@@ -99,7 +99,7 @@ type anchor struct {
 }
 
 func (c *converter) convert(from ast.Node, depth int) (*node, error) {
-	n := &node{place: at(c.from, from.GetToken())}
+	n := &node{place: placeOf(c.from, from.GetToken())}
 	if c.values++; depth > MaxNesting || c.values > maxValues {
 		return nil, n.place.errorf("", "nested more than %d levels deep, or more than %d values", MaxNesting, maxValues)
 	}
@@ -157,7 +157,7 @@ func (c *converter) fillMapping(n *node, from *ast.MappingNode, depth int) error
 		if err != nil {
 			return err
 		}
-		e := entry{key: strings.TrimSpace(pair.Key.GetToken().Value), place: at(c.from, pair.Key.GetToken()), value: value}
+		e := entry{key: strings.TrimSpace(pair.Key.GetToken().Value), place: placeOf(c.from, pair.Key.GetToken()), value: value}
 		if i == 0 && !from.IsFlowStyle {
 			n.place = e.place
 		}

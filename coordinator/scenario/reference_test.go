@@ -50,7 +50,7 @@ func writeReference(t *testing.T) string {
 	r := &reference{t: t, encoder: encoder{decoder: s.decoder, rename: func(f section.File) string { return string(f) }}}
 	top, choices := fieldsOf(reflect.ValueOf(s).Elem()), tables(s.decoder)
 	var rows []string
-	for _, f := range slices.Concat(top, fieldsOf(reflect.ValueOf(comparing{Repeats: 1}))) {
+	for _, f := range slices.Concat(top, fieldsOf(reflect.ValueOf(comparison{Repeats: 1}))) {
 		rows = append(rows, r.row("", f))
 	}
 	r.WriteString("\n## Top-level keys\n")

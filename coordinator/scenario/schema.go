@@ -23,7 +23,7 @@ func Schema(kinds agent.Kinds) ([]byte, error) {
 	}
 	root := func(complete bool) schema {
 		b := schemaBuilder{decoder: s.decoder, complete: complete}
-		return b.object(slices.Concat(fieldsOf(reflect.ValueOf(s).Elem()), fieldsOf(reflect.ValueOf(comparing{Repeats: 1}))))
+		return b.object(slices.Concat(fieldsOf(reflect.ValueOf(s).Elem()), fieldsOf(reflect.ValueOf(comparison{Repeats: 1}))))
 	}
 	return json.MarshalIndent(schema{
 		"$schema": "http://json-schema.org/draft-07/schema#",

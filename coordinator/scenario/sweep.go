@@ -54,7 +54,7 @@ func (d *Document) axes(written *node) ([]axis, error) {
 			return nil, a.place.errorf("", "this key is both set and swept; do one or the other")
 		}
 		if i := slices.IndexFunc(axes, func(own axis) bool { return sameWord(own.key, a.key) }); i >= 0 {
-			a = a.accompaniedAs(axes[i])
+			a = a.withOverridesOf(axes[i])
 			axes = slices.Delete(axes, i, i+1)
 		}
 		axes = append(axes, a)
@@ -82,8 +82,8 @@ func refuseTwice(axes []axis) error {
 	return nil
 }
 
-// accompaniedAs gives each value the overrides that it has in the axis it replaces.
-func (a axis) accompaniedAs(replaced axis) axis {
+// withOverridesOf gives each value the overrides that it has in the axis it replaces.
+func (a axis) withOverridesOf(replaced axis) axis {
 	a.points = slices.Clone(a.points)
 	for i, p := range a.points {
 		if j := slices.IndexFunc(replaced.points, p.sameValue); j >= 0 && p.with.form == null {
@@ -126,7 +126,7 @@ const maxAxes = 16
 
 func readAxis(key string, values *node) (axis, error) {
 	a, path := axis{key: key, place: values.place}, join("sweep", key)
-	if shapesComparison(key) {
+	if isComparisonKey(key) {
 		return a, a.place.errorf(path, "this key cannot be swept; it belongs at the top of the scenario")
 	}
 	for _, item := range values.asList() {

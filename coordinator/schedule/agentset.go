@@ -8,16 +8,16 @@ import (
 	"github.com/psimesh/psimesh/internal/num"
 )
 
-// at indexes a list by agent, where a nil list stands for one of zeros.
-func at[T any](list []T, agent int) (v T) {
+// valueAt indexes a list by agent, where a nil list stands for one of zeros.
+func valueAt[T any](list []T, agent int) (v T) {
 	if list != nil {
 		v = list[agent]
 	}
 	return v
 }
 
-// marked adds agents to a set of n, which stays nil while it is empty.
-func marked(set []bool, n int, agents []int) []bool {
+// addToSet adds agents to a set of n, which stays nil while it is empty.
+func addToSet(set []bool, n int, agents []int) []bool {
 	if set == nil && len(agents) > 0 {
 		set = make([]bool, n)
 	}
@@ -29,7 +29,7 @@ func marked(set []bool, n int, agents []int) []bool {
 
 // nonMembers lists, in rising order, those of n agents that a set lacks.
 func nonMembers(set []bool, n int) []int {
-	return slices.DeleteFunc(num.UpTo(n), func(k int) bool { return at(set, k) })
+	return slices.DeleteFunc(num.UpTo(n), func(k int) bool { return valueAt(set, k) })
 }
 
 // members lists a set in rising order.

@@ -50,7 +50,7 @@ func (s *Schedule) overCliques(links [][]int) []plan.Row {
 		for _, k := range clique {
 			most = max(most, memberships[k])
 		}
-		basis.pull(clique, 1/float64(most), block)
+		basis.addCliqueTerm(clique, 1/float64(most), block)
 	}
 	return rows
 }
@@ -125,8 +125,8 @@ func (b basisRows) span(agents []int) [][]float64 {
 
 func (b basisRows) rank(agents []int) int { return len(b.span(agents)) }
 
-// pull adds weight·(P_C − I) to the blocks of a clique.
-func (b basisRows) pull(clique []int, weight float64, block func(k, l int) []float64) {
+// addCliqueTerm adds weight·(P_C − I) to the blocks of a clique.
+func (b basisRows) addCliqueTerm(clique []int, weight float64, block func(k, l int) []float64) {
 	span, top := b.span(clique), 0
 	for _, k := range clique {
 		left := 0

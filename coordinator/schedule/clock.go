@@ -22,7 +22,9 @@ const never = time.Duration(math.MaxInt64)
 type Paced time.Duration
 
 // Start implements Clock.
-func (p Paced) Start(round int) time.Duration { return times(int64(round-1), time.Duration(p)) }
+func (p Paced) Start(round int) time.Duration {
+	return multiplyCapped(int64(round-1), time.Duration(p))
+}
 
 // Round implements Clock.
 func (p Paced) Round(t time.Duration) int {
@@ -38,11 +40,11 @@ func (p Paced) Round(t time.Duration) int {
 // inRounds lets lengths in rounds be treated as times.
 const inRounds = Paced(1)
 
-// plus adds lengths that are not negative, and stops at never.
-func plus(a, b time.Duration) time.Duration { return a + min(b, never-a) }
+// addCapped adds lengths that are not negative, and stops at never.
+func addCapped(a, b time.Duration) time.Duration { return a + min(b, never-a) }
 
-// times is like addCapped, for a product.
-func times(n int64, d time.Duration) time.Duration {
+// multiplyCapped is like addCapped, for a product.
+func multiplyCapped(n int64, d time.Duration) time.Duration {
 	if d > 0 && n > int64(never/d) {
 		return never
 	}

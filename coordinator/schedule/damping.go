@@ -9,9 +9,9 @@ import (
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
-// damp sets the lag that the weights are damped for: the longest on any link.
+// updateDamping sets the lag that the weights are damped for: the longest on any link.
 // All agents are damped alike, since only that keeps UᵀA = Uᵀ.
-func (s *Schedule) damp(round int) {
+func (s *Schedule) updateDamping(round int) {
 	if !s.damps() {
 		return
 	}
@@ -38,7 +38,7 @@ func (s *Schedule) damp(round int) {
 		if s.lag = lag; lag > 0 {
 			message = fmt.Sprintf("the weights are damped to I + (A − I)/%.4g, to stay stable on old estimates", 1+lag)
 		}
-		s.act(round, EventDamping, message)
+		s.recordAction(round, EventDamping, message)
 	}
 }
 
@@ -60,7 +60,7 @@ func (s *Schedule) damps() bool {
 
 // row returns what agent k applies now, which is empty if it is the plan's row.
 func (s *Schedule) row(k int) plan.Row {
-	row := at(s.repair.rows, k)
+	row := valueAt(s.repair.rows, k)
 	if s.lag == 0 {
 		return row
 	}

@@ -25,17 +25,19 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-// bowl is the cost ‖w − target‖²/2, with white noise on its gradient.
-type bowl struct {
+// quadratic is the cost ‖w − target‖²/2, with white noise on its gradient.
+type quadratic struct {
 	Noise  float64
 	target []float64
 }
 
-func (*bowl) Split(learn.Setting) (*learn.Problem, error) { return nil, nil }
+func (*quadratic) Split(learn.Setting) (*learn.Problem, error) { return nil, nil }
 
-func (b *bowl) Cost(s learn.Shard) (learn.Cost, error) { return &bowl{b.Noise, s.Target}, nil }
+func (b *quadratic) Cost(s learn.Shard) (learn.Cost, error) {
+	return &quadratic{b.Noise, s.Target}, nil
+}
 
-func (b *bowl) Gradient(s *learn.Step, w, out learn.Mat) error {
+func (b *quadratic) Gradient(s *learn.Step, w, out learn.Mat) error {
 	s.Normals(out.V)
 	for i := range out.V {
 		out.V[i] = b.Noise*out.V[i] + w.V[i] - b.target[i/w.Lanes]
@@ -43,7 +45,7 @@ func (b *bowl) Gradient(s *learn.Step, w, out learn.Mat) error {
 	return nil
 }
 
-func (b *bowl) ExpectedGradient(w, out []float64) {
+func (b *quadratic) ExpectedGradient(w, out []float64) {
 	for d := range w {
 		out[d] = w[d] - b.target[d]
 	}
@@ -67,11 +69,11 @@ type world struct {
 	pace     time.Duration
 	files    texts
 	groups   section.Groups
-	lms      string // in place of the bowl, with the strategy's own step size
+	lms      string // in place of the quadratic, with the strategy's own step size
 }
 
 var kinds = agent.AllKinds(agent.Kinds{
-	Tasks: section.Table[learn.Task]{{Name: "bowl", New: func() learn.Task { return &bowl{} }}}, Strategies: section.Table[learn.Strategy]{spyKind},
+	Tasks: section.Table[learn.Task]{{Name: "quadratic", New: func() learn.Task { return &quadratic{} }}}, Strategies: section.Table[learn.Strategy]{spyKind},
 }, false)
 
 const stepSize = 0.1
@@ -133,7 +135,7 @@ func (w world) plan(t testing.TB) (schedule.Setting, plan.Program, []plan.Agent)
 			specs[k].NeighbourDims = append(specs[k].NeighbourDims, w.dims[l])
 		}
 	}
-	task := section.Choice[learn.Task]{Kind: "bowl", Value: &bowl{Noise: w.noise}}
+	task := section.Choice[learn.Task]{Kind: "quadratic", Value: &quadratic{Noise: w.noise}}
 	if w.lms != "" {
 		task = choose(kinds.Tasks, w.lms)
 		for k, shard := range testkit.Must(task.Value.Split(learn.Setting{Seed: s.Seed, Names: g.Names, Neighbours: g.Neighbours})).Shards {

@@ -32,8 +32,8 @@ type entry struct {
 	timetable *timetable
 	clock     Clock
 	// From and To are its first and last round. It never acts if To is below From.
-	From, To int
-	placed   [2]int // the same, as its timetable has them
+	From, To      int
+	timetableSpan [2]int // the same, as its timetable has them
 	// Unless it is intermittent, these are its one part with those rounds.
 	whole   plan.Fault
 	applied fault.Fault
@@ -41,13 +41,13 @@ type entry struct {
 	amended bool
 
 	// Outages have two sets of timelines, so that looking back does not rewind those that run ahead.
-	timelines, hindsight timelines
+	timelines, queryTimelines timelines
 
 	// This much is of the round that the schedule has advanced to.
-	acting  []*part
-	absent  fault.Absence
-	next    int          // when absent may change, though the same parts act
-	noticed []plan.Fault // what agents are told, if it is amended
+	acting     []*part
+	absent     fault.Absence
+	next       int          // when absent may change, though the same parts act
+	sentFaults []plan.Fault // what agents are told, if it is amended
 }
 
 // spans reports whether a round lies between the fault's first and its last.
@@ -77,10 +77,10 @@ func (e *entry) after(round int) int {
 	return min(e.To, plan.Forever-1) + 1
 }
 
-// place works out the fault's rounds.
-func (e *entry) place() error {
+// assignRounds works out the fault's rounds.
+func (e *entry) assignRounds() error {
 	e.From, e.To = e.timetable.span(e.clock)
-	e.placed = [2]int{e.From, e.To}
+	e.timetableSpan = [2]int{e.From, e.To}
 	p := e.parts[0]
 	if e.timetable.intermittent() {
 		return nil
@@ -101,16 +101,16 @@ func (e *entry) place() error {
 	return err
 }
 
-// twin returns a copy that can be advanced by itself, from any round.
-func (e *entry) twin() *entry {
-	twin := *e
-	twin.acting, twin.absent, twin.next = nil, fault.Absence{}, plan.Forever
-	twin.timelines, twin.hindsight = timelines{}, timelines{}
-	return &twin
+// clone returns a copy that can be advanced by itself, from any round.
+func (e *entry) clone() *entry {
+	copied := *e
+	copied.acting, copied.absent, copied.next = nil, fault.Absence{}, plan.Forever
+	copied.timelines, copied.queryTimelines = timelines{}, timelines{}
+	return &copied
 }
 
-// lies reports whether the fault's agents are dishonest, and so left out of what is measured.
-func (e *entry) lies() bool { return e.choice.Value.Disturbs() == learn.Lies }
+// isByzantine reports whether the fault's agents are dishonest, and so left out of what is measured.
+func (e *entry) isByzantine() bool { return e.choice.Value.Disturbs() == learn.Lies }
 
 // advance moves to round, and reports whether what is absent may have changed.
 func (e *entry) advance(round int) bool {

@@ -40,7 +40,7 @@ type Action struct {
 // maxActions bounds those kept for the summary; events.jsonl has them all.
 const maxActions = 100
 
-func (s *Schedule) act(round int, kind, message string) {
+func (s *Schedule) recordAction(round int, kind, message string) {
 	s.events = append(s.events, Event{Round: round, Kind: kind, Message: message})
 	if len(s.actions) < maxActions && !slices.ContainsFunc(s.actions, func(a Action) bool { return a.Message == message }) {
 		s.actions = append(s.actions, Action{round, message})
@@ -89,7 +89,7 @@ func (s *Schedule) startMessage(e *entry, begun []*part) string {
 func (s *Schedule) announceMembers(round int, before outage) {
 	var left, came []int
 	for k := range max(len(before.down), len(s.outage.down)) {
-		switch was, is := at(before.down, k), at(s.outage.down, k); {
+		switch was, is := valueAt(before.down, k), valueAt(s.outage.down, k); {
 		case is && !was:
 			left = append(left, k)
 		case was && !is:
@@ -97,10 +97,10 @@ func (s *Schedule) announceMembers(round int, before outage) {
 		}
 	}
 	if left != nil {
-		s.events = append(s.events, Event{Round: round, Kind: EventDown, Message: s.list(left) + " went down", Agents: s.names(left)})
+		s.events = append(s.events, Event{Round: round, Kind: EventDown, Message: s.describeAgents(left) + " went down", Agents: s.names(left)})
 	}
 	if came != nil {
-		s.events = append(s.events, Event{Round: round, Kind: EventUp, Message: s.list(came) + " came up", Agents: s.names(came)})
+		s.events = append(s.events, Event{Round: round, Kind: EventUp, Message: s.describeAgents(came) + " came up", Agents: s.names(came)})
 	}
 }
 
@@ -110,7 +110,7 @@ func without(parts, others []*part) []*part {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(parts), func(p *part) bool {
-		_, found := slices.BinarySearchFunc(others, p, byPlace)
+		_, found := slices.BinarySearchFunc(others, p, byPosition)
 		return found
 	})
 }
@@ -131,7 +131,7 @@ func scopeOf(parts []*part) (all fault.Absence) {
 // describe says in a few words what some parts act on.
 func (s *Schedule) describe(parts []*part) string {
 	scope := scopeOf(parts)
-	agents, links := s.list(scope.Agents), format.Count(len(scope.Links), "link direction")
+	agents, links := s.describeAgents(scope.Agents), format.Count(len(scope.Links), "link direction")
 	if len(scope.Agents) == s.setting.Graph.Agents() {
 		agents = "all agents"
 	}
@@ -157,8 +157,8 @@ func (s *Schedule) names(agents []int) []string {
 	return names
 }
 
-// list names a few agents. Quoting keeps a name from acting on a terminal.
-func (s *Schedule) list(agents []int) string {
+// describeAgents names a few agents. Quoting keeps a name from acting on a terminal.
+func (s *Schedule) describeAgents(agents []int) string {
 	switch len(agents) {
 	case 0:
 		return "no agent"

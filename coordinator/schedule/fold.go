@@ -30,17 +30,17 @@ func (s *Schedule) canFold() bool {
 // whose rows of U are multiples of each other, so adding a_kl·u_l/u_k keeps AU = U.
 // A link that is cut one way is given up both ways, which keeps UᵀA = Uᵀ.
 func (s *Schedule) fold() repair {
-	keep, evened := s.outage.carries, false
+	keep, bothDirections := s.outage.carries, false
 	if p := s.setting.Properties; p.Symmetric || p.Reversible {
 		keep = func(l, k int) bool {
 			both := s.outage.carries(l, k) && s.outage.carries(k, l)
-			evened = evened || !both && s.outage.carries(l, k)
+			bothDirections = bothDirections || !both && s.outage.carries(l, k)
 			return both
 		}
 	}
-	rows := s.without(keep, func(l, k int) (int, float64) { return k, s.ratio(l, k) })
+	rows := s.dropLinks(keep, func(l, k int) (int, float64) { return k, s.ratio(l, k) })
 	message := "each agent keeps the weight of its missing links"
-	if evened {
+	if bothDirections {
 		message += ", in both directions so that the weights stay balanced"
 	}
 	if !s.outage.restless && !s.smoothed() {
@@ -71,11 +71,11 @@ func (s *Schedule) ratio(l, k int) float64 {
 // foldMass leaves each share that cannot be sent with its sender, so that the
 // columns still sum to 1.
 func (s *Schedule) foldMass() repair {
-	carrying := s.carrying()
+	carrying := s.liveGraph()
 	part := partsOf(carrying)
 	// Mass that left its part could never come back.
 	keep := func(l, k int) bool { return s.outage.carries(l, k) && part[l] == part[k] }
-	rows := s.without(keep, func(l, _ int) (int, float64) { return l, 1 })
+	rows := s.dropLinks(keep, func(l, _ int) (int, float64) { return l, 1 })
 	message := "each agent keeps the share that it can no longer send"
 	if !s.outage.restless {
 		message += s.splitNote(carrying)
@@ -86,15 +86,15 @@ func (s *Schedule) foldMass() repair {
 // foldWithoutSubspace repairs the weights of a task that needs only ρ(A) < 1.
 func (s *Schedule) foldWithoutSubspace() repair {
 	if s.setting.Weights.Blocks() || s.setting.Properties.Signed {
-		return repair{s.without(s.outage.carries, nil), "missing links are left out of the sum"}
+		return repair{s.dropLinks(s.outage.carries, nil), "missing links are left out of the sum"}
 	}
-	rows := s.without(s.outage.carries, func(_, k int) (int, float64) { return k, 1 })
+	rows := s.dropLinks(s.outage.carries, func(_, k int) (int, float64) { return k, 1 })
 	return repair{rows, "each agent keeps the weight of its missing links"}
 }
 
-// without returns the rows that change if only some links are kept. The weight of
+// dropLinks returns the rows that change if only some links are kept. The weight of
 // each other link, times a factor, goes to the diagonal of the agent that moveTo names, unless that is nil.
-func (s *Schedule) without(keep func(from, to int) bool, moveTo func(from, to int) (agent int, factor float64)) []plan.Row {
+func (s *Schedule) dropLinks(keep func(from, to int) bool, moveTo func(from, to int) (agent int, factor float64)) []plan.Row {
 	planned := s.setting.Weights.Rows
 	rows := make([]plan.Row, len(planned))
 	edit := func(k int) []float64 {
@@ -122,9 +122,9 @@ func (s *Schedule) without(keep func(from, to int) bool, moveTo func(from, to in
 	return rows
 }
 
-// strands reports whether folded rows leave agents apart that the subspace ties
+// disconnects reports whether folded rows leave agents apart that the subspace ties
 // and a surviving link could join, since the plan gave that link next to no weight.
-func (s *Schedule) strands(rows []plan.Row) bool {
+func (s *Schedule) disconnects(rows []plan.Row) bool {
 	const negligible = 1e-4
 	g := s.setting.Graph
 	part := partsOf(s.subgraph(func(l, k int) bool {
@@ -166,7 +166,7 @@ func (s *Schedule) splitNote(g *graph.Graph) string {
 
 // split says so if the agents that are up are split in g.
 func (s *Schedule) split(g *graph.Graph) string {
-	parts := slices.DeleteFunc(g.Components(), func(part []int) bool { return at(s.outage.down, part[0]) })
+	parts := slices.DeleteFunc(g.Components(), func(part []int) bool { return valueAt(s.outage.down, part[0]) })
 	if len(parts) <= 1 {
 		return ""
 	}

@@ -30,7 +30,7 @@ const (
 type forecast struct {
 	mu      sync.Mutex
 	starts  starts
-	shadow  *Schedule // has the faults that bear on time, on the clock of starts
+	dryRun  *Schedule // has the faults that bear on time, on the clock of starts
 	watch   Stopwatch
 	failure error
 }
@@ -58,21 +58,21 @@ func (s *Schedule) clockFor(entries []*entry) Clock {
 		return s.clock
 	}
 	f := &forecast{starts: starts{0}}
-	f.shadow = &Schedule{setting: s.setting, cliquesFail: s.cliquesFail, repairs: s.repairs}
-	f.shadow.setting.Optimum = nil
+	f.dryRun = &Schedule{setting: s.setting, cliquesFail: s.cliquesFail, repairs: s.repairs}
+	f.dryRun.setting.Optimum = nil
 	for _, e := range entries {
-		if slices.ContainsFunc(e.parts, (*part).bearsOnTime) {
-			twin := e.twin()
-			twin.clock = &f.starts
-			twin.amended = true
-			twin.noticed = nil
-			f.shadow.entries = append(f.shadow.entries, twin)
+		if slices.ContainsFunc(e.parts, (*part).affectsTiming) {
+			copied := e.clone()
+			copied.clock = &f.starts
+			copied.amended = true
+			copied.sentFaults = nil
+			f.dryRun.entries = append(f.dryRun.entries, copied)
 		}
 	}
 	return f
 }
 
-func (p *part) bearsOnTime() bool {
+func (p *part) affectsTiming() bool {
 	return p.shapes() || does[fault.Outage](p) || does[fault.Staller](p)
 }
 
@@ -80,7 +80,7 @@ func (p *part) bearsOnTime() bool {
 func (f *forecast) Start(round int) time.Duration {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if round <= f.shadow.lastRound()+1 {
+	if round <= f.dryRun.lastRound()+1 {
 		f.extend(func() bool { return len(f.starts) >= round }, func() float64 { return float64(round) })
 	}
 	return f.starts.Start(round)
@@ -100,7 +100,7 @@ func (f *forecast) now() time.Duration { return f.starts[len(f.starts)-1] }
 
 // extend times rounds until there are enough, or the run ends. Needed guesses how many that will be.
 func (f *forecast) extend(enough func() bool, needed func() float64) {
-	last := f.shadow.lastRound()
+	last := f.dryRun.lastRound()
 	for f.failure == nil && !enough() && len(f.starts) <= last {
 		switch round := len(f.starts); {
 		case round <= longestStandstill:
@@ -116,15 +116,15 @@ func (f *forecast) extend(enough func() bool, needed func() float64) {
 }
 
 func (f *forecast) step(round int) (err error) {
-	s := f.shadow
+	s := f.dryRun
 	if round == 1 {
 		if f.watch, err = s.setting.NewStopwatch(); err != nil {
 			return err
 		}
 	}
 	for _, e := range s.entries {
-		if from, to := e.timetable.span(e.clock); round == 1 || [2]int{from, to} != e.placed {
-			if err := e.place(); err != nil {
+		if from, to := e.timetable.span(e.clock); round == 1 || [2]int{from, to} != e.timetableSpan {
+			if err := e.assignRounds(); err != nil {
 				return err
 			}
 		}
@@ -173,7 +173,7 @@ func (s *Schedule) retime(clock Clock) error {
 		if !e.timetable.needsClock() {
 			continue
 		}
-		if err := e.place(); err != nil {
+		if err := e.assignRounds(); err != nil {
 			return err
 		}
 	}

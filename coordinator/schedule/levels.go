@@ -11,11 +11,11 @@ import (
 func (s *Schedule) peak(c curve.Curve, from, to int, during float64) float64 {
 	entry := math.Inf(1)
 	if from > 1 {
-		entry = s.pick(c.Mean(from-1, from-1))
+		entry = s.pickError(c.Mean(from-1, from-1))
 	}
 	peak, descending, descended := 0.0, true, false
 	for _, point := range c {
-		msd := s.pick(point.MSD, point.MSDTarget)
+		msd := s.pickError(point.MSD, point.MSDTarget)
 		if point.Round < from || point.Round > to || math.IsNaN(msd) {
 			continue
 		}
@@ -70,23 +70,23 @@ func (s *Schedule) levelAt(c curve.Curve, from, to int) bool {
 	if trend := s.trend(c, from, to); trend != curve.Unclear {
 		return trend == curve.Level
 	}
-	ratio := s.settled(c, from, to) / s.settled(c, from, to-(to-from+1)/5)
+	ratio := s.steadyError(c, from, to) / s.steadyError(c, from, to-(to-from+1)/5)
 	return ratio <= recoveryMargin && 1/ratio <= recoveryMargin
 }
 
-// settled averages the last fifth of some rounds. It is NaN if there are none.
-func (s *Schedule) settled(c curve.Curve, from, to int) float64 {
+// steadyError averages the last fifth of some rounds. It is NaN if there are none.
+func (s *Schedule) steadyError(c curve.Curve, from, to int) float64 {
 	if to < from {
 		return math.NaN()
 	}
-	return s.pick(c.Mean(lastFifth(from, to), to))
+	return s.pickError(c.Mean(lastFifth(from, to), to))
 }
 
 // lastFifth returns the round in which the last fifth of some rounds begins.
 func lastFifth(from, to int) int { return to - max((to-from+1)/5, 1) + 1 }
 
-// pick chooses the error from the optimum where there is one, or else from the target.
-func (s *Schedule) pick(msd, msdTarget float64) float64 {
+// pickError chooses the error from the optimum where there is one, or else from the target.
+func (s *Schedule) pickError(msd, msdTarget float64) float64 {
 	if s.setting.Optimum == nil {
 		return msdTarget
 	}

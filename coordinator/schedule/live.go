@@ -14,7 +14,7 @@ import (
 // Agents hear of a live change in the first round whose amendments are not out
 // yet, and it takes effect in the next. They need the round between to keep a ψ
 // that they can hold, as they do before a scripted fault.
-func (s *Schedule) notice() (round int, err error) {
+func (s *Schedule) noticeRound() (round int, err error) {
 	if s.through+2 > s.lastRound() {
 		return 0, errors.New("the agents are already free to run to the last round; give the run a pace, or more rounds")
 	}
@@ -34,7 +34,7 @@ func (s *Schedule) Add(choice section.Choice[fault.Fault], rounds int, save Save
 }
 
 func (s *Schedule) add(choice section.Choice[fault.Fault], rounds int, save Save) (Window, error) {
-	notice, err := s.notice()
+	notice, err := s.noticeRound()
 	if err != nil {
 		return Window{}, err
 	}
@@ -65,7 +65,7 @@ func (s *Schedule) add(choice section.Choice[fault.Fault], rounds int, save Save
 		return Window{}, err
 	}
 	e.clock = s.clockFor(append(slices.Clip(s.entries), e))
-	if err := cmp.Or(e.place(), failureOf(e.clock), s.fits(e)); err != nil {
+	if err := cmp.Or(e.assignRounds(), failureOf(e.clock), s.checkQueueSize(e)); err != nil {
 		return Window{}, err
 	}
 	if e.To < e.From && w.To != nil {
@@ -74,22 +74,22 @@ func (s *Schedule) add(choice section.Choice[fault.Fault], rounds int, save Save
 	if e.From > s.lastRound() {
 		return Window{}, section.Errorf("from", "the run ends before that, in round %d", s.lastRound())
 	}
-	if err := tryOn(e.clock, s.entries); err != nil {
+	if err := checkPlacement(e.clock, s.entries); err != nil {
 		return Window{}, err
 	}
 	if err := save(append(s.choices(), e.choice)); err != nil {
 		return Window{}, err
 	}
 	s.entries = append(s.entries, e)
-	s.revise(e, notice)
+	s.markAmended(e, notice)
 	return e.window(), s.retime(e.clock)
 }
 
-// tryOn places copies of some faults on a clock, so that a change can be refused before it is made.
-func tryOn(clock Clock, entries []*entry) error {
+// checkPlacement places copies of some faults on a clock, so that a change can be refused before it is made.
+func checkPlacement(clock Clock, entries []*entry) error {
 	trial := &Schedule{}
 	for _, e := range entries {
-		trial.entries = append(trial.entries, e.twin())
+		trial.entries = append(trial.entries, e.clone())
 	}
 	return trial.retime(clock)
 }
@@ -119,7 +119,7 @@ func (s *Schedule) RemoveAll(save Save) ([]Window, error) {
 }
 
 func (s *Schedule) remove(names []string, save Save) ([]Window, error) {
-	notice, err := s.notice()
+	notice, err := s.noticeRound()
 	if err != nil {
 		return nil, err
 	}
@@ -136,11 +136,11 @@ func (s *Schedule) remove(names []string, save Save) ([]Window, error) {
 			return nil, err
 		}
 		choices[e.Index].Value.End(notice)
-		changed[e.Index] = e.twin()
+		changed[e.Index] = e.clone()
 		changed[e.Index].timetable = e.timetable.within(choices[e.Index].Value.Common())
 	}
 	clock := s.clockFor(changed)
-	if err := tryOn(clock, changed); err != nil {
+	if err := checkPlacement(clock, changed); err != nil {
 		return nil, err
 	}
 	if err := save(choices); err != nil {
@@ -151,18 +151,18 @@ func (s *Schedule) remove(names []string, save Save) ([]Window, error) {
 		e := s.named(name)
 		e.choice = choices[e.Index]
 		e.timetable, e.clock = changed[e.Index].timetable, clock
-		if err := e.place(); err != nil {
+		if err := e.assignRounds(); err != nil {
 			return nil, err
 		}
-		s.revise(e, notice)
+		s.markAmended(e, notice)
 		ended = append(ended, e.window())
 	}
 	return ended, s.retime(clock)
 }
 
-func (s *Schedule) revise(e *entry, round int) {
+func (s *Schedule) markAmended(e *entry, round int) {
 	e.amended = true
-	s.wake = round
+	s.nextRound = round
 }
 
 func (s *Schedule) lockAll() (unlock func()) {

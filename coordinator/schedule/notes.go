@@ -25,7 +25,7 @@ func (s *Schedule) Notes() []string {
 			notes = append(notes, e.Name+" never acts: no round begins while it lasts")
 		case e.From > s.lastRound():
 			notes = append(notes, fmt.Sprintf("%s never acts: it starts in round %d, and the run has %d", e.Name, e.From, s.lastRound()))
-		case !slices.ContainsFunc(e.parts, (*part).matters):
+		case !slices.ContainsFunc(e.parts, (*part).hasEffect):
 			notes = append(notes, fmt.Sprintf("%s changes nothing: a frame is late only if it takes over %v, the time that a round waits for it", e.Name, cmp.Or(s.setting.Deadline, s.setting.Pace)))
 		case !slices.ContainsFunc(e.parts, func(p *part) bool { return !p.idle }):
 			notes = append(notes, e.Name+" changes nothing: the network section gives it no figure to multiply, or has the same already")
@@ -41,8 +41,8 @@ func (s *Schedule) Notes() []string {
 	return notes
 }
 
-// matters is false for a delay, given as a time, with which every frame makes its deadline.
-func (p *part) matters() bool {
+// hasEffect is false for a delay, given as a time, with which every frame makes its deadline.
+func (p *part) hasEffect() bool {
 	delay, ok := p.applied.(*fault.Delay)
 	return !ok || delay.Time == nil || delay.Longest() > 0
 }

@@ -7,19 +7,19 @@ import (
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
-// notify works out what agents must know of an amended fault in a round, and reports whether that is news.
+// updateSentFaults works out what agents must know of an amended fault in a round, and reports whether that has changed.
 // Of an intermittent one they know only what acts now and in the next round, so it can go on for ever.
-func (e *entry) notify(round int) bool {
+func (e *entry) updateSentFaults(round int) bool {
 	if !e.amended {
 		return false
 	}
 	var faults []plan.Fault
 	if e.timetable.intermittent() {
 		parts := slices.Concat(e.acting, e.at(round+1))
-		slices.SortFunc(parts, byPlace)
+		slices.SortFunc(parts, byPosition)
 		for _, p := range slices.Compact(parts) {
 			from := e.From
-			if _, acts := slices.BinarySearchFunc(e.acting, p, byPlace); !acts {
+			if _, acts := slices.BinarySearchFunc(e.acting, p, byPosition); !acts {
 				from = round + 1
 			}
 			faults = append(faults, p.during(from, plan.Forever))
@@ -28,9 +28,9 @@ func (e *entry) notify(round int) bool {
 		faults = append(faults, e.whole)
 	}
 	faults = slices.DeleteFunc(faults, func(f plan.Fault) bool { return !f.Self && !f.Links && f.Targets == nil })
-	news := !slices.EqualFunc(e.noticed, faults, sameFault)
-	e.noticed = faults
-	return news
+	changed := !slices.EqualFunc(e.sentFaults, faults, sameFault)
+	e.sentFaults = faults
+	return changed
 }
 
 func sameFault(f, g plan.Fault) bool {
@@ -45,7 +45,7 @@ func sameTarget(a, b plan.Target) bool {
 // amendedFaults returns an agent's part of the faults that the Program lacks or has otherwise.
 func (s *Schedule) amendedFaults(agent int) (faults []plan.Fault) {
 	for _, e := range s.entries {
-		for _, f := range e.noticed {
+		for _, f := range e.sentFaults {
 			if f, concerns := f.For(agent); concerns {
 				faults = append(faults, f)
 			}

@@ -12,11 +12,11 @@ import (
 
 // optimum is the point that errors are measured from. Its lists are by agent.
 type optimum struct {
-	liars   []bool
-	leftOut []bool      // whose costs do not count
-	unheard [][]int     // the missing links, where the point depends on them
-	point   [][]float64 // nil where it is the plan's
-	shift   float64     // the point's mean squared distance from the plan's
+	byzantine []bool
+	leftOut   []bool      // whose costs do not count
+	unheard   [][]int     // the missing links, where the point depends on them
+	point     [][]float64 // nil where it is the plan's
+	shift     float64     // the point's mean squared distance from the plan's
 }
 
 // move is where the optimum lies from a round on.
@@ -39,22 +39,22 @@ func (s *Schedule) moveIn(round int) move {
 	return move{}
 }
 
-// aim moves w* to the optimum of the agents that are honest and there to stay.
-func (s *Schedule) aim(round int) {
+// updateOptimum moves w* to the optimum of the agents that are honest and there to stay.
+func (s *Schedule) updateOptimum(round int) {
 	n := s.setting.Graph.Agents()
-	var liars, leftOut []bool
+	var byzantine, leftOut []bool
 	for _, e := range s.entries {
-		if e.lies() {
+		if e.isByzantine() {
 			agents := scopeOf(e.acting).Agents
-			liars, leftOut = marked(liars, n, agents), marked(leftOut, n, agents)
+			byzantine, leftOut = addToSet(byzantine, n, agents), addToSet(leftOut, n, agents)
 		} else if !is[fault.Restless](e) {
-			leftOut = marked(leftOut, n, e.absent.Agents)
+			leftOut = addToSet(leftOut, n, e.absent.Agents)
 		}
 	}
-	s.optimum.liars = liars
+	s.optimum.byzantine = byzantine
 	if s.setting.Averages && round > 1 {
 		// A start that has been mixed in stays in the network, whatever becomes of its agent.
-		leftOut = marked(nil, n, slices.DeleteFunc(members(leftOut), func(k int) bool { return !at(s.optimum.leftOut, k) }))
+		leftOut = addToSet(nil, n, slices.DeleteFunc(members(leftOut), func(k int) bool { return !valueAt(s.optimum.leftOut, k) }))
 		if slices.Equal(leftOut, s.optimum.leftOut) {
 			return
 		}
@@ -68,17 +68,17 @@ func (s *Schedule) aim(round int) {
 		return
 	}
 	before := s.optimum.point
-	s.optimum = optimum{liars: liars, leftOut: leftOut, unheard: unheard}
+	s.optimum = optimum{byzantine: byzantine, leftOut: leftOut, unheard: unheard}
 	if (leftOut != nil || unheard != nil) && s.setting.Optimum != nil {
-		s.solve(round)
+		s.solveOptimum(round)
 	}
 	s.moves = append(s.moves[max(len(s.moves)+1-maxMoves, 0):], move{round, s.optimum.point != nil, s.optimum.shift})
 	if before != nil && s.optimum.point == nil {
-		s.act(round, EventOptimum, "errors are measured from the whole network's optimum again")
+		s.recordAction(round, EventOptimum, "errors are measured from the whole network's optimum again")
 	}
 }
 
-func (s *Schedule) solve(round int) {
+func (s *Schedule) solveOptimum(round int) {
 	agents := nonMembers(s.optimum.leftOut, len(s.setting.Costs))
 	if len(agents) == 0 {
 		return
@@ -90,7 +90,7 @@ func (s *Schedule) solve(round int) {
 	// A round's changes are worked out whole or not at all, so this search is not cut short.
 	solved, err := objective.Weighted(s.setting.Rule, s.perron(), s.setting.Strategy).Restrict(agents).Minimiser(context.Background())
 	if err != nil || solved == nil {
-		s.act(round, EventOptimum, "the remaining agents have no one optimum, so errors are still measured from the whole network's")
+		s.recordAction(round, EventOptimum, "the remaining agents have no one optimum, so errors are still measured from the whole network's")
 		return
 	}
 	point, moved, size := make([][]float64, len(s.setting.Optimum)), 0.0, 0.0
@@ -110,6 +110,6 @@ func (s *Schedule) solve(round int) {
 		if s.setting.Averages {
 			message = "errors are measured from the mean of the starts of the %d agents that have taken part honestly"
 		}
-		s.act(round, EventOptimum, fmt.Sprintf(message, len(agents)))
+		s.recordAction(round, EventOptimum, fmt.Sprintf(message, len(agents)))
 	}
 }

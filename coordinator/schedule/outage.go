@@ -30,9 +30,9 @@ func (s *Schedule) currentOutage() outage {
 	for _, e := range s.entries {
 		o.restless = o.restless || e.acting != nil && is[fault.Restless](e)
 		o.varying = o.varying || e.acting != nil && is[*fault.TimeVarying](e)
-		o.down = marked(o.down, n, e.absent.Agents)
+		o.down = addToSet(o.down, n, e.absent.Agents)
 		if f, ok := e.choice.Value.(fault.Forgetter); ok && f.Forgets() {
-			o.forgets = marked(o.forgets, n, e.absent.Agents)
+			o.forgets = addToSet(o.forgets, n, e.absent.Agents)
 		}
 		for _, link := range e.absent.Links {
 			miss(link.To, link.From)
@@ -40,8 +40,8 @@ func (s *Schedule) currentOutage() outage {
 	}
 	for k, down := range o.down {
 		// State that one outage lost stays lost while another keeps the agent down.
-		if down && at(s.outage.forgets, k) {
-			o.forgets = marked(o.forgets, n, []int{k})
+		if down && valueAt(s.outage.forgets, k) {
+			o.forgets = addToSet(o.forgets, n, []int{k})
 		}
 		for _, l := range g.Neighbours[k] {
 			if o.down[l] {
@@ -58,8 +58,8 @@ func (s *Schedule) currentOutage() outage {
 
 // carries reports whether what l sends reaches k, given that the graph has that link.
 func (o outage) carries(l, k int) bool {
-	_, unheard := slices.BinarySearch(at(o.unheard, k), l)
-	return !unheard && !at(o.down, k)
+	_, unheard := slices.BinarySearch(valueAt(o.unheard, k), l)
+	return !unheard && !valueAt(o.down, k)
 }
 
 func (o outage) none() bool { return o.down == nil && o.unheard == nil }
@@ -82,7 +82,7 @@ func (s *Schedule) absences() [][]plan.Absence {
 		for _, link := range e.absent.Links {
 			of(link.To, e).Links++
 		}
-		down := marked(nil, g.Agents(), e.absent.Agents)
+		down := addToSet(nil, g.Agents(), e.absent.Agents)
 		for _, k := range e.absent.Agents {
 			absence := of(k, e)
 			absence.Down = true

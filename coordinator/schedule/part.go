@@ -22,14 +22,14 @@ const maxQueueBytes = 4 << 30
 // part is a fault of one kind on one set of agents or links, whenever it acts. It does not change.
 type part struct {
 	plan.Fault     // but for its rounds
-	place      int // among its entry's
+	position   int // among its entry's
 	choice     section.Choice[fault.Fault]
 	applied    fault.Fault // as hosts have it
 	network    fault.Network
 	idle       bool // it would shape the network, but leaves it as planned
 }
 
-func byPlace(a, b *part) int { return cmp.Compare(a.place, b.place) }
+func byPosition(a, b *part) int { return cmp.Compare(a.position, b.position) }
 
 // does reports whether a part is of type T, or implements it.
 func does[T any](p *part) bool {
@@ -37,8 +37,8 @@ func does[T any](p *part) bool {
 	return ok
 }
 
-// divide finds a fault's parts, and when each acts.
-func (s *Schedule) divide(e *entry) (err error) {
+// makeParts finds a fault's parts, and when each acts.
+func (s *Schedule) makeParts(e *entry) (err error) {
 	var turns [][]*part
 	var script *script
 	onAgents, _ := e.choice.Value.(fault.OnAgents)
@@ -47,7 +47,7 @@ func (s *Schedule) divide(e *entry) (err error) {
 	case is[fault.Script](e):
 		script, err = s.readScript(e)
 	case rolling:
-		turns, err = s.roll(e, onAgents.ChosenAgents())
+		turns, err = s.makeTurns(e, onAgents.ChosenAgents())
 	default:
 		_, err = s.addPart(e, e.choice, e.Name)
 		turns = [][]*part{e.parts}
@@ -58,8 +58,8 @@ func (s *Schedule) divide(e *entry) (err error) {
 	return err
 }
 
-// roll makes a part for each turn.
-func (s *Schedule) roll(e *entry, scope *fault.AgentScope) (turns [][]*part, err error) {
+// makeTurns makes a part for each turn.
+func (s *Schedule) makeTurns(e *entry, scope *fault.AgentScope) (turns [][]*part, err error) {
 	sets, err := s.rollingOrder(scope, fault.KeyOf(s.setting.Seed, e.Name))
 	if err != nil {
 		return nil, err
@@ -116,11 +116,11 @@ func (s *Schedule) readScript(e *entry) (*script, error) {
 }
 
 func (s *Schedule) addPart(e *entry, choice section.Choice[fault.Fault], name string) (*part, error) {
-	p := &part{Fault: plan.Fault{Index: e.Index, Name: name}, place: len(e.parts), choice: choice}
+	p := &part{Fault: plan.Fault{Index: e.Index, Name: name}, position: len(e.parts), choice: choice}
 	if err := validateKeys(choice.Value); err != nil {
 		return nil, err
 	}
-	for _, step := range []func(*part) error{s.suitTiming, s.scope, s.direct, s.strip, s.tryShape} {
+	for _, step := range []func(*part) error{s.checkTiming, s.resolveScope, s.assignTargets, s.packForHosts, s.checkShaping} {
 		if err := step(p); err != nil {
 			return nil, err
 		}
@@ -137,13 +137,13 @@ func (s *Schedule) addPart(e *entry, choice section.Choice[fault.Fault], name st
 	return p, nil
 }
 
-// direct says where agents apply the fault. Outages are the coordinator's to apply.
-func (s *Schedule) direct(p *part) error {
+// assignTargets says where agents apply the fault. Outages are the coordinator's to apply.
+func (s *Schedule) assignTargets(p *part) error {
 	g, scope := s.setting.Graph, p.network.Scope
 	switch {
 	case does[fault.Outage](p):
 	case does[fault.Drifter](p):
-		return s.directDrift(p)
+		return s.assignDriftTargets(p)
 	case does[fault.OnLinks](p):
 		if p.Links = len(scope.Links) == s.setting.directedLinks; !p.Links {
 			p.Targets = targets(nil, scope.Links)
@@ -181,9 +181,9 @@ func targets(selves []int, links []fault.Link) []plan.Target {
 	return all
 }
 
-// directDrift gives each agent its rows of √N·U, so that a unit vector moves the
+// assignDriftTargets gives each agent its rows of √N·U, so that a unit vector moves the
 // targets by 1 in root mean square.
-func (s *Schedule) directDrift(p *part) error {
+func (s *Schedule) assignDriftTargets(p *part) error {
 	u := s.setting.Subspace
 	if u == nil || u.Rank() == 0 {
 		return section.Within("kind", errors.New("this task has no target that could drift"))
@@ -208,8 +208,8 @@ func (s *Schedule) directDrift(p *part) error {
 	return nil
 }
 
-// fits refuses a delay whose frames would not fit in memory.
-func (s *Schedule) fits(e *entry) error {
+// checkQueueSize refuses a delay whose frames would not fit in memory.
+func (s *Schedule) checkQueueSize(e *entry) error {
 	for _, p := range e.parts {
 		delay, ok := p.applied.(fault.Delayer)
 		if !ok {
@@ -230,8 +230,8 @@ func (s *Schedule) fits(e *entry) error {
 	return nil
 }
 
-// strip readies the section for hosts, which need no names and count in rounds.
-func (s *Schedule) strip(p *part) error {
+// packForHosts readies the section for hosts, which need no names and count in rounds.
+func (s *Schedule) packForHosts(p *part) error {
 	bare, err := withoutScope(p.choice)
 	if err != nil {
 		return err

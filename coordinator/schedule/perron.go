@@ -9,9 +9,9 @@ import (
 	"github.com/psimesh/psimesh/internal/linalg"
 )
 
-// repairSkewed mends weights whose columns do not sum to 1. While the graph keeps
+// repairUnbalanced mends weights whose columns do not sum to 1. While the graph keeps
 // changing, it keeps their Perron vector, so that the network seeks one point.
-func (s *Schedule) repairSkewed(ctx context.Context) (repair, error) {
+func (s *Schedule) repairUnbalanced(ctx context.Context) (repair, error) {
 	afresh := s.setting.Coping.Repair == fault.RepairRedesign
 	_, hastings := s.setting.Rule.(*weights.Hastings)
 	switch {
@@ -26,7 +26,7 @@ func (s *Schedule) repairSkewed(ctx context.Context) (repair, error) {
 // renormalise shares the weight of the missing links out over what is left of each row.
 // For the uniform and relative-variance rules that is the rule on the surviving graph.
 func (s *Schedule) renormalise() repair {
-	rows := s.without(s.outage.carries, nil)
+	rows := s.dropLinks(s.outage.carries, nil)
 	for _, row := range rows {
 		if row.Values == nil {
 			continue
@@ -37,7 +37,7 @@ func (s *Schedule) renormalise() repair {
 			row.Values[0] = 1
 		}
 	}
-	return repair{rows, "each agent shares the weight of its missing links among the rest" + s.splitNote(s.carrying())}
+	return repair{rows, "each agent shares the weight of its missing links among the rest" + s.splitNote(s.liveGraph())}
 }
 
 // perron returns the Perron vector of the weights that the agents that are up apply

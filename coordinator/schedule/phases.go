@@ -45,8 +45,8 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 		}
 		end = stretches[len(stretches)-1][1]
 	}
-	begin, horizon := s.calm(e.From, end, last)
-	before, during, after := s.settled(c, begin, e.From-1), s.during(e, c, end), s.settled(c, end+1, horizon)
+	begin, horizon := s.quietSpan(e.From, end, last)
+	before, during, after := s.steadyError(c, begin, e.From-1), s.during(e, c, end), s.steadyError(c, end+1, horizon)
 	p.Before, p.During = decibels(before), decibels(during)
 	if e.timetable.intermittent() && e.To > last { // it will be back, so there is no after
 		p.Cost, p.Peak = decibels(during/s.baseline(e, c, last)), decibels(s.peak(c, e.From, last, during))
@@ -55,7 +55,7 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 	p.After = decibels(after)
 
 	p.Cost = decibels(during / s.baseline(e, c, end))
-	level, origin := s.restingLevel(e, c, end), end+1
+	level, origin := s.recoveryLevel(e, c, end), end+1
 	drift, drifts := e.applied.(fault.Drifter)
 	isJump := drifts && drift.Distance(e.From+1) == 0
 	isLastingOutage := end == last && is[fault.Outage](e) && !is[fault.Restless](e) && !e.timetable.intermittent()
@@ -64,7 +64,7 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 	}
 	recovered := false
 	for _, point := range c {
-		msd := s.pick(point.MSD, point.MSDTarget)
+		msd := s.pickError(point.MSD, point.MSDTarget)
 		// A lasting fault may take a while to show, so a low start is no recovery.
 		if !recovered && point.Round >= origin && msd <= recoveryMargin*level && (origin > end || during <= recoveryMargin*level) {
 			recovered = true
@@ -81,11 +81,11 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 // during averages the rounds in which e acts, of the last fifth of those from its first to end.
 func (s *Schedule) during(e *entry, c curve.Curve, end int) float64 {
 	if !e.timetable.intermittent() {
-		return s.settled(c, e.From, end)
+		return s.steadyError(c, e.From, end)
 	}
 	sum, rounds := 0.0, 0.0
 	for _, stretch := range e.stretches(lastFifth(e.From, end), end) {
-		if msd := s.pick(c.Mean(stretch[0], stretch[1])); !math.IsNaN(msd) {
+		if msd := s.pickError(c.Mean(stretch[0], stretch[1])); !math.IsNaN(msd) {
 			length := float64(stretch[1] - stretch[0] + 1)
 			sum += msd * length
 			rounds += length
@@ -97,7 +97,7 @@ func (s *Schedule) during(e *entry, c curve.Curve, end int) float64 {
 // baseline returns the error without e, which acts until end. It is NaN unless a level
 // phase next to e differs from e's last fifth only by e and the faults that go with it.
 func (s *Schedule) baseline(e *entry, c curve.Curve, end int) float64 {
-	begin, horizon := s.calm(e.From, end, c.Rounds())
+	begin, horizon := s.quietSpan(e.From, end, c.Rounds())
 	fifth := lastFifth(e.From, end)
 	if s.anyOther(e, func(o *entry) bool {
 		return o.timetable.intermittent() && o.From <= horizon && o.To >= begin && !o.within(e.From, fifth-1)
@@ -108,7 +108,7 @@ func (s *Schedule) baseline(e *entry, c curve.Curve, end int) float64 {
 		return o.From != e.From && (o.spans(fifth) != o.spans(begin) || o.spans(end) != o.spans(begin) || o.within(fifth, end))
 	})
 	if !unlikeBefore && s.levelAt(c, begin, e.From-1) {
-		return s.settled(c, begin, e.From-1)
+		return s.steadyError(c, begin, e.From-1)
 	}
 	unlikeAfter := s.anyOther(e, func(o *entry) bool {
 		return o.To != e.To && (o.spans(fifth) != o.spans(horizon) || o.spans(end) != o.spans(horizon) || o.within(fifth, end))
@@ -116,25 +116,25 @@ func (s *Schedule) baseline(e *entry, c curve.Curve, end int) float64 {
 	// Without a level before, an error that still falls is left over from something earlier.
 	shown := s.levelAt(c, e.From, end) || s.trend(c, e.From, end) == curve.Rising
 	if !unlikeAfter && shown && s.levelAt(c, end+1, horizon) {
-		return s.settled(c, end+1, horizon)
+		return s.steadyError(c, end+1, horizon)
 	}
 	return math.NaN()
 }
 
-// restingLevel returns the error to come back to after e, or NaN if the run does not show it.
-func (s *Schedule) restingLevel(e *entry, c curve.Curve, end int) float64 {
+// recoveryLevel returns the error to come back to after e, or NaN if the run does not show it.
+func (s *Schedule) recoveryLevel(e *entry, c curve.Curve, end int) float64 {
 	last := c.Rounds()
-	begin, _ := s.calm(e.From, end, last)
+	begin, _ := s.quietSpan(e.From, end, last)
 	// An error that was still falling is no level to come back to, nor is one that a bygone fault raised.
 	raised := s.anyOther(e, func(o *entry) bool { return o.spans(begin) && o.To < last })
 	if e.From > shortestLevel && begin < e.From && !raised && s.trend(c, begin, e.From-1) != curve.Falling {
-		return s.settled(c, begin, e.From-1)
+		return s.steadyError(c, begin, e.From-1)
 	}
 	// The level after may show only once other faults have ended too.
 	for from := end + 1; from <= last; {
-		_, to := s.calm(from, from-1, last)
+		_, to := s.quietSpan(from, from-1, last)
 		if s.levelAt(c, from, to) {
-			return s.settled(c, from, to)
+			return s.steadyError(c, from, to)
 		}
 		from = to + 1
 		if s.anyOther(e, func(o *entry) bool { return o.From == from }) {
@@ -172,9 +172,9 @@ func greater[T cmp.Ordered](a, b *T) *T {
 	return a
 }
 
-// calm returns how far the rounds before from, and those after to, go without a
+// quietSpan returns how far the rounds before from, and those after to, go without a
 // fault starting or ending.
-func (s *Schedule) calm(from, to, last int) (begin, horizon int) {
+func (s *Schedule) quietSpan(from, to, last int) (begin, horizon int) {
 	begin, horizon = 1, last
 	for _, e := range s.entries {
 		if e.To < e.From {

@@ -7,10 +7,10 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-// Rehearse makes now the repairs that the rest of the run would need after a
+// Precompute makes now the repairs that the rest of the run would need after a
 // change, which may be nil. On the wall clock agents cannot wait for a solver.
 // The schedule itself stays as it is, and free to advance meanwhile.
-func (s *Schedule) Rehearse(ctx context.Context, change func(*Schedule, Save) error) error {
+func (s *Schedule) Precompute(ctx context.Context, change func(*Schedule, Save) error) error {
 	copied := s.fork()
 	if change != nil && change(copied, func([]section.Choice[fault.Fault]) error { return nil }) != nil {
 		return nil //nolint:nilerr // the change itself will say what is wrong with it
@@ -22,15 +22,15 @@ func (s *Schedule) Rehearse(ctx context.Context, change func(*Schedule, Save) er
 		}
 		e.From = max(e.From, copied.through+1)
 		if t := e.timetable; t.period > 0 {
-			e.To = min(e.To, e.afterChanges(e.From, max(rehearsedChanges, 4*len(t.turns))))
+			e.To = min(e.To, e.afterChanges(e.From, max(precomputedChanges, 4*len(t.turns))))
 		}
 	}
-	copied.wake = copied.through + 1
+	copied.nextRound = copied.through + 1
 	return copied.Each(ctx, copied.lastRound(), func(Batch) error { return nil })
 }
 
-// rehearsedChanges is how far a fault that repeats is followed. By then it does what it has done before.
-const rehearsedChanges = 200
+// precomputedChanges is how far a fault that repeats is followed. By then it does what it has done before.
+const precomputedChanges = 200
 
 func (e *entry) afterChanges(round, changes int) int {
 	for range changes {
@@ -44,7 +44,7 @@ func (s *Schedule) fork() *Schedule {
 	defer s.lockAll()()
 	copied := &Schedule{setting: s.setting, clock: s.clock, cliquesFail: s.cliquesFail, repairs: s.repairs, through: s.through}
 	for _, e := range s.entries {
-		copied.entries = append(copied.entries, e.twin())
+		copied.entries = append(copied.entries, e.clone())
 	}
 	return copied
 }

@@ -20,9 +20,9 @@ func (s *Schedule) redesign(ctx context.Context) (repair, error) {
 	survivors := &graph.Graph{Names: s.setting.Graph.Names, Neighbours: links}
 	var alone []int
 	if s.setting.Properties.Symmetric {
-		alone = s.shedWeak(links)
+		alone = s.isolateWeak(links)
 	} else {
-		survivors = s.carrying()
+		survivors = s.liveGraph()
 	}
 	rows := make([]plan.Row, len(links))
 	parts := slices.DeleteFunc(survivors.Components(), func(part []int) bool { return len(part) == 1 })
@@ -42,7 +42,7 @@ func (s *Schedule) redesign(ctx context.Context) (repair, error) {
 			for _, j := range matrix.Graph.Neighbours[i] {
 				heard = append(heard, part[j])
 			}
-			rows[k] = s.spread(k, matrix.Rows[i], heard)
+			rows[k] = s.padRow(k, matrix.Rows[i], heard)
 			links[k] = nil
 		}
 	}
@@ -58,28 +58,28 @@ func (s *Schedule) redesign(ctx context.Context) (repair, error) {
 	}
 	if failed != nil {
 		slices.Sort(failed)
-		message += fmt.Sprintf("; no valid weights were found for %s, which combine only within cliques: that is stable, but enforces less of the subspace", s.list(failed))
+		message += fmt.Sprintf("; no valid weights were found for %s, which combine only within cliques: that is stable, but enforces less of the subspace", s.describeAgents(failed))
 	}
 	if alone != nil {
-		message += fmt.Sprintf("; no valid weights exist for %s, left with too few neighbours for the subspace and so learning alone", s.list(alone))
+		message += fmt.Sprintf("; no valid weights exist for %s, left with too few neighbours for the subspace and so learning alone", s.describeAgents(alone))
 	}
 	return repair{rows, message}, nil
 }
 
-// shedWeak cuts off, and returns, the agents that are up but cannot meet AU = U
+// isolateWeak cuts off, and returns, the agents that are up but cannot meet AU = U
 // with any row but the identity's. One such would rule out weights for all.
-func (s *Schedule) shedWeak(links [][]int) (alone []int) {
+func (s *Schedule) isolateWeak(links [][]int) (alone []int) {
 	queue := num.UpTo(len(links))
-	shed, rows := slices.Clone(s.outage.down), rowsOf(s.setting.Subspace)
+	isolated, rows := slices.Clone(s.outage.down), rowsOf(s.setting.Subspace)
 	for ; len(queue) > 0; queue = queue[1:] {
 		k := queue[0]
-		if at(shed, k) || rows.rank(links[k])+rows.tied(k) > rows.rank(append(slices.Clip(links[k]), k)) {
+		if valueAt(isolated, k) || rows.rank(links[k])+rows.tied(k) > rows.rank(append(slices.Clip(links[k]), k)) {
 			continue
 		}
 		for _, l := range links[k] {
 			links[l], queue = slices.DeleteFunc(links[l], func(j int) bool { return j == k }), append(queue, l)
 		}
-		links[k], shed, alone = nil, marked(shed, len(links), []int{k}), append(alone, k)
+		links[k], isolated, alone = nil, addToSet(isolated, len(links), []int{k}), append(alone, k)
 	}
 	slices.Sort(alone)
 	return alone
@@ -119,8 +119,8 @@ func (s *Schedule) rule() weights.Rule {
 	return s.setting.Rule
 }
 
-// spread lays a row over some neighbours out over all of the agent's neighbours.
-func (s *Schedule) spread(k int, row plan.Row, over []int) plan.Row {
+// padRow lays a row over some neighbours out over all of the agent's neighbours.
+func (s *Schedule) padRow(k int, row plan.Row, over []int) plan.Row {
 	height := s.size(row, k)
 	values, rest := slices.Clone(row.Values[:height*height]), row.Values[height*height:]
 	for _, l := range s.setting.Graph.Neighbours[k] {

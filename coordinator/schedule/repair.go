@@ -18,26 +18,26 @@ type repair struct {
 	message string
 }
 
-// mend finds weights for the current outage.
-func (s *Schedule) mend(ctx context.Context, round int) error {
+// updateRepair finds weights for the current outage.
+func (s *Schedule) updateRepair(ctx context.Context, round int) error {
 	if s.setting.Coping.Repair == fault.Off || s.setting.Properties.Identity {
 		return nil
 	}
-	mended, err := s.chooseRepair(ctx)
+	chosen, err := s.chooseRepair(ctx)
 	if err != nil {
 		return err
 	}
 	// Agents that use no weights have none to tell of, but may still be split.
 	if !learn.UsesWeights(s.setting.Strategy) {
-		mended.message = ""
+		chosen.message = ""
 		if !s.outage.none() && !s.outage.restless {
-			mended.message = s.split(s.carrying())
+			chosen.message = s.split(s.liveGraph())
 		}
 	}
-	if mended.message != s.repair.message && mended.message != "" {
-		s.act(round, EventRepair, mended.message)
+	if chosen.message != s.repair.message && chosen.message != "" {
+		s.recordAction(round, EventRepair, chosen.message)
 	}
-	s.repair = mended
+	s.repair = chosen
 	return nil
 }
 
@@ -54,27 +54,27 @@ func (s *Schedule) chooseRepair(ctx context.Context) (repair, error) {
 	case s.smoothed():
 		return s.fold(), nil // which is I − μηL for the surviving graph
 	case s.setting.Properties.Perron != nil:
-		return s.repairSkewed(ctx)
+		return s.repairUnbalanced(ctx)
 	case s.pushesMass() && s.outage.varying:
 		return s.applyRule(ctx, s.sequenceRule())
 	case s.pushesMass():
 		return s.foldMass(), nil
 	case choice == fault.RepairRedesign:
-		return s.stored(ctx, s.redesign)
+		return s.cachedRepair(ctx, s.redesign)
 	case s.outage.varying && s.sequenceRule() != nil:
 		return s.applyRule(ctx, s.sequenceRule())
 	}
 	maySolve := choice != fault.RepairLocal && !s.outage.restless
 	if s.canFold() {
 		folded := s.fold()
-		if !maySolve || !s.strands(folded.rows) {
+		if !maySolve || !s.disconnects(folded.rows) {
 			return folded, nil
 		}
 	}
 	if maySolve || choice != fault.RepairLocal && s.cliquesFail() {
-		return s.stored(ctx, s.redesign)
+		return s.cachedRepair(ctx, s.redesign)
 	}
-	return s.stored(ctx, func(context.Context) (repair, error) {
+	return s.cachedRepair(ctx, func(context.Context) (repair, error) {
 		return repair{s.overCliques(s.survivors()), "the weights are rebuilt locally, from cliques of agents that still hear one another"}, nil
 	})
 }
@@ -105,14 +105,14 @@ func (s *Schedule) sequenceRule() weights.Rule {
 func (s *Schedule) applyRule(ctx context.Context, rule weights.Rule) (repair, error) {
 	present := &graph.Graph{Names: s.setting.Graph.Names, Neighbours: s.survivors()}
 	if _, oneWay := rule.(*weights.OutDegree); oneWay {
-		present = s.carrying()
+		present = s.liveGraph()
 	}
 	matrix, err := rule.Build(ctx, weights.Setting{Graph: present, Subspace: s.setting.Subspace})
 	if err != nil {
 		return repair{}, fmt.Errorf("making weights for a graph of the sequence: %w", err)
 	}
 	for k, row := range matrix.Rows {
-		matrix.Rows[k] = s.spread(k, row, present.Neighbours[k])
+		matrix.Rows[k] = s.padRow(k, row, present.Neighbours[k])
 	}
 	if !s.outage.restless {
 		return repair{matrix.Rows, "the rule is applied to the surviving graph" + s.splitNote(present)}, nil
@@ -135,8 +135,8 @@ func (s *Schedule) bothWays(l, k int) bool {
 	return s.outage.carries(l, k) && s.outage.carries(k, l) && (!g.Directed || g.Hears(l, k))
 }
 
-// carrying returns the directed graph of the links that carry frames now.
-func (s *Schedule) carrying() *graph.Graph {
+// liveGraph returns the directed graph of the links that carry frames now.
+func (s *Schedule) liveGraph() *graph.Graph {
 	return s.subgraph(s.outage.carries)
 }
 

@@ -55,8 +55,8 @@ func (store *repairStore) add(outage uint64, r repair) {
 	}
 }
 
-// stored returns the repair that was made for this outage before, or else makes it.
-func (s *Schedule) stored(ctx context.Context, solve func(context.Context) (repair, error)) (repair, error) {
+// cachedRepair returns the repair that was made for this outage before, or else makes it.
+func (s *Schedule) cachedRepair(ctx context.Context, solve func(context.Context) (repair, error)) (repair, error) {
 	store, outage := s.repairs, s.outage.hash()
 	store.mu.Lock()
 	r, known := store.known[outage]
@@ -88,9 +88,9 @@ func (s *Schedule) stored(ctx context.Context, solve func(context.Context) (repa
 func (o outage) hash() uint64 {
 	data := []byte{byte(num.Bit[int](o.restless)), byte(num.Bit[int](o.varying))}
 	for k := range max(len(o.down), len(o.unheard)) {
-		data = append(data, byte(num.Bit[int](at(o.down, k))))
-		data = binary.AppendUvarint(data, uint64(len(at(o.unheard, k))))
-		for _, l := range at(o.unheard, k) {
+		data = append(data, byte(num.Bit[int](valueAt(o.down, k))))
+		data = binary.AppendUvarint(data, uint64(len(valueAt(o.unheard, k))))
+		for _, l := range valueAt(o.unheard, k) {
 			data = binary.AppendUvarint(data, uint64(l))
 		}
 	}

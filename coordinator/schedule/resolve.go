@@ -18,8 +18,8 @@ func (s *Schedule) resolve(choice section.Choice[fault.Fault]) (*entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &entry{Index: len(s.entries), choice: choice, clock: s.clock, next: plan.Forever, timelines: timelines{}, hindsight: timelines{}}
-	for _, step := range []func(*entry) error{s.nameHosts, validate, s.name, s.divide, s.checkClock} {
+	e := &entry{Index: len(s.entries), choice: choice, clock: s.clock, next: plan.Forever, timelines: timelines{}, queryTimelines: timelines{}}
+	for _, step := range []func(*entry) error{s.nameHosts, validate, s.assignName, s.makeParts, s.checkClock} {
 		if err := step(e); err != nil {
 			return nil, err
 		}
@@ -88,7 +88,7 @@ func validate(e *entry) error {
 	return nil
 }
 
-func (s *Schedule) name(e *entry) error {
+func (s *Schedule) assignName(e *entry) error {
 	if e.Name = e.choice.Value.Common().Name; e.Name == "" {
 		e.Name = fault.DefaultName(e.choice.Kind, s.faultNames())
 	}

@@ -76,7 +76,7 @@ type Schedule struct {
 
 	advancing sync.Mutex // guards all below
 	through   int        // the last round whose amendments are out
-	wake      int        // the next round that may have any
+	nextRound int        // the next round that may have any
 
 	configs []plan.Change // each agent's latest, or nil before the first
 	outage  outage
@@ -96,7 +96,7 @@ func New(setting Setting) (*Schedule, error) {
 		setting.directedLinks += len(neighbours)
 	}
 	setting.listeners = sync.OnceValue(func() [][]int { return listenersOf(setting.Graph) })
-	s := &Schedule{setting: setting, wake: 1, repairs: &repairStore{}}
+	s := &Schedule{setting: setting, nextRound: 1, repairs: &repairStore{}}
 	s.cliquesFail = sync.OnceValue(s.measureCliques)
 	if setting.Period > 0 {
 		s.clock = Paced(setting.Period)
@@ -117,7 +117,7 @@ func New(setting Setting) (*Schedule, error) {
 	}
 	for i, e := range s.entries {
 		e.clock = s.clock
-		if err := cmp.Or(e.place(), failureOf(s.clock), s.fits(e)); err != nil {
+		if err := cmp.Or(e.assignRounds(), failureOf(s.clock), s.checkQueueSize(e)); err != nil {
 			return nil, section.Within(fmt.Sprintf("faults.%d", i), err)
 		}
 	}
@@ -135,7 +135,7 @@ func (s *Schedule) countRounds() error {
 		return cmp.Or(f.failure, fmt.Errorf("the data last for only %d rounds, which take %v", s.setting.Rounds, f.now()))
 	}
 	s.setting.Rounds = after - 1
-	f.shadow.setting.Rounds = s.setting.Rounds
+	f.dryRun.setting.Rounds = s.setting.Rounds
 	return nil
 }
 
@@ -170,17 +170,17 @@ func (s *Schedule) Next(ctx context.Context, round int) (Batch, error) {
 	s.advancing.Lock()
 	defer s.advancing.Unlock()
 	batch := Batch{Through: min(round, s.lastRound())}
-	for count := 0; s.wake <= batch.Through; s.wake = s.nextAfter(s.wake) {
-		changes, err := s.advance(ctx, s.wake)
+	for count := 0; s.nextRound <= batch.Through; s.nextRound = s.nextAfter(s.nextRound) {
+		changes, err := s.advance(ctx, s.nextRound)
 		if err != nil {
 			return Batch{}, err
 		}
 		if changes != nil {
-			batch.Amendments = append(batch.Amendments, plan.Amendment{Round: s.wake, Changes: changes})
+			batch.Amendments = append(batch.Amendments, plan.Amendment{Round: s.nextRound, Changes: changes})
 		}
 		count += len(changes)
 		if count >= batchChanges {
-			batch.Through = s.wake
+			batch.Through = s.nextRound
 		}
 	}
 	if err := failureOf(s.clock); err != nil {
@@ -233,41 +233,41 @@ func (s *Schedule) advance(ctx context.Context, round int) ([]plan.Change, error
 		before := e.acting
 		moved = e.advance(round) || moved
 		s.announce(e, round, before)
-		s.revised = e.notify(round) || s.revised
+		s.revised = e.updateSentFaults(round) || s.revised
 	}
 	before := s.outage
 	if moved {
 		s.outage = s.currentOutage()
 		s.announceMembers(round, before)
-		if err := s.mend(ctx, round); err != nil {
+		if err := s.updateRepair(ctx, round); err != nil {
 			return nil, err
 		}
 	}
-	lag, liars := s.lag, s.optimum.liars
-	s.damp(round)
-	s.aim(round)
-	if !moved && !s.revised && lag == s.lag && slices.Equal(liars, s.optimum.liars) {
+	lag, byzantine := s.lag, s.optimum.byzantine
+	s.updateDamping(round)
+	s.updateOptimum(round)
+	if !moved && !s.revised && lag == s.lag && slices.Equal(byzantine, s.optimum.byzantine) {
 		return nil, nil
 	}
-	return s.restate(round, before), nil
+	return s.changedConfigs(round, before), nil
 }
 
-// restate works out every agent's configuration, and returns those that are new.
-func (s *Schedule) restate(round int, before outage) []plan.Change {
+// changedConfigs works out every agent's configuration, and returns those that are new.
+func (s *Schedule) changedConfigs(round int, before outage) []plan.Change {
 	if s.configs == nil {
 		s.configs = make([]plan.Change, s.setting.Graph.Agents())
 	}
 	var changes []plan.Change
 	absences := s.absences()
 	for k, old := range s.configs {
-		now := plan.Change{Agent: k, Down: at(s.outage.down, k), Unmeasured: at(s.optimum.liars, k), Absences: at(absences, k), Faults: old.Faults}
+		now := plan.Change{Agent: k, Down: valueAt(s.outage.down, k), Unmeasured: valueAt(s.optimum.byzantine, k), Absences: valueAt(absences, k), Faults: old.Faults}
 		if !now.Down {
 			now.Row, now.Lag = s.row(k), s.lag
-			now.Optimum = at(s.optimum.point, k)
-			now.Unheard = at(s.outage.unheard, k)
+			now.Optimum = valueAt(s.optimum.point, k)
+			now.Unheard = valueAt(s.outage.unheard, k)
 			now.Repaired = now.Unheard != nil && s.setting.Coping.Repair != fault.Off
 			now.Restart = old.Restart
-			if old.Down && at(before.forgets, k) {
+			if old.Down && valueAt(before.forgets, k) {
 				now.Restart = round
 			}
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/psimesh/psimesh/proto/section"
 )
 
-// scope finds the agents or links that a part is narrowed to.
-func (s *Schedule) scope(p *part) (err error) {
+// resolveScope finds the agents or links that a part is narrowed to.
+func (s *Schedule) resolveScope(p *part) (err error) {
 	p.network = fault.Network{Key: fault.KeyOf(s.setting.Seed, p.Name), Neighbours: s.setting.Graph.Neighbours, Find: s.setting.Graph.Index}
 	switch f := p.choice.Value.(type) {
 	case fault.OnAgents:
@@ -144,7 +144,7 @@ func (s *Schedule) findLinks(pair []section.Name, direction string) (links []fau
 	}
 	err = fmt.Errorf("the graph has no link from %q to %q", pair[from], pair[to])
 	if len(ends[to]) == 1 {
-		err = fmt.Errorf("%w; agent %q hears %s", err, pair[to], s.list(s.setting.Graph.Neighbours[ends[to][0]]))
+		err = fmt.Errorf("%w; agent %q hears %s", err, pair[to], s.describeAgents(s.setting.Graph.Neighbours[ends[to][0]]))
 	}
 	return nil, err
 }

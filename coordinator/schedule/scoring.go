@@ -116,10 +116,10 @@ func (s *Schedule) Counted(round int) []int {
 	for _, e := range s.entries {
 		switch {
 		case is[fault.Restless](e):
-		case e.lies():
-			out = marked(out, agents, scopeOf(e.at(round)).Agents)
+		case e.isByzantine():
+			out = addToSet(out, agents, scopeOf(e.at(round)).Agents)
 		default:
-			out = marked(out, agents, e.absentAt(round).Agents)
+			out = addToSet(out, agents, e.absentAt(round).Agents)
 		}
 	}
 	return nonMembers(out, agents)
@@ -135,8 +135,8 @@ func (s *Schedule) MeanMeasured(from, to int) float64 {
 		var out fault.Absence
 		next := to + 1
 		for _, e := range ofAgents {
-			absent, change := e.hindsight.absent(e.at(round), e.From, round)
-			if e.lies() {
+			absent, change := e.queryTimelines.absent(e.at(round), e.From, round)
+			if e.isByzantine() {
 				absent = scopeOf(e.at(round))
 			}
 			out.Agents = append(out.Agents, absent.Agents...)
@@ -148,9 +148,9 @@ func (s *Schedule) MeanMeasured(from, to int) float64 {
 	return sum / float64(to-from+1)
 }
 
-// Stranded says, if the strategy has a server, why agents that are up in a round cannot learn
+// ServerOutage says, if the strategy has a server, why agents that are up in a round cannot learn
 // by way of it. Their errors then stand still, which is no steady state. Churn and the like pass.
-func (s *Schedule) Stranded(round int) string {
+func (s *Schedule) ServerOutage(round int) string {
 	served, ok := s.setting.Strategy.(learn.Served)
 	if !ok {
 		return ""
@@ -174,9 +174,9 @@ func (s *Schedule) Stranded(round int) string {
 	cutOff = slices.DeleteFunc(distinct(fault.Absence{Agents: cutOff}).Agents, func(k int) bool { return slices.Contains(down, k) })
 	switch {
 	case slices.Contains(down, server):
-		return "its server, " + s.list([]int{server}) + ", is down, so nobody learns"
+		return "its server, " + s.describeAgents([]int{server}) + ", is down, so nobody learns"
 	case len(cutOff) > 0:
-		return "its server does not reach " + s.list(cutOff) + ", where learning has stopped"
+		return "its server does not reach " + s.describeAgents(cutOff) + ", where learning has stopped"
 	}
 	return ""
 }

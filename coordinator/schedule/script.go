@@ -48,7 +48,7 @@ func setReach(episodes []episode) time.Duration {
 // at returns each part that acts at t once, in the order of the parts.
 func (s *script) at(t time.Duration) []*part {
 	parts := appendActing(nil, s.episodes, t)
-	slices.SortFunc(parts, byPlace)
+	slices.SortFunc(parts, byPosition)
 	return slices.Compact(parts)
 }
 

@@ -14,9 +14,9 @@ const MaxRoundsLate = 1000
 // shapes reports whether a part changes how long agents or links take.
 func (p *part) shapes() bool { return does[fault.LinkShaper](p) || does[fault.AgentShaper](p) }
 
-// suitTiming refuses a part that the run's timing has no place for. Where rounds do not
+// checkTiming refuses a part that the run's timing has no place for. Where rounds do not
 // close at a deadline, it turns a delay that is given as a time into latency.
-func (s *Schedule) suitTiming(p *part) error {
+func (s *Schedule) checkTiming(p *part) error {
 	mode := s.setting.Timing.Mode
 	if delay, ok := p.choice.Value.(*fault.Delay); ok && delay.Time != nil && (mode == plan.Waiting || mode == plan.Ticking) {
 		latency := &fault.Latency{Window: delay.Window, LinkScope: delay.LinkScope, Add: *delay.Time, Jitter: delay.Jitter}
@@ -32,8 +32,8 @@ func (s *Schedule) suitTiming(p *part) error {
 	return nil
 }
 
-// tryShape finds out whether a part changes any agent or link of the plan, and refuses what a round cannot hold.
-func (s *Schedule) tryShape(p *part) error {
+// checkShaping finds out whether a part changes any agent or link of the plan, and refuses what a round cannot hold.
+func (s *Schedule) checkShaping(p *part) error {
 	timing := s.setting.Timing
 	p.idle = p.shapes()
 	if shaper, ok := p.choice.Value.(fault.AgentShaper); ok {

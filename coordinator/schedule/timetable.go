@@ -121,7 +121,7 @@ func (t *timetable) locate(sinceFirst time.Duration) (window int64, since time.D
 	if t.period > 0 {
 		window = min(int64(sinceFirst/t.period), t.windows-1)
 	}
-	return window, sinceFirst - times(window, t.period)
+	return window, sinceFirst - multiplyCapped(window, t.period)
 }
 
 // at returns the parts that act in a round. The list is read-only.
@@ -165,7 +165,7 @@ func (t *timetable) after(clock Clock, round int) int {
 	if since < t.length {
 		next = min(next, t.length, t.script.after(since))
 	}
-	return min(axis.Round(plus(plus(origin, times(window, t.period)), next))-1, t.toRound, plan.Forever-1) + 1
+	return min(axis.Round(addCapped(addCapped(origin, multiplyCapped(window, t.period)), next))-1, t.toRound, plan.Forever-1) + 1
 }
 
 // span returns the first and the last round in which any part may act.
@@ -180,10 +180,10 @@ func (t *timetable) span(clock Clock) (from, to int) {
 	axis, origin := t.axis(clock)
 	end := t.length
 	if t.script != nil {
-		from = max(from, axis.Round(plus(origin, t.script.edges[0])))
+		from = max(from, axis.Round(addCapped(origin, t.script.edges[0])))
 		end = min(end, t.script.edges[len(t.script.edges)-1])
 	}
-	return from, min(to, lastBefore(axis, plus(plus(origin, times(t.windows-1, t.period)), end)))
+	return from, min(to, lastBefore(axis, addCapped(addCapped(origin, multiplyCapped(t.windows-1, t.period)), end)))
 }
 
 // lastBefore returns the last round that begins before t, or plan.Forever if all do.

@@ -177,7 +177,7 @@ func TestAFlappingFaultIsMeasuredWhileItActs(t *testing.T) {
 
 func TestAFaultThatRepeatsForEverCanBePrecomputed(t *testing.T) {
 	r := world{pace: pace, faults: `{"kind":"crash","count":1,"for":"1s","repeat":"2s"}`}.start(t)
-	testkit.NoError(t, r.schedule.Rehearse(t.Context(), nil))
+	testkit.NoError(t, r.schedule.Precompute(t.Context(), nil))
 	if down := r.schedule.At(2_000_000_001).Down; len(down) != 1 {
 		t.Errorf("after 20 million seconds %v are down", down)
 	}

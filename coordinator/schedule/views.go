@@ -150,7 +150,7 @@ func (s *Schedule) At(round int) State {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var state State
-	var down, liars []bool
+	var down, byzantine []bool
 	for _, e := range s.entries {
 		parts := e.at(round)
 		if parts == nil {
@@ -158,17 +158,17 @@ func (s *Schedule) At(round int) State {
 		}
 		absent := e.absentAt(round)
 		state.Active, state.Cut = append(state.Active, e.Name), append(state.Cut, absent.Links...)
-		down = marked(down, s.setting.Graph.Agents(), absent.Agents)
-		if e.lies() {
-			liars = marked(liars, s.setting.Graph.Agents(), scopeOf(parts).Agents)
+		down = addToSet(down, s.setting.Graph.Agents(), absent.Agents)
+		if e.isByzantine() {
+			byzantine = addToSet(byzantine, s.setting.Graph.Agents(), scopeOf(parts).Agents)
 		}
 	}
-	state.Down, state.Byzantine = members(down), members(liars)
+	state.Down, state.Byzantine = members(down), members(byzantine)
 	return state
 }
 
 func (e *entry) absentAt(round int) fault.Absence {
-	absent, _ := e.hindsight.absent(e.at(round), e.From, round)
+	absent, _ := e.queryTimelines.absent(e.at(round), e.From, round)
 	return absent
 }
 

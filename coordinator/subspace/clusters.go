@@ -37,7 +37,7 @@ func (c *Clusters) Build(s Setting) (*Subspace, error) {
 		}
 	}
 	var notes []string
-	if first, count := groups.closeSingly(); count > 0 {
+	if first, count := groups.addSingletons(); count > 0 {
 		notes = append(notes, fmt.Sprintf("agents in no cluster learn alone: %d of them, starting with %q", count, s.Graph.Names[first]))
 	}
 	if slices.Min(s.Dims) != slices.Max(s.Dims) {

@@ -28,8 +28,8 @@ func (g *groups) join(row int) bool {
 	return true
 }
 
-// closeSingly gives each remaining row a group of its own, and returns the first and their number.
-func (g *groups) closeSingly() (first, count int) {
+// addSingletons gives each remaining row a group of its own, and returns the first and their number.
+func (g *groups) addSingletons() (first, count int) {
 	first = slices.Index(g.of, -1)
 	for row, group := range g.of {
 		if group < 0 {

@@ -29,7 +29,7 @@ func (o *Overlapping) Build(s Setting) (*Subspace, error) {
 		}
 	}
 	if len(groups.of) == len(s.Dims) {
-		groups.closeSingly() // each agent has one entry, so there are no blocks
+		groups.addSingletons() // each agent has one entry, so there are no blocks
 	}
 	u, err := groups.subspace(s.Dims)
 	if err != nil {

@@ -19,21 +19,21 @@ var (
 	leftCondition  = condition{name: "(13), UᵀA = Uᵀ", line: "column", transposed: true}
 )
 
-// miss is the largest entry of A·b − b over a basis, relative to the largest of b.
-type miss struct {
+// residual is the largest entry of A·b − b over a basis, relative to the largest of b.
+type residual struct {
 	row  int
 	size float64
 }
 
-func worstMiss(a *linalg.Sparse, basis [][]float64) miss {
-	var worst miss
+func worstResidual(a *linalg.Sparse, basis [][]float64) residual {
+	var worst residual
 	image := make([]float64, a.Size())
 	for _, b := range basis {
 		a.Apply(image, b)
 		scale := max(slices.Max(b), -slices.Min(b))
 		for i, x := range image {
 			if size := math.Abs(x-b[i]) / scale; size > worst.size || math.IsNaN(size) {
-				worst = miss{row: i, size: size}
+				worst = residual{row: i, size: size}
 			}
 		}
 	}
@@ -59,9 +59,9 @@ func (v view) withOwn() [][]float64 {
 	return append(slices.Clip(v.basis), mix)
 }
 
-func (v view) equality(c condition) error {
-	worst := worstMiss(v.side(c), v.withOwn())
-	if worst.size <= exact {
+func (v view) checkEquality(c condition) error {
+	worst := worstResidual(v.side(c), v.withOwn())
+	if worst.size <= equalityTolerance {
 		return nil
 	}
 	what := fmt.Sprintf("misses by %.2g", worst.size)
@@ -77,10 +77,10 @@ func (v view) equality(c condition) error {
 	return fmt.Errorf("the weights break condition %s: the %s of agent %q %s; %s", c.name, c.line, v.names[v.agent(worst.row)], what, advice)
 }
 
-// cutOff returns an agent that the non-zero weights do not join to others with
+// disconnectedAgent returns an agent that the non-zero weights do not join to others with
 // which the subspace ties it, or -1. Then ρ(A − P_U) ≥ 1, which iterations on a
 // large matrix could not tell from a small gap.
-func (v view) cutOff() int {
+func (v view) disconnectedAgent() int {
 	labels, count := v.a.Parts()
 	if count == 1 || v.basis == nil {
 		return -1
@@ -109,7 +109,7 @@ func (v view) cutOff() int {
 	return v.agent(worst)
 }
 
-func (v view) unstable(radius float64, apart int) error {
+func (v view) instabilityError(radius float64, apart int) error {
 	switch {
 	case v.u == nil:
 		return fmt.Errorf("the weights have a spectral radius of %.6g, so the series would not be stationary; it must be below 1: set rho, such as {rule: metropolis, rho: 0.9}", radius)
@@ -121,9 +121,9 @@ func (v view) unstable(radius float64, apart int) error {
 		"give the agents more weight of their own, or use the rule optimal", radius)
 }
 
-// alternates reports whether the rows fall into two sides with weights only between
+// bipartite reports whether the rows fall into two sides with weights only between
 // them. A stochastic matrix then has the eigenvalue −1, which iterations could miss.
-func (v view) alternates() bool {
+func (v view) bipartite() bool {
 	sides := make([]int8, v.a.Size())
 	sides[0] = 1
 	for queue := []int32{0}; len(queue) > 0; queue = queue[1:] {

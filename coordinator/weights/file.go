@@ -21,8 +21,8 @@ type File struct {
 	Layout format.Layout `json:"layout,omitzero" doc:"overrides what is told from a table's first rows"`
 }
 
-// noise is the size below which a difference between weights is what arithmetic left of zero.
-const noise = 1e-14
+// zeroTolerance is the size below which a difference between weights is what arithmetic left of zero.
+const zeroTolerance = 1e-14
 
 // Build implements Rule.
 func (f *File) Build(_ context.Context, s Setting) (*Matrix, error) {
@@ -74,7 +74,7 @@ func (s Setting) arrange(read *format.Matrix) (*linalg.Sparse, error) {
 		k, l := lay.agent(e.Row), lay.agent(e.Column)
 		if k == l || s.Graph.Hears(k, l) {
 			placed = append(placed, e)
-		} else if math.Abs(e.Value) > noise {
+		} else if math.Abs(e.Value) > zeroTolerance {
 			return nil, offGraph(s.Graph, k, l, e.Value)
 		}
 	}
@@ -124,7 +124,7 @@ func multiplesOfIdentity(a *linalg.Sparse, dim int) bool {
 			if d := i % dim; d == j%dim {
 				want = a.At(i-d+(d+1)%dim, j-d+(d+1)%dim)
 			}
-			if math.Abs(values[at]-want) > noise {
+			if math.Abs(values[at]-want) > zeroTolerance {
 				return false
 			}
 		}

@@ -58,8 +58,8 @@ var errNoPerron = errors.New("the weights' columns do not sum to 1, and no one p
 	"either separate groups of agents listen only to themselves, or the graph is large and mixes very slowly; add links, or use the rule metropolis")
 
 const (
-	// exact is the miss in an equality that is put down to rounding in arithmetic.
-	exact = 1e-10
+	// equalityTolerance is the miss in an equality that is put down to rounding in arithmetic.
+	equalityTolerance = 1e-10
 	// minGap is the least 1 − ρ that is told from 0.
 	minGap = 1e-11
 )
@@ -73,10 +73,10 @@ func Inspect(m *Matrix, u *subspace.Subspace) Properties {
 		p.Identity = v.a.At(i, i) == 1
 	}
 	ones := [][]float64{slices.Repeat([]float64{1}, v.a.Size())}
-	p.RowStochastic = !p.Signed && worstMiss(v.a, ones).size <= exact
-	p.ColumnStochastic = !p.Signed && worstMiss(v.transpose, ones).size <= exact
+	p.RowStochastic = !p.Signed && worstResidual(v.a, ones).size <= equalityTolerance
+	p.ColumnStochastic = !p.Signed && worstResidual(v.transpose, ones).size <= equalityTolerance
 
-	p.right, p.left = v.equality(rightCondition), v.equality(leftCondition)
+	p.right, p.left = v.checkEquality(rightCondition), v.checkEquality(leftCondition)
 	v.measureSpectrum(&p)
 	if p.Estimated && p.Symmetric && m.gap > minGap {
 		p.Radius = max(p.Radius, 1-m.gap) // the design has looked for longer
@@ -87,12 +87,12 @@ func Inspect(m *Matrix, u *subspace.Subspace) Properties {
 		v.a.Apply(sums, ones[0])
 		p.Radius = max(p.Radius, slices.Min(sums))
 	}
-	if u != nil && p.Estimated && (p.ColumnStochastic || p.RowStochastic) && v.alternates() {
+	if u != nil && p.Estimated && (p.ColumnStochastic || p.RowStochastic) && v.bipartite() {
 		p.Radius = max(p.Radius, 1)
 	}
 	apart := -1
 	if p.right == nil || p.left == nil {
-		if apart = v.cutOff(); apart >= 0 {
+		if apart = v.disconnectedAgent(); apart >= 0 {
 			p.Radius = max(p.Radius, 1)
 		}
 	}
@@ -105,7 +105,7 @@ func Inspect(m *Matrix, u *subspace.Subspace) Properties {
 		}
 	}
 	if !(p.Radius < 1-minGap) && (u == nil || !p.Identity) {
-		p.spectral = v.unstable(p.Radius, apart)
+		p.spectral = v.instabilityError(p.Radius, apart)
 	}
 	return p
 }

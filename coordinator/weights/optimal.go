@@ -175,14 +175,14 @@ func (d *designed) matrix(s Setting) *Matrix {
 	return m
 }
 
-// designedMiss is the most by which designed weights may miss (12) and (13).
-const designedMiss = 1e-12
+// maxDesignedResidual is the most by which designed weights may miss (12) and (13).
+const maxDesignedResidual = 1e-12
 
 // verify refuses weights that rounding kept from meeting the equalities.
 func (s Setting) verify(m *Matrix) error {
 	v := newView(m, s.Subspace)
 	for _, c := range []condition{rightCondition, leftCondition} {
-		if worst := worstMiss(v.side(c), v.basis); !(worst.size <= designedMiss) {
+		if worst := worstResidual(v.side(c), v.basis); !(worst.size <= maxDesignedResidual) {
 			return fmt.Errorf("the weights cannot be made to meet condition %s, to better than %.1g, because the equations near agent %q all but follow from one another; "+
 				"if the basis was rounded, save it with 17 digits, or else add links there", c.name, worst.size, v.names[v.agent(worst.row)])
 		}

@@ -74,7 +74,7 @@ func byColumns(u *subspace.Subspace, rows int) []*part {
 	ties, first := linalg.NewSparse(rows), slices.Repeat([]int{-1}, u.SharedRank())
 	for i := range rows {
 		for j := range first {
-			if math.Abs(u.Basis.At(i, j)) > noise {
+			if math.Abs(u.Basis.At(i, j)) > zeroTolerance {
 				if first[j] < 0 {
 					first[j] = i
 				}
@@ -110,7 +110,7 @@ func byProjection(whole *part) []*part {
 	ties := linalg.NewSparse(0)
 	for i, row := range linalg.Rows(linalg.Product(whole.Basis, whole.Basis.T())) {
 		for j, v := range row[:i] {
-			if math.Abs(v) > noise {
+			if math.Abs(v) > zeroTolerance {
 				ties.Append(j, 1)
 			}
 		}

@@ -32,7 +32,7 @@ func Perron(a *linalg.Sparse) (p []float64, reversible bool) {
 		return nil, false
 	}
 	for k := range p {
-		if p[k] < exact/100 { // nobody that leads hears this agent
+		if p[k] < equalityTolerance/100 { // nobody that leads hears this agent
 			p[k] = 0
 		}
 	}
@@ -54,7 +54,7 @@ func balanceAlongTree(a *linalg.Sparse) []float64 {
 			if p[l] == 0 {
 				p[l] = balanced
 			}
-			if !(math.Abs(balanced/p[l]-1) <= exact) {
+			if !(math.Abs(balanced/p[l]-1) <= equalityTolerance) {
 				return nil
 			}
 		}

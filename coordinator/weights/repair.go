@@ -19,7 +19,7 @@ func (v view) repaired() (*linalg.Sparse, string) {
 	var near []condition
 	worst := 0.0
 	for _, c := range []condition{rightCondition, leftCondition} {
-		if size := worstMiss(v.side(c), v.basis).size; size <= maxRounding {
+		if size := worstResidual(v.side(c), v.basis).size; size <= maxRounding {
 			near, worst = append(near, c), max(worst, size)
 		}
 	}
@@ -57,7 +57,7 @@ func (v view) repaired() (*linalg.Sparse, string) {
 		moved = max(moved, math.Abs(value-v.a.Values[at]))
 	}
 	v.a, v.transpose = fixed, fixed.Transpose()
-	if !(moved <= maxRounding) || slices.ContainsFunc(near, func(c condition) bool { return v.equality(c) != nil }) {
+	if !(moved <= maxRounding) || slices.ContainsFunc(near, func(c condition) bool { return v.checkEquality(c) != nil }) {
 		return nil, ""
 	}
 	return fixed, fmt.Sprintf("the weights missed the subspace by %.1g, as rounded numbers do, which would bias the run; they were moved by at most %.1g to meet it exactly", worst, moved)

@@ -12,26 +12,26 @@ import (
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
-// slowSettling is when people are told that the schedule keeps the agents waiting.
+// slowSettling is when the log says that the schedule keeps the agents waiting.
 const slowSettling = 500 * time.Millisecond
 
-// history is what a new process needs besides its state: the change in force for
+// amendmentLog is what a new process needs besides its state: the change in force for
 // each agent at the checkpoint, and the amendments since.
-type history struct {
+type amendmentLog struct {
 	inForce    map[int]plan.Change
 	amendments []plan.Amendment
 	changes    int              // in those
 	events     []schedule.Event // that agents have not reached yet
 
-	settled int
-	askedAt time.Time // zero unless the schedule owes an answer
-	toldOf  bool
+	settled    int
+	askedAt    time.Time // zero unless the schedule owes an answer
+	slowLogged bool
 }
 
 // settle asks what happens up to round, unless that is known or asked for.
 func (m *Machine) settle(round int) {
-	if m.slowToSettle() && !m.toldOf {
-		m.toldOf = true
+	if m.slowToSettle() && !m.slowLogged {
+		m.slowLogged = true
 		m.Log.Info("repairing the weights", zap.Int("round", m.settled+1))
 	}
 	if round > m.settled && m.askedAt.IsZero() {
@@ -47,7 +47,7 @@ func (m *Machine) slowToSettle() bool {
 // Settled takes the schedule's answer, which may stop short of what was asked for.
 func (m *Machine) Settled(batch schedule.Batch) {
 	m.askedAt = time.Time{}
-	m.toldOf = false
+	m.slowLogged = false
 	m.settled = batch.Through
 	m.events = append(m.events, batch.Events...)
 	m.amendments = append(m.amendments, batch.Amendments...)
@@ -55,8 +55,8 @@ func (m *Machine) Settled(batch schedule.Batch) {
 		m.changes += len(amendment.Changes)
 	}
 	if m.settled <= m.From.Round {
-		m.fold(m.settled)
-		m.announce(m.settled)
+		m.compact(m.settled)
+		m.emitReached(m.settled)
 	}
 }
 
@@ -67,15 +67,15 @@ func (m *Machine) CaughtUp() bool { return m.settled >= m.From.Round }
 func (m *Machine) maxChanges() int { return max(50_000, 4*minLead*len(m.Plan.Agents)) }
 
 // amendmentsIn returns those of the rounds after from, up to and including to.
-func (h *history) amendmentsIn(from, to int) []plan.Amendment {
+func (h *amendmentLog) amendmentsIn(from, to int) []plan.Amendment {
 	after := func(round int) int {
 		return sort.Search(len(h.amendments), func(i int) bool { return h.amendments[i].Round > round })
 	}
 	return h.amendments[after(from):after(to)]
 }
 
-// fold turns the amendments up to round into the changes in force.
-func (h *history) fold(round int) {
+// compact turns the amendments up to round into the changes in force.
+func (h *amendmentLog) compact(round int) {
 	past := h.amendmentsIn(0, round)
 	if len(past) == 0 {
 		return

@@ -31,18 +31,18 @@ type Diagnosis struct {
 }
 
 const (
-	// stall is how long a run of quick rounds may stand still before that needs a cause.
-	stall = 3 * time.Second
+	// stallTime is how long a run of quick rounds may stand still before that needs a cause.
+	stallTime = 3 * time.Second
 	// A link is lossy if it lost something in lossyBeats of the heartbeats of historySpan. One burst, as at a reconnection, is not enough.
 	lossyBeats = 3
 	// A diagnosis is logged once it has stood this long, and so is its end.
 	logAfter = time.Second
 )
 
-// doctor keeps the diagnosis from one heartbeat to the next.
-type doctor struct {
-	evidence  []evidence // of each of the members
-	examineAt time.Time
+// diagnoser keeps the diagnosis from one heartbeat to the next.
+type diagnoser struct {
+	health    []memberHealth // of each of the members
+	sampleAt  time.Time
 	diagnosis *Diagnosis
 	since     time.Time    // that its cause and member have been the same
 	logged    []*Diagnosis // since nothing last held the run up
@@ -51,12 +51,12 @@ type doctor struct {
 // Diagnose takes the state of the coordinator's own connection. Call it at least once a heartbeat, after Members.
 func (m *Machine) Diagnose(now time.Time, link transport.Link) {
 	m.now = now
-	if !now.Before(m.examineAt) {
-		m.examineAt = m.examineAt.Add(proto.HeartbeatPeriod)
-		if m.examineAt.Before(now) {
-			m.examineAt = now.Add(proto.HeartbeatPeriod)
+	if !now.Before(m.sampleAt) {
+		m.sampleAt = m.sampleAt.Add(proto.HeartbeatPeriod)
+		if m.sampleAt.Before(now) {
+			m.sampleAt = now.Add(proto.HeartbeatPeriod)
 		}
-		m.gatherEvidence(link.Down != "")
+		m.sampleHealth(link.Down != "")
 	}
 	d := m.findCause(link)
 	if !sameCause(d, m.diagnosis) {

@@ -9,8 +9,8 @@ import (
 	"github.com/psimesh/psimesh/coordinator/schedule"
 )
 
-// note records something that happened to the cluster itself.
-func (m *Machine) note(kind, format string, args ...any) {
+// emitf records something that happened to the cluster itself.
+func (m *Machine) emitf(kind, format string, args ...any) {
 	m.emit(schedule.Event{Round: m.round, Kind: kind, Message: fmt.Sprintf(format, args...)})
 }
 
@@ -36,8 +36,8 @@ func agentsOf(event schedule.Event) zap.Field {
 	return zap.Strings("agents", slices.Compact(names))
 }
 
-// announce emits the events that every agent has reached.
-func (m *Machine) announce(round int) {
+// emitReached emits the events that every agent has reached.
+func (m *Machine) emitReached(round int) {
 	for ; len(m.events) > 0 && m.events[0].Round <= round; m.events = m.events[1:] {
 		m.emit(m.events[0])
 	}

@@ -51,7 +51,7 @@ func (m *Machine) Snapshot() *Snapshot {
 		}
 	}
 	// The measured rate would take a while longer to show it.
-	if d := m.diagnosis; d != nil && m.Past == nil && (d.Cause == BrokerAway || d.Cause == SilentHost) {
+	if d := m.diagnosis; d != nil && !m.isRealtime() && (d.Cause == BrokerAway || d.Cause == SilentHost) {
 		s.RoundsPerSecond = 0
 	}
 	return s
@@ -59,8 +59,8 @@ func (m *Machine) Snapshot() *Snapshot {
 
 // timing is nil in lockstep.
 func (m *Machine) timing() *journal.Timing {
-	if m.Past != nil && m.epoch != nil {
-		return new(m.Past.Ledger.Timing())
+	if m.isRealtime() && m.epoch != nil {
+		return new(m.Journal.Stats.Timing())
 	}
 	return m.outcome.Timing
 }
@@ -81,12 +81,12 @@ func (m *Machine) Ending() bool { return m.done || m.stopping || m.last > 0 && m
 // Pause holds the horizon where it is, or lets it move again.
 func (m *Machine) Pause(paused bool) error {
 	switch {
-	case m.Past != nil:
+	case m.isRealtime():
 		return errors.New("a run on the wall clock cannot be paused")
 	case paused && !m.paused:
-		m.note("pause", "paused at round %d", max(m.goal, m.From.Round))
+		m.emitf("pause", "paused at round %d", max(m.goal, m.From.Round))
 	case m.paused && !paused:
-		m.note("continue", "continuing")
+		m.emitf("continue", "continuing")
 	}
 	m.paused = paused
 	return nil

@@ -12,10 +12,10 @@ import (
 // lockstep is a stretch of a run with one set of processes, from a checkpoint on.
 type lockstep struct {
 	*Machine
-	processes []membership.State   // as they were at the start
-	reached   map[proto.Member]int // by each member that is ready
-	repeating int                  // rounds up to this one were paced in an earlier epoch
-	pending   *pendingSnapshot
+	processes    []membership.State   // as they were at the start
+	reached      map[proto.Member]int // by each member that is ready
+	pacedThrough int                  // rounds up to this one were paced in an earlier epoch
+	pending      *pendingSnapshot
 }
 
 // pendingSnapshot is the answers to the latest request. Those to an earlier one are of no more use.
@@ -28,7 +28,7 @@ type pendingSnapshot struct {
 func newLockstep(m *Machine) *lockstep {
 	m.curve = curve.ForRun(m.Plan, m.From.Curve)
 	m.outcome.Curve = m.curve.Curve()
-	return &lockstep{Machine: m, processes: m.members, reached: map[proto.Member]int{}, repeating: m.settled}
+	return &lockstep{Machine: m, processes: m.members, reached: map[proto.Member]int{}, pacedThrough: m.settled}
 }
 
 func (l *lockstep) startMembers() (err error) {
@@ -60,7 +60,7 @@ func (l *lockstep) reachedBy(member proto.Member) int {
 	return -1
 }
 
-func (l *lockstep) take(from proto.Member, r *proto.Report) error {
+func (l *lockstep) handleReport(from proto.Member, r *proto.Report) error {
 	l.heardAt = l.now
 	l.reached[from] = r.Round
 	l.curve.Add(r.Samples)
@@ -68,7 +68,7 @@ func (l *lockstep) take(from proto.Member, r *proto.Report) error {
 		return err
 	}
 	for _, snapshot := range r.Snapshots {
-		if err := l.keep(snapshot); err != nil {
+		if err := l.storeSnapshot(snapshot); err != nil {
 			return err
 		}
 	}
@@ -90,7 +90,7 @@ func (l *lockstep) followSlowest() error {
 	if err := l.checkDivergence(); err != nil {
 		return err
 	}
-	l.announce(l.round)
+	l.emitReached(l.round)
 	return nil
 }
 
@@ -104,8 +104,8 @@ func (l *lockstep) checkDivergence() error {
 	return errRollBack
 }
 
-// keep files one answer to a request.
-func (l *lockstep) keep(snapshot proto.Snapshot) error {
+// storeSnapshot files one answer to a request.
+func (l *lockstep) storeSnapshot(snapshot proto.Snapshot) error {
 	p := l.pending
 	if p == nil || p.request != snapshot.Request {
 		return nil
@@ -149,7 +149,7 @@ func (l *lockstep) commit(round int) error {
 		return err
 	}
 	l.From = checkpoint
-	l.fold(round)
+	l.compact(round)
 	l.checkpointed(l.now, l.CheckpointPeriod, took)
 	return nil
 }
@@ -158,7 +158,7 @@ func (l *lockstep) advance() (due time.Time, err error) {
 	if err := l.checkMembers(); err != nil {
 		return due, err
 	}
-	if l.interrupted && l.now.Sub(l.heardAt) > stopPatience && !l.awaitsOnlyTheEstimate() {
+	if l.interrupted && l.now.Sub(l.heardAt) > stopTimeout && !l.awaitsOnlyTheEstimate() {
 		return due, l.giveUp()
 	}
 	if !l.allReady() || l.stopping {
@@ -166,7 +166,7 @@ func (l *lockstep) advance() (due time.Time, err error) {
 	}
 	if l.began.IsZero() {
 		l.began = l.now
-		l.hold(l.now, l.round)
+		l.resetClock(l.now, l.round)
 		l.checkpointed(l.now, l.CheckpointPeriod, 0)
 	}
 	l.measure(l.now, l.round)
@@ -175,10 +175,10 @@ func (l *lockstep) advance() (due time.Time, err error) {
 	}
 	switch {
 	case l.paused:
-		l.hold(l.now, l.round)
-	case l.goal < l.repeating:
+		l.resetClock(l.now, l.round)
+	case l.goal < l.pacedThrough:
 		l.moveGoal(l.now, l.round, 0)
-		l.goal = min(l.goal, l.repeating)
+		l.goal = min(l.goal, l.pacedThrough)
 	default:
 		due = l.moveGoal(l.now, l.round, l.Pace)
 	}
@@ -197,7 +197,7 @@ func (l *lockstep) checkMembers() error {
 		}
 		if l.allReady() {
 			l.outcome.Recoveries++
-			l.note("recovery", "%s is gone; all return to round %d", l.describe(s.Member), l.From.Round)
+			l.emitf("recovery", "%s is gone; all return to round %d", l.describe(s.Member), l.From.Round)
 		}
 		return errRollBack
 	}
@@ -207,7 +207,7 @@ func (l *lockstep) checkMembers() error {
 // awaitsOnlyTheEstimate reports whether all have stopped but an observer that is alive. Its last fit can take long.
 func (l *lockstep) awaitsOnlyTheEstimate() bool {
 	observer := l.members[0]
-	return l.stopping && l.round == l.horizon && l.pending.missing == 1 && observer.Member == proto.Observer && observer.Silence <= noticeable
+	return l.stopping && l.round == l.horizon && l.pending.missing == 1 && observer.Member == proto.Observer && observer.Silence <= silenceThreshold
 }
 
 func (l *lockstep) stopAtHorizon() error {
@@ -230,9 +230,9 @@ func (l *lockstep) moveHorizon() error {
 	if horizon == l.last && l.last > 0 {
 		return l.sendAdvance(horizon, &proto.SnapshotRequest{Round: horizon, Stop: true})
 	}
-	crowded := l.changes >= l.maxChanges()/2
-	timely := horizon > l.horizon && !l.now.Before(l.nextCheckpoint)
-	if l.pending == nil && horizon > l.From.Round && (crowded || timely) {
+	manyChanges := l.changes >= l.maxChanges()/2
+	checkpointDue := horizon > l.horizon && !l.now.Before(l.nextCheckpoint)
+	if l.pending == nil && horizon > l.From.Round && (manyChanges || checkpointDue) {
 		return l.sendAdvance(horizon, &proto.SnapshotRequest{Round: horizon, Save: true})
 	}
 	if horizon == l.horizon {
@@ -244,7 +244,7 @@ func (l *lockstep) moveHorizon() error {
 // sendAdvance lets everyone run through horizon, with the amendments on the way.
 func (l *lockstep) sendAdvance(horizon int, request *proto.SnapshotRequest) error {
 	if request != nil {
-		if err := l.expect(*request); err != nil {
+		if err := l.awaitSnapshots(*request); err != nil {
 			return err
 		}
 	}
@@ -262,7 +262,7 @@ func (l *lockstep) sendAdvance(horizon int, request *proto.SnapshotRequest) erro
 	return nil
 }
 
-func (l *lockstep) expect(request proto.SnapshotRequest) error {
+func (l *lockstep) awaitSnapshots(request proto.SnapshotRequest) error {
 	l.pending = &pendingSnapshot{request: request, missing: len(l.Plan.Agents)}
 	if l.Plan.Observer != nil {
 		l.pending.missing++

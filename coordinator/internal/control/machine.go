@@ -53,9 +53,9 @@ type Config struct {
 	Pace   time.Duration // 0: as fast as possible
 	From   result.Checkpoint
 
-	// On the wall clock, Past is what the journal holds already. It is nil in lockstep.
-	Past  *journal.Past
-	Clock proto.Clock
+	// On the wall clock, Journal is the run as far as its journal goes. It is nil in lockstep.
+	Journal *journal.State
+	Clock   proto.Clock
 
 	// Networked says that the broker is an outside one, so that links to it can be slow.
 	Networked bool
@@ -71,8 +71,8 @@ type Config struct {
 
 // epoch is the part of the work that depends on the clock.
 type epoch interface {
-	// take takes a report of this epoch.
-	take(from proto.Member, r *proto.Report) error
+	// handleReport takes a report of this epoch.
+	handleReport(from proto.Member, r *proto.Report) error
 	// advance returns when it is next due, or zero.
 	advance() (time.Time, error)
 	// reachedBy returns a host's latest round, or less than 0 for a member that is not ready.
@@ -97,9 +97,9 @@ type Machine struct {
 
 	members []membership.State // those that the run needs
 	watchdog
-	doctor
-	stopwatch
-	history
+	diagnoser
+	roundTimer
+	amendmentLog
 
 	epoch   epoch // nil between epochs
 	epochID uint32
@@ -126,10 +126,10 @@ func New(config Config, effects Effects) *Machine {
 	m := &Machine{
 		Config: config, effects: effects, placement: proto.Placement{Agents: len(config.Plan.Agents), Hosts: config.Hosts},
 		epochID: config.FirstEpoch | 1, last: config.Rounds, traced: map[int]bool{},
-		watchdog: watchdog{silent: map[proto.Member]bool{}}, history: history{inForce: map[int]plan.Change{}},
+		watchdog: watchdog{silent: map[proto.Member]bool{}}, amendmentLog: amendmentLog{inForce: map[int]plan.Change{}},
 	}
-	if past := config.Past; past != nil {
-		m.From = result.Checkpoint{Round: past.Round, Curve: past.Ledger.Curve.Curve()}
+	if past := config.Journal; past != nil {
+		m.From = result.Checkpoint{Round: past.Round, Curve: past.Stats.Curve.Curve()}
 	}
 	m.round = m.From.Round
 	m.outcome = result.Outcome{Status: result.Completed, Curve: m.From.Curve, Recoveries: m.From.Recoveries}
@@ -170,7 +170,7 @@ func (m *Machine) Report(now time.Time, from proto.Member, r *proto.Report) {
 			return
 		}
 	}
-	m.Fail(m.epoch.take(from, r))
+	m.Fail(m.epoch.handleReport(from, r))
 }
 
 // Advance does what has become possible. It returns when it is next due, or zero.
@@ -179,7 +179,7 @@ func (m *Machine) Advance(now time.Time) (due time.Time) {
 	m.now = now
 	for !m.done {
 		if m.err == nil && m.epoch == nil {
-			m.Fail(m.gather())
+			m.Fail(m.beginEpoch())
 		}
 		if m.err == nil && m.epoch != nil {
 			var err error
@@ -207,14 +207,14 @@ func (m *Machine) Advance(now time.Time) (due time.Time) {
 // Outcome returns the results so far, and whether the run is over.
 func (m *Machine) Outcome() (result.Outcome, bool) { return m.outcome, m.done }
 
-// gather begins an epoch once all members are there, and the schedule has caught up with the checkpoint.
-func (m *Machine) gather() error {
+// beginEpoch begins an epoch once all members are there, and the schedule has caught up with the checkpoint.
+func (m *Machine) beginEpoch() error {
 	if m.interrupted {
 		return m.giveUp()
 	}
 	m.settle(m.From.Round)
 	if m.members == nil || !m.allJoined() || !m.CaughtUp() {
-		m.remind()
+		m.logAbsent()
 		return m.checkSilence()
 	}
 	if err := m.checkMemory(); err != nil {
@@ -223,10 +223,10 @@ func (m *Machine) gather() error {
 	m.epochID += 2
 	m.round, m.horizon = m.From.Round, m.From.Round
 	m.pacer = pacer{goal: m.From.Round, beganAtRound: m.From.Round}
-	m.remindAt = time.Time{}
+	m.logAbsentAt = time.Time{}
 	m.stopping = false
 	m.watches = nil
-	if m.Past != nil {
+	if m.isRealtime() {
 		m.epoch = newRealtime(m)
 		return nil
 	}

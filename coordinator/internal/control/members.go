@@ -13,17 +13,17 @@ import (
 )
 
 const (
-	// noticeable is a silence that is worth telling of.
-	noticeable    = 2 * proto.TakeoverBeats * proto.HeartbeatPeriod
-	startPatience = time.Minute
-	// stopPatience is how long an interrupted run waits for the next report.
-	stopPatience = 5 * time.Second
+	// silenceThreshold is a silence that is worth telling of.
+	silenceThreshold = 2 * proto.TakeoverBeats * proto.HeartbeatPeriod
+	startTimeout     = time.Minute
+	// stopTimeout is how long an interrupted run waits for the next report.
+	stopTimeout = 5 * time.Second
 )
 
 // watchdog tracks absent members, so that each absence is logged once.
 type watchdog struct {
-	silent   map[proto.Member]bool
-	remindAt time.Time
+	silent      map[proto.Member]bool
+	logAbsentAt time.Time
 	// membersChanged says that the epoch has yet to look at them again.
 	membersChanged bool
 }
@@ -78,26 +78,26 @@ func (m *Machine) checkSilence() error {
 		switch {
 		case s.Failure != nil:
 			return fmt.Errorf("%s %w", m.describe(s.Member), s.Failure)
-		case !s.EverTaken && s.Expected && s.Silence > max(m.Patience, startPatience):
+		case !s.EverTaken && s.Expected && s.Silence > max(m.Patience, startTimeout):
 			return fmt.Errorf("%s was started, but has not reached the coordinator in %v", m.describe(s.Member), s.Silence)
 		case !s.EverTaken:
 			continue
 		case s.Silence > m.Patience:
-			return m.absence(s.Member)
+			return m.absenceError(s.Member)
 		}
-		silent := s.Silence > noticeable
+		silent := s.Silence > silenceThreshold
 		switch {
 		case silent && !m.silent[s.Member]:
-			m.note("silent", "%s is silent; waiting up to %v for it", m.describe(s.Member), m.Patience)
+			m.emitf("silent", "%s is silent; waiting up to %v for it", m.describe(s.Member), m.Patience)
 		case !silent && m.silent[s.Member]:
-			m.note("answering", "%s answers again", m.describe(s.Member))
+			m.emitf("answering", "%s answers again", m.describe(s.Member))
 		}
 		m.silent[s.Member] = silent
 	}
 	return nil
 }
 
-func (m *Machine) absence(member proto.Member) error {
+func (m *Machine) absenceError(member proto.Member) error {
 	advice := "start it again and resume the run"
 	if len(m.members) > 1 && !slices.ContainsFunc(m.members, func(other membership.State) bool { return other.Silence <= m.Patience/2 }) {
 		advice = "so have all others, so look to their network, and then resume the run"
@@ -105,16 +105,16 @@ func (m *Machine) absence(member proto.Member) error {
 	return fmt.Errorf("%s has been away for more than %v; %s", m.describe(member), m.Patience, advice)
 }
 
-// remind logs now and then who has yet to come.
-func (m *Machine) remind() {
+// logAbsent logs now and then who has yet to come.
+func (m *Machine) logAbsent() {
 	const first, later, namesShown = time.Second, 10 * time.Second, 8
-	if m.remindAt.IsZero() {
-		m.remindAt = m.now.Add(first)
+	if m.logAbsentAt.IsZero() {
+		m.logAbsentAt = m.now.Add(first)
 	}
-	if m.now.Before(m.remindAt) {
+	if m.now.Before(m.logAbsentAt) {
 		return
 	}
-	m.remindAt = m.now.Add(later)
+	m.logAbsentAt = m.now.Add(later)
 	var absent []string
 	for _, s := range m.members {
 		if !s.Joined {

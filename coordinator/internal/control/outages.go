@@ -38,7 +38,7 @@ func (r *realtime) watchMembers() error {
 		return r.checkSilence()
 	}
 	for _, h := range r.hosts {
-		r.locate(h)
+		r.checkLiveness(h)
 	}
 	r.watchObserver()
 	// The coordinator may be the one that stood still, so count in its own heartbeats too.
@@ -64,7 +64,7 @@ func (r *realtime) update(s membership.State) {
 	}
 	*known = s
 	r.outcome.Recoveries++
-	r.note("rejoin", "a new process takes up %s", r.describe(s.Member))
+	r.emitf("rejoin", "a new process takes up %s", r.describe(s.Member))
 	if s.Member == proto.Observer {
 		r.startObserver()
 	} else {
@@ -77,18 +77,18 @@ func (r *realtime) awayLimit() int { return max(awayRounds, r.Clock.Rounds(awayT
 // allowForSilence is called as a journal comes. If none came for a while, the broker
 // or the coordinator was away. Hosts then reconnect one by one, and the first must not make the rest look away.
 func (r *realtime) allowForSilence() {
-	if !r.began.IsZero() && r.newest > r.Past.Round && r.now.Sub(r.heardAt) > time.Duration(r.awayLimit())*r.Clock.Period {
-		r.judgeFrom = r.now.Add(awayGrace)
+	if !r.began.IsZero() && r.newest > r.Journal.Round && r.now.Sub(r.heardAt) > time.Duration(r.awayLimit())*r.Clock.Period {
+		r.graceUntil = r.now.Add(awayGrace)
 	}
 }
 
-// locate judges a host by the other hosts, and never by the coordinator's own
+// checkLiveness judges a host by the other hosts, and never by the coordinator's own
 // clock: when the coordinator or the broker is away, all seem silent and none is.
-func (r *realtime) locate(h *realtimeHost) {
+func (r *realtime) checkLiveness(h *realtimeHost) {
 	limit := r.awayLimit()
 	current := func(h *realtimeHost) bool { return r.newest-h.through < limit }
-	unheard := slices.ContainsFunc(r.hosts, func(witness *realtimeHost) bool {
-		return !witness.away && current(witness) && witness.unheard[h.Member] >= limit
+	unheard := slices.ContainsFunc(r.hosts, func(peer *realtimeHost) bool {
+		return !peer.away && current(peer) && peer.unheard[h.Member] >= limit
 	})
 	awaited := !h.stopped && slices.ContainsFunc(r.hosts, func(other *realtimeHost) bool { return other.stopped })
 	if current(h) && !awaited {
@@ -99,12 +99,12 @@ func (r *realtime) locate(h *realtimeHost) {
 	switch {
 	case h.away && !unheard && h.behindSince.IsZero():
 		h.away = false
-		r.note("host-back", "%s is back", r.describe(h.Member))
+		r.emitf("host-back", "%s is back", r.describe(h.Member))
 		r.declareAway()
-	case h.away || h.stopped || h.behindSince.IsZero() || r.now.Before(r.judgeFrom):
+	case h.away || h.stopped || h.behindSince.IsZero() || r.now.Before(r.graceUntil):
 	case unheard && !current(h) || r.now.Sub(h.behindSince) > awayGrace+2*r.Clock.Period:
 		h.away = true
-		r.note("host-away", "%s is away since round %d; the others go on without it", r.describe(h.Member), h.through+1)
+		r.emitf("host-away", "%s is away since round %d; the others go on without it", r.describe(h.Member), h.through+1)
 		r.declareAway()
 	}
 }
@@ -127,16 +127,16 @@ func (r *realtime) startObserver() {
 	start := r.startFor(proto.Observer)
 	start.Round = r.newest
 	start.Clock = &r.Clock
-	start.States = [][]byte{r.Past.ObserverState}
+	start.States = [][]byte{r.Journal.ObserverState}
 	*r.observer = realtimeObserver{State: r.observer.State, away: r.observer.away, inStepAt: r.now}
 	r.sendStart(r.observer.State, start)
 }
 
-func (r *realtime) takeFromObserver(report *proto.Report) {
+func (r *realtime) handleObserverReport(report *proto.Report) {
 	r.observer.ready = true
 	for _, snapshot := range report.Snapshots {
 		if snapshot.Request.Save {
-			r.Past.ObserverState = snapshot.State
+			r.Journal.ObserverState = snapshot.State
 		}
 		if snapshot.Request.Stop {
 			r.observer.done = true
@@ -150,19 +150,19 @@ func (r *realtime) watchObserver() {
 		return
 	}
 	// When the coordinator itself was away all are silent, and their heartbeats come back one by one.
-	silent := !o.Present || !o.ready || o.Silence > noticeable
-	if !silent || !slices.ContainsFunc(r.hosts, func(h *realtimeHost) bool { return h.Silence <= noticeable/2 }) {
+	silent := !o.Present || !o.ready || o.Silence > silenceThreshold
+	if !silent || !slices.ContainsFunc(r.hosts, func(h *realtimeHost) bool { return h.Silence <= silenceThreshold/2 }) {
 		o.inStepAt = r.now
 	}
-	if o.away == silent || silent && r.now.Sub(o.inStepAt) < noticeable/2 {
+	if o.away == silent || silent && r.now.Sub(o.inStepAt) < silenceThreshold/2 {
 		return
 	}
 	o.away = silent
-	r.news = true
+	r.ordersDue = true
 	if o.away {
-		r.note("observer-away", "the observer is away, and misses the taps until it is back")
+		r.emitf("observer-away", "the observer is away, and misses the taps until it is back")
 	} else {
-		r.note("observer-back", "the observer is back")
+		r.emitf("observer-back", "the observer is back")
 	}
 }
 

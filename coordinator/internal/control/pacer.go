@@ -28,14 +28,14 @@ type pacer struct {
 	lastWrite      time.Duration
 
 	rate       float64       // rounds a second, lately
-	smoothRate float64       // the same over a few seconds, for people
+	smoothRate float64       // the same over a few seconds, for display
 	measured   time.Duration // the time that they rest on
 	rateAt     time.Time
 	rateRound  int
 }
 
-// hold lets no time count that has passed so far.
-func (p *pacer) hold(now time.Time, round int) {
+// resetClock lets no time count that has passed so far.
+func (p *pacer) resetClock(now time.Time, round int) {
 	p.nextRound = now
 	p.rateAt, p.rateRound = now, round
 }

@@ -60,7 +60,7 @@ func TestOnlyWritesThatStaySlowPutCheckpointsOff(t *testing.T) {
 func TestTheSpeedIsRightAtOnceInAnEpochThatBeganPaused(t *testing.T) {
 	p := pacer{began: time.Now()}
 	now := p.began.Add(time.Minute)
-	p.hold(now, 0)
+	p.resetClock(now, 0)
 	now = now.Add(250 * time.Millisecond)
 	p.measure(now, 5)
 	if rate := p.currentRate(now); rate != 20 {

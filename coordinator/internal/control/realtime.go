@@ -15,8 +15,8 @@ import (
 const (
 	realtimeTick  = 20 * time.Millisecond
 	segmentPeriod = time.Second
-	// notice is how far ahead of the hosts amendments are sent.
-	notice = 50 * time.Millisecond
+	// amendmentLead is how far ahead of the hosts amendments are sent.
+	amendmentLead = 50 * time.Millisecond
 )
 
 // realtime is a run on the wall clock.
@@ -27,33 +27,33 @@ type realtime struct {
 	segments     *journal.Segments
 	incarnations uint16
 	newest       int  // the latest round of any host
-	news         bool // all hosts are due an order
+	ordersDue    bool // all hosts are due an order
 
 	tickAt, flushedAt time.Time
-	judgeFrom         time.Time // no host is called away before
+	graceUntil        time.Time // no host is called away before
 }
 
 // realtimeHost is what the coordinator knows of one slot.
 type realtimeHost struct {
 	membership.State
-	first, end  int
-	incarnation uint16
-	beginning   *proto.Beginning // until the incarnation's first round is journalled
-	ready       bool
-	started     bool
-	uninformed  bool // it has missed orders
-	stopped     bool
-	through     int
-	unheard     map[proto.Member]int
+	first, end   int
+	incarnation  uint16
+	beginning    *proto.Beginning // until the incarnation's first round is journalled
+	ready        bool
+	started      bool
+	missedOrders bool // it has missed orders
+	stopped      bool
+	through      int
+	unheard      map[proto.Member]int
 
 	away        bool
 	behindSince time.Time // zero while it keeps up
 }
 
 func newRealtime(m *Machine) *realtime {
-	r := &realtime{Machine: m, segments: journal.NewSegments(m.placement), newest: m.Past.Round, flushedAt: m.now}
-	m.curve = m.Past.Ledger.Curve
-	m.outcome.Finals = m.Past.Finals
+	r := &realtime{Machine: m, segments: journal.NewSegments(m.placement), newest: m.Journal.Round, flushedAt: m.now}
+	m.curve = m.Journal.Stats.Curve
+	m.outcome.Finals = m.Journal.Finals
 	m.heardAt = m.now
 	m.Clock.Last = m.last
 	m.Clock.SavePeriod = m.CheckpointPeriod
@@ -63,12 +63,12 @@ func newRealtime(m *Machine) *realtime {
 			r.startObserver()
 			continue
 		}
-		h := &realtimeHost{State: s, through: m.Past.Round}
+		h := &realtimeHost{State: s, through: m.Journal.Round}
 		h.first, h.end = m.placement.Range(s.Member)
 		r.hosts = append(r.hosts, h)
 		r.startHost(h)
 	}
-	if m.Past.Round > 0 {
+	if m.Journal.Round > 0 {
 		r.declareAway() // which ends the outages that the run had before it was resumed
 	}
 	return r
@@ -82,7 +82,7 @@ func (r *realtime) startHost(h *realtimeHost) {
 	start := r.startFor(h.Member)
 	start.Round = h.through
 	start.Clock = &clock
-	start.States = slices.Clone(r.Past.States[h.first:h.end])
+	start.States = slices.Clone(r.Journal.States[h.first:h.end])
 	*h = realtimeHost{
 		State: h.State, first: h.first, end: h.end, through: h.through, away: h.away, behindSince: h.behindSince,
 		incarnation: clock.Incarnation, beginning: &proto.Beginning{Faults: r.Plan.Program.Faults, States: start.States},
@@ -105,9 +105,9 @@ func (r *realtime) reachedBy(member proto.Member) int {
 	return -1
 }
 
-func (r *realtime) take(from proto.Member, report *proto.Report) error {
+func (r *realtime) handleReport(from proto.Member, report *proto.Report) error {
 	if from == proto.Observer {
-		r.takeFromObserver(report)
+		r.handleObserverReport(report)
 		return nil
 	}
 	h := r.host(from)
@@ -127,12 +127,12 @@ func (r *realtime) take(from proto.Member, report *proto.Report) error {
 	h.through = report.Round
 	r.newest = max(r.newest, report.Round)
 	r.segments.Add(batch)
-	r.Past.Ledger.Add(batch)
-	r.Past.Ledger.AddSamples(batch, report.Samples)
+	r.Journal.Stats.Add(batch)
+	r.Journal.Stats.AddSamples(batch, report.Samples)
 	for _, snapshot := range report.Snapshots {
 		r.outcome.Finals[snapshot.Agent] = *snapshot.Final
 		if snapshot.Request.Save {
-			r.Past.States[snapshot.Agent] = snapshot.State
+			r.Journal.States[snapshot.Agent] = snapshot.State
 		}
 	}
 	return nil
@@ -148,8 +148,8 @@ func (r *realtime) advance() (time.Time, error) {
 			return time.Time{}, err
 		}
 	}
-	r.steer()
-	if r.over() {
+	r.sendOrders()
+	if r.finished() {
 		return time.Time{}, errDone
 	}
 	return r.tickAt, nil
@@ -165,10 +165,10 @@ func (r *realtime) followSlowest() error {
 	}
 	r.round = max(r.round, slowest)
 	r.measure(r.now, r.round)
-	for _, event := range r.Past.Ledger.Through(r.round) {
+	for _, event := range r.Journal.Stats.Through(r.round) {
 		r.emit(event)
 	}
-	r.announce(r.round)
+	r.emitReached(r.round)
 	r.followCurve()
 	if r.now.Sub(r.flushedAt) < segmentPeriod {
 		return nil
@@ -184,18 +184,18 @@ func (r *realtime) flush() error {
 	return nil
 }
 
-// steer sends amendments shortly before they are due, and starts hosts that are ready.
-func (r *realtime) steer() {
+// sendOrders sends amendments shortly before they are due, and starts hosts that are ready.
+func (r *realtime) sendOrders() {
 	if !r.stopping && (r.interrupted || r.outcome.Status == result.Diverged) {
 		if r.outcome.Status != result.Diverged {
 			r.outcome.Status = result.Interrupted
 		}
 		r.stopping = true
-		r.news = true
+		r.ordersDue = true
 		r.last = r.horizon
 		r.heardAt = r.now
 	}
-	r.goal = max(r.goal, r.newest+1+r.Clock.Rounds(notice))
+	r.goal = max(r.goal, r.newest+1+r.Clock.Rounds(amendmentLead))
 	if r.last > 0 || r.stopping {
 		r.goal = min(r.goal, r.last)
 	}
@@ -205,53 +205,53 @@ func (r *realtime) steer() {
 			return
 		}
 		r.began = r.now
-		r.hold(r.now, r.round)
+		r.resetClock(r.now, r.round)
 	}
 	horizon := min(r.goal, r.settled)
 	byHost := r.route(horizon)
 	for _, h := range r.hosts {
-		r.instruct(h, byHost[h.Member])
+		r.sendAdvance(h, byHost[h.Member])
 	}
 	r.horizon = horizon
 	r.watches = nil
-	r.news = false
-	r.fold(horizon)
+	r.ordersDue = false
+	r.compact(horizon)
 }
 
 func (r *realtime) allReady() bool {
 	return !slices.ContainsFunc(r.hosts, func(h *realtimeHost) bool { return !h.ready }) && (r.observer == nil || r.observer.ready)
 }
 
-// instruct sends a host what is new. One that is away is told nothing, so that no
+// sendAdvance sends a host what is new. One that is away is told nothing, so that no
 // queue grows for it, and is brought up to date when it returns.
-func (r *realtime) instruct(h *realtimeHost, amendments []plan.Amendment) {
+func (r *realtime) sendAdvance(h *realtimeHost, amendments []plan.Amendment) {
 	if !h.ready || h.away && h.started {
-		h.uninformed = true
+		h.missedOrders = true
 		return
 	}
 	advance := proto.Advance{Horizon: r.newest, Amendments: amendments, Watches: r.watches, ObserverAway: r.observer != nil && r.observer.away}
-	if r.newest == r.Past.Round {
+	if r.newest == r.Journal.Round {
 		advance.Horizon++ // no host has begun
 	}
-	if !h.started || h.uninformed {
+	if !h.started || h.missedOrders {
 		advance.Amendments = append([]plan.Amendment{{Changes: r.inForceOn(h.Member)}}, amendments...)
-	} else if len(amendments)+len(r.watches) == 0 && !r.news {
+	} else if len(amendments)+len(r.watches) == 0 && !r.ordersDue {
 		return
 	}
 	if r.stopping {
 		advance.Snapshot = &proto.SnapshotRequest{Round: r.last, Stop: true}
 	}
 	h.started = true
-	h.uninformed = false
+	h.missedOrders = false
 	r.effects.Send(h.State, proto.Order{Advance: &advance})
 }
 
-// over reports whether everyone who is there has stopped.
-func (r *realtime) over() bool {
+// finished reports whether everyone who is there has stopped.
+func (r *realtime) finished() bool {
 	if r.stopping && r.began.IsZero() {
 		return true
 	}
-	gaveUp := r.stopping && r.now.Sub(r.heardAt) > stopPatience+2*r.Clock.Period
+	gaveUp := r.stopping && r.now.Sub(r.heardAt) > stopTimeout+2*r.Clock.Period
 	// A host that joined in the last round stops without having played it.
 	pastLast := r.last > 0 && r.newest >= r.last
 	for _, h := range r.hosts {
@@ -265,11 +265,13 @@ func (r *realtime) over() bool {
 
 func (r *realtime) end() error {
 	r.round = r.newest
-	for _, event := range r.Past.Ledger.Finish(r.round) {
+	for _, event := range r.Journal.Stats.Finish(r.round) {
 		r.emit(event)
 	}
-	r.announce(r.round)
+	r.emitReached(r.round)
 	r.outcome.Curve = r.curve.Curve()
-	r.outcome.Timing = new(r.Past.Ledger.Timing())
+	r.outcome.Timing = new(r.Journal.Stats.Timing())
 	return r.flush()
 }
+
+func (m *Machine) isRealtime() bool { return m.Journal != nil }

@@ -30,8 +30,8 @@ func (t RoundTimes) Cumulative() (within map[float64]uint64, rounds uint64) {
 	return within, rounds + t.counts[len(roundBounds)]
 }
 
-// stopwatch times rounds as they are done.
-type stopwatch struct {
+// roundTimer times rounds as they are done.
+type roundTimer struct {
 	times      RoundTimes
 	timedRound int
 	timedAt    time.Time // when the run reached it, or was last meant to stand still

@@ -15,10 +15,10 @@ import (
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
-// Past is a run as far as its journal goes.
-type Past struct {
+// State is a run as far as its journal goes.
+type State struct {
 	Round  int
-	Ledger *Ledger
+	Stats  *Stats
 	States [][]byte      // each agent's, or nil for one that never ran
 	Finals []proto.Final // likewise
 	// The observer has seen every tap. It has left its state, or its estimate.
@@ -39,7 +39,7 @@ type Options struct {
 
 type replayer struct {
 	Options
-	Past
+	State
 	observer *observer.Machine // nil where there is none
 	hosts    map[proto.Member]*replayedHost
 	holders  []*replayedHost // of each agent
@@ -64,18 +64,18 @@ type step struct {
 }
 
 // Replay runs the same state machines as the hosts and the observer did, with no clock and no bus.
-func Replay(ctx context.Context, journal io.Reader, options Options) (*Past, error) {
+func Replay(ctx context.Context, journal io.Reader, options Options) (*State, error) {
 	agents := len(options.Plan.Agents)
 	r := &replayer{
 		Options: options, hosts: map[proto.Member]*replayedHost{}, holders: make([]*replayedHost, agents),
-		Past: Past{Ledger: NewLedger(options.Plan, options.Clock), States: make([][]byte, agents), Finals: make([]proto.Final, agents)},
+		State: State{Stats: NewStats(options.Plan, options.Clock), States: make([][]byte, agents), Finals: make([]proto.Final, agents)},
 	}
 	err := r.startObserver()
 	if err == nil {
 		err = r.playAll(ctx, bufio.NewReader(journal))
 	}
 	for _, h := range r.hosts {
-		r.retire(h)
+		r.closeHost(h)
 	}
 	if err == nil && r.observer != nil {
 		r.observer.Through(r.Round)
@@ -84,7 +84,7 @@ func Replay(ctx context.Context, journal io.Reader, options Options) (*Past, err
 	if err != nil {
 		return nil, fmt.Errorf("replaying the journal after round %d: %w", r.Round, err)
 	}
-	return &r.Past, nil
+	return &r.State, nil
 }
 
 func (r *replayer) startObserver() (err error) {
@@ -129,7 +129,7 @@ func (r *replayer) playSegment(segment proto.Segment) error {
 		if b.First < 0 || b.First >= b.End || b.End > len(r.holders) {
 			return errors.New("it is of a plan with other agents")
 		}
-		r.Ledger.Add(b)
+		r.Stats.Add(b)
 		for i := range b.Entries {
 			steps = append(steps, step{&b.Entries[i], b})
 		}
@@ -148,10 +148,10 @@ func (r *replayer) playSegment(segment proto.Segment) error {
 	for _, b := range segment.Batches {
 		if h := r.hosts[b.Host]; b.Stopped && h != nil {
 			h.Snapshots(proto.SnapshotRequest{Round: h.round, Stop: true}) // which ends the curve's last window
-			r.Ledger.AddSamples(b, h.Samples())
+			r.Stats.AddSamples(b, h.Samples())
 		}
 	}
-	r.Ledger.Through(segment.Measured)
+	r.Stats.Through(segment.Measured)
 	if r.observer != nil {
 		r.observer.Through(segment.Measured)
 	}
@@ -187,7 +187,7 @@ func (r *replayer) playExchange(steps []step) error {
 			return err
 		}
 		h.round = at.Round
-		r.Ledger.AddSamples(s.batch, h.Samples())
+		r.Stats.AddSamples(s.batch, h.Samples())
 	}
 	r.Round = max(r.Round, at.Round)
 	return nil
@@ -196,7 +196,7 @@ func (r *replayer) playExchange(steps []step) error {
 // begin starts a host's new incarnation.
 func (r *replayer) begin(b *proto.Batch) error {
 	if old := r.hosts[b.Host]; old != nil {
-		r.retire(old)
+		r.closeHost(old)
 		delete(r.hosts, b.Host)
 	}
 	start := &proto.Start{
@@ -221,8 +221,8 @@ func (r *replayer) begin(b *proto.Batch) error {
 	return nil
 }
 
-// retire keeps how a host's agents stand, unless another has taken them over.
-func (r *replayer) retire(h *replayedHost) {
+// closeHost keeps how a host's agents stand, unless another has taken them over.
+func (r *replayer) closeHost(h *replayedHost) {
 	defer h.Close() //nolint:errcheck // its work is done
 	for _, snapshot := range h.Snapshots(proto.SnapshotRequest{Round: h.round, Save: true}) {
 		if r.holders[snapshot.Agent] == h {

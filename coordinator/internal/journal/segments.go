@@ -18,10 +18,10 @@ import (
 type Segments struct {
 	placement proto.Placement
 	batches   []*proto.Batch
-	previous  map[played]bool
+	previous  map[exchangeKey]bool
 }
 
-type played struct {
+type exchangeKey struct {
 	host        proto.Member
 	incarnation uint16
 	plan.Exchange
@@ -35,10 +35,10 @@ func (s *Segments) Add(b *proto.Batch) { s.batches = append(s.batches, b) }
 
 // Take returns a segment. The curve has got as far as the round measured.
 func (s *Segments) Take(measured int) proto.Segment {
-	current := map[played]bool{}
+	current := map[exchangeKey]bool{}
 	for _, b := range s.batches {
 		for _, entry := range b.Entries {
-			current[played{b.Host, b.Incarnation, entry.Exchange}] = true
+			current[exchangeKey{b.Host, b.Incarnation, entry.Exchange}] = true
 		}
 	}
 	for _, b := range s.batches {
@@ -46,7 +46,7 @@ func (s *Segments) Take(measured int) proto.Segment {
 		for i := range b.Entries {
 			entry := &b.Entries[i]
 			entry.Remote = slices.DeleteFunc(entry.Remote, func(frame proto.RemoteFrame) bool {
-				sender := played{s.placement.Host(frame.Agent), frame.Incarnation, entry.Exchange}
+				sender := exchangeKey{s.placement.Host(frame.Agent), frame.Incarnation, entry.Exchange}
 				return current[sender] || s.previous[sender]
 			})
 		}

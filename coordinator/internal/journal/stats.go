@@ -27,8 +27,8 @@ const (
 	maxDisruptions = 1000 // earlier ones are counted, but not listed
 )
 
-// Ledger accumulates the learning curve and the run's timing from journals, live and in a replay alike.
-type Ledger struct {
+// Stats accumulates the learning curve and the run's timing from journals, live and in a replay alike.
+type Stats struct {
 	Curve     *curve.Builder
 	clock     proto.Clock
 	trials    int
@@ -51,16 +51,16 @@ type disruption struct {
 	announced       bool
 }
 
-// NewLedger returns those of a run that has not begun.
-func NewLedger(run *plan.Run, clock proto.Clock) *Ledger {
-	return &Ledger{
+// NewStats returns those of a run that has not begun.
+func NewStats(run *plan.Run, clock proto.Clock) *Stats {
+	return &Stats{
 		Curve: curve.ForRun(run, nil), clock: clock, trials: run.Program.Trials, lastMissed: map[proto.Member]int{},
 		timing: Timing{Period: clock.Period.String(), Deadline: clock.Deadline.String(), Kept: true},
 	}
 }
 
 // Add counts a batch's rounds.
-func (s *Ledger) Add(b *proto.Batch) {
+func (s *Stats) Add(b *proto.Batch) {
 	for len(s.timing.Hosts) <= int(b.Host) {
 		s.timing.Hosts = append(s.timing.Hosts, HostTiming{})
 	}
@@ -85,7 +85,7 @@ func (s *Ledger) Add(b *proto.Batch) {
 }
 
 // AddSamples takes a batch's samples, but for those of rounds that the curve had passed when it came.
-func (s *Ledger) AddSamples(b *proto.Batch, samples []float64) {
+func (s *Stats) AddSamples(b *proto.Batch, samples []float64) {
 	for sample := range plan.Records(samples, s.trials) {
 		if int(sample[plan.SampleRound]) > b.Measured {
 			s.Curve.Add(sample)
@@ -94,7 +94,7 @@ func (s *Ledger) AddSamples(b *proto.Batch, samples []float64) {
 }
 
 // Through moves the curve on to round, and returns the events up to there.
-func (s *Ledger) Through(round int) (events []schedule.Event) {
+func (s *Stats) Through(round int) (events []schedule.Event) {
 	s.Curve.Through(round)
 	slices.SortStableFunc(s.incidents, func(a, b incident) int { return a.round - b.round })
 	reach := max(joinRounds, s.clock.Rounds(joinTime))
@@ -102,7 +102,7 @@ func (s *Ledger) Through(round int) (events []schedule.Event) {
 		i := s.incidents[0]
 		from := i.round - i.skipped
 		if s.open != nil && from > s.open.to+reach {
-			events = append(events, s.close()...)
+			events = append(events, s.closeDisruption()...)
 		}
 		if s.open == nil {
 			s.open = &disruption{from: from, stalls: map[proto.Member]int{}, skipped: map[proto.Member]int{}}
@@ -117,7 +117,7 @@ func (s *Ledger) Through(round int) (events []schedule.Event) {
 		return events
 	}
 	if round > s.open.to+reach {
-		return append(events, s.close()...)
+		return append(events, s.closeDisruption()...)
 	}
 	if w := s.describe(s.open); w.Kind == Overrun && !s.open.announced {
 		s.open.announced = true // it may last the whole run
@@ -127,16 +127,16 @@ func (s *Ledger) Through(round int) (events []schedule.Event) {
 }
 
 // Finish is Through for the run's last round.
-func (s *Ledger) Finish(round int) []schedule.Event {
+func (s *Stats) Finish(round int) []schedule.Event {
 	events := s.Through(round)
 	s.Curve.Finish(round)
 	if s.open != nil {
-		events = append(events, s.close()...)
+		events = append(events, s.closeDisruption()...)
 	}
 	return events
 }
 
-func (s *Ledger) close() []schedule.Event {
+func (s *Stats) closeDisruption() []schedule.Event {
 	window, announced := s.describe(s.open), s.open.announced
 	s.open = nil
 	s.timing.add(window)
@@ -147,7 +147,7 @@ func (s *Ledger) close() []schedule.Event {
 }
 
 // Timing returns the counts so far. Nothing in it changes later.
-func (s *Ledger) Timing() Timing {
+func (s *Stats) Timing() Timing {
 	t := s.timing
 	t.Hosts = slices.Clone(t.Hosts)
 	if s.open != nil {
@@ -163,7 +163,7 @@ func (s *Ledger) Timing() Timing {
 }
 
 // describe blames the host that skipped the most, and the network only if none did.
-func (s *Ledger) describe(d *disruption) schedule.Window {
+func (s *Stats) describe(d *disruption) schedule.Window {
 	var host proto.Member
 	for h, skipped := range d.skipped {
 		if skipped > d.skipped[host] || skipped == d.skipped[host] && h < host {

@@ -30,7 +30,7 @@ func TestTheNewestDisruptionsAreListedFirst(t *testing.T) {
 }
 
 func TestARoundOfSeveralExchangesMissesItsDeadlineOnce(t *testing.T) {
-	stats := NewLedger(&plan.Run{Agents: make([]plan.Agent, 1), Program: plan.Program{Trials: 1}}, proto.Clock{Period: time.Second})
+	stats := NewStats(&plan.Run{Agents: make([]plan.Agent, 1), Program: plan.Program{Trials: 1}}, proto.Clock{Period: time.Second})
 	for _, at := range []plan.Exchange{{Round: 1}, {Round: 1, Step: 1}, {Round: 2}, {Round: 2, Step: 1}} {
 		stats.Add(&proto.Batch{Journal: proto.Journal{Entries: []proto.Entry{{Exchange: at, Missed: 3}}}})
 	}

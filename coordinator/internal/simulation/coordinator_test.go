@@ -33,7 +33,7 @@ type disk struct {
 
 // coordinator stands in for the I/O round the control machine, and for the registry.
 type coordinator struct {
-	life
+	liveness
 	plan    *planner.Plan
 	machine *control.Machine
 
@@ -54,12 +54,12 @@ func (w *world) startCoordinator(hosts int) {
 		Patience: time.Minute, CheckpointPeriod: w.upTo(300 * time.Millisecond), FirstEpoch: w.random.Uint32(), Log: zap.NewNop(),
 	}
 	if p.Program.Deadlines {
-		config.Past, err = w.replay(p)
+		config.Journal, err = w.replay(p)
 		if err != nil {
 			w.check(err)
 			return
 		}
-		w.disk.journal = w.disk.journal[:config.Past.Bytes]
+		w.disk.journal = w.disk.journal[:config.Journal.Bytes]
 	}
 	for slot, old := range w.processes {
 		if slot > hosts && old != nil {
@@ -70,13 +70,13 @@ func (w *world) startCoordinator(hosts int) {
 	for member := proto.Observer; int(member) < hosts; member++ {
 		w.after(w.upTo(w.joinWithin), func() { w.startProcess(member) })
 	}
-	c := &coordinator{life: life{w: w}, plan: p}
+	c := &coordinator{liveness: liveness{w: w}, plan: p}
 	c.machine = control.New(config, c)
 	w.coordinator = c
 	c.tick()
 }
 
-func (w *world) replay(p *planner.Plan) (*journal.Past, error) {
+func (w *world) replay(p *planner.Plan) (*journal.State, error) {
 	return journal.Replay(context.Background(), bytes.NewReader(w.disk.journal), journal.Options{Plan: &p.Run, Clock: p.Clock(), Kinds: kinds})
 }
 
@@ -108,8 +108,8 @@ func (c *coordinator) admit(p *process) {
 	}
 	c.w.sessions++
 	*p = process{
-		life: p.life, member: p.member, heardAt: p.heardAt, session: c.w.sessions, served: c,
-		orders: &stream{from: &c.life, to: &p.life}, reports: &stream{from: &p.life, to: &c.life},
+		liveness: p.liveness, member: p.member, heardAt: p.heardAt, session: c.w.sessions, served: c,
+		orders: &stream{from: &c.liveness, to: &p.liveness}, reports: &stream{from: &p.liveness, to: &c.liveness},
 	}
 }
 

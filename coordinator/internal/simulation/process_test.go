@@ -13,7 +13,7 @@ import (
 
 // process is a host or the observer. It stands in for the I/O round their machines.
 type process struct {
-	life
+	liveness
 	member  proto.Member
 	heardAt time.Time // by the coordinator
 
@@ -30,7 +30,7 @@ type process struct {
 func (w *world) startProcess(member proto.Member) {
 	slot := int(member - proto.Observer)
 	if slot < len(w.processes) && w.processes[slot] == nil {
-		w.processes[slot] = &process{life: life{w: w}, member: member}
+		w.processes[slot] = &process{liveness: liveness{w: w}, member: member}
 	}
 }
 
@@ -111,7 +111,7 @@ func (p *process) broadcast(message []byte) {
 		if to == nil {
 			continue
 		}
-		p.w.publish(&p.life, &to.life, func() {
+		p.w.publish(&p.liveness, &to.liveness, func() {
 			if to.host != nil {
 				to.host.Receive(message)
 				to.advance()
@@ -126,7 +126,7 @@ func (p *process) Ask(host proto.Member, wants proto.Wants) error {
 		return nil // the run has gone on with fewer hosts
 	}
 	if to := p.w.process(host); to != nil {
-		p.w.publish(&p.life, &to.life, func() {
+		p.w.publish(&p.liveness, &to.liveness, func() {
 			wants, err := proto.DecodeWants(message)
 			p.w.check(err)
 			if to.host != nil {
@@ -150,11 +150,11 @@ func (p *process) SendTaps(_ uint64, batch []float64) error {
 		}
 	}
 	if p.start.Clock != nil {
-		p.w.publish(&p.life, &to.life, deliver)
+		p.w.publish(&p.liveness, &to.liveness, deliver)
 		return nil
 	}
 	if p.taps == nil {
-		p.taps = &stream{from: &p.life, to: &to.life}
+		p.taps = &stream{from: &p.liveness, to: &to.liveness}
 	}
 	p.taps.send(deliver)
 	return nil

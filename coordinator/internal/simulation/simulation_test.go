@@ -15,21 +15,21 @@ import (
 	"github.com/psimesh/psimesh/proto"
 )
 
-// calm returns a world in which nothing goes wrong.
-func calm(x experiment, seed uint64) *world {
+// withoutFailures returns a world in which nothing goes wrong.
+func withoutFailures(x experiment, seed uint64) *world {
 	return &world{
 		experiment: x, random: rand.New(rand.NewPCG(seed, 1)), now: time.Unix(0, 0), maxMessage: 1 << 20, maxDelay: 500 * time.Microsecond,
 	}
 }
 
-// troubled returns one that has begun, and has its troubles before it.
-func troubled(x experiment, seed uint64) *world {
-	w := calm(x, seed)
+// withFailures returns one that has begun, and has its failures ahead.
+func withFailures(x experiment, seed uint64) *world {
+	w := withoutFailures(x, seed)
 	w.lossRate = pick(w.random, 0, 0.01, 0.1)
 	w.maxMessage = pick(w.random, 1<<20, proto.HeaderSize+40)
 	w.joinWithin = pick(w.random, time.Millisecond, time.Second)
 	w.startCoordinator(1 + w.random.IntN(maxHosts))
-	w.makeTrouble(w.random.IntN(12))
+	w.injectFailures(w.random.IntN(12))
 	return w
 }
 
@@ -50,19 +50,19 @@ func differ(got, want result.Outcome) error {
 }
 
 func simulateLockstep(seed uint64, sabotage func(*proto.Order)) (*world, error) {
-	return matchCalmRun(drawExperiment(rand.New(rand.NewPCG(seed, 0)), false), seed, sabotage)
+	return matchUndisturbedRun(drawExperiment(rand.New(rand.NewPCG(seed, 0)), false), seed, sabotage)
 }
 
-// matchCalmRun demands the results of an undisturbed run with the same faults.
-func matchCalmRun(x experiment, seed uint64, sabotage func(*proto.Order)) (*world, error) {
+// matchUndisturbedRun demands the results of an undisturbed run with the same faults.
+func matchUndisturbedRun(x experiment, seed uint64, sabotage func(*proto.Order)) (*world, error) {
 	broken := x
 	broken.sabotage = sabotage
-	w := troubled(broken, seed)
+	w := withFailures(broken, seed)
 	got, err := w.run()
 	if err != nil {
 		return w, err
 	}
-	clean := calm(x, seed)
+	clean := withoutFailures(x, seed)
 	clean.disk = disk{plan: w.disk.plan, faults: w.disk.faults}
 	clean.startCoordinator(1)
 	want, err := clean.run()
@@ -78,7 +78,7 @@ func simulateRealtime(seed uint64) (*world, error) {
 
 // matchReplay demands that the journal gives the run's results again.
 func matchReplay(x experiment, seed uint64) (*world, error) {
-	w := troubled(x, seed)
+	w := withFailures(x, seed)
 	got, err := w.run()
 	if err != nil {
 		return w, err
@@ -87,8 +87,8 @@ func matchReplay(x experiment, seed uint64) (*world, error) {
 	if err != nil {
 		return w, err
 	}
-	past.Ledger.Finish(past.Round)
-	return w, differ(got, result.Outcome{Status: got.Status, Finals: past.Finals, Curve: past.Ledger.Curve.Curve()})
+	past.Stats.Finish(past.Round)
+	return w, differ(got, result.Outcome{Status: got.Status, Finals: past.Finals, Curve: past.Stats.Curve.Curve()})
 }
 
 // eachSeed tries a few seeds, or those of PSIMESH_SEEDS, such as 1..1000.
@@ -137,14 +137,14 @@ func TestEveryRunOnTheWallClockReplays(t *testing.T) { eachSeed(t, simulateRealt
 func TestWithoutTroubleTheWallClockEqualsLockstep(t *testing.T) {
 	eachSeed(t, func(seed uint64) (*world, error) {
 		x := drawExperiment(rand.New(rand.NewPCG(seed, 0)), true)
-		w := calm(x, seed)
+		w := withoutFailures(x, seed)
 		w.startCoordinator(1 + w.random.IntN(maxHosts))
 		got, err := w.run()
 		if err != nil || got.Status == result.Diverged { // the wall clock cannot go back to the very round
 			return w, err
 		}
 		x.text = strings.Replace(x.text, "clock: realtime", "", 1)
-		clean := calm(x, seed)
+		clean := withoutFailures(x, seed)
 		clean.startCoordinator(1)
 		want, err := clean.run()
 		if err == nil && result.Digest(got.Finals) != result.Digest(want.Finals) {
@@ -192,7 +192,7 @@ func TestTheSimulationFindsARecoveryThatIsBroken(t *testing.T) {
 func TestHostsAreNotBlamedForABrokerThatWasAway(t *testing.T) {
 	const text = "{clock: realtime, pace: 100ms, rounds: 140, graph: {kind: regular, agents: 12, degree: 4}}"
 	for seed := range uint64(10) {
-		w := calm(experiment{text: text, joinWithin: time.Millisecond}, seed)
+		w := withoutFailures(experiment{text: text, joinWithin: time.Millisecond}, seed)
 		w.startCoordinator(3)
 		w.after(3*time.Second, func() {
 			w.brokerUpAt = w.now.Add(3 * time.Second)
@@ -211,7 +211,7 @@ func TestHostsAreNotBlamedForABrokerThatWasAway(t *testing.T) {
 }
 
 func TestARealOutageCannotBeEndedByHand(t *testing.T) {
-	w := calm(experiment{text: "{clock: realtime, pace: 100ms, rounds: 140, graph: {kind: ring, agents: 12}}", joinWithin: time.Millisecond}, 1)
+	w := withoutFailures(experiment{text: "{clock: realtime, pace: 100ms, rounds: 140, graph: {kind: ring, agents: 12}}", joinWithin: time.Millisecond}, 1)
 	w.startCoordinator(3)
 	c := w.coordinator
 	w.after(2*time.Second, func() { w.process(1).dead = true })
@@ -228,7 +228,7 @@ func TestARealOutageCannotBeEndedByHand(t *testing.T) {
 }
 
 func TestAHostThatSleptDidNotKeepThePeriod(t *testing.T) {
-	w := calm(experiment{text: "{clock: realtime, pace: 5ms, rounds: 1500, graph: {kind: ring, agents: 6}}", joinWithin: time.Millisecond}, 1)
+	w := withoutFailures(experiment{text: "{clock: realtime, pace: 5ms, rounds: 1500, graph: {kind: ring, agents: 6}}", joinWithin: time.Millisecond}, 1)
 	w.startCoordinator(1)
 	w.after(time.Second, func() { w.process(0).pausedUntil = w.now.Add(8 * time.Second) })
 	outcome, err := w.run()
@@ -241,7 +241,7 @@ func TestAHostThatSleptDidNotKeepThePeriod(t *testing.T) {
 }
 
 func TestASlowNetworkIsSentNoFrameTwice(t *testing.T) {
-	w := calm(experiment{text: "{rounds: 20, graph: {kind: ring, agents: 8}}", joinWithin: time.Millisecond}, 1)
+	w := withoutFailures(experiment{text: "{rounds: 20, graph: {kind: ring, agents: 8}}", joinWithin: time.Millisecond}, 1)
 	w.latency = 300 * time.Millisecond
 	w.startCoordinator(4)
 	if outcome, err := w.run(); err != nil || outcome.Resent > 0 {
@@ -251,7 +251,7 @@ func TestASlowNetworkIsSentNoFrameTwice(t *testing.T) {
 
 func TestTheChangesKeptForARollbackAreBounded(t *testing.T) {
 	const text = "{rounds: 700, task: {dim: 1}, graph: {kind: regular, agents: 100, degree: 8}, faults: [{kind: time-varying, probability: 0.2}]}"
-	w := calm(experiment{text: text, joinWithin: time.Millisecond}, 1)
+	w := withoutFailures(experiment{text: text, joinWithin: time.Millisecond}, 1)
 	w.startCoordinator(1)
 	w.coordinator.machine.CheckpointPeriod = time.Hour
 	if _, err := w.run(); err != nil || w.disk.checkpoint.Round < 200 {

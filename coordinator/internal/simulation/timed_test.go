@@ -66,7 +66,7 @@ func drawTimed(r *rand.Rand, realtime bool) experiment {
 // The curves that are compared hold each point's time.
 func TestNoTroubleChangesTheSimulatedClock(t *testing.T) {
 	eachSeed(t, func(seed uint64) (*world, error) {
-		w, err := matchCalmRun(drawTimed(rand.New(rand.NewPCG(seed, 0)), false), seed, nil)
+		w, err := matchUndisturbedRun(drawTimed(rand.New(rand.NewPCG(seed, 0)), false), seed, nil)
 		if err == nil && w.outcome.Curve.Seconds() <= 0 {
 			err = errors.New("the curve has no time axis")
 		}
@@ -83,7 +83,7 @@ func TestEveryNetworkOnTheWallClockReplays(t *testing.T) {
 func TestWithoutTroubleTheWallClockEqualsTheSimulatedOne(t *testing.T) {
 	eachSeed(t, func(seed uint64) (*world, error) {
 		x := drawTimed(rand.New(rand.NewPCG(seed, 0)), true)
-		w := calm(x, seed)
+		w := withoutFailures(x, seed)
 		w.startCoordinator(1 + w.random.IntN(maxHosts))
 		got, err := w.run()
 		if err != nil || got.Status == result.Diverged {
@@ -94,7 +94,7 @@ func TestWithoutTroubleTheWallClockEqualsTheSimulatedOne(t *testing.T) {
 			clock += fmt.Sprintf("\ndeadline: %gs", timing.Deadline)
 		}
 		x.text = strings.Replace(x.text, "clock: realtime", clock, 1)
-		simulated := calm(x, seed)
+		simulated := withoutFailures(x, seed)
 		simulated.startCoordinator(1)
 		want, err := simulated.run()
 		switch {

@@ -22,7 +22,7 @@ type world struct {
 	maxDelay   time.Duration
 	latency    time.Duration
 	brokerUpAt time.Time
-	troubledIn int // the round of the latest trouble
+	failedIn   int // the round of the latest failure
 
 	disk        disk
 	coordinator *coordinator // nil while it is dead
@@ -102,8 +102,8 @@ func (w *world) run() (result.Outcome, error) {
 	return *w.outcome, nil
 }
 
-// life is what any process can suffer.
-type life struct {
+// liveness says whether a process is dead, paused or cut off.
+type liveness struct {
 	w           *world
 	dead        bool
 	pausedUntil time.Time
@@ -112,7 +112,7 @@ type life struct {
 }
 
 // do runs f in the process, once that is not paused.
-func (l *life) do(f func()) {
+func (l *liveness) do(f func()) {
 	switch {
 	case l.dead:
 	case l.w.now.Before(l.pausedUntil):
@@ -123,7 +123,7 @@ func (l *life) do(f func()) {
 }
 
 // wakeAt is the process's one timer.
-func (l *life) wakeAt(due time.Time, f func()) {
+func (l *liveness) wakeAt(due time.Time, f func()) {
 	if due.IsZero() || due.Equal(l.alarm) {
 		l.alarm = due
 		return
@@ -136,12 +136,12 @@ func (l *life) wakeAt(due time.Time, f func()) {
 	})
 }
 
-func (l *life) connectedAt() time.Time { return later(l.cutUntil, l.w.brokerUpAt) }
+func (l *liveness) connectedAt() time.Time { return later(l.cutUntil, l.w.brokerUpAt) }
 
-func (l *life) connected() bool { return !l.w.now.Before(l.connectedAt()) }
+func (l *liveness) connected() bool { return !l.w.now.Before(l.connectedAt()) }
 
 // publish delivers a message at most twice, and maybe long after later ones.
-func (w *world) publish(from, to *life, deliver func()) {
+func (w *world) publish(from, to *liveness, deliver func()) {
 	if !from.connected() || !to.connected() || w.chance(w.lossRate) {
 		return
 	}
@@ -153,7 +153,7 @@ func (w *world) publish(from, to *life, deliver func()) {
 
 // stream delivers each message once and in order, for as long as both ends live.
 type stream struct {
-	from, to *life
+	from, to *liveness
 	queue    []func()
 }
 

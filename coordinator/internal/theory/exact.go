@@ -111,17 +111,17 @@ func (c *recursion) solveCovariance(state []moments) bool {
 			term += mat.Trace(terms[i].covariance)
 		}
 		ratio := term / last
-		doubt := math.Abs(ratio - c.feedback)
+		uncertainty := math.Abs(ratio - c.feedback)
 		total += term
 		last = term
 		c.feedback = ratio
-		if term == 0 || pass > 0 && ratio < 1 && term*doubt <= 1e-4*total*(1-ratio)*(1-ratio) {
+		if term == 0 || pass > 0 && ratio < 1 && term*uncertainty <= 1e-4*total*(1-ratio)*(1-ratio) {
 			for i, m := range state {
 				linalg.AddScaled(linalg.Data(m.covariance), ratio/(1-ratio), linalg.Data(terms[i].covariance))
 			}
 			return true
 		}
-		if ratio >= 1 && doubt < 1e-3 {
+		if ratio >= 1 && uncertainty < 1e-3 {
 			break
 		}
 		noise = c.noise(terms, 0)

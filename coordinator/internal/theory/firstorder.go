@@ -117,7 +117,7 @@ func (m Model) noiseEnergy(w *whitener, floor float64) (inSubspace, perAgent flo
 	}
 	expected := make([]float64, len(w.w))
 	for k, cost := range w.costs {
-		cost.ExpectedGradient(m.Optimum[k], w.of(k, expected))
+		cost.ExpectedGradient(m.Optimum[k], w.agentPart(k, expected))
 	}
 	samples, at := learn.NewMat(len(w.w), noiseLanes), learn.NewMat(len(w.w), noiseLanes)
 	at.Fill(slices.Concat(m.Optimum...))

@@ -22,18 +22,18 @@ func penalised(costs []learn.Cost) bool {
 	return slices.ContainsFunc(costs, func(cost learn.Cost) bool { return learn.PenaltyOf(cost).L1 > 0 })
 }
 
-// shrinker is the proximal map of Σ_i bound_i·|(Uz)_i|, found from its dual.
-type shrinker struct {
+// proximalMap is the proximal map of Σ_i bound_i·|(Uz)_i|, found from its dual.
+type proximalMap struct {
 	*reduced
 	bounds, dual []float64
 }
 
-func newShrinker(r *reduced) *shrinker {
-	s := &shrinker{reduced: r, bounds: make([]float64, len(r.w)), dual: make([]float64, len(r.w))}
+func newProximalMap(r *reduced) *proximalMap {
+	s := &proximalMap{reduced: r, bounds: make([]float64, len(r.w)), dual: make([]float64, len(r.w))}
 	for k, cost := range r.objective.Costs {
 		penalty := learn.PenaltyOf(cost)
 		for d := range penalty.Entries {
-			r.of(k, s.bounds)[d] = r.objective.share(k) * penalty.L1
+			r.agentPart(k, s.bounds)[d] = r.objective.share(k) * penalty.L1
 		}
 	}
 	return s
@@ -41,7 +41,7 @@ func newShrinker(r *reduced) *shrinker {
 
 // shrink returns the map at v for a step of t, and how much it still moved in the
 // last step of the dual. Each call goes on from the dual of the one before.
-func (s *shrinker) shrink(v []float64, t float64) (z []float64, moved float64) {
+func (s *proximalMap) shrink(v []float64, t float64) (z []float64, moved float64) {
 	z, before := make([]float64, len(v)), make([]float64, len(v))
 	for step := 0; ; step++ {
 		s.u.Reduce(z, s.dual)
@@ -62,7 +62,7 @@ func (s *shrinker) shrink(v []float64, t float64) (z []float64, moved float64) {
 // penalisedMinimiser is FISTA, with backtracking and with restarts where the momentum points uphill.
 func (r *reduced) penalisedMinimiser() ([]float64, error) {
 	size := r.u.Dimension()
-	shrinker := newShrinker(r)
+	shrinker := newProximalMap(r)
 	z, ahead, v := make([]float64, size), make([]float64, size), make([]float64, size)
 	curvature := 1e-3 * linalg.Norm(r.curvature(z, differenceStep, linalg.Generic(size))) / math.Sqrt(float64(size))
 	run := 0.0
@@ -72,9 +72,9 @@ func (r *reduced) penalisedMinimiser() ([]float64, error) {
 			return nil, errNotFinite
 		}
 		kernel.AddScaled(v, ahead, -1/curvature, g)
-		next, doubt := shrinker.shrink(v, 1/curvature)
+		next, uncertainty := shrinker.shrink(v, 1/curvature)
 		step := difference(next, ahead)
-		if linalg.Norm(step)+doubt <= 1e-14*linalg.Norm(v) {
+		if linalg.Norm(step)+uncertainty <= 1e-14*linalg.Norm(v) {
 			return next, nil
 		}
 		change := r.gradient(next, 0, next)

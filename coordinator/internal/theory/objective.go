@@ -92,7 +92,7 @@ func (o Objective) Minimiser(ctx context.Context) ([][]float64, error) {
 	w, optimum := make([]float64, len(r.w)), make([][]float64, len(o.Costs))
 	r.u.Expand(w, z)
 	for k := range optimum {
-		optimum[k] = r.of(k, w)
+		optimum[k] = r.agentPart(k, w)
 	}
 	return optimum, nil
 }

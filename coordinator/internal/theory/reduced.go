@@ -32,12 +32,12 @@ type coordinates interface {
 	Reduce(z, w []float64)
 }
 
-// whole is the space of so many entries, with no constraint.
-type whole int
+// unconstrained is the space of so many entries, with no constraint.
+type unconstrained int
 
-func (n whole) Dimension() int      { return int(n) }
-func (whole) Expand(w, z []float64) { copy(w, z) }
-func (whole) Reduce(z, w []float64) { copy(z, w) }
+func (n unconstrained) Dimension() int      { return int(n) }
+func (unconstrained) Expand(w, z []float64) { copy(w, z) }
+func (unconstrained) Reduce(z, w []float64) { copy(z, w) }
 
 // reduced is the smooth part of an objective, as a function of the coordinates z.
 type reduced struct {
@@ -55,7 +55,7 @@ func newReduced(o Objective) *reduced {
 	size := offsets[len(o.Costs)]
 	r := &reduced{objective: o, costs: all[learn.Expecter](o.Costs), u: o.Subspace, offsets: offsets, w: make([]float64, size), g: make([]float64, size)}
 	if o.Smoothing != nil {
-		r.u = whole(size)
+		r.u = unconstrained(size)
 	}
 	return r
 }
@@ -73,14 +73,14 @@ func (r *reduced) gradient(z []float64, t float64, direction []float64) []float6
 			return slices.Repeat([]float64{math.NaN()}, len(z))
 		default:
 		}
-		cost.ExpectedGradient(r.of(k, r.w), r.of(k, r.g))
-		linalg.Scale(r.of(k, r.g), r.objective.share(k))
+		cost.ExpectedGradient(r.agentPart(k, r.w), r.agentPart(k, r.g))
+		linalg.Scale(r.agentPart(k, r.g), r.objective.share(k))
 	}
 	if smoothing := r.objective.Smoothing; smoothing != nil {
 		for k, neighbours := range r.objective.Graph.Neighbours {
-			own, g := r.of(k, r.w), r.of(k, r.g)
+			own, g := r.agentPart(k, r.w), r.agentPart(k, r.g)
 			for _, l := range neighbours {
-				for d, other := range r.of(l, r.w) {
+				for d, other := range r.agentPart(l, r.w) {
 					g[d] += smoothing.Eta * (own[d] - other)
 				}
 			}
@@ -99,7 +99,7 @@ func (r *reduced) curvature(z []float64, t float64, direction []float64) []float
 	return ahead
 }
 
-// of returns agent k's part of a stacked vector.
-func (r *reduced) of(k int, stacked []float64) []float64 {
+// agentPart returns agent k's part of a stacked vector.
+func (r *reduced) agentPart(k int, stacked []float64) []float64 {
 	return stacked[r.offsets[k]:r.offsets[k+1]:r.offsets[k+1]]
 }

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// faint is the singular value below which a neighbourhood does not see a direction of the subspace.
-	faint = 3e-13
+	// rankTolerance is the singular value below which a neighbourhood does not see a direction of the subspace.
+	rankTolerance = 3e-13
 	// damping keeps the equations' Gram matrix definite, though some always follow from others.
 	damping = 2e-13
 
@@ -42,7 +42,7 @@ func newLocal(basis *mat.Dense, rows []int) local {
 	svd.VTo(&right)
 	var l local
 	for j, value := range svd.Values(nil) {
-		if value > faint {
+		if value > rankTolerance {
 			mix := make([]float64, rank)
 			linalg.AddScaled(mix, 1/value, mat.Col(nil, j, &right))
 			l.span, l.mix = append(l.span, mat.Col(nil, j, &left)), append(l.mix, mix)

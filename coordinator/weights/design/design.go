@@ -152,14 +152,14 @@ func (s *solver) run(ctx context.Context, goal Goal, progress func(gap float64))
 	}
 	best := &Solution{Bound: 1}
 	var x []float64
-	leastDoubt, lastGain := math.Inf(1), 0
+	leastUncertainty, lastGain := math.Inf(1), 0
 	for iteration := 0; ctx.Err() == nil; iteration++ {
 		if s.gap > max(best.Gap, MinGap) {
 			best.Gap, x = s.gap, append(x[:0], s.x...)
 		}
 		best.Bound = max(s.bound(best.Bound), best.Gap)
-		if doubt := best.Bound - best.Gap; doubt < 0.95*leastDoubt {
-			leastDoubt, lastGain = doubt, iteration
+		if uncertainty := best.Bound - best.Gap; uncertainty < 0.95*leastUncertainty {
+			leastUncertainty, lastGain = uncertainty, iteration
 		}
 		if progress != nil {
 			progress(best.Gap)
@@ -188,7 +188,7 @@ func (g Goal) metBy(s *Solution) bool {
 
 // bound returns the best bound on the gap, given that of the iterations before.
 func (s *solver) bound(before float64) float64 {
-	bound := s.gap + s.doubt()
+	bound := s.gap + s.suboptimality()
 	switch {
 	case math.IsNaN(bound):
 		return before

@@ -23,10 +23,10 @@ func (p Problem) doubled() Problem {
 }
 
 // swap returns the row that J exchanges with row i.
-func (f *frame) swap(i int) int { return (i + f.half) % f.rows }
+func (f *common) swap(i int) int { return (i + f.half) % f.rows }
 
 // addFixed adds scale times the part of L that no variable moves to row i of a lower half.
-func (f *frame) addFixed(row []float64, i int, scale float64) {
+func (f *common) addFixed(row []float64, i int, scale float64) {
 	if f.half == 0 {
 		return
 	}
@@ -39,7 +39,7 @@ func (f *frame) addFixed(row []float64, i int, scale float64) {
 }
 
 // pairFixed returns the inner product of that part with an a that vanishes on the subspace.
-func (f *frame) pairFixed(a *mat.Dense) (sum float64) {
+func (f *common) pairFixed(a *mat.Dense) (sum float64) {
 	for i := range 2 * f.half {
 		sum += a.At(i, i) - a.At(i, f.swap(i))
 	}

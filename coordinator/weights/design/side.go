@@ -18,7 +18,7 @@ const (
 // side is one of the two inequalities, S = sign·L + (offset − γ)Q ⪰ 0, with its
 // dual variable X. Both vanish on the subspace, so P_U is added to factorise them.
 type side struct {
-	*frame
+	*common
 	sign, offset float64
 
 	dual, inverse           *mat.Dense // X and S⁻¹
@@ -32,18 +32,18 @@ type side struct {
 	entries               []float64
 }
 
-// frame is what both sides share.
-type frame struct {
+// common is what both sides share.
+type common struct {
 	rows, half int
 	pattern    *pattern
 	basis      *mat.Dense
 	projection *mat.Dense
 }
 
-func newSide(f *frame, sign, offset, trace float64) *side {
+func newSide(f *common, sign, offset, trace float64) *side {
 	square := func() *mat.Dense { return mat.NewDense(f.rows, f.rows, nil) }
 	s := &side{
-		frame: f, sign: sign, offset: offset,
+		common: f, sign: sign, offset: offset,
 		dual: linalg.Identity(f.rows), inverse: square(), target: square(), change: square(), spare: square(), spareT: square(),
 		dualFactor: linalg.NewTriangle(f.rows), slackFactor: linalg.NewTriangle(f.rows),
 		entries: make([]float64, len(f.pattern.variable)),
@@ -133,14 +133,14 @@ func (s *side) findChange(d *linalg.Sparse, dGap float64) {
 	}
 }
 
-// room estimates how far X can go along its step, and S along the step of d and dGap, and stay definite.
-func (s *side) room(d *linalg.Sparse, dGap float64) (dual, slack float64) {
+// stepLimits estimates how far X can go along its step, and S along the step of d and dGap, and stay definite.
+func (s *side) stepLimits(d *linalg.Sparse, dGap float64) (dual, slack float64) {
 	changeRows, projectionRows := linalg.Rows(s.change), linalg.Rows(s.basis.T())
-	dual = reach(s.dualFactor, func(out, x []float64) {
+	dual = maxStep(s.dualFactor, func(out, x []float64) {
 		clear(out)
 		kernel.AddProducts(out, changeRows, [][]float64{x})
 	})
-	slack = reach(s.slackFactor, func(out, x []float64) {
+	slack = maxStep(s.slackFactor, func(out, x []float64) {
 		d.Apply(out, x)
 		for i := range out {
 			out[i] = s.sign*out[i] - dGap*x[i]
@@ -152,8 +152,8 @@ func (s *side) room(d *linalg.Sparse, dGap float64) (dual, slack float64) {
 	return dual, slack
 }
 
-// reach estimates the largest t for which FFᵀ + t·step is positive definite.
-func reach(factor linalg.Triangle, step linalg.Operator) float64 {
+// maxStep estimates the largest t for which FFᵀ + t·step is positive definite.
+func maxStep(factor linalg.Triangle, step linalg.Operator) float64 {
 	const lanczosSteps = 24
 	between := make([]float64, len(factor))
 	low, _, _ := linalg.Extremes(func(out, x []float64) {

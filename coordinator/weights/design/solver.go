@@ -24,7 +24,7 @@ const (
 // solver is the state of the interior-point method. L and γ are always feasible;
 // the dual variables meet their equations only in the limit.
 type solver struct {
-	*frame
+	*common
 	constraints *constraints
 	newton      *newton
 	sides       [2]*side
@@ -44,9 +44,9 @@ func newSolver(p Problem) (*solver, error) {
 		p, lowerTrace = p.doubled(), 0.5 // where the two sides mirror each other
 	}
 	rows, rank := p.Basis.Dims()
-	f := &frame{rows: rows, half: p.half, pattern: newPattern(p), basis: p.Basis, projection: linalg.Product(p.Basis, p.Basis.T())}
+	f := &common{rows: rows, half: p.half, pattern: newPattern(p), basis: p.Basis, projection: linalg.Product(p.Basis, p.Basis.T())}
 	s := &solver{
-		frame: f, constraints: newConstraints(p, f.pattern), order: float64(2 * (rows - rank)),
+		common: f, constraints: newConstraints(p, f.pattern), order: float64(2 * (rows - rank)),
 		x: make([]float64, len(f.pattern.pairs)), gap: -1,
 	}
 	s.constraints.factorise()
@@ -93,8 +93,8 @@ func (s *solver) duality(t step) float64 {
 	return sum
 }
 
-// doubt estimates how far γ is below the best: the duality gap, and what the duals miss of their equations.
-func (s *solver) doubt() float64 {
+// suboptimality estimates how far γ is below the best: the duality gap, and what the duals miss of their equations.
+func (s *solver) suboptimality() float64 {
 	miss, trace := make([]float64, len(s.x)), 0.0
 	for _, side := range s.sides {
 		s.pattern.sample(miss, side.sign, side.dual)
@@ -138,13 +138,13 @@ func (s *solver) direction(ctx context.Context, guess []float64, residual, share
 	var dual, slack [2]float64
 	s.each(func(i int, side *side) {
 		side.findChange(t.l, t.gap)
-		dual[i], slack[i] = side.room(t.l, t.gap)
+		dual[i], slack[i] = side.stepLimits(t.l, t.gap)
 	})
 	t.dual, t.slack = min(1, share*min(dual[lower], dual[upper])), min(1, share*min(slack[lower], slack[upper]))
 	return t
 }
 
-// take moves along a step, shortening it where the estimate of the room was too generous.
+// take moves along a step, shortening it where the estimate of its limit was too generous.
 func (s *solver) take(t step) bool {
 	x := slices.Clone(s.x)
 	slack, ok := s.shorten(t.slack, func(share float64) func(*side) bool {

@@ -6,27 +6,27 @@ import (
 	"github.com/psimesh/psimesh/proto"
 )
 
-// troubles are what can befall a run. Each needs a coordinator that is alive.
-var troubles = []func(w *world){
+// failures are what can go wrong in a run. Each needs a coordinator that is alive.
+var failures = []func(w *world){
 	killProcess, killProcess, killProcess, killProcess, pauseProcess, cutOffProcess, stopBroker,
 	killCoordinator, interruptCoordinator, pauseCoordinator, pauseRun, addFault, addFault, endFaults,
 }
 
-// makeTrouble spreads some over the time that the run should take.
-func (w *world) makeTrouble(count int) {
+// injectFailures spreads some over the time that the run should take.
+func (w *world) injectFailures(count int) {
 	if count == 0 {
 		return
 	}
 	w.after(w.upTo(w.length/4), func() {
 		// Most wait until the run is under way again, and some strike in the midst of a recovery.
 		c := w.coordinator
-		if c == nil || w.now.Before(c.pausedUntil) || c.machine.Snapshot().Round == w.troubledIn && w.chance(0.95) {
-			w.makeTrouble(count)
+		if c == nil || w.now.Before(c.pausedUntil) || c.machine.Snapshot().Round == w.failedIn && w.chance(0.95) {
+			w.injectFailures(count)
 			return
 		}
-		w.troubledIn = c.machine.Snapshot().Round
-		troubles[w.random.IntN(len(troubles))](w)
-		w.makeTrouble(count - 1)
+		w.failedIn = c.machine.Snapshot().Round
+		failures[w.random.IntN(len(failures))](w)
+		w.injectFailures(count - 1)
 	})
 }
 
