@@ -80,7 +80,8 @@ func makeSquare(m *format.Matrix) bool {
 	names := slices.Repeat([]string{"0"}, m.Columns)
 	var entries []format.Entry
 	for _, e := range m.Entries {
-		if e.Row--; e.Row < 0 {
+		e.Row--
+		if e.Row < 0 {
 			names[e.Column] = strconv.FormatFloat(e.Value, 'f', -1, 64)
 		} else {
 			entries = append(entries, e)
@@ -89,7 +90,9 @@ func makeSquare(m *format.Matrix) bool {
 	if !format.CountsUp(names) {
 		return false
 	}
-	m.Rows, m.ColumnNames, m.Entries = m.Columns, names, entries
+	m.Rows = m.Columns
+	m.ColumnNames = names
+	m.Entries = entries
 	return true
 }
 

@@ -49,7 +49,8 @@ func (d *builder) agent(name string) (int, error) {
 		d.places = map[string]int{}
 	}
 	d.places[name] = len(d.names)
-	d.names, d.positions = append(d.names, name), append(d.positions, nil)
+	d.names = append(d.names, name)
+	d.positions = append(d.positions, nil)
 	return len(d.names) - 1, nil
 }
 
@@ -125,9 +126,13 @@ func (d *builder) graph() *Graph {
 	if !slices.ContainsFunc(d.names, func(name string) bool { return !isInteger(name) }) {
 		slices.SortStableFunc(order, func(a, b int) int { return compareIntegers(d.names[a], d.names[b]) })
 	}
-	names, positions, place := make([]string, len(order)), make([][]float64, len(order)), make([]int, len(order))
+	names := make([]string, len(order))
+	positions := make([][]float64, len(order))
+	place := make([]int, len(order))
 	for k, old := range order {
-		names[k], positions[k], place[old] = d.names[old], d.positions[old], k
+		names[k] = d.names[old]
+		positions[k] = d.positions[old]
+		place[old] = k
 	}
 	for i, link := range d.links {
 		d.links[i] = Link{From: place[link.From], To: place[link.To]}

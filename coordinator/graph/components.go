@@ -41,12 +41,15 @@ func walk(next [][]int, starts []int) (searches [][]int) {
 		for stack := []int{start}; len(stack) > 0; {
 			k := stack[len(stack)-1]
 			if tried[k] == len(next[k]) {
-				finished, stack = append(finished, k), stack[:len(stack)-1]
+				finished = append(finished, k)
+				stack = stack[:len(stack)-1]
 				continue
 			}
 			l := next[k][tried[k]]
-			if tried[k]++; !seen[l] {
-				seen[l], stack = true, append(stack, l)
+			tried[k]++
+			if !seen[l] {
+				seen[l] = true
+				stack = append(stack, l)
 			}
 		}
 		searches = append(searches, finished)

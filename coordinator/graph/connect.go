@@ -81,7 +81,8 @@ func (g *Graph) disconnected(components [][]int, advice string) error {
 	}
 	how := "connected"
 	if g.Directed {
-		how, advice = "strongly connected", advice+", set directed: false"
+		how = "strongly connected"
+		advice += ", set directed: false"
 	}
 	return fmt.Errorf("the graph is not %s: its %d agents fall into %d components; %s, or set largest_component: true to keep the largest%s",
 		how, g.Agents(), len(components), advice, list.String())

@@ -145,7 +145,8 @@ func (d *builder) placed(file string, measured []string) (*Graph, error) {
 	}
 	for k, name := range d.names {
 		if wanted[k] {
-			kept.names, kept.positions = append(kept.names, name), append(kept.positions, d.positions[k])
+			kept.names = append(kept.names, name)
+			kept.positions = append(kept.positions, d.positions[k])
 		}
 	}
 	if len(kept.names) == 0 {
@@ -184,7 +185,8 @@ func (c *Coordinates) findAxes(t *format.Table) (axes []int, spherical bool, err
 	within := func(words ...string) int { return findWord(t.Header, words) }
 	for i, find := range []func(...string) int{exact, within} {
 		axes = []int{find("lon", "longitude", "long", "lng"), find("lat", "latitude")}
-		if spherical = !slices.Contains(axes, -1); !spherical {
+		spherical = !slices.Contains(axes, -1)
+		if !spherical {
 			axes = []int{find("x", "easting"), find("y", "northing")}
 			if z := find("z"); z >= 0 {
 				axes = append(axes, z)

@@ -117,7 +117,8 @@ func (d *dotGraph) readChain(chain *ast.EdgeStmt) ([]int, error) {
 				err = cmp.Or(err, d.join(tail, head, weight))
 			}
 		}
-		tails, mentioned = heads, append(mentioned, heads...)
+		tails = heads
+		mentioned = append(mentioned, heads...)
 	}
 	return mentioned, err
 }

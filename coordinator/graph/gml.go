@@ -86,7 +86,8 @@ func (g *gml) child(parent, name string, depth int) error {
 	case err != nil:
 		return err
 	case depth == 1 && name == "graph":
-		if g.graphs++; g.graphs > 1 {
+		g.graphs++
+		if g.graphs > 1 {
 			return errors.New("a second graph ends here; keep one in each file")
 		}
 		g.directed = values["directed"] == "1"
@@ -124,6 +125,7 @@ func (g *gml) until(ends string) int {
 
 func (g *gml) take(n int) []byte {
 	taken := g.text[:n]
-	g.text, g.line = g.text[n:], g.line+bytes.Count(taken, []byte("\n"))
+	g.text = g.text[n:]
+	g.line += bytes.Count(taken, []byte("\n"))
 	return taken
 }

@@ -22,7 +22,8 @@ func (s *ScaleFree) Build(setting Setting) (*Graph, error) {
 		for old := len(links); len(links) < old+attach; {
 			link := links[r.IntN(old)]
 			if l := [2]int{link.From, link.To}[r.IntN(2)]; pickedBy[l] != k {
-				pickedBy[l], links = k, append(links, Link{From: l, To: k})
+				pickedBy[l] = k
+				links = append(links, Link{From: l, To: k})
 			}
 		}
 	}

@@ -59,7 +59,9 @@ func (p *Plan) countRounds() error {
 
 // setFaultTiming completes a schedule's setting with how the run's rounds relate to time.
 func (p *Plan) setFaultTiming(setting *schedule.Setting) {
-	setting.Timing, setting.Agents, setting.Period = p.Program.Timing, p.Agents, p.period()
+	setting.Timing = p.Program.Timing
+	setting.Agents = p.Agents
+	setting.Period = p.period()
 	setting.Compressed = p.Scenario.Compression.Kind != ""
 	if !p.waits() {
 		return

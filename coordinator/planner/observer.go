@@ -61,7 +61,8 @@ func (p *Plan) PlanObserver(o *scenario.Observer) (*plan.Observer, error) {
 	p.describeAgents(observer)
 	p.describeFaults(observer)
 	for _, k := range agents {
-		observer.Names, observer.Dims = append(observer.Names, p.Names[k]), append(observer.Dims, p.dims[k])
+		observer.Names = append(observer.Names, p.Names[k])
+		observer.Dims = append(observer.Dims, p.dims[k])
 	}
 	return observer, estimate.Check(*observer)
 }

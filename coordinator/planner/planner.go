@@ -156,7 +156,8 @@ func (p *Plan) buildGraph() (err error) {
 	}
 	p.turns = p.Graph.Turns
 	p.Program.Peers = graph.Peers(s.Graph.Value)
-	p.Names, p.Notes = p.Graph.Names, append(p.Notes, p.Graph.Notes...)
+	p.Names = p.Graph.Names
+	p.Notes = append(p.Notes, p.Graph.Notes...)
 	if stored := p.options.Stored; stored != nil && !slices.Equal(stored.Names, p.Names) {
 		return section.Errorf("graph", "its agents are not those of the stored plan; was the run folder edited?")
 	}
@@ -190,7 +191,8 @@ func (p *Plan) splitTask() (err error) {
 		if err != nil {
 			return section.Errorf("task", "agent %q: %w", p.Names[k], err)
 		}
-		p.dims, p.costs = append(p.dims, shard.Dim), append(p.costs, risk)
+		p.dims = append(p.dims, shard.Dim)
+		p.costs = append(p.costs, risk)
 	}
 	return nil
 }
@@ -204,7 +206,9 @@ func (p *Plan) listAgents() error {
 	p.Agents = make([]plan.Agent, len(p.Names))
 	for k, neighbours := range p.Graph.Neighbours {
 		a := &p.Agents[k]
-		a.Index, a.Shard, a.Row = k, p.Problem.Shards[k], p.Weights.Rows[k]
+		a.Index = k
+		a.Shard = p.Problem.Shards[k]
+		a.Row = p.Weights.Rows[k]
 		a.Neighbours, a.NeighbourDims = neighbours, make([]int, len(neighbours))
 		for i, l := range neighbours {
 			a.NeighbourDims[i] = p.dims[l]

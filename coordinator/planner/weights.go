@@ -70,7 +70,8 @@ func (p *Plan) buildWeights(ctx context.Context) (err error) {
 	if err := p.chooseRule(); err != nil {
 		return section.Within("weights", err)
 	}
-	if p.Weights = p.storedWeights(); p.Weights == nil {
+	p.Weights = p.storedWeights()
+	if p.Weights == nil {
 		setting := weights.Setting{
 			Graph: p.Graph, Subspace: p.Subspace, Dims: p.dims, Rounds: int(p.Scenario.Rounds),
 			Files: p.options.Files, Progress: p.options.Progress, StepSizes: p.stepsInARound(),

@@ -44,7 +44,9 @@ func writeCurves(w io.Writer, p *planner.Plan, c curve.Curve) error {
 	for _, point := range c {
 		meanSquare := math.NaN()
 		if p.Optimum == nil {
-			meanSquare, point.MSD, point.StdError = point.MSD, math.NaN(), math.NaN()
+			meanSquare = point.MSD
+			point.MSD = math.NaN()
+			point.StdError = math.NaN()
 		}
 		theory, theoryTarget := predicted.At(float64(point.Round) - float64(point.Rounds-1)/2)
 		table.Int(point.Round).Float(point.MSD, point.MSDTarget, point.StdError, point.StdErrorTarget, meanSquare, theory, theoryTarget)

@@ -111,7 +111,8 @@ func CheckFigure(key string) error {
 			continue
 		}
 		fields := jsonFields(t)
-		if t = fields[word]; t == nil {
+		t = fields[word]
+		if t == nil {
 			if len(fields) == 0 {
 				return section.Unknown("bound", word, []string{"min", "max", "equals"})
 			}

@@ -63,7 +63,8 @@ func (f *Folder) WriteTables(p *planner.Plan, o Outcome, s *Summary) error {
 		errs = append(errs, f.Write(AgentErrorsFile, func(w io.Writer) error { return writeAgentErrors(w, p, o.Finals) }))
 	}
 	if t := s.Tomography; t != nil {
-		if errs = append(errs, f.Write(LinksFile, t.WriteLinks)); t.HasBlocks() {
+		errs = append(errs, f.Write(LinksFile, t.WriteLinks))
+		if t.HasBlocks() {
 			errs = append(errs, f.Write(BlocksFile, t.WriteBlocks))
 		}
 	}

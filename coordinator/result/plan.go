@@ -54,7 +54,8 @@ func ReadPlan(dir string) (*plan.Run, error) {
 func writeAgents(w io.Writer, p *planner.Plan) error {
 	table := format.NewWriter(w, append([]string{"agent"}, p.Problem.Columns...)...)
 	for k, name := range p.Names {
-		if table.Text(name); p.Problem.Describe != nil {
+		table.Text(name)
+		if p.Problem.Describe != nil {
 			table.Float(p.Problem.Describe(k)...)
 		}
 		table.EndRow()

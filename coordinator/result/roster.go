@@ -46,7 +46,8 @@ func (r Roster) Expand(lists []string) (agents []string, err error) {
 		}
 		var names []section.Name
 		for name := range strings.SplitSeq(list, ",") {
-			if name = strings.TrimSpace(name); name != "" {
+			name = strings.TrimSpace(name)
+			if name != "" {
 				names = append(names, section.Name(name))
 			}
 		}

@@ -69,7 +69,8 @@ func (s *Summary) trend(p *planner.Plan, o Outcome) (curve.Trend, string) {
 		slow, reason = true, "its step size is still falling"
 		hopeless = hopeless || !ignoresStep(c, options)
 	case p.Schedule.BreaksStrategy(s.Rounds):
-		slow, reason = true, "a lasting fault disturbs a sum that the strategy relies on, so its error may wander without bound"
+		slow = true
+		reason = "a lasting fault disturbs a sum that the strategy relies on, so its error may wander without bound"
 	}
 	trend := c.Trend(since, slow)
 	if trend == curve.Unclear && c.Trend(1, true) == curve.Level {

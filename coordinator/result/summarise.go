@@ -64,7 +64,9 @@ func decibels(msd float64) *float64 {
 // Summarise scores an outcome against its plan.
 func Summarise(p *planner.Plan, o Outcome) *Summary {
 	s := preview(p)
-	s.Status, s.Rounds, s.Recoveries = o.Status, o.Curve.Rounds(), &o.Recoveries
+	s.Status = o.Status
+	s.Rounds = o.Curve.Rounds()
+	s.Recoveries = &o.Recoveries
 	s.Notes = append(s.Notes, o.Notes...)
 	if o.Cause != nil {
 		s.Error = o.Cause.Error()
@@ -87,7 +89,8 @@ func Summarise(p *planner.Plan, o Outcome) *Summary {
 		s.Digest = Digest(o.Finals)
 		s.count(p, o)
 	}
-	if s.Realtime = o.Timing; o.Timing != nil {
+	s.Realtime = o.Timing
+	if o.Timing != nil {
 		s.Notes = append(s.Notes, o.Timing.Notes()...)
 	}
 	s.checkForecast(p, o.Curve)
@@ -103,7 +106,9 @@ func (s *Summary) measure(p *planner.Plan, o Outcome) {
 		s.MSD = decibels(msd)
 	}
 	if len(measured(p, s.Rounds)) == 0 {
-		s.MSD, s.MSDTarget, s.Settled = nil, nil, new(false)
+		s.MSD = nil
+		s.MSDTarget = nil
+		s.Settled = new(false)
 		s.Notes = append(s.Notes, "Nobody was left: in the last round every agent was down or Byzantine, so the run has no final error.")
 	}
 	if mean := p.Schedule.MeanMeasured(min(steadyFrom(s.Rounds)+1, s.Rounds), s.Rounds); mean < float64(s.Agents) && (s.MSD != nil || s.MSDTarget != nil) {
@@ -171,7 +176,8 @@ func (s *Summary) count(p *planner.Plan, o Outcome) {
 			s.Notes = append(s.Notes, "since the network was too slow for some frames, "+broken)
 		}
 	}
-	if s.Faults = p.Schedule.Measure(o.Curve, tallies); s.Faults != nil {
+	s.Faults = p.Schedule.Measure(o.Curve, tallies)
+	if s.Faults != nil {
 		for _, note := range s.Faults.Notes {
 			if !slices.Contains(s.Notes, note) {
 				s.Notes = append(s.Notes, note)

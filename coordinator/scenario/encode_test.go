@@ -101,7 +101,8 @@ func roundTrips(t *testing.T, invent func() map[string]any) {
 		text, _ := json.Marshal(values)
 		s, err := decode(string(text))
 		if err != nil {
-			if refusal = err; strings.Contains(err.Error(), "not valid YAML") {
+			refusal = err
+			if strings.Contains(err.Error(), "not valid YAML") {
 				t.Fatalf("%s: %v", text, err)
 			}
 			continue

@@ -78,10 +78,13 @@ func (d *Document) Grid() (*Grid, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.Figures, g.Plot, g.repeats = keys.Figures, keys.Plot, keys.Repeats
+	g.Figures = keys.Figures
+	g.Plot = keys.Plot
+	g.repeats = keys.Repeats
 	runs := float64(max(len(g.cases), 1) * g.repeats)
 	for _, a := range g.axes {
-		if runs *= float64(len(a.points)); !a.isSeed() {
+		runs *= float64(len(a.points))
+		if !a.isSeed() {
 			g.Swept = append(g.Swept, a.key)
 		} else if g.repeats > 1 {
 			return nil, a.place.errorf("", "sweep the seed or give repeats, not both")
@@ -189,7 +192,8 @@ func (g *Grid) Variant(i int) (Variant, error) {
 		}
 	}
 	if len(g.cases) > 0 {
-		v.Case, layers = g.cases[i].key, append(layers, g.cases[i].value)
+		v.Case = g.cases[i].key
+		layers = append(layers, g.cases[i].value)
 	}
 	root := v.Document.root
 	for _, layer := range slices.Backward(layers) {

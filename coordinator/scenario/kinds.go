@@ -53,7 +53,8 @@ func addTable[T any](d decoder, table section.Table[T], key, fallback string) {
 
 // splitChoice splits a section.Choice into its kind and its struct.
 func splitChoice(choice reflect.Value) (kind string, fields reflect.Value) {
-	if kind = choice.Field(0).String(); kind == "" {
+	kind = choice.Field(0).String()
+	if kind == "" {
 		return "", reflect.Value{}
 	}
 	return kind, choice.Field(1).Elem().Elem()

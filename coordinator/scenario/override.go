@@ -16,7 +16,8 @@ import (
 func (d *Document) Set(origin, assignment string) error {
 	from := &source{name: origin + " " + assignment, dir: "."}
 	key, text, ok := strings.Cut(assignment, "=")
-	if key = strings.TrimSpace(key); !ok || key == "" {
+	key = strings.TrimSpace(key)
+	if !ok || key == "" {
 		return place{source: from}.errorf("", "want KEY=VALUE, such as strategy.step_size=0.02")
 	}
 	value, err := parse(text, from)

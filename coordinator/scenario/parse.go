@@ -100,7 +100,8 @@ type anchor struct {
 
 func (c *converter) convert(from ast.Node, depth int) (*node, error) {
 	n := &node{place: placeOf(c.from, from.GetToken())}
-	if c.values++; depth > MaxNesting || c.values > maxValues {
+	c.values++
+	if depth > MaxNesting || c.values > maxValues {
 		return nil, n.place.errorf("", "nested more than %d levels deep, or more than %d values", MaxNesting, maxValues)
 	}
 	switch from := from.(type) {
@@ -112,7 +113,8 @@ func (c *converter) convert(from ast.Node, depth int) (*node, error) {
 		return value, err
 	case *ast.AliasNode:
 		if anchored, ok := c.anchors[from.Value.GetToken().Value]; ok {
-			if c.values += anchored.values; c.values > maxValues {
+			c.values += anchored.values
+			if c.values > maxValues {
 				return nil, n.place.errorf("", "aliases expand to more than %d values", maxValues)
 			}
 			return anchored.value.clone(), nil
@@ -127,7 +129,9 @@ func (c *converter) convert(from ast.Node, depth int) (*node, error) {
 		}
 		return value, err
 	case *ast.LiteralNode:
-		n.form, n.text, n.quoted = scalar, from.Value.Value, true
+		n.form = scalar
+		n.text = from.Value.Value
+		n.quoted = true
 	case *ast.SequenceNode:
 		n.form = list
 		for _, value := range from.Values {
@@ -141,7 +145,9 @@ func (c *converter) convert(from ast.Node, depth int) (*node, error) {
 		return n, c.fillMapping(n, from, depth)
 	default:
 		t := from.GetToken()
-		n.form, n.text, n.quoted = scalar, t.Value, t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType
+		n.form = scalar
+		n.text = t.Value
+		n.quoted = t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType
 	}
 	return n, nil
 }

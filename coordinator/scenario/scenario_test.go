@@ -60,7 +60,10 @@ func encoded(t *testing.T, s *Scenario) string {
 
 func same(a, b *Scenario) bool {
 	x, y := *a, *b
-	x.document, x.decoder, y.document, y.decoder = nil, decoder{}, nil, decoder{}
+	x.document = nil
+	x.decoder = decoder{}
+	y.document = nil
+	y.decoder = decoder{}
 	return reflect.DeepEqual(x, y)
 }
 

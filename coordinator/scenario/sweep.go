@@ -24,7 +24,8 @@ func (a axis) isSeed() bool { return sameWord(a.key, "seed") }
 func (d *Document) Sweep(origin, assignment string) error {
 	from := &source{name: origin + " " + assignment, dir: "."}
 	key, text, ok := strings.Cut(assignment, "=")
-	if key = strings.TrimSpace(key); !ok || key == "" {
+	key = strings.TrimSpace(key)
+	if !ok || key == "" {
 		return place{source: from}.errorf("", "want KEY=VALUE,VALUE, such as strategy.step_size=0.01,0.02")
 	}
 	values, err := parse("["+text+"]", from)
@@ -115,7 +116,8 @@ func readAxes(path string, n *node) ([]axis, error) {
 		if err != nil {
 			return nil, err
 		}
-		if axes = append(axes, inner...); len(axes) > maxAxes {
+		axes = append(axes, inner...)
+		if len(axes) > maxAxes {
 			return nil, e.place.errorf("sweep", "at most %d keys can be swept", maxAxes)
 		}
 	}

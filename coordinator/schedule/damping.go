@@ -35,7 +35,8 @@ func (s *Schedule) updateDamping(round int) {
 	}
 	if lag := everywhere + longest; lag != s.lag {
 		message := "the weights are no longer damped"
-		if s.lag = lag; lag > 0 {
+		s.lag = lag
+		if lag > 0 {
 			message = fmt.Sprintf("the weights are damped to I + (A − I)/%.4g, to stay stable on old estimates", 1+lag)
 		}
 		s.recordAction(round, EventDamping, message)

@@ -53,7 +53,8 @@ func (m model) simulate(r *run, rounds int) []float64 {
 				w[k] = 0
 			}
 			psi[k] = w[k] - stepSize*(w[k]-r.specs[k].Shard.Target[0])
-			if sent[round][k] = psi[k]; m.lie != nil {
+			sent[round][k] = psi[k]
+			if m.lie != nil {
 				sent[round][k] = m.lie(k, round, psi[k])
 			}
 		}
@@ -64,7 +65,8 @@ func (m model) simulate(r *run, rounds int) []float64 {
 			pull, ages, given := 0.0, 0.0, 0.0
 			for _, l := range g.Neighbours[k] {
 				from, weight := newest(l, k, round), 1/float64(1+max(degree(k, round), degree(l, round)))
-				ages, given = ages+weight*float64(round-from), given+weight
+				ages += weight * float64(round-from)
+				given += weight
 				if from == 0 || unused(l, k, round) || m.own && from == newest(l, k, round-1) {
 					continue
 				}

@@ -234,11 +234,13 @@ func through(t testing.TB, s *schedule.Schedule, round int) (amendments []plan.A
 func (r *run) to(last int) *run {
 	r.Helper()
 	amendments, events := through(r, r.schedule, last)
-	if r.events = append(r.events, events...); amendments != nil {
+	r.events = append(r.events, events...)
+	if amendments != nil {
 		amendments = testkit.Must(proto.DecodeOrder(proto.EncodeOrder(proto.Order{Advance: &proto.Advance{Amendments: amendments}}))).Advance.Amendments
 	}
 	for r.round < last {
-		if r.round++; len(amendments) > 0 && amendments[0].Round == r.round {
+		r.round++
+		if len(amendments) > 0 && amendments[0].Round == r.round {
 			for _, change := range amendments[0].Changes {
 				r.machines[change.Agent].Amend(change)
 				r.latest[change.Agent] = change
@@ -265,7 +267,8 @@ func (r *run) step() {
 	var samples []float64
 	for k, m := range r.machines {
 		for _, l := range r.specs[k].Neighbours {
-			if payloads[l] = frames[l]; r.late != nil && r.late(l, k) {
+			payloads[l] = frames[l]
+			if r.late != nil && r.late(l, k) {
 				payloads[l] = nil
 			}
 		}

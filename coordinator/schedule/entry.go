@@ -104,7 +104,9 @@ func (e *entry) assignRounds() error {
 // clone returns a copy that can be advanced by itself, from any round.
 func (e *entry) clone() *entry {
 	copied := *e
-	copied.acting, copied.absent, copied.next = nil, fault.Absence{}, plan.Forever
+	copied.acting = nil
+	copied.absent = fault.Absence{}
+	copied.next = plan.Forever
 	copied.timelines, copied.queryTimelines = timelines{}, timelines{}
 	return &copied
 }

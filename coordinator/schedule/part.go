@@ -145,7 +145,8 @@ func (s *Schedule) assignTargets(p *part) error {
 	case does[fault.Drifter](p):
 		return s.assignDriftTargets(p)
 	case does[fault.OnLinks](p):
-		if p.Links = len(scope.Links) == s.setting.directedLinks; !p.Links {
+		p.Links = len(scope.Links) == s.setting.directedLinks
+		if !p.Links {
 			p.Targets = targets(nil, scope.Links)
 		}
 	default:
@@ -188,7 +189,8 @@ func (s *Schedule) assignDriftTargets(p *part) error {
 	if u == nil || u.Rank() == 0 {
 		return section.Within("kind", errors.New("this task has no target that could drift"))
 	}
-	if p.Self = u.IsConsensus(); p.Self {
+	p.Self = u.IsConsensus()
+	if p.Self {
 		return nil
 	}
 	u, err := u.Full()

@@ -46,7 +46,9 @@ func (s *Schedule) phases(e *entry, c curve.Curve) (p Phases) {
 		end = stretches[len(stretches)-1][1]
 	}
 	begin, horizon := s.quietSpan(e.From, end, last)
-	before, during, after := s.steadyError(c, begin, e.From-1), s.during(e, c, end), s.steadyError(c, end+1, horizon)
+	before := s.steadyError(c, begin, e.From-1)
+	during := s.during(e, c, end)
+	after := s.steadyError(c, end+1, horizon)
 	p.Before, p.During = decibels(before), decibels(during)
 	if e.timetable.intermittent() && e.To > last { // it will be back, so there is no after
 		p.Cost, p.Peak = decibels(during/s.baseline(e, c, last)), decibels(s.peak(c, e.From, last, during))

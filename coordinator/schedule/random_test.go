@@ -56,7 +56,8 @@ func TestLossIsIndependentPerLinkTrialAndRound(t *testing.T) {
 
 	effect, delivered, dropped := r.report().Faults[0], 0.0, 0.0
 	for _, tally := range r.tallies() {
-		delivered, dropped = delivered+tally.Delivered, dropped+tally.Dropped
+		delivered += tally.Delivered
+		dropped += tally.Dropped
 	}
 	near(t, "the fault's own count", effect.Dropped/effect.Frames, total, 1e-9)
 	near(t, "the count of messages", dropped/(delivered+dropped), total, 1e-9)
@@ -97,7 +98,8 @@ func TestWhatIsHeardIsWhatWasSentThatLongAgo(t *testing.T) {
 					if v != r.sent[round-age][l][at] || age > int(all[round-1][k][i].ages[at%lanes])+1 {
 						t.Fatalf("in round %d agent %d has %v from %d at age %d", round, k, v, l, age)
 					}
-					ageSum, uses = ageSum+float64(age), uses+1
+					ageSum += float64(age)
+					uses++
 				}
 			}
 		}
@@ -123,7 +125,8 @@ func TestLinkNoiseIsEachReceiversOwnAndPrivacyNoiseIsShared(t *testing.T) {
 	var at1, at2 []float64
 	for round, inboxes := range r.spied(rounds)[1:] {
 		for i, sent := range r.sent[round+1][0] {
-			at1, at2 = append(at1, inboxes[1][0].values[i]-sent), append(at2, inboxes[2][0].values[i]-sent)
+			at1 = append(at1, inboxes[1][0].values[i]-sent)
+			at2 = append(at2, inboxes[2][0].values[i]-sent)
 		}
 	}
 	near(t, "the variance of link noise", stat.Variance(at1, nil), 0.25, 0.02)
@@ -187,7 +190,9 @@ func TestTimeVaryingLinksGoBothWaysAndTakeTurns(t *testing.T) {
 
 func TestAJumpMovesTheOptimumThatFarWithinTheSubspace(t *testing.T) {
 	for name, w := range map[string]world{"consensus": {}, "overlapping": overlapping()} {
-		w.trials, w.faults, w.target = 4, `{"kind":"drift","jump":2,"from_round":5}`, func(int, int) float64 { return 0 }
+		w.trials = 4
+		w.faults = `{"kind":"drift","jump":2,"from_round":5}`
+		w.target = func(int, int) float64 { return 0 }
 		r := w.start(t).to(400)
 		// All is at rest at 0 until the jump, and then one step of 0.1 is taken.
 		near(t, name+": the error in the round of the jump", r.builder.Curve()[4].MSD, 0.81*4, 1e-9)

@@ -36,7 +36,8 @@ func (s *Schedule) redesign(ctx context.Context) (repair, error) {
 			failed = append(failed, part...)
 			continue
 		}
-		designed, worst = designed+len(part), max(worst, contraction)
+		designed += len(part)
+		worst = max(worst, contraction)
 		for i, k := range part {
 			var heard []int
 			for _, j := range matrix.Graph.Neighbours[i] {
@@ -77,9 +78,12 @@ func (s *Schedule) isolateWeak(links [][]int) (alone []int) {
 			continue
 		}
 		for _, l := range links[k] {
-			links[l], queue = slices.DeleteFunc(links[l], func(j int) bool { return j == k }), append(queue, l)
+			links[l] = slices.DeleteFunc(links[l], func(j int) bool { return j == k })
+			queue = append(queue, l)
 		}
-		links[k], isolated, alone = nil, addToSet(isolated, len(links), []int{k}), append(alone, k)
+		links[k] = nil
+		isolated = addToSet(isolated, len(links), []int{k})
+		alone = append(alone, k)
 	}
 	slices.Sort(alone)
 	return alone

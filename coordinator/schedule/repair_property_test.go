@@ -63,7 +63,10 @@ func randomNetwork(t *testing.T, random *rand.Rand) (world, bool) {
 	}
 	w := world{graph: graph.New(graph.Numbered(n), links, random.IntN(6) == 0), subspace: &subspace.Consensus{}}
 	w.rule = pick[weights.Rule](random, &weights.Optimal{}, &weights.LeastError{}, lazily{&weights.Optimal{}})
-	uneven, signed, front, back := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
+	uneven := make([]float64, n)
+	signed := make([]float64, n)
+	front := make([]float64, n)
+	back := make([]float64, n)
 	for k := range n {
 		uneven[k] = 1 + 0.3*random.Float64()
 		signed[k] = random.NormFloat64()

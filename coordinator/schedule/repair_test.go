@@ -105,7 +105,8 @@ func TestErrorsAreMeasuredFromTheSurvivorsOptimum(t *testing.T) {
 		var rows, targets, estimates []float64
 		for k, spec := range r.specs {
 			if k != 0 && k != 7 {
-				rows, targets = append(rows, r.setting.Subspace.Basis.RawRowView(k)...), append(targets, spec.Shard.Target[0])
+				rows = append(rows, r.setting.Subspace.Basis.RawRowView(k)...)
+				targets = append(targets, spec.Shard.Target[0])
 				estimates = append(estimates, r.machines[k].Estimate().V[0])
 			}
 		}
@@ -124,7 +125,8 @@ func TestAOneWayCutKeepsWhatEachStrategyConserves(t *testing.T) {
 		w.faults = `{"kind":"cut","links":[["0","1"],["2","4"]],"direction":"out"},{"kind":"crash","agents":["6"]}`
 		a, u := w.start(t).to(1).applied()
 		var left mat.Dense
-		if left.Mul(a.T(), u); !mat.EqualApprox(&left, u, 1e-12) {
+		left.Mul(a.T(), u)
+		if !mat.EqualApprox(&left, u, 1e-12) {
 			t.Errorf("%s: the columns no longer sum to 1", w.strategy)
 		}
 	}
@@ -176,7 +178,9 @@ func TestSignedWeightsStayStableOnlyBecauseAgentsCope(t *testing.T) {
 		`{"kind":"time-varying","probability":0.2,"every":200}`,
 	} {
 		w := smooth()
-		w.faults, w.trials, w.lms = faults, 2, `{"kind":"lms","dim":2,"target":{"kind":"smooth"}}`
+		w.faults = faults
+		w.trials = 2
+		w.lms = `{"kind":"lms","dim":2,"target":{"kind":"smooth"}}`
 		coping := w.start(t).to(1500).decibels(1200, 1500)
 		w.coping = `{"repair":"off","damping":"off"}`
 		if bare := w.start(t).to(1500).decibels(1200, 1500); !(coping <= -20) || bare < 0 {

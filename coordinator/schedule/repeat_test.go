@@ -80,7 +80,9 @@ func TestAmendmentsDoNotDependOnHowTheyAreAskedFor(t *testing.T) {
 
 func TestARestoredAgentCarriesOnAlike(t *testing.T) {
 	for _, w := range []world{{}, {codec: quantised}, {coping: `{"missing":"own","repair":"off"}`}, {strategy: `{"kind":"push-sum"}`}} {
-		w.noise, w.trials, w.faults = 1, 3, allAtOnce(`,"from_round":5,"to_round":20`)
+		w.noise = 1
+		w.trials = 3
+		w.faults = allAtOnce(`,"from_round":5,"to_round":20`)
 		straight, broken := w.start(t).to(25), w.start(t)
 		for round := 1; round <= 25; round++ {
 			broken.to(round).resume()
@@ -109,7 +111,8 @@ func TestLiveFaultsGiveTheBitsOfTheSameFaultsScripted(t *testing.T) {
 			add.Value.Common().FromRound = rapid.IntRange(1, 20).Draw(rt, "from")
 			lasts, removes := rapid.IntRange(0, 6).Draw(rt, "lasts"), rapid.Bool().Draw(rt, "removes")
 			for _, r := range runs {
-				if r.to(round); removes && !remove.Disabled && (remove.To == 0 || remove.To > round+1) {
+				r.to(round)
+				if removes && !remove.Disabled && (remove.To == 0 || remove.To > round+1) {
 					testkit.Must(r.schedule.Remove([]string{remove.Name}, r.save))
 				} else {
 					testkit.Must(r.schedule.Add(add, lasts, r.save))
@@ -121,7 +124,8 @@ func TestLiveFaultsGiveTheBitsOfTheSameFaultsScripted(t *testing.T) {
 		scripted := w.start(t)
 		scripted.setting.Faults = live.setting.Faults
 		scripted.boot()
-		if scripted.to(35); scripted.digest() != live.digest() || !reflect.DeepEqual(scripted.report(), live.report()) || !reflect.DeepEqual(scripted.events, live.events) {
+		scripted.to(35)
+		if scripted.digest() != live.digest() || !reflect.DeepEqual(scripted.report(), live.report()) || !reflect.DeepEqual(scripted.events, live.events) {
 			rt.Fatalf("the replay of %v differs", live.schedule.List())
 		}
 		resumed.setting.Faults = live.setting.Faults

@@ -78,8 +78,13 @@ func (s *Schedule) Measure(c curve.Curve, tallies []plan.Tally) *Report {
 func staleness(tallies []plan.Tally) Staleness {
 	var s Staleness
 	for _, t := range tallies {
-		s.Stale, s.MeanAge, s.MaxAge = s.Stale+t.Stale, s.MeanAge+t.AgeSum, max(s.MaxAge, t.MaxAge)
-		s.Own, s.Damped, s.Overtaken, s.Missed = s.Own+t.Replaced, s.Damped+t.Damped, s.Overtaken+t.Overtaken, s.Missed+t.Missed
+		s.Stale += t.Stale
+		s.MeanAge += t.AgeSum
+		s.MaxAge = max(s.MaxAge, t.MaxAge)
+		s.Own += t.Replaced
+		s.Damped += t.Damped
+		s.Overtaken += t.Overtaken
+		s.Missed += t.Missed
 	}
 	if s.Stale > 0 {
 		s.MeanAge /= s.Stale
@@ -91,8 +96,12 @@ func (e *Effect) addTallies(index int, tallies []plan.Tally) {
 	for _, t := range tallies {
 		if index < len(t.Faults) {
 			f := t.Faults[index]
-			e.Frames, e.Dropped, e.Altered = e.Frames+f.Seen, e.Dropped+f.Dropped, e.Altered+f.Altered
-			e.Delayed, e.MeanDelay, e.RoundsOut = e.Delayed+f.Delayed, e.MeanDelay+f.DelaySum, e.RoundsOut+f.Stalled
+			e.Frames += f.Seen
+			e.Dropped += f.Dropped
+			e.Altered += f.Altered
+			e.Delayed += f.Delayed
+			e.MeanDelay += f.DelaySum
+			e.RoundsOut += f.Stalled
 		}
 	}
 	if e.Delayed > 0 {

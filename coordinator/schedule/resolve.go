@@ -89,7 +89,8 @@ func validate(e *entry) error {
 }
 
 func (s *Schedule) assignName(e *entry) error {
-	if e.Name = e.choice.Value.Common().Name; e.Name == "" {
+	e.Name = e.choice.Value.Common().Name
+	if e.Name == "" {
 		e.Name = fault.DefaultName(e.choice.Kind, s.faultNames())
 	}
 	switch {

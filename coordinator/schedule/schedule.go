@@ -146,7 +146,9 @@ func (s *Schedule) Rounds() int { return s.setting.Rounds }
 func (s *Schedule) Install(p *plan.Program) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p.Faults, p.OwnForMissing, p.DampStale = nil, s.setting.Coping.Missing == fault.MissingOwn, s.damps()
+	p.Faults = nil
+	p.OwnForMissing = s.setting.Coping.Missing == fault.MissingOwn
+	p.DampStale = s.damps()
 	for _, e := range s.entries {
 		if !e.amended {
 			p.Faults = append(p.Faults, e.whole)

@@ -35,7 +35,8 @@ func (s *Schedule) chooseAgents(scope *fault.AgentScope, key fault.Key) ([]int, 
 	case scope.Agents != nil:
 		return s.findAll("agents", scope.Agents)
 	case scope.Count != nil:
-		if count = *scope.Count; count < 0 || count > n {
+		count = *scope.Count
+		if count < 0 || count > n {
 			return nil, section.Errorf("count", "cannot draw %d agents from a graph of %d", count, n)
 		}
 	}

@@ -53,7 +53,9 @@ func newTimetable(w *fault.Window, turns [][]*part, rolling bool, script *script
 
 // within returns a copy that has the start and the last round of w.
 func (t timetable) within(w *fault.Window) *timetable {
-	t.fromRound, t.toRound, t.notBefore = max(w.FromRound, 1), cmp.Or(w.ToRound, plan.Forever), 0
+	t.fromRound = max(w.FromRound, 1)
+	t.toRound = cmp.Or(w.ToRound, plan.Forever)
+	t.notBefore = 0
 	if w.Disabled {
 		t.toRound = 0
 	}

@@ -76,7 +76,8 @@ func TestAShortFormGivesTheBitsOfItsFaultsWrittenOut(t *testing.T) {
 			if w.start(t).to(7).resume().to(16).resume().to(40).digest() != want {
 				t.Errorf("with the coping %s, %s differs from %s", coping, short, long)
 			}
-			if w.faults = ""; w.start(t).to(40).digest() == want {
+			w.faults = ""
+			if w.start(t).to(40).digest() == want {
 				t.Errorf("%s does nothing", long)
 			}
 		}

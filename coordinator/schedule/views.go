@@ -157,7 +157,8 @@ func (s *Schedule) At(round int) State {
 			continue
 		}
 		absent := e.absentAt(round)
-		state.Active, state.Cut = append(state.Active, e.Name), append(state.Cut, absent.Links...)
+		state.Active = append(state.Active, e.Name)
+		state.Cut = append(state.Cut, absent.Links...)
 		down = addToSet(down, s.setting.Graph.Agents(), absent.Agents)
 		if e.isByzantine() {
 			byzantine = addToSet(byzantine, s.setting.Graph.Agents(), scopeOf(parts).Agents)

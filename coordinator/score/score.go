@@ -124,7 +124,9 @@ func (r *Report) scores(e *estimate.Estimate) (s Scores) {
 	if r.Truth == nil {
 		return s
 	}
-	s.TrueLinks, s.FalseLinks, s.MissedLinks = figure(trueLinks), figure(falseLinks), figure(missedLinks)
+	s.TrueLinks = figure(trueLinks)
+	s.FalseLinks = figure(falseLinks)
+	s.MissedLinks = figure(missedLinks)
 	s.Wrong, s.AUC = errorsOf(e.Outline(), r.Truth).Wrong, auc(ranked)
 	s.WeightError = weightError(r.Truth, func(i int) (float64, []float64) { return e.Pairs[i].Weight, e.Pairs[i].Block })
 	r.measureClasses(e, &s)
@@ -147,7 +149,8 @@ func (r *Report) measureClasses(e *estimate.Estimate, s *Scores) {
 	s.Bias = figure(bias)
 	s.Gap = figure(stat.Mean(linked, nil) - bias)
 	if len(unlinked) > 0 {
-		s.Margins.UnlinkedLow, s.Margins.UnlinkedHigh = figure(slices.Min(unlinked)), figure(slices.Max(unlinked))
+		s.Margins.UnlinkedLow = figure(slices.Min(unlinked))
+		s.Margins.UnlinkedHigh = figure(slices.Max(unlinked))
 	}
 	if len(linked) > 0 {
 		s.Margins.LinkedLow, s.Margins.LinkedHigh = figure(slices.Min(linked)), figure(slices.Max(linked))
@@ -212,7 +215,8 @@ func auc(pairs []rankedPair) Figure {
 			tiedUnlinked += num.Bit[float64](!pairs[end].linked)
 		}
 		wins += tiedLinked * (unlinked + tiedUnlinked/2)
-		linked, unlinked = linked+tiedLinked, unlinked+tiedUnlinked
+		linked += tiedLinked
+		unlinked += tiedUnlinked
 	}
 	return figure(wins / (linked * unlinked))
 }

@@ -18,7 +18,10 @@ import (
 func found(ab, ac, bc float64) *estimate.Result {
 	r := &estimate.Result{Names: []string{"=a", "b", "c"}, Samples: 100}
 	for _, p := range []estimate.Pair{{To: 1, Weight: ab}, {To: 2, Weight: ac}, {From: 1, Weight: ab}, {From: 1, To: 2, Weight: bc}, {From: 2, Weight: ac}, {From: 2, To: 1, Weight: bc}} {
-		p.Samples, p.Score, p.Linked, p.StdError = 100, p.Weight, p.Weight > 0.2, 0.01
+		p.Samples = 100
+		p.Score = p.Weight
+		p.Linked = p.Weight > 0.2
+		p.StdError = 0.01
 		r.Pairs = append(r.Pairs, p)
 	}
 	r.Granger = r.Estimate

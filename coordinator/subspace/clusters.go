@@ -28,7 +28,8 @@ func (c *Clusters) Build(s Setting) (*Subspace, error) {
 			if err != nil {
 				return nil, section.Within(key, err)
 			}
-			if dim = cmp.Or(dim, s.Dims[k]); s.Dims[k] != dim {
+			dim = cmp.Or(dim, s.Dims[k])
+			if s.Dims[k] != dim {
 				return nil, section.Errorf(key, "agent %q has %d entries and agent %q has %d, so they cannot estimate one vector", names[0], dim, name, s.Dims[k])
 			}
 			if !groups.join(k) {

@@ -136,7 +136,8 @@ func independent(columns [][]float64) (basis [][]float64, notes []string, err er
 		}
 		linalg.Normalise(column)
 		original := slices.Clone(column)
-		if basis = linalg.Extend(basis, column, negligible); len(basis) == j {
+		basis = linalg.Extend(basis, column, negligible)
+		if len(basis) == j {
 			return nil, nil, fmt.Errorf("column %d of the basis is a mix of those before it, so the basis lacks full rank; take it out", j+1)
 		}
 		if fresh := linalg.Dot(original, column); fresh < rounded {
@@ -162,7 +163,8 @@ func Places(labels []string, rows int, g *graph.Graph, dims []int) ([]int, error
 		if _, found := known[label]; found {
 			named++
 		}
-		from0, from1 = from0 && label == strconv.Itoa(i), from1 && label == strconv.Itoa(i+1)
+		from0 = from0 && label == strconv.Itoa(i)
+		from1 = from1 && label == strconv.Itoa(i+1)
 	}
 	places, offsets := make([]int, rows), Offsets(dims)
 	next := slices.Clone(offsets)

@@ -29,7 +29,8 @@ func (p *Polynomial) Build(s Setting) (*Subspace, error) {
 	var ranks []int
 	for range p.Degree {
 		latest := basis[from:]
-		from, ranks = len(basis), append(ranks, len(basis))
+		from = len(basis)
+		ranks = append(ranks, len(basis))
 		for _, lower := range latest {
 			for _, axis := range axes {
 				product := make([]float64, n)

@@ -53,7 +53,8 @@ func wantSpan(t *testing.T, u *Subspace, vectors ...[]float64) {
 	}
 	for _, v := range vectors {
 		projected := slices.Clone(v)
-		if u.Project(projected); !floats.EqualApprox(projected, v, 1e-9) {
+		u.Project(projected)
+		if !floats.EqualApprox(projected, v, 1e-9) {
 			t.Errorf("%.3g is projected to %.3g", v, projected)
 		}
 	}
@@ -61,7 +62,8 @@ func wantSpan(t *testing.T, u *Subspace, vectors ...[]float64) {
 
 func TestConsensusProjectsOnTheMean(t *testing.T) {
 	u, w := build(t, &Consensus{}, on(t, path(3), 2)), []float64{1, 10, 2, 20, 6, 30}
-	if u.Project(w); !floats.EqualApprox(w, []float64{3, 20, 3, 20, 3, 20}, 1e-14) || !u.IsConsensus() {
+	u.Project(w)
+	if !floats.EqualApprox(w, []float64{3, 20, 3, 20, 3, 20}, 1e-14) || !u.IsConsensus() {
 		t.Errorf("got %v", w)
 	}
 	wantSpan(t, u.InBlocks(), []float64{1, 0, 1, 0, 1, 0}, []float64{0, 1, 0, 1, 0, 1})
@@ -90,7 +92,8 @@ func TestLowerRanksSkipEqualEigenvalues(t *testing.T) {
 func TestClusters(t *testing.T) {
 	clusters := &Clusters{Clusters: [][]section.Name{{"0", "2"}}}
 	u := build(t, clusters, on(t, path(3), 1))
-	if wantSpan(t, u, []float64{1, 0, 1}, []float64{0, 1, 0}); len(u.Notes) != 1 {
+	wantSpan(t, u, []float64{1, 0, 1}, []float64{0, 1, 0})
+	if len(u.Notes) != 1 {
 		t.Errorf("want a note of the agent in no cluster, got %q", u.Notes)
 	}
 	wantSpan(t, build(t, clusters, on(t, path(3), 2, 1, 2)), []float64{1, 0, 0, 1, 0}, []float64{0, 1, 0, 0, 1}, []float64{0, 0, 1, 0, 0})
@@ -115,7 +118,8 @@ func TestPolynomialsFarFromTheOrigin(t *testing.T) {
 		point[0], point[1] = 1024*x+5e6, 1024*y-3e6
 	}
 	u := build(t, &Polynomial{Degree: 2}, s)
-	if wantSpan(t, u, monomials...); !slices.Equal(u.Ranks, []int{1, 3}) {
+	wantSpan(t, u, monomials...)
+	if !slices.Equal(u.Ranks, []int{1, 3}) {
 		t.Errorf("the lower ranks are %v", u.Ranks)
 	}
 }

@@ -61,7 +61,8 @@ func (c *cache) find(key [sha256.Size]byte) *design.Solution {
 func (c *cache) keep(e cached) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.entries, c.bytes = append(c.entries, e), c.bytes+e.bytes
+	c.entries = append(c.entries, e)
+	c.bytes += e.bytes
 	for c.bytes > c.maxBytes {
 		c.bytes -= c.entries[0].bytes
 		c.entries = slices.Delete(c.entries, 0, 1)

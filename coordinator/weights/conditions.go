@@ -133,7 +133,8 @@ func (v view) bipartite() bool {
 				return false
 			}
 			if sides[j] == 0 {
-				sides[j], queue = -sides[queue[0]], append(queue, j)
+				sides[j] = -sides[queue[0]]
+				queue = append(queue, j)
 			}
 		}
 	}

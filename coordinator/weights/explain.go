@@ -128,7 +128,8 @@ func (s Setting) weakAgents(d *designed, need float64) []WeakAgent {
 			degree := len(p.Neighbours[i])
 			few := ceiling < need || p == worst && p.rank() > 1 && degree <= p.rank()
 			if k := p.agents[i]; few && (degree > 0 || p.Directed) && !listed[k] {
-				weak, listed[k] = append(weak, WeakAgent{Name: s.Graph.Names[k], Neighbours: len(s.Graph.Neighbours[k])}), true
+				weak = append(weak, WeakAgent{Name: s.Graph.Names[k], Neighbours: len(s.Graph.Neighbours[k])})
+				listed[k] = true
 			}
 		}
 	}

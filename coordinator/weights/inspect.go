@@ -92,7 +92,8 @@ func Inspect(m *Matrix, u *subspace.Subspace) Properties {
 	}
 	apart := -1
 	if p.right == nil || p.left == nil {
-		if apart = v.disconnectedAgent(); apart >= 0 {
+		apart = v.disconnectedAgent()
+		if apart >= 0 {
 			p.Radius = max(p.Radius, 1)
 		}
 	}

@@ -169,7 +169,8 @@ func (p *part) supports(g *graph.Graph, gap float64) [][2]int {
 			}
 		}
 		if best >= 0 {
-			pairs, ceilings[best] = append(pairs, [2]int{i, best}), 1
+			pairs = append(pairs, [2]int{i, best})
+			ceilings[best] = 1
 		}
 	}
 	return pairs
@@ -182,7 +183,8 @@ func (p *part) nearest(g *graph.Graph, i int) []int {
 	for queue := []int{p.agents[i]}; len(queue) > 0; queue = queue[1:] {
 		for _, l := range g.Neighbours[queue[0]] {
 			if hops[l] == g.Agents() {
-				hops[l], queue = hops[queue[0]]+1, append(queue, l)
+				hops[l] = hops[queue[0]] + 1
+				queue = append(queue, l)
 			}
 		}
 	}

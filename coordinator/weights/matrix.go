@@ -91,7 +91,9 @@ func (m *Matrix) sparse(blocks bool) *linalg.Sparse {
 			add := func(l, at int) (next int) {
 				first, width, size := lay.offsets[l]+i, 1, 1
 				if row.Blocks {
-					first, width, size = lay.offsets[l], lay.dim(l), lay.dim(k)*lay.dim(l)
+					first = lay.offsets[l]
+					width = lay.dim(l)
+					size = lay.dim(k) * lay.dim(l)
 				}
 				from := at + (i*width)%size
 				for j, v := range row.Values[from : from+width] {

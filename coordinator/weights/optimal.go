@@ -103,7 +103,8 @@ func (s Setting) design(ctx context.Context, goal design.Goal) (*designed, error
 	d := &designed{parts: split(s.Graph, s.Subspace), gap: 1}
 	iteration := 0
 	progress := func(gap float64) {
-		if iteration++; s.Progress != nil {
+		iteration++
+		if s.Progress != nil {
 			s.Progress(iteration, min(gap, d.gap))
 		}
 	}
@@ -121,7 +122,8 @@ func (s Setting) design(ctx context.Context, goal design.Goal) (*designed, error
 		if err != nil {
 			return nil, err
 		}
-		if d.solutions = append(d.solutions, solution); solution.Gap < d.gap {
+		d.solutions = append(d.solutions, solution)
+		if solution.Gap < d.gap {
 			d.worst, d.gap = i, solution.Gap
 		}
 		if d.gap == 0 || d.gap < goal.Enough {

@@ -189,7 +189,8 @@ func TestDesignStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	s, last := smooth(reference("geo100"), 3), 0
 	s.Progress = func(iteration int, _ float64) {
-		if last = iteration; iteration == 2 {
+		last = iteration
+		if iteration == 2 {
 			cancel()
 		}
 	}
@@ -204,7 +205,8 @@ func TestPastTheLimit(t *testing.T) {
 	wantError(t, err, "2001 rows are past the limit")
 
 	s := setting(g, &subspace.Consensus{}, 1)
-	m, plain := testkit.Must((&Optimal{}).Build(t.Context(), s)), testkit.Must((&Metropolis{Rho: 1}).Build(t.Context(), s))
+	m := testkit.Must((&Optimal{}).Build(t.Context(), s))
+	plain := testkit.Must((&Metropolis{Rho: 1}).Build(t.Context(), s))
 	same := slices.EqualFunc(m.Sparse().Values, plain.Sparse().Values, func(a, b float64) bool { return math.Abs(a-b) < 1e-14 })
 	if !same || len(m.Notes) != 1 || !strings.Contains(m.Notes[0], "Metropolis") {
 		t.Errorf("want Metropolis weights with a note, got the notes %q", m.Notes)

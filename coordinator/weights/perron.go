@@ -19,7 +19,8 @@ const (
 // rows that sum to 1. It returns nil if there is more than one, or it cannot be found.
 // A is reversible if p_k·a_kl = p_l·a_lk throughout.
 func Perron(a *linalg.Sparse) (p []float64, reversible bool) {
-	if p = balanceAlongTree(a); p != nil {
+	p = balanceAlongTree(a)
+	if p != nil {
 		return p, true
 	}
 	transpose := a.Transpose()

@@ -27,7 +27,8 @@ func randomSetting(r *rand.Rand) (Setting, error) {
 	if err != nil {
 		return Setting{}, err
 	}
-	if n = g.Agents(); r.IntN(4) == 0 {
+	n = g.Agents()
+	if r.IntN(4) == 0 {
 		g = oneWayInPart(g, r)
 	}
 	s := subspace.Setting{Graph: g, Dims: slices.Repeat([]int{1 + r.IntN(2)}, n)}
@@ -78,7 +79,8 @@ func oneWayInPart(g *graph.Graph, r *rand.Rand) *graph.Graph {
 		links = append(links, [][]graph.Link{both, both, both[:1], both[1:]}[r.IntN(4)]...)
 	}
 	directed := graph.New(g.Names, links, true)
-	if directed.Positions = g.Positions; len(directed.Components()) > 1 {
+	directed.Positions = g.Positions
+	if len(directed.Components()) > 1 {
 		return g
 	}
 	return directed

@@ -20,7 +20,8 @@ func (v view) repaired() (*linalg.Sparse, string) {
 	worst := 0.0
 	for _, c := range []condition{rightCondition, leftCondition} {
 		if size := worstResidual(v.side(c), v.basis).size; size <= maxRounding {
-			near, worst = append(near, c), max(worst, size)
+			near = append(near, c)
+			worst = max(worst, size)
 		}
 	}
 	if worst <= 1e-13 {

@@ -164,7 +164,8 @@ func TestNoOneIsCalledSlowAfterAnOutage(t *testing.T) {
 		w.pass(4*time.Second, each)
 		w.states, w.link = sound, transport.Link{}
 		for range 20 {
-			if w.pass(proto.HeartbeatPeriod, func(*cluster) {}); w.diagnosis != nil {
+			w.pass(proto.HeartbeatPeriod, func(*cluster) {})
+			if w.diagnosis != nil {
 				t.Errorf("%s is back, and the diagnosis is %+v", name, w.diagnosis)
 				break
 			}

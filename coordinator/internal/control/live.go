@@ -126,7 +126,8 @@ func (m *Machine) Watch(w proto.Watch) (proto.Watch, error) {
 		return w, ErrOver
 	}
 	late := max(m.horizon+1-w.From, 0)
-	w.From, w.To = w.From+late, w.To+late
+	w.From += late
+	w.To += late
 	m.watches = append(m.watches, w)
 	return w, nil
 }

@@ -48,7 +48,9 @@ type times struct {
 func New(s Setting) (*Network, error) {
 	p, kinds := s.Program, s.Kinds
 	p.Trials, p.Groups = 1, 0
-	p.Faults, p.Scoring, p.SteadyFrom = nil, plan.Scoring{}, 0
+	p.Faults = nil
+	p.Scoring = plan.Scoring{}
+	p.SteadyFrom = 0
 	p.Task = section.Packed{Kind: "flat", JSON: []byte("{}")}
 	kinds.Tasks = section.Table[learn.Task]{{Name: p.Task.Kind, New: func() learn.Task { return &flat{} }}}
 	if _, isProgram := s.Strategy.(io.Closer); isProgram {
@@ -78,7 +80,8 @@ func New(s Setting) (*Network, error) {
 		if err != nil {
 			return nil, err
 		}
-		n.nodes, n.heard = append(n.nodes, made), append(n.heard, spec.Neighbours)
+		n.nodes = append(n.nodes, made)
+		n.heard = append(n.heard, spec.Neighbours)
 	}
 	return n, nil
 }

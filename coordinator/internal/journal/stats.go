@@ -175,7 +175,8 @@ func (s *Stats) describe(d *disruption) schedule.Window {
 	switch {
 	case stalls >= overrunStalls && 4*stalls >= span-skipped:
 		needs := (s.clock.Period * time.Duration(span) / time.Duration(max(span-skipped, 1))).Round(time.Microsecond)
-		w.Kind, w.Where = Overrun, fmt.Sprintf("%v cannot keep the period of %v, and takes about %v a round", host, s.clock.Period, needs)
+		w.Kind = Overrun
+		w.Where = fmt.Sprintf("%v cannot keep the period of %v, and takes about %v a round", host, s.clock.Period, needs)
 	case skipped > 0:
 		w.Kind, w.Where = Stall, fmt.Sprintf("%v stood still and skipped %d rounds", host, skipped)
 	}

@@ -126,7 +126,9 @@ func (b ByLink[T]) between(senders, receivers names) (best *section.Span[T], err
 		switch {
 		case !given || fit < bestFit:
 		case fit > bestFit:
-			best, bestFit, tied = &span, fit, false
+			best = &span
+			bestFit = fit
+			tied = false
 		case span != *best:
 			tied = true
 		}

@@ -91,7 +91,8 @@ func TestTheEntryThatFitsALinkBestHolds(t *testing.T) {
 func TestDevicesAreSetByAgentAndGroup(t *testing.T) {
 	p := mustPlan(t, four+"network: {compute: {default: 10ms, b: 20ms, 3: 1s}, uplink: {a: 1Mbit/s, b: 2Mbit/s}, downlink: 1kB/s}", nil)
 	for k, want := range []plan.Device{{Compute: 0.01, Uplink: 1e6}, {Compute: 0.01, Uplink: 1e6}, {Compute: 0.02, Uplink: 2e6}, {Compute: 1, Uplink: 2e6}} {
-		if want.Downlink = 8000; p.Agents[k].Device != want {
+		want.Downlink = 8000
+		if p.Agents[k].Device != want {
 			t.Errorf("agent %d has %+v, want %+v", k, p.Agents[k].Device, want)
 		}
 	}

@@ -70,7 +70,8 @@ func PredictCurve(m Model, rounds, trials int) Curve {
 			round += 1 << doublings
 			workLeft -= leapWork
 		}
-		if workLeft -= roundWork; workLeft < 0 {
+		workLeft -= roundWork
+		if workLeft < 0 {
 			return nil
 		}
 		round++

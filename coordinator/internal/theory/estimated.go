@@ -46,7 +46,8 @@ func (r *regression) estimated() (Prediction, bool) {
 	trace, ok := c.trace(noise)
 	if trace > 0 {
 		feedback := trace / agents * returned / linalg.Sum(noise)
-		trace, ok = trace/(1-feedback), ok && feedback < 0.5
+		trace /= 1 - feedback
+		ok = ok && feedback < 0.5
 	}
 	return Prediction{MSD: (trace + bias) / agents, MSDTarget: (trace + linalg.Sum(offTarget)) / agents, Method: Estimated}, ok
 }
@@ -109,7 +110,8 @@ func (c *sparseRecursion) mean() (bias float64, offTarget []float64, ok bool) {
 		for k := range x {
 			shift := x[k] / c.root[k]
 			off := c.Optimum[k][d] + shift - c.target(k)[d]
-			bias, offTarget[k] = bias+shift*shift, offTarget[k]+off*off
+			bias += shift * shift
+			offTarget[k] += off * off
 		}
 	}
 	return bias, offTarget, true
@@ -120,7 +122,8 @@ func (c *sparseRecursion) mean() (bias float64, offTarget []float64, ok bool) {
 func (c *sparseRecursion) trace(noise []float64) (float64, bool) {
 	scale, outer := make([]float64, len(noise)), 0.0
 	for k, root := range c.root {
-		scale[k], outer = math.Sqrt(noise[k])/root, outer+1/(root*root*float64(len(noise)))
+		scale[k] = math.Sqrt(noise[k]) / root
+		outer += 1 / (root * root * float64(len(noise)))
 	}
 	ok, b := true, make([]float64, len(noise))
 	response := func(z []float64) float64 {

@@ -39,7 +39,8 @@ func (c *recursion) steady() ([]moments, bool) {
 	state := make([]moments, len(c.channels))
 	for i, ch := range c.channels {
 		var vanish bool
-		if ch.powers, vanish = powersOf(times(c.combine, ch.adapt.Dense())); !vanish {
+		ch.powers, vanish = powersOf(times(c.combine, ch.adapt.Dense()))
+		if !vanish {
 			return nil, false
 		}
 		state[i] = moments{ch.steadyMean(), c.square()}
@@ -143,7 +144,8 @@ func (ch *channel) roundsUntil(x *mat.Dense, floor float64) int {
 	rounds := 1
 	for j, power := range slices.Backward(ch.powers) {
 		for next := linalg.Product(power, x); energy(next) > floor; next = linalg.Product(power, x) {
-			x, rounds = next, rounds+1<<j
+			x = next
+			rounds += 1 << j
 		}
 	}
 	return rounds

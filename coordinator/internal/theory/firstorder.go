@@ -108,7 +108,8 @@ func (m Model) noiseEnergy(w *whitener, floor float64) (inSubspace, perAgent flo
 	size := m.Subspace.Dimension()
 	rounds := min(max(2, noiseNumbers/noiseLanes/size), maxFirstOrderWork/(8*noiseLanes*len(w.w)))
 	if _, costly := m.Costs[0].(learn.Costly); costly {
-		if rounds = min(rounds, costlyGradients/(noiseLanes*len(m.Costs))); rounds*noiseLanes*size < fewestNoiseNumbers {
+		rounds = min(rounds, costlyGradients/(noiseLanes*len(m.Costs)))
+		if rounds*noiseLanes*size < fewestNoiseNumbers {
 			return 0, 0
 		}
 	}

@@ -44,7 +44,8 @@ func split(g *graph.Graph, task learn.Task, source subspace.Source, files testki
 	problem := testkit.Must(task.Split(learn.Setting{Seed: 1, Names: g.Names, Neighbours: g.Neighbours, Files: files}))
 	m, dims := Model{Shards: problem.Shards, Seed: 1}, []int{}
 	for _, shard := range problem.Shards {
-		m.Costs, dims = append(m.Costs, testkit.Must(task.Cost(shard))), append(dims, shard.Dim)
+		m.Costs = append(m.Costs, testkit.Must(task.Cost(shard)))
+		dims = append(dims, shard.Dim)
 	}
 	m.Subspace = testkit.Must(source.Build(subspace.Setting{Graph: g, Dims: dims, Files: files}))
 	return m
@@ -66,7 +67,8 @@ func TestOptimumOfLMSIsEquation48(t *testing.T) {
 	} {
 		var h, target []float64
 		for _, shard := range m.Shards {
-			h, target = append(h, slices.Repeat(shard.Values[:1], shard.Dim)...), append(target, shard.Target...)
+			h = append(h, slices.Repeat(shard.Values[:1], shard.Dim)...)
+			target = append(target, shard.Target...)
 		}
 		u := m.Subspace.InBlocks().Basis
 		var uh, hessian, pull, z, want mat.Dense

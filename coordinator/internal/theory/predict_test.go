@@ -59,7 +59,8 @@ func simulate(m Model, lanes, skip, rounds int) (msd, msdTarget float64) {
 		mat.NewDense(rows, len(w.V)/rows, w.V).Mul(a, mat.NewDense(rows, len(w.V)/rows, psi.V))
 		for i, v := range w.V {
 			if d, e := v-optimum[i/lanes], v-target[i/lanes]; step.Round > skip {
-				msd, msdTarget = msd+d*d, msdTarget+e*e
+				msd += d * d
+				msdTarget += e * e
 			}
 		}
 	}
@@ -137,11 +138,13 @@ func TestMiniBatchesWithoutDisagreement(t *testing.T) {
 	if msd, _ := simulate(m, 128, p.SettleRounds, 1500); p.Method != Linearised || !(math.Abs(decibels(msd/p.MSD)) <= 0.3) {
 		t.Errorf("predicted %+v, measured %g", p, msd)
 	}
-	if m.StepSize = 10; Predict(m).Method != "" {
+	m.StepSize = 10
+	if Predict(m).Method != "" {
 		t.Error("a step size that diverges has a prediction")
 	}
 	m = complete(split(g, fit("least-squares", 0, 0), &subspace.Consensus{}, files), g, &weights.Projection{}, 0.02)
-	if p = Predict(m); p.MSD != 0 || p.Method != "" || p.SettleRounds == 0 {
+	p = Predict(m)
+	if p.MSD != 0 || p.Method != "" || p.SettleRounds == 0 {
 		t.Errorf("exact gradients have no first-order error, but got %+v", p)
 	}
 }
@@ -200,7 +203,8 @@ func TestLargeDirectedNetworksHaveTheFirstOrderOnlyWhereItHolds(t *testing.T) {
 	m := complete(split(g, lms(false, 5), &subspace.Consensus{}, nil), g, &weights.OutDegree{}, 0.01)
 	var h, hv float64
 	for _, shard := range m.Shards {
-		h, hv = h+shard.Values[0], hv+shard.Values[0]*shard.Values[1]
+		h += shard.Values[0]
+		hv += shard.Values[0] * shard.Values[1]
 	}
 	if p := Predict(m); p.MSD != 0 || p.Method != "" || p.SettleRounds == 0 {
 		t.Errorf("agents that are far from agreeing have the prediction %+v", p)
@@ -246,7 +250,8 @@ func TestLeastErrorHasTheLowerErrorOnMostNetworks(t *testing.T) {
 			if _, err := (&weights.Optimal{}).Build(t.Context(), weights.Setting{Graph: g, Subspace: m.Subspace}); err != nil {
 				continue
 			}
-			fastest, least := Predict(complete(m, g, &weights.Optimal{}, 0.01)), Predict(complete(m, g, &weights.LeastError{}, 0.01))
+			fastest := Predict(complete(m, g, &weights.Optimal{}, 0.01))
+			least := Predict(complete(m, g, &weights.LeastError{}, 0.01))
 			gain := decibels(fastest.MSD / least.MSD)
 			if gain < -0.1 {
 				t.Logf("seed %d, graph kind %d, rank %d: %.2f dB", seed, seed%3, m.Subspace.Rank(), gain)

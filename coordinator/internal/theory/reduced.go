@@ -18,7 +18,8 @@ func all[T any](costs []learn.Cost) []T {
 	typed := make([]T, len(costs))
 	for k, cost := range costs {
 		var ok bool
-		if typed[k], ok = cost.(T); !ok {
+		typed[k], ok = cost.(T)
+		if !ok {
 			return nil
 		}
 	}

@@ -67,13 +67,16 @@ func (w *whitener) refresh(z, g []float64) error {
 
 // calibrate finds the scale of each coordinate, and starts the axes from it.
 func (w *whitener) calibrate(z, g []float64) error {
-	w.units, w.axes, w.size = make([]float64, len(z)), linalg.Identity(len(z)), 1
+	w.units = make([]float64, len(z))
+	w.axes = linalg.Identity(len(z))
+	w.size = 1
 	for j, axis := range linalg.Columns(w.axes) {
 		// Seek a step that changes the gradient by far more than rounding, and far less than itself.
 		t, curvature := differenceStep, 0.0
 		for range 12 {
 			next := t * 1e4
-			if curvature = w.curvature(z, t, axis)[j]; curvature > 0 {
+			curvature = w.curvature(z, t, axis)[j]
+			if curvature > 0 {
 				next = differenceStep * max(1/math.Sqrt(curvature), math.Abs(g[j])/curvature)
 				if next > t/1e3 && next < t*1e3 {
 					break

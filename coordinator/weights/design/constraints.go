@@ -45,7 +45,8 @@ func newLocal(basis *mat.Dense, rows []int) local {
 		if value > rankTolerance {
 			mix := make([]float64, rank)
 			linalg.AddScaled(mix, 1/value, mat.Col(nil, j, &right))
-			l.span, l.mix = append(l.span, mat.Col(nil, j, &left)), append(l.mix, mix)
+			l.span = append(l.span, mat.Col(nil, j, &left))
+			l.mix = append(l.mix, mix)
 		}
 	}
 	return l
@@ -91,7 +92,8 @@ func newConstraints(p Problem, pattern *pattern) *constraints {
 	c := &constraints{pattern: pattern, first: []int{0}, entries: make([]float64, len(pattern.variable))}
 	for i := range p.Neighbours {
 		l := newLocal(p.Basis, p.Around(i))
-		c.locals, c.first = append(c.locals, l), append(c.first, c.first[i]+len(l.span))
+		c.locals = append(c.locals, l)
+		c.first = append(c.first, c.first[i]+len(l.span))
 	}
 	c.misses = make([]float64, c.first[len(c.locals)])
 	return c

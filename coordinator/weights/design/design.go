@@ -127,7 +127,8 @@ func (p Problem) CheckSize() error {
 	rows, rank := p.Basis.Dims()
 	links, equations, copies := 0, 0, 1
 	for _, neighbours := range p.Neighbours {
-		links, equations = links+len(neighbours), equations+min(rank, 1+len(neighbours))
+		links += len(neighbours)
+		equations += min(rank, 1+len(neighbours))
 	}
 	if p.Directed {
 		links, copies = 2*links, 2
@@ -155,7 +156,8 @@ func (s *solver) run(ctx context.Context, goal Goal, progress func(gap float64))
 	leastUncertainty, lastGain := math.Inf(1), 0
 	for iteration := 0; ctx.Err() == nil; iteration++ {
 		if s.gap > max(best.Gap, MinGap) {
-			best.Gap, x = s.gap, append(x[:0], s.x...)
+			best.Gap = s.gap
+			x = append(x[:0], s.x...)
 		}
 		best.Bound = max(s.bound(best.Bound), best.Gap)
 		if uncertainty := best.Bound - best.Gap; uncertainty < 0.95*leastUncertainty {
@@ -173,7 +175,8 @@ func (s *solver) run(ctx context.Context, goal Goal, progress func(gap float64))
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if best.Strain = s.strain(); s.half == 0 {
+	best.Strain = s.strain()
+	if s.half == 0 {
 		best.Wanted = s.wanted()
 	}
 	if x != nil {

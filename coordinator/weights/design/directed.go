@@ -14,7 +14,8 @@ func (p Problem) doubled() Problem {
 	twice := Problem{Neighbours: make([][]int, 2*n), Basis: mat.NewDense(2*n, 2*rank, nil), half: n}
 	for i := range n {
 		for _, j := range p.Around(i) {
-			twice.Neighbours[i], twice.Neighbours[n+j] = append(twice.Neighbours[i], n+j), append(twice.Neighbours[n+j], i)
+			twice.Neighbours[i] = append(twice.Neighbours[i], n+j)
+			twice.Neighbours[n+j] = append(twice.Neighbours[n+j], i)
 		}
 		copy(twice.Basis.RawRowView(i), p.Basis.RawRowView(i))
 		copy(twice.Basis.RawRowView(n + i)[rank:], p.Basis.RawRowView(i))

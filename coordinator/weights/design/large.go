@@ -68,7 +68,9 @@ func leastErrorSparse(ctx context.Context, p Problem, progress func(gap float64)
 			f = math.MaxFloat64
 		}
 		if gap > 0 && f < least {
-			best.A, best.Gap, least = pattern.weightsOf(x, 0), gap, f
+			best.A = pattern.weightsOf(x, 0)
+			best.Gap = gap
+			least = f
 		}
 		if progress != nil {
 			progress(best.Gap)

@@ -57,7 +57,8 @@ func TestTheMethodForLargeNetworksBeatsTheCliqueRule(t *testing.T) {
 	pattern := newPattern(p)
 	plain := make([]float64, len(pattern.pairs))
 	pattern.gather(plain, 1, newCliqueSum(p, pattern).matrix().Values)
-	tuned, cliques := exactGain(t, solution.A, u.Basis), exactGain(t, pattern.weightsOf(plain, 0), u.Basis)
+	tuned := exactGain(t, solution.A, u.Basis)
+	cliques := exactGain(t, pattern.weightsOf(plain, 0), u.Basis)
 	t.Logf("%d agents, %d links: F is %.4g, and %.4g by the clique rule", agents, len(g.Links()), tuned, cliques)
 	if p.CheckSize() == nil {
 		best, err := leastError(t.Context(), p, Goal{}, nil)

@@ -141,7 +141,10 @@ func (n *newton) factorise() {
 		row, i, j := n.factor[v], int(pair[0]), int(pair[1])
 		clear(row)
 		for _, side := range n.sides {
-			xi, xj, si, sj := side.dual.RawRowView(i), side.dual.RawRowView(j), side.inverse.RawRowView(i), side.inverse.RawRowView(j)
+			xi := side.dual.RawRowView(i)
+			xj := side.dual.RawRowView(j)
+			si := side.inverse.RawRowView(i)
+			sj := side.inverse.RawRowView(j)
 			for w, other := range pairs[:len(row)] {
 				k, l := other[0], other[1]
 				row[w] += xi[k]*sj[l] + xi[l]*sj[k] + xj[k]*si[l] + xj[l]*si[k]

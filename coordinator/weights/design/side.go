@@ -51,7 +51,8 @@ func newSide(f *common, sign, offset, trace float64) *side {
 	s.dual.Sub(s.dual, f.projection)
 	s.dual.Scale(trace/mat.Trace(s.dual), s.dual)
 	for _, j := range f.pattern.unit.Columns {
-		s.dualRows, s.inverseRows = append(s.dualRows, s.dual.RawRowView(int(j))), append(s.inverseRows, s.inverse.RawRowView(int(j)))
+		s.dualRows = append(s.dualRows, s.dual.RawRowView(int(j)))
+		s.inverseRows = append(s.inverseRows, s.inverse.RawRowView(int(j)))
 	}
 	return s
 }

@@ -140,7 +140,8 @@ func (s *solver) direction(ctx context.Context, guess []float64, residual, share
 		side.findChange(t.l, t.gap)
 		dual[i], slack[i] = side.stepLimits(t.l, t.gap)
 	})
-	t.dual, t.slack = min(1, share*min(dual[lower], dual[upper])), min(1, share*min(slack[lower], slack[upper]))
+	t.dual = min(1, share*min(dual[lower], dual[upper]))
+	t.slack = min(1, share*min(slack[lower], slack[upper]))
 	return t
 }
 
@@ -157,7 +158,8 @@ func (s *solver) take(t step) bool {
 	if !ok {
 		return false
 	}
-	s.x, s.gap = x, s.gap+slack*t.gap
+	s.x = x
+	s.gap += slack * t.gap
 	dual, ok := s.shorten(t.dual, func(share float64) func(*side) bool {
 		return func(side *side) bool { return side.factoriseDual(share) }
 	})
