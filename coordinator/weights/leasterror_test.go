@@ -121,13 +121,13 @@ func BenchmarkDesignGeo200AtRank3(b *testing.B) {
 func TestTheNoiseGainCountsNothingForEntriesThatAreNotShared(t *testing.T) {
 	ring := generated(&graph.Ring{Size: size(6), Reach: 1}, 1)
 	consensus := smooth(ring, 1)
-	want := gainBySVD(must((&LeastError{}).Build(t.Context(), consensus)), consensus.Subspace)
+	want := gainBySVD(testkit.Must((&LeastError{}).Build(t.Context(), consensus)), consensus.Subspace)
 
 	s := setting(ring, &subspace.Overlapping{Shared: []subspace.Shared{{Entries: []int{0}}}}, 90)
 	if s.Subspace.Own == nil {
 		t.Fatal("the basis is small enough to be kept in full")
 	}
-	if got, ok := NoiseGain(must((&LeastError{}).Build(t.Context(), s)), s.Subspace); !ok || math.Abs(got/want-1) > 1e-6 {
+	if got, ok := NoiseGain(testkit.Must((&LeastError{}).Build(t.Context(), s)), s.Subspace); !ok || math.Abs(got/want-1) > 1e-6 {
 		t.Errorf("F is %v, %v; want %v", got, ok, want)
 	}
 }
