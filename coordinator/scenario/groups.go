@@ -27,7 +27,7 @@ func (d decoder) expandGroups(n *node, v reflect.Value, path string) (err error)
 		names, ok = &taps.Names, true
 	}
 	keys := strings.Split(path, ".")
-	if !ok || keys[0] == "task" || slices.Contains(keys[1:], "links") { // those name columns, and pairs
+	if !ok || keys[0] == "task" || slices.Contains(keys, "links") { // those name columns, and pairs
 		return nil
 	}
 	groups := d.groups

@@ -211,6 +211,15 @@ func TestNamesStayAsTyped(t *testing.T) {
 	}
 }
 
+func TestALiveFaultReadsAsInTheScenario(t *testing.T) {
+	for _, text := range []string{"{kind: cut, links: [[eu, us]]}", "{kind: cut, links: [[0..1, 5]]}", "{kind: crash, agents: [eu]}"} {
+		s := mustDecode(t, "graph: {kind: ring, agents: 6}\ngroups: {eu: [0..2], us: [3..5]}\nfaults: ["+text+"]")
+		if live, err := s.DecodeFault(text); err != nil || !reflect.DeepEqual(live, s.Faults[0]) {
+			t.Errorf("%s reads as %+v, %v; want %+v", text, live.Value, err, s.Faults[0].Value)
+		}
+	}
+}
+
 func TestPathsAreRelativeToWhereTheyWereWritten(t *testing.T) {
 	d, err := Read(strings.NewReader(`graph: {file: data\net.edges}`), filepath.Join("study", "s.yaml"))
 	if err != nil {
