@@ -34,6 +34,8 @@ type feeder struct {
 	// inGap says that no round has had a value since the last gap began.
 	inGap         bool
 	gaps, missing int
+
+	overlaps overlapFinder
 }
 
 // A missing value is bridged by the last one for so many rounds. After that its

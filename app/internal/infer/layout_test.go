@@ -144,3 +144,31 @@ func TestOtherShapesOfSeries(t *testing.T) {
 		}
 	}
 }
+
+func TestOverlappingExportsAreNoted(t *testing.T) {
+	const header = "date,a,b,c,d"
+	lines := chain(1, layoutRows, 0)
+	export := func(from, to int) string {
+		return table(header, lines[from:to], func(row int) string { return date(from + row) })
+	}
+	atRest := func(seed uint64) string {
+		return table(header, append(chain(seed, layoutRows, 0), "0,0,0,0", "0,0,0,0"), date)
+	}
+	for name, c := range map[string]struct {
+		files []string
+		noted bool
+	}{
+		"rolling":               {[]string{export(0, 300), export(100, 400)}, true},
+		"growing":               {[]string{export(0, 300), export(0, 400)}, true},
+		"the same twice":        {[]string{export(0, 400), export(0, 400)}, true},
+		"joined in one file":    {[]string{export(0, 300) + strings.TrimPrefix(export(100, 400), header+"\n")}, true},
+		"one after the other":   {[]string{export(0, 200), export(200, 400)}, false},
+		"two runs of one time":  {[]string{export(0, 400), table(header, chain(2, layoutRows, 0), date)}, false},
+		"runs that end at rest": {[]string{atRest(1), atRest(2)}, false},
+	} {
+		_, notes, err := run(t, infer.Options{Lags: 1}, c.files...)
+		if err != nil || strings.Contains(notes, "come twice") != c.noted {
+			t.Errorf("%s: error %v; notes: %s", name, err, notes)
+		}
+	}
+}

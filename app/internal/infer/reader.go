@@ -261,6 +261,9 @@ func (r *reader) feedRow(row []float64) error {
 	r.fed++
 	r.put(lane, values)
 	if lane == len(r.lanes)-1 {
+		if r.overlaps.repeats(time, r.values) {
+			r.note(overlapNote)
+		}
 		r.endRound()
 	}
 	return nil
