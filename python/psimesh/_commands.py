@@ -13,7 +13,7 @@ from typing import Any, Iterable, Mapping, Union
 
 from ._algorithm import Strategy, Task
 from ._binary import BadInput, Error, call
-from ._inputs import Inputs
+from ._inputs import Inputs, is_algorithm, refuse_swept_objects
 from ._results import Comparison, Inference, Run, Weights
 
 File = Union[str, "os.PathLike[str]"]
@@ -40,12 +40,22 @@ class _Workspace:
             path = self.inputs.path("scenario", ".json")
             path.write_text(_text(self.inputs.plain(merged), indent=1), encoding="utf-8")
             return [str(path), *self.overrides(keys or {})]
-        sections = self.inputs.plain(algorithms)
-        own = {f"{key}.{name}": value for key, section in sections.items() for name, value in _kind_first(section).items()}
-        return [os.fspath(scenario), *(f"--set={key}={_text(value)}" for key, value in own.items()), *self.overrides(keys or {})]
+        own = [flag for key, value in algorithms.items() for flag in self.algorithm(key, value)]
+        return [os.fspath(scenario), *own, *self.overrides(keys or {})]
+
+    def algorithm(self, key: str, value: Any) -> list[str]:
+        """Sets a task or a strategy key by key, so that the section's other keys hold."""
+        section = _kind_first(self.inputs.plain(value, key))
+        return [f"--set={key}.{name}={_text(inner)}" for name, inner in section.items()]
 
     def overrides(self, keys: Mapping[str, Any]) -> list[str]:
-        return [f"--set={key}={_text(value)}" for key, value in self.inputs.plain(keys).items()]
+        flags = []
+        for key, value in keys.items():
+            if key == "strategy" and is_algorithm(value):
+                flags += self.algorithm(key, value)
+            else:
+                flags.append(f"--set={key}={_text(self.inputs.entry(key, value, ''))}")
+        return flags
 
     def execute(self, arguments: list[str], out: Path, options: dict[str, Any]) -> Any:
         """Runs a command that fills a folder, and loads that."""
@@ -148,7 +158,9 @@ def compare(scenario: Scenario, *, task: Task | None = None, strategy: Strategy 
     workspace = _Workspace()
     folder = workspace.out(out)
     arguments = ["run", *workspace.scenario(scenario, task, strategy, set)]
-    for key, values in (sweep or {}).items():
+    swept = {key: list(values) for key, values in (sweep or {}).items()}
+    refuse_swept_objects(swept.get("strategy", []))
+    for key, values in swept.items():
         arguments.append(f"--sweep={key}=" + ",".join(_text(workspace.inputs.plain({key: value})[key]) for value in values))
     result = workspace.execute(arguments, folder, {"repeats": repeats, "out": folder, **options})
     if not isinstance(result, Comparison):

@@ -37,6 +37,8 @@ class Inputs:
 
     def plain(self, value: Any, key: str = "") -> Any:
         """A part of a scenario as JSON holds it, with a file for each object."""
+        if key == "strategy" and isinstance(value, (list, tuple)):
+            refuse_swept_objects(value)
         if key in ("task", "strategy"):
             value = self.section(value, key)
         if key == "params":
@@ -127,6 +129,16 @@ class Inputs:
         command = [interpreter(), "-m", "psimesh._unpickle"]
         own = {name: inner for name, inner in algorithm._section().items() if inner or name == "optimum"}
         return {**own, **keys, "kind": "exec", "command": command, "script": path}
+
+
+def is_algorithm(value: Any) -> bool:
+    return issubclass(value if isinstance(value, type) else type(value), (Task, Strategy))
+
+
+def refuse_swept_objects(strategies: Iterable[Any]) -> None:
+    """A swept object would replace the whole section, and so run at the default step size beside a name that keeps the scenario's."""
+    if any(map(is_algorithm, strategies)):
+        raise BadInput('a sweep cannot hold a Strategy; give each a case, as in "cases": {"mine": {"strategy": Mine()}}')
 
 
 def _is_graph(value: Any) -> bool:

@@ -77,6 +77,17 @@ def test_compare_takes_objects_as_cases() -> None:
     assert [each.summary["digest"] for each in comparison.runs.values()] == list(comparison.table["digest"])
 
 
+def test_an_object_never_loses_the_step_size() -> None:
+    scenario = {**RING, "strategy": {"step_size": 0.2}}
+    built_in = psimesh.run(scenario, transport="memory")
+    mine = psimesh.run(scenario, set={"strategy": Atc()}, transport="memory")
+    assert np.allclose(mine.estimates, built_in.estimates)
+    with pytest.raises(psimesh.BadInput, match="give each a case"):
+        psimesh.compare(scenario, sweep={"strategy": [Atc(), "cta"]})
+    with pytest.raises(psimesh.BadInput, match="give each a case"):
+        psimesh.compare({**scenario, "sweep": {"strategy": [Atc, "cta"]}})
+
+
 def test_weights_reach_the_known_optimum() -> None:
     # On a path the fastest weights are 1/2, and contract by cos(π/N).
     designed = psimesh.weights(nx.path_graph(5))
