@@ -38,8 +38,8 @@ func Build(source Source, setting Setting) (*Graph, error) {
 	if len(components) == 1 {
 		return g, nil
 	}
-	if t, ok := source.(interface{ trims() bool }); !ok || !t.trims() {
-		return nil, g.disconnected(components, "add links")
+	if t, canTrim := source.(interface{ trims() bool }); !canTrim || !t.trims() {
+		return nil, g.disconnected(components, "add links", canTrim)
 	}
 	largest := g.Restrict(components[0])
 	largest.notef("kept the largest of %d components, with %d of the %d agents; left out %s",
@@ -66,12 +66,12 @@ func (t Trim) draw(setting Setting, advice string, generate func(*rand.Rand) *Gr
 			work += 1 + len(neighbours)
 		}
 		if draws == maxDraws || work > maxDrawWork {
-			return nil, fmt.Errorf("none of %d draws was connected. In the last, %w", draws, g.disconnected(components, advice))
+			return nil, fmt.Errorf("none of %d draws was connected. In the last, %w", draws, g.disconnected(components, advice, true))
 		}
 	}
 }
 
-func (g *Graph) disconnected(components [][]int, advice string) error {
+func (g *Graph) disconnected(components [][]int, advice string, canTrim bool) error {
 	var list strings.Builder
 	for _, component := range components[:min(len(components), maxListedComponents)] {
 		fmt.Fprintf(&list, "\n  %d of them: %s", len(component), format.List(g.namesOf(component)))
@@ -84,6 +84,9 @@ func (g *Graph) disconnected(components [][]int, advice string) error {
 		how = "strongly connected"
 		advice += ", set directed: false"
 	}
-	return fmt.Errorf("the graph is not %s: its %d agents fall into %d components; %s, or set largest_component: true to keep the largest%s",
+	if canTrim {
+		advice += ", or set largest_component: true to keep the largest"
+	}
+	return fmt.Errorf("the graph is not %s: its %d agents fall into %d components; %s%s",
 		how, g.Agents(), len(components), advice, list.String())
 }

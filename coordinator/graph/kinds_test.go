@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -182,5 +183,12 @@ func BenchmarkLargeGraphs(b *testing.B) {
 				mustBuild(b, kind, string(keys), Setting{})
 			}
 		})
+	}
+}
+
+func TestADisconnectedSequenceIsNotOfferedAKeyThatItLacks(t *testing.T) {
+	_, err := build("sequence", `{"file":"s"}`, Setting{Files: testkit.Files{"s": "round,from,to\n1,a,b\n2,c,d\n"}})
+	if err == nil || !strings.Contains(err.Error(), "2 components; add links") || strings.Contains(err.Error(), "largest_component") {
+		t.Errorf("got %v", err)
 	}
 }
