@@ -19,16 +19,17 @@ const MaxNameBytes = 1000
 
 // builder gathers a file's agents and links in the order in which they appear.
 type builder struct {
-	names            []string
-	places           map[string]int
-	positions        [][]float64 // nil for an agent that has none
-	spherical        bool        // all are longitudes and latitudes
-	links            []Link
-	weights          []float64 // of the links
-	weighed          bool      // whether the file gave any
-	zeros, unweighed int       // the links of weight 0, and those without one
-	directed         bool
-	notes            []string
+	names     []string
+	places    map[string]int
+	positions [][]float64 // nil for an agent that has none
+	spherical bool        // all are longitudes and latitudes
+	links     []Link
+	weights   []float64 // of the links
+	weighed   bool      // whether the file gave any
+	zeros     []Link    // those of weight 0, which are not among links
+	unweighed []int     // the places in links of those without a weight, in rising order
+	directed  bool
+	notes     []string
 }
 
 // agent returns the place of the named agent, and adds it if it is new.
@@ -77,19 +78,37 @@ func (d *builder) join(from, to int, weight float64) error {
 	if len(d.links) == 2*MaxLinks { // a file may list both directions
 		return fmt.Errorf("there are more than the limit of %d links", MaxLinks)
 	}
-	if math.IsNaN(weight) {
-		d.unweighed++
-		weight = 1
-	} else {
-		d.weighed = true
-	}
+	link := Link{From: from, To: to}
+	d.weighed = d.weighed || !math.IsNaN(weight)
 	if weight == 0 {
-		d.zeros++
+		d.zeros = append(d.zeros, link)
 		return nil
 	}
-	d.links = append(d.links, Link{From: from, To: to})
+	if math.IsNaN(weight) {
+		d.unweighed = append(d.unweighed, len(d.links))
+		weight = 1
+	}
+	d.links = append(d.links, link)
 	d.weights = append(d.weights, weight)
 	return nil
+}
+
+// means returns the mean of the weights that each link was given.
+func (d *builder) means() map[Link]float64 {
+	sums, counts := map[Link]float64{}, map[Link]float64{}
+	for i, link := range d.links {
+		if _, unweighed := slices.BinarySearch(d.unweighed, i); !unweighed {
+			sums[link] += d.weights[i]
+			counts[link]++
+		}
+	}
+	for _, link := range d.zeros {
+		counts[link]++
+	}
+	for link, count := range counts {
+		sums[link] /= count
+	}
+	return sums
 }
 
 func (d *builder) notef(file, note string, args ...any) {
@@ -98,11 +117,11 @@ func (d *builder) notef(file, note string, args ...any) {
 
 // noteLeftOut tells of what the file held and the graph does not, and of names that may be one.
 func (d *builder) noteLeftOut(g *Graph, file string) {
-	if d.zeros > 0 {
-		d.notef(file, "left out %s with a weight or flag of 0", format.Count(d.zeros, "link"))
+	if len(d.zeros) > 0 {
+		d.notef(file, "left out %s with a weight or flag of 0", format.Count(len(d.zeros), "link"))
 	}
-	if g.Weights != nil && d.unweighed > 0 {
-		d.notef(file, "took 1 for the weight of %s without one", format.Count(d.unweighed, "link"))
+	if g.Weights != nil && len(d.unweighed) > 0 {
+		d.notef(file, "took 1 for the weight of %s without one", format.Count(len(d.unweighed), "link"))
 	}
 	listed := len(d.links)
 	d.links = slices.DeleteFunc(d.links, func(l Link) bool { return l.From == l.To })

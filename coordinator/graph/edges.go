@@ -79,11 +79,11 @@ func (f *File) readEdges(data []byte) (*builder, error) {
 func (f *File) checkGuessedWeights(d *builder, columns edgeColumns) error {
 	whole := !slices.ContainsFunc(d.weights, func(w float64) bool { return w != math.Trunc(w) })
 	flags := !slices.ContainsFunc(d.weights, func(w float64) bool { return math.Abs(w) != 1 })
-	if d.zeros == 0 || len(d.weights) > 0 && (flags || !whole) {
+	if len(d.zeros) == 0 || len(d.weights) > 0 && (flags || !whole) {
 		return nil
 	}
 	return f.errorf(0, "%s is 0 in %s. If it holds weights, those are no links, and if times or delays, they are; head the columns from,to,weight or from,to,time",
-		columns.name(columns.weight), format.Count(d.zeros, "row"))
+		columns.name(columns.weight), format.Count(len(d.zeros), "row"))
 }
 
 // startsWithCounts reports whether the first link spells the numbers of agents and links after it.

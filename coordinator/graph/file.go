@@ -53,6 +53,30 @@ func (f *File) Build(setting Setting) (*Graph, error) {
 
 // Read returns the graph as its file describes it, connected or not.
 func (f *File) Read(files section.Files) (*Graph, error) {
+	d, err := f.parse(files)
+	if err != nil {
+		return nil, err
+	}
+	if f.Directed != nil {
+		d.directed = *f.Directed
+	}
+	g := d.graph()
+	d.noteLeftOut(g, string(f.File))
+	return g, nil
+}
+
+// ReadMeasurements reads the links' weights as measurements, such as latencies. Unlike in
+// [File.Read], 0 is a value, a link without one is left out, and a repeated link gets its mean.
+// Each link has the direction in which it is listed, and its ends are places in names.
+func (f *File) ReadMeasurements(files section.Files) (names []string, values map[Link]float64, err error) {
+	d, err := f.parse(files)
+	if err != nil {
+		return nil, nil, err
+	}
+	return d.names, d.means(), nil
+}
+
+func (f *File) parse(files section.Files) (*builder, error) {
 	file, err := files.Open(f.File)
 	if err != nil {
 		return nil, err
@@ -80,12 +104,7 @@ func (f *File) Read(files section.Files) (*Graph, error) {
 	if len(d.names) == 0 {
 		return nil, f.errorf(0, "the file holds no agents")
 	}
-	if f.Directed != nil {
-		d.directed = *f.Directed
-	}
-	g := d.graph()
-	d.noteLeftOut(g, string(f.File))
-	return g, nil
+	return d, nil
 }
 
 func (f *File) errorf(line int, message string, args ...any) error {

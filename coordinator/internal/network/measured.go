@@ -79,7 +79,7 @@ func (l Latencies) fromDistances(setting Setting, notes *[]string) (distances li
 // hasDistances reports whether a graph's links have that attribute.
 func hasDistances(file graph.File, files section.Files) bool {
 	file.Weight = "distance"
-	_, err := file.Read(files)
+	_, _, err := file.ReadMeasurements(files)
 	return err == nil
 }
 
@@ -142,30 +142,33 @@ func (b ByLink[T]) read(file section.File, attribute section.Name, setting Setti
 
 func (b ByLink[T]) readGraph(file graph.File, attribute section.Name, setting Setting) (linkValue, error) {
 	file.Weight = cmp.Or(b.Attribute, attribute)
-	file.Directed = new(true) // or two directions that differ would get their mean
-	g, err := file.Read(setting.Files)
+	names, values, err := file.ReadMeasurements(setting.Files)
 	if err != nil && b.File != "" && b.Attribute == "" {
 		// A file that was named for this purpose need not say what its numbers are.
 		file.Weight = ""
-		if plain, plainErr := file.Read(setting.Files); plainErr == nil && plain.Weights != nil {
-			g, err = plain, nil
+		if plainNames, plain, _ := file.ReadMeasurements(setting.Files); len(plain) > 0 {
+			names, values = plainNames, plain
+			err = nil
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	places, err := placesIn(g.Names, string(file.File), setting.Graph)
+	places, err := placesIn(names, string(file.File), setting.Graph)
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(slices.Concat(g.Weights...), func(value float64) bool { return value < 0 }) {
-		return nil, format.Errorf(string(file.File), 0, "a link's %s is below 0", cmp.Or(b.Attribute, attribute))
+	for _, value := range values {
+		if value < 0 {
+			return nil, format.Errorf(string(file.File), 0, "a link's %s is below 0", cmp.Or(b.Attribute, attribute))
+		}
 	}
 	return func(from, to int) (float64, bool) {
-		if !g.Hears(places[to], places[from]) {
-			from, to = to, from
+		value, known := values[graph.Link{From: places[from], To: places[to]}]
+		if !known {
+			value, known = values[graph.Link{From: places[to], To: places[from]}]
 		}
-		return g.Weight(places[to], places[from]), g.Hears(places[to], places[from])
+		return value, known
 	}, nil
 }
 

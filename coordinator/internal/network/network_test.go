@@ -143,6 +143,9 @@ func TestMeasurementsAsPeopleSaveThem(t *testing.T) {
 		{"m.txt", "unit: ms, between: {ams: {sfo: 5ms}}", "0 10 70\n12 0 80\n72 82 0\n", "- 10 5 | 12 - 80 | 5 82 -"},
 		{"m.csv", "unit: ms, attribute: ping", "source,target,ping\nsfo,fra,80\nams,fra,10\nams,sfo,70\n", symmetric},
 		{"m.csv", "unit: ms, attribute: ping", "source,target,ping\nams,fra,10\nfra,ams,12\nams,sfo,70\nsfo,ams,72\nfra,sfo,80\nsfo,fra,82\n", uneven},
+		{"m.csv", "unit: ms, attribute: ping", "source,target,ping\nams,fra,8\nams,fra,12\nams,sfo,70\nfra,sfo,80\n", symmetric},
+		{"m.csv", "unit: ms, attribute: ping, default: 80ms", "source,target,ping\nams,fra,10\nams,sfo,70\nfra,sfo,\n", symmetric},
+		{"m.csv", "unit: ms, attribute: ping, default: 80ms", "source,target,ping\nams,fra,0\nams,sfo,70\n", "- 0 70 | 0 - 80 | 70 80 -"},
 		{"m.edges", "unit: ms, default: 80ms", "ams fra 10\nams sfo 70\n", symmetric},
 	} {
 		p, err := makePlan(t, named+fmt.Sprintf("network: {latency: {file: %s, %s}}", c.name, c.keys), files{"g.edges": triangle, c.name: c.contents})
