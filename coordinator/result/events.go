@@ -1,12 +1,14 @@
 package result
 
 import (
-	"bytes"
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"os"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/psimesh/psimesh/coordinator/schedule"
 	"github.com/psimesh/psimesh/internal/confine"
@@ -15,8 +17,8 @@ import (
 // eventLog appends to events.jsonl.
 type eventLog struct {
 	file *os.File
-	// A resumed run meets some events again. These are the lines of before.
-	earlier map[string]int
+	// A resumed run meets some events again. These are the earlier lines, by hash, since the file may be large.
+	earlier map[xxh3.Uint128]int32
 }
 
 // AddEvent appends a line to events.jsonl, unless an earlier attempt at this run
@@ -32,16 +34,16 @@ func (f *Folder) AddEvent(event schedule.Event) (isNew bool, err error) {
 }
 
 func (l *eventLog) add(path string, event schedule.Event) (isNew bool, err error) {
-	data, err := json.Marshal(event)
+	line, err := json.Marshal(event)
 	if err := errors.Join(err, l.open(path)); err != nil {
 		return false, err
 	}
-	line := string(data) + "\n"
-	if l.earlier[line] > 0 {
-		l.earlier[line]--
+	line = append(line, '\n')
+	if hash := xxh3.Hash128(line); l.earlier[hash] > 0 {
+		l.earlier[hash]--
 		return false, nil
 	}
-	_, err = l.file.WriteString(line)
+	_, err = l.file.Write(line)
 	return true, err
 }
 
@@ -49,19 +51,23 @@ func (l *eventLog) open(path string) (err error) {
 	if l.file != nil {
 		return nil
 	}
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	l.file, err = confine.OpenFile(path, os.O_RDWR|os.O_APPEND)
+	if err != nil {
 		return err
 	}
-	data = data[:bytes.LastIndexByte(data, '\n')+1] // a kill may have cut the last line
-	l.earlier = map[string]int{}
-	for line := range bytes.Lines(data) {
-		l.earlier[string(line)]++
+	l.earlier = map[xxh3.Uint128]int32{}
+	var whole int64
+	for in := bufio.NewReader(l.file); ; {
+		line, err := in.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			return os.Truncate(path, whole) // a kill may have cut the last line
+		}
+		if err != nil {
+			return err
+		}
+		l.earlier[xxh3.Hash128(line)]++
+		whole += int64(len(line))
 	}
-	if l.file, err = confine.OpenFile(path, os.O_WRONLY|os.O_APPEND); err != nil {
-		return err
-	}
-	return os.Truncate(path, int64(len(data)))
 }
 
 func (l *eventLog) close() error {
