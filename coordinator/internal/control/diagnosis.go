@@ -33,7 +33,7 @@ type Diagnosis struct {
 const (
 	// stallTime is how long a run of quick rounds may stand still before that needs a cause.
 	stallTime = 3 * time.Second
-	// A link is lossy if it lost something in lossyBeats of the heartbeats of historySpan. One burst, as at a reconnection, is not enough.
+	// A link is lossy if it lost something in lossyBeats heartbeats within historySpan. One burst, as at a reconnection, is not enough.
 	lossyBeats = 3
 	// A diagnosis is logged once it has stood this long, and so is its end.
 	logAfter = time.Second
