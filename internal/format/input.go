@@ -11,6 +11,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 // MaxFileBytes bounds a file that is held in memory whole, once it is unpacked.
@@ -59,7 +60,10 @@ func Open(r io.Reader, name string) (*Input, error) {
 	if err := refuseForeign(in.Opening(), name); err != nil {
 		return nil, err
 	}
-	in.Reader = bufio.NewReaderSize(Decode(in.Reader), readBytes)
+	// Text that starts in ASCII has no byte-order mark, and a decoder would only copy it.
+	if opening := in.Opening(); opening != "" && opening[0] >= utf8.RuneSelf {
+		in.Reader = bufio.NewReaderSize(Decode(in.Reader), readBytes)
+	}
 	if strings.Contains(in.Opening(), "\x00") {
 		return nil, Errorf(name, 0, "this is not a text file, or is UTF-16 without a byte-order mark; save it as CSV in UTF-8")
 	}

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -33,31 +34,52 @@ func (t *Table) Numbers(columns []int, gaps bool, visit func(row []float64) erro
 		}
 		return t.Err()
 	}
-	// Batches are filled in turn, so the oldest is always the next to be visited.
-	batches := make([]batch, min(runtime.GOMAXPROCS(0), maxParsers)+2)
-	defer func() {
-		for i := range batches {
-			batches[i].parsing.Wait()
-		}
-	}()
-	var stopped error
-	for turn, idle := 0, 0; idle < len(batches); turn++ {
-		b := &batches[turn%len(batches)]
-		b.parsing.Wait()
-		if err := b.deliver(t, columns, gaps, visit); err != nil {
-			return err
-		}
-		if stopped != nil {
-			idle++
-			continue
-		}
-		stopped = b.read(t)
-		b.parsing.Go(func() { b.parse(t, columns, gaps) })
+	// The parsers take turns with the table. Each reads the rows that it will parse, so that they stay in its core's cache.
+	turns := make([]chan struct{}, min(runtime.GOMAXPROCS(0), maxParsers))
+	for i := range turns {
+		turns[i] = make(chan struct{}, 1)
 	}
-	if errors.Is(stopped, io.EOF) {
-		return nil
+	turns[0] <- struct{}{}
+	r := numberReader{table: t, columns: columns, gaps: gaps, visit: visit}
+	var parsers sync.WaitGroup
+	for i, mine := range turns {
+		parsers.Go(func() { r.work(mine, turns[(i+1)%len(turns)]) })
 	}
-	return stopped
+	parsers.Wait()
+	if errors.Is(r.readErr, io.EOF) {
+		return r.visitErr
+	}
+	return cmp.Or(r.visitErr, r.readErr)
+}
+
+// numberReader is one call of Numbers.
+type numberReader struct {
+	table   *Table
+	columns []int
+	gaps    bool
+	visit   func(row []float64) error
+
+	// These belong to the parser whose turn it is.
+	readErr, visitErr error
+}
+
+// work is one parser. In its turn it delivers its last batch and reads another, and between turns it parses.
+func (r *numberReader) work(mine <-chan struct{}, next chan<- struct{}) {
+	var b batch
+	for more := true; more; {
+		<-mine
+		if r.visitErr == nil {
+			r.visitErr = r.deliver(&b)
+		}
+		more = r.visitErr == nil && r.readErr == nil
+		if more {
+			r.readErr = r.read(&b)
+		}
+		next <- struct{}{}
+		if more {
+			r.parse(&b)
+		}
+	}
 }
 
 func (t *Table) fill(row []float64, columns []int, gaps bool) (err error) {
@@ -71,16 +93,16 @@ func (t *Table) fill(row []float64, columns []int, gaps bool) (err error) {
 
 // batch is some rows on their way from text to numbers.
 type batch struct {
-	parsing sync.WaitGroup
-	cells   []string
-	lines   []int
-	values  []float64
-	parsed  int // the rows before the first that has a fault
+	cells  []string
+	lines  []int
+	values []float64
+	parsed int // the rows before the first that has a fault
 	// plain says that whatever strconv reads as a finite number is one, as it is in most files.
 	plain bool
 }
 
-func (b *batch) read(t *Table) error {
+func (r *numberReader) read(b *batch) error {
+	t := r.table
 	b.plain = t.decimal == '.' && t.codeValues == nil
 	for len(b.cells) < batchCells {
 		cells, line, err := t.advance()
@@ -95,7 +117,8 @@ func (b *batch) read(t *Table) error {
 	return nil
 }
 
-func (b *batch) parse(t *Table, columns []int, gaps bool) {
+func (r *numberReader) parse(b *batch) {
+	t, columns := r.table, r.columns
 	values, rows := b.values[:0], 0
 	defer func() { b.values, b.parsed = values, rows }()
 	for cells := range slices.Chunk(b.cells, t.Columns) {
@@ -107,7 +130,7 @@ func (b *batch) parse(t *Table, columns []int, gaps bool) {
 				}
 			}
 			value, err := t.Parse(cells[column])
-			if err != nil || !gaps && math.IsNaN(value) {
+			if err != nil || !r.gaps && math.IsNaN(value) {
 				return
 			}
 			values = append(values, value)
@@ -117,18 +140,19 @@ func (b *batch) parse(t *Table, columns []int, gaps bool) {
 }
 
 // deliver visits the rows, and empties the batch.
-func (b *batch) deliver(t *Table, columns []int, gaps bool, visit func([]float64) error) error {
+func (r *numberReader) deliver(b *batch) error {
+	t, columns := r.table, r.columns
 	b.values = slices.Grow(b.values, len(b.lines)*len(columns)-len(b.values))
 	for i, line := range b.lines {
 		t.cells = b.cells[i*t.Columns:][:t.Columns]
 		t.line = line
 		row := b.values[i*len(columns) : (i+1)*len(columns)]
 		if i >= b.parsed {
-			if err := t.fill(row, columns, gaps); err != nil {
+			if err := t.fill(row, columns, r.gaps); err != nil {
 				return err
 			}
 		}
-		if err := visit(row); err != nil {
+		if err := r.visit(row); err != nil {
 			return err
 		}
 	}

@@ -29,7 +29,7 @@ type lines struct {
 
 func newLines(r io.Reader) lines {
 	scanner := bufio.NewScanner(greedy{r})
-	scanner.Buffer(make([]byte, readBytes), MaxRowBytes)
+	scanner.Buffer(make([]byte, 2*readBytes), MaxRowBytes) // larger than an Input's, which then reads straight into it
 	scanner.Split(scanLines)
 	return lines{scanner: scanner}
 }

@@ -45,6 +45,11 @@ func Normalise(x []float64) float64 {
 	return norm
 }
 
+// Zeros returns some vectors of one length, which lie side by side in memory.
+func Zeros(count, length int) [][]float64 {
+	return slices.Collect(slices.Chunk(make([]float64, count*length), length))
+}
+
 // Generic returns a fixed vector that has a part along any given direction, as
 // a start for iterations.
 func Generic(n int) []float64 {

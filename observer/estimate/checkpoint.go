@@ -236,7 +236,7 @@ func storeRows(r *rows) *stored.Rows {
 }
 
 func (l *loader) rows(r *rows, s *stored.Rows) {
-	r.values = s.GetValues()
+	r.values = append(r.values, s.GetValues()...)
 	r.starts = convert(s.GetStarts(), toInt)
 	l.require(len(r.values)%(r.taps*r.lanes) == 0 && slices.IsSorted(slices.Concat([]int{0}, r.starts, []int{r.rounds()})))
 	e := r.evidence

@@ -88,9 +88,12 @@ func (r *Result) consistent() bool {
 
 // convert applies f to each item. An empty list becomes nil.
 func convert[From, To any](items []From, f func(From) To) []To {
-	var converted []To
-	for _, item := range items {
-		converted = append(converted, f(item))
+	if len(items) == 0 {
+		return nil
+	}
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = f(item)
 	}
 	return converted
 }

@@ -32,16 +32,16 @@ func newRows(taps, lanes, horizon int) *rows {
 	perRound := taps * lanes
 	wanted := max(batchValues/perRound, rowsPerSeries*taps/lanes, longRun)
 	capacity := max(min(wanted, mostValues/perRound), leastRounds, 8*horizon)
-	return &rows{taps: taps, lanes: lanes, horizon: horizon, capacity: capacity, evidence: recorded.NewEvidence(taps)}
+	return &rows{
+		taps: taps, lanes: lanes, horizon: horizon, capacity: capacity, evidence: recorded.NewEvidence(taps),
+		// Pages that are never written cost nothing, and growing would copy the batch several times over.
+		values: make([]float64, 0, capacity*perRound), copied: make([]float64, 0, capacity*perRound),
+	}
 }
 
 func (r *rows) rounds() int { return len(r.values) / (r.taps * r.lanes) }
 
 func (r *rows) add(psi [][]float64, heard []bool) {
-	if round := r.taps * r.lanes; len(r.values)+round > cap(r.values) {
-		// append grows a large slice by a quarter, which would copy the batch four times over.
-		r.values = slices.Grow(r.values, max(round, min(3*len(r.values), r.capacity*round-len(r.values))))
-	}
 	values := r.values
 	for tap, heard := range heard {
 		switch {
@@ -56,7 +56,8 @@ func (r *rows) add(psi [][]float64, heard []bool) {
 	r.values = values
 	if len(values) >= r.capacity*r.taps*r.lanes {
 		r.addBatchTo(r.evidence)
-		r.values, r.starts = values[:0], nil
+		r.values = values[:0]
+		r.starts = nil
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -21,6 +22,7 @@ type table struct {
 	scales []float64
 	// residuals are those of the latest fit.
 	residuals [][]float64
+	fitScales []float64 // working memory of fit
 }
 
 func newTable(runs []Run, members []int, scratch *Scratch) *table {
@@ -28,7 +30,7 @@ func newTable(runs []Run, members []int, scratch *Scratch) *table {
 	for _, run := range runs {
 		rows += run.rows()
 	}
-	t := &table{depth: make([]int, rows)}
+	t := &table{depth: make([]int, rows), fitScales: scratch.vector(rows)}
 	for _, member := range members {
 		t.residuals = append(t.residuals, scratch.vector(rows))
 		// One whole run needs no copy.
@@ -97,10 +99,11 @@ func (a *autoregression) noise(i, j int) float64 { return a.solved.At(a.present(
 func (t *table) fit(lags []int) *autoregression {
 	longest := lags[len(lags)-1]
 	a := &autoregression{n: len(t.series), rows: t.rowsWith(longest), lags: lags}
-	scales := make([]float64, len(t.depth)-longest)
+	scales := t.fitScales[longest:]
 	for row := range scales {
 		switch {
 		case t.depth[longest+row] < longest:
+			scales[row] = 0
 		case t.scales == nil:
 			scales[row] = 1
 		default:
@@ -143,20 +146,28 @@ func (a *autoregression) fillResiduals(variables [][]float64, means, scales []fl
 		}
 	}
 	tile, fitted := make([]float64, regressors*rows), make([]float64, a.n*rows)
+	ones := slices.Repeat([]float64{1}, rows)
 	for from := 0; from < len(scales); from += rows {
 		part := scales[from:min(from+rows, len(scales))]
 		for v, x := range variables[:regressors] {
 			copy(tile[v*rows:][:len(part)], x[from:])
 		}
 		kernel.Multiply(fitted, kernel.ByRows(coefficients, a.n, regressors), tile, rows, false)
+		scaled := !allOnes(part)
 		for i, constant := range constants {
 			out, values := a.residuals[i][unused+from:][:len(part)], variables[a.present(i)][from:][:len(part)]
 			fit := fitted[i*rows:][:len(part)]
-			for row, scale := range part {
-				out[row] = scale * (values[row] - constant - fit[row])
+			kernel.AddScaled(out, values, -constant, ones)
+			linalg.AddScaled(out, -1, fit)
+			if scaled {
+				floats.Mul(out, part)
 			}
 		}
 	}
+}
+
+func allOnes(scales []float64) bool {
+	return !slices.ContainsFunc(scales, func(scale float64) bool { return scale != 1 })
 }
 
 // cut sets tile to the rows of each series from one up to another, and returns it.
@@ -175,17 +186,14 @@ func weightedCovariance(variables [][]float64, scales []float64, rows int) (cova
 	tile, scaled := make([][]float64, size), make([]float64, size*tileRows)
 	for from := 0; from < len(scales); from += tileRows {
 		part := scales[from:min(from+tileRows, len(scales))]
-		unscaled := !slices.ContainsFunc(part, func(scale float64) bool { return scale != 1 })
+		unscaled := allOnes(part)
 		for v, x := range variables {
 			out, in := scaled[v*tileRows:][:len(part)], x[from:][:len(part)]
 			if unscaled {
 				tile[v] = in
 				continue
 			}
-			for row, scale := range part {
-				out[row] = scale * in[row]
-			}
-			tile[v] = out
+			tile[v] = floats.MulTo(out, part, in)
 		}
 		tile[size-1] = part
 		kernel.AddProducts(products, tile, tile)
@@ -199,9 +207,11 @@ func weightedCovariance(variables [][]float64, scales []float64, rows int) (cova
 
 // calmingScales returns a scale for each row that undoes a loudness which the series share
 // and which lasts, or nil if there is none. A row's scale follows from earlier rows alone.
-func (a *autoregression) calmingScales() []float64 {
+func (a *autoregression) calmingScales(scratch *Scratch) []float64 {
 	const lasting, memory, quietest = 0.3, 0.6, 0.02
-	loudness := make([]float64, len(a.residuals[0]))
+	defer scratch.release(scratch.lent)
+	loudness := scratch.vector(len(a.residuals[0]))
+	clear(loudness)
 	for i, residuals := range a.residuals {
 		if noise := a.noise(i, i); noise > 0 {
 			unit := 1 / (noise * float64(a.n))
@@ -210,7 +220,7 @@ func (a *autoregression) calmingScales() []float64 {
 			}
 		}
 	}
-	logs := make([]float64, 0, len(loudness))
+	logs := scratch.vector(len(loudness))[:0]
 	for _, l := range loudness {
 		if l > 0 {
 			logs = append(logs, math.Log(l+quietest))
@@ -237,23 +247,19 @@ func (a *autoregression) missedLag(horizon, work int) (best int) {
 	tests := a.n * a.n * horizon
 	end := min(len(a.residuals[0]), max(leastRows, work/tests))
 	bar := -distuv.UnitNormal.Quantile(chance / 2 / float64(tests))
-	var now, before [][]float64
 	sizes := make([]float64, a.n)
 	for i, e := range a.residuals {
 		sizes[i] = linalg.Norm(e[:end])
 	}
 	rows := float64(min(a.rows, end))
-	products := make([]float64, a.n*a.n)
+	var lags []int
 	for lag := 1; lag <= min(horizon, end-1); lag++ {
-		if slices.Contains(a.lags, lag) {
-			continue
+		if !slices.Contains(a.lags, lag) {
+			lags = append(lags, lag)
 		}
-		clear(products)
-		for from := lag; from < end; from += tileRows {
-			to := min(from+tileRows, end)
-			now, before = cut(now, a.residuals, from, to), cut(before, a.residuals, from-lag, to-lag)
-			kernel.AddProducts(products, now, before)
-		}
+	}
+	for k, products := range a.laggedProducts(lags, end) {
+		lag := lags[k]
 		for pair, product := range products {
 			i, j := pair/a.n, pair%a.n
 			z := math.Abs(product) / (sizes[i] * sizes[j]) * math.Sqrt(rows)
@@ -271,6 +277,23 @@ func (a *autoregression) missedLag(horizon, work int) (best int) {
 		}
 	}
 	return best
+}
+
+// laggedProducts returns, for each lag, the products of the residuals up to a row with the earlier ones.
+func (a *autoregression) laggedProducts(lags []int, end int) (byLag [][]float64) {
+	byLag = linalg.Zeros(len(lags), a.n*a.n)
+	var now, before [][]float64
+	// All lags use a tile while it is in the cache.
+	for from := 0; from < end; from += tileRows {
+		for k, lag := range lags {
+			if to := min(from+tileRows, end-lag); from < to {
+				now = cut(now, a.residuals, from+lag, to+lag)
+				before = cut(before, a.residuals, from, to)
+				kernel.AddProducts(byLag[k], now, before)
+			}
+		}
+	}
+	return byLag
 }
 
 // inflations returns, at [to*n+from], how many times the usual variance of a
@@ -299,15 +322,16 @@ func (a *autoregression) inflations(lags []int) (byLag [][]float64) {
 // squareProducts returns, for each lag, the mean product of one series' squared residuals
 // with another's earlier ones, each in units of its mean. The earlier are raised for their leverage.
 func (a *autoregression) squareProducts(lags []int) (byLag [][]float64) {
+	const leastLeft = 1e-12
 	length, longest := len(a.residuals[0]), lags[len(lags)-1]
-	byLag = slices.Collect(slices.Chunk(make([]float64, len(lags)*a.n*a.n), a.n*a.n))
+	byLag = linalg.Zeros(len(lags), a.n*a.n)
 	units := make([]float64, a.n)
 	for i, residuals := range a.residuals {
 		units[i] = 1 / max(kernel.SquaredNorm(residuals), 1e-300)
 	}
 	// A tile of squares reaches past the tile of earlier ones by the longest lag.
-	squares := slices.Collect(slices.Chunk(make([]float64, a.n*(tileRows+longest)), tileRows+longest))
-	levered := slices.Collect(slices.Chunk(make([]float64, a.n*tileRows), tileRows))
+	squares := linalg.Zeros(a.n, tileRows+longest)
+	levered := linalg.Zeros(a.n, tileRows)
 	var now [][]float64
 	for from := 0; from < length; from += tileRows {
 		for i, residuals := range a.residuals {
@@ -319,7 +343,11 @@ func (a *autoregression) squareProducts(lags []int) (byLag [][]float64) {
 			}
 			out := levered[i]
 			for row, share := range shares[:len(out)] {
-				out[row] = share / max((1-share)*(1-share), 1e-12)
+				left := (1 - share) * (1 - share)
+				if left < leastLeft { // max is several times slower
+					left = leastLeft
+				}
+				out[row] = share / left
 			}
 		}
 		for k, lag := range lags {

@@ -115,6 +115,7 @@ func (e *Evidence) Add(runs []Run, horizon int, scratch *Scratch) {
 			continue
 		}
 		b := batch{members: members, terms: terms}
+		t.scales = a.calmingScales(scratch)
 		b.chooseLags(t, a, horizon, work)
 		most = max(most, b.rows)
 		b.addTo(e, fitted)
@@ -193,7 +194,7 @@ func (b *batch) chooseLags(t *table, first *autoregression, horizon, work int) {
 		return regressors <= maxRegressors && t.rowsWith(slices.Max(lags)) >= LeastRows(regressors)
 	}
 	b.autoregression, b.tested = first, []int{1}
-	if t.scales = first.calmingScales(); t.scales != nil {
+	if t.scales != nil {
 		b.autoregression = t.fit(b.tested)
 	}
 	for range maxAdded {
