@@ -18,7 +18,8 @@ func batchThreads(t *testing.T) (batch, all int) {
 	for _, thread := range threads {
 		id, _ := strconv.Atoi(thread.Name())
 		if attr, err := unix.SchedGetAttr(id, 0); err == nil { // it may have ended
-			if all++; attr.Policy == unix.SCHED_BATCH {
+			all++
+			if attr.Policy == unix.SCHED_BATCH {
 				batch++
 			}
 		}

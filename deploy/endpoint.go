@@ -62,7 +62,9 @@ func (e *Endpoint) Normalise() error {
 	}
 	e.URLs = strings.Join(urls, ",")
 	if password, ok := credential.Password(); ok {
-		e.User, e.Password, e.PasswordFile = credential.Username(), password, ""
+		e.User = credential.Username()
+		e.Password = password
+		e.PasswordFile = ""
 	} else if credential != nil {
 		e.Token = credential.Username()
 	}

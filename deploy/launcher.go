@@ -52,7 +52,9 @@ func (c Child) run(ctx context.Context) error {
 	}
 	cmd := exec.CommandContext(ctx, binary, c.Args...)
 	output := &lastError{next: c.Output}
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = output, output, ownGroup()
+	cmd.Stdout = output
+	cmd.Stderr = output
+	cmd.SysProcAttr = ownGroup()
 	lifeline, err := cmd.StdinPipe()
 	if err != nil {
 		return err

@@ -35,7 +35,8 @@ func TestAFollowerUsesExactlyTheWholeRoundsInOrder(t *testing.T) {
 				whole := true
 				for _, agent := range taps.Agents {
 					copies := []int{0, 1, 1, 1, 1, 1, 2, 3}[rng.IntN(8)]
-					messages, whole = append(messages, slices.Repeat([][]byte{tap(agent, round)}, copies)...), whole && copies > 0
+					messages = append(messages, slices.Repeat([][]byte{tap(agent, round)}, copies)...)
+					whole = whole && copies > 0
 				}
 				if whole {
 					want = append(want, round)
@@ -51,7 +52,8 @@ func TestAFollowerUsesExactlyTheWholeRoundsInOrder(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if f.GiveUp(54); !slices.Equal(got, want) || f.Awaited() != 0 {
+		f.GiveUp(54)
+		if !slices.Equal(got, want) || f.Awaited() != 0 {
 			t.Fatalf("seed %d: used %v, want %v; %d are awaited", seed, got, want, f.Awaited())
 		}
 	}
@@ -59,7 +61,8 @@ func TestAFollowerUsesExactlyTheWholeRoundsInOrder(t *testing.T) {
 
 func TestAnUntappedAgentIsRefused(t *testing.T) {
 	f := observer.NewFollower(plan.Observer{Agents: []int{2, 5}}, nil)
-	if f.Expect(1, 9); f.Add(tap(3, 1)) == nil {
+	f.Expect(1, 9)
+	if f.Add(tap(3, 1)) == nil {
 		t.Error("the state of an untapped agent was taken in")
 	}
 }

@@ -15,7 +15,8 @@ func TestNamesStayText(t *testing.T) {
 		"broker coordinator files host-0 host-1 observer":            {Agents: []string{"a\n  evil:\n    image: x", "$HOME"}, Hosts: 2, Brokers: 1},
 		"broker-0 broker-1 coordinator files host-0 host-1 observer": {Agents: []string{"a", "b", "c"}, Hosts: 2, Brokers: 2},
 	} {
-		stack.Scenario, stack.Build = `my "study": #1/a.yaml`, "."
+		stack.Scenario = `my "study": #1/a.yaml`
+		stack.Build = "."
 		text, err := stack.File()
 		if err != nil {
 			t.Fatal(err)

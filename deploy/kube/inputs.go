@@ -49,7 +49,8 @@ func Gather(scenario string, files []string) (inputs Inputs, place string, err e
 		if err != nil {
 			return inputs, "", err
 		}
-		if total += info.Size(); total > mostInputBytes {
+		total += info.Size()
+		if total > mostInputBytes {
 			return inputs, "", fmt.Errorf("with %s the inputs pass the 1 MiB that a ConfigMap holds; put them on a volume, and name its claim with --inputs-claim", name)
 		}
 		data, err := os.ReadFile(name)

@@ -90,7 +90,8 @@ func (b *Builder) Through(round int) {
 
 // Finish is Through for a run's last round, which may cut its window short.
 func (b *Builder) Finish(round int) {
-	if b.Through(round); b.curve.Rounds() < round {
+	b.Through(round)
+	if b.curve.Rounds() < round {
 		b.close(round)
 	}
 	if last := len(b.curve) - 1; last >= 0 && b.curve[last].Round == round && !b.scores.Due(round) {
@@ -104,7 +105,9 @@ func (b *Builder) Finish(round int) {
 func (b *Builder) close(round int) {
 	window := b.window(windowEnd(round))
 	delete(b.pending, windowEnd(round))
-	b.curve, b.latest, b.spare = append(b.curve, b.sum(round, window)), window, b.latest
+	b.curve = append(b.curve, b.sum(round, window))
+	b.spare = b.latest
+	b.latest = window
 }
 
 func (b *Builder) sum(round int, window []float64) Point {
@@ -133,7 +136,8 @@ func (b *Builder) average(groups []float64, covered float64) (mean, stdError flo
 	for _, sum := range groups {
 		mean += sum
 	}
-	if mean /= covered * float64(b.trials); covered > 0 && math.IsNaN(mean) {
+	mean /= covered * float64(b.trials)
+	if covered > 0 && math.IsNaN(mean) {
 		return math.Inf(1), math.NaN() // overflow, which is not the same as no value
 	}
 	spread := 0.0

@@ -13,7 +13,9 @@ import (
 
 func sample(agent, round, rounds int, fromOptimum ...float64) []float64 {
 	s := make(plan.Sample, plan.SampleSize(len(fromOptimum)))
-	s[plan.SampleAgent], s[plan.SampleRound], s[plan.SampleOptimumRounds] = float64(agent), float64(round), float64(rounds)
+	s[plan.SampleAgent] = float64(agent)
+	s[plan.SampleRound] = float64(round)
+	s[plan.SampleOptimumRounds] = float64(rounds)
 	sums, _ := s.Sums()
 	copy(sums, fromOptimum)
 	return s
@@ -54,7 +56,9 @@ func TestALongCurveIsThinnedAndLosesNoRound(t *testing.T) {
 	const last = 100_003
 	b, sum, rounds := NewBuilder(1, 1, nil), 0.0, 0
 	for round := 1; round <= last; round++ {
-		if sum, rounds = sum+float64(round), rounds+1; round%plan.Window(round) == 0 || round == last {
+		sum = sum + float64(round)
+		rounds = rounds + 1
+		if round%plan.Window(round) == 0 || round == last {
 			b.Add(sample(0, round, rounds, sum))
 			b.Through(round)
 			sum, rounds = 0, 0

@@ -24,7 +24,8 @@ func (c Curve) Exploding(scale float64) bool {
 	growing := later > 100*c.reference(scale)
 	for i := 1; i <= 3 && growing; i++ {
 		earlier, _ := c.Mean(last-(i+1)*tenth+1, last-i*tenth)
-		growing, later = later > 2*earlier, earlier
+		growing = later > 2*earlier
+		later = earlier
 	}
 	return growing
 }

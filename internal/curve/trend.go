@@ -178,7 +178,8 @@ func (c Curve) swing() float64 {
 	low, high := math.Inf(1), 0.0
 	for _, p := range c {
 		if !math.IsNaN(p.MSD) {
-			low, high = min(low, p.MSD), max(high, p.MSD)
+			low = min(low, p.MSD)
+			high = max(high, p.MSD)
 		}
 	}
 	return Decibels(high / low)

@@ -91,22 +91,22 @@ func readArray(r *bufio.Reader) (*array, error) {
 }
 
 func readArrayHeader(r io.Reader) (string, error) {
+	errShort := errors.New("the .npy header is cut short")
 	var lead [len(npyMagic) + 2]byte
+	if _, err := io.ReadFull(r, lead[:]); err != nil {
+		return "", errShort
+	}
 	var size [4]byte
-	_, err := io.ReadFull(r, lead[:])
 	version, sizeBytes := lead[len(npyMagic)], len(size)
 	if version == 1 {
 		sizeBytes = 2
 	}
-	if err == nil {
-		_, err = io.ReadFull(r, size[:sizeBytes])
+	if _, err := io.ReadFull(r, size[:sizeBytes]); err != nil {
+		return "", errShort
 	}
 	header := make([]byte, min(binary.LittleEndian.Uint32(size[:]), maxHeaderBytes))
-	if err == nil {
-		_, err = io.ReadFull(r, header)
-	}
-	if err != nil {
-		return "", errors.New("the .npy header is cut short")
+	if _, err := io.ReadFull(r, header); err != nil {
+		return "", errShort
 	}
 	if version >= 3 {
 		return string(header), nil
@@ -166,7 +166,9 @@ func (a *array) start(options Options) error {
 		sides[1], sides[2] = sides[2], sides[1]
 		a.strides[1], a.strides[2] = a.strides[2], a.strides[1]
 	}
-	a.runs, a.rows, a.columns = sides[0], sides[1], max(sides[2], len(a.fields))
+	a.runs = sides[0]
+	a.rows = sides[1]
+	a.columns = max(sides[2], len(a.fields))
 	switch {
 	case a.columns == 0 || a.runs == 0:
 		return errors.New("the array is empty")

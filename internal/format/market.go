@@ -100,7 +100,8 @@ func (m *market) readEntries(promised int) error {
 				m.matrix.Entries = append(m.matrix.Entries, Entry{Row: e.Column, Column: e.Row, Value: m.mirror * e.Value})
 			}
 		}
-		if place.Row++; place.Row == m.matrix.Rows {
+		place.Row++
+		if place.Row == m.matrix.Rows {
 			place = m.columnStart(place.Column + 1)
 		}
 	}

@@ -74,11 +74,13 @@ func readDense(t *Table, cell cellReader) (*Matrix, error) {
 		if column == labels {
 			continue
 		}
-		if columns = append(columns, column); t.Header != nil {
+		columns = append(columns, column)
+		if t.Header != nil {
 			m.ColumnNames = append(m.ColumnNames, t.Header[column])
 		}
 	}
-	for m.Columns = len(columns); t.Next(); m.Rows++ {
+	m.Columns = len(columns)
+	for ; t.Next(); m.Rows++ {
 		if labels >= 0 {
 			m.RowNames = append(m.RowNames, t.Label(labels))
 		}

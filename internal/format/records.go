@@ -208,7 +208,8 @@ func joinBrackets(cells []string, separator string) []string {
 		}
 		if depth <= 0 {
 			joined = append(joined, strings.Join(cells[start:i+1], separator))
-			start, depth = i+1, 0
+			start = i + 1
+			depth = 0
 		}
 	}
 	return append(joined, cells[start:]...)

@@ -110,7 +110,8 @@ func (s sample) width(length func(sampleRow) int) (width int) {
 	seen := map[int]int{}
 	for _, row := range s.body() {
 		n := length(row)
-		if seen[n]++; seen[n] > seen[width] {
+		seen[n]++
+		if seen[n] > seen[width] {
 			width = n
 		}
 	}
@@ -188,7 +189,8 @@ func (s sample) numeric(codes ...string) []bool {
 	for _, row := range s.body() {
 		for i, cell := range row.cells {
 			if i == len(numbers) {
-				numbers, words = append(numbers, 0), append(words, 0)
+				numbers = append(numbers, 0)
+				words = append(words, 0)
 			}
 			if IsNumber(cell) || groupedPattern.MatchString(cell) || dressedPattern.MatchString(cell) && strings.Count(cell, ".") < 2 {
 				numbers[i]++

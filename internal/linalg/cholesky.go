@@ -15,7 +15,8 @@ type Triangle [][]float64
 func NewTriangle(n int) Triangle {
 	t, all := make(Triangle, n), make([]float64, n*(n+1)/2)
 	for i := range t {
-		t[i], all = all[:i+1:i+1], all[i+1:]
+		t[i] = all[: i+1 : i+1]
+		all = all[i+1:]
 	}
 	return t
 }
@@ -66,7 +67,8 @@ func (t Triangle) eliminate(first, bottom, left, columns int, sums []float64, fl
 			if !(pivot > 0) {
 				return false
 			}
-			pivotRow[j], from = math.Sqrt(pivot), left+j+1
+			pivotRow[j] = math.Sqrt(pivot)
+			from = left + j + 1
 		}
 		inverse, before := 1/pivotRow[j], pivotRow[:j]
 		for i := from; i < bottom; i++ {

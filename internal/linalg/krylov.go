@@ -29,7 +29,8 @@ func Extremes(op Operator, n, steps int) (low, high float64, settled bool) {
 		AddScaled(next, -alpha, v)
 		beta = Normalise(next)
 		previous, v, next = v, next, previous
-		diagonal, beside = append(diagonal, alpha), append(beside, beta)
+		diagonal = append(diagonal, alpha)
+		beside = append(beside, beta)
 		scale = max(scale, math.Abs(alpha), beta)
 
 		exhausted := !(beta > 1e-12*scale)
@@ -39,8 +40,11 @@ func Extremes(op Operator, n, steps int) (low, high float64, settled bool) {
 		ritz := slices.Clone(diagonal)
 		gonum.Implementation{}.Dsterf(step, ritz, slices.Clone(beside))
 		moved := max(math.Abs(ritz[0]-low), math.Abs(ritz[step-1]-high))
-		low, high, check = ritz[0], ritz[step-1], check+check/3
-		if settled = exhausted || moved <= 1e-10*scale; settled || step >= steps {
+		low = ritz[0]
+		high = ritz[step-1]
+		check = check + check/3
+		settled = exhausted || moved <= 1e-10*scale
+		if settled || step >= steps {
 			return low, high, settled
 		}
 	}
@@ -81,7 +85,8 @@ func Radius(op Operator, n, products int) float64 {
 		}
 		rest := Normalise(v)
 		hessenberg.Set(size+1, size, rest)
-		basis, size = append(basis, v), size+1
+		basis = append(basis, v)
+		size = size + 1
 		if rest <= 1e-10*before {
 			break
 		}

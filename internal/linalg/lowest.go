@@ -83,7 +83,8 @@ func chebyshev(s *Sparse, v []float64, low, high float64, degree int) {
 		for i, x := range current {
 			previous[i] = factor*(image[i]-centre*x) - previous[i]
 		}
-		previous, current, factor = current, previous, 2/radius
+		previous, current = current, previous
+		factor = 2 / radius
 	}
 	copy(v, current)
 }

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // Sparse is a square matrix in compressed rows. Row i has the entries from
@@ -23,7 +24,8 @@ func NewSparse(entries int) *Sparse {
 
 // Append adds an entry to the row that is being built.
 func (s *Sparse) Append(column int, value float64) {
-	s.Columns, s.Values = append(s.Columns, int32(column)), append(s.Values, value)
+	s.Columns = append(s.Columns, int32(column))
+	s.Values = append(s.Values, value)
 }
 
 // EndRow completes the row that is being built.
@@ -145,10 +147,7 @@ func (s *Sparse) Restrict(rows []int) *Sparse {
 // Parts labels the connected parts of the graph of the entries of s, taken as
 // undirected, from 0 in the order of their first rows.
 func (s *Sparse) Parts() (labels []int, count int) {
-	root := make([]int, s.Size())
-	for i := range root {
-		root[i] = i
-	}
+	root := num.UpTo(s.Size())
 	find := func(i int) int {
 		for root[i] != i {
 			root[i] = root[root[i]]

@@ -39,7 +39,8 @@ func ReadChunk(path string, offset int64) (Chunk, error) {
 		} else if err != nil {
 			return c, err
 		}
-		c.Lines, c.Next = append(c.Lines, line...), c.Next+int64(len(line))
+		c.Lines = append(c.Lines, line...)
+		c.Next = c.Next + int64(len(line))
 	}
 	c.More = true
 	return c, nil

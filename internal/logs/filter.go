@@ -118,7 +118,8 @@ func inRounds(text string) (func(*Entry) bool, error) {
 	for i, digits := range []string{first, last} {
 		if digits != "" {
 			round, err := strconv.Atoi(digits)
-			bounds[i], valid = round, valid && err == nil
+			bounds[i] = round
+			valid = valid && err == nil
 		}
 	}
 	if !valid || bounds[0] > bounds[1] {

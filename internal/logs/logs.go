@@ -85,9 +85,7 @@ type Hub struct {
 func (h *Hub) Write(lines []byte) (int, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.Console != nil {
-		_, _ = h.Console.Write(lines) // the file matters more
-	}
+	h.show(lines)
 	if h.file == nil {
 		return h.early.Write(lines)
 	}
@@ -98,6 +96,10 @@ func (h *Hub) Write(lines []byte) (int, error) {
 func (h *Hub) Print(lines []byte) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.show(lines)
+}
+
+func (h *Hub) show(lines []byte) {
 	if h.Console != nil && len(lines) > 0 {
 		_, _ = h.Console.Write(lines) // the file matters more
 	}

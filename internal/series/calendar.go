@@ -48,8 +48,7 @@ type calendar struct {
 
 func (f *File) newCalendar(columns []int) calendar {
 	c, names := calendar{file: f, stamp: -1}, f.Names()
-	inParts := len(columns) > 1 && slices.ContainsFunc(columns, func(column int) bool { return UnitOf(names[column]) != NoUnit }) &&
-		UnitOf(names[columns[0]]) != NoUnit
+	inParts := len(columns) > 1 && UnitOf(names[columns[0]]) != NoUnit
 	for i, column := range columns {
 		if i == 0 && !inParts {
 			c.stamp = column

@@ -16,6 +16,7 @@ import (
 	"github.com/psimesh/psimesh/internal/confine"
 	"github.com/psimesh/psimesh/internal/format"
 	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -197,11 +198,8 @@ func writeCSV(w io.Writer, array io.Reader, name string) error {
 	if err != nil {
 		return err
 	}
-	out, all := format.NewWriter(w, file.Header...), Selection{}
-	for column := range file.Columns {
-		all.Values = append(all.Values, column)
-	}
-	err = file.Rows(all, func(row []float64) error {
+	out := format.NewWriter(w, file.Header...)
+	err = file.Rows(Selection{Values: num.UpTo(file.Columns)}, func(row []float64) error {
 		for _, count := range row[Lead:][:len(RecordingLead)] {
 			out.Int(int(count))
 		}

@@ -124,7 +124,8 @@ func (c *Conn) run() {
 		case message := <-c.posts:
 			out.push(message, c.packetBytes())
 		case messages <- in.message:
-			in.message, in.whole = nil, false
+			in.message = nil
+			in.whole = false
 		case message := <-c.packets:
 			p, ok := c.read(message.Data)
 			switch {
@@ -132,10 +133,12 @@ func (c *Conn) run() {
 			case p.kind < kindAck:
 				in.accept(p)
 			case out.acknowledge(p):
-				patience, polling = firstPoll, false
+				patience = firstPoll
+				polling = false
 			}
 		case <-poll.C:
-			if polling = false; len(out.queue) > 0 {
+			polling = false
+			if len(out.queue) > 0 {
 				c.publish(out.poll())
 				patience = min(2*patience, slowestPoll)
 			}

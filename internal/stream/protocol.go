@@ -106,7 +106,8 @@ func (s *sender) acknowledge(p packet) bool {
 		s.withheld = max(s.withheld-len(s.queue[0].data)/8, 0)
 		s.queue[0], s.queue = packet{}, s.queue[1:]
 	}
-	s.consumed, s.next = max(s.consumed, p.second), max(s.next, s.received)
+	s.consumed = max(s.consumed, p.second)
+	s.next = max(s.next, s.received)
 	// Several answers may tell of one loss, and only the first is heeded.
 	if p.kind == kindRewind && p.attempt == s.attempt && s.next > s.received {
 		s.next = s.received
@@ -142,14 +143,16 @@ func (r *receiver) accept(p packet) {
 	case p.first == r.received && len(r.queue) < window:
 		r.queue = append(r.queue, p)
 		r.received++
-		r.owesAck, r.sawGap = true, false
+		r.owesAck = true
+		r.sawGap = false
 	case p.first > r.received && (!r.sawGap || p.attempt > r.attempt):
 		r.noteLoss(p)
 	}
 }
 
 func (r *receiver) noteLoss(shownBy packet) {
-	r.owesRewind, r.sawGap = true, true
+	r.owesRewind = true
+	r.sawGap = true
 	r.attempt = max(r.attempt, shownBy.attempt)
 }
 
@@ -158,7 +161,8 @@ func (r *receiver) assemble() {
 	for !r.whole && len(r.queue) > 0 {
 		p := r.queue[0]
 		r.queue[0], r.queue = packet{}, r.queue[1:]
-		if r.whole = p.kind == kindLast; r.whole && r.message == nil {
+		r.whole = p.kind == kindLast
+		if r.whole && r.message == nil {
 			r.message = p.data
 		} else {
 			r.message = append(slices.Grow(r.message, int(min(p.second, mostRoomAhead))), p.data...)
@@ -173,6 +177,7 @@ func (r *receiver) answer() (packet, bool) {
 	if r.owesRewind {
 		p.kind = kindRewind
 	}
-	r.owesAck, r.owesRewind = false, false
+	r.owesAck = false
+	r.owesRewind = false
 	return p, owed
 }

@@ -160,10 +160,12 @@ func TestAFaultAddedLaterWithdrawsAVerdictThatDependsOnIt(t *testing.T) {
 			t.Fatal(err)
 		}
 		r := observeScenario(t, text, observer).Result
-		if r.Reconsider(*told.Observer, told.CurrentObserver()); r.Verdict != estimate.Conclusive {
+		r.Reconsider(*told.Observer, told.CurrentObserver())
+		if r.Verdict != estimate.Conclusive {
 			t.Errorf("%s taps without a fault: %s", c.taps, r.Reason)
 		}
-		if r.Reconsider(*told.Observer, now.CurrentObserver()); r.Verdict != c.want {
+		r.Reconsider(*told.Observer, now.CurrentObserver())
+		if r.Verdict != c.want {
 			t.Errorf("%s taps, %s: %s", c.taps, c.fault, r.Verdict)
 		}
 	}

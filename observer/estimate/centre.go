@@ -3,6 +3,8 @@ package estimate
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/psimesh/psimesh/internal/linalg"
 )
 
@@ -35,14 +37,8 @@ func centre(out, values [][]float64, heard []bool, trials int) {
 		out[tap] = append(out[tap][:0], values[tap]...)
 		for coordinate := range slices.Chunk(out[tap], trials) {
 			// Equal trials must give exact zeros, or the rounding of their mean would pass for noise.
-			lower(coordinate, coordinate[0])
-			lower(coordinate, linalg.Sum(coordinate)/float64(trials))
+			floats.AddConst(-coordinate[0], coordinate)
+			floats.AddConst(-linalg.Sum(coordinate)/float64(trials), coordinate)
 		}
-	}
-}
-
-func lower(values []float64, by float64) {
-	for i := range values {
-		values[i] -= by
 	}
 }

@@ -207,7 +207,8 @@ func (l *loader) watch(t *Tomograph, s *stored.Watch) {
 	}
 	l.require(w.Blocks == 0 || len(w.Since) == pairs && len(w.Past) == pairs)
 	for _, from := range s.GetSpans() {
-		if l.require(len(from.GetPrecisions()) == pairs && len(from.GetWeighted()) == pairs); l.misfit {
+		l.require(len(from.GetPrecisions()) == pairs && len(from.GetWeighted()) == pairs)
+		if l.misfit {
 			return
 		}
 		to := span{From: int(from.GetFrom()), Level: int(from.GetLevel())}

@@ -93,7 +93,8 @@ func TestDeviatesOfUnlinkedPairsAreStandardNormal(t *testing.T) {
 			for i, p := range r.Result.Pairs {
 				// An exact fit has the floor for its error, and no deviate to speak of.
 				if !r.Truth[i].Linked && p.StdError > 1e-4 {
-					squares, pairs = squares+p.Z*p.Z, pairs+1
+					squares = squares + p.Z*p.Z
+					pairs = pairs + 1
 				}
 			}
 		}
@@ -164,14 +165,17 @@ func TestLatentRecoversTheWeightsFromPsiAlone(t *testing.T) {
 	n := newNetwork(1, metropolis(randomGraph(1, 14, 0.4, false), 2, 1), 8, 40, false)
 	n.taps.Taps = plan.TapsPsi
 	r := n.observe(t, 1500)
-	if wantExact(t, r); r.Estimator != "latent" || r.WeightError.Value > 0.06 || r.Granger.WeightError.Value < 0.2 {
+	wantExact(t, r)
+	if r.Estimator != "latent" || r.WeightError.Value > 0.06 || r.Granger.WeightError.Value < 0.2 {
 		t.Errorf("%s is off by %.3f, and granger by %.3f", r.Estimator, r.WeightError.Value, r.Granger.WeightError.Value)
 	}
 }
 
 func TestLatentNoticesDirectedLinksThatItWasNotToldOf(t *testing.T) {
 	n := newNetwork(1, metropolis(randomGraph(1, 10, 0.3, true), 2, 1), 6, 40, false)
-	n.taps.Taps, n.taps.Estimator, n.taps.Directed = plan.TapsPsi, "latent", false
+	n.taps.Taps = plan.TapsPsi
+	n.taps.Estimator = "latent"
+	n.taps.Directed = false
 	if r := n.observe(t, 1500); r.Verdict != estimate.Inconclusive || !strings.Contains(r.Reason, "misfit") {
 		t.Error(describe(r))
 	}
@@ -260,7 +264,8 @@ func TestAPairKnownInOneOrderOnlyIsInconclusive(t *testing.T) {
 	var exact, noisy float64
 	for round := 1; round <= 2000; round++ {
 		a, b, hidden := 0.9*exact, 0.9*noisy+noise.NormFloat64(), noise.NormFloat64()
-		exact, noisy = (a+b+hidden)/3, (a+2*b)/3
+		exact = (a + b + hidden) / 3
+		noisy = (a + 2*b) / 3
 		tomograph.Add(round, [][]float64{{a}, {b}}, [][]float64{{exact}, {noisy}})
 	}
 	if r := tomograph.Result(); r.Verdict != estimate.Inconclusive || r.Reason == "" || r.Pairs[0].Samples != 0 || r.Pairs[1].Samples == 0 {

@@ -78,7 +78,8 @@ func (l *loudness) add(psi, w [][]float64, heard []bool) {
 		most = max(most, len(l.last[tap]))
 		l.last[tap] = append(l.last[tap][:0], w[tap][:min(stretchValues, len(w[tap]))]...)
 	}
-	if l.values += most; l.values < stretchValues {
+	l.values += most
+	if l.values < stretchValues {
 		return
 	}
 	for from, sent := range l.open[:l.taps] {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/observer/internal/latent"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -103,15 +104,7 @@ const unsettled = "the agents were far from settled, and a transient can mimic l
 func (v *view) autoregression() latent.Autoregression {
 	n := len(v.channels)
 	r := autoregress(v, v.Lags)
-	table := func(entry func(i, j int) float64) [][]float64 {
-		rows := make([][]float64, n)
-		for i := range rows {
-			for j := range n {
-				rows[i] = append(rows[i], entry(i, j))
-			}
-		}
-		return rows
-	}
+	table := func(entry func(i, j int) float64) [][]float64 { return linalg.Rows(linalg.Square(n, entry)) }
 	a := latent.Autoregression{Samples: float64(v.cov.Freedom)}
 	a.Noise = table(func(i, j int) float64 { return r.table.At(r.responses+i, r.responses+j) })
 	for back := range v.Lags {

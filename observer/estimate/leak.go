@@ -176,7 +176,8 @@ func (f *testedEstimate) allowFor(q *fitInput, sources []*view, measure func(*vi
 			var row, senders []int
 			for from, sender := range v.members {
 				if i := PairIndex(len(q.Names), sender, receiver); from != to && sources[i] == v {
-					row, senders = append(row, i), append(senders, from)
+					row = append(row, i)
+					senders = append(senders, from)
 					f.allow(i, l.bias(f.Pairs[i], from, to))
 					// No weight of a stable network is far above 1, so a test that needs more can pass only by bias.
 					if p := f.Pairs[i]; q.bar()*p.StdError > 2 {

@@ -19,7 +19,8 @@ func rankUnlinked(e *Estimate, taps int) {
 	for _, p := range e.Pairs {
 		if p.Linked {
 			neighbours[p.To] = append(neighbours[p.To], p.From)
-			lowest, links = min(lowest, p.Score), links+1
+			lowest = min(lowest, p.Score)
+			links = links + 1
 		}
 	}
 	if links == 0 {
@@ -29,7 +30,8 @@ func rankUnlinked(e *Estimate, taps int) {
 	binOf := make([]int, len(e.Pairs))
 	for i, p := range e.Pairs {
 		binOf[i] = min(bins-1, int(math.Ceil(bins*overlap(e, neighbours, p))))
-		if all[binOf[i]]++; p.Linked {
+		all[binOf[i]]++
+		if p.Linked {
 			linked[binOf[i]]++
 		}
 	}

@@ -135,7 +135,8 @@ func (r *Result) Distinct(e *Estimate) []Pair {
 			continue
 		}
 		back := e.Pairs[PairIndex(len(r.Names), p.To, p.From)]
-		p.Weight, p.Score = (p.Weight+back.Weight)/2, (p.Score+back.Score)/2
+		p.Weight = (p.Weight + back.Weight) / 2
+		p.Score = (p.Score + back.Score) / 2
 		if p.Linked != back.Linked {
 			p.Linked = e.Classes != nil && p.Weight > e.Classes.Threshold
 		}
@@ -168,4 +169,7 @@ func PairIndex(taps, from, to int) int {
 	return from*(taps-1) + to
 }
 
-func (e *Estimate) doubt(reason string) { e.Verdict, e.Reason = Inconclusive, reason }
+func (e *Estimate) doubt(reason string) {
+	e.Verdict = Inconclusive
+	e.Reason = reason
+}

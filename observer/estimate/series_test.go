@@ -10,6 +10,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/score"
 	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/observer/estimate"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -45,7 +46,8 @@ func (s *system) driver(memory float64) func(time int) float64 {
 	value, now := 0.0, -1
 	return func(time int) float64 {
 		if time != now {
-			value, now = memory*value+s.NormFloat64(), time
+			value = memory*value + s.NormFloat64()
+			now = time
 		}
 		return value
 	}
@@ -112,11 +114,7 @@ func newRecorded(t *testing.T, series int) *estimate.Tomograph {
 // scoreRecorded takes the series for the graph's first agents.
 func scoreRecorded(tomograph *estimate.Tomograph, truth *graph.Graph) *score.Report {
 	r := tomograph.Result()
-	agents := make([]int, len(r.Names))
-	for i := range agents {
-		agents[i] = i
-	}
-	return score.AgainstGraph(r, truth, agents)
+	return score.AgainstGraph(r, truth, num.UpTo(len(r.Names)))
 }
 
 func TestSeriesThatMisleadAnObserver(t *testing.T) {
@@ -191,7 +189,8 @@ func TestAFaintTraceOfAHiddenSeriesCountsAgainstItsPair(t *testing.T) {
 func TestManyShortRunsAreUsedInFull(t *testing.T) {
 	const runs, rows = 1500, 5
 	r := newSystem(1).observe(t, runs, rows)
-	if wantExact(t, r); r.Samples < runs*(rows-2) {
+	wantExact(t, r)
+	if r.Samples < runs*(rows-2) {
 		t.Errorf("only %d samples were used", r.Samples)
 	}
 	// A mean for each run biases the weights, which must not become links.
@@ -252,12 +251,14 @@ func TestPairsAreSortedUnderStrongSharedNoise(t *testing.T) {
 			tomograph.Add(round, slices.Collect(slices.Chunk(y[:taps], 1)), nil)
 		}
 		r := scoreRecorded(tomograph, g)
-		if t.Log(describe(r)); wrong(r) {
+		t.Log(describe(r))
+		if wrong(r) {
 			t.Fail()
 		}
 		right += (1 - r.Wrong.Value) / float64(len(list))
 	}
-	if t.Logf("%.3f of the pairs are right", right); right < 0.88 {
+	t.Logf("%.3f of the pairs are right", right)
+	if right < 0.88 {
 		t.Fail()
 	}
 }

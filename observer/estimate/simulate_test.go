@@ -50,7 +50,8 @@ func metropolis(g *graph.Graph, dim int, rho float64) *weights.Matrix {
 			row = append(row, weight)
 			row[0] -= weight
 		}
-		m.Rows, m.Dims = append(m.Rows, plan.Row{Values: row}), append(m.Dims, dim)
+		m.Rows = append(m.Rows, plan.Row{Values: row})
+		m.Dims = append(m.Dims, dim)
 	}
 	return m
 }
@@ -67,7 +68,8 @@ func newNetwork(seed uint64, truth *weights.Matrix, taps, trials int, autoregres
 		n.taps.Taps, n.taps.FromRound = plan.TapsPsi, 51
 	}
 	for k, dim := range truth.Dims {
-		n.psi, n.w = append(n.psi, make([]float64, dim*trials)), append(n.w, make([]float64, dim*trials))
+		n.psi = append(n.psi, make([]float64, dim*trials))
+		n.w = append(n.w, make([]float64, dim*trials))
 		if k < taps {
 			n.taps.Agents = append(n.taps.Agents, k)
 		}

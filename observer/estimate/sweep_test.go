@@ -72,7 +72,8 @@ func drawObserved(seed int) (p *planner.Plan, text string, ample bool, err error
 		taps = agents
 	}
 	estimator := "auto"
-	if ample = len(drawn.Faults) == 0 && rng.IntN(2) == 0; !ample && rng.IntN(8) == 0 {
+	ample = len(drawn.Faults) == 0 && rng.IntN(2) == 0
+	if !ample && rng.IntN(8) == 0 {
 		estimator = pick("granger", "granger-symmetric", "one-lag", "residual", "lag-difference", "partial-correlation", "regression", "whitened")
 	}
 	set("observer={agents: %d, taps: %s, estimator: %s}", taps, pick("psi", "state"), estimator)

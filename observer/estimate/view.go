@@ -125,7 +125,8 @@ func (v *view) entrywise(entry func(i, j int) (weight, stdError float64)) fitted
 		for i := v.first[to]; i < v.first[to+1]; i++ {
 			for j := v.first[from]; j < v.first[from+1]; j++ {
 				weight, stdError := entry(i, j)
-				block, stdErrors = append(block, weight), append(stdErrors, stdError)
+				block = append(block, weight)
+				stdErrors = append(stdErrors, stdError)
 				statistic += (weight / stdError) * (weight / stdError)
 			}
 		}

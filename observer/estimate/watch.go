@@ -132,7 +132,8 @@ func (w *watch) clone() watch {
 
 func (w *watch) add(newest span, level, inflation float64) {
 	if w.Blocks == 0 {
-		w.Past, w.Since = make([][]stretch, len(newest.Pairs)), make([]int, len(newest.Pairs))
+		w.Past = make([][]stretch, len(newest.Pairs))
+		w.Since = make([]int, len(newest.Pairs))
 	}
 	w.Spans = append(w.Spans, newest)
 	w.Blocks++
@@ -164,7 +165,9 @@ func (w *watch) scan(pair int, bar float64, after []evidence) {
 	for i, s := range spans {
 		if before.Precision > 0 && s.Pairs[pair].Precision > 0 {
 			if z2 := before.distance(after[i]); z2 > best {
-				cut, best, ended = i, z2, before
+				cut = i
+				best = z2
+				ended = before
 			}
 		}
 		before = before.plus(s.Pairs[pair])
@@ -173,7 +176,8 @@ func (w *watch) scan(pair int, bar float64, after []evidence) {
 		return
 	}
 	past := append(w.Past[pair], stretch{w.Since[pair], ended})
-	w.Past[pair], w.Since[pair] = past[max(0, len(past)-maxStretches):], spans[cut].From
+	w.Past[pair] = past[max(0, len(past)-maxStretches):]
+	w.Since[pair] = spans[cut].From
 }
 
 // age merges the two oldest spans of each level that has too many.

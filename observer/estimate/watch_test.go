@@ -93,7 +93,8 @@ func TestInnovationRemovesSharedNoise(t *testing.T) {
 		}
 	}
 	r := n.observe(t, 2000)
-	if wantExact(t, r); r.WeightError.Value > 0.03 {
+	wantExact(t, r)
+	if r.WeightError.Value > 0.03 {
 		t.Errorf("the weights are off by %.3f", r.WeightError.Value)
 	}
 }

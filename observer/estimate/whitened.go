@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/psimesh/psimesh/internal/format"
+	"github.com/psimesh/psimesh/internal/linalg"
 	"github.com/psimesh/psimesh/observer/internal/recorded"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -165,7 +166,7 @@ func dropEchoes(q *fitInput, kinds []*coupling) {
 	taps := len(q.Names)
 	children := make([][]int, taps)
 	// widest holds, for two series, the weakest deviate on the best path between them.
-	widest := slices.Collect(slices.Chunk(make([]float64, taps*taps), taps))
+	widest := linalg.Zeros(taps, taps)
 	var strong []float64
 	for _, p := range kinds[0].tested {
 		if p.Z > q.bar() {

@@ -16,7 +16,11 @@ var nullRuns = flag.Int("null-runs", 15, "how many runs measure the share with a
 // recorded estimates from next, which returns a row given the time and the rows before, newest first.
 func recorded(t *testing.T, o plan.Observer, series, rows int, next func(time int, past [][]float64, i int) float64) *estimate.Result {
 	t.Helper()
-	o.Names, o.Trials, o.Taps, o.Estimator, o.Recorded = graph.Numbered(series), 1, plan.TapsPsi, estimate.Auto, true
+	o.Names = graph.Numbered(series)
+	o.Trials = 1
+	o.Taps = plan.TapsPsi
+	o.Estimator = estimate.Auto
+	o.Recorded = true
 	past, taps := make([][]float64, 4), make([][]float64, series)
 	for i := range past {
 		past[i] = make([]float64, series)

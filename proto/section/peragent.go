@@ -179,6 +179,7 @@ func (s *Span[T]) UnmarshalJSON(data []byte) error {
 	if err != nil || len(pair) != 2 || pair[0] == nil || pair[1] == nil || *pair[0] > *pair[1] {
 		return errors.New("want a number, or [low, high] with low ≤ high")
 	}
-	s.Low, s.High = *pair[0], *pair[1]
+	s.Low = *pair[0]
+	s.High = *pair[1]
 	return nil
 }

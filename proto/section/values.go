@@ -27,27 +27,10 @@ type Range struct{ Low, High float64 }
 func (r Range) At(u float64) float64 { return r.Low + float64(u*(r.High-r.Low)) }
 
 // MarshalJSON writes the form that UnmarshalJSON reads.
-func (r Range) MarshalJSON() ([]byte, error) {
-	if r.Low == r.High {
-		return json.Marshal(r.Low)
-	}
-	return json.Marshal([]float64{r.Low, r.High})
-}
+func (r Range) MarshalJSON() ([]byte, error) { return Span[float64](r).MarshalJSON() }
 
 // UnmarshalJSON reads a number or a pair.
-func (r *Range) UnmarshalJSON(data []byte) error {
-	pair := make([]*float64, 2)
-	if json.Unmarshal(data, &pair[0]) == nil {
-		pair[1] = pair[0]
-	} else if pair = nil; json.Unmarshal(data, &pair) != nil {
-		pair = nil
-	}
-	if len(pair) != 2 || pair[0] == nil || pair[1] == nil || *pair[0] > *pair[1] {
-		return errors.New("want a number, or [low, high] with low ≤ high")
-	}
-	r.Low, r.High = *pair[0], *pair[1]
-	return nil
-}
+func (r *Range) UnmarshalJSON(data []byte) error { return (*Span[float64])(r).UnmarshalJSON(data) }
 
 // Duration is written with its unit, such as 5ms.
 type Duration time.Duration

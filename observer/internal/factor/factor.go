@@ -79,7 +79,8 @@ func Share(weights, stdErrors, patterns []float64) (c, stdError float64) {
 		if total == 0 {
 			break
 		}
-		c, stdError = sum/total, 1/math.Sqrt(total)
+		c = sum / total
+		stdError = 1 / math.Sqrt(total)
 	}
 	return c, stdError
 }

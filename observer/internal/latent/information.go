@@ -114,7 +114,8 @@ func (s *slopes) inform(terms [][]term) {
 	us, ws := 0, 0 // how many of each the parameters so far use
 	for p, list := range terms {
 		for _, t := range list {
-			us, ws = max(us, t.u+1), max(ws, t.w+1)
+			us = max(us, t.u+1)
+			ws = max(ws, t.w+1)
 		}
 		for c := range us {
 			left[c] = left[c][:0]

@@ -94,7 +94,8 @@ func (f *fitter) fitFrom(x *network, order int) *Result {
 		if chance := float64(order*x.taps*x.taps) / 2; x.misfit > 10*chance && x.misfit > 0.8*before {
 			break
 		}
-		if exhausted = x.agents+growth > maxAgents; exhausted {
+		exhausted = x.agents+growth > maxAgents
+		if exhausted {
 			break
 		}
 	}

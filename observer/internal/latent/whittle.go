@@ -114,8 +114,7 @@ func (x *network) priorPrecision(parameter int) float64 {
 
 // stabilise finds the modes of M, and pulls back any that are unstable.
 func (x *network) stabilise() {
-	m := mat.NewDense(x.agents, x.agents, nil)
-	m.Apply(func(a, b int, _ float64) float64 { return x.parameters[place(a, b)] }, m)
+	m := linalg.Square(x.agents, func(a, b int) float64 { return x.parameters[place(a, b)] })
 	x.modes, x.vectors = linalg.Eigen(m)
 	for k, mode := range x.modes {
 		x.modes[k] = max(-maxRadius, min(mode, maxRadius))

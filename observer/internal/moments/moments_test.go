@@ -40,7 +40,8 @@ func TestCovarianceEqualsThatOfExplicitWindows(t *testing.T) {
 			}
 			stream.Put(0, values, origins)
 			stream.Advance(round)
-			if past = append(past, values); len(past) <= shape.Lags {
+			past = append(past, values)
+			if len(past) <= shape.Lags {
 				continue
 			}
 			for lane := range shape.Lanes {

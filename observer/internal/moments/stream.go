@@ -79,9 +79,13 @@ func NewStream(shape Shape) *Stream {
 // Clone returns a copy that shares nothing with s.
 func (s *Stream) Clone() *Stream {
 	c := *s
-	c.Buffer, c.Products = slices.Clone(s.Buffer), slices.Clone(s.Products)
-	c.Edges, c.Linear = slices.Clone(s.Edges), slices.Clone(s.Linear)
-	c.rows, c.tile, c.times = nil, nil, nil
+	c.Buffer = slices.Clone(s.Buffer)
+	c.Products = slices.Clone(s.Products)
+	c.Edges = slices.Clone(s.Edges)
+	c.Linear = slices.Clone(s.Linear)
+	c.rows = nil
+	c.tile = nil
+	c.times = nil
 	return &c
 }
 

@@ -29,7 +29,8 @@ func NewSums(shape Shape) *Sums {
 // Clone returns a copy that shares nothing with s.
 func (s *Sums) Clone() *Sums {
 	c := *s
-	c.Square, c.Linear = slices.Clone(s.Square), slices.Clone(s.Linear)
+	c.Square = slices.Clone(s.Square)
+	c.Linear = slices.Clone(s.Linear)
 	return &c
 }
 

@@ -271,7 +271,8 @@ func (a *autoregression) missedLag(horizon, work int) (best int) {
 			for row, e := range a.residuals[i][lag:end] {
 				spread += e * e * a.residuals[j][row] * a.residuals[j][row]
 			}
-			if z = min(z, math.Abs(product)/math.Sqrt(spread)); z > bar {
+			z = min(z, math.Abs(product)/math.Sqrt(spread))
+			if z > bar {
 				bar, best = z, lag
 			}
 		}

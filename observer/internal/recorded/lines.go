@@ -47,7 +47,8 @@ func (f *lineFinder) find(x []float64) (frequency float64, ok bool) {
 		band := f.power[from:][:f.band]
 		if peak := slices.Max(band); peak > strongest && peak > f.ratio*background(band) {
 			strongest = peak
-			frequency, ok = bin*float64(from+slices.Index(band, peak)), true
+			frequency = bin * float64(from+slices.Index(band, peak))
+			ok = true
 		}
 	}
 	if !ok {

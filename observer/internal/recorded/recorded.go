@@ -73,7 +73,9 @@ func NewEvidence(series int) *Evidence {
 // Clone returns a copy that shares nothing with e.
 func (e *Evidence) Clone() *Evidence {
 	c := *e
-	c.Lags, c.Pairs, c.Loadings = slices.Clone(e.Lags), slices.Clone(e.Pairs), slices.Clone(e.Loadings)
+	c.Lags = slices.Clone(e.Lags)
+	c.Pairs = slices.Clone(e.Pairs)
+	c.Loadings = slices.Clone(e.Loadings)
 	for lag, sums := range c.Lags {
 		c.Lags[lag] = slices.Clone(sums)
 	}
@@ -203,7 +205,8 @@ func (b *batch) chooseLags(t *table, first *autoregression, horizon, work int) {
 			break
 		}
 		more := union(b.tested, []int{lag})
-		if b.crowded = !fits(padded(more)); b.crowded {
+		b.crowded = !fits(padded(more))
+		if b.crowded {
 			break
 		}
 		b.tested = more
@@ -255,7 +258,8 @@ func (b *batch) addTo(e *Evidence, fitted []bool) {
 	}
 	within, lagged := b.ranking(weights, inflations, loadings != nil)
 
-	e.Horizon, e.Crowded = max(e.Horizon, b.horizon), e.Crowded || b.crowded
+	e.Horizon = max(e.Horizon, b.horizon)
+	e.Crowded = e.Crowded || b.crowded
 	for len(e.Lags) <= slices.Max(lags) {
 		e.Lags = append(e.Lags, nil)
 	}
