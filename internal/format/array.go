@@ -189,12 +189,16 @@ func (a *array) start(options Options) error {
 	}
 	var err error
 	if a.whole, err = io.ReadAll(io.LimitReader(a.r, int64(total))); err != nil || len(a.whole) < int(total) {
-		return a.cutShort()
+		return a.readError(err)
 	}
 	return nil
 }
 
-func (a *array) cutShort() error {
+// readError explains data that ended too soon, with or without an error.
+func (a *array) readError(err error) error {
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("cannot read the array: %w", err)
+	}
 	return fmt.Errorf("the array ends before its %d rows do; was it cut short?", a.runs*a.rows)
 }
 
@@ -203,7 +207,15 @@ func (a *array) read(row int) error {
 	if a.whole != nil {
 		a.row = a.whole[row/a.rows*a.strides[0]+row%a.rows*a.strides[1]:]
 	} else if _, err := io.ReadFull(a.r, a.row); err != nil {
-		return a.cutShort()
+		return a.readError(err)
+	}
+	return nil
+}
+
+// finish reads past the last row, since zip and gzip check their sums only at the end.
+func (a *array) finish() error {
+	if _, err := io.Copy(io.Discard, a.r); err != nil {
+		return fmt.Errorf("the file is damaged: %w", err)
 	}
 	return nil
 }

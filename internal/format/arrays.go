@@ -157,7 +157,7 @@ func (a *array) columnNames(name string, tables int) []string {
 
 func (s *arrays) next() error {
 	if first := s.parts[0]; s.done == first.runs*first.rows {
-		return io.EOF
+		return s.finish()
 	}
 	for _, a := range s.parts {
 		if err := a.read(s.done); err != nil {
@@ -166,6 +166,16 @@ func (s *arrays) next() error {
 	}
 	s.done++
 	return nil
+}
+
+// finish returns io.EOF if all arrays were whole.
+func (s *arrays) finish() error {
+	for _, a := range s.parts {
+		if err := a.finish(); err != nil {
+			return Errorf(s.name, 0, "%w", err)
+		}
+	}
+	return io.EOF
 }
 
 func (s *arrays) text(column int) string {

@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -106,6 +108,33 @@ func TestContainers(t *testing.T) {
 	} {
 		if got := contents(c.text, c.layout); !strings.Contains(got, c.want) {
 			t.Errorf("%.30q: got %s, want %s", c.text, got, c.want)
+		}
+	}
+}
+
+func TestAPackedArrayWithAChangedByteIsRefused(t *testing.T) {
+	for _, rows := range []int{4, readBytes} {
+		array := npy(fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, 2), }", rows), make([]float64, 2*rows)...)
+		// Neither is compressed, as with numpy.savez, so a changed byte is a changed value.
+		var zipFile, gzipFile bytes.Buffer
+		archive := zip.NewWriter(&zipFile)
+		member, _ := archive.CreateHeader(&zip.FileHeader{Name: "x.npy", Method: zip.Store})
+		stream, _ := gzip.NewWriterLevel(&gzipFile, gzip.NoCompression)
+		_, err := io.WriteString(io.MultiWriter(member, stream), array)
+		if err := errors.Join(err, archive.Close(), stream.Close()); err != nil {
+			t.Fatal(err)
+		}
+		for name, data := range map[string][]byte{"zip": zipFile.Bytes(), "gzip": gzipFile.Bytes()} {
+			data[bytes.Index(data, []byte("), }"))+10] ^= 1
+			for _, layout := range []Layout{{}, {Transpose: true}} {
+				table, err := NewTable(bytes.NewReader(data), "t", Options{Layout: layout})
+				if err == nil {
+					err = table.Numbers([]int{0}, false, func([]float64) error { return nil })
+				}
+				if err == nil || !strings.Contains(err.Error(), "checksum") {
+					t.Errorf("%s of %d rows, %+v: got %v", name, rows, layout, err)
+				}
+			}
 		}
 	}
 }
