@@ -158,7 +158,11 @@ func copyFile(root, shared, name string) error {
 		return err
 	}
 	_, err = io.Copy(to, from)
-	return errors.Join(err, to.Close(), copyOwner(to.Name(), info))
+	if err := errors.Join(err, to.Close(), copyOwner(to.Name(), info)); err != nil {
+		// A later request would take a part of the file for all of it.
+		return errors.Join(err, os.Remove(to.Name()))
+	}
+	return nil
 }
 
 func copyFolder(root, shared, name string) error {
