@@ -1,12 +1,17 @@
 package deploy
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"github.com/psimesh/psimesh/internal/format"
 )
 
 // Secrets holds each role's password.
@@ -62,4 +67,17 @@ func createWhole(path, text string) error {
 		return err
 	}
 	return os.Link(draft.Name(), path)
+}
+
+// ReadPasswordFile reads a file that holds one password, and never returns an empty one.
+func ReadPasswordFile(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, err = io.ReadAll(format.Decode(bytes.NewReader(data)))
+	}
+	password := strings.TrimSpace(string(data))
+	if err == nil && password == "" {
+		err = fmt.Errorf("the password file %s is empty", path)
+	}
+	return password, err
 }

@@ -60,10 +60,6 @@ type Welcome struct {
 	Ending   *Ending `json:"ending,omitempty"`
 }
 
-// Ended is where a coordinator says last of all that it is done, for a broker
-// that serves only this run.
-func (s Subjects) Ended() string { return s.prefix + "ended" }
-
 // Ending tells members that the coordinator is done, and how it went.
 type Ending struct {
 	Status  string `json:"status"`

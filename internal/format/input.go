@@ -12,6 +12,9 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxFileBytes bounds a file that is held in memory whole, once it is unpacked.
@@ -139,4 +142,9 @@ func gzipSize(r io.Reader) int64 {
 func Extension(name string) string {
 	name = strings.ToLower(name)
 	return path.Ext(strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".bz2"))
+}
+
+// Decode returns r as UTF-8, following its byte-order mark if it has one.
+func Decode(r io.Reader) io.Reader {
+	return transform.NewReader(r, encoding.BOMOverride(transform.Nop))
 }

@@ -4,13 +4,10 @@ package format
 
 import (
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"unicode"
 
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -19,11 +16,6 @@ const (
 	maxQuotedRunes = 60
 	maxListedNames = 8
 )
-
-// Decode returns r as UTF-8, following its byte-order mark if it has one.
-func Decode(r io.Reader) io.Reader {
-	return transform.NewReader(r, encoding.BOMOverride(transform.Nop))
-}
 
 // Printable escapes whatever in s a terminal would act on instead of showing,
 // line ends included.
@@ -92,32 +84,3 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
-
-// Error is a fault at a place in a file.
-type Error struct {
-	File         string
-	Line, Column int    // from 1; 0 where the fault has none
-	Heading      string // the column's name, if it has one
-	Err          error
-}
-
-// Errorf blames a line of a file, or the whole file if line is 0.
-func Errorf(file string, line int, format string, args ...any) error {
-	return &Error{File: file, Line: line, Err: fmt.Errorf(format, args...)}
-}
-
-func (e *Error) Error() string {
-	place := Printable(e.File)
-	if e.Line > 0 {
-		place += fmt.Sprintf(", line %d", e.Line)
-	}
-	if e.Column > 0 {
-		place += fmt.Sprintf(", column %d", e.Column)
-	}
-	if e.Heading != "" {
-		place += " (" + Quote(e.Heading) + ")"
-	}
-	return place + ": " + e.Err.Error()
-}
-
-func (e *Error) Unwrap() error { return e.Err }

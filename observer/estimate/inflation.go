@@ -1,9 +1,6 @@
 package estimate
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // scatter checks the standard errors, which take every trial and coordinate for
 // a sample of its own. It compares them with how far estimates move from one
@@ -26,83 +23,4 @@ func (s *scatter) inflation() float64 {
 		return math.Exp(excess)
 	}
 	return 1
-}
-
-// loudness follows how large each tap's steps are over time. If a sender and a
-// receiver are loud at once, as in a transient, those rounds outweigh the rest,
-// and the samples are worth fewer than their number. As in White's standard
-// errors, the product of the squares says by how much.
-type loudness struct {
-	taps int
-	// last holds each tap's first few values in the last round, or is empty after a break.
-	last [][]float64
-	// open sums the squares of what each tap sent, and then of what it took in, over the values of the open stretch.
-	open   []float64
-	values int
-	// totals sums open over the closed stretches, and products a sender's times a receiver's.
-	totals, products []float64
-	stretches        int
-}
-
-// A stretch has at least so many values of each tap, and a round gives it at most as many.
-const stretchValues = 64
-
-func newLoudness(taps int) *loudness {
-	return &loudness{
-		taps: taps, last: make([][]float64, taps),
-		open: make([]float64, 2*taps), totals: make([]float64, 2*taps), products: make([]float64, taps*taps),
-	}
-}
-
-func (l *loudness) forget() {
-	for tap := range l.last {
-		l.last[tap] = l.last[tap][:0]
-	}
-}
-
-// add takes a round. Without state taps, w is ψ.
-func (l *loudness) add(psi, w [][]float64, heard []bool) {
-	most := 0
-	for tap, heard := range heard {
-		if !heard {
-			l.last[tap] = l.last[tap][:0]
-			continue
-		}
-		var sent, taken float64
-		for i, before := range l.last[tap] {
-			sent += (psi[tap][i] - before) * (psi[tap][i] - before)
-			taken += (w[tap][i] - before) * (w[tap][i] - before)
-		}
-		l.open[tap] += sent
-		l.open[l.taps+tap] += taken
-		most = max(most, len(l.last[tap]))
-		l.last[tap] = append(l.last[tap][:0], w[tap][:min(stretchValues, len(w[tap]))]...)
-	}
-	l.values += most
-	if l.values < stretchValues {
-		return
-	}
-	for from, sent := range l.open[:l.taps] {
-		for to, taken := range l.open[l.taps:] {
-			l.products[from*l.taps+to] += min(sent*taken, math.MaxFloat64/1e9)
-		}
-	}
-	for i, sum := range l.open {
-		l.totals[i] += sum
-	}
-	clear(l.open)
-	l.values = 0
-	l.stretches++
-}
-
-// inflations returns, in the order of Pairs, the factor for each variance, times a common one.
-func (l *loudness) inflations(common float64) []float64 {
-	inflations := slices.Repeat([]float64{common}, l.taps*(l.taps-1))
-	eachPair(l.taps, func(i, from, to int) {
-		ratio := l.products[from*l.taps+to] / l.totals[from] / l.totals[l.taps+to] * float64(l.stretches)
-		if ratio > 1.02 && ratio < math.MaxFloat64 {
-			inflations[i] *= ratio
-		}
-	})
-	return inflations
 }

@@ -65,3 +65,11 @@ func (s split) twofold(noise float64) bool {
 func quantile(rising []float64, share float64) float64 {
 	return rising[int(math.Round(share*float64(len(rising)-1)))]
 }
+
+// median is 0 for no values.
+func median(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	return quantile(slices.Sorted(slices.Values(values)), 0.5)
+}

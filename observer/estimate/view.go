@@ -144,3 +144,57 @@ func (v *view) pair(to int, block, stdErrors []float64, statistic float64, freed
 	}
 	return p
 }
+
+// views returns the views to estimate from.
+func (l layout) views(pools []pool, directed bool) (views []*view, flaws []flaw) {
+	taps := len(l.starts) - 1
+	rounds := make([]int, taps*taps)
+	for _, c := range tapSets(pools) {
+		// Hiding a tap can bias the rest, so fewer taps must bring many more rounds.
+		better := func(a, b int) bool { return a != b && 2*c.rounds > 3*rounds[a*taps+b] }
+		if !slices.ContainsFunc(c.taps, func(a int) bool {
+			return slices.ContainsFunc(c.taps, func(b int) bool { return better(a, b) })
+		}) {
+			continue
+		}
+		v, found := l.view(c, directed)
+		flaws = append(flaws, found...)
+		if v == nil {
+			continue
+		}
+		views = append(views, v)
+		for _, a := range c.taps {
+			for _, b := range c.taps {
+				rounds[a*taps+b] = max(rounds[a*taps+b], c.rounds)
+			}
+		}
+	}
+	return views, flaws
+}
+
+// view returns the covariance of a set's sound taps, or nil if it has too few samples, or no pair.
+func (l layout) view(c tapSet, directed bool) (*view, []flaw) {
+	v := newView(l, moments.Pool(c.sets...), c.taps, directed)
+	if v.cov.Freedom < l.leastSamples(len(v.channels)) {
+		return nil, nil
+	}
+	v, flaws := v.screen()
+	if len(v.members) < 2 {
+		return nil, flaws
+	}
+	return v, flaws
+}
+
+// leastSamples leaves a regression on so many series room to judge its own error.
+func (l layout) leastSamples(series int) int {
+	const leastFreedom = 20
+	switch {
+	case l.Trend:
+		return 2*series + l.Lags + leastFreedom
+	case l.withW:
+		return (2*l.Lags+1)*series + leastFreedom
+	case l.Lags > regressionLags:
+		return 2*l.Lags*series + leastFreedom
+	}
+	return 3*series + leastFreedom
+}

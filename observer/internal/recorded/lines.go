@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/dsp/fourier"
+
+	"github.com/psimesh/psimesh/internal/linalg"
 )
 
 // lineFinder finds seasons and calendar effects, which are sums of sharp lines in a series' spectrum.
@@ -90,4 +92,14 @@ func summit(x []float64, low, high float64) float64 {
 		}
 	}
 	return (low + high) / 2
+}
+
+// prewhiten returns the residuals of x's regression on its last value.
+func prewhiten(x []float64) []float64 {
+	now, before := x[1:], x[:len(x)-1]
+	residuals := append([]float64{0}, now...)
+	if power := linalg.Dot(before, before); power > 0 {
+		linalg.AddScaled(residuals[1:], -linalg.Dot(now, before)/power, before)
+	}
+	return residuals
 }

@@ -49,3 +49,19 @@ func either(a, b float64) float64 {
 	}
 	return math.Sqrt(sum - math.Log(math.Pi*sum/2))
 }
+
+// larger joins two orders that hold one and the same estimate.
+func larger(a, b Pair) float64 { return max(a.Z, b.Z) }
+
+// apart joins two orders that were estimated independently.
+func apart(a, b Pair) float64 { return either(a.Z, b.Z) }
+
+// alike is like apart, but stakes nine tenths of the level on their weights being
+// equal, as most rules make them. Then their weighted mean is the sharpest test.
+func alike(a, b Pair) float64 {
+	if a.Block != nil || a.Samples == 0 || b.Samples == 0 {
+		return apart(a, b)
+	}
+	mean := (math.Copysign(a.Z, a.Weight)/a.StdError + math.Copysign(b.Z, b.Weight)/b.StdError) / math.Hypot(1/a.StdError, 1/b.StdError)
+	return max(oneOf(math.Abs(mean), 1/0.9), oneOf(apart(a, b), 1/0.1))
+}
