@@ -24,7 +24,7 @@ const (
 // JSON, for what must not show in arguments, and ends when the parent does, however that happens.
 type Child struct {
 	Args   []string
-	Brief  any // for Adopt
+	Config any // for Adopt
 	Output io.Writer
 
 	Started func(pid int)
@@ -55,16 +55,16 @@ func (c Child) run(ctx context.Context) error {
 	cmd.Stdout = output
 	cmd.Stderr = output
 	cmd.SysProcAttr = ownGroup()
-	lifeline, err := cmd.StdinPipe()
+	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return err
 	}
-	cmd.Cancel, cmd.WaitDelay = lifeline.Close, grace
+	cmd.Cancel, cmd.WaitDelay = stdin.Close, grace
 	if err := cmd.Start(); err != nil {
 		return err
 	}
 	c.Started(cmd.Process.Pid)
-	_ = json.NewEncoder(lifeline).Encode(c.Brief) // it fails only if the child is dead, which Wait reports
+	_ = json.NewEncoder(stdin).Encode(c.Config) // it fails only if the child is dead, which Wait reports
 	if err = cmd.Wait(); err != nil && output.message != "" {
 		return fmt.Errorf("%w: %s", err, output.message)
 	}
@@ -90,11 +90,11 @@ func (l *lastError) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Adopt is the child's side. It reads the brief, and returns a context that ends
+// Adopt is the child's side. It reads the config, and returns a context that ends
 // with the parent. Soon after that the process exits, whatever it is doing.
-func Adopt(ctx context.Context, brief any) (context.Context, error) {
-	if err := json.NewDecoder(os.Stdin).Decode(brief); err != nil {
-		return nil, fmt.Errorf("reading the launcher's brief: %w", err)
+func Adopt(ctx context.Context, config any) (context.Context, error) {
+	if err := json.NewDecoder(os.Stdin).Decode(config); err != nil {
+		return nil, fmt.Errorf("reading the launcher's configuration: %w", err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {

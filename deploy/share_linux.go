@@ -10,7 +10,7 @@ import (
 )
 
 // timerSlack is how late a batch task's timers may be. Each time a Go process
-// wakes, its runtime's monitor starts polling every 20 µs; in a crowd of small
+// wakes, its runtime's monitor starts polling every 20 µs; among many small
 // processes that costs more than their work, and the slack stops it.
 const timerSlack = 4 * time.Millisecond
 

@@ -27,7 +27,7 @@ func batchThreads(t *testing.T) (batch, all int) {
 	return batch, all
 }
 
-func TestOnlyACrowdInLockstepRunsAsBatchTasks(t *testing.T) {
+func TestOnlyManyProcessesInLockstepRunAsBatchTasks(t *testing.T) {
 	t.Setenv("GOMAXPROCS", "")
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
 	ShareMachine(3)(true)

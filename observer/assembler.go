@@ -10,11 +10,11 @@ import (
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
-// intake gathers the taps of each round, which come from several hosts, and
+// assembler gathers the taps of each round, which come from several hosts, and
 // hands the rounds on in rising order. Every observer gets its taps through one.
 // The rounds that wait are bounded by the horizon, by the patience on the wall
 // clock, or by an outside observer's credit.
-type intake struct {
+type assembler struct {
 	taps    plan.Observer
 	use     func(round int, psi, w [][]float64)
 	next    int // the first round that is neither used nor given up
@@ -28,12 +28,12 @@ type tappedRound struct {
 	missing int
 }
 
-func newIntake(taps plan.Observer, next int, use func(round int, psi, w [][]float64)) *intake {
-	return &intake{taps: taps, use: use, next: next, pending: map[int]*tappedRound{}}
+func newAssembler(taps plan.Observer, next int, use func(round int, psi, w [][]float64)) *assembler {
+	return &assembler{taps: taps, use: use, next: next, pending: map[int]*tappedRound{}}
 }
 
 // add keeps references into batch.
-func (in *intake) add(batch []float64) error {
+func (in *assembler) add(batch []float64) error {
 	var stray error
 	err := proto.ReadTaps(batch, func(t proto.Tap) {
 		i, tapped := slices.BinarySearch(in.taps.Agents, t.Agent)
@@ -46,7 +46,7 @@ func (in *intake) add(batch []float64) error {
 	return cmp.Or(err, stray)
 }
 
-func (in *intake) round(round int) *tappedRound {
+func (in *assembler) round(round int) *tappedRound {
 	r := in.pending[round]
 	if r != nil {
 		return r
@@ -73,7 +73,7 @@ func (r *tappedRound) set(i int, t proto.Tap) {
 }
 
 // useNext hands on the next round, if it is whole.
-func (in *intake) useNext() bool {
+func (in *assembler) useNext() bool {
 	r := in.pending[in.next]
 	if r == nil || r.missing > 0 {
 		return false
@@ -83,14 +83,14 @@ func (in *intake) useNext() bool {
 	return true
 }
 
-func (in *intake) skipNext() {
+func (in *assembler) skipNext() {
 	delete(in.pending, in.next)
 	in.next++
 }
 
 // useThrough hands on what there is of the rounds up to last. A tap that has
 // not come counts as silent.
-func (in *intake) useThrough(last int) {
+func (in *assembler) useThrough(last int) {
 	if last < in.next {
 		return
 	}
@@ -103,7 +103,7 @@ func (in *intake) useThrough(last int) {
 }
 
 // skipTo forgets the rounds before next.
-func (in *intake) skipTo(next int) {
+func (in *assembler) skipTo(next int) {
 	maps.DeleteFunc(in.pending, func(round int, _ *tappedRound) bool { return round < next })
 	in.next = next
 }

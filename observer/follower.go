@@ -11,7 +11,7 @@ import (
 // Follower puts together the taps that an outside observer was granted. Nobody
 // waits for it, so any tap may be lost or come twice. A round that lacks one is a gap.
 type Follower struct {
-	rounds *intake
+	rounds *assembler
 	grants []grant
 }
 
@@ -19,7 +19,7 @@ type grant struct{ from, to int }
 
 // NewFollower returns a follower that hands whole rounds to use, in rising order.
 func NewFollower(taps plan.Observer, use func(round int, psi, w [][]float64)) *Follower {
-	return &Follower{rounds: newIntake(taps, 0, use)}
+	return &Follower{rounds: newAssembler(taps, 0, use)}
 }
 
 // Expect announces the taps of some rounds, which follow all that were announced before.
@@ -55,7 +55,7 @@ func (f *Follower) Cancel() (next int) {
 	return f.rounds.next
 }
 
-func (f *Follower) consume(hopeless int) {
+func (f *Follower) consume(givenUp int) {
 	for len(f.grants) > 0 {
 		switch g := f.grants[0]; {
 		case f.rounds.next < g.from:
@@ -63,7 +63,7 @@ func (f *Follower) consume(hopeless int) {
 		case f.rounds.next > g.to:
 			f.grants = slices.Delete(f.grants, 0, 1)
 		case f.rounds.useNext():
-		case f.rounds.next <= hopeless:
+		case f.rounds.next <= givenUp:
 			f.rounds.skipNext()
 		default:
 			return

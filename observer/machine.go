@@ -27,7 +27,7 @@ type Machine struct {
 	start     *proto.Start
 	report    func(proto.Report) error
 	tomograph *estimate.Tomograph
-	intake    *intake
+	assembler *assembler
 	recorded  []float64 // rows that the coordinator has yet to get
 
 	horizon  int
@@ -47,7 +47,7 @@ func NewMachine(start *proto.Start, report func(proto.Report) error) (*Machine, 
 		return nil, err
 	}
 	m := &Machine{start: start, report: report, tomograph: tomograph, horizon: start.Round}
-	m.intake = newIntake(*start.Observer, max(start.Round+1, start.Observer.FromRound), m.use)
+	m.assembler = newAssembler(*start.Observer, max(start.Round+1, start.Observer.FromRound), m.use)
 	return m, nil
 }
 
@@ -59,7 +59,7 @@ func (m *Machine) use(round int, psi, w [][]float64) {
 }
 
 // Receive takes a batch of taps, and keeps references into it.
-func (m *Machine) Receive(batch []float64) error { return m.intake.add(batch) }
+func (m *Machine) Receive(batch []float64) error { return m.assembler.add(batch) }
 
 // Obey takes an order.
 func (m *Machine) Obey(order proto.Order) {
@@ -81,12 +81,12 @@ func (m *Machine) Advance(now time.Time) (time.Time, error) {
 // so that it is never past a snapshot that it has yet to hear of.
 func (m *Machine) advanceInLockstep() error {
 	for {
-		for ; len(m.requests) > 0 && m.requests[0].Round < m.intake.next; m.requests = m.requests[1:] {
+		for ; len(m.requests) > 0 && m.requests[0].Round < m.assembler.next; m.requests = m.requests[1:] {
 			if err := m.Answer(m.requests[0]); err != nil {
 				return err
 			}
 		}
-		if m.intake.next > m.horizon || !m.intake.useNext() {
+		if m.assembler.next > m.horizon || !m.assembler.useNext() {
 			return nil
 		}
 		if len(m.recorded) >= recordedBatch {
@@ -103,7 +103,7 @@ func (m *Machine) advanceInRealtime(now time.Time) (time.Time, error) {
 		return time.Time{}, nil
 	}
 	clock := m.start.Clock
-	m.Through(m.intake.newest - max(lateRounds, clock.Rounds(lateTime)))
+	m.Through(m.assembler.newest - max(lateRounds, clock.Rounds(lateTime)))
 	if len(m.requests) > 0 {
 		if m.stopAt.IsZero() {
 			m.stopAt = now.Add(lastTapsWait)
@@ -111,7 +111,7 @@ func (m *Machine) advanceInRealtime(now time.Time) (time.Time, error) {
 		if now.Before(m.stopAt) {
 			return m.stopAt, nil
 		}
-		m.Through(m.intake.newest)
+		m.Through(m.assembler.newest)
 		m.requests = nil
 		return time.Time{}, m.Answer(proto.SnapshotRequest{Stop: true})
 	}
@@ -128,8 +128,8 @@ func (m *Machine) advanceInRealtime(now time.Time) (time.Time, error) {
 
 // Through says that no more taps will come up to round, and uses the whole rounds after it too.
 func (m *Machine) Through(round int) {
-	m.intake.useThrough(round)
-	for m.intake.useNext() {
+	m.assembler.useThrough(round)
+	for m.assembler.useNext() {
 		continue
 	}
 }

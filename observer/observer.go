@@ -40,7 +40,7 @@ func serveEpoch(ctx context.Context, config membership.Config, epoch *membership
 	if err != nil {
 		return err
 	}
-	config.Log.Info("tapping", zap.Int("taps", len(epoch.Observer.Agents)), zap.Int("from_round", m.intake.next))
+	config.Log.Info("tapping", zap.Int("taps", len(epoch.Observer.Agents)), zap.Int("from_round", m.assembler.next))
 	interim, due := time.NewTimer(interimPeriod), alarm.New()
 	err = epoch.Report(ctx, proto.Report{})
 	for err == nil {

@@ -64,7 +64,7 @@ func dialFiles(ctx context.Context, shared string) (*Files, error) {
 		if conn, err := net.Dial("unix", filepath.Join(shared, socketName)); err == nil {
 			return &Files{Conn: conn, shared: shared, answers: json.NewDecoder(conn)}, nil
 		}
-		if ended := readEnded(shared); ended != nil && time.Since(began) > ended.doubt() {
+		if ended := readEnded(shared); ended != nil && time.Since(began) > ended.clearTime() {
 			return nil, ended
 		}
 		select {
@@ -85,9 +85,9 @@ func readEnded(shared string) *Ended {
 	return &ended
 }
 
-// doubt is the time that a new `up` gets to clear the note away. After a code
+// clearTime is the time that a new `up` gets to clear the note away. After a code
 // other than 0, Docker gives the coordinator more tries.
-func (e *Ended) doubt() time.Duration {
+func (e *Ended) clearTime() time.Duration {
 	if e.Code == 0 {
 		return 5 * time.Second
 	}

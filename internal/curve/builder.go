@@ -15,7 +15,7 @@ type Builder struct {
 	curve          Curve
 	pending        map[int][]float64 // by each window's last round; bounded by how far agents can be apart
 	latest, spare  []float64
-	scores         scorebook
+	scores         scoreCollector
 	period         float64         // the least length of a round
 	readings       map[int]float64 // where agents wait, the latest of the agents' clocks, by round
 }
@@ -24,7 +24,7 @@ type Builder struct {
 func NewBuilder(agents, trials int, from Curve) *Builder {
 	return &Builder{
 		agents: agents, trials: trials, curve: slices.Clip(from), pending: map[int][]float64{}, readings: map[int]float64{},
-		scores: scorebook{agents: agents, trials: trials, pending: map[int][]plan.Score{}},
+		scores: scoreCollector{agents: agents, trials: trials, pending: map[int][]plan.Score{}},
 	}
 }
 

@@ -9,15 +9,15 @@ import (
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
-// scorebook collects the agents' scores until their round's point is made.
-type scorebook struct {
+// scoreCollector collects the agents' scores until their round's point is made.
+type scoreCollector struct {
 	plan.Scoring
 	agents, trials int
 	pending        map[int][]plan.Score // by round and agent
 	linkBytes      []float64            // each agent's latest, since on the wall clock it may skip a score
 }
 
-func (b *scorebook) add(score plan.Score) {
+func (b *scoreCollector) add(score plan.Score) {
 	round := int(score[plan.SampleRound])
 	if b.pending[round] == nil {
 		b.pending[round] = make([]plan.Score, b.agents)
@@ -26,7 +26,7 @@ func (b *scorebook) add(score plan.Score) {
 }
 
 // take returns the network's figures after a round, or nil if no agent was scored in it.
-func (b *scorebook) take(round int) map[string]float64 {
+func (b *scoreCollector) take(round int) map[string]float64 {
 	scores := b.pending[round]
 	maps.DeleteFunc(b.pending, func(r int, _ []plan.Score) bool { return r <= round })
 	if scores == nil {
@@ -90,7 +90,7 @@ func spread(vectors [][]float64) float64 {
 }
 
 // withoutLastScores takes those off that a stop gave, between the rounds in which scores are due.
-func (b *scorebook) withoutLastScores(c Curve) Curve {
+func (b *scoreCollector) withoutLastScores(c Curve) Curve {
 	if last := len(c) - 1; last >= 0 && c[last].Scores != nil && !b.Due(c[last].Round) {
 		c = slices.Clone(c)
 		c[last].Scores = nil

@@ -40,35 +40,35 @@ const (
 var shares = []float64{0.2, 0.3, 0.45, 0.65, 0.85}
 
 // Trend judges the error from the optimum, on rounds from since onward. It is
-// Level if some stretch at the end has no trend, and rules out those of the longer
-// ones. Slow says that the error may move too slowly to show in a short or noisy stretch.
+// Level if some segment at the end has no trend, and rules out those of the longer
+// ones. Slow says that the error may move too slowly to show in a short or noisy segment.
 func (c Curve) Trend(since int, slow bool) Trend {
-	var stretches []stretch
+	var segments []segment
 	for _, share := range shares {
 		s, ok := c.fit(since, share)
-		if !ok || len(stretches) > 0 && s.rounds == stretches[len(stretches)-1].rounds {
+		if !ok || len(segments) > 0 && s.rounds == segments[len(segments)-1].rounds {
 			break
 		}
-		stretches = append(stretches, s)
+		segments = append(segments, s)
 	}
-	swing := c.swing()
-	for i, s := range stretches {
-		longer := stretches[i+1:]
+	rangeDB := c.rangeDB()
+	for i, s := range segments {
+		longer := segments[i+1:]
 		switch {
 		case s.remainder() <= stillDB/4:
 			return Level
 		case slow && (s.rounds < slowShare*float64(c.Rounds()) || s.stdError > noisiestSlowDB):
-		case s.still(swing), !slow && s.remainder() <= remainderDB:
+		case s.still(rangeDB), !slow && s.remainder() <= remainderDB:
 			return Level
 		case s.moves(longer) && math.Abs(s.change) > 1:
 			return direction(s.change)
-		case !s.exceeds(likely) && s.stdError <= min(noisiestDB, swing/8) && !s.mayContinue(longer):
+		case !s.exceeds(likely) && s.stdError <= min(noisiestDB, rangeDB/8) && !s.mayContinue(longer):
 			return Level
 		}
 	}
-	for i, s := range stretches {
-		// A longer stretch may reach back into a transient that is over.
-		if s.moves(stretches[i+1:]) && stretches[0].change/s.continuedIn(stretches[0]) > 0.3 {
+	for i, s := range segments {
+		// A longer segment may reach back into a transient that is over.
+		if s.moves(segments[i+1:]) && segments[0].change/s.continuedIn(segments[0]) > 0.3 {
 			return direction(s.change)
 		}
 	}
@@ -82,8 +82,8 @@ func direction(change float64) Trend {
 	return Falling
 }
 
-// stretch is a straight line through the means, in dB, of equal batches of rounds.
-type stretch struct {
+// segment is a straight line through the means, in dB, of equal batches of rounds.
+type segment struct {
 	means  []float64
 	rounds float64
 	// change is the line's, from end to end. Noise is the deviation of one batch,
@@ -92,13 +92,13 @@ type stretch struct {
 }
 
 // fit reports false if some batch has no value.
-func (c Curve) fit(since int, share float64) (stretch, bool) {
+func (c Curve) fit(since int, share float64) (segment, bool) {
 	last := c.Rounds()
 	width := min(int(share*float64(last)), last-since+1) / batches
 	if width == 0 {
-		return stretch{}, false
+		return segment{}, false
 	}
-	s := stretch{rounds: float64(width * batches)}
+	s := segment{rounds: float64(width * batches)}
 	var times, squares []float64
 	for i := range batches {
 		end := last - (batches-1-i)*width
@@ -130,51 +130,51 @@ func (c Curve) fit(since int, share float64) (stretch, bool) {
 	return s, true
 }
 
-func (s stretch) exceeds(stdErrors float64) bool { return math.Abs(s.change) > stdErrors*s.stdError }
+func (s segment) exceeds(stdErrors float64) bool { return math.Abs(s.change) > stdErrors*s.stdError }
 
 // moves reports a trend that is no chance. Slow noise can mimic one in a single
-// stretch, so the next longer must agree, unless there is hardly any noise.
-func (s stretch) moves(longer []stretch) bool {
-	const beyondDoubt = 15
-	return s.exceeds(beyondDoubt) || s.exceeds(certain) && (len(longer) == 0 || longer[0].exceeds(certain) && longer[0].change*s.change > 0)
+// segment, so the next longer must agree, unless there is hardly any noise.
+func (s segment) moves(longer []segment) bool {
+	const overwhelming = 15
+	return s.exceeds(overwhelming) || s.exceeds(certain) && (len(longer) == 0 || longer[0].exceeds(certain) && longer[0].change*s.change > 0)
 }
 
-// continuedIn returns the change that the stretch's trend would make in its end.
-func (s stretch) continuedIn(end stretch) float64 { return s.change * end.rounds / s.rounds }
+// continuedIn returns the change that the segment's trend would make in its end.
+func (s segment) continuedIn(end segment) float64 { return s.change * end.rounds / s.rounds }
 
-// mayContinue reports whether s fails to rule out the trend of some longer stretch.
-func (s stretch) mayContinue(longer []stretch) bool {
+// mayContinue reports whether s fails to rule out the trend of some longer segment.
+func (s segment) mayContinue(longer []segment) bool {
 	if len(longer) > 0 && longer[0].exceeds(likely) && s.change/longer[0].continuedIn(s) > 0.5 {
 		return true
 	}
-	return slices.ContainsFunc(longer, func(l stretch) bool {
+	return slices.ContainsFunc(longer, func(l segment) bool {
 		return l.exceeds(certain) && math.Abs(s.change-l.continuedIn(s)) < likely*s.stdError
 	})
 }
 
-// still reports a curve that has all but stopped, after it moved by swing.
+// still reports a curve that has all but stopped, after it moved by rangeDB.
 // One that only ever crept has not.
-func (s stretch) still(swing float64) bool {
+func (s segment) still(rangeDB float64) bool {
 	const slowdown = 50
-	return math.Abs(s.change)+likely*s.stdError <= min(stillDB, swing/slowdown)
+	return math.Abs(s.change)+likely*s.stdError <= min(stillDB, rangeDB/slowdown)
 }
 
-// remainder continues the changes between the stretch's thirds as a geometric
+// remainder continues the changes between the segment's thirds as a geometric
 // series, and returns its sum. It is infinite unless they clearly shrink.
-func (s stretch) remainder() float64 {
+func (s segment) remainder() float64 {
 	const third, slowest = batches / 3, 0.6
 	middle := stat.Mean(s.means[third:2*third], nil)
-	doubt := s.noise * math.Sqrt(2.0/third)
-	earlier := math.Abs(middle-stat.Mean(s.means[:third], nil)) - doubt
-	later := math.Abs(stat.Mean(s.means[2*third:], nil)-middle) + doubt
+	margin := s.noise * math.Sqrt(2.0/third)
+	earlier := math.Abs(middle-stat.Mean(s.means[:third], nil)) - margin
+	later := math.Abs(stat.Mean(s.means[2*third:], nil)-middle) + margin
 	if later >= slowest*earlier {
 		return math.Inf(1)
 	}
 	return later / (1 - later/earlier)
 }
 
-// swing returns the range of the errors, in dB.
-func (c Curve) swing() float64 {
+// rangeDB returns the range of the errors, in dB.
+func (c Curve) rangeDB() float64 {
 	low, high := math.Inf(1), 0.0
 	for _, p := range c {
 		if !math.IsNaN(p.MSD) {

@@ -58,13 +58,13 @@ func (t *Table) float(column int, gaps bool) (value float64, err error) {
 	}
 	switch {
 	case err != nil:
-		return 0, t.blame(t.line, column, err)
+		return 0, t.errorAt(t.line, column, err)
 	case math.IsInf(value, 0):
 		return 0, t.Errorf(column, "the value is infinite; make it finite, or NaN if it is missing")
 	case !math.IsNaN(value) && !slices.Contains(t.codeValues, value):
 		return value, nil
 	case !gaps:
-		return 0, t.blame(t.line, column, errMissing)
+		return 0, t.errorAt(t.line, column, errMissing)
 	}
 	return math.NaN(), nil
 }
@@ -83,10 +83,10 @@ func (t *Table) Parse(cell string) (float64, error) {
 
 // Errorf blames a cell of the row, or the whole row if column is −1.
 func (t *Table) Errorf(column int, format string, args ...any) error {
-	return t.blame(t.line, column, fmt.Errorf(format, args...))
+	return t.errorAt(t.line, column, fmt.Errorf(format, args...))
 }
 
-func (t *Table) blame(line, column int, err error) error {
+func (t *Table) errorAt(line, column int, err error) error {
 	e := &Error{File: t.Name, Line: line, Column: column + 1, Err: err}
 	if t.arrays != nil {
 		e.File += fmt.Sprintf(", row %d", t.arrays.done)

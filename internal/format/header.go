@@ -196,7 +196,7 @@ func (t *Table) standsOut(row sampleRow, others sample) bool {
 }
 
 func (t *Table) hasFraction(row sampleRow) bool {
-	return slices.ContainsFunc(t.numberLabels(row), func(label string) bool { return !isInteger(respell(label)) })
+	return slices.ContainsFunc(t.numberLabels(row), func(label string) bool { return !isInteger(normalise(label)) })
 }
 
 // numberLabels returns a row's numbers, as [Table.Label] spells them.

@@ -15,16 +15,16 @@ type lines struct {
 }
 
 func newLines(r io.Reader) lines {
-	scanner := bufio.NewScanner(greedy{r})
+	scanner := bufio.NewScanner(fullReader{r})
 	scanner.Buffer(make([]byte, 2*readBytes), MaxRowBytes) // larger than an Input's, which then reads straight into it
 	scanner.Split(scanLines)
 	return lines{scanner: scanner}
 }
 
-// greedy fills the buffer that it is given. After each read a Scanner searches a long line from its start.
-type greedy struct{ r io.Reader }
+// fullReader fills the buffer that it is given. After each read a Scanner searches a long line from its start.
+type fullReader struct{ r io.Reader }
 
-func (g greedy) Read(b []byte) (n int, err error) {
+func (g fullReader) Read(b []byte) (n int, err error) {
 	for n < len(b) && err == nil {
 		var more int
 		more, err = g.r.Read(b[n:])

@@ -15,7 +15,7 @@ var (
 	ambiguousPattern = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 	groupedPattern   = regexp.MustCompile(`^[-+]?\d{1,3}([.,'\pZ]\d{3})+([.,]\d+)?$`)
 	// A column such as 12%, $5, (3) or 3- is meant for numbers, so it is refused, and not left out as text.
-	dressedPattern    = regexp.MustCompile(`^[-+(\p{Sc}\pZ]*\d[\d.,]*([-)%\p{Sc}\pZ]*|\pZ?°.?)$`)
+	withUnitPattern   = regexp.MustCompile(`^[-+(\p{Sc}\pZ]*\d[\d.,]*([-)%\p{Sc}\pZ]*|\pZ?°.?)$`)
 	floatLabelPattern = regexp.MustCompile(`^-?\d+([.,]0+|([.,]\d+)?[eE]\+\d+)$`)
 
 	errMissing = errors.New("the value is missing; fill it in, or delete the row")
@@ -30,8 +30,8 @@ func IsMissing(cell string) bool {
 	return false
 }
 
-// respell writes the typographic minus, and the True and False of pandas and spreadsheets, as plain numbers.
-func respell(cell string) string {
+// normalise writes the typographic minus, and the True and False of pandas and spreadsheets, as plain numbers.
+func normalise(cell string) string {
 	switch {
 	case strings.EqualFold(cell, "true"):
 		return "1"
@@ -42,7 +42,7 @@ func respell(cell string) string {
 }
 
 // IsNumber reports whether a cell is a number, with either decimal mark.
-func IsNumber(cell string) bool { return numberPattern.MatchString(respell(cell)) }
+func IsNumber(cell string) bool { return numberPattern.MatchString(normalise(cell)) }
 
 func isInteger(cell string) bool {
 	_, err := strconv.Atoi(cell)
@@ -62,7 +62,7 @@ func parseNumber(cell string, decimal byte) (float64, error) {
 			return value, nil
 		}
 	}
-	text := respell(cell)
+	text := normalise(cell)
 	switch {
 	case IsMissing(text):
 		return 0, errMissing

@@ -165,7 +165,7 @@ func (s sample) decimalMark(separator rune) byte {
 			comma := strings.Contains(cell, ",")
 			switch {
 			case !comma && !strings.Contains(cell, ".") || !IsNumber(cell):
-			case ambiguousPattern.MatchString(respell(cell)):
+			case ambiguousPattern.MatchString(normalise(cell)):
 				if comma {
 					doubtful++
 				}
@@ -192,7 +192,7 @@ func (s sample) numeric(codes ...string) []bool {
 				numbers = append(numbers, 0)
 				words = append(words, 0)
 			}
-			if IsNumber(cell) || groupedPattern.MatchString(cell) || dressedPattern.MatchString(cell) && strings.Count(cell, ".") < 2 {
+			if IsNumber(cell) || groupedPattern.MatchString(cell) || withUnitPattern.MatchString(cell) && strings.Count(cell, ".") < 2 {
 				numbers[i]++
 			} else if !IsMissing(cell) && !slices.Contains(codes, cell) {
 				words[i]++

@@ -63,8 +63,8 @@ func (m *member) startEpoch(ctx context.Context, start *proto.Start) *Epoch {
 	return e
 }
 
-// keepBeatingUntil waits for work that is slow to stop, and must not pass for dead meanwhile.
-func (m *member) keepBeatingUntil(done <-chan struct{}) {
+// sendHeartbeatsUntil waits for work that is slow to stop, and must not pass for dead meanwhile.
+func (m *member) sendHeartbeatsUntil(done <-chan struct{}) {
 	for {
 		select {
 		case <-done:
@@ -78,7 +78,7 @@ func (m *member) keepBeatingUntil(done <-chan struct{}) {
 func (m *member) endEpoch() {
 	if m.epoch != nil {
 		m.epoch.cancel()
-		m.keepBeatingUntil(m.epoch.done)
+		m.sendHeartbeatsUntil(m.epoch.done)
 		m.epoch.SetWaiting(nil)
 	}
 	m.epoch, m.backlog = nil, nil

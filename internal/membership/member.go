@@ -110,7 +110,7 @@ func (m *member) run(ctx context.Context, welcomes <-chan *transport.Message) (*
 			err = m.beat()
 		case message := <-welcomes:
 			var welcome proto.Welcome
-			if json.Unmarshal(message.Data, &welcome) != nil || welcome.Instance != m.hello.Instance || !m.heeds(welcome) {
+			if json.Unmarshal(message.Data, &welcome) != nil || welcome.Instance != m.hello.Instance || !m.follows(welcome) {
 				continue
 			}
 			if welcome.Ending != nil {
@@ -126,8 +126,8 @@ func (m *member) run(ctx context.Context, welcomes <-chan *transport.Message) (*
 	return nil, err
 }
 
-// heeds keeps a member with a coordinator that still answers.
-func (m *member) heeds(welcome proto.Welcome) bool {
+// follows keeps a member with a coordinator that still answers.
+func (m *member) follows(welcome proto.Welcome) bool {
 	return welcome.Session == m.hello.Session || m.silence >= proto.TakeoverBeats
 }
 

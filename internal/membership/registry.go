@@ -31,11 +31,11 @@ type RegistryConfig struct {
 // keeps a stream to it. It serves one run after another.
 type Registry struct {
 	RegistryConfig
-	build   string
-	reports chan Report
-	changed chan struct{}
-	heeding atomic.Bool // while no run does, reports are dropped
-	stop    func()
+	build     string
+	reports   chan Report
+	changed   chan struct{}
+	listening atomic.Bool // while no run does, reports are dropped
+	stop      func()
 
 	mu        sync.Mutex
 	slots     []slot           // the observer's, then the hosts'
@@ -118,8 +118,8 @@ func NewRegistry(config RegistryConfig) (*Registry, error) {
 // Listen returns the members' reports, and a signal that one has joined, left or
 // been replaced, until stop is called.
 func (r *Registry) Listen() (reports <-chan Report, changed <-chan struct{}, stop func()) {
-	r.heeding.Store(true)
-	return r.reports, r.changed, func() { r.heeding.Store(false) }
+	r.listening.Store(true)
+	return r.reports, r.changed, func() { r.listening.Store(false) }
 }
 
 // Send queues an order for the process that holds a session, if it still does.
@@ -143,7 +143,7 @@ func (r *Registry) forward(ctx context.Context, from proto.Member, message []byt
 	if len(report.Logs) > 0 && r.MemberLogs != nil {
 		r.MemberLogs(report.Logs)
 	}
-	if report.Epoch != 0 && r.heeding.Load() {
+	if report.Epoch != 0 && r.listening.Load() {
 		select {
 		case r.reports <- Report{from, report}:
 		case <-ctx.Done():

@@ -25,16 +25,16 @@ const (
 	Date         // 2024-01-31 14:30
 )
 
-// reading is one way to take a column's cells for times.
-type reading struct {
+// timeFormat is one way to take a column's cells for times.
+type timeFormat struct {
 	form  Form
 	order string // of a date, if it has one
 	parse func(cell string) (seconds float64, ok bool)
 }
 
-// readings lists them all. Of two that fit a column equally well, the earlier is taken.
-func (f *File) readings() []reading {
-	return []reading{
+// timeFormats lists them all. Of two that fit a column equally well, the earlier is taken.
+func (f *File) timeFormats() []timeFormat {
+	return []timeFormat{
 		{Date, "", layouts(withTimes(
 			"2006-1-2", "2006/1/2", "2006.1.2", "2006-Jan-2", "2006 Jan 2", "2006年1月2日", "20060102T150405", "20060102T150405Z0700",
 			"2 Jan 2006", "2-Jan-2006", "2Jan2006", "2/Jan/2006", "2 January 2006", "2. January 2006", "Jan 2, 2006", "Jan 2 2006", "Jan-2-2006", "Jan. 2, 2006",

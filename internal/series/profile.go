@@ -21,8 +21,8 @@ func (f *File) Profile(column int) Profile {
 		return Profile{Form: Number, Drift: math.NaN()}
 	}
 	var candidates []candidate
-	for _, way := range f.readings() {
-		candidates = append(candidates, candidate{reading: way})
+	for _, way := range f.timeFormats() {
+		candidates = append(candidates, candidate{timeFormat: way})
 	}
 	for i, cell := range cells {
 		fit := fitting(candidates, cell, 0)

@@ -8,7 +8,7 @@ import (
 	"github.com/psimesh/psimesh/internal/format"
 )
 
-// timeReader gives each row its time. While the cells so far fit several readings, as
+// timeReader gives each row its time. While the cells so far fit several formats, as
 // 01/02/2024 does, it holds the rows back, since a later cell may settle it.
 type timeReader struct {
 	file     *File
@@ -21,17 +21,17 @@ type timeReader struct {
 	ordered    bool // the user gave the order of dates
 }
 
-// candidate is a reading, with the times that it gives the rows that are held.
+// candidate is a format, with the times that it gives the rows that are held.
 type candidate struct {
-	reading
+	timeFormat
 	times []float64
 }
 
 func newTimeReader(f *File, s Selection, visit func([]float64) error) *timeReader {
 	r := &timeReader{file: f, calendar: f.newCalendar(s.Time), visit: visit, width: Lead + len(s.Values), ordered: s.DateOrder != ""}
-	for _, way := range f.readings() {
+	for _, way := range f.timeFormats() {
 		if way.order == "" || !r.ordered || way.order == s.DateOrder {
-			r.candidates = append(r.candidates, candidate{reading: way})
+			r.candidates = append(r.candidates, candidate{timeFormat: way})
 		}
 	}
 	return r
@@ -78,14 +78,14 @@ func fitting(candidates []candidate, cell string, offset float64) []candidate {
 	return kept
 }
 
-// clear reports whether one reading is far more regular than the others.
+// clear reports whether one format is far more regular than the others.
 func (r *timeReader) clear() bool {
 	const margin = 5
 	rank(r.candidates)
 	return irregularity(r.candidates[1].times) > irregularity(r.candidates[0].times)+margin
 }
 
-// finish settles on the most regular reading, and lets the held rows go.
+// finish settles on the most regular format, and lets the held rows go.
 func (r *timeReader) finish() error {
 	if len(r.held) == 0 {
 		return nil

@@ -7,8 +7,8 @@ import (
 	"github.com/psimesh/psimesh/observer/internal/moments"
 )
 
-// intake gathers the moments of windows of one length.
-type intake struct {
+// accumulator gathers the moments of windows of one length.
+type accumulator struct {
 	layout
 	// origins are the first values seen, by channel and group, or NaN.
 	origins []float64
@@ -19,8 +19,8 @@ type intake struct {
 	row   []float64 // room for putRow
 }
 
-func newIntake(l layout) *intake {
-	return &intake{
+func newAccumulator(l layout) *accumulator {
+	return &accumulator{
 		layout:  l,
 		origins: slices.Repeat([]float64{math.NaN()}, l.Channels*l.Groups),
 		row:     make([]float64, l.Channels),
@@ -29,7 +29,7 @@ func newIntake(l layout) *intake {
 	}
 }
 
-func (in *intake) add(time int, psi, w [][]float64, heard []bool) {
+func (in *accumulator) add(time int, psi, w [][]float64, heard []bool) {
 	in.put(0, psi, heard)
 	if in.withW {
 		in.put(in.Channels/2, w, heard)
@@ -38,7 +38,7 @@ func (in *intake) add(time int, psi, w [][]float64, heard []bool) {
 }
 
 // put hands the stream the channels from offset on.
-func (in *intake) put(offset int, values [][]float64, heard []bool) {
+func (in *accumulator) put(offset int, values [][]float64, heard []bool) {
 	if in.Groups*in.Lanes == 1 && in.putRow(offset, values, heard) {
 		return
 	}
@@ -60,7 +60,7 @@ func (in *intake) put(offset int, values [][]float64, heard []bool) {
 
 // putRow is put for one value of each tap, as a file has, where a call for each would cost
 // more than the moments do. It reports false if some tap is more than that, is silent, or is new.
-func (in *intake) putRow(offset int, values [][]float64, heard []bool) bool {
+func (in *accumulator) putRow(offset int, values [][]float64, heard []bool) bool {
 	row, origins := in.row[:len(heard)], in.origins[offset:][:len(heard)]
 	for tap, heard := range heard {
 		if !heard || len(values[tap]) != 1 || math.IsNaN(origins[tap]) {
@@ -73,19 +73,19 @@ func (in *intake) putRow(offset int, values [][]float64, heard []bool) bool {
 }
 
 // interrupt keeps the next round from being paired with earlier ones.
-func (in *intake) interrupt() { in.stream.Break(in.block) }
+func (in *accumulator) interrupt() { in.stream.Break(in.block) }
 
 // closeBlock moves the windows so far to the pool of the taps that were present in them.
-func (in *intake) closeBlock(present []bool) {
+func (in *accumulator) closeBlock(present []bool) {
 	in.stream.Drain(in.block)
 	if in.block.Rounds() > 0 {
-		in.pools = deposit(in.pools, present, in.block)
+		in.pools = addToPool(in.pools, present, in.block)
 		in.block = moments.NewSums(in.Shape)
 	}
 }
 
 // restart gives the windows to come means of their own. The block must be closed.
-func (in *intake) restart() {
+func (in *accumulator) restart() {
 	for _, p := range in.pools {
 		p.Sums.Centre()
 	}
@@ -95,14 +95,14 @@ func (in *intake) restart() {
 }
 
 // openBlock returns a copy of the block that is being gathered.
-func (in *intake) openBlock() *moments.Sums {
+func (in *accumulator) openBlock() *moments.Sums {
 	block := in.block.Clone()
 	in.stream.Clone().Drain(block)
 	return block
 }
 
 // allPools returns the pools as they would be if the block were closed now.
-func (in *intake) allPools(present []bool) []pool {
+func (in *accumulator) allPools(present []bool) []pool {
 	pools := slices.Clone(in.pools)
 	for i, p := range pools {
 		if slices.Equal(p.Present, present) {
@@ -110,7 +110,7 @@ func (in *intake) allPools(present []bool) []pool {
 		}
 	}
 	if block := in.openBlock(); block.Rounds() > 0 {
-		pools = deposit(pools, present, block)
+		pools = addToPool(pools, present, block)
 	}
 	return pools
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/psimesh/psimesh/observer/internal/recorded"
 )
 
-// rows keeps the latest batch of rounds for an estimator of recorded series, and the evidence of earlier batches.
-type rows struct {
+// rowBatch keeps the latest batch of rounds for an estimator of recorded series, and the evidence of earlier batches.
+type rowBatch struct {
 	taps, lanes int
 	horizon     int
 	capacity    int // in rounds
@@ -26,22 +26,22 @@ type rows struct {
 	scratch recorded.Scratch
 }
 
-func newRows(taps, lanes, horizon int) *rows {
+func newRowBatch(taps, lanes, horizon int) *rowBatch {
 	// A batch should fit the processor's cache, but needs many rows for each series, and long runs.
 	const batchValues, mostValues, rowsPerSeries, longRun, leastRounds = 1 << 19, 1 << 22, 64, 1024, 128
 	perRound := taps * lanes
 	wanted := max(batchValues/perRound, rowsPerSeries*taps/lanes, longRun)
 	capacity := max(min(wanted, mostValues/perRound), leastRounds, 8*horizon)
-	return &rows{
+	return &rowBatch{
 		taps: taps, lanes: lanes, horizon: horizon, capacity: capacity, evidence: recorded.NewEvidence(taps),
 		// Pages that are never written cost nothing, and growing would copy the batch several times over.
 		values: make([]float64, 0, capacity*perRound), copied: make([]float64, 0, capacity*perRound),
 	}
 }
 
-func (r *rows) rounds() int { return len(r.values) / (r.taps * r.lanes) }
+func (r *rowBatch) rounds() int { return len(r.values) / (r.taps * r.lanes) }
 
-func (r *rows) add(psi [][]float64, heard []bool) {
+func (r *rowBatch) add(psi [][]float64, heard []bool) {
 	values := r.values
 	for tap, heard := range heard {
 		switch {
@@ -62,12 +62,12 @@ func (r *rows) add(psi [][]float64, heard []bool) {
 }
 
 // endsSoon reports whether the batch is under way, and will end before the rounds so far have doubled.
-func (r *rows) endsSoon() bool {
+func (r *rowBatch) endsSoon() bool {
 	return len(r.values) > 0 && (r.evidence.Rows > 0 || 2*r.rounds() > r.capacity)
 }
 
 // skip passes over some rounds. A short gap keeps the phase of a season, and a long one starts a run.
-func (r *rows) skip(rounds int) {
+func (r *rowBatch) skip(rounds int) {
 	const longGap = 256
 	if rounds > longGap {
 		r.restart()
@@ -78,14 +78,14 @@ func (r *rows) skip(rounds int) {
 	}
 }
 
-func (r *rows) restart() {
+func (r *rowBatch) restart() {
 	if rounds := r.rounds(); rounds > 0 && (r.starts == nil || r.starts[len(r.starts)-1] < rounds) {
 		r.starts = append(r.starts, rounds)
 	}
 }
 
 // runs returns a copy of the batch, in which each lane of each run is a run. It is valid until the next call.
-func (r *rows) runs() (runs []recorded.Run) {
+func (r *rowBatch) runs() (runs []recorded.Run) {
 	r.copied = slices.Grow(r.copied[:0], len(r.values))
 	free := r.copied[:len(r.values)]
 	from := 0
@@ -102,7 +102,7 @@ func (r *rows) runs() (runs []recorded.Run) {
 }
 
 // fill copies one lane from a round on, in tiles that stay in the processor's cache.
-func (r *rows) fill(run recorded.Run, from, lane int) {
+func (r *rowBatch) fill(run recorded.Run, from, lane int) {
 	const tileRows = 128
 	stride, length := r.taps*r.lanes, len(run[0])
 	for first := 0; first < length; first += tileRows {
@@ -117,13 +117,13 @@ func (r *rows) fill(run recorded.Run, from, lane int) {
 }
 
 // all returns the evidence of every round so far.
-func (r *rows) all() *recorded.Evidence {
+func (r *rowBatch) all() *recorded.Evidence {
 	e := r.evidence.Clone()
 	r.addBatchTo(e)
 	return e
 }
 
-func (r *rows) addBatchTo(e *recorded.Evidence) {
+func (r *rowBatch) addBatchTo(e *recorded.Evidence) {
 	runs := r.runs()
 	if r.stimulated {
 		e.SeekStimulus(runs)

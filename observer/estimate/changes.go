@@ -6,7 +6,7 @@ import (
 )
 
 // linkChanges lists the changes of weight that amount to a link appearing or vanishing.
-func (t *Tomograph) linkChanges(w *watch, r *Result) (changes []Change) {
+func (t *Tomograph) linkChanges(w *detector, r *Result) (changes []Change) {
 	if w.Blocks == 0 {
 		return nil
 	}
@@ -22,11 +22,11 @@ func (t *Tomograph) linkChanges(w *watch, r *Result) (changes []Change) {
 		if !r.Directed && p.From > p.To {
 			continue
 		}
-		last := stretch{From: w.Since[pair]}
+		last := segment{From: w.Since[pair]}
 		for _, s := range w.present(pair) {
 			last.Evidence = last.Evidence.plus(s.Pairs[pair])
 		}
-		for _, c := range turns(t.lasting(append(w.Past[pair], last)), unlinked, least, t.inflation(w)) {
+		for _, c := range transitions(t.lasting(append(w.Past[pair], last)), unlinked, least, t.inflation(w)) {
 			c.From, c.To = p.From, p.To
 			changes = append(changes, c)
 		}
@@ -36,7 +36,7 @@ func (t *Tomograph) linkChanges(w *watch, r *Result) (changes []Change) {
 }
 
 // classes returns the weight of an unlinked pair, and how far from it a link must be, over all the blocks.
-func (w *watch) classes() (unlinked, least float64) {
+func (w *detector) classes() (unlinked, least float64) {
 	var weights []float64
 	for pair := range w.Since {
 		var total evidence
@@ -58,12 +58,12 @@ func (w *watch) classes() (unlinked, least float64) {
 	return s.lower.mean, s.gap() / 2
 }
 
-// lasting leaves out the stretches of a single block, which one outlier can make, and those that a jump of the target can.
-func (t *Tomograph) lasting(stretches []stretch) (kept []stretch) {
-	for i, s := range stretches {
+// lasting leaves out the segments of a single block, which one outlier can make, and those that a jump of the target can.
+func (t *Tomograph) lasting(segments []segment) (kept []segment) {
+	for i, s := range segments {
 		end := t.last + 1
-		if i+1 < len(stretches) {
-			end = stretches[i+1].From
+		if i+1 < len(segments) {
+			end = segments[i+1].From
 		}
 		// A jump lends weight for a while, and takes none away for good.
 		fell := end > t.last && len(kept) > 0 && math.Abs(s.Evidence.mean()) < math.Abs(kept[len(kept)-1].Evidence.mean())
@@ -77,25 +77,25 @@ func (t *Tomograph) lasting(stretches []stretch) (kept []stretch) {
 // withinJump reports whether some rounds all lie in the wake of a jump of the target. All agents
 // then step alike, so that a hidden neighbour's step passes for a tap's.
 func (t *Tomograph) withinJump(from, end int) bool {
-	// A stretch is dated to about a window, and a wake of unknown length is given some more.
+	// A segment is dated to about a window, and a wake of unknown length is given some more.
 	const leastWindows = 8
 	wake := max(t.taps.SettleRounds, leastWindows*t.window)
 	return slices.ContainsFunc(t.taps.Jumps, func(jump int) bool { return from >= jump-2*t.window && end <= jump+wake+t.window })
 }
 
-// turns finds where a weight rose from, or fell to, a small part of itself.
-func turns(stretches []stretch, unlinked, least, inflation float64) (changes []Change) {
+// transitions finds where a weight rose from, or fell to, a small part of itself.
+func transitions(segments []segment, unlinked, least, inflation float64) (changes []Change) {
 	const smallPart, sure = 0.25, 5
-	size := func(s stretch) float64 { return math.Abs(s.Evidence.mean() - unlinked) }
+	size := func(s segment) float64 { return math.Abs(s.Evidence.mean() - unlinked) }
 	peak := 0.0
-	for _, s := range stretches {
+	for _, s := range segments {
 		if size(s) > least && size(s)*math.Sqrt(s.Evidence.Precision/inflation) > sure {
 			peak = max(peak, size(s))
 		}
 	}
-	on := func(s stretch) bool { return size(s) >= smallPart*peak }
-	for i := 1; i < len(stretches); i++ {
-		before, after := stretches[i-1], stretches[i]
+	on := func(s segment) bool { return size(s) >= smallPart*peak }
+	for i := 1; i < len(segments); i++ {
+		before, after := segments[i-1], segments[i]
 		if on(before) == on(after) {
 			continue
 		}

@@ -17,20 +17,20 @@ func (t *Tomograph) MarshalBinary() ([]byte, error) {
 	s := &stored.State{
 		Version: storedVersion, Start: int64(t.start), Last: int64(t.last), Offered: int64(t.offered),
 		Restarted: t.restarted, Runs: int64(t.runs), Present: t.present,
-		Intakes: convert(t.intakes(), storeIntake), BlockFrom: int64(t.blockFrom), Used: int64(t.used),
-		Watch: storeWatch(t.watch), TapChanges: convert(t.tapChanges, storeChange),
+		Intakes: convert(t.accumulators(), storeAccumulator), BlockFrom: int64(t.blockFrom), Used: int64(t.used),
+		Watch: storeDetector(t.detector), TapChanges: convert(t.tapChanges, storeChange),
 		History: convert(t.history, storeSnapshot), NextSnapshot: int64(t.nextSnapshot),
 	}
 	if t.rows != nil {
 		s.Rows = storeRows(t.rows)
 	}
-	if h := t.held; h != nil {
+	if h := t.stallFiller; h != nil {
 		s.Held = &stored.Held{Values: convert(h.values, storeVector), Rounds: convert(h.rounds, toInt64), Stalled: h.stalled}
 	}
-	if l := t.loudness; l != nil {
+	if l := t.volatility; l != nil {
 		s.Loudness = &stored.Loudness{
 			Last: convert(l.last, storeVector), Open: l.open, Values: int64(l.values),
-			Totals: l.totals, Products: l.products, Stretches: int64(l.stretches),
+			Totals: l.totals, Products: l.products, Stretches: int64(l.segments),
 		}
 	}
 	return proto.Marshal(s)
@@ -84,28 +84,28 @@ func (l *loader) tomograph(t *Tomograph, s *stored.State) {
 	t.tapChanges = convert(s.GetTapChanges(), loadChange)
 	t.history = convert(s.GetHistory(), loadSnapshot)
 	fill(l, t.present, s.GetPresent())
-	l.watch(t, s.GetWatch())
-	l.require(len(s.GetIntakes()) == len(t.intakes()))
-	for i, in := range t.intakes() {
+	l.detector(t, s.GetWatch())
+	l.require(len(s.GetIntakes()) == len(t.accumulators()))
+	for i, in := range t.accumulators() {
 		if !l.misfit {
-			l.intake(in, s.GetIntakes()[i])
+			l.accumulator(in, s.GetIntakes()[i])
 		}
 	}
 	if t.rows != nil {
 		l.rows(t.rows, s.GetRows())
 	}
-	if h := t.held; h != nil {
+	if h := t.stallFiller; h != nil {
 		l.vectors(h.values, s.GetHeld().GetValues())
 		fill(l, h.stalled, s.GetHeld().GetStalled())
 		fill(l, h.rounds, convert(s.GetHeld().GetRounds(), toInt))
 	}
-	if to, from := t.loudness, s.GetLoudness(); to != nil {
+	if to, from := t.volatility, s.GetLoudness(); to != nil {
 		l.vectors(to.last, from.GetLast())
 		fill(l, to.open, from.GetOpen())
 		fill(l, to.totals, from.GetTotals())
 		fill(l, to.products, from.GetProducts())
 		to.values = int(from.GetValues())
-		to.stretches = int(from.GetStretches())
+		to.segments = int(from.GetStretches())
 	}
 }
 
@@ -119,7 +119,7 @@ func (l *loader) vectors(to [][]float64, from []*stored.Vector) {
 	}
 }
 
-func storeIntake(in *intake) *stored.Intake {
+func storeAccumulator(in *accumulator) *stored.Intake {
 	s := in.stream
 	return &stored.Intake{
 		Origins: in.origins,
@@ -132,7 +132,7 @@ func storeIntake(in *intake) *stored.Intake {
 	}
 }
 
-func (l *loader) intake(in *intake, s *stored.Intake) {
+func (l *loader) accumulator(in *accumulator, s *stored.Intake) {
 	fill(l, in.origins, s.GetOrigins())
 	to, from := in.stream, s.GetStream()
 	to.Held = int(from.GetHeld())
@@ -173,7 +173,7 @@ func (l *loader) sums(to *moments.Sums, from *stored.Sums) {
 	fill(l, to.Time[:], from.GetTime())
 }
 
-func storeWatch(w watch) *stored.Watch {
+func storeDetector(w detector) *stored.Watch {
 	return &stored.Watch{
 		Blocks: int64(w.Blocks), ScatterLogs: w.Scatter.Logs, ScatterCount: w.Scatter.Count, Since: convert(w.Since, toInt64),
 		Spans: convert(w.Spans, func(s span) *stored.Watch_Span {
@@ -183,22 +183,22 @@ func storeWatch(w watch) *stored.Watch {
 				Weighted:   convert(s.Pairs, func(e evidence) float64 { return e.Weighted }),
 			}
 		}),
-		Past: convert(w.Past, func(past []stretch) *stored.Watch_Past {
-			return &stored.Watch_Past{Stretches: convert(past, func(s stretch) *stored.Watch_Stretch {
+		Past: convert(w.Past, func(past []segment) *stored.Watch_Past {
+			return &stored.Watch_Past{Stretches: convert(past, func(s segment) *stored.Watch_Stretch {
 				return &stored.Watch_Stretch{From: int64(s.From), Precision: s.Evidence.Precision, Weighted: s.Evidence.Weighted}
 			})}
 		}),
 	}
 }
 
-func (l *loader) watch(t *Tomograph, s *stored.Watch) {
-	w := &t.watch
+func (l *loader) detector(t *Tomograph, s *stored.Watch) {
+	w := &t.detector
 	w.Blocks = int(s.GetBlocks())
 	w.Scatter = scatter{s.GetScatterLogs(), s.GetScatterCount()}
 	w.Since = convert(s.GetSince(), toInt)
-	w.Past = convert(s.GetPast(), func(past *stored.Watch_Past) []stretch {
-		return convert(past.GetStretches(), func(s *stored.Watch_Stretch) stretch {
-			return stretch{int(s.GetFrom()), evidence{s.GetPrecision(), s.GetWeighted()}}
+	w.Past = convert(s.GetPast(), func(past *stored.Watch_Past) []segment {
+		return convert(past.GetStretches(), func(s *stored.Watch_Stretch) segment {
+			return segment{int(s.GetFrom()), evidence{s.GetPrecision(), s.GetWeighted()}}
 		})
 	})
 	pairs := len(l.taps) * (len(l.taps) - 1)
@@ -219,7 +219,7 @@ func (l *loader) watch(t *Tomograph, s *stored.Watch) {
 	}
 }
 
-func storeRows(r *rows) *stored.Rows {
+func storeRows(r *rowBatch) *stored.Rows {
 	e := r.evidence
 	return &stored.Rows{
 		Values: r.values, Starts: convert(r.starts, toInt64), Loadings: e.Loadings,
@@ -236,7 +236,7 @@ func storeRows(r *rows) *stored.Rows {
 	}
 }
 
-func (l *loader) rows(r *rows, s *stored.Rows) {
+func (l *loader) rows(r *rowBatch, s *stored.Rows) {
 	r.values = append(r.values, s.GetValues()...)
 	r.starts = convert(s.GetStarts(), toInt)
 	l.require(len(r.values)%(r.taps*r.lanes) == 0 && slices.IsSorted(slices.Concat([]int{0}, r.starts, []int{r.rounds()})))

@@ -32,28 +32,28 @@ func classify(e *Estimate, ordered bool) (s split, ok bool) {
 // guess, and it takes a test of other estimates to confirm them.
 func byClasses(name string, ordered bool, fit func(*view) fitted) func(plan.Observer) *estimator {
 	return func(o plan.Observer) *estimator {
-		witness := regression(o)
+		checker := regression(o)
 		e := &estimator{name: name, lags: 1, ordered: ordered, biased: true, fit: fit}
-		if channels(o)*(witness.lags+1) <= maxVariables {
-			e.longLags = witness.lags
+		if channels(o)*(checker.lags+1) <= maxVariables {
+			e.longLags = checker.lags
 		}
 		e.examine = func(q *fitInput) *testedEstimate {
 			reported := *q
 			if q.Trials*slices.Max(q.Dims) == 1 {
 				reported.inflations = nil // the errors on one series are the textbook's
 			}
-			f := newTestedEstimate(reported.estimate(name, fit), larger)
+			f := newTestedEstimate(reported.estimate(name, fit), joinLarger)
 			f.ranked, f.guessOnly = true, true
-			doubt := f.guessClasses(q, ordered || q.Directed)
+			failure := f.guessClasses(q, ordered || q.Directed)
 			switch {
-			case doubt != "":
-				f.require(false, doubt)
+			case failure != "":
+				f.require(false, failure)
 			case q.long == nil:
 				f.require(false, "there are too many taps to test the classes: "+ranking)
 			case q.Recorded:
 				f.require(false, "classes of weights cannot be tested on recorded series: "+ranking+"; use auto")
 			default:
-				f.test = testOfClasses(q.long(), witness)
+				f.test = testOfClasses(q.long(), checker)
 			}
 			return f
 		}
@@ -61,28 +61,28 @@ func byClasses(name string, ordered bool, fit func(*view) fitted) func(plan.Obse
 	}
 }
 
-func testOfClasses(q *fitInput, witness *estimator) test {
+func testOfClasses(q *fitInput, checker *estimator) test {
 	if papersModel(q.Observer) {
 		if f := examinePapersModel(q); f.broken == "" {
 			return f.test
 		}
 	}
-	return witness.examine(q).test
+	return checker.examine(q).test
 }
 
 // guessClasses keeps the upper class only as far as it stands out, since 2-means
 // returns two classes whether or not two are there. Otherwise it returns why not.
-func (f *testedEstimate) guessClasses(q *fitInput, ordered bool) (doubt string) {
+func (f *testedEstimate) guessClasses(q *fitInput, ordered bool) (failure string) {
 	s, ok := classify(&f.Estimate, ordered)
 	pairs := known(&f.Estimate, ordered)
 	noise := median(convert(pairs, func(p Pair) float64 { return p.StdError }))
 	switch {
-	case !slices.ContainsFunc(pairs, func(p Pair) bool { return p.Z > q.bar() }):
-		doubt = "no weight stands out from the noise: either no taps are linked, or there are too few samples"
+	case !slices.ContainsFunc(pairs, func(p Pair) bool { return p.Z > q.criticalZ() }):
+		failure = "no weight stands out from the noise: either no taps are linked, or there are too few samples"
 	case !ok || len(pairs) < minClassified:
-		doubt = "there are too few pairs to show two classes of weights: tap more agents"
+		failure = "there are too few pairs to show two classes of weights: tap more agents"
 	case !s.twofold(noise):
-		doubt = "the weights show no gap: all the taps are linked, or none is, or there are too few samples to part the classes"
+		failure = "the weights show no gap: all the taps are linked, or none is, or there are too few samples to part the classes"
 	default:
 		// A weight that noise alone could give is no link, whatever its class.
 		floor := noise*critical(q.Level) + min(s.lower.mean, 0)
@@ -90,5 +90,5 @@ func (f *testedEstimate) guessClasses(q *fitInput, ordered bool) (doubt string) 
 		return ""
 	}
 	f.Classes = nil
-	return doubt
+	return failure
 }

@@ -17,14 +17,14 @@ type coupling struct {
 
 func newCoupling(q *fitInput, lag int) *coupling {
 	e := q.evidence
-	c := &coupling{lag: lag, test: test{tested: make([]Pair, e.Series*(e.Series-1)), join: apart}}
+	c := &coupling{lag: lag, test: test{tested: make([]Pair, e.Series*(e.Series-1)), join: joinIndependent}}
 	// The first lag is the likeliest by far, so it keeps half the level for itself.
-	price := 2.0
+	comparisons := 2.0
 	switch {
 	case lag == 0:
-		price, c.join = 4, larger
+		comparisons, c.join = 4, joinLarger
 	case lag > 1:
-		price = 4 * float64(max(1, e.Horizon-1))
+		comparisons = 4 * float64(max(1, e.Horizon-1))
 	}
 	c.raw = make([]float64, len(c.tested))
 	eachPair(e.Series, func(i, from, to int) {
@@ -38,8 +38,8 @@ func newCoupling(q *fitInput, lag int) *coupling {
 		p.Weight = sum.Weight / sum.Precision
 		p.StdError = 1 / math.Sqrt(sum.Precision)
 		c.raw[i] = deviate(p.Weight*sum.Weight, 1, pair.Freedom)
-		p.Z = oneOf(c.raw[i], price)
-		p.PValue = tail(p.Z)
+		p.Z = bonferroni(c.raw[i], comparisons)
+		p.PValue = pValue(p.Z)
 		c.allow(i, sum.Slack/sum.Precision+overshoot(p.Weight, sum.Shared/sum.Precision))
 	})
 	// The price is paid once for both orders.
@@ -48,7 +48,7 @@ func newCoupling(q *fitInput, lag int) *coupling {
 	for i, z := range c.raw {
 		single.tested[i].Z = z
 	}
-	c.passes = convert(single.deviates(q, nil), func(z float64) bool { return oneOf(z, price) > q.bar() })
+	c.passes = convert(single.deviates(q, nil), func(z float64) bool { return bonferroni(z, comparisons) > q.criticalZ() })
 	return c
 }
 
@@ -61,8 +61,8 @@ func (c *coupling) count() (passes int) {
 	return passes
 }
 
-// leans reports whether the pairs that do not pass score higher than noise would.
-func (c *coupling) leans() bool {
+// exceedsNoise reports whether the pairs that do not pass score higher than noise would.
+func (c *coupling) exceedsNoise() bool {
 	var quiet []float64
 	for i, p := range c.tested {
 		if p.Samples > 0 && !c.passes[i] && (c.lag > 0 || p.From < p.To) {

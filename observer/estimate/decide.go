@@ -36,8 +36,8 @@ func newTestedEstimate(e Estimate, join func(a, b Pair) float64) *testedEstimate
 }
 
 // require records an assumption that was checked, with what to say if it failed.
-func (t *test) require(held bool, otherwise string) {
-	if !held && t.broken == "" {
+func (t *test) require(holds bool, otherwise string) {
+	if !holds && t.broken == "" {
 		t.broken = otherwise
 	}
 }
@@ -93,8 +93,8 @@ func (t *test) guardedAllowance(q *fitInput) []float64 {
 	return guarded
 }
 
-// bar returns the deviate that a link must pass, by Bonferroni's bound over all pairs.
-func (q *fitInput) bar() float64 {
+// criticalZ returns the deviate that a link must pass, by Bonferroni's bound over all pairs.
+func (q *fitInput) criticalZ() float64 {
 	pairs := len(q.Names) * (len(q.Names) - 1)
 	if !q.Directed {
 		pairs /= 2
@@ -116,13 +116,13 @@ const (
 func decide(f *testedEstimate, q *fitInput) Estimate {
 	e := f.Estimate
 	e.Pairs = slices.Clone(e.Pairs)
-	bar := q.bar()
+	criticalZ := q.criticalZ()
 	allowance := f.guardedAllowance(q)
 	raw, net := f.deviates(q, nil), f.deviates(q, allowance)
 	var t tally
 	for i := range e.Pairs {
 		p := &e.Pairs[i]
-		confirmed, guessed := net[i] > bar, f.guess != nil && f.guess[i]
+		confirmed, guessed := net[i] > criticalZ, f.guess != nil && f.guess[i]
 		p.Linked = p.Samples > 0 && (guessed || confirmed && !f.guessOnly)
 		if !f.ranked {
 			p.Score = raw[i]
@@ -134,19 +134,19 @@ func decide(f *testedEstimate, q *fitInput) Estimate {
 	if !f.ranked && !q.Directed && f.allowance == nil {
 		rankUnlinked(&e, len(q.Names))
 	}
-	e.Resolution = f.resolution(e.Pairs, allowance, bar)
+	e.Resolution = f.resolution(e.Pairs, allowance, criticalZ)
 	t.judge(&e, f, q)
 	e.Reason += f.scope
 	return e
 }
 
 // resolution returns the largest weight that the estimate, error and allowance of any unlinked pair leave possible.
-func (t *test) resolution(reported []Pair, allowance []float64, bar float64) (largest float64) {
+func (t *test) resolution(reported []Pair, allowance []float64, criticalZ float64) (largest float64) {
 	for i, p := range t.tested {
 		if reported[i].Linked || p.Samples == 0 {
 			continue
 		}
-		possible := math.Abs(p.Weight) + bar*p.StdError
+		possible := math.Abs(p.Weight) + criticalZ*p.StdError
 		if allowance != nil {
 			possible += allowance[i]
 		}
@@ -160,8 +160,8 @@ func known(e *Estimate, ordered bool) []Pair {
 	return slices.DeleteFunc(slices.Clone(e.Pairs), func(p Pair) bool { return p.Samples == 0 || !ordered && p.From > p.To })
 }
 
-// roughly rounds up to two significant digits.
-func roughly(x float64) int {
+// roundUp rounds up to two significant digits.
+func roundUp(x float64) int {
 	x = min(x, 1e15)
 	unit := math.Pow(10, max(0, math.Floor(math.Log10(x))-1))
 	return int(math.Ceil(x/unit) * unit)

@@ -8,17 +8,17 @@ import (
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
-// watch looks for weights that change. Each block of rounds is estimated by
+// detector looks for weights that change. Each block of rounds is estimated by
 // itself, and a window of every length slides along behind the newest: a weight
 // has changed if its mean within some window differs from its mean before. Blocks
 // are merged as they age, so a strong change is dated finely and soon, a faint
 // one coarsely and late, and memory grows with the logarithm of the rounds.
-type watch struct {
+type detector struct {
 	Spans   []span
 	Blocks  int
 	Scatter scatter
-	// Past holds each pair's finished stretches, and Since the start of its present one.
-	Past  [][]stretch
+	// Past holds each pair's finished segments, and Since the start of its present one.
+	Past  [][]segment
 	Since []int
 }
 
@@ -43,16 +43,16 @@ func (e evidence) distance(f evidence) float64 {
 	return step * step / (1/e.Precision + 1/f.Precision)
 }
 
-// stretch is a time in which a weight stayed the same.
-type stretch struct {
+// segment is a time in which a weight stayed the same.
+type segment struct {
 	From     int
 	Evidence evidence
 }
 
 const (
-	maxWatchedTaps = 100
-	spansPerLevel  = 8
-	maxStretches   = 64
+	maxDetectorTaps = 100
+	spansPerLevel   = 8
+	maxSegments     = 64
 )
 
 // windowRounds returns the length of a block: long enough for an estimate of its
@@ -65,15 +65,17 @@ func windowRounds(o plan.Observer, l layout) int {
 	if l.Trend {
 		samples *= 12
 	}
-	return roughly(max(20*float64(l.Lags), float64(samples)/float64(l.Groups*l.Lanes)))
+	return roundUp(max(20*float64(l.Lags), float64(samples)/float64(l.Groups*l.Lanes)))
 }
 
 // The links of asynchronous agents are used by chance, and would seem to come and go.
-func (t *Tomograph) watches() bool { return len(t.heard) <= maxWatchedTaps && !t.taps.Asynchronous }
+func (t *Tomograph) detectsChanges() bool {
+	return len(t.heard) <= maxDetectorTaps && !t.taps.Asynchronous
+}
 
-// watchBlock estimates the block that began at blockFrom, and shows it to w.
-func (t *Tomograph) watchBlock(w *watch, block *moments.Sums) {
-	if !t.watches() || 2*block.Rounds() < t.window {
+// detectInBlock estimates the block that began at blockFrom, and shows it to w.
+func (t *Tomograph) detectInBlock(w *detector, block *moments.Sums) {
+	if !t.detectsChanges() || 2*block.Rounds() < t.window {
 		return
 	}
 	v, _ := t.short.view(gather([]pool{{t.present, block}}, t.present), t.taps.Directed)
@@ -102,7 +104,7 @@ func (t *Tomograph) watchBlock(w *watch, block *moments.Sums) {
 }
 
 // inflation is 1 for blocks of weights, whose norms are not normal.
-func (t *Tomograph) inflation(w *watch) float64 {
+func (t *Tomograph) inflation(w *detector) float64 {
 	if t.short.starts[len(t.heard)] > len(t.heard) {
 		return 1
 	}
@@ -122,46 +124,46 @@ func weigh(p Pair) evidence {
 	return evidence{precision, precision * weight}
 }
 
-func (w *watch) clone() watch {
-	c := watch{Spans: slices.Clone(w.Spans), Blocks: w.Blocks, Scatter: w.Scatter, Past: slices.Clone(w.Past), Since: slices.Clone(w.Since)}
+func (w *detector) clone() detector {
+	c := detector{Spans: slices.Clone(w.Spans), Blocks: w.Blocks, Scatter: w.Scatter, Past: slices.Clone(w.Past), Since: slices.Clone(w.Since)}
 	for i, past := range c.Past {
 		c.Past[i] = slices.Clone(past)
 	}
 	return c
 }
 
-func (w *watch) add(newest span, level, inflation float64) {
+func (w *detector) add(newest span, level, inflation float64) {
 	if w.Blocks == 0 {
-		w.Past = make([][]stretch, len(newest.Pairs))
+		w.Past = make([][]segment, len(newest.Pairs))
 		w.Since = make([]int, len(newest.Pairs))
 	}
 	w.Spans = append(w.Spans, newest)
 	w.Blocks++
 	// The level is shared among pairs, windows and, as 1/(k(k+1)), all blocks to come.
 	k := float64(w.Blocks)
-	bar := math.Sqrt(inflation) * critical(level/float64(len(newest.Pairs)*len(w.Spans))/(k*(k+1)))
+	criticalZ := math.Sqrt(inflation) * critical(level/float64(len(newest.Pairs)*len(w.Spans))/(k*(k+1)))
 	after := make([]evidence, len(w.Spans)+1)
 	for pair := range newest.Pairs {
-		w.scan(pair, bar, after)
+		w.scan(pair, criticalZ, after)
 	}
 	w.age()
 }
 
-// present returns the spans of a pair's present stretch.
-func (w *watch) present(pair int) []span {
+// present returns the spans of a pair's present segment.
+func (w *detector) present(pair int) []span {
 	first, _ := slices.BinarySearchFunc(w.Spans, w.Since[pair], func(s span, round int) int { return s.From - round })
 	return w.Spans[first:]
 }
 
-// scan ends a pair's stretch where its weights before and after differ most, if they differ enough.
-func (w *watch) scan(pair int, bar float64, after []evidence) {
+// scan ends a pair's segment where its weights before and after differ most, if they differ enough.
+func (w *detector) scan(pair int, criticalZ float64, after []evidence) {
 	spans := w.present(pair)
 	after[len(spans)] = evidence{}
 	for i, s := range slices.Backward(spans) {
 		after[i] = after[i+1].plus(s.Pairs[pair])
 	}
 	var before, ended evidence
-	cut, best := 0, bar*bar
+	cut, best := 0, criticalZ*criticalZ
 	for i, s := range spans {
 		if before.Precision > 0 && s.Pairs[pair].Precision > 0 {
 			if z2 := before.distance(after[i]); z2 > best {
@@ -175,13 +177,13 @@ func (w *watch) scan(pair int, bar float64, after []evidence) {
 	if cut == 0 {
 		return
 	}
-	past := append(w.Past[pair], stretch{w.Since[pair], ended})
-	w.Past[pair] = past[max(0, len(past)-maxStretches):]
+	past := append(w.Past[pair], segment{w.Since[pair], ended})
+	w.Past[pair] = past[max(0, len(past)-maxSegments):]
 	w.Since[pair] = spans[cut].From
 }
 
 // age merges the two oldest spans of each level that has too many.
-func (w *watch) age() {
+func (w *detector) age() {
 	for level := 0; ; level++ {
 		first := slices.IndexFunc(w.Spans, func(s span) bool { return s.Level == level })
 		if last := first + 2*spansPerLevel; first < 0 || last >= len(w.Spans) || w.Spans[last].Level != level {

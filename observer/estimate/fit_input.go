@@ -54,15 +54,15 @@ func (q *fitInput) known() bool { return q.Adapts || q.Autoregressive || q.Diffu
 // the coordinates or the rounds that are pooled, as on data or under a falling step size.
 func (q *fitInput) uneven() bool { return q.CommonPath || q.centred }
 
-// culprit names what an allowance for bias is made for.
-func (q *fitInput) culprit() string {
+// biasSource names what an allowance for bias is made for.
+func (q *fitInput) biasSource() string {
 	if q.Recorded || slices.ContainsFunc(q.views, q.hides) {
 		return "hidden agents"
 	}
 	return "what the model leaves out"
 }
 
-// remedy returns advice to add to a reason that blames the culprit.
+// remedy returns advice to add to a reason that blames biasSource.
 func (q *fitInput) remedy() string {
 	if q.Adapts && q.Taps == plan.TapsPsi {
 		return "; `taps: state` would remove that bias"
@@ -111,7 +111,7 @@ func (q *fitInput) fit(name string, by func(*view) fitted) (e Estimate, sources 
 		p.From, p.To = from, to
 		p.StdError *= widen
 		p.Z /= widen
-		p.PValue = tail(p.Z)
+		p.PValue = pValue(p.Z)
 	})
 	return e, sources
 }

@@ -32,19 +32,19 @@ func innovation(o plan.Observer) *estimator {
 	}
 	e.examine = func(q *fitInput) *testedEstimate {
 		estimate, sources := q.fit(e.name, e.fit)
-		f := newTestedEstimate(estimate, alike)
+		f := newTestedEstimate(estimate, joinSymmetric)
 		f.require(!q.Late || q.MostDelay > 0 && q.MostDelay == last, tooLate)
 		if q.Nonlinear {
 			// A median may heed some neighbour only now and then, and rare residuals are far from normal.
 			for i, p := range f.Pairs {
-				f.allow(i, q.bar()/math.Sqrt(float64(max(1, p.Samples))))
+				f.allow(i, q.criticalZ()/math.Sqrt(float64(max(1, p.Samples))))
 			}
 		}
 		if q.uneven() {
 			// What is left of a nearly exact fit is that unevenness, and no noise. It can
 			// make a weight as large as the least correlation that the samples would show.
 			for i, p := range f.Pairs {
-				f.allow(i, max(0, 1/math.Sqrt(float64(max(1, p.Samples)))-q.bar()*p.StdError))
+				f.allow(i, max(0, 1/math.Sqrt(float64(max(1, p.Samples)))-q.criticalZ()*p.StdError))
 			}
 		}
 		f.allowFor(q, sources, func(v *view) *leak {
@@ -75,7 +75,7 @@ func strongest(first, last int, atLag func(lag int) fitted, offset int) fitted {
 				best.Lag = first + k + offset
 			}
 		}
-		best.Z = oneOf(best.Z, float64(len(fits)))
+		best.Z = bonferroni(best.Z, float64(len(fits)))
 		return best
 	}
 }

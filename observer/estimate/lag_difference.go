@@ -24,7 +24,7 @@ func fitLagDifference(v *view) fitted {
 }
 
 func examineLagDifference(q *fitInput) *testedEstimate {
-	f := newTestedEstimate(q.estimate(lagDifferenceName, fitLagDifference), larger)
+	f := newTestedEstimate(q.estimate(lagDifferenceName, fitLagDifference), joinLarger)
 	f.require(!q.Directed && symmetricModel(q),
 		"the series do not fit symmetric weights with white inputs of one variance, so this estimator is biased: "+ranking)
 	f.require(!q.Disturbed && !q.Late && !q.Nonlinear && !q.Memory, "the weights are not the same in every round, so this estimator may be biased: use auto")
@@ -45,7 +45,7 @@ func symmetricModel(q *fitInput) bool {
 	for _, v := range q.views {
 		n, variance := len(v.channels), inputVariance(v)
 		stdError := bartlett(v, []float64{1, 0, -1})
-		bar := critical(assumptionChance/float64(n*n)) * math.Sqrt(inflation)
+		criticalZ := critical(assumptionChance/float64(n*n)) * math.Sqrt(inflation)
 		var sum, pairs float64
 		for i := range n {
 			for j := range i + 1 {
@@ -54,7 +54,7 @@ func symmetricModel(q *fitInput) bool {
 					excess -= variance
 				}
 				z := excess / stdError(i, j)
-				if math.Abs(z) > bar {
+				if math.Abs(z) > criticalZ {
 					return false
 				}
 				sum += z * z / inflation

@@ -52,12 +52,12 @@ func examineLatent(q *fitInput, standIn func() *testedEstimate) *testedEstimate 
 		}
 		widen := math.Sqrt(max(1, fit.Misfit/fit.Freedom/q.typicalInflation()))
 		// Few taps leave the hidden agents so loosely fixed that the information overstates what is known of a weight.
-		const fewTaps, mostUnseen = 12, 1.5
+		const fewTaps, maxMargin = 12, 1.5
 		if len(v.members) <= fewTaps {
-			widen *= min(unseen(len(v.members)), mostUnseen)
+			widen *= min(hiddenMargin(len(v.members)), maxMargin)
 		}
 		return v.entrywise(func(i, j int) (float64, float64) { return fit.Weights[i][j], widen * fit.StdErrors[i][j] })
-	}), larger)
+	}), joinLarger)
 	if slices.Contains(q.stalled, true) {
 		f.adopt(standIn(), func(p Pair) bool { return q.stalls(p.From) || q.stalls(p.To) })
 		f.scope = "; the links of taps that stall are harder to see"

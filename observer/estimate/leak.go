@@ -99,8 +99,8 @@ func (l *leak) independent(stdError float64) bool {
 			return false
 		}
 	}
-	bar := critical(chance)
-	return largest < critical(chance/max(1, count)) && math.Abs(sum) < bar*math.Sqrt(count) && squares < 1.1*count+bar*math.Sqrt(2*count)+bar
+	criticalZ := critical(chance)
+	return largest < critical(chance/max(1, count)) && math.Abs(sum) < criticalZ*math.Sqrt(count) && squares < 1.1*count+criticalZ*math.Sqrt(2*count)+criticalZ
 }
 
 // removeFactor takes one common factor out of the correlations, if it accounts for most of them.
@@ -147,7 +147,7 @@ func (l *leak) bias(p Pair, from, to int) (bias float64) {
 		for j := l.first[from]; j < l.first[from+1]; j++ {
 			correlation := l.largest
 			if !l.withW {
-				correlation = (correlation + math.Abs(l.correlation(i, j))) * unseen(len(l.members)) * l.gain
+				correlation = (correlation + math.Abs(l.correlation(i, j))) * hiddenMargin(len(l.members)) * l.gain
 			}
 			bias = max(bias, correlation*min(residual, max(l.typical, l.sizes[i])/l.sizes[j]))
 		}
@@ -158,9 +158,9 @@ func (l *leak) bias(p Pair, from, to int) (bias float64) {
 	return bias
 }
 
-// unseen returns how many times worse things may be among hidden agents than among so many taps.
+// hiddenMargin returns how many times worse things may be among hidden agents than among so many taps.
 // The worst of a few pairs says little about the worst that is hidden.
-func unseen(taps int) float64 {
+func hiddenMargin(taps int) float64 {
 	const fewPairs = 15
 	return 1 + fewPairs/float64(taps*(taps-1)/2)
 }
@@ -180,7 +180,7 @@ func (f *testedEstimate) allowFor(q *fitInput, sources []*view, measure func(*vi
 					senders = append(senders, from)
 					f.allow(i, l.bias(f.Pairs[i], from, to))
 					// No weight of a stable network is far above 1, so a test that needs more can pass only by bias.
-					if p := f.Pairs[i]; q.bar()*p.StdError > 2 {
+					if p := f.Pairs[i]; q.criticalZ()*p.StdError > 2 {
 						f.allow(i, math.Abs(p.Weight))
 					}
 				}
@@ -203,7 +203,7 @@ func (f *testedEstimate) removeShared(row []int, pattern []float64) {
 		p.StdError = math.Hypot(p.StdError*math.Sqrt(1+2/float64(len(row))), shareError*pattern[k])
 		p.Weight -= shared
 		p.Z = math.Abs(p.Weight) / p.StdError
-		p.PValue = tail(p.Z)
+		p.PValue = pValue(p.Z)
 		// Hidden agents do not share the noise in just the way that the taps do.
 		const unlike = 0.3
 		f.allow(i, max(unlike*math.Abs(shared), overshoot(p.Weight, shared)))

@@ -37,18 +37,18 @@ func fitMixture(pairs []Pair, taps int, loadings []float64) *mixture {
 	c := twoNormals{low: s.lower.mean, high: s.upper.mean, share: float64(len(s.upper.values)) / count, variance: s.within()}
 	ridge := 0.0
 	for range steps {
-		chances, _ := c.chances(adjusted)
+		posteriors, _ := c.posteriors(adjusted)
 		unexplained := slices.Clone(values)
-		for i, chance := range chances {
+		for i, chance := range posteriors {
 			unexplained[i] -= c.low + chance*(c.high-c.low)
 		}
 		var meanSquare float64
 		adjusted, meanSquare = effects.remove(values, unexplained, ridge)
-		c.update(adjusted, chances)
+		c.update(adjusted, posteriors)
 		// The effects are shrunk by as much as their own spread suggests.
 		ridge = c.variance / (meanSquare + c.variance/(float64(taps-1)+ridge))
 	}
-	chances, likelihood := c.chances(adjusted)
+	posteriors, likelihood := c.posteriors(adjusted)
 	// Each pair is there in both orders.
 	if gain := (likelihood + count*(math.Log(one.spread)+0.5)) / 2; !(gain > leastGain) {
 		return nil
@@ -57,7 +57,7 @@ func fitMixture(pairs []Pair, taps int, loadings []float64) *mixture {
 	return &mixture{
 		Classes:  Classes{Lower: level + c.low, Threshold: level + c.threshold(), Upper: level + c.high},
 		adjusted: convert(adjusted, func(x float64) float64 { return level + x }),
-		linked:   convert(chances, func(chance float64) bool { return chance > 0.5 }),
+		linked:   convert(posteriors, func(chance float64) bool { return chance > 0.5 }),
 	}
 }
 
@@ -68,28 +68,28 @@ func (c *twoNormals) threshold() float64 {
 	return (c.low+c.high)/2 - c.variance*math.Log(c.share/(1-c.share))/(c.high-c.low)
 }
 
-// chances returns each value's chance of being in the upper class, and the log-likelihood but for its 2π.
-func (c *twoNormals) chances(values []float64) (chances []float64, likelihood float64) {
+// posteriors returns each value's chance of being in the upper class, and the log-likelihood but for its 2π.
+func (c *twoNormals) posteriors(values []float64) (posteriors []float64, likelihood float64) {
 	for _, x := range values {
 		lower := math.Log(1-c.share) - (x-c.low)*(x-c.low)/(2*c.variance)
 		upper := math.Log(c.share) - (x-c.high)*(x-c.high)/(2*c.variance)
-		chances = append(chances, 1/(1+math.Exp(lower-upper)))
+		posteriors = append(posteriors, 1/(1+math.Exp(lower-upper)))
 		likelihood += logSum(lower, upper) - math.Log(c.variance)/2
 	}
-	return chances, likelihood
+	return posteriors, likelihood
 }
 
 // logSum returns log(eᵃ + eᵇ).
 func logSum(a, b float64) float64 { return max(a, b) + math.Log1p(math.Exp(-math.Abs(a-b))) }
 
-func (c *twoNormals) update(values, chances []float64) {
-	count, upper := float64(len(values)), linalg.Sum(chances)
+func (c *twoNormals) update(values, posteriors []float64) {
+	count, upper := float64(len(values)), linalg.Sum(posteriors)
 	c.share = upper / count
-	c.high = linalg.Dot(chances, values) / upper
+	c.high = linalg.Dot(posteriors, values) / upper
 	c.low = (linalg.Sum(values) - c.high*upper) / (count - upper)
 	c.variance = 0
 	for i, x := range values {
-		c.variance += (chances[i]*(x-c.high)*(x-c.high) + (1-chances[i])*(x-c.low)*(x-c.low)) / count
+		c.variance += (posteriors[i]*(x-c.high)*(x-c.high) + (1-posteriors[i])*(x-c.low)*(x-c.low)) / count
 	}
 }
 

@@ -40,11 +40,11 @@ func checkedGranger(o plan.Observer) *estimator {
 // lag-difference. In a dense network that is nearly the same for all pairs, and can be taken off.
 func examinePapersModel(q *fitInput) *testedEstimate {
 	unbiased := examineLagDifference(q)
-	f := newTestedEstimate(q.estimate(grangerSymmetricName, grangerSymmetric), larger)
+	f := newTestedEstimate(q.estimate(grangerSymmetricName, grangerSymmetric), joinLarger)
 	f.broken = unbiased.broken
 	sorted := f.Pairs
 	if f.broken == "" {
-		sorted = sharpened(q, f.Pairs)
+		sorted = spectralWeights(q, f.Pairs)
 	}
 	if classes := fitMixture(sorted, len(q.Names), nil); classes != nil {
 		f.guess, f.ranked = classes.linked, true
@@ -82,8 +82,8 @@ func examinePapersModel(q *fitInput) *testedEstimate {
 	return f
 }
 
-// sharpened returns the weights of inverseSpectrum, moved to the mean of some others so that both have one scale.
-func sharpened(q *fitInput, others []Pair) []Pair {
+// spectralWeights returns the weights of inverseSpectrum, moved to the mean of some others so that both have one scale.
+func spectralWeights(q *fitInput, others []Pair) []Pair {
 	if q.final && q.long != nil {
 		q = q.long()
 	}

@@ -19,8 +19,8 @@ const (
 	maxPoolValues = 1 << 24 // of all the pools together
 )
 
-// deposit adds a block to its pool, and may keep it. With too many pools, the smallest is dropped.
-func deposit(pools []pool, present []bool, block *moments.Sums) []pool {
+// addToPool adds a block to its pool, and may keep it. With too many pools, the smallest is dropped.
+func addToPool(pools []pool, present []bool, block *moments.Sums) []pool {
 	if i := slices.IndexFunc(pools, func(p pool) bool { return slices.Equal(p.Present, present) }); i >= 0 {
 		pools[i].Sums.Add(block)
 		return pools

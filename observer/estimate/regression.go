@@ -37,7 +37,7 @@ func regression(o plan.Observer) *estimator {
 	e.examine = func(q *fitInput) *testedEstimate {
 		q, order := q.deepest(e.lags, e.longLags)
 		estimate, sources := q.fit(e.name, fitOf(order))
-		f := newTestedEstimate(estimate, alike)
+		f := newTestedEstimate(estimate, joinSymmetric)
 		hidden := slices.ContainsFunc(q.views, q.hides)
 		f.require(!q.Late || q.MostDelay > 0 && q.MostDelay < last && !hidden, tooLate)
 		const fewestTaps = 5
@@ -74,5 +74,5 @@ func upperClass(f *testedEstimate, q *fitInput) []bool {
 	if !s.twofold(1) {
 		return nil
 	}
-	return convert(deviates, func(z float64) bool { return z > max(s.threshold(), q.bar()) })
+	return convert(deviates, func(z float64) bool { return z > max(s.threshold(), q.criticalZ()) })
 }

@@ -169,7 +169,7 @@ func PairIndex(taps, from, to int) int {
 	return from*(taps-1) + to
 }
 
-func (e *Estimate) doubt(reason string) {
+func (e *Estimate) markInconclusive(reason string) {
 	e.Verdict = Inconclusive
 	e.Reason = reason
 }

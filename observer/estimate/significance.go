@@ -7,16 +7,16 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// tail returns the chance that a standard normal number is beyond ±z.
-func tail(z float64) float64 { return math.Erfc(z / math.Sqrt2) }
+// pValue returns the chance that a standard normal number is beyond ±z.
+func pValue(z float64) float64 { return math.Erfc(z / math.Sqrt2) }
 
-// critical is the inverse of tail.
+// critical is the inverse of pValue.
 func critical(chance float64) float64 { return math.Abs(distuv.UnitNormal.Quantile(chance / 2)) }
 
 // Below this, chances are too near underflow to be turned into deviates.
 const leastChance = 1e-290
 
-// deviate returns the z whose tail is the chance of so large a Wald statistic
+// deviate returns the z whose p-value is the chance of so large a Wald statistic
 // of so many terms, when the error's variance was estimated with so much freedom.
 func deviate(statistic float64, terms, freedom int) float64 {
 	n := float64(freedom)
@@ -31,18 +31,18 @@ func deviate(statistic float64, terms, freedom int) float64 {
 	return critical(chance)
 }
 
-// oneOf returns the deviate whose chance is so many times that of z: Bonferroni's
+// bonferroni returns the deviate whose chance is so many times that of z: Bonferroni's
 // price for picking z out of several.
-func oneOf(z, several float64) float64 {
-	if chance := tail(z); chance >= leastChance {
+func bonferroni(z, several float64) float64 {
+	if chance := pValue(z); chance >= leastChance {
 		return critical(min(1, several*chance))
 	}
 	return z - math.Log(several)/z
 }
 
-// either joins the deviates of two independent tests: the sum of their squares
+// combineDeviates joins the deviates of two independent tests: the sum of their squares
 // is χ² with two degrees of freedom.
-func either(a, b float64) float64 {
+func combineDeviates(a, b float64) float64 {
 	sum := a*a + b*b
 	if chance := math.Exp(-sum / 2); chance >= leastChance {
 		return critical(chance)
@@ -50,18 +50,18 @@ func either(a, b float64) float64 {
 	return math.Sqrt(sum - math.Log(math.Pi*sum/2))
 }
 
-// larger joins two orders that hold one and the same estimate.
-func larger(a, b Pair) float64 { return max(a.Z, b.Z) }
+// joinLarger joins two orders that hold one and the same estimate.
+func joinLarger(a, b Pair) float64 { return max(a.Z, b.Z) }
 
-// apart joins two orders that were estimated independently.
-func apart(a, b Pair) float64 { return either(a.Z, b.Z) }
+// joinIndependent joins two orders that were estimated independently.
+func joinIndependent(a, b Pair) float64 { return combineDeviates(a.Z, b.Z) }
 
-// alike is like apart, but stakes nine tenths of the level on their weights being
+// joinSymmetric is like joinIndependent, but stakes nine tenths of the level on their weights being
 // equal, as most rules make them. Then their weighted mean is the sharpest test.
-func alike(a, b Pair) float64 {
+func joinSymmetric(a, b Pair) float64 {
 	if a.Block != nil || a.Samples == 0 || b.Samples == 0 {
-		return apart(a, b)
+		return joinIndependent(a, b)
 	}
 	mean := (math.Copysign(a.Z, a.Weight)/a.StdError + math.Copysign(b.Z, b.Weight)/b.StdError) / math.Hypot(1/a.StdError, 1/b.StdError)
-	return max(oneOf(math.Abs(mean), 1/0.9), oneOf(apart(a, b), 1/0.1))
+	return max(bonferroni(math.Abs(mean), 1/0.9), bonferroni(joinIndependent(a, b), 1/0.1))
 }

@@ -1,8 +1,8 @@
 package estimate
 
-// held stands in for taps that sit out some rounds. Such an agent keeps its w, and its
+// stallFiller stands in for taps that sit out some rounds. Such an agent keeps its w, and its
 // neighbours keep its last ψ. Without this, no window would have a straggler in it.
-type held struct {
+type stallFiller struct {
 	// values holds each tap's last w or, without state taps, its last ψ; rounds says when that was.
 	values [][]float64
 	rounds []int
@@ -12,8 +12,8 @@ type held struct {
 	psi, w [][]float64
 }
 
-func newHeld(taps int) *held {
-	return &held{
+func newStallFiller(taps int) *stallFiller {
+	return &stallFiller{
 		values: make([][]float64, taps), rounds: make([]int, taps), stalled: make([]bool, taps),
 		psi: make([][]float64, taps), w: make([][]float64, taps),
 	}
@@ -21,7 +21,7 @@ func newHeld(taps int) *held {
 
 // fill returns the round with the taps that have been silent for at most so
 // many rounds filled in, as if they had taken no step. It marks them as heard.
-func (h *held) fill(round, longest int, psi, w [][]float64, heard []bool) (filledPsi, filledW [][]float64) {
+func (h *stallFiller) fill(round, longest int, psi, w [][]float64, heard []bool) (filledPsi, filledW [][]float64) {
 	for tap := range heard {
 		switch {
 		case heard[tap]:

@@ -23,15 +23,15 @@ type Tomograph struct {
 	present []bool
 
 	// The search for changes and the paper's estimate work from short. The
-	// estimator may also need long, or rows; and held is set if agents stall.
-	short, long *intake
-	rows        *rows
-	held        *held
-	loudness    *loudness
+	// estimator may also need long, or rows; and stallFiller is set if agents stall.
+	short, long *accumulator
+	rows        *rowBatch
+	stallFiller *stallFiller
+	volatility  *volatility
 
 	// blockFrom is the first round of short's block, and used counts the windows in its closed blocks.
 	blockFrom, used int
-	watch           watch
+	detector        detector
 	tapChanges      []Change
 	history         []Snapshot
 	nextSnapshot    int // in samples
@@ -58,28 +58,28 @@ func NewTomograph(o plan.Observer) (*Tomograph, error) {
 		present: slices.Repeat([]bool{true}, taps), heard: make([]bool, taps),
 		centredPsi: make([][]float64, taps), centredW: make([][]float64, taps),
 	}
-	t.short = newIntake(t.chosen.layout(o))
+	t.short = newAccumulator(t.chosen.layout(o))
 	t.window = windowRounds(o, t.short.layout)
 	if t.chosen.longLags > 0 {
-		t.long = newIntake(newLayout(o, t.chosen.longLags, t.chosen.state, false))
+		t.long = newAccumulator(newLayout(o, t.chosen.longLags, t.chosen.state, false))
 	}
 	if t.chosen.recorded {
-		t.rows = newRows(taps, o.Dims[0]*o.Trials, o.Lags)
+		t.rows = newRowBatch(taps, o.Dims[0]*o.Trials, o.Lags)
 		t.rows.stimulated = o.Recorded
 	} else {
-		t.loudness = newLoudness(taps)
+		t.volatility = newVolatility(taps)
 	}
 	if o.LongestStall > 0 {
-		t.held = newHeld(taps)
+		t.stallFiller = newStallFiller(taps)
 	}
 	return t, nil
 }
 
-func (t *Tomograph) intakes() []*intake {
+func (t *Tomograph) accumulators() []*accumulator {
 	if t.long == nil {
-		return []*intake{t.short}
+		return []*accumulator{t.short}
 	}
-	return []*intake{t.short, t.long}
+	return []*accumulator{t.short, t.long}
 }
 
 // Add takes in one round: for each tap its ψ and, with state taps, its w, laid
@@ -100,8 +100,8 @@ func (t *Tomograph) Add(round int, psi, w [][]float64) {
 	if t.short.withW {
 		t.markSilent(w)
 	}
-	if t.held != nil {
-		psi, w = t.held.fill(round, t.taps.LongestStall, psi, w, t.heard)
+	if t.stallFiller != nil {
+		psi, w = t.stallFiller.fill(round, t.taps.LongestStall, psi, w, t.heard)
 	}
 	t.arrive(round)
 	t.short.add(round-t.start, psi, w, t.heard)
@@ -116,7 +116,7 @@ func (t *Tomograph) Add(round int, psi, w [][]float64) {
 	if t.rows != nil {
 		t.rows.add(psi, t.heard)
 	} else {
-		t.loudness.add(psi, w, t.heard)
+		t.volatility.add(psi, w, t.heard)
 	}
 
 	rounds := t.short.block.Rounds() + t.short.stream.Pending()
@@ -140,7 +140,7 @@ func (t *Tomograph) Add(round int, psi, w [][]float64) {
 func (t *Tomograph) Restart() {
 	t.interrupt()
 	t.closeBlocks(t.last + 1)
-	for _, in := range t.intakes() {
+	for _, in := range t.accumulators() {
 		in.restart()
 	}
 	if t.rows != nil {
@@ -151,11 +151,11 @@ func (t *Tomograph) Restart() {
 
 // interrupt keeps the next round from being paired with earlier ones.
 func (t *Tomograph) interrupt() {
-	for _, in := range t.intakes() {
+	for _, in := range t.accumulators() {
 		in.interrupt()
 	}
-	if t.loudness != nil {
-		t.loudness.forget()
+	if t.volatility != nil {
+		t.volatility.forget()
 	}
 }
 
@@ -207,12 +207,12 @@ func (t *Tomograph) markSilent(values [][]float64) {
 	}
 }
 
-// closeBlock ends short's block before the given round, and shows it to the watch.
+// closeBlock ends short's block before the given round, and shows it to the detector.
 func (t *Tomograph) closeBlock(next int) {
 	block := t.short.block
 	t.short.stream.Drain(block)
 	if block.Rounds() > 0 {
-		t.watchBlock(&t.watch, block)
+		t.detectInBlock(&t.detector, block)
 		t.used += block.Rounds()
 	}
 	t.short.closeBlock(t.present)

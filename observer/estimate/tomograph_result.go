@@ -20,9 +20,9 @@ func (t *Tomograph) result(final bool) *Result {
 	r := t.estimate(final)
 	r.History = slices.Clone(t.history)
 	r.Changes = slices.Clone(t.tapChanges)
-	if t.watches() {
-		w := t.watch.clone()
-		t.watchBlock(&w, t.short.openBlock())
+	if t.detectsChanges() {
+		w := t.detector.clone()
+		t.detectInBlock(&w, t.short.openBlock())
 		r.Window = t.window
 		r.Changes = append(r.Changes, t.linkChanges(&w, r)...)
 	}
@@ -51,10 +51,10 @@ func (t *Tomograph) estimate(final bool) *Result {
 		r.Samples = q.evidence.Rows
 		r.Rounds = r.Samples / t.rows.lanes
 	} else {
-		q.inflations = t.loudness.inflations(t.inflation(&t.watch))
+		q.inflations = t.volatility.inflations(t.inflation(&t.detector))
 	}
-	if t.held != nil {
-		q.stalled = t.held.stalled
+	if t.stallFiller != nil {
+		q.stalled = t.stallFiller.stalled
 	}
 	if t.long != nil {
 		q.long = func() *fitInput {
@@ -64,12 +64,12 @@ func (t *Tomograph) estimate(final bool) *Result {
 		}
 	}
 	r.Estimate = decide(t.chosen.examine(q), q)
-	t.qualify(r, flaws)
+	t.flagUnknownPairs(r, flaws)
 	return r
 }
 
-// qualify overrules the verdict where some pairs could not be estimated.
-func (t *Tomograph) qualify(r *Result, flaws []flaw) {
+// flagUnknownPairs overrules the verdict where some pairs could not be estimated.
+func (t *Tomograph) flagUnknownPairs(r *Result, flaws []flaw) {
 	unknown := slices.IndexFunc(r.Pairs, func(p Pair) bool { return p.Samples == 0 })
 	if unknown < 0 {
 		return
@@ -86,14 +86,14 @@ func (t *Tomograph) qualify(r *Result, flaws []flaw) {
 	r.SamplesNeeded = 0
 	switch p := r.Pairs[unknown]; {
 	case len(flaws) > 0:
-		r.doubt("some links are unknown: " + describe(flaws, r.Names))
+		r.markInconclusive("some links are unknown: " + describe(flaws, r.Names))
 	case t.offered == 0:
-		r.doubt(fmt.Sprintf("no samples: nothing was tapped from round %d on", max(1, t.taps.FromRound)))
+		r.markInconclusive(fmt.Sprintf("no samples: nothing was tapped from round %d on", max(1, t.taps.FromRound)))
 	case samples < least:
-		r.doubt(fmt.Sprintf("too few samples: %d, where %d series need %d for any estimate at all", samples, len(t.heard), least))
-		r.SamplesNeeded = roughly(10 * float64(least))
+		r.markInconclusive(fmt.Sprintf("too few samples: %d, where %d series need %d for any estimate at all", samples, len(t.heard), least))
+		r.SamplesNeeded = roundUp(10 * float64(least))
 	default:
-		r.doubt(fmt.Sprintf("%q and %q were heard together too seldom, or have no noise of their own, so some links are unknown",
+		r.markInconclusive(fmt.Sprintf("%q and %q were heard together too seldom, or have no noise of their own, so some links are unknown",
 			r.Names[p.From], r.Names[p.To]))
 	}
 }

@@ -17,7 +17,7 @@ func (e *Estimate) Reconsider(told, now plan.Observer) {
 		misled = misled || now.Disturbed && !told.Disturbed || now.LongestStall > told.LongestStall
 	}
 	if misled && e.Verdict == Conclusive {
-		e.doubt("the faults changed after the observer began, so it did not check all that it assumed: " + ranking)
+		e.markInconclusive("the faults changed after the observer began, so it did not check all that it assumed: " + ranking)
 	}
 }
 
@@ -54,31 +54,31 @@ func (t *tally) judge(e *Estimate, f *testedEstimate, q *fitInput) {
 	if q.Directed {
 		orders = 1
 	}
-	bar, typical := q.bar(), median(t.linked)
+	criticalZ, typical := q.criticalZ(), median(t.linked)
 	excess := excessSuspects(t.quiet, orders)
-	raise := func(times float64) int { return roughly(float64(t.samples) * times * times) }
+	raise := func(times float64) int { return roundUp(float64(t.samples) * times * times) }
 	switch {
 	case f.broken != "":
-		e.doubt(f.broken)
+		e.markInconclusive(f.broken)
 	case !q.known():
-		e.doubt("no estimator models how these agents learn, so no assumption can be checked: " + ranking)
+		e.markInconclusive("no estimator models how these agents learn, so no assumption can be checked: " + ranking)
 	case len(t.linked) > 0 && median(t.margins) < comfortable:
-		e.doubt(q.culprit() + " could explain weights as large as these: " + ranking + q.remedy())
+		e.markInconclusive(q.biasSource() + " could explain weights as large as these: " + ranking + q.remedy())
 	case t.disputed > 0:
-		e.doubt("the test cannot confirm the class of every pair: " + ranking)
+		e.markInconclusive("the test cannot confirm the class of every pair: " + ranking)
 		// The weakest of many links lies about four deviations below the median.
-		if times := (bar + 4) / typical; times > 1 && times < 30 {
+		if times := (criticalZ + 4) / typical; times > 1 && times < 30 {
 			e.Reason = "too few samples: " + e.Reason
 			e.SamplesNeeded = raise(1.1 * times)
 		}
 	case excess > 0.2*float64(len(t.linked)/orders):
-		e.doubt(fmt.Sprintf("too few samples: about %.0f more pairs seem linked than the test can confirm", excess))
-		e.SamplesNeeded = raise((bar + 2*comfortable) / critical(suspectChance))
+		e.markInconclusive(fmt.Sprintf("too few samples: about %.0f more pairs seem linked than the test can confirm", excess))
+		e.SamplesNeeded = raise((criticalZ + 2*comfortable) / critical(suspectChance))
 	case len(t.linked) == 0:
-		e.doubt(fmt.Sprintf("no link among the taps: either there is none, or its weight is below about %.2g", e.Resolution))
-	case typical < bar+comfortable:
-		e.doubt("too few samples: the links found barely pass the test, so others may have failed it")
-		e.SamplesNeeded = raise(2 * bar / typical)
+		e.markInconclusive(fmt.Sprintf("no link among the taps: either there is none, or its weight is below about %.2g", e.Resolution))
+	case typical < criticalZ+comfortable:
+		e.markInconclusive("too few samples: the links found barely pass the test, so others may have failed it")
+		e.SamplesNeeded = raise(2 * criticalZ / typical)
 	default:
 		e.Verdict = Conclusive
 		e.Reason = fmt.Sprintf("the chance of any false link is %g", q.Level)
@@ -94,7 +94,7 @@ func excessSuspects(deviates []float64, orders int) float64 {
 	byChance := suspectChance * float64(len(deviates)/orders)
 	excess := -byChance
 	for _, z := range deviates {
-		if tail(z) < suspectChance {
+		if pValue(z) < suspectChance {
 			excess += 1 / float64(orders)
 		}
 	}

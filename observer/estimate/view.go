@@ -97,14 +97,14 @@ func (v *view) screen() (*view, []flaw) {
 	for m, tap := range v.members {
 		what := ""
 		for i := v.first[m]; i < v.first[m+1] && what == ""; i++ {
-			_, surprise := ownFilter(v, i, v.Lags)
+			_, residualVariance := ownFilter(v, i, v.Lags)
 			switch {
 			case t.Variance(n+i) <= 0:
 				what = "is constant"
 				if v.Trend {
 					what += ", or a straight line"
 				}
-			case surprise <= moments.Dependent*t.Variance(n+i) || !t.Sweep(n+i):
+			case residualVariance <= moments.Dependent*t.Variance(n+i) || !t.Sweep(n+i):
 				what = "has no noise of its own, as it duplicates other series or follows from their past"
 			}
 		}

@@ -5,40 +5,40 @@ import (
 	"slices"
 )
 
-// loudness follows how large each tap's steps are over time. If a sender and a
+// volatility follows how large each tap's steps are over time. If a sender and a
 // receiver are loud at once, as in a transient, those rounds outweigh the rest,
 // and the samples are worth fewer than their number. As in White's standard
 // errors, the product of the squares says by how much.
-type loudness struct {
+type volatility struct {
 	taps int
 	// last holds each tap's first few values in the last round, or is empty after a break.
 	last [][]float64
-	// open sums the squares of what each tap sent, and then of what it took in, over the values of the open stretch.
+	// open sums the squares of what each tap sent, and then of what it took in, over the values of the open segment.
 	open   []float64
 	values int
-	// totals sums open over the closed stretches, and products a sender's times a receiver's.
+	// totals sums open over the closed segments, and products a sender's times a receiver's.
 	totals, products []float64
-	stretches        int
+	segments         int
 }
 
-// A stretch has at least so many values of each tap, and a round gives it at most as many.
-const stretchValues = 64
+// A segment has at least so many values of each tap, and a round gives it at most as many.
+const segmentValues = 64
 
-func newLoudness(taps int) *loudness {
-	return &loudness{
+func newVolatility(taps int) *volatility {
+	return &volatility{
 		taps: taps, last: make([][]float64, taps),
 		open: make([]float64, 2*taps), totals: make([]float64, 2*taps), products: make([]float64, taps*taps),
 	}
 }
 
-func (l *loudness) forget() {
+func (l *volatility) forget() {
 	for tap := range l.last {
 		l.last[tap] = l.last[tap][:0]
 	}
 }
 
 // add takes a round. Without state taps, w is ψ.
-func (l *loudness) add(psi, w [][]float64, heard []bool) {
+func (l *volatility) add(psi, w [][]float64, heard []bool) {
 	most := 0
 	for tap, heard := range heard {
 		if !heard {
@@ -53,10 +53,10 @@ func (l *loudness) add(psi, w [][]float64, heard []bool) {
 		l.open[tap] += sent
 		l.open[l.taps+tap] += taken
 		most = max(most, len(l.last[tap]))
-		l.last[tap] = append(l.last[tap][:0], w[tap][:min(stretchValues, len(w[tap]))]...)
+		l.last[tap] = append(l.last[tap][:0], w[tap][:min(segmentValues, len(w[tap]))]...)
 	}
 	l.values += most
-	if l.values < stretchValues {
+	if l.values < segmentValues {
 		return
 	}
 	for from, sent := range l.open[:l.taps] {
@@ -69,14 +69,14 @@ func (l *loudness) add(psi, w [][]float64, heard []bool) {
 	}
 	clear(l.open)
 	l.values = 0
-	l.stretches++
+	l.segments++
 }
 
 // inflations returns, in the order of Pairs, the factor for each variance, times a common one.
-func (l *loudness) inflations(common float64) []float64 {
+func (l *volatility) inflations(common float64) []float64 {
 	inflations := slices.Repeat([]float64{common}, l.taps*(l.taps-1))
 	eachPair(l.taps, func(i, from, to int) {
-		ratio := l.products[from*l.taps+to] / l.totals[from] / l.totals[l.taps+to] * float64(l.stretches)
+		ratio := l.products[from*l.taps+to] / l.totals[from] / l.totals[l.taps+to] * float64(l.segments)
 		if ratio > 1.02 && ratio < math.MaxFloat64 {
 			inflations[i] *= ratio
 		}

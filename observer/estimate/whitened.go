@@ -41,7 +41,7 @@ func examineRecorded(q *fitInput) *testedEstimate {
 	f.scope = describeScope(e)
 
 	// Coupling within the sample that runs on from noise past the bar is the trace of other things, and makes no link.
-	diffuse := within.leans() && (e.Shared || first.count() >= max(1, within.count()))
+	diffuse := within.exceedsNoise() && (e.Shared || first.count() >= max(1, within.count()))
 	f.require(!e.Stimulus, "the runs move alike, and a stimulus that they share would explain that as well as a link: "+ranking+
 		"; subtract the mean over the runs at each time to rule it out")
 	f.checkForTraces(within, first, later, diffuse)
@@ -52,7 +52,7 @@ func examineRecorded(q *fitInput) *testedEstimate {
 	}
 	if f.broken != "" {
 		f.guessOnly = true
-		dropEchoes(q, kinds)
+		dropIndirect(q, kinds)
 	}
 	f.rankAndReport(q, kinds)
 	if e.Shared || diffuse || within.count() == 0 {
@@ -73,7 +73,7 @@ func (f *testedEstimate) checkForTraces(within, first *coupling, later []*coupli
 			}
 		}
 	}
-	f.require(!within.leans() && !slices.ContainsFunc(later, (*coupling).leans),
+	f.require(!within.exceedsNoise() && !slices.ContainsFunc(later, (*coupling).exceedsNoise),
 		"many pairs are weakly coupled, as unrecorded series, measurement noise or slow sampling would make them: "+ranking)
 }
 

@@ -7,17 +7,17 @@ import (
 	"github.com/psimesh/psimesh/internal/linalg"
 )
 
-// dropEchoes keeps out of the best guess the couplings that strong ones at the first
+// dropIndirect keeps out of the best guess the couplings that strong ones at the first
 // lag would leave as traces: those at the second lag that a chain of two spans, and
 // those that a path of much stronger ones does. The first of the kinds is the first lag.
-func dropEchoes(q *fitInput, kinds []*coupling) {
+func dropIndirect(q *fitInput, kinds []*coupling) {
 	taps := len(q.Names)
 	children := make([][]int, taps)
 	// widest holds, for two series, the weakest deviate on the best path between them.
 	widest := linalg.Zeros(taps, taps)
 	var strong []float64
 	for _, p := range kinds[0].tested {
-		if p.Z > q.bar() {
+		if p.Z > q.criticalZ() {
 			strong = append(strong, p.Z)
 			children[p.From] = append(children[p.From], p.To)
 			widest[p.From][p.To] = max(widest[p.From][p.To], p.Z)
@@ -67,9 +67,9 @@ func (f *testedEstimate) rankAndReport(q *fitInput, kinds []*coupling) {
 				prior = -math.Log(float64(e.Horizon))
 			}
 		}
-		leaning := c.lag == 0 && c.count() > 0 && kinds[0].count() == 0
+		onlyWithin := c.lag == 0 && c.count() > 0 && kinds[0].count() == 0
 		for i, odds := range linkOdds(deviates) {
-			passes := c.passes[i] || leaning && odds > math.Log(likely)
+			passes := c.passes[i] || onlyWithin && odds > math.Log(likely)
 			logOdds[i] = logSum(logOdds[i], odds+prior)
 			if passes && (!f.guess[i] || c.tested[i].Z > f.Pairs[i].Z) {
 				f.Pairs[i] = c.tested[i]

@@ -45,8 +45,8 @@ func (m *Mesh) child(id proto.Member) deploy.Child {
 		args = append(args, "--slot="+strconv.Itoa(int(id)))
 	}
 	return deploy.Child{
-		Args:  slices.Concat(args, m.Children.Flags),
-		Brief: m.endpoint(RoleOf(id)), Output: m.Children.Output,
+		Args:   slices.Concat(args, m.Children.Flags),
+		Config: m.endpoint(RoleOf(id)), Output: m.Children.Output,
 		Started: func(pid int) {
 			m.log.Debug("started a process", zap.Stringer("member", id), zap.Int("pid", pid))
 		},

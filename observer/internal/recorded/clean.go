@@ -97,7 +97,7 @@ func cleanLong(run Run, seasonal bool, scratch *Scratch) (found Removed) {
 		lines = newLineFinder(rows, len(run))
 	}
 	ones := slices.Repeat([]float64{1}, rows)
-	shifts := shiftFinder{room: scratch.vector(rows), before: scratch.vector(rows)}
+	shifts := shiftFinder{unexplained: scratch.vector(rows), before: scratch.vector(rows)}
 	missing := make([][]int, len(run))
 	for i, x := range run {
 		missing[i] = missingRows(x)

@@ -70,8 +70,8 @@ func levelsDiffer(xs [][]float64) bool {
 		}
 	}
 	within = squares{pooled.now + within.now, pooled.cross + within.cross, pooled.before + within.before}
-	unexplained := func(s squares) float64 { return s.now - s.cross*s.cross/s.before }
-	gain := (unexplained(pooled)/unexplained(within) - 1) * (rows - runs) / runs
+	left := func(s squares) float64 { return s.now - s.cross*s.cross/s.before }
+	gain := (left(pooled)/left(within) - 1) * (rows - runs) / runs
 	// By chance a constant gains 1 for white noise, and about 3 for a random walk.
 	memory := pooled.cross / pooled.before
 	return gain > (1.5+3*memory*memory)*(1+5*math.Sqrt(2/runs))

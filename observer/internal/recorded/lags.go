@@ -73,7 +73,7 @@ func (a *autoregression) missedLag(horizon, work int) (best int) {
 	const chance, leastRows = 0.05, 2000
 	tests := a.n * a.n * horizon
 	end := min(len(a.residuals[0]), max(leastRows, work/tests))
-	bar := -distuv.UnitNormal.Quantile(chance / 2 / float64(tests))
+	criticalZ := -distuv.UnitNormal.Quantile(chance / 2 / float64(tests))
 	sizes := make([]float64, a.n)
 	for i, e := range a.residuals {
 		sizes[i] = linalg.Norm(e[:end])
@@ -90,7 +90,7 @@ func (a *autoregression) missedLag(horizon, work int) (best int) {
 		for pair, product := range products {
 			i, j := pair/a.n, pair%a.n
 			z := math.Abs(product) / (sizes[i] * sizes[j]) * math.Sqrt(rows)
-			if !(z > bar) {
+			if !(z > criticalZ) {
 				continue
 			}
 			// Two outliers that meet make a large product, and an equally large spread.
@@ -99,8 +99,8 @@ func (a *autoregression) missedLag(horizon, work int) (best int) {
 				spread += e * e * a.residuals[j][row] * a.residuals[j][row]
 			}
 			z = min(z, math.Abs(product)/math.Sqrt(spread))
-			if z > bar {
-				bar, best = z, lag
+			if z > criticalZ {
+				criticalZ, best = z, lag
 			}
 		}
 	}

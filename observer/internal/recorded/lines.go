@@ -56,7 +56,7 @@ func (f *lineFinder) find(x []float64) (frequency float64, ok bool) {
 	if !ok {
 		return 0, false
 	}
-	return summit(white, frequency-bin, frequency+bin), true
+	return peakFrequency(white, frequency-bin, frequency+bin), true
 }
 
 // background returns the mean power in a band, with its peaks cut off.
@@ -73,8 +73,8 @@ func background(band []float64) float64 {
 	return mean
 }
 
-// summit finds by ternary search the frequency at which x has the most power.
-func summit(x []float64, low, high float64) float64 {
+// peakFrequency finds by ternary search the frequency at which x has the most power.
+func peakFrequency(x []float64, low, high float64) float64 {
 	const steps = 24
 	power := func(frequency float64) float64 {
 		var sum complex128

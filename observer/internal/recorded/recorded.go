@@ -111,12 +111,12 @@ func (e *Evidence) Add(runs []Run, horizon int, scratch *Scratch) {
 	for _, members := range completeSets(runs) {
 		scratch.release(0)
 		t := newTable(runs, members, scratch)
-		a, members := t.fitSound(members)
+		a, members := t.fitNoisySeries(members)
 		if a == nil {
 			continue
 		}
 		b := batch{members: members, terms: terms}
-		t.scales = a.calmingScales(scratch)
+		t.scales = a.volatilityScales(scratch)
 		b.chooseLags(t, a, horizon, work)
 		most = max(most, b.rows)
 		b.addTo(e, fitted)
@@ -147,24 +147,24 @@ func completeSets(runs []Run) (sets [][]int) {
 	return sets
 }
 
-// fitSound fits the first lag, and drops from t the series that have no noise of
+// fitNoisySeries fits the first lag, and drops from t the series that have no noise of
 // their own. It returns the members that are left, and no fit if they are too few.
-func (t *table) fitSound(members []int) (*autoregression, []int) {
+func (t *table) fitNoisySeries(members []int) (*autoregression, []int) {
 	for len(members) >= 2 && t.rowsWith(1) >= LeastRows(len(members)) {
 		a := t.fit([]int{1})
 		noise := moments.NewTableau(a.n, a.noise)
-		var sound []int
+		var kept []int
 		var series [][]float64
 		for i, member := range members {
 			if a.swept[i] && noise.At(i, i) > moments.Dependent*a.covariance.Variance(a.present(i)) && noise.Sweep(i) {
-				sound = append(sound, member)
+				kept = append(kept, member)
 				series = append(series, t.series[i])
 			}
 		}
-		if len(sound) == len(members) {
+		if len(kept) == len(members) {
 			return a, members
 		}
-		members, t.series = sound, series
+		members, t.series = kept, series
 	}
 	return nil, nil
 }

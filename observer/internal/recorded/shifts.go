@@ -7,8 +7,8 @@ import (
 
 // shiftFinder finds jumps of level in the series of one run.
 type shiftFinder struct {
-	// room holds, for a step at each row, the squared length that the basis leaves of it.
-	room []float64
+	// unexplained holds, for a step at each row, the squared length that the basis leaves of it.
+	unexplained []float64
 	// terms counts those of the basis that room allows for.
 	terms  int
 	before []float64
@@ -17,15 +17,15 @@ type shiftFinder struct {
 // extend allows for the terms that the basis has gained.
 func (f *shiftFinder) extend(b basis) {
 	if f.terms == 0 {
-		for t := range f.room {
-			f.room[t] = float64(len(f.room) - t)
+		for t := range f.unexplained {
+			f.unexplained[t] = float64(len(f.unexplained) - t)
 		}
 	}
 	for _, term := range b[f.terms:] {
 		sum := 0.0
 		for t := len(term) - 1; t >= 0; t-- {
 			sum += term[t]
-			f.room[t] -= sum * sum
+			f.unexplained[t] -= sum * sum
 		}
 	}
 	f.terms = len(b)
@@ -38,7 +38,7 @@ func (f *shiftFinder) find(b basis, x []float64) (at int, ok bool) {
 	const leastGain, margin = 40, 4
 	f.extend(b)
 	rows := len(x)
-	before, room := f.before[:rows], f.room[:rows]
+	before, unexplained := f.before[:rows], f.unexplained[:rows]
 	before[0] = 0
 	copy(before[1:], x)
 	b.residual(before, before, nil)
@@ -52,9 +52,9 @@ func (f *shiftFinder) find(b basis, x []float64) (at int, ok bool) {
 	for t := rows - 1; t >= margin; t-- {
 		sum += x[t]
 		sumBefore += before[t]
-		unexplained := room[t] - unit*sumBefore*sumBefore
-		if sum*sum > best*unexplained && rows-t >= margin && unexplained > 0.5 {
-			best = sum * sum / unexplained
+		left := unexplained[t] - unit*sumBefore*sumBefore
+		if sum*sum > best*left && rows-t >= margin && left > 0.5 {
+			best = sum * sum / left
 			at, ok = t, true
 		}
 	}

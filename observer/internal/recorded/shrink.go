@@ -17,10 +17,10 @@ const explainedShare = 0.1
 func (a *autoregression) shrunk() (within, lagged []float64) {
 	n, rows := a.n, float64(a.rows)
 	ridge := float64(n) / (explainedShare * rows)
-	surprises := a.ownSurprises()
+	innovations := a.ownInnovations()
 	size := func(j int) float64 { return math.Sqrt(a.covariance.At(j, j)) }
 	past := linalg.Square(n, func(i, j int) float64 { return a.covariance.At(i, j) / (size(i) * size(j)) })
-	cross := linalg.Square(n, func(i, j int) float64 { return surprises[i].with(a, j) / size(j) })
+	cross := linalg.Square(n, func(i, j int) float64 { return innovations[i].with(a, j) / size(j) })
 
 	t := moments.NewTableau(n, withRidge(past.At, ridge))
 	t.SweepFirst(n)
@@ -31,8 +31,8 @@ func (a *autoregression) shrunk() (within, lagged []float64) {
 	fitted := linalg.Product(linalg.Product(weights, past), weights.T())
 	left := linalg.Square(n, func(i, j int) float64 {
 		sum := fitted.At(i, j) - 2*explained.At(i, j)
-		for k, v := range surprises[j].variables {
-			sum += surprises[j].factors[k] * surprises[i].with(a, v)
+		for k, v := range innovations[j].variables {
+			sum += innovations[j].factors[k] * innovations[i].with(a, v)
 		}
 		return sum
 	})
@@ -65,10 +65,10 @@ func (c combination) with(a *autoregression, variable int) (sum float64) {
 	return sum
 }
 
-// ownSurprises returns what each series' own past leaves unexplained, with variance 1.
-func (a *autoregression) ownSurprises() []combination {
-	surprises := make([]combination, a.n)
-	for i := range surprises {
+// ownInnovations returns what each series' own past leaves unexplained, with variance 1.
+func (a *autoregression) ownInnovations() []combination {
+	innovations := make([]combination, a.n)
+	for i := range innovations {
 		c := combination{variables: []int{a.present(i)}}
 		for k := range a.lags {
 			c.variables = append(c.variables, k*a.n+i)
@@ -88,7 +88,7 @@ func (a *autoregression) ownSurprises() []combination {
 		for k := range c.factors {
 			c.factors[k] /= math.Sqrt(t.At(0, 0))
 		}
-		surprises[i] = c
+		innovations[i] = c
 	}
-	return surprises
+	return innovations
 }

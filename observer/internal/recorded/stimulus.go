@@ -56,10 +56,10 @@ func agreement(xs [][]float64) float64 {
 	moments := make([]struct{ sum, squares, fourths float64 }, longest)
 	for _, x := range xs {
 		for t := 1; t < len(x); t++ {
-			news, m := unit*(x[t]-memory*x[t-1]), &moments[t]
-			m.sum += news
-			m.squares += news * news
-			m.fourths += news * news * news * news
+			innovation, m := unit*(x[t]-memory*x[t-1]), &moments[t]
+			m.sum += innovation
+			m.squares += innovation * innovation
+			m.fourths += innovation * innovation * innovation * innovation
 		}
 	}
 	var products, variance float64
