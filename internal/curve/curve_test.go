@@ -57,7 +57,7 @@ func TestALongCurveIsThinnedAndLosesNoRound(t *testing.T) {
 	b, sum, rounds := NewBuilder(1, 1, nil), 0.0, 0
 	for round := 1; round <= last; round++ {
 		sum = sum + float64(round)
-		rounds = rounds + 1
+		rounds++
 		if round%plan.Window(round) == 0 || round == last {
 			b.Add(sample(0, round, rounds, sum))
 			b.Through(round)

@@ -42,7 +42,7 @@ func Extremes(op Operator, n, steps int) (low, high float64, settled bool) {
 		moved := max(math.Abs(ritz[0]-low), math.Abs(ritz[step-1]-high))
 		low = ritz[0]
 		high = ritz[step-1]
-		check = check + check/3
+		check += check / 3
 		settled = exhausted || moved <= 1e-10*scale
 		if settled || step >= steps {
 			return low, high, settled
@@ -86,7 +86,7 @@ func Radius(op Operator, n, products int) float64 {
 		rest := Normalise(v)
 		hessenberg.Set(size+1, size, rest)
 		basis = append(basis, v)
-		size = size + 1
+		size++
 		if rest <= 1e-10*before {
 			break
 		}

@@ -65,14 +65,7 @@ func Transpose(out, in [][]float64) {
 		e, f, g, h := in[i+4][:n], in[i+5][:n], in[i+6][:n], in[i+7][:n]
 		for j, row := range out {
 			to := (*[8]float64)(row[i:])
-			to[0] = a[j]
-			to[1] = b[j]
-			to[2] = c[j]
-			to[3] = d[j]
-			to[4] = e[j]
-			to[5] = f[j]
-			to[6] = g[j]
-			to[7] = h[j]
+			to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7] = a[j], b[j], c[j], d[j], e[j], f[j], g[j], h[j]
 		}
 	}
 	for ; i < len(in); i++ {

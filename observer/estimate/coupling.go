@@ -42,7 +42,7 @@ func newCoupling(q *fitInput, lag int) *coupling {
 		p.PValue = pValue(p.Z)
 		c.allow(i, sum.Slack/sum.Precision+overshoot(p.Weight, sum.Shared/sum.Precision))
 	})
-	// The price is paid once for both orders.
+	// The correction for the search is made once for both orders.
 	single := c.test
 	single.tested = slices.Clone(c.tested)
 	for i, z := range c.raw {
@@ -73,7 +73,7 @@ func (c *coupling) exceedsNoise() bool {
 	return n > 0 && (squares(quiet)/n > 1.1+3.5*math.Sqrt(2/n) || excessSuspects(quiet, 1) > 0)
 }
 
-// allowForTraces doubts each weight by what its pair shows, beyond one standard error, in the strongest
+// allowForTraces raises each weight's allowance by what its pair shows, beyond one standard error, in the strongest
 // of the other couplings. An unrecorded series leaves a trace there too, which may just fail its own test.
 func (c *coupling) allowForTraces(others []*coupling) {
 	for i, p := range c.tested {

@@ -104,7 +104,7 @@ func (q *fitInput) criticalZ() float64 {
 
 const (
 	ranking = "the links are a best guess, and the scores a ranking"
-	// Links are seldom missed once the median one is so many deviations above the bar, and so many times its allowance.
+	// Links are seldom missed once the median one is so many deviations above the critical value, and so many times its allowance.
 	comfortable = 1.5
 	// An unlinked pair is suspect if its chance is below this.
 	suspectChance = 0.01

@@ -93,8 +93,8 @@ func TestDeviatesOfUnlinkedPairsAreStandardNormal(t *testing.T) {
 			for i, p := range r.Result.Pairs {
 				// An exact fit has the floor for its error, and no deviate to speak of.
 				if !r.Truth[i].Linked && p.StdError > 1e-4 {
-					squares = squares + p.Z*p.Z
-					pairs = pairs + 1
+					squares += p.Z * p.Z
+					pairs++
 				}
 			}
 		}

@@ -20,7 +20,7 @@ func rankUnlinked(e *Estimate, taps int) {
 		if p.Linked {
 			neighbours[p.To] = append(neighbours[p.To], p.From)
 			lowest = min(lowest, p.Score)
-			links = links + 1
+			links++
 		}
 	}
 	if links == 0 {

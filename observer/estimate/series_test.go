@@ -90,9 +90,9 @@ func (s *system) observe(t *testing.T, runs, rows int) *score.Report {
 		}
 		for r := range rows {
 			for i := range row {
-				row[i][0] = x[settling+r*s.every][i] + s.added(run*rowBatch+r, i)
+				row[i][0] = x[settling+r*s.every][i] + s.added(run*rows+r, i)
 			}
-			tomograph.Add(run*rowBatch+r, row, nil)
+			tomograph.Add(run*rows+r, row, nil)
 		}
 		tomograph.Restart()
 	}

@@ -32,7 +32,7 @@ func deviate(statistic float64, terms, freedom int) float64 {
 }
 
 // bonferroni returns the deviate whose chance is so many times that of z: Bonferroni's
-// price for picking z out of several.
+// correction for picking z out of several.
 func bonferroni(z, several float64) float64 {
 	if chance := pValue(z); chance >= leastChance {
 		return critical(min(1, several*chance))

@@ -31,52 +31,52 @@ func newVolatility(taps int) *volatility {
 	}
 }
 
-func (l *volatility) forget() {
-	for tap := range l.last {
-		l.last[tap] = l.last[tap][:0]
+func (v *volatility) forget() {
+	for tap := range v.last {
+		v.last[tap] = v.last[tap][:0]
 	}
 }
 
 // add takes a round. Without state taps, w is ψ.
-func (l *volatility) add(psi, w [][]float64, heard []bool) {
+func (v *volatility) add(psi, w [][]float64, heard []bool) {
 	most := 0
 	for tap, heard := range heard {
 		if !heard {
-			l.last[tap] = l.last[tap][:0]
+			v.last[tap] = v.last[tap][:0]
 			continue
 		}
 		var sent, taken float64
-		for i, before := range l.last[tap] {
+		for i, before := range v.last[tap] {
 			sent += (psi[tap][i] - before) * (psi[tap][i] - before)
 			taken += (w[tap][i] - before) * (w[tap][i] - before)
 		}
-		l.open[tap] += sent
-		l.open[l.taps+tap] += taken
-		most = max(most, len(l.last[tap]))
-		l.last[tap] = append(l.last[tap][:0], w[tap][:min(segmentValues, len(w[tap]))]...)
+		v.open[tap] += sent
+		v.open[v.taps+tap] += taken
+		most = max(most, len(v.last[tap]))
+		v.last[tap] = append(v.last[tap][:0], w[tap][:min(segmentValues, len(w[tap]))]...)
 	}
-	l.values += most
-	if l.values < segmentValues {
+	v.values += most
+	if v.values < segmentValues {
 		return
 	}
-	for from, sent := range l.open[:l.taps] {
-		for to, taken := range l.open[l.taps:] {
-			l.products[from*l.taps+to] += min(sent*taken, math.MaxFloat64/1e9)
+	for from, sent := range v.open[:v.taps] {
+		for to, taken := range v.open[v.taps:] {
+			v.products[from*v.taps+to] += min(sent*taken, math.MaxFloat64/1e9)
 		}
 	}
-	for i, sum := range l.open {
-		l.totals[i] += sum
+	for i, sum := range v.open {
+		v.totals[i] += sum
 	}
-	clear(l.open)
-	l.values = 0
-	l.segments++
+	clear(v.open)
+	v.values = 0
+	v.segments++
 }
 
 // inflations returns, in the order of Pairs, the factor for each variance, times a common one.
-func (l *volatility) inflations(common float64) []float64 {
-	inflations := slices.Repeat([]float64{common}, l.taps*(l.taps-1))
-	eachPair(l.taps, func(i, from, to int) {
-		ratio := l.products[from*l.taps+to] / l.totals[from] / l.totals[l.taps+to] * float64(l.segments)
+func (v *volatility) inflations(common float64) []float64 {
+	inflations := slices.Repeat([]float64{common}, v.taps*(v.taps-1))
+	eachPair(v.taps, func(i, from, to int) {
+		ratio := v.products[from*v.taps+to] / v.totals[from] / v.totals[v.taps+to] * float64(v.segments)
 		if ratio > 1.02 && ratio < math.MaxFloat64 {
 			inflations[i] *= ratio
 		}

@@ -40,7 +40,7 @@ func examineRecorded(q *fitInput) *testedEstimate {
 	f := &testedEstimate{Estimate: Estimate{Estimator: whitenedName, Pairs: slices.Clone(first.tested)}, test: first.test, ranked: true}
 	f.scope = describeScope(e)
 
-	// Coupling within the sample that runs on from noise past the bar is the trace of other things, and makes no link.
+	// Coupling within the sample that runs on from noise past the critical value is the trace of other things, and makes no link.
 	diffuse := within.exceedsNoise() && (e.Shared || first.count() >= max(1, within.count()))
 	f.require(!e.Stimulus, "the runs move alike, and a stimulus that they share would explain that as well as a link: "+ranking+
 		"; subtract the mean over the runs at each time to rule it out")

@@ -27,7 +27,7 @@ func (r Rate) String() string {
 		if value < 1000 || math.Mod(value, 1000) != 0 {
 			break
 		}
-		value = value / 1000
+		value /= 1000
 		prefix = string(next)
 	}
 	return strconv.FormatFloat(value, 'f', -1, 64) + prefix + "bit/s"

@@ -9,7 +9,7 @@ import (
 type shiftFinder struct {
 	// unexplained holds, for a step at each row, the squared length that the basis leaves of it.
 	unexplained []float64
-	// terms counts those of the basis that room allows for.
+	// terms counts those of the basis that unexplained allows for.
 	terms  int
 	before []float64
 }
