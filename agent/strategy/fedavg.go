@@ -3,6 +3,7 @@ package strategy
 import (
 	"errors"
 	"math"
+	"sync/atomic"
 
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/num"
@@ -14,6 +15,8 @@ import (
 type FedAvg struct {
 	learn.Options
 	Clients float64 `json:"clients" above:"0" max:"1" doc:"the share of the agents that is sampled in each round, rounded, and at least one"`
+
+	latest atomic.Pointer[sample]
 }
 
 const (
@@ -55,21 +58,33 @@ type fedLearner struct {
 	sampled bool // in this round
 }
 
-// sample returns 1 for each of the first few agents that is among the round's clients, and else 0. All agents draw the same.
-func (l *fedLearner) sample(s *learn.Step, first int) []float64 {
-	common, chosen := learn.Step{Seed: s.Seed, Round: s.Round, Stream: "clients"}, s.Scratch(first/s.Lanes + 1).V[:first]
-	common.Uniforms(chosen)
-	wanted := max(1, math.Round(l.Clients*float64(l.Agents)))
-	for k, u := range chosen {
-		chosen[k] = float64(num.Bit[int](u*float64(l.Agents-k) < wanted))
-		wanted -= chosen[k]
+// sample is one round's clients.
+type sample struct {
+	seed   uint64
+	round  int
+	chosen []bool // by agent
+}
+
+// clients returns the round's. All agents would draw the same, so those of one host draw it once.
+func (l *fedLearner) clients(s *learn.Step) []bool {
+	if latest := l.latest.Load(); latest != nil && latest.seed == s.Seed && latest.round == s.Round {
+		return latest.chosen
 	}
+	uniforms, chosen := make([]float64, l.Agents), make([]bool, l.Agents)
+	common := learn.Step{Seed: s.Seed, Round: s.Round, Stream: "clients"}
+	common.Uniforms(uniforms)
+	wanted := max(1, math.Round(l.Clients*float64(l.Agents)))
+	for k, u := range uniforms {
+		chosen[k] = u*float64(l.Agents-k) < wanted
+		wanted -= num.Bit[float64](chosen[k])
+	}
+	l.latest.Store(&sample{s.Seed, s.Round, chosen})
 	return chosen
 }
 
 func (l *fedLearner) Send(s *learn.Step, out []learn.Mat) error {
 	if s.Exchange == upload {
-		l.sampled = l.sample(s, l.Index+1)[l.Index] == 1
+		l.sampled = l.clients(s)[l.Index]
 		if l.sampled {
 			return l.Adapt(s, l.Cost, l.W, out[0])
 		}
@@ -97,12 +112,12 @@ func (l *fedLearner) Combine(s *learn.Step, in learn.Inbox) error {
 }
 
 func (l *fedLearner) average(s *learn.Step, in learn.Inbox) {
-	sum, sampled := s.Scratch(l.W.Dim), l.sample(s, l.Agents)
+	sum, sampled := s.Scratch(l.W.Dim), l.clients(s)
 	clear(sum.V)
-	clients := sampled[server]
+	clients := num.Bit[float64](sampled[server])
 	sum.AddScaled(sum, clients, in.Own(0))
 	for i := range in.Len() {
-		if sampled[in.Neighbour(i)] == 1 {
+		if sampled[in.Neighbour(i)] {
 			model, _ := in.From(i, 0)
 			sum.AddScaled(sum, 1, model)
 			clients++

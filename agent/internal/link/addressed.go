@@ -3,6 +3,7 @@ package link
 import (
 	"encoding/binary"
 	"errors"
+	"sort"
 )
 
 // An addressed payload holds a message for each of some receivers. It begins
@@ -44,19 +45,31 @@ func (a *Addressed) End() {
 
 func padded(size int) int { return (size + 7) &^ 7 }
 
-// MessageTo returns an agent's message in an addressed payload, or nil if it has none.
-func MessageTo(agent int, payload []byte) (message []byte, err error) {
-	err = EachMessageTo(agent, payload, func(found []byte) error {
-		message = found
-		return errFound
-	})
-	if message != nil {
-		return message, nil
+// MessageTo returns an agent's message in an addressed payload, or nil if it has none. The messages
+// must be of one size and in the order of their receivers, so that a hub's many receivers need not each read them all.
+func MessageTo(agent int, payload []byte) ([]byte, error) {
+	if len(payload) < countBytes {
+		return nil, errMalformed
 	}
-	return nil, err
+	le := binary.LittleEndian
+	count, messages := le.Uint64(payload), payload[countBytes:]
+	if count == 0 {
+		return nil, nil
+	}
+	if count > uint64(len(messages)/addressBytes) {
+		return nil, errMalformed
+	}
+	size := int(le.Uint32(messages[4:]))
+	stride := addressBytes + padded(size)
+	if len(messages) != int(count)*stride {
+		return nil, errMalformed
+	}
+	i, found := sort.Find(int(count), func(i int) int { return agent - int(le.Uint32(messages[i*stride:])) })
+	if !found {
+		return nil, nil
+	}
+	return messages[i*stride+addressBytes:][:size], nil
 }
-
-var errFound = errors.New("found")
 
 // EachMessageTo visits an agent's messages in an addressed payload, until visit fails.
 func EachMessageTo(agent int, payload []byte, visit func([]byte) error) error {
