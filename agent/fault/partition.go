@@ -90,7 +90,8 @@ func (p *Partition) sides(n Network) ([]int, error) {
 			}
 			if err != nil && p.Agents != nil {
 				return nil, section.Within(fmt.Sprintf("agents.%d", i), err)
-			} else if err != nil {
+			}
+			if err != nil {
 				return nil, section.Within(fmt.Sprintf("groups.%d.%d", g, i), err)
 			}
 			sides[k] = g + 1
@@ -106,11 +107,13 @@ func byDistance(neighbours [][]int, start int) []int {
 	for i, unreached := 0, 0; len(order) < len(seen); i++ {
 		if i == len(order) {
 			unreached += slices.Index(seen[unreached:], false)
-			order, seen[unreached] = append(order, unreached), true
+			order = append(order, unreached)
+			seen[unreached] = true
 		}
 		for _, l := range neighbours[order[i]] {
 			if !seen[l] {
-				order, seen[l] = append(order, l), true
+				order = append(order, l)
+				seen[l] = true
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -116,11 +117,7 @@ func (r *traceReader) findColumns() error {
 		return fmt.Errorf("no column says when a row starts; call one from, in a header such as from,to,agent (the first row has %s)", format.List(r.table.Header))
 	case unknown != nil:
 		// To skip a mistyped condition would turn its rows into outages.
-		var known []string
-		for name := range traceHeadings {
-			known = append(known, name)
-		}
-		slices.Sort(known)
+		known := slices.Sorted(maps.Keys(traceHeadings))
 		return fmt.Errorf("%w; to have a column skipped, start its name with note", section.Unknown("column", unknown[0], known))
 	case r.has("to") && r.has("for"):
 		return errors.New("give each row an end or a length, not both")
@@ -225,7 +222,8 @@ func (r *traceReader) when() (start Length, end *Length, err error) {
 		return start, nil, err
 	}
 	if !start.Timed {
-		if start.N--; start.N < 0 {
+		start.N--
+		if start.N < 0 {
 			return start, nil, r.table.Errorf(from.index, "rounds count from 1")
 		}
 	}

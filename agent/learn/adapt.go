@@ -9,8 +9,10 @@ import (
 // Adapt sets out to w − μ∇J(w), with the agent's step size for the round and
 // the local steps. It may be given w itself as out.
 func (o *Options) Adapt(s *Step, cost Cost, w, out Mat) error {
-	var direction Mat
-	direction.Dim, direction.Lanes, direction.V = w.Dim, s.Lanes, s.floats(w.Dim*s.Lanes)
+	var direction Mat // set field by field, since copying a whole Mat takes longer than a small step
+	direction.Dim = w.Dim
+	direction.Lanes = s.Lanes
+	direction.V = s.floats(w.Dim * s.Lanes)
 	if err := o.Direction(s, cost, w, direction); err != nil {
 		return err
 	}

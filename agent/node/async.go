@@ -9,6 +9,7 @@ import (
 	"github.com/psimesh/psimesh/agent/internal/link"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/internal/random"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
@@ -85,7 +86,7 @@ func (n *Node) newReactor(clock learn.Clock) (*reactor, error) {
 	r := &reactor{
 		Reactor: learner, node: n, poisson: clock == learn.Poisson, key: random.NewKey(n.program.Seed, "clock"),
 		times: make([]float64, ownTimes), linkFree: make([]float64, links), heard: make([]float64, links),
-		lastSent: n.arena.Mat("last sent", total(n.widths)),
+		lastSent: n.arena.Mat("last sent", num.Sum(n.widths)),
 	}
 	n.arena.keep("times", r.times)
 	n.arena.keep("links free", r.linkFree)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // forge puts the lies of adaptive attackers in the inbox. They are made here, at
@@ -22,7 +23,7 @@ func (n *Node) forge() {
 				continue
 			}
 			if forged.V == nil {
-				forged = n.inbox.scratch.Scratch(total(n.widths))
+				forged = n.inbox.scratch.Scratch(num.Sum(n.widths))
 				active.Fault.(fault.Forger).Forge(n.victim(), forged)
 			}
 			l.values = forged.V
@@ -32,7 +33,7 @@ func (n *Node) forge() {
 }
 
 func (n *Node) victim() fault.Victim {
-	v := fault.Victim{Own: n.inbox.scratch.Scratch(total(n.widths))}
+	v := fault.Victim{Own: n.inbox.scratch.Scratch(num.Sum(n.widths))}
 	rest := v.Own.V
 	for _, own := range n.own {
 		rest = rest[copy(rest, own.V):]

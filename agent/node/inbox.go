@@ -10,6 +10,7 @@ import (
 	"github.com/psimesh/psimesh/agent/internal/link"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -71,7 +72,7 @@ func (in *inbox) init(p *Program, spec plan.Agent, widths []int, a *arena) {
 	in.dim, in.lanes = spec.Shard.Dim, p.Trials
 	in.exchanges = p.Exchanges
 	if p.codec == nil && !slices.ContainsFunc(spec.NeighbourDims, func(dim int) bool { return dim != in.dim }) {
-		in.uniformBytes = 8 * total(widths) * in.lanes
+		in.uniformBytes = 8 * num.Sum(widths) * in.lanes
 		return
 	}
 	for step := range p.Exchanges {
@@ -81,7 +82,7 @@ func (in *inbox) init(p *Program, spec plan.Agent, widths []int, a *arena) {
 			if dim != in.dim {
 				l.widths = p.strategy.Widths(dim)
 			}
-			l.size = total(l.widths) * in.lanes
+			l.size = num.Sum(l.widths) * in.lanes
 			if p.codec != nil {
 				l.decoder = p.codec.Decoder(l.widths, a.within(inStep("decoder "+strconv.Itoa(in.neighbours[i]), step)))
 			}
@@ -98,7 +99,7 @@ func (in *inbox) makeLinks(widths []int) {
 	}
 	in.allLinks = make([]inLink, in.exchanges*len(in.neighbours))
 	for i := range in.allLinks {
-		in.allLinks[i] = inLink{dim: in.dim, widths: widths, size: total(widths) * in.lanes, before: i % len(in.neighbours) * in.dim}
+		in.allLinks[i] = inLink{dim: in.dim, widths: widths, size: num.Sum(widths) * in.lanes, before: i % len(in.neighbours) * in.dim}
 	}
 	in.selectLinks()
 }
@@ -204,7 +205,7 @@ func (l *inLink) read(payload []byte) error {
 }
 
 func (l *inLink) slot(slot, lanes int) []float64 {
-	from := total(l.widths[:slot]) * lanes
+	from := num.Sum(l.widths[:slot]) * lanes
 	return l.values[from : from+l.widths[slot]*lanes]
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/psimesh/psimesh/agent/internal/codec"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -132,7 +133,7 @@ func (n *Node) newLearner(a *arena, dim int) (learn.Mat, learn.Learner, error) {
 func (n *Node) prepareSending() {
 	p := n.program
 	n.own = make([]learn.Mat, len(n.widths))
-	size, room := proto.HeaderSize+8*total(n.widths)*p.Trials, 0
+	size, room := proto.HeaderSize+8*num.Sum(n.widths)*p.Trials, 0
 	if p.Timing.Mode != plan.Untimed {
 		room = stampBytes
 	}
@@ -142,7 +143,7 @@ func (n *Node) prepareSending() {
 	if learner, ok := n.learner.(learn.Addresser); ok {
 		n.addresser = n.newAddresser(learner)
 	} else if p.codec != nil {
-		n.sent = learn.NewMat(total(n.widths), p.Trials)
+		n.sent = learn.NewMat(num.Sum(n.widths), p.Trials)
 		for step := range p.Exchanges {
 			n.encoders = append(n.encoders, p.codec.Encoder(n.widths, n.arena.within(inStep("encoder", step))))
 		}
@@ -207,7 +208,7 @@ func (n *Node) Send(at plan.Exchange) ([]byte, error) {
 	}
 	if n.encoders == nil {
 		// The learner writes straight into the frame.
-		point(&n.sent, total(n.widths), s.Lanes, kernel.Floats(frame[proto.HeaderSize:]))
+		point(&n.sent, num.Sum(n.widths), s.Lanes, kernel.Floats(frame[proto.HeaderSize:]))
 	}
 	if err := n.write(s, &n.sent); err != nil {
 		return nil, err
@@ -330,14 +331,6 @@ func (n *Node) Tally() plan.Tally {
 	tally.Faults = slices.Clone(tally.Faults)
 	tally.LinkBytes /= float64(n.program.Trials) // the node counts whole frames, which is exact
 	return tally
-}
-
-func total(widths []int) int {
-	sum := 0
-	for _, width := range widths {
-		sum += width
-	}
-	return sum
 }
 
 // split points each slot at its rows of the stacked vectors.

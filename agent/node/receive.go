@@ -8,6 +8,7 @@ import (
 	"github.com/psimesh/psimesh/agent/internal/link"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // faultScratch is the working memory of a Combine under faults.
@@ -136,7 +137,7 @@ func (n *Node) historyFor(frame *fault.Frame, i int) *link.History {
 func (n *Node) pass(frame *fault.Frame, i int) {
 	l, s := &n.inbox.links[i], &n.inbox.scratch.Step
 	channel := s.Exchange*len(n.inbox.links) + i
-	frame.Reset(learn.Mat{Dim: total(l.widths), Lanes: s.Lanes, V: l.values})
+	frame.Reset(learn.Mat{Dim: num.Sum(l.widths), Lanes: s.Lanes, V: l.values})
 	frame.Round = s.Round
 	for _, active := range n.faults.links[i].passers {
 		frame.Key = active.keys[s.Exchange].At(n.inbox.neighbours[i], n.index, s.Round)
@@ -197,7 +198,7 @@ func (n *Node) cope(scratch *faultScratch, i int, ages []float64) {
 // leaves what its receiver holds as it is.
 func (n *Node) standInForAll(scratch *faultScratch, i int) {
 	l := &n.inbox.links[i]
-	l.values = n.inbox.scratch.Scratch(total(l.widths)).V
+	l.values = n.inbox.scratch.Scratch(num.Sum(l.widths)).V
 	for trial := range n.w.Lanes {
 		scratch.trials.AddIf(trial, true)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/psimesh/psimesh/agent/internal/link"
 	"github.com/psimesh/psimesh/agent/learn"
 	"github.com/psimesh/psimesh/internal/kernel"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -87,7 +88,7 @@ type addresser struct {
 }
 
 func (n *Node) newAddresser(learner learn.Addresser) *addresser {
-	p, dim := n.program, total(n.widths)
+	p, dim := n.program, num.Sum(n.widths)
 	a := &addresser{
 		Addresser: learner, slots: make([]learn.Mat, len(n.widths)),
 		own: learn.NewMat(dim, p.Trials), message: learn.NewMat(dim, p.Trials), first: learn.NewMat(dim, p.Trials),

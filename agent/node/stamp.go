@@ -6,6 +6,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/num"
 	"github.com/psimesh/psimesh/proto/plan"
 )
 
@@ -79,7 +80,7 @@ func (n *Node) bitsOut() float64 {
 	if n.addresser != nil {
 		messages, encoders = n.addresser.messages, n.addresser.encoders
 	}
-	plain := 8 * total(n.widths)
+	plain := 8 * num.Sum(n.widths)
 	if len(encoders) > 0 {
 		return n.timing.bits(messages*encoders[0].TrialBytes(), plain)
 	}
@@ -175,13 +176,13 @@ func (n *Node) Clock() (seconds float64, awaited Arrival) { return n.clock.now[0
 // so its frames count as those of one trial, and their time depends on neither the trials nor their groups.
 func (n *Node) bitsFrom(i, bytes int) float64 {
 	if n.inbox.links == nil {
-		return n.timing.bits(bytes/n.w.Lanes, 8*total(n.widths))
+		return n.timing.bits(bytes/n.w.Lanes, 8*num.Sum(n.widths))
 	}
 	l := &n.inbox.links[i]
 	if l.decoder != nil && bytes > 0 {
-		return n.timing.bits(l.decoder.TrialBytes(), 8*total(l.widths))
+		return n.timing.bits(l.decoder.TrialBytes(), 8*num.Sum(l.widths))
 	}
-	return n.timing.bits(bytes/n.w.Lanes, 8*total(l.widths))
+	return n.timing.bits(bytes/n.w.Lanes, 8*num.Sum(l.widths))
 }
 
 // takeStamps begins a Combine, and has the payloads leave their stamps out.

@@ -23,3 +23,11 @@ func UpTo(n int) []int {
 	}
 	return indices
 }
+
+// Sum adds up some whole numbers.
+func Sum(values []int) (sum int) {
+	for _, value := range values {
+		sum += value
+	}
+	return sum
+}

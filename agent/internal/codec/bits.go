@@ -19,7 +19,8 @@ type bitWriter struct {
 
 func (w bitWriter) put(data []byte, value uint64, bits uint) bitWriter {
 	w.pending |= value << (w.count & 63)
-	if w.count += bits; w.count >= 32 {
+	w.count += bits
+	if w.count >= 32 {
 		binary.LittleEndian.PutUint32(data[w.at:], uint32(w.pending))
 		w = bitWriter{w.at + 4, w.pending >> 32, w.count - 32}
 	}

@@ -29,11 +29,7 @@ type replica struct {
 }
 
 func newReplica(f format, widths []int, arena learn.Arena) replica {
-	dim := 0
-	for _, width := range widths {
-		dim += width
-	}
-	r := replica{format: f, public: arena.Mat("public", dim)}
+	r := replica{format: f, public: arena.Mat("public", num.Sum(widths))}
 	r.slots = split(r.public, widths)
 	for _, width := range widths {
 		r.bytes += f.size(width, r.public.Lanes)

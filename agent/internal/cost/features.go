@@ -58,7 +58,8 @@ func (s scaler) standardise(each func(func(d int32, x float64)), rows float64) {
 	const roundingNoise = 1e-12
 	gaps, listed := make([]float64, len(s.centre)), make([]float64, len(s.centre))
 	each(func(d int32, x float64) {
-		if listed[d]++; math.IsNaN(x) {
+		listed[d]++
+		if math.IsNaN(x) {
 			gaps[d]++
 		} else {
 			s.centre[d] += x
@@ -74,7 +75,8 @@ func (s scaler) standardise(each func(func(d int32, x float64)), rows float64) {
 		}
 	})
 	for d := range s.spread {
-		if s.spread[d] = math.Sqrt(s.spread[d] / max(1, rows-gaps[d])); s.spread[d] < roundingNoise*math.Abs(s.centre[d]) {
+		s.spread[d] = math.Sqrt(s.spread[d] / max(1, rows-gaps[d]))
+		if s.spread[d] < roundingNoise*math.Abs(s.centre[d]) {
 			s.spread[d] = 0 // the feature is constant
 		}
 	}

@@ -94,7 +94,8 @@ func ReadVectors(file section.File, setting learn.Setting, dim int) (targets [][
 	places := num.UpTo(m.Rows)
 	if m.RowNames != nil {
 		var note string
-		if places, note = matchAgents(m.RowNames, agents); note != "" {
+		places, note = matchAgents(m.RowNames, agents)
+		if note != "" {
 			notes = []string{note}
 		}
 	}

@@ -53,7 +53,8 @@ func (l *Logistic) signs(d *dataset) ([]float64, error) {
 	if positive == "" {
 		a, aErr := strconv.ParseFloat(classes[0], 64)
 		b, bErr := strconv.ParseFloat(classes[1], 64)
-		if positive = max(classes[0], classes[1]); aErr == nil && bErr == nil {
+		positive = max(classes[0], classes[1])
+		if aErr == nil && bErr == nil {
 			positive = className(max(a, b))
 		} else {
 			d.notef("the class %s counts as +1", format.Quote(positive))

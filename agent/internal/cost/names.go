@@ -17,13 +17,15 @@ import (
 func matchAgents(names, agents []string) (places []int, note string) {
 	byName, numbered := make(map[string]int, len(agents)), len(names) == len(agents)
 	for k, agent := range agents {
-		byName[agent], numbered = k, numbered && agent == strconv.Itoa(k)
+		byName[agent] = k
+		numbered = numbered && agent == strconv.Itoa(k)
 	}
 	places, known := make([]int, len(names)), 0
 	var numbers []int
 	for i, name := range names {
 		if k, ok := byName[name]; ok {
-			places[i], known = k, known+1
+			places[i] = k
+			known++
 		} else {
 			places[i] = -1
 		}

@@ -39,7 +39,8 @@ func (f *Fit) risk(shard learn.Shard, l loss) (*risk, error) {
 	if r.heldOut, err = f.heldOutRows(shard, shard.Dim); err != nil {
 		return nil, err
 	}
-	if r.full = r.rowByRow; int(f.Batch) < examples.len() {
+	r.full = r.rowByRow
+	if int(f.Batch) < examples.len() {
 		r.batch = int(f.Batch)
 	}
 	if f.Intercept {
@@ -86,7 +87,8 @@ func (r *risk) Gradient(s *learn.Step, w, out learn.Mat) error {
 		moved := lane == 0
 		for d := range at {
 			value := w.V[d*w.Lanes+lane]
-			at[d], moved = value, moved || value != at[d]
+			moved = moved || value != at[d]
+			at[d] = value
 		}
 		if r.batch > 0 {
 			r.sampled(draws[lane*r.batch:(lane+1)*r.batch], at, gradient)

@@ -175,7 +175,8 @@ func dealSkewed(shares []share, classes [][]int32, alpha float64, r *rand.Rand) 
 		from := 0
 		for k, upper := range cumulativeDirichlet(len(shares), alpha, r) {
 			to := int(math.Round(upper * float64(len(class))))
-			shares[k].training, from = append(shares[k].training, class[from:to]...), to
+			shares[k].training = append(shares[k].training, class[from:to]...)
+			from = to
 		}
 	}
 	richest := num.UpTo(len(shares))
@@ -184,7 +185,8 @@ func dealSkewed(shares []share, classes [][]int32, alpha float64, r *rand.Rand) 
 		for len(shares[k].training) == 0 {
 			donor := &shares[richest[0]]
 			if last := len(donor.training) - 1; last > 0 {
-				shares[k].training, donor.training = slices.Clone(donor.training[last:]), donor.training[:last]
+				shares[k].training = slices.Clone(donor.training[last:])
+				donor.training = donor.training[:last]
 				richest = append(richest, richest[0])
 			}
 			richest = richest[1:]

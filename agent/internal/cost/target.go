@@ -58,7 +58,8 @@ func bothWays(neighbours [][]int) [][]int {
 	both := make([][]int, len(neighbours))
 	for k, heard := range neighbours {
 		for _, l := range heard {
-			both[k], both[l] = append(both[k], l), append(both[l], k)
+			both[k] = append(both[k], l)
+			both[l] = append(both[l], k)
 		}
 	}
 	for k := range both {

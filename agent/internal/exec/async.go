@@ -30,8 +30,8 @@ func (x *strategy) checkClock() error {
 // asyncLearner is one agent's side of a strategy that has a clock.
 type asyncLearner struct{ *arrayLearner }
 
-// posting is the message with which a program may answer.
-type posting struct {
+// outgoing is the message with which a program may answer.
+type outgoing struct {
 	to, tag [1]float64
 	values  learn.Mat
 }
@@ -75,7 +75,7 @@ func (l asyncLearner) wantsGradient(m *learn.Message) bool {
 	return l.Gradients == "every" || m == nil && l.Gradients != "none"
 }
 
-func (l asyncLearner) reactJob(s *learn.Step, m *learn.Message, gradient learn.Mat, peers []int) (*job, *posting) {
+func (l asyncLearner) reactJob(s *learn.Step, m *learn.Message, gradient learn.Mat, peers []int) (*job, *outgoing) {
 	j := l.job(s, "fire")
 	if m != nil {
 		j = l.job(s, "receive")
@@ -101,7 +101,7 @@ func (l asyncLearner) reactJob(s *learn.Step, m *learn.Message, gradient learn.M
 		}
 		j.add("reachable", reads, []int{len(reachable)}, reachable)
 	}
-	r := &posting{values: s.Scratch(l.width())}
+	r := &outgoing{values: s.Scratch(l.width())}
 	j.addStack("send", writes, r.values)
 	j.add("to", writes, nil, r.to[:])
 	j.add("send_tag", writes, nil, r.tag[:])

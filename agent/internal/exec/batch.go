@@ -90,11 +90,12 @@ func (c *child) blame(batch []*job, refused error) ([]error, error) {
 	failures := make([]error, len(batch))
 	for i := range batch {
 		alone, err := c.exchangeArrays(batch[i : i+1])
-		if _, isRefusal := errors.AsType[refusal](err); isRefusal {
+		switch _, isRefusal := errors.AsType[refusal](err); {
+		case isRefusal:
 			failures[i] = err
-		} else if err != nil {
+		case err != nil:
 			return nil, err
-		} else {
+		default:
 			failures[i] = alone[0]
 		}
 	}

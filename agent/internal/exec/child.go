@@ -124,7 +124,8 @@ func (c *child) gather(first *call) []*call {
 	for size := len(first.requests); size < fullBatchBytes; {
 		select {
 		case next := <-c.calls:
-			batch, size = append(batch, next), size+len(next.requests)
+			batch = append(batch, next)
+			size += len(next.requests)
 		default:
 			return batch
 		}
@@ -152,7 +153,8 @@ func (c *child) exchange(batch []*call) error {
 	line, count, limit := []byte{'['}, 0, spareBytes
 	for _, call := range batch {
 		line = append(append(line, call.requests...), ',')
-		count, limit = count+call.count, limit+len(call.requests)+numberBytes*call.numbers
+		count += call.count
+		limit += len(call.requests) + numberBytes*call.numbers
 	}
 	if _, err := c.stdin.Write(append(line[:len(line)-1], "]\n"...)); err != nil {
 		return errGone

@@ -1,11 +1,13 @@
 package exec
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/num"
 )
 
 // arrayLearner is one agent's side of a strategy in the array encoding.
@@ -30,11 +32,11 @@ func (x *strategy) newArrayLearner(agent learn.Agent) *arrayLearner {
 	l.links = slices.Compact(slices.Sorted(slices.Values(slices.Concat(agent.Neighbours, agent.Receivers))))
 	lanes := agent.W.Lanes
 	for _, name := range slices.Sorted(maps.Keys(x.Keeps)) {
-		state := agent.Arena.Mat("state "+name, sizeOr(x.Keeps[name], agent.W.Dim))
+		state := agent.Arena.Mat("state "+name, cmp.Or(x.Keeps[name], agent.W.Dim))
 		l.kept = append(l.kept, array{"state." + name, updates, []int{state.Dim, lanes}, [][]float64{state.V}})
 	}
 	for _, name := range slices.Sorted(maps.Keys(x.LinkKeeps)) {
-		size := sizeOr(x.LinkKeeps[name], agent.W.Dim)
+		size := cmp.Or(x.LinkKeeps[name], agent.W.Dim)
 		state := agent.LinkState("link "+name, size)
 		a := array{name: "link_state." + name, access: updates, shape: []int{len(l.links), size, lanes}}
 		for _, other := range l.links {
@@ -49,20 +51,7 @@ func (x *strategy) newArrayLearner(agent learn.Agent) *arrayLearner {
 	return l
 }
 
-// sizeOr reads a size of 0 as the estimate's.
-func sizeOr(size, dim int) int {
-	if size == 0 {
-		return dim
-	}
-	return size
-}
-
-func (l *arrayLearner) width() (sum int) {
-	for _, width := range l.widths {
-		sum += width
-	}
-	return sum
-}
+func (l *arrayLearner) width() int { return num.Sum(l.widths) }
 
 // job has what every request to a strategy holds.
 func (l *arrayLearner) job(s *learn.Step, op string) *job {

@@ -24,12 +24,15 @@ type process struct {
 
 func launch(command []string, cargo []byte, log *zap.Logger) (*process, error) {
 	p := &process{cmd: exec.Command(command[0], command[1:]...), stderr: stderr{log: log}, exited: make(chan struct{})}
-	p.cmd.Stderr, p.cmd.WaitDelay, p.cmd.SysProcAttr = &p.stderr, grace, ownGroup()
+	p.cmd.Stderr = &p.stderr
+	p.cmd.WaitDelay = grace
+	p.cmd.SysProcAttr = ownGroup()
 
 	// Our own pipes, unlike those of exec.Cmd, stay readable after the program ends.
 	in, stdin, inErr := os.Pipe()
 	stdout, out, outErr := os.Pipe()
-	p.stdin, p.stdout, p.cmd.Stdin, p.cmd.Stdout = stdin, stdout, in, out
+	p.stdin, p.stdout = stdin, stdout
+	p.cmd.Stdin, p.cmd.Stdout = in, out
 	defer closeAll(in, out)
 
 	err := errors.Join(inErr, outErr)

@@ -133,7 +133,8 @@ func (p *Program) adoptArguments(files section.Files) error {
 			return section.Errorf("command", "%q is relative to the scenario, but the program runs in a folder of its own on each host; "+
 				"give an absolute path that every host has or, to send the program itself along, name it as `script`", word)
 		}
-		if p.Command[i] = baseName(file); !slices.Contains(p.carried(), file) {
+		p.Command[i] = baseName(file)
+		if !slices.Contains(p.carried(), file) {
 			p.Files = append(p.Files, file)
 		}
 	}

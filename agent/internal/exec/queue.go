@@ -15,7 +15,7 @@ const (
 	// down, and a replay takes agents' turns one by one.
 	patience = time.Millisecond
 	// After waiting in vain no batch waits for this long, which bounds the share of time that is lost.
-	respite = 20 * patience
+	backoff = 20 * patience
 )
 
 // queue forms batches of the jobs that are waiting. No answer depends on how it does that.
@@ -86,7 +86,7 @@ func (q *queue) awaitLaggards() {
 				}
 			case <-timer.C:
 				maps.DeleteFunc(q.asked, lags)
-				q.holdAgain = time.Now().Add(respite)
+				q.holdAgain = time.Now().Add(backoff)
 				return
 			}
 		}

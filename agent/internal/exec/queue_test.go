@@ -36,7 +36,7 @@ func TestABatchWaitsForAgentsThatLagButNotForLong(t *testing.T) {
 		if size, waited := round(3, 1); size != 2 || waited != 2*patience-1 {
 			t.Errorf("with one gone, a batch of %d left after %v", size, waited)
 		}
-		time.Sleep(respite)
+		time.Sleep(backoff)
 		if size, waited := round(4, 1); size != 2 || waited != patience-1 {
 			t.Errorf("with one long gone, a batch of %d left after %v", size, waited)
 		}

@@ -59,7 +59,7 @@ func (x *strategy) Widths(dim int) []int {
 	}
 	widths := make([]int, len(x.Sizes))
 	for i, size := range x.Sizes {
-		widths[i] = sizeOr(size, dim)
+		widths[i] = cmp.Or(size, dim)
 	}
 	return widths
 }
@@ -139,7 +139,9 @@ func (l *learner) heard(in learn.Inbox, trial int) [][]vector {
 func (l *learner) step(s *learn.Step, op string, fill func(*request), take func(int, answer) error) error {
 	return l.ask(s, op, (l.Vectors+l.State)*l.W.Dim,
 		func(r *request) {
-			r.StepSize, r.W, r.State = l.StepSizeAt(s.Round), trialOf(l.W, r.Trial), trialOfEach(l.state, r.Trial)
+			r.StepSize = l.StepSizeAt(s.Round)
+			r.W = trialOf(l.W, r.Trial)
+			r.State = trialOfEach(l.state, r.Trial)
 			fill(r)
 		},
 		func(trial int, a answer) error {

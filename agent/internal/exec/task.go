@@ -126,7 +126,12 @@ func (c *cost) gradient(s *learn.Step, w, out learn.Mat, expected bool) error {
 		return c.task.do(c.gradientJob(s, w, out, expected))
 	}
 	return c.task.ask(s, "gradient", w.Dim,
-		func(r *request) { r.Name, r.Agents, r.Expected, r.W = c.name, c.agents, &expected, trialOf(w, r.Trial) },
+		func(r *request) {
+			r.Name = c.name
+			r.Agents = c.agents
+			r.Expected = &expected
+			r.W = trialOf(w, r.Trial)
+		},
 		func(trial int, a answer) error { return store(out, trial, "gradient", a.Gradient) })
 }
 

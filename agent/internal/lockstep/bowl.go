@@ -34,7 +34,8 @@ func Agreement(shards []plan.Shard) *mat.Dense {
 	optimum.Apply(func(_, d int, _ float64) float64 {
 		var pull, curvature float64
 		for _, shard := range shards {
-			pull, curvature = pull+shard.Values[d]*shard.Target[d], curvature+shard.Values[d]
+			pull += shard.Values[d] * shard.Target[d]
+			curvature += shard.Values[d]
 		}
 		return pull / curvature
 	}, optimum)

@@ -94,7 +94,8 @@ func (s Setup) spec(k int) plan.Agent {
 	spec := plan.Agent{Index: k, Shard: s.Shards[k], Row: plan.Row{Blocks: len(own) > 1, Values: own}}
 	for l, shard := range s.Shards {
 		if s.hears(k, l) {
-			spec.Neighbours, spec.NeighbourDims = append(spec.Neighbours, l), append(spec.NeighbourDims, shard.Dim)
+			spec.Neighbours = append(spec.Neighbours, l)
+			spec.NeighbourDims = append(spec.NeighbourDims, shard.Dim)
 			spec.Row.Values = append(spec.Row.Values, s.block(k, l)...)
 		}
 		switch hears, isHeard := s.hears(k, l), s.hears(l, k); {
@@ -143,7 +144,8 @@ func (n *Network) exchange(at plan.Exchange) error {
 		if err != nil {
 			return err
 		}
-		if payloads[k] = frame[proto.HeaderSize:]; n.Tamper != nil {
+		payloads[k] = frame[proto.HeaderSize:]
+		if n.Tamper != nil {
 			payloads[k] = n.Tamper(k, slices.Clone(payloads[k]))
 		}
 		return nil
