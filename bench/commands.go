@@ -9,8 +9,9 @@ import (
 func (s *sitting) commands() {
 	s.table("command", "small, large, s")
 	scales := func(name string, measure func(agents int) usage) {
-		s.row(name, func() []string {
-			return []string{atTwoSizes(func(agents int) float64 { return measure(agents).seconds })}
+		s.row("scale of "+name, func() []string {
+			cell, _ := atTwoSizes(func(agents int) float64 { return measure(agents).seconds })
+			return []string{cell}
 		})
 	}
 	run := func(agents int, sections string, flags ...string) usage {
@@ -25,6 +26,10 @@ func (s *sitting) commands() {
 			seeds += fmt.Sprint(",", seed)
 		}
 		return run(fewAgents, "seed: 1", "--sweep=seed="+seeds)
+	})
+	scales("search", func(agents int) usage {
+		scenario := job{agents: agents / 10, rounds: 300, sections: faulty("noise, variance: 0") + ", expect: {msd_db: {max: -15}}"}.scenario()
+		return s.psimesh("search", s.write("scenario.yaml", "{"+scenario+"}"), "--key=faults.noise.variance", "--between=1e-6,1", inMemory)
 	})
 	for _, args := range [][]string{{"replay", "out"}, {"logs", "--run=out"}} {
 		scales(args[0], func(agents int) usage {

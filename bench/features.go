@@ -3,61 +3,21 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"path/filepath"
 	"strings"
 )
 
-// Each feature is timed at this many agents, and at ten times as many.
-const fewAgents = 120
-
 // job is a run that shows one feature.
 type job struct {
-	agents, rounds int // default: 600 rounds
+	agents, rounds int    // default: 600 rounds
+	graph          string // its keys but agents; default: regular, of degree 8
 	sections       string
 	extended       bool // it needs the kinds of examples/extension
 	exec           bool
 }
 
 func (t job) scenario() string {
-	return fmt.Sprintf("rounds: %d, trials: 12, graph: {kind: regular, agents: %d, degree: 8}, %s", cmp.Or(t.rounds, 600), t.agents, t.sections)
-}
-
-// atTwoSizes returns a cell with both times, and their ratio.
-func atTwoSizes(seconds func(agents int) float64) string {
-	small, large := seconds(fewAgents), seconds(10*fewAgents)
-	if math.IsNaN(small) {
-		return ""
-	}
-	return fmt.Sprintf("%.2f, %.2f (%.0f×)", small, large, large/small)
-}
-
-// features times each feature through each interface.
-func (s *sitting) features() {
-	s.table("feature", "command, s", "Go package, s", "3 processes, s", "compose, s")
-	local := func(binary string, flags ...string) func(job) float64 {
-		return func(t job) float64 {
-			if t.extended && binary == s.binary {
-				return nan
-			}
-			return s.runWith(binary, t.scenario(), append(flags, "--allow-exec")...).seconds
-		}
-	}
-	ways := []func(job) float64{local(s.binary), local(s.extended), local(s.extended, "--processes=3"), func(t job) float64 {
-		if t.exec {
-			return nan // the image has no interpreter
-		}
-		_, inRounds := s.compose(t.scenario(), "3")
-		return inRounds
-	}}
-	s.eachFeature(func(name string, at func(agents int) job) {
-		s.row(name, func() (cells []string) {
-			for _, way := range ways {
-				cells = append(cells, atTwoSizes(func(agents int) float64 { return way(at(agents)) }))
-			}
-			return cells
-		})
-	})
+	return fmt.Sprintf("rounds: %d, trials: 12, graph: {agents: %d, %s}, %s", cmp.Or(t.rounds, 600), t.agents, cmp.Or(t.graph, "kind: regular, degree: 8"), t.sections)
 }
 
 func (s *sitting) eachFeature(feature func(name string, at func(agents int) job)) {
@@ -71,6 +31,13 @@ func (s *sitting) eachFeature(feature func(name string, at func(agents int) job)
 			return with(fmt.Sprintf("task: {kind: %s, ridge: 0.1, data: {file: %s}}", kind, s.noise(20*agents, 8, true)))(agents)
 		})
 	}
+	for _, kind := range []string{"softmax", "mlp, hidden: [8]"} {
+		feature("task: "+kind, func(agents int) job {
+			sections := fmt.Sprintf("task: {kind: %s, batch: 4, data: {generate: {rows: %d, features: 8, classes: 3}, held_out: 0.2}}", kind, 20*agents)
+			return job{agents: agents, rounds: 100, sections: sections}
+		})
+	}
+	feature("task: average", with("task: average"))
 	feature("task: series", func(agents int) job {
 		return with("task: {kind: series, data: {file: " + s.noise(600, agents, false) + "}}")(agents)
 	})
@@ -81,12 +48,26 @@ func (s *sitting) eachFeature(feature func(name string, at func(agents int) job)
 	for _, sections := range variants() {
 		feature(sections, with(sections))
 	}
+	for _, f := range []struct{ graph, sections string }{
+		{"kind: star", "strategy: {kind: fedavg, clients: 0.5}"},
+		{"kind: exponential, one_peer: true", "seed: 1"},
+		{"kind: regular, degree: 8, peers: 2", "seed: 1"},
+	} {
+		feature("graph: {"+f.graph+"}, "+f.sections, func(agents int) job { return job{agents: agents, graph: f.graph, sections: f.sections} })
+	}
+	for _, sections := range []string{
+		"clock: simulated", "deadline: 30ms", "strategy: gossip", "strategy: ad-psgd", "strategy: gossip-learning",
+		faulty("crash, count: 20, rolling: 2, from: 1s, for: 0.5s, repeat: 1s"),
+	} {
+		feature("a network, "+sections, with("network: {latency: {default: [1ms, 40ms]}, bandwidth: 1Mbit/s, compute: 10ms}, "+sections))
+	}
+	feature(faulty("trace"), func(agents int) job { return with(faulty("trace, file: " + s.outages(agents)))(agents) })
 	feature("block weights", func(agents int) job {
 		return with("subspace: {file: " + s.scaledConsensus(agents) + "}, task: {dim: 2}")(agents)
 	})
-	for _, estimator := range []string{"innovation", "granger", "partial-correlation"} {
+	for _, estimator := range []string{"innovation", "granger", "partial-correlation", "latent, taps: psi"} {
 		feature("estimator: "+estimator, func(agents int) job {
-			return job{agents: fewAgents, rounds: 5 * agents, sections: "observer: {agents: 30, from_round: 100, estimator: " + estimator + "}"}
+			return job{agents: fewAgents, rounds: 5 * agents, sections: "observer: {agents: 20, from_round: 100, estimator: " + estimator + "}"}
 		})
 	}
 }
@@ -100,6 +81,16 @@ func (s *sitting) execTask(agents int) job {
 	return job{agents: agents, rounds: 60, exec: true, sections: fmt.Sprintf(
 		"task: {kind: exec, dim: 2, command: [python3], script: %q, files: [%q], params: {table: table.csv}}",
 		filepath.Join(s.source, "examples", "python", "least_squares.py"), s.write("table.csv", table.String()))}
+}
+
+// outages writes a trace in which every fifth agent is down for a while.
+func (s *sitting) outages(agents int) string {
+	var text strings.Builder
+	text.WriteString("round,for,agent\n")
+	for k := 0; k < agents; k += 5 {
+		fmt.Fprintf(&text, "%d,10,%d\n", 1+k*37%500, k)
+	}
+	return s.write("outages.csv", text.String())
 }
 
 // scaledConsensus writes a subspace that is not of the form U ⊗ I: agents agree

@@ -20,6 +20,8 @@ const (
 	loss       = "loss, probability: 0.2"
 	delay      = "delay, rounds: [0, 4]"
 	inMemory   = "--transport=memory"
+
+	python = "/usr/bin/python3" // Debian's, which has its packages
 )
 
 var nan = math.NaN()
@@ -32,7 +34,7 @@ func (s *sitting) baseline(key, launcher, script string) func() float64 {
 		}
 		words := strings.Fields(script)
 		words[0] = filepath.Join(s.shared, "baselines", words[0])
-		command := slices.Concat(strings.Fields(launcher), []string{"/usr/bin/python3"}, words)
+		command := slices.Concat(strings.Fields(launcher), []string{python}, words)
 		return s.time(command[0], command[1:]...).figure(key)
 	}
 }
