@@ -143,7 +143,7 @@ func DecodeReport(data []byte) (Report, error) {
 func encodeSnapshot(s Snapshot) *schema.Snapshot {
 	m := &schema.Snapshot{Agent: int64(s.Agent), Request: encodeRequest(s.Request), State: s.State}
 	if s.Final != nil {
-		m.Final = &schema.Final{Hash: s.Final.Hash, Estimate: s.Final.Estimate, Tally: encodeTally(s.Final.Tally)}
+		m.Final = &schema.Final{Hash: s.Final.Hash, Estimate: s.Final.Estimate, Unshifted: s.Final.Unshifted, Tally: encodeTally(s.Final.Tally)}
 	}
 	return m
 }
@@ -151,7 +151,7 @@ func encodeSnapshot(s Snapshot) *schema.Snapshot {
 func decodeSnapshot(m *schema.Snapshot) Snapshot {
 	s := Snapshot{Agent: int(m.Agent), Request: decodeRequest(m.Request), State: m.State}
 	if m.Final != nil {
-		s.Final = &Final{Hash: m.Final.Hash, Estimate: m.Final.Estimate, Tally: decodeTally(m.Final.Tally)}
+		s.Final = &Final{Hash: m.Final.Hash, Estimate: m.Final.Estimate, Unshifted: m.Final.Unshifted, Tally: decodeTally(m.Final.Tally)}
 	}
 	return s
 }

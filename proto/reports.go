@@ -34,5 +34,7 @@ type Snapshot struct {
 type Final struct {
 	Hash     uint64
 	Estimate []float64
-	Tally    plan.Tally
+	// Unshifted is the estimate without the target's drift, and so fit for the task's own data. It is empty if there was none.
+	Unshifted []float64
+	Tally     plan.Tally
 }

@@ -47,6 +47,7 @@ type Problem struct {
 	// Objective, if set, returns one agent's term of figures that belong to the whole
 	// network, such as J_k(w). Under consensus each final estimate is scored by the
 	// mean of all agents' terms, and otherwise the estimates' projection on the subspace is.
+	// Like Evaluate, it may be called for different agents at once.
 	Objective func(agent int, w []float64) map[string]float64
 	// Curves name the figures that the costs give as a [Scorer]. CurveEvery, if set, is how many rounds lie
 	// between the first scores. It is rounded up to a power of two, and doubles as the run grows.

@@ -46,6 +46,14 @@ func (c *agentCost) unshifted(s *learn.Step, w []float64) []float64 {
 	return moved
 }
 
+// Unshifted returns a copy of the estimate without the target's drift, or nil if there was none.
+func (n *Node) Unshifted() []float64 {
+	if n.cost.shift.V == nil {
+		return nil
+	}
+	return n.cost.unshifted(&learn.Step{Lanes: n.w.Lanes}, n.w.V)
+}
+
 // catchUpWithDrift makes this round's move, and those of any rounds that were skipped.
 func (n *Node) catchUpWithDrift(s *learn.Step, active *activeFault, drifter fault.Drifter) {
 	moved := &n.faults.memories[active.index][0]

@@ -3,6 +3,7 @@ package result
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/psimesh/psimesh/coordinator/planner"
 	"github.com/psimesh/psimesh/coordinator/subspace"
@@ -33,20 +34,61 @@ func (m means) add(figures map[string]float64) {
 	}
 }
 
+func (m means) merge(other means) {
+	for name, theirs := range other {
+		mean := m[name]
+		mean.sum += theirs.sum
+		mean.count += theirs.count
+		m[name] = mean
+	}
+}
+
+// meansOver shares some agents among the cores. The parts are fixed, so the cores change no bit.
+func meansOver(agents []int, score func(agent int, figures means)) means {
+	const mostParts = 64
+	parts := make([]means, min(len(agents), mostParts))
+	var scoring sync.WaitGroup
+	for i := range parts {
+		parts[i] = means{}
+		scoring.Go(func() {
+			for _, k := range agents[i*len(agents)/len(parts) : (i+1)*len(agents)/len(parts)] {
+				score(k, parts[i])
+			}
+		})
+	}
+	scoring.Wait()
+	all := means{}
+	for _, part := range parts {
+		all.merge(part)
+	}
+	return all
+}
+
+// withoutDrift returns the estimates as they stand to the task's data, which a drift does not move.
+func withoutDrift(finals []proto.Final) []proto.Final {
+	finals = slices.Clone(finals)
+	for k, final := range finals {
+		if len(final.Unshifted) > 0 {
+			finals[k].Estimate = final.Unshifted
+		}
+	}
+	return finals
+}
+
 // evaluate averages the task's own figures over trials, and over the agents that end up and honest.
 func (s *Summary) evaluate(p *planner.Plan, finals []proto.Final) {
 	agents := slices.DeleteFunc(measured(p, s.Rounds), func(k int) bool { return len(finals[k].Estimate) == 0 })
-	if len(agents) == 0 {
+	if len(agents) == 0 || p.Problem.Evaluate == nil && p.Problem.Objective == nil {
 		return
 	}
-	figures := means{}
-	var w []float64
-	for _, k := range agents {
+	finals = withoutDrift(finals)
+	figures := meansOver(agents, func(k int, figures means) {
+		var w []float64
 		for trial := 0; trial < s.Trials && p.Problem.Evaluate != nil; trial++ {
 			w = trialOf(finals[k], trial, s.Trials, w)
 			figures.add(p.Problem.Evaluate(k, w))
 		}
-	}
+	})
 	switch {
 	case p.Problem.Objective == nil || p.Subspace == nil:
 	case p.Subspace.IsConsensus():
@@ -85,19 +127,22 @@ func (s *Summary) scoreEachEstimate(p *planner.Plan, finals []proto.Final, agent
 	if scored < estimates {
 		s.Notes = append(s.Notes, fmt.Sprintf("The training figures are means over %d of the %d final estimates, spread evenly over agents and trials.", scored, estimates))
 	}
-	whole := means{}
-	var w []float64
-	for i := range scored {
-		w = trialOf(finals[agents[i*len(agents)/scored]], i%s.Trials, s.Trials, w)
-		for l := range p.Agents {
-			scores := p.Problem.Objective(l, w)
-			whole.add(scores)
-			if _, counts := slices.BinarySearch(counted, l); counts {
-				figures.add(scores)
-			}
+	points := make([][]float64, scored)
+	for i := range points {
+		points[i] = trialOf(finals[agents[i*len(agents)/scored]], i%s.Trials, s.Trials, nil)
+	}
+	terms := func(l int, figures means) {
+		for _, w := range points {
+			figures.add(p.Problem.Objective(l, w))
 		}
 	}
+	whole := meansOver(counted, terms)
+	figures.merge(whole)
 	if len(counted) < len(p.Agents) {
+		whole.merge(meansOver(slices.DeleteFunc(num.UpTo(len(p.Agents)), func(l int) bool {
+			_, counts := slices.BinarySearch(counted, l)
+			return counts
+		}), terms))
 		for name, mean := range whole {
 			figures[wholePrefix+name] = mean
 		}

@@ -80,7 +80,7 @@ func (m *Merger) joinSnapshots(all []proto.Snapshot) proto.Snapshot {
 	if final == nil {
 		return joined
 	}
-	estimates := [][]float64{final.Estimate}
+	estimates, unshifted := [][]float64{final.Estimate}, [][]float64{final.Unshifted}
 	for g := 1; g < len(all); g++ {
 		const odd = 0x9E3779B97F4A7C15
 		theirs := all[g].Final
@@ -88,7 +88,9 @@ func (m *Merger) joinSnapshots(all []proto.Snapshot) proto.Snapshot {
 		final.Tally.AddGroup(theirs.Tally, m.share(g))
 		final.Tally.PayloadBytes += theirs.Tally.Published * proto.HeaderSize // its frames count as parts of the first's
 		estimates = append(estimates, theirs.Estimate)
+		unshifted = append(unshifted, theirs.Unshifted)
 	}
 	final.Estimate = m.joinLanes(estimates)
+	final.Unshifted = m.joinLanes(unshifted)
 	return joined
 }

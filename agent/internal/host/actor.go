@@ -159,7 +159,7 @@ func (a *Actor) takeSnapshot(request proto.SnapshotRequest, withFinal bool) {
 		a.out.samples, a.err = a.node.AppendScore(a.out.samples, request.Round)
 	}
 	if withFinal {
-		snapshot.Final = &proto.Final{Hash: a.node.Hash(), Estimate: slices.Clone(a.node.Estimate().V), Tally: a.node.Tally()}
+		snapshot.Final = &proto.Final{Hash: a.node.Hash(), Estimate: slices.Clone(a.node.Estimate().V), Unshifted: a.node.Unshifted(), Tally: a.node.Tally()}
 	}
 	a.out.snapshots = append(a.out.snapshots, snapshot)
 }

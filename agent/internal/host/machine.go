@@ -334,7 +334,7 @@ func (m *Machine) collect(out *turnOutput) {
 func floatsIn(snapshot proto.Snapshot) int {
 	floats := len(snapshot.State) / 8
 	if snapshot.Final != nil {
-		floats += len(snapshot.Final.Estimate)
+		floats += len(snapshot.Final.Estimate) + len(snapshot.Final.Unshifted)
 	}
 	return floats
 }

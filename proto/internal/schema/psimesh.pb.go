@@ -2024,6 +2024,7 @@ type Final struct {
 	Hash          uint64                 `protobuf:"fixed64,1,opt,name=hash,proto3" json:"hash,omitempty"`
 	Estimate      []float64              `protobuf:"fixed64,2,rep,packed,name=estimate,proto3" json:"estimate,omitempty"`
 	Tally         *Tally                 `protobuf:"bytes,3,opt,name=tally,proto3" json:"tally,omitempty"`
+	Unshifted     []float64              `protobuf:"fixed64,4,rep,packed,name=unshifted,proto3" json:"unshifted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2075,6 +2076,13 @@ func (x *Final) GetEstimate() []float64 {
 func (x *Final) GetTally() *Tally {
 	if x != nil {
 		return x.Tally
+	}
+	return nil
+}
+
+func (x *Final) GetUnshifted() []float64 {
+	if x != nil {
+		return x.Unshifted
 	}
 	return nil
 }
@@ -3374,11 +3382,12 @@ const file_psimesh_proto_rawDesc = "" +
 	"\x05agent\x18\x01 \x01(\x03R\x05agent\x122\n" +
 	"\arequest\x18\x02 \x01(\v2\x18.psimesh.SnapshotRequestR\arequest\x12\x14\n" +
 	"\x05state\x18\x03 \x01(\fR\x05state\x12$\n" +
-	"\x05final\x18\x04 \x01(\v2\x0e.psimesh.FinalR\x05final\"]\n" +
+	"\x05final\x18\x04 \x01(\v2\x0e.psimesh.FinalR\x05final\"{\n" +
 	"\x05Final\x12\x12\n" +
 	"\x04hash\x18\x01 \x01(\x06R\x04hash\x12\x1a\n" +
 	"\bestimate\x18\x02 \x03(\x01R\bestimate\x12$\n" +
-	"\x05tally\x18\x03 \x01(\v2\x0e.psimesh.TallyR\x05tally\"\xbd\x03\n" +
+	"\x05tally\x18\x03 \x01(\v2\x0e.psimesh.TallyR\x05tally\x12\x1c\n" +
+	"\tunshifted\x18\x04 \x03(\x01R\tunshifted\"\xbd\x03\n" +
 	"\x05Tally\x12\x1c\n" +
 	"\tpublished\x18\x01 \x01(\x01R\tpublished\x12#\n" +
 	"\rpayload_bytes\x18\x02 \x01(\x01R\fpayloadBytes\x12\x1d\n" +
