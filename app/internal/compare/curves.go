@@ -231,7 +231,7 @@ func targetsOf(p *planner.Plan) [][]float64 {
 }
 
 // MainCurves overlays the runs that have ended so far: their learning curves,
-// or else their leading score. It is nil if there is nothing to draw.
+// or else their main score. It is nil if there is nothing to draw.
 func (c *Comparison) MainCurves() *figure.Figure {
 	groups := c.Kept()
 	figures, _ := c.curveFigures(groups, nil) // the report tells of a run that cannot be read

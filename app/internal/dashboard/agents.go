@@ -74,8 +74,8 @@ func agentsOf(names []string, errors []float64, hosts int, unhealthy map[string]
 // largest returns the places of the n largest values that are not NaN, in falling order.
 func largest(values []float64, n int) (places []int) {
 	for k, value := range values {
-		at, _ := slices.BinarySearchFunc(places, value, func(indexOf int, value float64) int {
-			return cmp.Or(cmp.Compare(value, values[indexOf]), -1) // the first of equals stays first
+		at, _ := slices.BinarySearchFunc(places, value, func(place int, value float64) int {
+			return cmp.Or(cmp.Compare(value, values[place]), -1) // the first of equals stays first
 		})
 		if at < n && !math.IsNaN(value) {
 			places = slices.Insert(places, at, k)
