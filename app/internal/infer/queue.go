@@ -8,10 +8,10 @@ import (
 	"github.com/psimesh/psimesh/observer/estimate"
 )
 
-// The queue holds 4 MiB, so that reading goes on while the estimator fits a batch.
+// The queue holds 8 MiB, so that reading goes on while the estimator fits its first batch, which is the slowest.
 const (
 	chunkValues = 1 << 15
-	queueChunks = 16
+	queueChunks = 32
 )
 
 // queue runs a tomograph on a goroutine of its own, beside the reading of the files.
