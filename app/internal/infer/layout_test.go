@@ -145,7 +145,7 @@ func TestOtherShapesOfSeries(t *testing.T) {
 	}
 }
 
-func TestOverlappingExportsAreNoted(t *testing.T) {
+func TestOverlappingExportsAreRefused(t *testing.T) {
 	const header = "date,a,b,c,d"
 	lines := chain(1, layoutRows, 0)
 	export := func(from, to int) string {
@@ -155,10 +155,12 @@ func TestOverlappingExportsAreNoted(t *testing.T) {
 		return table(header, append(chain(seed, layoutRows, 0), "0,0,0,0", "0,0,0,0"), date)
 	}
 	for name, c := range map[string]struct {
-		files []string
-		noted bool
+		files   []string
+		refused bool
 	}{
 		"rolling":               {[]string{export(0, 300), export(100, 400)}, true},
+		"the newer first":       {[]string{export(100, 400), export(0, 300)}, true},
+		"one within the other":  {[]string{export(0, 400), export(100, 250)}, true},
 		"growing":               {[]string{export(0, 300), export(0, 400)}, true},
 		"the same twice":        {[]string{export(0, 400), export(0, 400)}, true},
 		"joined in one file":    {[]string{export(0, 300) + strings.TrimPrefix(export(100, 400), header+"\n")}, true},
@@ -167,7 +169,7 @@ func TestOverlappingExportsAreNoted(t *testing.T) {
 		"runs that end at rest": {[]string{atRest(1), atRest(2)}, false},
 	} {
 		_, notes, err := run(t, infer.Options{Lags: 1}, c.files...)
-		if err != nil || strings.Contains(notes, "come twice") != c.noted {
+		if (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), "have come before") {
 			t.Errorf("%s: error %v; notes: %s", name, err, notes)
 		}
 	}

@@ -1,28 +1,47 @@
 package infer
 
-import "slices"
+import (
+	"math"
 
-const overlapNote = "some rows come twice, with the same time and values. If exports overlap, keep each row once: " +
-	"copies count as new samples, which shrinks the standard errors and can make false links"
+	"github.com/zeebo/xxh3"
 
-// overlapFinder notices where two exports cover the same time. It remembers only the
-// round before each step back in time, so that memory does not grow with the rows.
+	"github.com/psimesh/psimesh/internal/kernel"
+)
+
+// overlapFinder notices a stretch of rounds that has come before, with the same times and values, as where two exports overlap.
+//
+// It keeps a rolling hash of the last 22 rounds, and remembers one in eight of those. The hash itself
+// picks which, so that a stretch and its copy pick the same, in whatever order the exports come.
 type overlapFinder struct {
-	ends   map[float64][]float64 // those rounds, by their time
-	time   float64               // of the last round
-	values []float64
+	last, rolling uint64 // the hashes of the last round's values, and of the stretch
+	seen          map[uint64]struct{}
 }
 
-// repeats takes the next round, and reports whether an earlier export ended with it.
+const (
+	forgetBits    = 3 // a round's hash is shifted out by so many in each round
+	sampleBits    = 3
+	mostStretches = 1 << 20
+)
+
+// repeats takes the next round, and reports whether it ends such a stretch.
 func (o *overlapFinder) repeats(time float64, values []float64) bool {
-	if time < o.time {
-		if o.ends == nil {
-			o.ends = map[float64][]float64{}
-		}
-		o.ends[o.time] = slices.Clone(o.values)
+	hash := xxh3.Hash(kernel.Bytes(values))
+	if hash == o.last { // runs that have come to rest agree anyway
+		return false
 	}
-	moved := !slices.Equal(values, o.values) // runs that have come to rest agree anyway
-	o.time = time
-	o.values = append(o.values[:0], values...)
-	return moved && slices.Equal(values, o.ends[time])
+	o.last = hash
+	const odd = 0x9E3779B97F4A7C15
+	timeBits := math.Float64bits(time)
+	o.rolling = o.rolling<<forgetBits + (hash^timeBits^timeBits>>32)*odd
+	if o.rolling>>(64-sampleBits) != 0 {
+		return false
+	}
+	if o.seen == nil {
+		o.seen = map[uint64]struct{}{}
+	}
+	_, seen := o.seen[o.rolling]
+	if len(o.seen) < mostStretches {
+		o.seen[o.rolling] = struct{}{}
+	}
+	return seen
 }

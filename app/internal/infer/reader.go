@@ -262,7 +262,8 @@ func (r *reader) feedRow(row []float64) error {
 	r.put(lane, values)
 	if lane == len(r.lanes)-1 {
 		if r.overlaps.repeats(time, r.values) {
-			r.note(overlapNote)
+			return r.errorf("the rows up to row %d have come before, with the same times and values, and would count as new samples; "+
+				"where exports overlap, keep each row once", r.fed)
 		}
 		r.endRound()
 	}
