@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"testing"
@@ -113,4 +114,21 @@ expect: {msd_target_db: {max: -40}}
 	}
 	w.start("check", "skipped.yaml", "--allow-exec", "--set", "graph.agents=5").exits(0).says("No unique minimiser")
 	w.startRun("wrong", scenario, "--allow-exec", "--set", "task.dim=2").exits(2).says("task.target")
+}
+
+func TestACommandsFileIsFoundAsAnyOtherPathIs(t *testing.T) {
+	t.Parallel()
+	w := pythonWorkspace(t)
+	const program = `
+import json, sys
+for line in sys.stdin:
+    print(json.dumps([{"gradient": [r["w"][0] - %d]} for r in json.loads(line)]), flush=True)
+`
+	w.write("pull.py", fmt.Sprintf(program, 1))
+	w.write("study/pull.py", fmt.Sprintf(program, 5))
+	w.write("study/s.yaml", "{rounds: 60, graph: {kind: ring, agents: 3}, strategy: {step_size: 0.5}, "+
+		"task: {kind: exec, command: [python3, pull.py], dim: 1}, expect: {msd_target_db: {max: -100}}}")
+	w.start("run", "study/s.yaml", "--allow-exec", "--out=beside", "--set=task.target=[5]").exits(0)
+	w.start("run", "study/s.yaml", "--allow-exec", "--out=flag", "--set=task.target=[1]", "--set=task.command=[python3, pull.py]").exits(0)
+	w.start("replay", "beside", "--allow-exec").exits(0)
 }

@@ -198,6 +198,11 @@ func (d decoder) decodeStruct(n *node, v reflect.Value, path string) error {
 			}
 		}
 	}
+	if locator, ok := v.Addr().Interface().(section.Locator); ok {
+		if err := locator.Locate(n.findFile); err != nil {
+			return locate(n, path, err)
+		}
+	}
 	if validator, ok := v.Addr().Interface().(section.Validator); ok {
 		if err := validator.Validate(); err != nil {
 			return locate(n, path, err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -46,6 +47,25 @@ func decodeScalar(n *node, v reflect.Value, tag reflect.StructTag) error {
 		return decodeNumber(n.text, v, tag)
 	}
 	return nil
+}
+
+// findFile looks for a word of a section where a path that was written in its place would lie. It
+// then tries the working folder, since a scenario that a program made has no folder of its own.
+func (n *node) findFile(word string) (section.File, bool) {
+	dir := n.place.source.dir
+	for _, e := range n.entries {
+		for _, item := range e.value.asList() {
+			if item.text == word {
+				dir = item.place.source.dir
+			}
+		}
+	}
+	for _, path := range []string{filepath.Join(dir, word), word} {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			return section.File(path), true
+		}
+	}
+	return "", false
 }
 
 // oneOf returns the choice as the program spells it.

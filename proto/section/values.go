@@ -16,6 +16,12 @@ type Files interface {
 	Open(File) (io.ReadCloser, error)
 }
 
+// Locator is a section with words that may name files, as a command has.
+type Locator interface {
+	// Locate is called before Validate. Find returns the file that a word names beside the scenario, if there is one.
+	Locate(find func(word string) (File, bool)) error
+}
+
 // Name is an agent's or a column's name. A scenario may write it without
 // quotes even if it looks like a number.
 type Name string

@@ -99,9 +99,6 @@ func (p *Program) Load(files section.Files) ([]byte, error) {
 	if p.cargo != nil {
 		return p.cargo, nil
 	}
-	if err := p.adoptArguments(files); err != nil {
-		return nil, err
-	}
 	var cargo bytes.Buffer
 	archive, room := zip.NewWriter(&cargo), &io.LimitedReader{N: maxCargoBytes + 1}
 	for _, file := range p.carried() {
@@ -119,13 +116,13 @@ func (p *Program) Load(files section.Files) ([]byte, error) {
 	return p.cargo, nil
 }
 
-// adoptArguments makes `command: [python3, mine.py]` work, by listing under
-// files each argument that names one beside the scenario.
-func (p *Program) adoptArguments(files section.Files) error {
+// Locate implements section.Locator. It makes `command: [python3, mine.py]` work, by listing under
+// files each argument that names one.
+func (p *Program) Locate(find func(word string) (section.File, bool)) error {
 	for i, word := range p.Command {
-		file := section.File(word)
+		file, found := find(word)
 		listed := slices.ContainsFunc(p.carried(), func(f section.File) bool { return baseName(f) == filepath.Clean(word) })
-		if filepath.IsAbs(word) || listed || i == 0 && word == baseName(file) || !readable(files, file) {
+		if !found || filepath.IsAbs(word) || listed || i == 0 && word == baseName(file) {
 			continue
 		}
 		if i == 0 {
@@ -138,17 +135,7 @@ func (p *Program) adoptArguments(files section.Files) error {
 			p.Files = append(p.Files, file)
 		}
 	}
-	return p.Validate()
-}
-
-func readable(files section.Files, name section.File) bool {
-	file, err := files.Open(name)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	n, _ := file.Read(make([]byte, 1)) // a folder opens too, but gives nothing
-	return n > 0
+	return nil
 }
 
 func addFile(archive *zip.Writer, files section.Files, name section.File, room *io.LimitedReader) error {

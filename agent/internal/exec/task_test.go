@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -126,13 +127,14 @@ func TestNothingRunsUnlessAllowed(t *testing.T) {
 
 func TestSectionsThatCannotWorkAreRefused(t *testing.T) {
 	files := testkit.Files{"mine.py": "pass", "venv/python": "ELF"}
+	find := func(word string) (section.File, bool) { return section.File(word), files[section.File(word)] != "" }
 	for key, p := range map[string]*Program{
 		"command": {Command: []string{"venv/python"}},
 		"script":  {Script: "missing.py"},
 		"files":   {Script: "mine.py", Files: []section.File{"other/mine.py"}},
 	} {
 		p.allowed, p.Timeout = true, defaultTimeout
-		err := p.Validate()
+		err := cmp.Or(p.Locate(find), p.Validate())
 		if err == nil {
 			_, err = p.Load(files)
 		}
