@@ -66,7 +66,7 @@ func (l Latencies) fromDistances(setting Setting, notes *[]string) (distances li
 		return nil, section.Errorf("per_km", "distances are in km, and go with one default, without within or round_trip")
 	case l.File != "":
 		distances, err = l.read(l.File, "distance", setting, notes)
-	case setting.Graph.Positions != nil && l.Attribute == "" && !(isFile && hasDistances(*source, setting.Files)):
+	case setting.Graph.Positions != nil && l.Attribute == "" && (!isFile || !hasDistances(*source, setting.Files)):
 		distances = func(from, to int) (float64, bool) { return setting.Graph.Distance(from, to), true }
 	case isFile:
 		distances, err = l.readGraph(*source, "distance", setting)

@@ -3,7 +3,6 @@ package theory
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"github.com/psimesh/psimesh/agent/learn"
@@ -104,5 +103,5 @@ func Apart(a, b [][]float64) float64 {
 	if distance <= 1e-11*linalg.Norm(stacked) {
 		return 0
 	}
-	return math.Pow(distance, 2) / float64(len(a))
+	return distance * distance / float64(len(a))
 }
