@@ -13,24 +13,24 @@ func (*Momentum) Widths(dim int) []int { return []int{dim} }
 
 // Learner builds one agent. Its state comes from the arena, so checkpoints hold it.
 func (m *Momentum) Learner(a learn.Agent) (learn.Learner, error) {
-	return &ball{m, a, a.Arena.Mat("velocity", a.W.Dim)}, nil
+	return &momentumLearner{m, a, a.Arena.Mat("velocity", a.W.Dim)}, nil
 }
 
-type ball struct {
+type momentumLearner struct {
 	*Momentum
 	learn.Agent
 	velocity learn.Mat
 }
 
-func (b *ball) Send(s *learn.Step, out []learn.Mat) error {
-	gradient := s.Scratch(b.W.Dim)
-	err := b.Direction(s, b.Cost, b.W, gradient)
-	b.velocity.AddScaled(gradient, b.Beta, b.velocity)
-	out[0].AddScaled(b.W, -b.StepSizeAt(s.Round), b.velocity)
+func (l *momentumLearner) Send(s *learn.Step, out []learn.Mat) error {
+	gradient := s.Scratch(l.W.Dim)
+	err := l.Direction(s, l.Cost, l.W, gradient)
+	l.velocity.AddScaled(gradient, l.Beta, l.velocity)
+	out[0].AddScaled(l.W, -l.StepSizeAt(s.Round), l.velocity)
 	return err
 }
 
-func (b *ball) Combine(_ *learn.Step, in learn.Inbox) error {
-	in.Mix(0, b.W)
+func (l *momentumLearner) Combine(_ *learn.Step, in learn.Inbox) error {
+	in.Mix(0, l.W)
 	return nil
 }

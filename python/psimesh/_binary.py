@@ -110,10 +110,10 @@ def _follow(process: subprocess.Popen[str], verbose: bool) -> str:
 
 def _stop(process: subprocess.Popen[str]) -> None:
     """Lets the run write its checkpoint, unless that takes long or Ctrl-C comes again."""
-    patience = 20  # seconds
+    grace_seconds = 20
     try:
         process.terminate()
-        process.communicate(timeout=patience)
+        process.communicate(timeout=grace_seconds)
     except subprocess.TimeoutExpired:
         pass
     finally:

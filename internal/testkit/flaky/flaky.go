@@ -9,7 +9,7 @@ import (
 	"github.com/psimesh/psimesh/internal/transport"
 )
 
-// Bus mistreats what is published through it.
+// Bus drops, doubles and delays what is published through it.
 type Bus struct {
 	transport.Bus
 	chance float64
@@ -19,7 +19,7 @@ type Bus struct {
 	late   []transport.Message
 }
 
-// Wrap gives each of the three mishaps the same chance.
+// Wrap gives each of the three faults the same chance.
 func Wrap(bus transport.Bus, seed uint64, chance float64) *Bus {
 	return &Bus{Bus: bus, chance: chance, random: rand.New(rand.NewPCG(seed, 0))}
 }

@@ -31,7 +31,7 @@ func DrawAny(seed uint64) Scenario {
 	d := &anyDraft{draft: &draft{Rand: rand.New(rand.NewPCG(seed, 0xa11f3a7))}}
 	d.Files = map[string]string{}
 	d.Agents = d.between(4, 12)
-	d.Rounds = int(d.decades(20, 160))
+	d.Rounds = int(d.logUniform(20, 160))
 	d.timing = []timing{untimed, untimed, untimed, waiting, waiting, deadlines, asynchronous}[d.IntN(7)]
 	d.line("seed: %d", seed)
 	d.line("groups: {near: [0, 1], far: [2..%d]}", d.Agents-1)

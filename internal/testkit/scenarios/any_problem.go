@@ -97,7 +97,7 @@ func (d *anyDraft) dataKeys() string {
 		keys = ", hidden: " + d.pick("[3]", "[4, 2]")
 	}
 	data += d.maybe(0.5, "split: even", "split: dirichlet", "split: dirichlet, alpha: 5") + d.maybe(0.3, "weigh: equal", "weigh: rows")
-	return fmt.Sprintf("data: {%s}, ridge: %.2g", data, d.decades(0.01, 1)) + keys + d.maybe(0.7, "batch: all", "batch: 1", "batch: 4") +
+	return fmt.Sprintf("data: {%s}, ridge: %.2g", data, d.logUniform(0.01, 1)) + keys + d.maybe(0.7, "batch: all", "batch: 1", "batch: 4") +
 		d.maybe(0.4, "scaling: none", "scaling: standard", "scaling: max") + d.maybe(0.4, "intercept: true", "intercept: false") + d.maybe(0.1, "l1: 0.02")
 }
 
@@ -114,7 +114,7 @@ func (d *anyDraft) anySubspace() {
 		"clusters, clusters: [[0, 1], [2, 3]]",
 		"overlapping, shared: [{entries: [0]}]",
 		fmt.Sprintf("overlapping, shared: [{agents: [0, 1], entries: [0], offsets: [0, %d]}]", d.dim-1),
-		"file, file: " + d.matrix("basis.csv", d.Agents, 1, func(int, int) float64 { return d.decades(0.3, 3) }),
+		"file, file: " + d.matrix("basis.csv", d.Agents, 1, func(int, int) float64 { return d.logUniform(0.3, 3) }),
 	}
 	if d.placed {
 		kinds = append(kinds, "polynomial, degree: 1", "polynomial, degree: 0")

@@ -62,7 +62,7 @@ func (d *anyDraft) lazyWeight(i, j int) float64 {
 
 // strategyKeys are those that every strategy takes. A few step sizes diverge.
 func (d *anyDraft) strategyKeys() string {
-	step := fmt.Sprintf("%.2g", d.decades(0.005, 0.3)/float64(d.dim))
+	step := fmt.Sprintf("%.2g", d.logUniform(0.005, 0.3)/float64(d.dim))
 	keys := ", step_size: " + step
 	switch {
 	case d.chance(0.1):

@@ -34,7 +34,7 @@ func (d *anyDraft) anyClock() {
 
 func (d *anyDraft) anyNetwork() {
 	byLink := func(name string, low, high float64) string {
-		return d.matrix(name, d.Agents, d.Agents, func(int, int) float64 { return d.decades(low, high) })
+		return d.matrix(name, d.Agents, d.Agents, func(int, int) float64 { return d.logUniform(low, high) })
 	}
 	latencies := []string{
 		"1ms", "20ms", "{default: [1ms, 60ms]}", "{within: 2ms, between: {near: {far: 40ms}}}",

@@ -40,13 +40,13 @@ func (d *draft) faultKeys(kind string) string {
 	switch kind {
 	case "loss":
 		if d.chance(0.4) {
-			return fmt.Sprintf("probability: %.2g, burst: %.0f", d.decades(0.05, 0.6), d.decades(2, 50))
+			return fmt.Sprintf("probability: %.2g, burst: %.0f", d.logUniform(0.05, 0.6), d.logUniform(2, 50))
 		}
-		return fmt.Sprintf("probability: %.2g", d.decades(0.05, 0.9))
+		return fmt.Sprintf("probability: %.2g", d.logUniform(0.05, 0.9))
 	case "delay":
 		return "rounds: " + d.pick("1", "3", "20", "[0, 5]")
 	case "noise":
-		return fmt.Sprintf("variance: %.2g", d.decades(1e-6, 0.01))
+		return fmt.Sprintf("variance: %.2g", d.logUniform(1e-6, 0.01))
 	case "cut":
 		return fmt.Sprintf("agents: [%d], direction: %s", d.IntN(d.Agents), d.pick("both", "out", "in"))
 	case "partition":
@@ -56,13 +56,13 @@ func (d *draft) faultKeys(kind string) string {
 	case "crash":
 		return some + ", state: " + d.pick("keep", "lose")
 	case "churn":
-		return fmt.Sprintf("probability: %.2g, state: %s", d.decades(0.001, 0.03), d.pick("keep", "lose"))
+		return fmt.Sprintf("probability: %.2g, state: %s", d.logUniform(0.001, 0.03), d.pick("keep", "lose"))
 	case "straggler":
-		return fmt.Sprintf("%s, every: %.0f", some, d.decades(2, 30))
+		return fmt.Sprintf("%s, every: %.0f", some, d.logUniform(2, 30))
 	case "byzantine":
 		return "count: 1, attack: " + d.pick("sign-flip", "noise", "constant", "nan")
 	case "privacy":
-		return fmt.Sprintf("variance: %.2g, distribution: %s", d.decades(1e-6, 0.01), d.pick("gaussian", "laplace"))
+		return fmt.Sprintf("variance: %.2g, distribution: %s", d.logUniform(1e-6, 0.01), d.pick("gaussian", "laplace"))
 	case "drift":
 		return d.pick("jump: 1", "wander: 0.001", "wander: 0.01")
 	}

@@ -70,7 +70,7 @@ func newGraphAndTask(seed uint64) *draft {
 	d := &draft{Rand: rand.New(rand.NewPCG(seed, 0x5ce7a210))}
 	d.Files = map[string]string{}
 	d.Agents = d.between(4, 14)
-	d.Rounds = int(d.decades(300, 4000))
+	d.Rounds = int(d.logUniform(300, 4000))
 	d.line("seed: %d", seed)
 	d.line("rounds: %d", d.Rounds)
 	d.line("trials: %s", d.pick("1", "4", "8", "16", "16", "32"))
@@ -84,8 +84,8 @@ func (d *draft) chance(p float64) bool           { return d.Float64() < p }
 func (d *draft) between(low, high int) int       { return low + d.IntN(high-low+1) }
 func (d *draft) pick(words ...string) string     { return words[d.IntN(len(words))] }
 
-// decades draws a number whose logarithm is uniform.
-func (d *draft) decades(low, high float64) float64 { return low * math.Pow(high/low, d.Float64()) }
+// logUniform draws a number whose logarithm is uniform.
+func (d *draft) logUniform(low, high float64) float64 { return low * math.Pow(high/low, d.Float64()) }
 
 // table makes a file with a header and the given rows, and returns its name.
 func (d *draft) table(name, header string, rows int, row func(i int) []float64) string {

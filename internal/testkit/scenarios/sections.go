@@ -58,7 +58,7 @@ func (d *draft) task() {
 	default:
 		d.line("task: {kind: %s, data: {file: %s, split: %s, held_out: 0.2}, batch: %s, ridge: %.2g, scaling: %s, intercept: %t%s}",
 			kind, d.examples(kind == "logistic"), d.pick("even", "dirichlet"), d.pick("all", "1", "4"),
-			d.decades(0.01, 1), d.pick("none", "none", "standard", "max"), d.chance(0.3), d.pick("", "", "", "", "", ", l1: 0.02"))
+			d.logUniform(0.01, 1), d.pick("none", "none", "standard", "max"), d.chance(0.3), d.pick("", "", "", "", "", ", l1: 0.02"))
 	}
 }
 
@@ -76,7 +76,7 @@ func (d *draft) examples(classes bool) string {
 	var scales []float64
 	header := ""
 	for j := range d.dim {
-		scales = append(scales, d.decades(0.3, 1.5))
+		scales = append(scales, d.logUniform(0.3, 1.5))
 		header += fmt.Sprintf("x%d,", j)
 	}
 	return d.table("examples.csv", header+"y", 10*d.Agents, func(int) []float64 {
@@ -109,7 +109,7 @@ func (d *draft) subspace() {
 		d.line("subspace: {kind: polynomial, degree: 1}")
 	case kind == "file":
 		for range d.Agents {
-			d.Files["basis.csv"] += fmt.Sprintf("%.3f\n", d.decades(0.3, 3))
+			d.Files["basis.csv"] += fmt.Sprintf("%.3f\n", d.logUniform(0.3, 3))
 		}
 		d.line("subspace: {file: basis.csv}")
 	default:
@@ -128,17 +128,17 @@ func (d *draft) strategy() {
 		rules = append(rules, "metropolis", "laplacian", "uniform", "hastings", "relative-variance", "adaptive", "smooth")
 	}
 	kind := d.pick(kinds...)
-	keys := fmt.Sprintf("step_size: %.2g", d.decades(0.002, 0.15))
+	keys := fmt.Sprintf("step_size: %.2g", d.logUniform(0.002, 0.15))
 	if d.chance(0.05) {
-		keys = fmt.Sprintf("step_size: %.2g", d.decades(1e-5, 1e-3))
+		keys = fmt.Sprintf("step_size: %.2g", d.logUniform(1e-5, 1e-3))
 	} else if d.chance(0.08) {
-		keys = fmt.Sprintf("step_size: {default: %.2g, 0: %.2g}", d.decades(0.005, 0.1), d.decades(0.005, 0.1))
+		keys = fmt.Sprintf("step_size: {default: %.2g, 0: %.2g}", d.logUniform(0.005, 0.1), d.logUniform(0.005, 0.1))
 	}
 	if d.chance(0.1) {
 		keys += ", start: optimum"
 	}
 	if d.chance(0.1) {
-		keys += fmt.Sprintf(", schedule: %s, decay_rounds: %.0f", d.pick("inverse", "inverse-sqrt", "halving"), d.decades(30, 3000))
+		keys += fmt.Sprintf(", schedule: %s, decay_rounds: %.0f", d.pick("inverse", "inverse-sqrt", "halving"), d.logUniform(30, 3000))
 	}
 	if d.chance(0.1) {
 		keys += ", local_steps: 3"

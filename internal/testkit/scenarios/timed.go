@@ -33,7 +33,7 @@ func (d *draft) network() {
 		d.line("  jitter: 10ms")
 	}
 	if d.chance(0.4) {
-		d.line("  %s: %.0fkbit/s", d.pick("bandwidth", "uplink", "downlink"), d.decades(10, 1000))
+		d.line("  %s: %.0fkbit/s", d.pick("bandwidth", "uplink", "downlink"), d.logUniform(10, 1000))
 	}
 }
 
@@ -42,6 +42,6 @@ func (d *draft) asynchronous() {
 	if !d.directed {
 		kind = d.pick(kind, "gossip", "ad-psgd")
 	}
-	keys := d.pick("", "", "", "", ", local_steps: 3", ", start: optimum", fmt.Sprintf(", schedule: inverse, decay_rounds: %.0f", d.decades(30, 3000)))
-	d.line("strategy: {kind: %s, step_size: %.2g%s}", kind, d.decades(0.005, 0.1), keys)
+	keys := d.pick("", "", "", "", ", local_steps: 3", ", start: optimum", fmt.Sprintf(", schedule: inverse, decay_rounds: %.0f", d.logUniform(30, 3000)))
+	d.line("strategy: {kind: %s, step_size: %.2g%s}", kind, d.logUniform(0.005, 0.1), keys)
 }
