@@ -10,6 +10,7 @@ import (
 
 	"github.com/psimesh/psimesh/coordinator/result"
 	"github.com/psimesh/psimesh/internal/curve"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/internal/testkit/scenarios"
 )
 
@@ -107,11 +108,11 @@ func chance(c curve.Curve, rounds int) float64 {
 }
 
 func TestSettledAndTheoryHoldOnRandomScenarios(t *testing.T) {
-	checkSettledAndTheory(t, 20, scenarios.Draw)
+	checkSettledAndTheory(t, testkit.Size(8, 20), scenarios.Draw)
 }
 
 func TestSettledAndTheoryHoldOnRandomNetworks(t *testing.T) {
-	checkSettledAndTheory(t, 10, scenarios.DrawTimed)
+	checkSettledAndTheory(t, testkit.Size(4, 10), scenarios.DrawTimed)
 }
 
 func checkSettledAndTheory(t *testing.T, few int, draw func(uint64) scenarios.Scenario) {
@@ -153,7 +154,7 @@ func checkSettledAndTheory(t *testing.T, few int, draw func(uint64) scenarios.Sc
 func TestDefaultCopingNeverDivergesWhereRedesignDoesNot(t *testing.T) {
 	redesigned := func(scenarios.Scenario) string { return "coping.repair=redesign" }
 	var survives rate
-	runDrawn(t, 12, scenarios.DrawOutage, redesigned, func(r drawnRun) {
+	runDrawn(t, testkit.Size(6, 12), scenarios.DrawOutage, redesigned, func(r drawnRun) {
 		const farWorseDB = 10
 		if r.varied.Status != result.Completed {
 			return

@@ -69,10 +69,8 @@ func buildAsUser(w *workspace) string {
 }
 
 func TestTheGoExampleBuildsAsAUsersModuleFromGit(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("it compiles psimesh afresh")
-	}
 	w := newWorkspace(t)
 	mine := buildAsUser(w)
 

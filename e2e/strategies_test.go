@@ -104,7 +104,7 @@ task: {kind: least-squares, data: {file: table.csv, label: y, agent_column: node
 strategy: {kind: push-sum}
 `
 	bias := func(step string) (worst float64) {
-		w.run(step, scenario, "--set", "strategy.step_size="+step)
+		w.run(step, scenario, "--set", "strategy.step_size="+step, inMemory)
 		for _, r := range w.table(step, "estimates.csv") {
 			worst = max(worst, math.Abs(r.number("w0")-(agents-1)/2.0))
 		}
@@ -127,7 +127,7 @@ trials: 8
 graph: {file: %q}
 faults: [{kind: byzantine, agents: [3, 11, 24, 37, 45], attack: sign-flip}]
 `, referenceGraph(t, "geo50"))
-	plain, trimmed := *w.run("atc", scenario).MSD, *w.run("trimmed", scenario+"strategy: {kind: trimmed-mean, trim: 0.3}").MSD
+	plain, trimmed := *w.run("atc", scenario, inMemory).MSD, *w.run("trimmed", scenario+"strategy: {kind: trimmed-mean, trim: 0.3}", inMemory).MSD
 	t.Logf("plain diffusion %.1f dB, trimmed mean %.1f dB", plain, trimmed)
 	if !(trimmed < plain-10) {
 		t.Errorf("the trimmed mean has %.1f dB, and plain diffusion %.1f", trimmed, plain)
@@ -176,7 +176,7 @@ faults:
 			if msd := *run.summary().MSD; !fragile && !(msd < -10) {
 				t.Errorf("it ends at %.1f dB", msd)
 			}
-			w.start("replay", "out").exits(0)
+			w.start("replay", "out", inMemory).exits(0)
 		})
 	}
 }

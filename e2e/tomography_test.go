@@ -15,6 +15,14 @@ import (
 
 var tomographySeeds = flag.Int("tomography-seeds", 0, "run the tomography figures over this many seeds, as docs/tomography.md does with 50")
 
+// slowUnlessSeeded lets -tomography-seeds ask for a long test, as PSIMESH_SLOW does.
+func slowUnlessSeeded(t *testing.T) {
+	t.Helper()
+	if *tomographySeeds == 0 {
+		testkit.Slow(t)
+	}
+}
+
 func eachSeed(usual int, try func(seed string)) {
 	if *tomographySeeds > 0 {
 		usual = *tomographySeeds
@@ -51,15 +59,13 @@ observer: {agents: 20, taps: psi, from_round: 101}
 `
 
 func TestSectionIVOfTheTomographyPaper(t *testing.T) {
+	slowUnlessSeeded(t)
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("half a million samples")
-	}
 	var seeds, gap, bias, paperWrong, autoWrong, inferWrong float64
 	eachSeed(1, func(seed string) {
 		w := newWorkspace(t)
-		paper := w.run("paper", sectionIV, "--seed", seed, "--set", "rounds=2601", "--set", "observer.estimator=granger", "--set", "observer.record=npy").Tomography
-		auto := w.run("auto", sectionIV, "--seed", seed, "--set", "rounds=1353").Tomography
+		paper := w.run("paper", sectionIV, "--seed", seed, "--set", "rounds=2601", "--set", "observer.estimator=granger", "--set", "observer.record=npy", inMemory).Tomography
+		auto := w.run("auto", sectionIV, "--seed", seed, "--set", "rounds=1353", inMemory).Tomography
 		inferred := w.start("infer", "paper/taps.npy", "--truth", w.trueGraph("paper"), "--json").tomography()
 		testkit.NoError(t, os.Remove(w.path("paper", "taps.npy")))
 		if paper.Samples != 500000 || auto.Samples != 250000 || math.Abs(paper.Theorem.Bias-1.325) > 0.03 {
@@ -79,10 +85,8 @@ func TestSectionIVOfTheTomographyPaper(t *testing.T) {
 }
 
 func TestInnovationOnTheSubspacePapersNetwork(t *testing.T) {
+	slowUnlessSeeded(t)
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("200,000 samples")
-	}
 	geo50 := referenceGraph(t, "geo50")
 	scenario := "graph: {file: " + geo50 + "}\ntrials: 20\nobserver: {agents: 20, from_round: 1501}\n"
 	const signed, lossy = "subspace: {kind: laplacian, rank: 3}\n", "faults: [{kind: loss, probability: 0.2}]\n"
@@ -96,7 +100,7 @@ func TestInnovationOnTheSubspacePapersNetwork(t *testing.T) {
 		}
 		aucs = append(aucs, r.AUC.Value)
 		meanAUC += (r.AUC.Value - meanAUC) / float64(len(aucs))
-		wantEveryLink(t, w.run("lossy", scenario+lossy, "--seed", seed, "--set", "rounds=3501").Tomography)
+		wantEveryLink(t, w.run("lossy", scenario+lossy, "--seed", seed, "--set", "rounds=3501", inMemory).Tomography)
 		if *tomographySeeds == 0 {
 			return
 		}
@@ -162,7 +166,7 @@ func TestInferOnARecordingRepeatsTheObserver(t *testing.T) {
 	t.Parallel()
 	for _, kind := range []string{"csv", "npy"} {
 		w := newWorkspace(t)
-		w.run("out", tappedRing, "--set", "observer.record="+kind)
+		w.run("out", tappedRing, "--set", "observer.record="+kind, inMemory)
 		w.start("infer", "out/taps."+kind, "--truth", w.trueGraph("out"), "--out", "found").exits(0).says("innovation: 4 links, 0 false, 0 missed")
 		live := w.table("out", "links.csv")
 		for i, pair := range w.table("found", "links.csv") {

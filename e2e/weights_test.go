@@ -139,8 +139,8 @@ func TestMeasuredErrorMatchesExactTheoryAtTheStepSizesOfTableI(t *testing.T) {
 		rounds, trials int
 	}{{1e-2, 2000, 64}, {1e-3, 6000, 128}, {1e-4, 40_000, 128}, {1e-5, 300_000, 128}} {
 		t.Run(fmt.Sprint(row.step), func(t *testing.T) {
-			if row.step < 1e-3 && os.Getenv("PSIMESH_SLOW") == "" {
-				t.Skip("takes minutes; set PSIMESH_SLOW=1")
+			if row.step < 1e-3 {
+				testkit.Slow(t)
 			}
 			w.t = t
 			s := w.run(fmt.Sprint("step", row.step), fmt.Sprintf(`{rounds: %d, trials: %d, graph: {file: g.edges}, task: {target: {kind: smooth}},

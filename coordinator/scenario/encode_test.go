@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto/section"
 )
 
@@ -92,7 +93,8 @@ func tables(d decoder) map[string]chooser {
 // roundTrips tries invented scenarios until enough of them were valid.
 func roundTrips(t *testing.T, invent func() map[string]any) {
 	t.Helper()
-	const wanted, tries = 25, 5000
+	const tries = 5000
+	wanted := testkit.Size(5, 25)
 	valid := 0
 	var refusal error
 	for i := 0; i < tries && valid < wanted; i++ {

@@ -46,8 +46,8 @@ func TestOptimalReachesTheKnownOptima(t *testing.T) {
 		{"complete", generated(&graph.Complete{Size: size(6)}, 0), 1, 0, 1e-14},
 	} {
 		t.Run(fmt.Sprintf("%s of %d at rank %d", c.name, c.graph.Agents(), c.rank), func(t *testing.T) {
-			if testing.Short() && c.graph.Agents() > 50 {
-				t.Skip("slow")
+			if c.graph.Agents() > 50 {
+				testkit.Slow(t)
 			}
 			s := smooth(c.graph, c.rank)
 			m := testkit.Must((&Optimal{}).Build(t.Context(), s))
@@ -140,9 +140,7 @@ func TestTrueBlocksReachTheOptimumOfTheirScalarProblem(t *testing.T) {
 }
 
 func TestDesignRepeatsToTheBitAndIsCached(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	testkit.Slow(t)
 	// This graph is large enough for the solver to use two goroutines.
 	s := smooth(reference("geo200"), 2)
 	s.Quick = true
@@ -233,8 +231,8 @@ func TestProposedLinksGiveTheGap(t *testing.T) {
 		{"enough already", smooth(reference("geo50"), 3), nil, 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			if testing.Short() && c.most > 1 {
-				t.Skip("slow")
+			if c.most > 1 {
+				testkit.Slow(t)
 			}
 			p := testkit.Must(ProposeLinks(t.Context(), c.s, 0.0015, c.rebuild))
 			gap := validGap(t, testkit.Must((&Optimal{}).Build(t.Context(), Setting{Graph: p.Graph, Subspace: p.Subspace})), p.Subspace)

@@ -88,10 +88,7 @@ func oneWayInPart(g *graph.Graph, r *rand.Rand) *graph.Graph {
 
 // Condition (6) holds by construction: dense has nowhere to read a weight off the graph from.
 func TestOptimalWeightsAreValidOrRefusedWithAReason(t *testing.T) {
-	seeds := uint64(300)
-	if testing.Short() {
-		seeds = 30
-	}
+	seeds := testkit.Size[uint64](30, 300)
 	var valid, refused uint64
 	for seed := range seeds {
 		s, err := randomSetting(rand.New(rand.NewPCG(seed, 19)))

@@ -132,9 +132,7 @@ func TestSpectrumMatchesGonum(t *testing.T) {
 }
 
 func TestALargeRingIsToldFromOneThatDoesNotContract(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	testkit.Slow(t)
 	s := smooth(generated(&graph.Ring{Size: size(50_000), Reach: 1}, 0), 1)
 	m := testkit.Must((&Metropolis{Rho: 1}).Build(t.Context(), s))
 	if p := Inspect(m, s.Subspace); p.Err() != nil || !p.Estimated || p.Radius < 0.9999 {

@@ -54,7 +54,7 @@ func TestScenariosThatMisleadAnObserver(t *testing.T) {
 		{"churn", 0, false, false},
 		{"join", 0, false, false},
 		{"small-world", 0, false, false},
-		{"two-hop-lms", 0, false, false},
+		{"two-hop-lms", 0, false, true},
 		{"two-hop-var", 0, false, true},
 		{"easy-directed", 1, true, false},
 		{"easy-cta", 0.95, true, false},
@@ -67,8 +67,8 @@ func TestScenariosThatMisleadAnObserver(t *testing.T) {
 			}
 			var o outcomes
 			list, given := seeds(t, 1)
-			if c.slow && testing.Short() {
-				t.Skip("latent on 20 taps")
+			if c.slow && !given {
+				testkit.Slow(t)
 			}
 			for _, seed := range list {
 				var overrides []string
@@ -172,9 +172,6 @@ func TestAFaultAddedLaterWithdrawsAVerdictThatDependsOnIt(t *testing.T) {
 }
 
 func TestLatentOnTheSubspacePapersNetwork(t *testing.T) {
-	if testing.Short() {
-		t.Skip("latent on 20 taps")
-	}
 	const text = `
 graph: {file: ../../coordinator/weights/testdata/geo50.edges}
 subspace: {kind: laplacian, rank: 3}
@@ -185,6 +182,9 @@ observer: {agents: 20, taps: psi, from_round: 1501}
 `
 	var o outcomes
 	list, full := seeds(t, 1)
+	if !full {
+		testkit.Slow(t)
+	}
 	for _, seed := range list {
 		p, err := makePlan(text, testkit.Files{}, fmt.Sprint("seed=", seed))
 		if err != nil {
@@ -223,7 +223,7 @@ rounds: 1353
 observer: {agents: 20, taps: psi, from_round: 101}
 `
 	var o outcomes
-	list, full := seeds(t, 2)
+	list, full := seeds(t, testkit.Size(1, 2))
 	for _, seed := range list {
 		r := observeScenario(t, text, fmt.Sprint("seed=", seed))
 		o.add(r)

@@ -131,7 +131,7 @@ func observePlan(t *testing.T, p *planner.Plan, seed int) (r *score.Report, err 
 
 func TestRandomScenariosAreSeldomConclusiveAndWrong(t *testing.T) {
 	type share struct{ conclusive, runs int }
-	list, full := seeds(t, 16)
+	list, full := seeds(t, testkit.Size(4, 16))
 	var all share
 	ample := map[string]share{}
 	var wrongRuns int

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/proto"
 )
 
@@ -94,10 +95,7 @@ func matchReplay(x experiment, seed uint64) (*world, error) {
 // eachSeed tries a few seeds, or those of PSIMESH_SEEDS, such as 1..1000.
 func eachSeed(t *testing.T, simulate func(seed uint64) (*world, error)) {
 	t.Parallel()
-	first, last := uint64(1), uint64(60)
-	if testing.Short() {
-		last = 10
-	}
+	first, last := uint64(1), testkit.Size[uint64](10, 60)
 	if seeds := os.Getenv("PSIMESH_SEEDS"); seeds != "" {
 		if _, err := fmt.Sscanf(seeds, "%d..%d", &first, &last); err != nil {
 			t.Fatalf("PSIMESH_SEEDS is not like 1..1000: %v", err)
