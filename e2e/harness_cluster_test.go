@@ -109,7 +109,7 @@ func (w *workspace) sameResults(out, reference string) {
 func (w *workspace) sameAsInOneProcess(out string) {
 	w.t.Helper()
 	plain := newWorkspace(w.t)
-	plain.run("plain", clusterScenario, "--set", "rounds="+strconv.Itoa(w.ending(out).Rounds))
+	plain.run("plain", clusterScenario, "--set", "rounds="+strconv.Itoa(w.ending(out).Rounds), inMemory)
 	reference, err := filepath.Rel(w.dir, plain.path("plain"))
 	testkit.NoError(w.t, err)
 	w.sameResults(out, reference)
