@@ -32,7 +32,7 @@ func (r Run) jobs(a access) (jobs []job) {
 	}
 	name := "--name=" + r.Name
 	// A new pod may have to wait for a node, an image and the Job's back-off.
-	// The page is on loopback, which `kubectl port-forward` reaches and other pods do not.
+	// The dashboard is on loopback, which `kubectl port-forward` reaches and other pods do not.
 	jobs = append(jobs, r.job(a, deploy.Coordinator, r.Scenario, name, "--hosts="+strconv.Itoa(r.Hosts), "--host-timeout=15m", "--linger=1m", "--page=127.0.0.1:7373"))
 	hosts := r.job(a, deploy.Agent, name, service)
 	hosts.Pods = r.Hosts
