@@ -182,7 +182,7 @@ func TestAContainerPerAgentOnThreeBrokers(t *testing.T) {
 func TestAUsersBinaryPutsItselfInTheImage(t *testing.T) {
 	s := newStack(t, oldCompose)
 	mine, scenario := s.path("mine"), s.write("mine.yaml", (&workspace{t: t, dir: ".."}).read("examples", "extension", "scenario.yaml"))
-	_, err := runAtRoot(nil, "go", "build", "-trimpath", "-o", mine, "./examples/extension")
+	_, err := runAtRoot(nil, "go", "build", "-trimpath", "-gcflags=all=-dwarf=false", "-o", mine, "./examples/extension")
 	testkit.NoError(t, err)
 	s.start("compose", "--binary", scenario).exits(2).says("not a Linux program", "CGO_ENABLED=0")
 	s.startProgram(mine, "compose", scenario, "--hosts=2", "--out=docker-compose.yml").exits(0)

@@ -94,7 +94,7 @@ func standInFiles() (map[string]string, error) {
 	dirs, err1 := runAtRoot(nil, "go", "env", "GOROOT", "GOMODCACHE", "GOCACHE")
 	modules, err2 := runAtRoot(nil, "go", "mod", "download", "-json")
 	// With the Dockerfile's flags, so that the build inside finds it all compiled.
-	compiled, err3 := runAtRoot(nil, "go", "list", "-trimpath", "-export", "-deps", "-f={{.Export}}", "./cmd/psimesh")
+	compiled, err3 := runAtRoot(nil, "go", "list", "-trimpath", "-gcflags=all=-dwarf=false", "-export", "-deps", "-f={{.Export}}", "./cmd/psimesh")
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return nil, err
 	}
