@@ -116,6 +116,9 @@ func TestSettledAndTheoryHoldOnRandomNetworks(t *testing.T) {
 }
 
 func checkSettledAndTheory(t *testing.T, few int, draw func(uint64) scenarios.Scenario) {
+	if testing.Short() {
+		t.Skip("each scenario runs at eight times its length too")
+	}
 	longer := func(s scenarios.Scenario) string { return fmt.Sprint("rounds=", 8*s.Rounds) }
 	var sound, found, theory, theoryLater rate
 	runDrawn(t, few, draw, longer, func(r drawnRun) {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // hypercube returns the edge list of the cube with so many dimensions.
@@ -21,6 +23,7 @@ func hypercube(dimensions int) string {
 }
 
 func TestDefaultsReachTheErrorOfTheBestChoice(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	const uneven = "{graph: {kind: ring, agents: 6}, trials: 20, subspace: {file: U.csv}, faults: [{kind: crash, agents: [%d]}]}"
 	const smooth = "{seed: 19, rounds: 3000, trials: 4, graph: {kind: geometric, agents: 50, radius: 0.4}, " +

@@ -9,6 +9,7 @@ import (
 
 	"github.com/psimesh/psimesh/agent/fault"
 	"github.com/psimesh/psimesh/coordinator/result"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 const faultRing = "graph: {kind: ring, agents: 8}\nrounds: 400\ntrials: 20\n"
@@ -82,9 +83,7 @@ func TestFaultsOnWhatIsNotThereAreInputErrors(t *testing.T) {
 }
 
 func TestCopingKeepsRankThreeNearTheCleanRun(t *testing.T) {
-	if testing.Short() {
-		t.Skip("nine runs of 50 agents")
-	}
+	testkit.Slow(t)
 	t.Parallel()
 	edges := referenceGraph(t, "geo50")
 	base := fmt.Sprintf("graph: {file: %q}\nrounds: 3000\ntrials: 8\ntask: {kind: lms, target: {kind: smooth}}\nsubspace: {kind: laplacian, rank: 3}\nweights: optimal\n", edges)

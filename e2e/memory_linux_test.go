@@ -28,6 +28,7 @@ func TestARunThatCannotFitIsRefusedWithWhatItNeeds(t *testing.T) {
 }
 
 func TestTheEstimateOfMemoryCountsTheLinks(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	w := newWorkspace(t)
 	w.write("s.yaml", "{graph: {kind: complete, agents: 100}, trials: 200, task: {dim: 20}, rounds: 12, faults: [{kind: loss, probability: 0.1}]}")

@@ -5,10 +5,13 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 // The expected errors come from NumPy.
 func TestCombinationRulesGiveTheKnownErrors(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	if testing.Short() {
 		t.Skip("eleven long runs")

@@ -100,6 +100,7 @@ func TestFaintBiasesMakeNoLink(t *testing.T) {
 }
 
 func TestEasyCasesAreConclusive(t *testing.T) {
+	testkit.Slow(t)
 	const text = "graph: {kind: erdos-renyi, agents: 14, probability: 0.4, largest_component: true}\ntrials: 8\nobserver: {agents: 8}\n"
 	for _, overrides := range [][]string{
 		{"strategy=cta"},

@@ -12,6 +12,7 @@ import (
 	"github.com/psimesh/psimesh/coordinator/graph"
 	"github.com/psimesh/psimesh/coordinator/weights"
 	"github.com/psimesh/psimesh/internal/random"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/observer/estimate"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -131,6 +132,7 @@ func TestGrangerIsTheLeastSquaresFitWithAConstant(t *testing.T) {
 }
 
 func TestEveryLaggedEstimatorPartsTheClassesOfSectionIV(t *testing.T) {
+	testkit.Slow(t)
 	n := sectionIV(1)
 	names := []string{"auto", "granger", "granger-symmetric", "one-lag", "residual", "lag-difference"}
 	var tomographs []*estimate.Tomograph
@@ -218,6 +220,7 @@ func TestInconclusiveVerdictsNameTheirCause(t *testing.T) {
 }
 
 func TestTheSamplesSaidToBeNeededSuffice(t *testing.T) {
+	testkit.Slow(t)
 	n := sectionIV(2)
 	tomograph := n.tomograph(t)
 	n.runTo(650, tomograph)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/psimesh/psimesh/coordinator/graph"
+	"github.com/psimesh/psimesh/internal/testkit"
 	"github.com/psimesh/psimesh/observer/estimate"
 	"github.com/psimesh/psimesh/proto/plan"
 )
@@ -44,6 +45,7 @@ func recorded(t *testing.T, o plan.Observer, series, rows int, next func(time in
 }
 
 func TestIndependentSeriesGiveFalseLinksNoMoreOftenThanTheLevel(t *testing.T) {
+	testkit.Slow(t)
 	const level = 0.05
 	for _, c := range []struct {
 		name string
