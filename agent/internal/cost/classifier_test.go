@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/psimesh/psimesh/agent/learn"
+	"github.com/psimesh/psimesh/internal/testkit"
 )
 
 func generatedFit() Fit {
@@ -80,6 +81,23 @@ func TestBatchesAverageToTheGradient(t *testing.T) {
 	for d := range want {
 		if row := got.Row(d); math.Abs(mean(row)-want[d]) > 0.03 || floats.Min(row) == floats.Max(row) {
 			t.Errorf("coordinate %d has the mean %.3f over batches that begin %v, want %.3f", d, mean(row), row[:4], want[d])
+		}
+	}
+}
+
+// With weights of zero every class is as likely, so the loss is the logarithm of their number.
+func TestTheLossOfManyRowsAndClassesDoesNotOverflow(t *testing.T) {
+	var packed []float64
+	for range passRows + 1 {
+		row := example{label: 1, indices: []int32{0}, values: []float64{1}}
+		packed = row.pack(packed, 1)
+	}
+	rows := testkit.Must(unpack(learn.Shard{Dim: 1, Values: packed}))
+	for _, classes := range []int{2, 5000, 100_000} {
+		c := classifier{perceptron: newPerceptron(1, nil, classes, false)}
+		loss, _ := c.score(&rows, make([]float64, c.parameters))
+		if want := math.Log(float64(classes)); !(math.Abs(loss-want) < 1e-12) {
+			t.Errorf("%d classes: the loss is %v, want %v", classes, loss, want)
 		}
 	}
 }

@@ -48,11 +48,11 @@ func (c *classifier) gradient(draws, w, out []float64) {
 		rows = c.training.len()
 	}
 	for from := 0; from < rows; from += passRows {
-		pass.forward(min(passRows, rows-from), func(i int) example {
+		pass.forward(&c.training, min(passRows, rows-from), func(i int) int {
 			if len(draws) == 0 {
-				return c.training.at(from + i)
+				return from + i
 			}
-			return c.training.at(int(draws[from+i] * float64(c.training.len())))
+			return int(draws[from+i] * float64(c.training.len()))
 		})
 		pass.backward(out, c.weight/float64(rows), from > 0)
 	}
@@ -88,7 +88,7 @@ func (c *classifier) score(rows *examples, w []float64) (loss, accuracy float64)
 	pass := c.newPass(w)
 	defer pass.release()
 	for from := 0; from < rows.len(); from += passRows {
-		pass.forward(min(passRows, rows.len()-from), func(i int) example { return rows.at(from + i) })
+		pass.forward(rows, min(passRows, rows.len()-from), func(i int) int { return from + i })
 		sum, right := pass.score()
 		loss += sum
 		accuracy += right

@@ -12,7 +12,6 @@ type example struct {
 	label   float64
 	indices []int32
 	values  []float64
-	whole   bool // it lists every feature, in order
 }
 
 func (e *example) dot(w []float64) (sum float64) {
@@ -29,16 +28,6 @@ func (e *example) addTo(out []float64, a float64) {
 	for i, d := range e.indices {
 		out[d] += float64(a * values[i])
 	}
-}
-
-// spreadOver writes all features to out, zeros too.
-func (e *example) spreadOver(out []float64) {
-	if e.whole {
-		copy(out, e.values)
-		return
-	}
-	clear(out)
-	e.addTo(out, 1)
 }
 
 func (e *example) squaredNorm() (sum float64) {
@@ -104,7 +93,20 @@ func (x *examples) at(i int) example {
 	place := x.places[i]
 	row := x.packed[place.packed:]
 	n := int(math.Abs(row[1]))
-	return example{label: row[0], values: row[2 : 2+n], indices: x.indices[place.indices:][:n], whole: row[1] < 0}
+	return example{label: row[0], values: row[2 : 2+n], indices: x.indices[place.indices:][:n]}
+}
+
+// spread writes all features of an example to out, zeros too, and returns its label.
+func (x *examples) spread(i int, out []float64) (label float64) {
+	row := x.packed[x.places[i].packed:]
+	if dense := row[1] < 0; dense {
+		copy(out, row[2:])
+		return row[0]
+	}
+	clear(out)
+	e := x.at(i)
+	e.addTo(out, 1)
+	return e.label
 }
 
 // nonzeros counts the features that are not zero.

@@ -75,15 +75,14 @@ func (p *pass) release() {
 
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-// forward leaves the logits of so many rows as the last values.
-func (p *pass) forward(rows int, row func(i int) example) {
+// forward leaves as the last values the logits of so many rows, each the example that pick names.
+func (p *pass) forward(x *examples, rows int, pick func(row int) int) {
 	features := p.layers[0].inputs
 	p.labels = resized(p.labels, rows)
 	p.values[0] = resized(p.values[0], rows*features)
 	for i := range rows {
-		e := row(i)
-		p.labels[i] = int(e.label)
-		e.spreadOver(p.values[0][i*features:][:features])
+		label := x.spread(pick(i), p.values[0][i*features:][:features])
+		p.labels[i] = int(label)
 	}
 	for i, l := range p.layers {
 		out, biases := resized(p.values[i+1], rows*l.outputs), l.biases(p.w)
@@ -130,6 +129,9 @@ func (p *pass) backward(gradient []float64, scale float64, add bool) {
 
 // score returns the rows' summed loss, and how many have their own class first. It spoils the values.
 func (p *pass) score() (loss, right float64) {
+	// A logarithm costs more than the rest of a small row, so one is taken of many rows' product.
+	const farFromOverflow = 1e200
+	product := 1.0
 	classes := p.layers[len(p.layers)-1].outputs
 	for i, label := range p.labels {
 		row := p.values[len(p.layers)][i*classes:][:classes]
@@ -138,9 +140,13 @@ func (p *pass) score() (loss, right float64) {
 			right++
 		}
 		loss += row[best] - row[label]
-		loss += math.Log(exponentiate(row, row[best]))
+		product *= exponentiate(row, row[best])
+		if product > farFromOverflow {
+			loss += math.Log(product)
+			product = 1
+		}
 	}
-	return loss, right
+	return loss + math.Log(product), right
 }
 
 func largestAt(values []float64) (at int) {
