@@ -35,17 +35,18 @@ func (s *sitting) cores() {
 }
 
 // costs times each fault, strategy and compression against a clean run of work A in memory.
-// It counts the rounds alone, since start-up and figures would bring every ratio nearer to 1.
+// It leaves out start-up and figures, which would bring every ratio nearer to 1. Both runs have
+// the same length, since the first rounds are the dearest.
 func (s *sitting) costs() {
-	speed := func(sections string, rounds int) func() float64 {
+	speed := func(sections string) func() float64 {
 		return func() float64 {
-			return s.run(fmt.Sprintf("%s, rounds: %d, %s", manyTrials, rounds, sections), inMemory).figure("rounds_per_second")
+			return s.run(fmt.Sprintf("%s, rounds: 5000, %s", manyTrials, sections), inMemory).figure("rounds_per_second")
 		}
 	}
 	s.table("work A, 200 trials, memory", "rounds/s", "clean, rounds/s", "cost")
 	for _, sections := range variants() {
 		s.row("cost of "+sections, func() []string {
-			with, clean := medians(speed(sections, 2000), speed("seed: 1", 5000))
+			with, clean := medians(speed(sections), speed("seed: 1"))
 			return strings.Split(fmt.Sprintf("%.0f|%.0f|%.1f×", with, clean, clean/with), "|")
 		})
 	}
