@@ -57,6 +57,27 @@ func TestAMeanSaysHowManySeedsItIsOver(t *testing.T) {
 	}
 }
 
+func TestTheTableOfMeansCountsTheSeedsOfAFigureThatSomeRunsLack(t *testing.T) {
+	c := &Comparison{Runs: []Run{
+		finished("a", 1, result.Completed, -10, 4), finished("a", 2, result.Completed, -10, 4),
+		finished("b", 1, result.Completed, -20, 4), finished("b", 2, result.Completed, -21, 4),
+	}}
+	c.Runs[3].Summary.MSD = nil
+	c.Conclude()
+	var text strings.Builder
+	if err := c.writeMeans(&text); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"completed,msd_db,msd_db_std_error,msd_db_seeds,agents,", "\na,completed,2,-10,0,2,4,", "\nb,completed,2,-20,,1,4,"} {
+		if !strings.Contains(text.String(), want) {
+			t.Errorf("%q is not in\n%s", want, &text)
+		}
+	}
+	if strings.Count(text.String(), "_seeds") != 1 {
+		t.Errorf("figures that every run has are counted too:\n%s", &text)
+	}
+}
+
 func TestSheetShowsWhatDiffers(t *testing.T) {
 	c := &Comparison{Runs: []Run{
 		finished("a\tb", 1, result.Completed, -10, 4), finished("c", 1, result.Completed, -20, 8), finished("d", 1, result.Diverged, 0, 8),

@@ -64,6 +64,12 @@ func (c *Comparison) Groups() []Group {
 	return groups
 }
 
+// partly reports whether only some of the completed runs have a figure.
+func (g Group) partly(figure string) bool {
+	seeds := g.Figures[figure].Seeds
+	return seeds > 0 && seeds < g.Completed
+}
+
 // Status returns that of the group's runs, with counts where they differ.
 func (g Group) Status() string {
 	var axisLabel []any

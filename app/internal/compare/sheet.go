@@ -160,7 +160,7 @@ func (c *Comparison) endedEarly(groups []Group) (labels []string) {
 // show marks a figure that only some of the completed runs have.
 func (g Group) show(figure string) string {
 	m := g.Figures[figure]
-	if m.Seeds > 0 && m.Seeds < g.Completed {
+	if g.partly(figure) {
 		return fmt.Sprintf("%s (%d of %d)", m.show(figure), m.Seeds, g.Completed)
 	}
 	return m.show(figure)

@@ -112,8 +112,13 @@ func (c *Comparison) writeMeans(w io.Writer) error {
 	}
 	columns := columnsOf(c.Figures, rows)
 	header := append(c.settingHeader(columns), "status", "completed")
+	counted := map[string]bool{}
 	for _, key := range columns {
 		header = append(header, key, key+"_std_error")
+		counted[key] = slices.ContainsFunc(c.Means, func(g Group) bool { return g.partly(key) })
+		if counted[key] {
+			header = append(header, key+"_seeds")
+		}
 	}
 	table := format.NewWriter(w, header...)
 	for _, g := range c.Means {
@@ -124,6 +129,9 @@ func (c *Comparison) writeMeans(w io.Writer) error {
 				mean.StdError = math.NaN()
 			}
 			table.Text(cell(mean.Value)).Float(mean.StdError)
+			if counted[key] {
+				table.Int(mean.Seeds)
+			}
 		}
 		table.EndRow()
 	}
