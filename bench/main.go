@@ -1,5 +1,5 @@
 // Command bench times psimesh as a whole process, with its defaults on, and
-// prints the tables of docs/speed.md. Run it alone on the machine.
+// prints the figures of docs/speed.md. Run it alone on the machine.
 //
 //	go run ./bench [PATTERN]
 //
