@@ -136,3 +136,22 @@ func TestLowestFindsRepeatedEigenvalues(t *testing.T) {
 		}
 	}
 }
+
+// Reducing a matrix of low rank can leave a block of rounding errors that is far below the rest.
+func TestEigenvaluesBesideATinyBlock(t *testing.T) {
+	const tiny = 1e-140
+	a := mat.NewDense(4, 4, []float64{
+		2 * tiny, tiny, 0, 0,
+		tiny, 2 * tiny, 0, 0,
+		0, 0, 2, 1,
+		0, 0, 1, 2,
+	})
+	withVectors, _ := Eigen(a)
+	for _, values := range [][]float64{withVectors, Eigenvalues(a)} {
+		for i, want := range []float64{tiny, 3 * tiny, 1, 3} {
+			if !(math.Abs(values[i]/want-1) <= 1e-12) {
+				t.Errorf("eigenvalue %d is %g, want %g", i, values[i], want)
+			}
+		}
+	}
+}
