@@ -25,8 +25,8 @@ type leak struct {
 	correlation func(i, j int) float64
 	// largest is the largest of them between two taps, or 0 if the innovations may be independent.
 	largest float64
-	// gain is what the weights of a receiver's hidden neighbours may sum to, without w.
-	gain float64
+	// margin is how many times more than the worst two taps a receiver's hidden neighbours may leak together.
+	margin float64
 }
 
 // measureLeak takes the innovations' covariance. If a leak is expected, it is
@@ -35,10 +35,15 @@ func measureLeak(v *view, q *fitInput, covariance func(i, j int) float64, expect
 	n := len(v.channels)
 	t := moments.NewTableau(n, covariance)
 	t.SweepFirst(n)
-	l := &leak{view: v, correlation: t.Partial, gain: 1}
-	if q.Memory && q.hides(v) {
+	l := &leak{view: v, correlation: t.Partial, margin: 1}
+	// With w, only what hidden agents remember can leak. It does so most between neighbours, and the taps may have no such pair.
+	hiddenMemory := q.Memory && q.hides(v)
+	if hiddenMemory || !v.withW {
+		l.margin = hiddenMargin(len(v.members))
+	}
+	if hiddenMemory && !v.withW {
 		// Agents that correct their steps pass on what they hear twice over.
-		l.gain = 2
+		l.margin *= 2
 	}
 	for i := range n {
 		l.sizes = append(l.sizes, 1/math.Sqrt(math.Abs(t.At(i, i))))
@@ -147,9 +152,9 @@ func (l *leak) bias(p Pair, from, to int) (bias float64) {
 		for j := l.first[from]; j < l.first[from+1]; j++ {
 			correlation := l.largest
 			if !l.withW {
-				correlation = (correlation + math.Abs(l.correlation(i, j))) * hiddenMargin(len(l.members)) * l.gain
+				correlation += math.Abs(l.correlation(i, j))
 			}
-			bias = max(bias, correlation*min(residual, max(l.typical, l.sizes[i])/l.sizes[j]))
+			bias = max(bias, l.margin*correlation*min(residual, max(l.typical, l.sizes[i])/l.sizes[j]))
 		}
 	}
 	if !(bias < math.MaxFloat32) {

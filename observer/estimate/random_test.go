@@ -202,14 +202,16 @@ func TestHardRandomScenariosHaveNoFalseLink(t *testing.T) {
 }
 
 func TestATwoHopPathOfTrackersIsNotVouchedFor(t *testing.T) {
-	const seed = 202523
-	p, text, _ := drawAccepted(seed)
-	r, err := observePlan(t, p, seed)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if wrong(r) {
-		t.Errorf("%s\n%s", describe(r), text)
+	// The first taps ψ alone, and the second the state.
+	for _, seed := range []int{202523, 305904} {
+		p, text, _ := drawAccepted(seed)
+		r, err := observePlan(t, p, seed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if wrong(r) {
+			t.Errorf("seed %d: %s\n%s", seed, describe(r), text)
+		}
 	}
 }
 
